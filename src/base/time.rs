@@ -1,0 +1,186 @@
+//! Instants and lengths of time, as they are stored and as people write them.
+
+use std::{borrow::Cow, fmt, ops, str::FromStr, time::Duration};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+use super::{Error, text::quoted};
+
+/// Milliseconds since 1970, by the database's clock. RFC 3339 in JSON.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "jiff::Timestamp", into = "String")]
+pub struct Time(pub i64);
+
+impl From<jiff::Timestamp> for Time {
+    fn from(at: jiff::Timestamp) -> Self {
+        Self(at.as_millisecond())
+    }
+}
+
+impl From<Time> for String {
+    fn from(at: Time) -> Self {
+        at.to_string()
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let at = jiff::Timestamp::from_millisecond(self.0).unwrap_or(jiff::Timestamp::MAX);
+        write!(f, "{at:.3}")
+    }
+}
+
+impl JsonSchema for Time {
+    fn schema_name() -> Cow<'static, str> {
+        "Time".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "format": "date-time"})
+    }
+}
+
+impl ops::Add<Span> for Time {
+    type Output = Self;
+
+    fn add(self, span: Span) -> Self {
+        Self(self.0 + span.0 * 1000)
+    }
+}
+
+impl ops::Sub<Span> for Time {
+    type Output = Self;
+
+    fn sub(self, span: Span) -> Self {
+        Self(self.0 - span.0 * 1000)
+    }
+}
+
+impl Time {
+    /// Whole seconds from `earlier` to this time; zero if it is not earlier.
+    pub fn since(self, earlier: Self) -> Span {
+        Span((self.0 - earlier.0).max(0) / 1000)
+    }
+
+    /// How long it is from this time to `later`; zero if it is not later.
+    pub fn until(self, later: Self) -> Duration {
+        Duration::from_millis((later.0 - self.0).try_into().unwrap_or(0))
+    }
+}
+
+/// Whole seconds, written `90s`, `15m`, `1h30m`, `7d`, `4w` or as a bare number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Span(pub i64);
+
+impl Span {
+    const MAX: Self = Self::days(36_500);
+
+    pub const fn minutes(n: i64) -> Self {
+        Self(n * 60)
+    }
+
+    pub const fn hours(n: i64) -> Self {
+        Self(n * 3600)
+    }
+
+    pub const fn days(n: i64) -> Self {
+        Self(n * 86_400)
+    }
+
+    pub fn duration(self) -> Duration {
+        Duration::from_secs(self.0.try_into().unwrap_or(0))
+    }
+
+    /// The largest unit alone, for "4m ago".
+    pub fn rounded(self) -> Self {
+        let unit = [86_400, 3600, 60].into_iter().find(|unit| self.0 >= *unit).unwrap_or(1);
+        Self(self.0 - self.0 % unit)
+    }
+}
+
+impl FromStr for Span {
+    type Err = Error;
+
+    fn from_str(written: &str) -> Result<Self, Error> {
+        let text = written.trim().to_ascii_lowercase();
+        let seconds = text.parse().ok().or_else(|| {
+            let span = jiff::fmt::friendly::SpanParser::new().parse_span(&text).ok()?;
+            let length = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
+            (length.subsec_nanos() == 0).then_some(length.as_secs())
+        });
+        seconds.filter(|s| (0..=Self::MAX.0).contains(s)).map(Self).ok_or_else(|| {
+            Error::invalid(format!(
+                "{} is not a duration; write it as 90s, 15m, 1h30m, 7d, 4w or whole seconds, up to 100 years",
+                quoted(written)
+            ))
+        })
+    }
+}
+
+impl TryFrom<String> for Span {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse().map_err(|e: Error| e.message)
+    }
+}
+
+impl From<Span> for String {
+    fn from(span: Span) -> Self {
+        span.to_string()
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 <= 0 {
+            return f.write_str("0s");
+        }
+        let mut rest = self.0;
+        for (size, unit) in [(86_400, 'd'), (3600, 'h'), (60, 'm'), (1, 's')] {
+            if rest >= size {
+                write!(f, "{}{unit}", rest / size)?;
+                rest %= size;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl JsonSchema for Span {
+    fn schema_name() -> Cow<'static, str> {
+        "Duration".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "examples": ["7d"]})
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_read_as_people_write_them() {
+        for (text, seconds) in [
+            ("90s", 90),
+            ("15M", 900),
+            (" 1h30m ", 5400),
+            ("1h 30m", 5400),
+            ("1.5h", 5400),
+            ("7d", 604_800),
+            ("2 days", 172_800),
+            ("4w", 2_419_200),
+            ("300", 300),
+        ] {
+            assert_eq!(text.parse(), Ok(Span(seconds)), "{text}");
+            assert_eq!(Span(seconds).to_string().parse(), Ok(Span(seconds)));
+        }
+        for text in ["", "soon", "-5", "5m ago", "1mo", "500ms", "99999999999999999999", "9999w"] {
+            assert!(text.parse::<Span>().is_err(), "{text}");
+        }
+    }
+}
