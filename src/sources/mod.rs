@@ -16,6 +16,8 @@ mod signature;
 mod slack;
 mod standard;
 mod stripe;
+#[cfg(test)]
+mod tests;
 mod title;
 
 use std::{borrow::Cow, str::FromStr};

@@ -1,0 +1,80 @@
+use proptest::{
+    collection::vec,
+    prelude::*,
+    sample::{Index, select},
+    test_runner::RngSeed,
+};
+
+use super::{reading::examples, *};
+
+const HEADERS: &str = "x-github-event x-github-delivery x-hub-signature-256 x-gitea-event x-gitea-event-type \
+    x-gitea-signature x-gitlab-event x-gitlab-token idempotency-key stripe-signature x-slack-signature \
+    x-slack-request-timestamp webhook-id webhook-timestamp webhook-signature linear-signature linear-delivery \
+    sentry-hook-resource sentry-hook-signature x-cairn-signature x-cairn-event-id";
+
+fn odd_value() -> impl Strategy<Value = Value> {
+    let edges = [json!(null), json!(true), json!([[]]), json!({}), json!(0.5), json!(i64::MIN), json!(u64::MAX)];
+    prop_oneof![
+        select(edges.to_vec()),
+        select(&["", "\0", "ééééééé", "\u{202e}", "-009999-01-01T00:00:00Z"][..]).prop_map(Value::from),
+        vec(any::<char>(), 0..300).prop_map(|chars| String::from_iter(chars).into()),
+    ]
+}
+
+fn odd_header() -> impl Strategy<Value = Vec<u8>> {
+    let pieces = ["t=", "v1=", "v1,", "v0=", "sha256=", ",", " ", "\t", "-", "é", "00", "9223372036854775807"];
+    prop_oneof![
+        vec(select(pieces.to_vec()), 0..6).prop_map(|pieces| pieces.concat().into_bytes()),
+        vec(prop_oneof![0x20..0x7f_u8, 0x80..=0xff_u8], 0..300),
+    ]
+}
+
+/// Follows `path` as far down as the value goes.
+fn descend<'a>(value: &'a mut Value, path: &[Index]) -> &'a mut Value {
+    match (path.split_first(), value.as_object().map_or(0, |fields| fields.len())) {
+        (Some((step, rest)), len @ 1..) => {
+            descend(value.as_object_mut().unwrap().values_mut().nth(step.index(len)).unwrap(), rest)
+        }
+        _ => value,
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+    })]
+
+    /// Real shapes with parts replaced reach far more of the readers than random JSON would.
+    #[test]
+    fn no_delivery_panics_a_source_or_spoils_its_title(
+        (_, mut request, _) in select(examples()),
+        (id, time) in (odd_value(), odd_value()),
+        edits in vec((vec(any::<Index>(), 0..5), odd_value()), 0..4),
+        headers in vec((select(HEADERS.split(' ').collect::<Vec<_>>()), odd_header()), 0..6),
+        at in prop_oneof![any::<i64>(), -9_999_999_999..9_999_999_999_i64],
+    ) {
+        if let Some(fields) = request.payload.as_object_mut() {
+            fields.insert("event_id".into(), id);
+            fields.extend(["created_at", "webhookTimestamp"].map(|key| (key.into(), time.clone())));
+        }
+        for (path, value) in edits {
+            *descend(&mut request.payload, &path) = value;
+        }
+        request.raw = request.payload.to_string().into();
+        for &source in Source::VARIANTS {
+            let signed = request.clone().signed(source, &at.to_string());
+            let request = headers.iter().fold(signed, |request, (name, value)| request.with(name, value));
+            let delivery = &request.delivery();
+            if let Err(refusal) = request.verify(source, SECRET, NOW) {
+                prop_assert_eq!(refusal.code, crate::base::Code::Unauthorized);
+            }
+            let _ = (source.handshake(delivery), source.actors(delivery.payload));
+            let _ = (source.issue(delivery), source.artifact(delivery));
+            let Identity { delivery_id, kind, title } = source.identify(delivery);
+            prop_assert!((1..=200).contains(&title.chars().count()));
+            for line in [delivery_id, kind, Some(title)].into_iter().flatten() {
+                prop_assert!(!line.is_empty() && !line.contains(text::is_unprintable), "{line:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,224 @@
+use std::{fs, path::Path};
+
+use super::{Source::*, *};
+
+fn forge(header: &str, kind: &str, mut payload: Value) -> Request {
+    payload["repository"] = json!({"full_name": "acme/app"});
+    Request::json(payload).with(header, kind)
+}
+
+/// Deliveries of every source, each with the title it should get.
+#[rustfmt::skip]
+pub fn examples() -> Vec<(Source, Request, &'static str)> {
+    let github = |kind, payload| forge("X-GitHub-Event", kind, payload);
+    let gitea = |kind, payload| forge("X-Gitea-Event", kind, payload);
+    let gitlab = |kind: &str, mut payload: Value| {
+        payload["object_kind"] = kind.into();
+        payload["project"] = json!({"path_with_namespace": "acme/app"});
+        Request::json(payload)
+    };
+    let pr = json!({"number": 7, "title": "Tidy the parser", "merged": true});
+    let mr = json!({"iid": 7, "title": "Tidy the parser", "action": "open"});
+    let plain = Request::json;
+    vec![
+        (Github, github("pull_request", json!({"action": "opened", "pull_request": pr})),
+            "PR #7 opened in acme/app — Tidy the parser"),
+        (Github, github("pull_request", json!({"action": "closed", "pull_request": pr})),
+            "PR #7 merged in acme/app — Tidy the parser"),
+        (Github, github("issues", json!({"action": "labeled", "issue": {"number": 41, "title": "Slow\nstart"}})),
+            "Issue #41 labeled in acme/app — Slow start"),
+        (Github, github("issue_comment", json!({"action": "created", "issue": {"number": 7, "pull_request": {}}})),
+            "Comment created on PR #7 in acme/app"),
+        (Github, github("pull_request_review",
+            json!({"action": "submitted", "review": {"state": "approved"}, "pull_request": pr})),
+            "Review approved on PR #7 in acme/app — Tidy the parser"),
+        (Github, github("push", json!({"ref": "refs/heads/main", "head_commit": {"message": "Fix it\n\nWhy."}})),
+            "Push to main in acme/app — Fix it"),
+        (Github, github("push", json!({"ref": "refs/tags/v1", "after": "0000000"})), "Tag v1 deleted in acme/app"),
+        (Github, github("workflow_run",
+            json!({"workflow_run": {"name": "CI", "conclusion": "failure", "head_branch": "main"}})),
+            "Workflow CI failure on main in acme/app"),
+        (Github, github("status", json!({"sha": "0123456789", "context": "lint", "state": "error"})),
+            "Status lint error on 0123456 in acme/app"),
+        (Github, github("star", json!({})), "github star in acme/app"),
+        (Gitea, gitea("pull_request_rejected", json!({"action": "reviewed", "pull_request": pr})),
+            "Review changes_requested on PR #7 in acme/app — Tidy the parser"),
+        (Gitlab, gitlab("merge_request", json!({"object_attributes": mr})),
+            "MR !7 opened in acme/app — Tidy the parser"),
+        (Gitlab, gitlab("issue", json!({"object_attributes": {"iid": 41, "action": "close"}})),
+            "Issue #41 closed in acme/app"),
+        (Gitlab, gitlab("note", json!({"merge_request": mr})), "Comment on MR !7 in acme/app — Tidy the parser"),
+        (Gitlab, gitlab("push",
+            json!({"ref": "refs/heads/main", "after": "b", "commits": [{"id": "a"}, {"id": "b", "message": "Fix"}]})),
+            "Push to main in acme/app — Fix"),
+        (Gitlab, gitlab("pipeline", json!({"object_attributes": {"id": 9, "status": "failed", "ref": "main"}})),
+            "Pipeline #9 failed on main in acme/app"),
+        (Stripe, plain(json!({"type": "charge.failed", "livemode": false,
+            "data": {"object": {"id": "ch_1", "failure_message": "Card expired"}}})),
+            "stripe charge.failed for ch_1 in test mode — Card expired"),
+        (Slack, plain(json!({"event": {"type": "app_mention", "user": "U1", "channel": "C1", "text": "ship it"}})),
+            "slack app_mention from U1 in C1 — ship it"),
+        (Slack, plain(json!({"command": "/deploy", "user_name": "ada", "channel_name": "ops", "text": "api"})),
+            "slack /deploy from ada in ops — api"),
+        (Standard, plain(json!({"type": "user.created", "data": {"id": "u_1"}})), "standard user.created — u_1"),
+        (Linear, plain(json!({"type": "Issue", "action": "create", "data": {"identifier": "ENG-4", "title": "Slow"}})),
+            "Issue ENG-4 created — Slow"),
+        (Linear, plain(json!({"type": "Comment", "action": "create",
+            "data": {"issue": {"identifier": "ENG-4", "title": "Slow"}}})),
+            "Comment created on ENG-4 — Slow"),
+        (Sentry, plain(json!({"action": "created",
+            "data": {"issue": {"shortId": "API-3", "title": "KeyError", "project": {"slug": "api"}}}}))
+            .with("Sentry-Hook-Resource", "issue"),
+            "sentry issue API-3 created in api — KeyError"),
+        (Cairn, plain(json!({"kind": "artifact.created", "data": {"title": "Port it"}})),
+            "cairn artifact.created — Port it"),
+        (Generic, github("pull_request", json!({"action": "opened", "pull_request": pr})),
+            "PR #7 opened in acme/app — Tidy the parser"),
+        (Generic, plain(json!({"title": " \u{0}", "summary": 4, "message": "Disk\u{1b}full"})), "Disk full"),
+        (Telemetry, plain(json!({"status": "firing", "commonLabels": {"alertname": "HighLatency"},
+            "commonAnnotations": {"summary": "p99 over 2 s"}})),
+            "Alert HighLatency firing — p99 over 2 s"),
+        (Generic, plain(json!([1, 2])), "generic delivery"),
+    ]
+}
+
+#[test]
+fn titles_say_what_happened_and_where() {
+    for (source, request, title) in examples() {
+        assert_eq!(source.identify(&request.delivery()).title, title);
+    }
+}
+
+#[test]
+fn a_long_title_loses_only_its_free_text() {
+    let issue = json!({"action": "opened", "issue": {"number": 1, "title": "é".repeat(500)}});
+    let title = Github.identify(&forge("X-GitHub-Event", "issues", issue).delivery()).title;
+    assert!(title.starts_with("Issue #1 opened in acme/app — é") && title.ends_with("é…"), "{title}");
+    assert_eq!(title.chars().count(), 200);
+}
+
+#[test]
+fn each_source_finds_its_delivery_id_and_kind() {
+    let payload = json!({"id": "i", "event_id": "e", "type": "t", "kind": "k", "object_kind": "o"});
+    let long = "x".repeat(257);
+    for (source, headers, id, kind) in [
+        (Github, vec![("X-GitHub-Delivery", "d"), ("X-GitHub-Event", "push")], Some("d"), Some("push")),
+        (Gitea, vec![("X-Forgejo-Delivery", "d"), ("X-Forgejo-Event", "push")], Some("d"), Some("push")),
+        (Gitlab, vec![("Idempotency-Key", "d")], Some("d"), Some("o")),
+        (Gitlab, vec![("X-Gitlab-Event-UUID", "d")], None, Some("o")),
+        (Stripe, vec![], Some("i"), Some("t")),
+        (Slack, vec![], Some("e"), Some("t")),
+        (Standard, vec![("svix-id", "d")], Some("d"), Some("t")),
+        (Linear, vec![("Linear-Delivery", "d")], Some("d"), Some("t")),
+        (Sentry, vec![("Request-ID", "d"), ("Sentry-Hook-Resource", "error")], None, Some("error")),
+        (Cairn, vec![], Some("e"), Some("k")),
+        (Generic, vec![], None, None),
+        (Generic, vec![("X-GitHub-Delivery", "d"), ("X-GitHub-Event", "push")], Some("d"), Some("push")),
+        (Generic, vec![("X-Delivery-Id", "d"), ("X-Gitlab-Event", "Push Hook")], Some("d"), Some("o")),
+        (Telemetry, vec![("X-Delivery-Id", &long), ("Idempotency-Key", "d")], Some("d"), None),
+    ] {
+        let request = headers.iter().fold(Request::json(payload.clone()), |r, (name, value)| r.with(name, value));
+        let found = source.identify(&request.delivery());
+        assert_eq!((found.delivery_id.as_deref(), found.kind.as_deref()), (id, kind), "{source} {headers:?}");
+    }
+}
+
+#[test]
+fn a_handshake_counts_only_on_its_own_source() {
+    for (own, request, handshake) in [
+        (Slack, Request::json(json!({"type": "url_verification", "challenge": "c"})), Handshake::Challenge("c".into())),
+        (Slack, Request::json(json!({"ssl_check": "1"})), Handshake::Empty),
+        (Github, forge("X-GitHub-Event", "ping", json!({})), Handshake::Ping),
+    ] {
+        for &source in Source::VARIANTS {
+            assert_eq!(source.handshake(&request.delivery()), (source == own).then(|| handshake.clone()));
+        }
+    }
+}
+
+#[test]
+fn actors_are_named_exactly_or_not_at_all() {
+    let by = |login: &str| json!({"user": {"login": login}});
+    let sender = json!({"login": "sam"});
+    for (source, payload, names) in [
+        (Github, json!({"sender": sender, "comment": by("cy"), "issue": by("io")}), ["sam", "cy", "io"].map(Some)),
+        (Github, json!({"sender": sender, "pull_request": by("pat ")}), ["sam", "pat ", "pat "].map(Some)),
+        (Github, json!({"sender": {"login": ["sam"]}, "issue": "io"}), [None; 3]),
+        (Gitea, json!({"sender": sender, "review": {}, "pull_request": by("pat")}), ["sam", "sam", "pat"].map(Some)),
+        (Gitlab, json!({"user_username": "sam"}), [Some("sam"), None, None]),
+        (Cairn, json!({"data": {"actor_id": "sam", "on_behalf_of": "pat"}}), [Some("sam"), None, None]),
+    ] {
+        let [sender, author, thread_author] = names.map(|name| name.map(String::from));
+        assert_eq!(source.actors(&payload), Some(Actors { sender, author, thread_author }), "{payload}");
+    }
+    let gated: Vec<_> = Source::VARIANTS.iter().copied().filter(|source| source.has_gate()).collect();
+    assert_eq!(gated, [Github, Gitea, Gitlab, Cairn]);
+}
+
+#[test]
+fn an_issue_reads_the_same_from_every_forge() {
+    let mut expected = json!({
+        "provider": "gitea", "action": "label_updated", "event_type": "issue_label", "repo": "acme/app", "number": 41,
+        "title": "Slow", "url": "https://forge.example/41", "state": "open", "author": "sam", "sender": "sam",
+        "labels": ["bug"], "label": null, "body_size": 2, "label_event": true, "key": "gitea:acme/app#41",
+    });
+    let payload = json!({"action": "label_updated", "sender": {"login": "sam"}, "issue": {
+        "number": 41, "title": "Slow", "html_url": "https://forge.example/41", "state": "open", "body": "é",
+        "user": {"login": "sam"}, "labels": [{"name": "bug"}], "pull_request": null,
+    }});
+    let mut request = forge("X-Gitea-Event", "issues", payload)
+        .with("X-GitHub-Event", "issues")
+        .with("X-Gitea-Event-Type", "issue_label")
+        .with("X-Gitea-Signature", "«redacted»");
+    for source in [Gitea, Generic] {
+        assert_eq!(json!(source.issue(&request.delivery())), expected);
+    }
+    assert_eq!(Stripe.issue(&request.delivery()), None);
+    assert_eq!(Gitea.issue(&request.clone().with("X-Gitea-Event", "issue_comment").delivery()), None);
+    request.payload["issue"]["pull_request"] = json!({});
+    assert_eq!(Gitea.issue(&request.delivery()), None);
+
+    let request = Request::json(json!({
+        "object_kind": "issue", "user": {"id": 3, "username": "sam"}, "project": {"path_with_namespace": "acme/app"},
+        "labels": [{"title": "bug"}], "changes": {"labels": {}}, "object_attributes": {
+            "iid": 41, "title": "Slow", "url": "https://forge.example/41", "state": "opened", "description": "é",
+            "author_id": 3, "action": "update",
+        },
+    }));
+    for (key, value) in [("provider", "gitlab"), ("event_type", "issues"), ("key", "gitlab:acme/app#41")] {
+        expected[key] = value.into();
+    }
+    assert_eq!(json!(Gitlab.issue(&request.delivery())), expected);
+}
+
+#[test]
+fn only_cairn_has_an_artifact_and_what_is_missing_is_null() {
+    let request = Request::json(json!({"event_id": "e", "data": {"id": "a7", "tags": ["handoff"]}}));
+    let artifact = json!(Cairn.artifact(&request.delivery()));
+    assert_eq!((&artifact["handle"], &artifact["tags"]), (&json!("mcp://cairn/a7"), &json!(["handoff"])));
+    assert_eq!(artifact.get("model"), Some(&Value::Null));
+    assert_eq!(Generic.artifact(&request.delivery()), None);
+}
+
+#[test]
+fn real_github_payloads_get_titles_that_name_their_repository() {
+    let Ok(folder) = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/github")) else {
+        return eprintln!("skipped: there is no ../shared/samples/github");
+    };
+    let mut samples = 0;
+    for path in folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|e| e == "json")) {
+        let kind = path.file_prefix().unwrap().to_str().unwrap();
+        let payload: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        let request = Request::json(payload.clone()).with("X-GitHub-Event", kind);
+        let identity = Github.identify(&request.delivery());
+        let title = &identity.title;
+        println!("{title}");
+        assert_eq!(Generic.identify(&request.delivery()), identity);
+        assert!(payload["repository"]["full_name"].as_str().is_none_or(|repo| title.contains(repo)), "{title}");
+        assert_eq!(title.starts_with("github "), ["ping", "star", "installation"].contains(&kind), "{title}");
+        assert_eq!(Github.issue(&request.delivery()).is_some(), kind == "issues");
+        assert_eq!(json!(Github.actors(&payload).unwrap().sender), payload["sender"]["login"]);
+        samples += 1;
+    }
+    assert!(samples > 0);
+}
