@@ -148,22 +148,27 @@ fn allow_slices_of_null(term: &mut Term) {
     let Term::Path(head, Path(parts)) = term else { return };
     let pipe = |left, binding, right| Term::BinOp(Box::new(left), BinaryOp::Pipe(binding), Box::new(right));
     let mut path = take(&mut **head);
-    let mut pending: Vec<(Part<Term>, Opt)> = Vec::new();
+    let mut pending = Vec::new();
     for (part, optional) in take(parts) {
         match part {
             Part::Range(from, to) if from.is_some() || to.is_some() => {
                 let [from, to] = [from, to].map(|bound| bound.map(|bound| pipe(Term::Var(OUTER), None, bound)));
-                let slice = Term::Path(Box::new(Term::Id), Path(vec![(Part::Range(from, to), optional)]));
+                let slice = follow(Term::Id, vec![(Part::Range(from, to), optional)]);
                 let null = Box::new(Term::Call("null", Vec::new()));
                 let is_null = Term::BinOp(Box::new(Term::Id), BinaryOp::Cmp(Cmp::Eq), null);
                 let guarded = Term::IfThenElse(vec![(is_null, Term::Id)], Some(Box::new(slice)));
-                let sliced = Term::Path(Box::new(path), Path(take(&mut pending)));
+                let sliced = follow(path, take(&mut pending));
                 path = pipe(Term::Id, Some(Pattern::Var(OUTER)), pipe(sliced, None, guarded));
             }
             part => pending.push((part, optional)),
         }
     }
-    *term = Term::Path(Box::new(path), Path(pending));
+    *term = follow(path, pending);
+}
+
+/// Never an empty path, through which jaq would silently skip an assignment.
+fn follow<'s>(head: Term<'s>, parts: Vec<(Part<Term<'s>>, Opt)>) -> Term<'s> {
+    if parts.is_empty() { head } else { Term::Path(Box::new(head), Path(parts)) }
 }
 
 /// Visits every term, children first.

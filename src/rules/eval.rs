@@ -84,7 +84,7 @@ fn without_data(message: &str, expr: &str) -> String {
     let mut masked = false;
     // After a value, a colon leads to a parser's remarks, which may quote it again.
     while !rest.is_empty() && safe.len() < 400 && !(masked && rest.starts_with(':')) {
-        let mut end = rest.find(' ').unwrap_or(rest.len());
+        let mut end = rest.find([' ', ':']).unwrap_or(rest.len());
         if rest.starts_with(|c: char| c.is_ascii_digit() || "\"[{".contains(c)) || is_negative(rest) {
             let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
             let Some(Ok(value)) = values.next() else {

@@ -19,6 +19,14 @@ def ltrimstr($part): if isstring and ($part | isstring) then _ltrimstr($part) en
 def rtrimstr($part): if isstring and ($part | isstring) then _rtrimstr($part) end;
 def trimstr($part): ltrimstr($part) | rtrimstr($part);
 
+def _split($glue): split($glue);
+def split($glue): if . == "" and $glue != "" then [""] else _split($glue) end;
+
+def _tonumber: tonumber;
+def tonumber: [_tonumber] | if length == 1 then .[0] else error("cannot parse as number") end;
+
+def @base64d: tostring | . + ["", "", "==", "="][length % 4] | decode_base64;
+
 def _join($glue): join($glue);
 def join($glue):
   map(if . == null then "" elif . >= [] then error("cannot join an array or an object") end) | _join($glue);

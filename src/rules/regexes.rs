@@ -13,8 +13,8 @@ use regex::{Captures, Match, Regex, RegexBuilder};
 use super::dialect::Data;
 use super::limits::MIB;
 
-/// With the size limits below, a full cache leaves most of the worker's memory to the rule.
-const CACHED_PATTERNS: usize = 64;
+/// Should huge patterns fill the worker's memory, the pool runs the job again in a new one.
+const CACHED_PATTERNS: usize = 256;
 
 thread_local! {
     static COMPILED: RefCell<HashMap<(String, String), Rc<Regex>>> = RefCell::default();
@@ -98,7 +98,7 @@ fn compile(pattern: &str, flags: &str) -> Result<Rc<Regex>, Error> {
             .case_insensitive(flags.contains('i'))
             .dot_matches_new_line(flags.contains(['m', 'p']))
             .ignore_whitespace(flags.contains('x'))
-            .size_limit(MIB)
+            .size_limit(4 * MIB)
             .dfa_size_limit(MIB / 4)
             .build()
             // The lines before the last repeat the pattern, which may have come from the payload.

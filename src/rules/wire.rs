@@ -15,7 +15,7 @@ use crate::base::{Result, json};
 #[derive(Serialize, Deserialize)]
 pub enum Job<'a> {
     Check(Cow<'a, str>),
-    /// With `announce`, each step is reported before it starts, so that a crash can be laid at one rule's door.
+    /// With `announce`, each step is reported before it starts, so that the parent knows which rule crashed.
     Match {
         exprs: Cow<'a, [String]>,
         announce: bool,
