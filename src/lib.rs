@@ -1,5 +1,39 @@
 //! Switchboard turns webhooks into durable todos that AI agents drain over MCP.
+//!
+//! The product is the `switchboard` binary; `docs/architecture.md` maps these modules. Each imports
+//! only from those listed before it.
 
-pub mod base;
-pub mod rules;
-pub mod sources;
+mod base;
+
+mod db;
+
+mod rules;
+mod sources;
+
+mod node;
+
+mod access;
+
+mod outbound;
+
+mod audit;
+
+mod events;
+
+mod todos;
+
+mod webhooks;
+
+mod hooks;
+
+mod endpoints;
+
+mod accounts;
+
+mod retention;
+
+mod server;
+
+mod cli;
+
+pub use cli::main;

@@ -95,6 +95,11 @@ impl Error {
         Code::Conflict.because(message)
     }
 
+    /// Says which setting, field or file the refusal is about.
+    pub fn about(self, subject: impl Display) -> Self {
+        self.code.because(format!("{subject}: {}", self.message))
+    }
+
     /// A fault of ours. The cause goes to the log and not to the caller.
     #[track_caller]
     pub fn internal(cause: impl Display) -> Self {

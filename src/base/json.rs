@@ -28,3 +28,7 @@ pub fn text(value: &impl Serialize) -> String {
 pub fn value(value: &impl Serialize) -> serde_json::Value {
     serde_json::to_value(value).expect("our types have only string keys")
 }
+
+// The arguments of an operation that has none.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Nothing {}

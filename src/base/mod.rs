@@ -1,8 +1,10 @@
 //! Values that every layer uses: errors, ids, times, secrets and untrusted text.
 
 mod error;
+pub mod files;
 mod id;
 pub mod json;
+pub mod page;
 mod secret;
 pub mod text;
 mod time;

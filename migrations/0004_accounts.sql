@@ -1,0 +1,1 @@
+-- People, and the clients that act for them.

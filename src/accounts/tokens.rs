@@ -1,0 +1,1 @@
+//! Operator tokens, for scripts.

@@ -1,0 +1,108 @@
+//! A worker's client: MCP with the lane's own credential, and never the operator's.
+
+use std::{collections::HashMap, path::PathBuf};
+
+use reqwest::{Method, RequestBuilder};
+use serde::Serialize;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{
+    Failure, Outcome,
+    api::{self, variable},
+    env_file,
+};
+use crate::{
+    access::Verb,
+    base::{Code, Secret},
+};
+
+/// Where a lane's URL and key come from: these flags, else the env file, else the environment.
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Lane (default: SWITCHBOARD_MCP_URL and SWITCHBOARD_ENDPOINT_TOKEN)")]
+pub struct LaneFlags {
+    /// A file that `endpoint vend --env-file` wrote
+    #[arg(long, value_name = "FILE")]
+    pub env_file: Option<PathBuf>,
+    /// The lane's MCP URL, or the server's URL with --slug
+    #[arg(long)]
+    url: Option<String>,
+    /// The lane's key; other users of this machine can see arguments
+    #[arg(long)]
+    key: Option<Secret>,
+    /// The lane's slug
+    #[arg(long)]
+    slug: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Lane {
+    pub url: Url,
+    pub token: Secret,
+    http: reqwest::Client,
+}
+
+impl LaneFlags {
+    /// Reads the env file anew each time.
+    pub fn connect(&self) -> Outcome<Lane> {
+        let file = self.env_file.as_deref().map(env_file::read).transpose()?;
+        let in_file = |file: &HashMap<String, String>, name: &str| file.get(name).map(|value| value.trim().to_owned());
+        // A file stands alone, so that its key cannot go to a URL left in the environment.
+        let setting = |names: [&str; 2]| {
+            names.into_iter().find_map(|name| file.as_ref().map_or_else(|| variable(name), |file| in_file(file, name)))
+        };
+        let missing = |name| {
+            Failure::Usage(match &self.env_file {
+                Some(path) => format!(
+                    "{} does not set {name}; `switchboard endpoint rotate REF --env-file FILE` writes one",
+                    path.display()
+                ),
+                None => format!(
+                    "this command works as a lane: set {name} or pass --env-file (the operator's view takes --endpoint REF)"
+                ),
+            })
+        };
+        let url = self
+            .url
+            .clone()
+            .or_else(|| setting([env_file::URL, "SWITCHBOARD_URL"]))
+            .ok_or_else(|| missing(env_file::URL))?;
+        let token = self.key.clone().or_else(|| setting([env_file::TOKEN, "SWITCHBOARD_API_KEY"]).map(Secret::from));
+        let url = match (&self.slug, url.trim_end_matches('/').rsplit_once("/mcp/")) {
+            (Some(slug), Some((base, _))) => format!("{base}/mcp/{slug}"),
+            (Some(slug), None) => format!("{}/mcp/{slug}", url.trim_end_matches('/')),
+            (None, Some(_)) => url,
+            (None, None) => {
+                return Err(Failure::Usage("the URL names no lane; use its MCP URL (…/mcp/SLUG) or add --slug".into()));
+            }
+        };
+        let url = api::parse_url(&url)?;
+        Ok(Lane { token: token.ok_or_else(|| missing(env_file::TOKEN))?, http: api::http_client(&url)?, url })
+    }
+}
+
+impl Lane {
+    pub fn request(&self, method: Method) -> RequestBuilder {
+        let request = self.http.request(method, self.url.clone()).bearer_auth(self.token.expose());
+        request.header("accept", "application/json, text/event-stream")
+    }
+
+    /// A verb's result, or its error as a refusal with the same code.
+    pub async fn call(&self, verb: Verb, arguments: &impl Serialize) -> Outcome<Value> {
+        let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": verb, "arguments": arguments}});
+        let response = api::send(&self.url, self.request(Method::POST).json(&call)).await?;
+        let mut answer: Value = response.json().await.map_err(|e| api::unreachable(&self.url, &e))?;
+        if let Some(result) = answer.pointer_mut("/result/structuredContent") {
+            return Ok(result.take());
+        }
+        let text = answer
+            .pointer("/result/content/0/text")
+            .or(answer.pointer("/error/message"))
+            .and_then(Value::as_str)
+            .unwrap_or_default();
+        let coded = text
+            .split_once(": ")
+            .and_then(|(code, message)| Some(serde_json::from_value::<Code>(code.into()).ok()?.because(message)));
+        Err(coded.unwrap_or_else(|| Code::Internal.because(text)).into())
+    }
+}

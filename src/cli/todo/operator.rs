@@ -1,0 +1,49 @@
+//! The `todo` commands that only the operator has.
+
+use super::json_flag;
+use crate::{
+    cli::{Global, Outcome, api::Api, out::say},
+    todos::{Push, Pushed},
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Put a todo on a lane (operator)
+    Push {
+        /// The lane's slug, id or name
+        endpoint: String,
+        /// One line of up to 200 characters
+        title: String,
+        /// [default: the lane's first]
+        #[arg(short, long)]
+        queue: Option<String>,
+        /// JSON, @FILE, or @- for standard input
+        #[arg(long, value_name = "JSON")]
+        payload: Option<String>,
+        /// [default: task]
+        #[arg(long)]
+        kind: Option<String>,
+        /// While a todo with this key is live, make no other
+        #[arg(long)]
+        key: Option<String>,
+    },
+}
+
+impl Command {
+    pub async fn run(self, global: Global) -> Outcome {
+        match self {
+            Self::Push { endpoint, title, queue, payload, kind, key } => {
+                let push = Push { title, queue, kind, key, payload: json_flag("--payload", payload)? };
+                Api::connect(global).await?.post(&["endpoints", &endpoint, "todos"], &push).await?.show(
+                    |pushed: &Pushed| {
+                        let Pushed { id, slug, queue, state, .. } = pushed;
+                        match pushed.created {
+                            true => say!("Pushed {id} to {queue} on {slug}."),
+                            false => say!("{id} has that key and is still {state}. Nothing was made."),
+                        }
+                    },
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Brings a database up to this build's format, in one transaction.
+
+use super::{Lock, Tx};
+use crate::base::{Error, Result};
+
+/// The format version is the number of these that have run. Never edit one that has been released.
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/0001_queue.sql"),
+    include_str!("../../migrations/0002_webhooks.sql"),
+    include_str!("../../migrations/0003_hooks.sql"),
+    include_str!("../../migrations/0004_accounts.sql"),
+];
+
+/// `clock_shift` is added to the clock. Only tests set it, by writing to the database themselves.
+const INSTALLATION: &str = "
+    CREATE TABLE IF NOT EXISTS installation (format INTEGER NOT NULL, clock_shift INTEGER NOT NULL, key_check BLOB);
+    INSERT INTO installation SELECT 0, 0, NULL WHERE NOT EXISTS (SELECT 1 FROM installation);";
+
+pub async fn run(tx: &Tx) -> Result<()> {
+    tx.lock("migrations", Lock::Exclusive);
+    tx.script(INSTALLATION).await?;
+    let (found, latest) = (tx.one::<i64>("SELECT format FROM installation", &[]).await?, MIGRATIONS.len() as i64);
+    if found > latest {
+        return Err(Error::conflict(format!(
+            "the database was written by a newer Switchboard (format {found}; this one reads up to {latest}); upgrade this binary"
+        )));
+    }
+    for migration in MIGRATIONS.iter().skip(found as usize) {
+        tx.script(migration).await?;
+    }
+    tx.execute("UPDATE installation SET format = $1 WHERE format < $1", &[&latest]).await.map(drop)
+}

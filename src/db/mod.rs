@@ -1,0 +1,107 @@
+//! The storage seam: transactions, locks, the clock and wake-ups, the same on SQLite and PostgreSQL.
+//!
+//! A job is an async closure over a [`Tx`]. SQLite runs jobs one at a time and commits them in
+//! groups; PostgreSQL runs them side by side, so a job that reads and then writes takes a lock
+//! first. A job awaits nothing but its `Tx`.
+
+mod cell;
+mod migrate;
+mod postgres;
+mod signal;
+mod sqlite;
+mod tx;
+
+use std::{path::PathBuf, str::FromStr};
+
+pub use cell::{Cell, Cells, Decode, Encode};
+pub(crate) use cell::{json_columns, record, sql, word_columns};
+pub use signal::{OnSignal, Signal};
+pub use tx::{Lock, Params, Tx};
+
+use crate::base::{Code, Error, Result, Secret, Time};
+
+#[derive(Debug, Clone)]
+pub enum Location {
+    Sqlite(PathBuf),
+    /// The URL may hold a password.
+    Postgres(Secret),
+}
+
+impl FromStr for Location {
+    type Err = Error;
+
+    fn from_str(url: &str) -> Result<Self> {
+        match url.trim().split_once(':') {
+            Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(url.trim().to_owned().into())),
+            Some(("sqlite", path)) => Ok(Self::Sqlite(path.strip_prefix("//").unwrap_or(path).into())),
+            _ => Err(Error::invalid("a database URL is postgres://USER:PASSWORD@HOST/NAME or sqlite:PATH")),
+        }
+    }
+}
+
+pub enum Db {
+    Sqlite(sqlite::Sqlite),
+    Postgres(postgres::Postgres),
+}
+
+impl Db {
+    /// Connects and migrates. `on_signal` hears what every node's jobs pass to [`Tx::wake`].
+    pub async fn open(location: &Location, on_signal: OnSignal) -> Result<Self> {
+        let db = match location {
+            Location::Sqlite(path) => Self::Sqlite(sqlite::Sqlite::open(path, on_signal)?),
+            Location::Postgres(url) => Self::Postgres(postgres::Postgres::open(url, on_signal).await?),
+        };
+        db.write(migrate::run).await?;
+        Ok(db)
+    }
+
+    /// Runs `job` in a transaction, and returns once that is on disk. An error may come from a
+    /// commit that landed all the same, so every operation must be harmless to repeat.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        match self {
+            Self::Sqlite(db) => db.write(sqlite::erase(job)).await.map(sqlite::restore),
+            Self::Postgres(db) => {
+                let tx = db.begin().await?;
+                let result = job(&tx).await;
+                db.finish(tx, result.is_ok()).await?;
+                result
+            }
+        }
+    }
+
+    /// Runs `job` outside a transaction: each statement sees the latest commit.
+    pub async fn read<T: Send + 'static>(&self, job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static) -> Result<T> {
+        match self {
+            Self::Sqlite(db) => db.read(sqlite::erase(job)).await.map(sqlite::restore),
+            Self::Postgres(db) => job(&db.reader().await?).await,
+        }
+    }
+
+    /// One small row by its key. SQLite answers that sooner than another thread could be woken.
+    pub async fn lookup<T: Decode>(&self, sql: &'static str, params: Params<'_>) -> Result<Option<T>> {
+        match self {
+            Self::Sqlite(db) => db.with_reader(|tx| sqlite::ready(tx.optional(sql, params))),
+            Self::Postgres(db) => db.reader().await?.optional(sql, params).await,
+        }
+    }
+
+    pub async fn now(&self) -> Result<Time> {
+        self.lookup("SELECT now_ms()", &[]).await?.ok_or_else(|| Error::internal("the clock gave no row"))
+    }
+
+    /// Leaves a SQLite database whole in its one file.
+    pub fn close(&self) {
+        if let Self::Sqlite(db) = self {
+            db.checkpoint();
+        }
+    }
+}
+
+/// Trouble that passes, which a caller should retry.
+fn unavailable(cause: impl std::fmt::Display) -> Error {
+    tracing::warn!("database unavailable: {cause}");
+    Code::Unavailable.because("the database is unavailable; try again shortly")
+}

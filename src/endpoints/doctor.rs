@@ -1,0 +1,1 @@
+//! What is wrong that a person should act on.

@@ -1,0 +1,1 @@
+//! What a credential of an endpoint can reach, and what stays live when it ends.

@@ -1,0 +1,1 @@
+//! Moving an endpoint's webhooks and unfinished todos to another.

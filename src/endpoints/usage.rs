@@ -1,0 +1,1 @@
+//! Verbs held against verbs used.

@@ -1,0 +1,166 @@
+//! An event's record. Its bytes are stored once, exactly, however many todos point at them.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Payload;
+use crate::{
+    base::{Error, EventId, OwnerId, Result, Time, WebhookId},
+    db::{Tx, json_columns, record, sql, word_columns},
+    node::{Bulk, Node, Room},
+};
+
+/// Lower-case names, with secrets already redacted.
+pub type Headers = BTreeMap<String, String>;
+
+json_columns!(Headers);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Disposition {
+    Routed,
+    Dropped,
+    Faulted,
+    Quarantined,
+}
+
+/// What proved the sender: the secret URL, a signature, or one of our own credentials.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum TrustMode {
+    Token,
+    Signed,
+    Internal,
+}
+
+word_columns!(Disposition, TrustMode);
+
+#[derive(Debug, Clone)]
+pub struct NewEvent {
+    pub owner_id: OwnerId,
+    pub webhook_id: Option<WebhookId>,
+    pub source: String,
+    pub event_type: Option<String>,
+    pub title: String,
+    pub trust_mode: TrustMode,
+    pub verify_detail: Option<String>,
+    pub external_id: Option<String>,
+    pub content_type: Option<String>,
+    pub source_ip: Option<String>,
+    pub headers: Headers,
+    pub body: Bytes,
+    pub disposition: Disposition,
+    pub routing: Option<Value>,
+}
+
+impl NewEvent {
+    /// An event that no webhook brought: a push or a hand-off.
+    pub fn internal(owner: &OwnerId, source: &str, title: String, payload: Option<&Value>) -> Self {
+        Self {
+            owner_id: owner.clone(),
+            webhook_id: None,
+            source: source.into(),
+            event_type: None,
+            title,
+            trust_mode: TrustMode::Internal,
+            verify_detail: None,
+            external_id: None,
+            content_type: Some("application/json".into()),
+            source_ip: None,
+            headers: Headers::from([("content-type".into(), "application/json".into())]),
+            body: payload.map_or("{}".into(), Value::to_string).into(),
+            disposition: Disposition::Routed,
+            routing: None,
+        }
+    }
+
+    /// Stores it, unless another event has this duplicate key.
+    pub async fn insert(&self, tx: &Tx, duplicate_key: Option<&Vec<u8>>, now: Time) -> Result<Option<EventId>> {
+        let id: Option<EventId> = tx
+            .optional(
+                "INSERT INTO events (owner_id, webhook_id, duplicate_key, source, event_type, title, trust_mode, verify_detail,
+                    external_id, content_type, source_ip, payload_size, received_at, disposition, routing)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+                 ON CONFLICT (duplicate_key) WHERE duplicate_key IS NOT NULL DO NOTHING RETURNING id",
+                &[
+                    &self.owner_id, &self.webhook_id, &duplicate_key, &self.source, &self.event_type, &self.title,
+                    &self.trust_mode, &self.verify_detail, &self.external_id, &self.content_type, &self.source_ip,
+                    &(self.body.len() as i64), &now, &self.disposition, &self.routing,
+                ],
+            )
+            .await?;
+        if let Some(id) = id {
+            tx.execute(
+                "INSERT INTO bodies (event_id, headers, bytes) VALUES ($1, $2, $3)",
+                &[&id, &self.headers, &self.body],
+            )
+            .await?;
+        }
+        Ok(id)
+    }
+}
+
+record! {
+    #[derive(Debug, Clone)]
+    pub struct Event in "events" {
+        pub id: EventId,
+        pub webhook_id: Option<WebhookId>,
+        pub source: String,
+        pub event_type: Option<String>,
+        pub title: String,
+        pub trust_mode: TrustMode,
+        /// How the signature was checked; `None` if there was none.
+        pub verify_detail: Option<String>,
+        pub external_id: Option<String>,
+        pub content_type: Option<String>,
+        pub source_ip: Option<String>,
+        pub payload_size: i64,
+        pub received_at: Time,
+        pub disposition: Disposition,
+        pub routing: Option<Value>,
+    }
+}
+
+impl Event {
+    pub async fn find(tx: &Tx, owner: &OwnerId, id: EventId) -> Result<Self> {
+        let by_id = sql!("SELECT {} FROM events WHERE id = $1 AND owner_id = $2", Event::COLUMNS);
+        tx.optional(by_id, &[&id, owner]).await?.ok_or_else(|| Error::not_found(format!("no event {id}")))
+    }
+}
+
+/// A stored body, read back under the cap on bytes in flight.
+#[derive(Debug, Clone)]
+pub struct Body {
+    pub headers: Headers,
+    pub bytes: Bytes,
+    pub content_type: Option<String>,
+    pub routing: Option<Value>,
+    pub room: Room,
+}
+
+impl Body {
+    /// `size` is the event's `payload_size`. The caller has already shown a right to the event.
+    pub async fn read(node: Node, id: EventId, size: i64) -> Result<Self> {
+        const READ: &str =
+            "SELECT headers, bytes, content_type, routing FROM bodies JOIN events ON id = event_id WHERE id = $1";
+        let room = node.bulk.room(size as usize).await;
+        let found = match size as usize <= Bulk::SMALL {
+            true => node.db.lookup(READ, &[&id]).await?,
+            false => node.db.read(async move |tx| tx.optional(READ, &[&id]).await).await?,
+        };
+        let (headers, bytes, content_type, routing) =
+            found.ok_or_else(|| Error::not_found(format!("no event {id}")))?;
+        Ok(Self { headers, bytes, content_type, routing, room })
+    }
+
+    /// Parses the whole body, so call it inside [`Bulk::work`].
+    pub fn payload(&self) -> Payload {
+        Payload::read(&self.bytes, self.content_type.as_deref())
+    }
+}

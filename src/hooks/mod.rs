@@ -1,0 +1,1 @@
+//! Managing notify hooks.

@@ -1,0 +1,155 @@
+//! Who is waiting on this node, so that a signal wakes one of them and not all.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use tokio::sync::{Notify, watch};
+
+use crate::{
+    base::{Code, CredentialId, EndpointId, Result},
+    db::Signal,
+};
+
+const SEATS_PER_CREDENTIAL: usize = 1000;
+
+/// Waiters with the same interest stand in one line, and a signal wakes the first of each line.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Interest {
+    Doorbell,
+    /// A stream that may not claim. In the doorbell's line it would swallow rings.
+    Terms,
+    /// A claim on one queue, or on any.
+    Claim(Option<String>),
+}
+
+#[derive(Default)]
+struct Lane {
+    lines: HashMap<Interest, Arc<Notify>>,
+    access: watch::Sender<()>,
+    seats: HashMap<CredentialId, usize>,
+}
+
+impl Lane {
+    fn wake(&self) {
+        self.lines.values().for_each(|line| line.notify_one());
+    }
+}
+
+#[derive(Default)]
+pub struct Hub {
+    lanes: Mutex<HashMap<EndpointId, Lane>>,
+    pub outbox: Notify,
+}
+
+impl Hub {
+    pub fn signal(&self, signal: &Signal) {
+        let lanes = self.lanes.lock().unwrap();
+        match signal {
+            Signal::Ready(id) => lanes.get(id).into_iter().for_each(Lane::wake),
+            Signal::Access(id) => lanes.get(id).into_iter().for_each(|lane| lane.access.send_replace(())),
+            Signal::Outbox => self.outbox.notify_one(),
+            Signal::Resync => lanes.values().for_each(|lane| lane.access.send_replace(())),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lanes.lock().unwrap().is_empty()
+    }
+
+    /// Take the seat before looking for work: a signal that comes in between is then not lost.
+    pub fn seat(self: &Arc<Self>, endpoint: &EndpointId, holder: &CredentialId, interest: Interest) -> Result<Seat> {
+        let mut lanes = self.lanes.lock().unwrap();
+        let lane = lanes.entry(endpoint.clone()).or_default();
+        let taken = lane.seats.entry(holder.clone()).or_default();
+        if *taken >= SEATS_PER_CREDENTIAL {
+            return Err(Code::RateLimited.because(format!(
+                "this credential already has {SEATS_PER_CREDENTIAL} streams and waiting claims; close some"
+            )));
+        }
+        *taken += 1;
+        Ok(Seat {
+            hub: self.clone(),
+            endpoint: endpoint.clone(),
+            holder: holder.clone(),
+            line: lane.lines.entry(interest).or_default().clone(),
+            access: lane.access.subscribe(),
+            owes_turn: false,
+        })
+    }
+}
+
+pub struct Seat {
+    hub: Arc<Hub>,
+    endpoint: EndpointId,
+    holder: CredentialId,
+    line: Arc<Notify>,
+    access: watch::Receiver<()>,
+    /// This waiter was woken and has not come back empty-handed, so there may be more for the next.
+    owes_turn: bool,
+}
+
+impl Seat {
+    /// Waits for this seat's turn, or for a change in the endpoint's terms or credentials.
+    pub async fn woken(&mut self) {
+        self.owes_turn = false;
+        tokio::select! {
+            () = self.line.notified() => self.owes_turn = true,
+            _ = self.access.changed() => {}
+        }
+    }
+
+    /// Ends this seat's next wait at once.
+    pub fn look_again(&mut self) {
+        self.access.mark_changed();
+    }
+
+    /// Wakes the next in line, which is this seat again when it is alone.
+    pub fn pass_turn(&self) {
+        self.line.notify_one();
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        if self.owes_turn {
+            self.pass_turn();
+        }
+        let mut lanes = self.hub.lanes.lock().unwrap();
+        let Some(lane) = lanes.get_mut(&self.endpoint) else { return };
+        lane.seats.entry(self.holder.clone()).and_modify(|taken| *taken -= 1);
+        lane.seats.retain(|_, taken| *taken > 0);
+        if lane.seats.is_empty() {
+            lanes.remove(&self.endpoint);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn a_signal_wakes_one_waiter_who_wakes_the_next_on_leaving() {
+        let (hub, endpoint, key) = (Arc::new(Hub::default()), EndpointId::mint(), CredentialId::mint());
+        let [mut first, mut second] = [(); 2].map(|()| hub.seat(&endpoint, &key, Interest::Claim(None)).unwrap());
+        hub.signal(&Signal::Ready(endpoint));
+        assert!(first.woken().now_or_never().is_some());
+        assert!(second.woken().now_or_never().is_none());
+        drop(first);
+        assert!(second.woken().now_or_never().is_some());
+        drop(second);
+        assert!(hub.is_empty());
+    }
+
+    #[test]
+    fn one_credential_cannot_take_every_seat() {
+        let (hub, endpoint, key) = (Arc::new(Hub::default()), EndpointId::mint(), CredentialId::mint());
+        let seats: Vec<_> = (0..=SEATS_PER_CREDENTIAL).map(|_| hub.seat(&endpoint, &key, Interest::Doorbell)).collect();
+        assert_eq!(seats.iter().flatten().count(), SEATS_PER_CREDENTIAL);
+        assert!(hub.seat(&endpoint, &CredentialId::mint(), Interest::Doorbell).is_ok());
+    }
+}

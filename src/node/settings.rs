@@ -1,0 +1,162 @@
+//! The server's settings. Each is a flag of `serve` and a `SWITCHBOARD_` variable.
+
+use std::{
+    net::{IpAddr, SocketAddr, ToSocketAddrs},
+    path::{Path, PathBuf},
+};
+
+use clap::{ArgAction, builder::BoolishValueParser};
+use etcetera::BaseStrategy;
+use ipnet::IpNet;
+use url::Url;
+
+use crate::{
+    base::{Error, Result, Secret, Span},
+    db::Location,
+};
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Settings {
+    /// Address to listen on; port 0 picks a free one
+    #[arg(long, env = "SWITCHBOARD_ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
+    pub addr: SocketAddr,
+
+    /// Start of every URL handed out [default: http:// and the bound address]
+    #[arg(long, env = "SWITCHBOARD_BASE_URL", value_name = "URL", value_parser = base_url)]
+    pub base_url: Option<String>,
+
+    /// Start of ingest URLs, for a tunnel that exposes only /webhooks/ [default: the base URL]
+    #[arg(long, env = "SWITCHBOARD_INGEST_BASE_URL", value_name = "URL", value_parser = base_url)]
+    pub ingest_base_url: Option<String>,
+
+    /// Folder for the database, key and local login [default: switchboard in your data folder]
+    #[arg(long, env = "SWITCHBOARD_DATA_DIR", value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+
+    /// postgres://… or sqlite:PATH [default: SQLite in the data folder]
+    #[arg(long, env = "SWITCHBOARD_DATABASE_URL", value_name = "URL", hide_env_values = true)]
+    pub database_url: Option<Secret>,
+
+    /// 32 bytes as hex or base64; required with PostgreSQL [default: a file in the data folder]
+    #[arg(long, env = "SWITCHBOARD_SECRET_ENCRYPTION_KEY", value_name = "KEY", hide_env_values = true)]
+    pub secret_encryption_key: Option<Secret>,
+
+    /// Let the CLI on this machine act as the local owner; false ends earlier local logins
+    #[arg(long, env = "SWITCHBOARD_LOCAL_LOGIN", value_name = "BOOL", default_value = "true")]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    pub local_login: bool,
+
+    /// Host names that may reach MCP, beside the base URL's and loopback
+    #[arg(long, env = "SWITCHBOARD_ALLOWED_HOSTS", value_name = "HOSTS", value_delimiter = ',', value_parser = host)]
+    pub allowed_hosts: Vec<String>,
+
+    /// Addresses or ranges whose X-Forwarded-For is believed
+    #[arg(long, env = "SWITCHBOARD_TRUSTED_PROXIES", value_name = "CIDRS", value_delimiter = ',', value_parser = range)]
+    pub trusted_proxies: Vec<IpNet>,
+
+    /// Deliveries a second for each webhook, with bursts of 5 s; 0 is no limit
+    #[arg(long, env = "SWITCHBOARD_WEBHOOK_RATE_RPS", value_name = "N", default_value_t = 1000)]
+    pub webhook_rate_rps: u32,
+
+    /// MCP requests a second for each credential, with bursts of 5 s; 0 is no limit
+    #[arg(long, env = "SWITCHBOARD_MCP_RATE_RPS", value_name = "N", default_value_t = 200)]
+    pub mcp_rate_rps: u32,
+
+    /// Private ranges that replays and notify hooks may call, over http too
+    #[arg(long, env = "SWITCHBOARD_OUTBOUND_ALLOW_CIDRS", value_name = "CIDRS", value_delimiter = ',', value_parser = range)]
+    pub outbound_allow_cidrs: Vec<IpNet>,
+
+    /// How long finished todos, events and duplicate keys are kept
+    #[arg(long, env = "SWITCHBOARD_RETENTION", value_name = "DURATION", default_value = "30d", value_parser = retention)]
+    pub retention: Span,
+
+    /// Bearer token for /metrics, which is off without one
+    #[arg(long, env = "SWITCHBOARD_METRICS_TOKEN", value_name = "TOKEN", hide_env_values = true)]
+    pub metrics_token: Option<Secret>,
+
+    /// error, warn, info, debug or trace
+    #[arg(long, env = "SWITCHBOARD_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    pub log_level: tracing::Level,
+
+    /// How log lines are written
+    #[arg(long, env = "SWITCHBOARD_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    pub log_format: LogFormat,
+
+    /// OpenID Connect issuer, for teams that sign in
+    #[arg(long, env = "SWITCHBOARD_OIDC_ISSUER", value_name = "URL", requires_all = ["oidc_client_id", "allowed_users"])]
+    pub oidc_issuer: Option<String>,
+
+    /// This server's client id at the issuer
+    #[arg(long, env = "SWITCHBOARD_OIDC_CLIENT_ID", value_name = "ID", requires = "oidc_issuer")]
+    pub oidc_client_id: Option<String>,
+
+    /// This server's client secret at the issuer
+    #[arg(long, env = "SWITCHBOARD_OIDC_CLIENT_SECRET", value_name = "SECRET", hide_env_values = true)]
+    pub oidc_client_secret: Option<Secret>,
+
+    /// Who may sign in: verified emails, @domains or *
+    #[arg(long, env = "SWITCHBOARD_ALLOWED_USERS", value_name = "USERS", value_delimiter = ',')]
+    pub allowed_users: Vec<String>,
+
+    /// The verified email that signs in as the local owner
+    #[arg(long, env = "SWITCHBOARD_OWNER_EMAIL", value_name = "EMAIL")]
+    pub owner_email: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Settings {
+    pub fn database(&self) -> Result<Location> {
+        match &self.database_url {
+            Some(url) => url.expose().parse().map_err(|e: Error| e.about("SWITCHBOARD_DATABASE_URL")),
+            None => Ok(Location::Sqlite(data_dir(self.data_dir.as_deref())?.join("switchboard.db"))),
+        }
+    }
+}
+
+/// The folder that was chosen, else the usual one.
+pub fn data_dir(chosen: Option<&Path>) -> Result<PathBuf> {
+    let usual = || etcetera::choose_base_strategy().ok().map(|folders| folders.data_dir().join("switchboard"));
+    chosen
+        .map(Path::to_owned)
+        .or_else(usual)
+        .ok_or_else(|| Error::invalid("there is no home folder; set SWITCHBOARD_DATA_DIR"))
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let found = text.trim().to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or("write a host and a port, such as 127.0.0.1:8080 or 0.0.0.0:8080")
+}
+
+fn base_url(text: &str) -> Result<String, &'static str> {
+    Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none())
+        .filter(|url| url.username().is_empty())
+        .map(|url| url.as_str().trim_end_matches('/').to_owned())
+        .ok_or("write a URL such as https://switchboard.example.com")
+}
+
+fn host(text: &str) -> Result<String, &'static str> {
+    let text = text.trim();
+    let url = Url::parse(&format!("http://{}", text.split_once("://").map_or(text, |(_, rest)| rest)));
+    url.ok().and_then(|url| url.host_str().map(str::to_owned)).ok_or("write host names, separated by commas")
+}
+
+fn range(text: &str) -> Result<IpNet, &'static str> {
+    let text = text.trim();
+    text.parse()
+        .or_else(|_| text.parse::<IpAddr>().map(IpNet::from))
+        .map_err(|_| "write addresses or ranges such as 10.0.0.0/8")
+}
+
+fn retention(text: &str) -> Result<Span, String> {
+    match Span::try_from(text.to_owned())? {
+        Span(0) => Err("0 would forget each delivery at once; to keep everything write 5200w".into()),
+        span => Ok(span),
+    }
+}

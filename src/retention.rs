@@ -1,0 +1,3 @@
+//! Forgets what is old and finished.
+
+pub async fn run(_: crate::node::Node) {}

@@ -1,0 +1,84 @@
+//! `POST /webhooks/w/{token}`.
+
+use std::io::Read;
+
+use axum::{
+    Extension, Json,
+    body::Body,
+    extract::State,
+    http::{HeaderMap, StatusCode, Uri},
+    response::{IntoResponse, Response},
+};
+use bytes::Bytes;
+
+use super::http::{ClientIp, Upload, header_text, too_large};
+use crate::{
+    base::{Code, Error, Result},
+    node::{Bulk, Node},
+    webhooks::{self, Arrival, Door},
+};
+
+const LARGEST_DELIVERY: usize = 25 << 20;
+
+pub async fn receive(
+    State(node): State<Node>,
+    Extension(client): Extension<ClientIp>,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response> {
+    let upload = Upload::new(body);
+    let token = uri.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let door = Door::open(node, token.to_owned().into()).await.map_err(|e| client.failed(node, e))?;
+    deliver(node, &door, client, headers, upload).await.map_err(|e| {
+        door.note_refusal(node, &e);
+        client.failed(node, e)
+    })
+}
+
+async fn deliver(
+    node: Node,
+    door: &Door,
+    client: ClientIp,
+    headers: HeaderMap,
+    mut upload: Upload,
+) -> Result<Response> {
+    let gzipped =
+        match header_text(&headers, "content-encoding").unwrap_or_default().trim().to_ascii_lowercase().as_str() {
+            "" | "identity" => false,
+            "gzip" | "x-gzip" => true,
+            _ => return Err(Code::UnsupportedEncoding.because("send the body plain, or with Content-Encoding: gzip")),
+        };
+    if upload.announced.is_some_and(|length| length > LARGEST_DELIVERY) {
+        return Err(too_large(LARGEST_DELIVERY));
+    }
+    // Room is taken for the most that a body can turn out to be, and only once it has shown that it is not small.
+    let mut room = None;
+    if !upload.read_up_to(Bulk::SMALL).await? {
+        room = Some(node.bulk.room(upload.announced.filter(|_| !gzipped).unwrap_or(LARGEST_DELIVERY)).await);
+    }
+    let raw = upload.whole(LARGEST_DELIVERY).await?;
+    let body = match gzipped.then(|| gunzip(&raw, Bulk::SMALL)) {
+        None => raw.clone(),
+        Some(Err(e)) if e.code == Code::TooLarge => {
+            if room.is_none() {
+                room = Some(node.bulk.room(LARGEST_DELIVERY).await);
+            }
+            let raw = raw.clone();
+            Bulk::work(LARGEST_DELIVERY, move || gunzip(&raw, LARGEST_DELIVERY)).await??
+        }
+        Some(small) => small?,
+    };
+    let answer = webhooks::receive(node, door, Arrival { headers, raw, body, from: client.0 }).await?;
+    drop(room);
+    Ok((StatusCode::ACCEPTED, Json(answer)).into_response())
+}
+
+fn gunzip(raw: &[u8], limit: usize) -> Result<Bytes> {
+    let mut body = Vec::new();
+    match flate2::read::MultiGzDecoder::new(raw).take(limit as u64 + 1).read_to_end(&mut body) {
+        Ok(length) if length <= limit => Ok(body.into()),
+        Ok(_) => Err(too_large(limit)),
+        Err(_) => Err(Error::invalid("the body is not gzip, which Content-Encoding says it is")),
+    }
+}

@@ -1,0 +1,62 @@
+//! MCP over streamable HTTP at `/mcp/{slug}`. Nothing is kept between requests, so any node serves any of them.
+
+mod hook_tools;
+mod hosts;
+mod protocol;
+mod session;
+mod stream;
+mod tools;
+mod webhook_tools;
+
+use axum::{
+    Extension, Router,
+    extract::{Request, State},
+    http::{Method, request::Parts},
+    response::Response,
+    routing::get,
+};
+
+use super::http::{self, ClientIp, LARGEST_CALL, Upload};
+use crate::{
+    access::Caller,
+    base::{Code, Error, Result},
+    node::{Node, Stat},
+};
+
+pub fn routes() -> Router<Node> {
+    let handler = get(answer).post(answer).delete(answer);
+    Router::new().route("/mcp/{slug}", handler.clone()).route("/mcp/{slug}/", handler)
+}
+
+async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>, request: Request) -> Response {
+    let (parts, body) = request.into_parts();
+    let (upload, resource) = (Upload::new(body), parts.uri.path().trim_end_matches('/').to_owned());
+    let answer = async {
+        let caller = admit(node, client, &parts, &resource).await?;
+        match parts.method {
+            Method::POST => protocol::post(node, caller, parts, upload.whole(LARGEST_CALL).await?).await,
+            Method::DELETE => {
+                Err(Code::MethodNotAllowed.because("a session holds nothing, so there is nothing to delete"))
+            }
+            _ => stream::open(node, caller),
+        }
+    };
+    answer.await.unwrap_or_else(|e| http::challenge(node, &resource, e))
+}
+
+async fn admit(node: Node, client: ClientIp, parts: &Parts, resource: &str) -> Result<Caller> {
+    hosts::check(node, &parts.headers)?;
+    let caller = async { Caller::authenticate(node, &http::bearer(&parts.headers)?).await };
+    let mut caller = caller.await.map_err(|e| client.failed(node, e))?;
+    node.rates.calls.check(&caller.root_id)?;
+    let endpoint = caller.endpoint();
+    if resource.strip_prefix("/mcp/") != Some(&endpoint.slug) {
+        return Err(Error::forbidden(format!(
+            "this credential is for another endpoint; its URL is {}",
+            node.mcp_url(&endpoint.slug)
+        )));
+    }
+    node.tally.add(Stat::Seen, &endpoint.id, "", endpoint.now);
+    caller.session = session::of_request(node, &endpoint.id, &parts.headers)?;
+    Ok(caller)
+}

@@ -1,0 +1,122 @@
+//! Each verb's operation, and how it is described to a client.
+
+use std::sync::LazyLock;
+
+use rmcp::model::{self, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+use crate::{
+    access::{Caller, Permit, Verb},
+    base::{Code, Error, Result},
+    node::Node,
+    server::{
+        arguments::{Reading, conform, is_required, types},
+        operation::{Function, Operation, Rendered},
+    },
+    todos,
+};
+
+/// What a call does to the world, which clients use to decide when to ask a person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// Each call does something more, and undoes nothing.
+    Adds,
+    /// A repeat changes nothing more, and nothing is lost.
+    Settles,
+    /// What was there is lost; a repeat changes nothing more.
+    Replaces,
+    /// What was there is lost, anew with each call.
+    Renews,
+    /// It makes the server call a URL.
+    CallsOut,
+}
+
+pub struct Tool(Effect, Operation<Permit>);
+
+pub fn tool<A, O>(effect: Effect, function: impl Function<Permit, A, O>) -> Tool
+where
+    A: DeserializeOwned + JsonSchema + 'static,
+    O: Serialize + Send + 'static,
+{
+    Tool(effect, Operation::new(function))
+}
+
+fn of(verb: Verb) -> Option<Tool> {
+    use Effect::*;
+    Some(match verb {
+        Verb::ListTodos => tool(Reads, todos::list_todos),
+        Verb::GetTodo => tool(Reads, todos::get_todo),
+        Verb::Claim => tool(Adds, todos::claim),
+        Verb::ClaimNext => tool(Adds, todos::claim_next),
+        Verb::Complete => tool(Settles, todos::complete),
+        Verb::Fail => tool(Settles, todos::fail),
+        Verb::Release => tool(Settles, todos::release),
+        Verb::Heartbeat => tool(Adds, todos::heartbeat),
+        Verb::GetDefaultLease => tool(Reads, todos::get_default_lease),
+        Verb::SetDefaultLease => tool(Replaces, todos::set_default_lease),
+        _ => return super::webhook_tools::tool(verb).or_else(|| super::hook_tools::tool(verb)),
+    })
+}
+
+/// In the order of [`Verb::ALL`].
+static TOOLS: LazyLock<Vec<Option<Tool>>> = LazyLock::new(|| Verb::ALL.iter().copied().map(of).collect());
+
+pub async fn call(node: Node, caller: &Caller, verb: Verb, arguments: Value) -> Result<Rendered> {
+    let permit = caller.authorize(node, verb)?;
+    let Some(Tool(_, operation)) = &TOOLS[verb as usize] else { return Err(Error::not_found("no such tool")) };
+    let arguments =
+        conform(operation.schema(), if arguments.is_null() { json!({}) } else { arguments }, Reading::Lenient, "")?;
+    operation.run(node, permit, arguments).await.map_err(|e| match e.code {
+        // The credential ended during the call. The next request gets the 401.
+        Code::Unauthorized => Error::forbidden(e.message),
+        _ => e,
+    })
+}
+
+pub fn list(caller: &Caller) -> Vec<model::Tool> {
+    let describe = |verb: Verb| {
+        let Tool(effect, operation) = TOOLS[verb as usize].as_ref()?;
+        let mut schema = plain(operation.schema(), false);
+        if let (Verb::Complete, Some(properties)) = (verb, schema["properties"].as_object_mut()) {
+            match caller.endpoint().terms.handoff_to.as_slice() {
+                [] => drop(properties.shift_remove("next")),
+                lanes => {
+                    properties["next"]["properties"]["to"]["description"] =
+                        format!("One of: {}", lanes.join(", ")).into()
+                }
+            }
+        }
+        let annotations = ToolAnnotations::new()
+            .read_only(*effect == Effect::Reads)
+            .destructive(matches!(effect, Effect::Replaces | Effect::Renews))
+            .idempotent(matches!(effect, Effect::Reads | Effect::Settles | Effect::Replaces))
+            .open_world(*effect == Effect::CallsOut);
+        Some(model::Tool::new(verb.name(), verb.summary(), model::object(schema)).with_annotations(annotations))
+    };
+    caller.verbs().iter().filter_map(describe).collect()
+}
+
+/// The few keywords that every client takes. Null is named only where it is a value and not just "not given".
+fn plain(schema: &Value, keep_null: bool) -> Value {
+    let types: Vec<_> = types(schema).into_iter().filter(|name| keep_null || *name != "null").collect();
+    let mut kept = match types.as_slice() {
+        [] => return json!({}),
+        [one] => json!({"type": one}),
+        several => json!({"type": several}),
+    };
+    for (keyword, value) in schema.as_object().into_iter().flatten() {
+        kept[keyword] = match (keyword.as_str(), value) {
+            ("description" | "required", _) => value.clone(),
+            ("enum", Value::Array(choices)) => choices.iter().filter(|choice| !choice.is_null()).cloned().collect(),
+            ("items", _) => plain(value, false),
+            ("properties", Value::Object(properties)) => {
+                properties.iter().map(|(name, property)| (name, plain(property, is_required(schema, name)))).collect()
+            }
+            _ => continue,
+        };
+    }
+    kept
+}

@@ -1,0 +1,7 @@
+use axum::Router;
+
+use crate::node::Node;
+
+pub fn routes() -> Router<Node> {
+    Router::new()
+}

@@ -1,0 +1,245 @@
+//! What the holder of a lease does with it: renew, complete (perhaps handing on), fail or release.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use super::{
+    About, Admission, Duplicates, NewTodo, Outcome, Row, Todo, admit,
+    claim::{caller, digest, lease_length},
+    create::short_line,
+    life::{Note, Proof},
+};
+use crate::{
+    access::{Endpoint, Permit},
+    base::{Code, Error, Result, Secret, Time, TodoId, json, text::quoted},
+    db::{Lock, Tx, sql},
+    events::NewEvent,
+    node::Node,
+};
+
+const LARGEST_RESULT: usize = 64 << 10;
+const LONGEST_SUMMARY: usize = 2048;
+const LONGEST_ARTIFACT: usize = 512;
+const MOST_HANDOFFS: i64 = 16;
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// The todo's id
+    pub id: TodoId,
+    /// What happened, for people and the next attempt
+    pub summary: Option<String>,
+    /// An https:// or mcp:// link to the work
+    pub artifact: Option<String>,
+    /// From the claim
+    pub lease_token: Option<Secret>,
+}
+
+pub type Release = Report;
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Fail {
+    #[serde(flatten)]
+    pub report: Report,
+    /// Any JSON up to 64 KiB
+    #[serde(default)]
+    #[schemars(schema_with = "json::any")]
+    pub result: Option<Value>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Complete {
+    #[serde(flatten)]
+    pub outcome: Fail,
+    /// Hand the work on: make one todo on another lane
+    pub next: Option<Handoff>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Handoff {
+    /// Slug or name of a lane that this one may feed
+    pub to: String,
+    /// Default: that lane's first
+    pub queue: Option<String>,
+    /// One line of up to 200 characters
+    pub title: String,
+    /// Any JSON for the next worker
+    #[serde(default)]
+    #[schemars(schema_with = "json::any")]
+    pub payload: Option<Value>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Heartbeat {
+    /// The todo's id
+    pub id: TodoId,
+    /// New length from now; default: the claim's
+    pub lease_ttl_seconds: Option<i64>,
+    /// From the claim
+    pub lease_token: Option<Secret>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Closed {
+    #[serde(flatten)]
+    pub row: Row,
+    pub next_id: Option<TodoId>,
+}
+
+pub async fn heartbeat(node: Node, permit: Permit, args: Heartbeat) -> Result<Row> {
+    let proof = proof(&permit, args.lease_token.as_ref())?;
+    // A todo token renews by the length that its maker chose.
+    let length = lease_length(args.lease_ttl_seconds).filter(|_| !proof.delegated);
+    let renew = async move |tx: &Tx| {
+        let permit = permit.hold(tx, Lock::Shared).await?;
+        let (mut todo, now) = lock_held(node, tx, &permit, &args.id).await?;
+        todo.life.heartbeat(now, &proof, length)?;
+        todo.save(node, tx, permit.endpoint(), None).await?;
+        Ok(todo.row(permit.endpoint()))
+    };
+    node.db.write(renew).await
+}
+
+pub async fn complete(node: Node, permit: Permit, args: Complete) -> Result<Closed> {
+    close(node, permit, Outcome::Completed, args).await
+}
+
+pub async fn fail(node: Node, permit: Permit, outcome: Fail) -> Result<Closed> {
+    close(node, permit, Outcome::Failed, Complete { outcome, next: None }).await
+}
+
+pub async fn release(node: Node, permit: Permit, report: Release) -> Result<Closed> {
+    close(node, permit, Outcome::Released, Complete { outcome: Fail { report, result: None }, next: None }).await
+}
+
+async fn close(node: Node, permit: Permit, outcome: Outcome, args: Complete) -> Result<Closed> {
+    let Complete { outcome: Fail { report, result }, next } = args;
+    let (proof, note) = (proof(&permit, report.lease_token.as_ref())?, report.note()?);
+    if result.as_ref().is_some_and(|result| json::text(result).len() > LARGEST_RESULT) {
+        return Err(Error::invalid("result is over 64 KiB; store it elsewhere and link to it with artifact"));
+    }
+    // Each completion or failure replaces the result of the one before, with nothing if it has none.
+    let result = (outcome != Outcome::Released).then(|| result.unwrap_or_default());
+    let close = async move |tx: &Tx| {
+        let mut target = None;
+        if let Some(next) = &next {
+            target = next.target(tx, permit.endpoint()).await?;
+            Endpoint::lock_all(tx, target.iter().chain([permit.endpoint()]).map(|endpoint| &endpoint.id), Lock::Shared);
+        }
+        let permit = permit.hold(tx, Lock::Shared).await?;
+        let endpoint = permit.endpoint();
+        let (mut todo, now) = lock_held(node, tx, &permit, &report.id).await?;
+        if todo.life.close(now, &proof, outcome, note, endpoint.terms.attempts_allowed())? {
+            if let Some(next) = next {
+                let next_id = next.make(node, tx, endpoint, target, &todo).await?;
+                todo.life.amend_ending(|end| end.next_id = Some(next_id));
+            }
+            todo.save(node, tx, endpoint, result.as_ref()).await?;
+        }
+        Ok(Closed { row: todo.row(endpoint), next_id: todo.life.last_ending().and_then(|end| end.next_id.clone()) })
+    };
+    node.db.write(close).await
+}
+
+/// Locks a todo for its holder. A todo token was checked before the lock, when its attempt may
+/// have been about to end, so it is checked again behind it.
+async fn lock_held(node: Node, tx: &Tx, permit: &Permit, id: &TodoId) -> Result<(Todo, Time)> {
+    let locked = Todo::lock(node, tx, permit, id).await?;
+    if caller(permit)?.todo_id.is_some() {
+        permit.hold(tx, Lock::Shared).await?;
+    }
+    Ok(locked)
+}
+
+fn proof(permit: &Permit, lease_token: Option<&Secret>) -> Result<Proof> {
+    let caller = caller(permit)?;
+    let token = lease_token.map(|token| token.expose().trim()).filter(|token| !token.is_empty()).map(digest);
+    Ok(Proof { token, session: caller.session.as_deref().map(digest), delegated: caller.todo_id.is_some() })
+}
+
+impl Report {
+    fn note(&self) -> Result<Note> {
+        let artifact = self.artifact.as_deref().map(str::trim).filter(|link| !link.is_empty());
+        let is_link = |link: &str| {
+            link.len() <= LONGEST_ARTIFACT
+                && !link.contains(|c: char| c.is_whitespace() || c.is_control())
+                && link.contains("://")
+                && url::Url::parse(link).is_ok_and(|url| matches!(url.scheme(), "https" | "mcp") && url.has_host())
+        };
+        if !artifact.is_none_or(is_link) {
+            return Err(Code::Invalid
+                .because(format!("artifact must be an https:// or mcp:// URL of at most {LONGEST_ARTIFACT} bytes")));
+        }
+        let summary = self.summary.as_deref();
+        Ok(Note {
+            summary: summary.map(|text| text[..text.floor_char_boundary(LONGEST_SUMMARY)].into()),
+            summary_truncated: summary.is_some_and(|text| text.len() > LONGEST_SUMMARY),
+            artifact: artifact.map(Into::into),
+        })
+    }
+}
+
+impl Handoff {
+    /// The lane on `from`'s list that `to` names. Among namesakes, an active one.
+    async fn target(&self, tx: &Tx, from: &Endpoint) -> Result<Option<Endpoint>> {
+        let named =
+            sql!("SELECT {} FROM endpoints WHERE slug = $1 AND (slug = $2 OR agent_name = $2)", Endpoint::COLUMNS);
+        let mut found: Vec<Endpoint> = Vec::new();
+        for slug in &from.terms.handoff_to {
+            found.extend(tx.optional(named, &[slug, &self.to.trim()]).await?);
+        }
+        Ok(found.into_iter().max_by_key(Endpoint::is_active))
+    }
+
+    async fn make(
+        self,
+        node: Node,
+        tx: &Tx,
+        from: &Endpoint,
+        target: Option<Endpoint>,
+        parent: &Todo,
+    ) -> Result<TodoId> {
+        let Some(target) = target.filter(|target| from.terms.handoff_to.contains(&target.slug)) else {
+            return Err(Error::forbidden(format!(
+                "this lane may not hand work to {}, only to [{}]; the operator can allow it with `switchboard endpoint edit {} --handoff-to REF`",
+                quoted(&self.to),
+                from.terms.handoff_to.join(", "),
+                from.slug
+            )));
+        };
+        let hops = parent.head.about.hops.unwrap_or(0) + 1;
+        if hops > MOST_HANDOFFS {
+            return Err(Error::forbidden(format!(
+                "this chain has had its {MOST_HANDOFFS} hand-offs; complete without next"
+            )));
+        }
+        let target = Endpoint::load(tx, &target.id).await?;
+        if !target.is_active() {
+            return Err(Error::forbidden(format!(
+                "{} is {}, so it takes no work; tell the operator",
+                target.slug,
+                target.state()
+            )));
+        }
+        let (queue, title) = (target.queue(self.queue.as_deref())?, short_line("next.title", &self.title, 200)?);
+        let event = NewEvent::internal(&from.owner_id, "handoff", title.clone(), self.payload.as_ref());
+        let (Admission::New(event_id) | Admission::Duplicate(event_id)) =
+            admit(tx, &event, &Duplicates::Allowed, target.now).await?;
+        let about = About {
+            source: event.source,
+            kind: "handoff".into(),
+            payload_size: event.body.len() as i64,
+            parent_id: Some(parent.head.id.clone()),
+            hops: Some(hops),
+            ..About::default()
+        };
+        Ok(NewTodo { queue, event_id, title, about }.insert(node, tx, &target).await?.head.id)
+    }
+}

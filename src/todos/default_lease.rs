@@ -1,0 +1,58 @@
+//! The one setting that a lane may change for itself.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    access::{Permit, Terms, Verb},
+    audit::Entry,
+    base::{Result, json::Nothing},
+    db::{Lock, Tx},
+    node::Node,
+};
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("required" = ["default_lease_ttl_seconds"]))]
+pub struct SetDefaultLease {
+    /// 60 to 86400, or null for the server's default
+    pub default_lease_ttl_seconds: Option<i64>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct DefaultLease {
+    default_lease_ttl_seconds: Option<i64>,
+    effective_lease_ttl_seconds: i64,
+    server_default_lease_ttl_seconds: i64,
+    min_default_lease_ttl_seconds: i64,
+    max_lease_ttl_seconds: i64,
+}
+
+impl DefaultLease {
+    fn of(terms: &Terms) -> Self {
+        Self {
+            default_lease_ttl_seconds: terms.default_lease_ttl_seconds,
+            effective_lease_ttl_seconds: terms.lease().0,
+            server_default_lease_ttl_seconds: Terms::STANDARD_LEASE.0,
+            min_default_lease_ttl_seconds: Terms::SHORTEST_DEFAULT_LEASE.0,
+            max_lease_ttl_seconds: Terms::LONGEST_LEASE.0,
+        }
+    }
+}
+
+pub async fn get_default_lease(_: Node, permit: Permit, _: Nothing) -> Result<DefaultLease> {
+    Ok(DefaultLease::of(&permit.endpoint().terms))
+}
+
+pub async fn set_default_lease(node: Node, permit: Permit, after: SetDefaultLease) -> Result<DefaultLease> {
+    let set = async move |tx: &Tx| {
+        let mut endpoint = permit.hold(tx, Lock::Exclusive).await?.endpoint().clone();
+        let before = SetDefaultLease { default_lease_ttl_seconds: endpoint.terms.default_lease_ttl_seconds };
+        if before.default_lease_ttl_seconds != after.default_lease_ttl_seconds {
+            endpoint.terms.set_default_lease(after.default_lease_ttl_seconds)?;
+            endpoint.save(tx).await?;
+            Entry::new(&permit, Verb::SetDefaultLease).before(&before).after(&after).record(tx).await?;
+        }
+        Ok(DefaultLease::of(&endpoint.terms))
+    };
+    node.db.write(set).await
+}

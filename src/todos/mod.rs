@@ -1,0 +1,26 @@
+//! The queue. `life` holds a todo's rules as pure functions; the rest loads, applies and saves.
+
+mod claim;
+mod close;
+mod create;
+mod default_lease;
+mod life;
+mod limits;
+pub mod manage;
+mod notices;
+pub mod queues;
+mod read;
+mod record;
+mod ring;
+mod sweep;
+
+pub use claim::{Claim, ClaimNext, ClaimOptions, Claimed, Lease, Next, claim, claim_next};
+pub use close::{Closed, Complete, Fail, Handoff, Heartbeat, Release, Report, complete, fail, heartbeat, release};
+pub use create::{Admission, Duplicates, NewTodo, Push, Pushed, admit, push};
+pub use default_lease::{DefaultLease, SetDefaultLease, get_default_lease, set_default_lease};
+pub use life::{Disposition, Outcome, State};
+pub use limits::{Blocked, Reason};
+pub use read::{Detail, GetTodo, ListTodos, PayloadOptions, Search, TodoPage, get_todo, list_todos, search};
+pub use record::{About, AttemptRow, FullRow, Row, ShownState, Todo, end_leases};
+pub use ring::{Doorbell, Ring};
+pub use sweep::{nudge, settle, sweep};

@@ -1,0 +1,82 @@
+//! Plain HTTP, and the operator API.
+
+use reqwest::{RequestBuilder, header::HeaderMap, redirect};
+use serde_json::Value;
+
+use super::{Lane, PATIENCE};
+
+/// Follows no redirect and uses no proxy.
+pub fn client() -> reqwest::Client {
+    let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none());
+    builder.read_timeout(PATIENCE).pool_idle_timeout(PATIENCE / 3).build().unwrap()
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub text: String,
+    /// Null when the body is not JSON.
+    pub json: Value,
+}
+
+pub async fn send(request: RequestBuilder) -> Reply {
+    let response = request.send().await.unwrap();
+    let (status, headers, text) =
+        (response.status().as_u16(), response.headers().clone(), response.text().await.unwrap());
+    Reply { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text }
+}
+
+impl Reply {
+    /// The JSON of an answer that must be a success.
+    #[track_caller]
+    pub fn ok(self) -> Value {
+        assert!((200..300).contains(&self.status), "{} {}", self.status, self.text);
+        self.json
+    }
+
+    /// Asserts a refusal with this status whose body holds `words`.
+    #[track_caller]
+    pub fn refused(&self, status: u16, words: &str) {
+        assert!(
+            self.status == status && self.text.contains(words),
+            "wanted {status} {words}, got {} {}",
+            self.status,
+            self.text
+        );
+    }
+
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+}
+
+#[derive(Clone)]
+pub struct Operator {
+    pub url: String,
+    pub token: String,
+    pub http: reqwest::Client,
+}
+
+impl Operator {
+    /// `line` is a method and a path under `/api/v1`, such as `GET /endpoints`.
+    pub fn request(&self, line: &str) -> RequestBuilder {
+        let (method, path) = line.split_once(' ').unwrap();
+        self.http.request(method.parse().unwrap(), format!("{}/api/v1{path}", self.url)).bearer_auth(&self.token)
+    }
+
+    /// A null body is none.
+    pub async fn api(&self, line: &str, body: Value) -> Reply {
+        send(if body.is_null() { self.request(line) } else { self.request(line).json(&body) }).await
+    }
+
+    pub async fn get(&self, path: &str) -> Value {
+        self.api(&format!("GET {path}"), Value::Null).await.ok()
+    }
+
+    /// Vends with this body; the name may be left out.
+    pub async fn vend(&self, mut body: Value) -> Lane {
+        body.as_object_mut().unwrap().entry("name").or_insert_with(|| format!("lane {}", super::unique()).into());
+        Lane::of(&self.api("POST /endpoints", body).await.ok(), self.http.clone())
+    }
+}

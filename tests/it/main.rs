@@ -1,0 +1,13 @@
+//! Every test here runs the real binary: on SQLite, or on PostgreSQL when `TEST_DATABASE_URL` is set.
+
+mod harness;
+
+mod accounts;
+mod fleet;
+mod hooks;
+mod least_privilege;
+mod main_job;
+mod operations;
+mod web;
+mod webhooks;
+mod workers;

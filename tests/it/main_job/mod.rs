@@ -1,0 +1,3 @@
+//! Vend a narrow lane, deliver, ring, claim, complete.
+
+mod clients;
