@@ -1,0 +1,121 @@
+// What the pages gain from JavaScript: live regions, copy buttons and instant presets. All else works without it.
+
+const REFRESH_MS = 2000;
+
+/**
+ * Makes `shown` equal to `fresh` by changing only what differs, so focus and selections survive.
+ * @param {Node} shown
+ * @param {Node} fresh
+ */
+function patch(shown, fresh) {
+  if (!(shown instanceof Element && fresh instanceof Element)) {
+    if (shown.nodeValue !== fresh.nodeValue) shown.nodeValue = fresh.nodeValue;
+    return;
+  }
+  for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    // Whether a disclosure is open is the reader's choice.
+    if (name === "open" || value === shown.getAttribute(name)) continue;
+    if (value === null) shown.removeAttribute(name);
+    else shown.setAttribute(name, value);
+  }
+
+  // Rows have ids and are matched by them, so a button under the reader's hand keeps its meaning.
+  /** @type {Map<string, ChildNode[]>} */
+  const unclaimed = new Map();
+  for (const child of shown.childNodes) {
+    const alike = unclaimed.get(identity(child)) ?? [];
+    unclaimed.set(identity(child), alike);
+    alike.push(child);
+  }
+  const children = [...fresh.childNodes].map((child) => {
+    const kept = unclaimed.get(identity(child))?.shift();
+    if (kept) patch(kept, child);
+    return kept ?? child;
+  });
+  for (const gone of [...unclaimed.values()].flat()) gone.remove();
+  arrange(shown, children);
+}
+
+/** @param {Node} node */
+function identity(node) {
+  return node instanceof Element ? `${node.nodeName}#${node.getAttribute("id")}` : node.nodeName;
+}
+
+/**
+ * Puts `children` in order around the one that holds the focus, which it would lose if it moved.
+ * @param {Element} parent
+ * @param {ChildNode[]} children
+ */
+function arrange(parent, children) {
+  let cursor = parent.firstChild;
+  for (const child of children) {
+    if (child === cursor || child.contains(document.activeElement)) cursor = child.nextSibling;
+    else parent.insertBefore(child, cursor);
+  }
+}
+
+/** @param {string} url */
+async function refresh(url) {
+  const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(15_000) });
+  if (!response.ok) return response.status >= 500 ? "Reconnecting…" : "Out of date: reload";
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  document.title = fresh.title;
+  for (const region of document.querySelectorAll("[data-live]")) {
+    const update = fresh.getElementById(region.id);
+    if (update) patch(region, update);
+  }
+  return "Live";
+}
+
+/** @param {HTMLElement} indicator */
+async function keepLive(indicator) {
+  for (let state = "Live", took = 0; ; ) {
+    if (indicator.textContent !== state) indicator.textContent = state;
+    indicator.classList.toggle("ok", state === "Live");
+    indicator.hidden = false;
+    // A server that is slow to answer is asked less often.
+    await new Promise((resolve) => setTimeout(resolve, Math.max(REFRESH_MS, 10 * Math.min(took, 3000))));
+    if (document.hidden) await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true }));
+    const start = performance.now();
+    state = await refresh(indicator.dataset.url ?? "").catch(() => "Reconnecting…");
+    took = performance.now() - start;
+  }
+}
+
+/** @param {HTMLElement} button */
+async function copy(button) {
+  const source = button.parentElement?.querySelector("pre, code");
+  if (!source) return;
+  try {
+    await navigator.clipboard.writeText(source.textContent ?? "");
+    button.textContent = "Copied";
+  } catch {
+    // Browsers give the clipboard only to https and loopback pages.
+    getSelection()?.selectAllChildren(source);
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+/** @param {HTMLButtonElement} button */
+function tickPreset(button) {
+  const verbs = button.value.split(",");
+  for (const box of button.form?.querySelectorAll("input") ?? []) {
+    if (box.name === "verb") box.checked = verbs.includes(box.value);
+  }
+}
+
+document.addEventListener("click", (event) => {
+  const button = event.target instanceof Element && event.target.closest("button");
+  if (!button) return;
+  if (button.classList.contains("copy")) copy(button);
+  if (button.name === "preset") {
+    event.preventDefault();
+    tickPreset(button);
+  }
+});
+
+document.documentElement.classList.add("scripted");
+const indicator = document.getElementById("live");
+if (indicator && document.querySelector("[data-live]")) keepLive(indicator);

@@ -1,0 +1,38 @@
+//! The stylesheet, the script and the icon, served from the binary.
+
+use axum::{
+    http::{HeaderMap, StatusCode, header},
+    response::IntoResponse,
+    routing::{MethodRouter, get},
+};
+
+use crate::{base::sha256, node::Node, server::http::header_text};
+
+pub fn stylesheet() -> MethodRouter<Node> {
+    asset("text/css; charset=utf-8", include_str!("../../../assets/app.css"))
+}
+
+pub fn script() -> MethodRouter<Node> {
+    asset("text/javascript; charset=utf-8", include_str!("../../../assets/app.js"))
+}
+
+pub fn icon() -> MethodRouter<Node> {
+    asset("image/svg+xml", include_str!("../../../assets/icon.svg"))
+}
+
+/// Browsers keep it but ask each time, so a page never meets the stylesheet of another version.
+fn asset(content_type: &'static str, body: &'static str) -> MethodRouter<Node> {
+    let tag = format!("\"{}\"", hex::encode(&sha256(body)[..8]));
+    get(async move |request: HeaderMap| {
+        let headers = [
+            (header::CONTENT_TYPE, content_type),
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            (header::CACHE_CONTROL, "no-cache"),
+            (header::ETAG, &tag),
+        ];
+        match header_text(&request, "if-none-match").is_some_and(|known| known.contains(&tag)) {
+            true => (StatusCode::NOT_MODIFIED, headers).into_response(),
+            false => (headers, body).into_response(),
+        }
+    })
+}
