@@ -3,7 +3,7 @@
 use std::{collections::HashMap, path::PathBuf};
 
 use reqwest::{Method, RequestBuilder};
-use serde::Serialize;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -13,7 +13,7 @@ use super::{
     env_file,
 };
 use crate::{
-    access::Verb,
+    access::{Grant, Verb},
     base::{Code, Secret},
 };
 
@@ -89,20 +89,44 @@ impl Lane {
 
     /// A verb's result, or its error as a refusal with the same code.
     pub async fn call(&self, verb: Verb, arguments: &impl Serialize) -> Outcome<Value> {
-        let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": verb, "arguments": arguments}});
-        let response = api::send(&self.url, self.request(Method::POST).json(&call)).await?;
-        let mut answer: Value = response.json().await.map_err(|e| api::unreachable(&self.url, &e))?;
-        if let Some(result) = answer.pointer_mut("/result/structuredContent") {
-            return Ok(result.take());
+        self.call_as(verb, arguments).await
+    }
+
+    /// The same, read straight into `T`, which can keep a payload as its sender wrote it.
+    pub async fn call_as<T: DeserializeOwned>(&self, verb: Verb, arguments: &impl Serialize) -> Outcome<T> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Called<T> {
+            structured_content: Option<T>,
+            content: Value,
         }
-        let text = answer
-            .pointer("/result/content/0/text")
-            .or(answer.pointer("/error/message"))
-            .and_then(Value::as_str)
-            .unwrap_or_default();
-        let coded = text
-            .split_once(": ")
-            .and_then(|(code, message)| Some(serde_json::from_value::<Code>(code.into()).ok()?.because(message)));
-        Err(coded.unwrap_or_else(|| Code::Internal.because(text)).into())
+        let called: Called<T> = self.ask("tools/call", json!({"name": verb, "arguments": arguments})).await?;
+        called.structured_content.ok_or_else(|| {
+            let text = called.content[0]["text"].as_str().unwrap_or_default();
+            let coded = text
+                .split_once(": ")
+                .and_then(|(code, message)| Some(serde_json::from_value::<Code>(code.into()).ok()?.because(message)));
+            coded.unwrap_or_else(|| Code::Internal.because(text)).into()
+        })
+    }
+
+    /// What this credential may call now.
+    pub async fn verbs(&self) -> Outcome<Grant> {
+        let listed: Value = self.ask("tools/list", json!({})).await?;
+        let tools = listed["tools"].as_array().into_iter().flatten();
+        Ok(tools.filter_map(|tool| tool["name"].as_str()?.parse::<Verb>().ok()).collect())
+    }
+
+    async fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Outcome<T> {
+        #[derive(Deserialize)]
+        struct Answer<T> {
+            result: Option<T>,
+            #[serde(default)]
+            error: Value,
+        }
+        let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+        let response = api::send(&self.url, self.request(Method::POST).json(&request)).await?;
+        let Answer { result, error } = response.json().await.map_err(|e| api::unreachable(&self.url, &e))?;
+        result.ok_or_else(|| Code::Internal.because(error["message"].as_str().unwrap_or_default()).into())
     }
 }

@@ -1,0 +1,116 @@
+//! A lane held for days: the server may go away, and the key may be rotated.
+
+use std::{
+    cell::{Cell, RefCell},
+    time::Duration,
+};
+
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::{
+    access::Verb,
+    base::Code,
+    cli::{
+        Failure, Outcome,
+        lane::{Lane, LaneFlags},
+        out,
+    },
+};
+
+/// `endpoint rotate` ends the old key a moment before it writes the new one.
+pub const KEY_DELAY: Duration = Duration::from_secs(2);
+const ANSWER_TIME: Duration = Duration::from_secs(15);
+
+pub struct Link {
+    flags: LaneFlags,
+    lane: RefCell<Lane>,
+    troubled: Cell<bool>,
+}
+
+impl Link {
+    pub fn open(flags: LaneFlags) -> Outcome<Self> {
+        Ok(Self { lane: flags.connect()?.into(), flags, troubled: false.into() })
+    }
+
+    pub fn lane(&self) -> Lane {
+        self.lane.borrow().clone()
+    }
+
+    /// Watches the env file for a key other than the refused one. True if there is one, which is then in use.
+    pub async fn find_new_key(&self, refused: &Lane, patience: Duration) -> bool {
+        let is_new = |lane: &Lane| lane.token.expose() != refused.token.expose();
+        let deadline = Instant::now() + patience;
+        while !is_new(&self.lane()) {
+            // A pipe cannot be read twice.
+            let file = self.flags.env_file.as_deref().filter(|path| path.is_file());
+            match file.and_then(|_| self.flags.connect().ok()).filter(is_new) {
+                Some(lane) => {
+                    out::warn("The key was refused; using the new one in the env file.");
+                    self.lane.replace(lane);
+                }
+                None if Instant::now() >= deadline => return false,
+                None => sleep(Duration::from_millis(200)).await,
+            }
+        }
+        true
+    }
+
+    /// Says so once for each outage.
+    pub fn note_trouble(&self, failure: &Failure) {
+        if !self.troubled.replace(true) {
+            out::warn(&format!("Will keep trying: {}", out::line(&failure.to_string())));
+        }
+    }
+
+    pub fn note_answer(&self) {
+        if self.troubled.replace(false) {
+            out::warn("The server answers again.");
+        }
+    }
+
+    pub async fn call<T: DeserializeOwned>(&self, verb: Verb, arguments: &impl Serialize) -> Outcome<T> {
+        self.insist(Duration::ZERO, async |lane| lane.call_as(verb, arguments).await).await
+    }
+
+    /// Repeats a request, which the server may hold for `wait`, until it gets a result or a refusal that will last.
+    pub async fn insist<T>(&self, wait: Duration, request: impl AsyncFn(&Lane) -> Outcome<T>) -> Outcome<T> {
+        let mut pause = Pause::default();
+        loop {
+            let lane = self.lane();
+            let silence = |_| Err(Failure::Unreachable("the server does not answer".into()));
+            let mut outcome = timeout(wait + ANSWER_TIME, request(&lane)).await.unwrap_or_else(silence);
+            // A key that ends during a call is `forbidden`; only the next request is told why.
+            if code(&outcome) == Some(Code::Forbidden) {
+                outcome = lane.verbs().await.and(outcome);
+            }
+            match (code(&outcome), &outcome) {
+                (Some(Code::Unauthorized), _) if self.find_new_key(&lane, KEY_DELAY).await => {}
+                (Some(Code::RateLimited | Code::Unavailable | Code::Timeout | Code::Internal), Err(failure))
+                | (_, Err(failure @ Failure::Unreachable(_))) => {
+                    self.note_trouble(failure);
+                    pause.take().await;
+                }
+                _ => {
+                    self.note_answer();
+                    return outcome;
+                }
+            }
+        }
+    }
+}
+
+pub fn code<T>(outcome: &Outcome<T>) -> Option<Code> {
+    if let Err(Failure::Refused(error)) = outcome { Some(error.code) } else { None }
+}
+
+/// The time between tries: 0.1 s, doubling to 1.6 s.
+#[derive(Default)]
+pub struct Pause(u32);
+
+impl Pause {
+    pub async fn take(&mut self) {
+        sleep(Duration::from_millis(100 << self.0)).await;
+        self.0 = (self.0 + 1).min(4);
+    }
+}
