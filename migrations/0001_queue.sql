@@ -93,6 +93,7 @@ CREATE TABLE todos (
 CREATE INDEX todos_ready ON todos (endpoint_id, queue, ready_at, id) WHERE ready_at IS NOT NULL;
 CREATE INDEX todos_due ON todos (ready_at) WHERE state IN ('claimed', 'retrying');
 CREATE INDEX todos_by_endpoint ON todos (endpoint_id, state, id, queue);
+CREATE INDEX todos_dead ON todos (endpoint_id, queue, created_at, ended_at) WHERE state = 'dead';
 CREATE INDEX todos_by_event ON todos (event_id);
 
 -- Apart from todos, so that ringing never locks a row that a claim wants.
@@ -120,6 +121,7 @@ CREATE TABLE counters (
     last_at INTEGER NOT NULL,
     PRIMARY KEY (subject, stat, name, period)
 ) WITHOUT ROWID;
+CREATE INDEX counters_by_hour ON counters (period) WHERE stat IN ('created', 'completed');
 
 CREATE TABLE history (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -136,3 +138,11 @@ CREATE TABLE history (
 );
 CREATE INDEX history_by_owner ON history (owner_id, id);
 CREATE INDEX history_by_endpoint ON history (endpoint_id, id);
+
+-- Moments from which a lane is judged afresh: a queue resumed, a finding dismissed.
+CREATE TABLE marks (
+    endpoint_id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    PRIMARY KEY (endpoint_id, name)
+) WITHOUT ROWID;

@@ -75,7 +75,7 @@ impl Caller {
         let works = match held.kind {
             Kind::Key | Kind::Oauth => true,
             Kind::TodoToken => held.lease_end.is_some(),
-            Kind::Operator | Kind::Local | Kind::Browser | Kind::Consent => false,
+            Kind::Operator | Kind::Local | Kind::Browser | Kind::Consent | Kind::Form => false,
         };
         if !works || !endpoint.is_active() || expires_at.is_some_and(|end| end <= endpoint.now) {
             return Err(refused());

@@ -24,6 +24,8 @@ pub enum Kind {
     Browser,
     // What a person approved. It opens nothing itself; the tokens issued under it end with it.
     Consent,
+    // A form that a browser has sent. It opens nothing, and only stops that form from working twice.
+    Form,
 }
 
 word_columns!(Kind);
@@ -35,7 +37,7 @@ impl Kind {
             Self::TodoToken => "sbt_",
             Self::Oauth => "sba_",
             Self::Operator | Self::Local => "sbo_",
-            Self::Browser => "sbs_",
+            Self::Browser | Self::Form => "sbs_",
             Self::Consent => "sbc_",
         }
     }

@@ -26,10 +26,10 @@ const MOST_TARGETS: usize = 16;
 #[serde(default)]
 pub struct Changes {
     /// 60 to 86400; null for the server's default
-    #[serde(deserialize_with = "json::patch")]
+    #[serde(deserialize_with = "json::patch", skip_serializing_if = "Option::is_none")]
     pub default_lease_ttl_seconds: Patch<i64>,
     /// Lifetime from now, such as 7d; null or "never" for no end
-    #[serde(deserialize_with = "json::patch")]
+    #[serde(deserialize_with = "json::patch", skip_serializing_if = "Option::is_none")]
     pub ttl: Patch<String>,
     /// How many webhooks the endpoint may create itself; needs create_webhook
     pub webhook_max: Option<i64>,
@@ -40,18 +40,18 @@ pub struct Changes {
     /// The endpoints that it may hand work to
     pub handoff_to: Option<Vec<String>>,
     /// Most todos claimed at once
-    #[serde(deserialize_with = "json::patch")]
+    #[serde(deserialize_with = "json::patch", skip_serializing_if = "Option::is_none")]
     pub max_in_flight: Patch<i64>,
-    #[serde(deserialize_with = "json::patch")]
+    #[serde(deserialize_with = "json::patch", skip_serializing_if = "Option::is_none")]
     pub claim_budget: Patch<Budget>,
     /// The view of a call that names none
-    #[serde(deserialize_with = "json::patch")]
+    #[serde(deserialize_with = "json::patch", skip_serializing_if = "Option::is_none")]
     pub payload_view: Patch<View>,
     /// Attempts before a dead letter; null for 5
-    #[serde(deserialize_with = "json::patch")]
+    #[serde(deserialize_with = "json::patch", skip_serializing_if = "Option::is_none")]
     pub max_attempts: Patch<i64>,
     /// How long a queue may complete nothing before it is stalled; null for 2 hours
-    #[serde(deserialize_with = "json::patch")]
+    #[serde(deserialize_with = "json::patch", skip_serializing_if = "Option::is_none")]
     pub stall_after_seconds: Patch<i64>,
 }
 

@@ -11,7 +11,6 @@ const BOOKKEEPING: &[&str] = &[
     "reactions",
     "permissions",
     "verification",
-    "tree",
     "tree_id",
     "color",
     "badge_url",

@@ -100,11 +100,6 @@ impl Seat {
         }
     }
 
-    /// Ends this seat's next wait at once.
-    pub fn look_again(&mut self) {
-        self.access.mark_changed();
-    }
-
     /// Wakes the next in line, which is this seat again when it is alone.
     pub fn pass_turn(&self) {
         self.line.notify_one();

@@ -117,7 +117,9 @@ impl Todo {
         let mark = Mark::of(life);
         let before @ Mark(was, _, seq) = std::mem::replace(&mut self.stored, mark);
         let ended_as = |outcome| {
-            life.attempts.iter().any(|a| a.seq == seq && a.end.as_ref().is_some_and(|end| end.outcome == outcome))
+            life.attempts
+                .iter()
+                .any(|a| a.seq == seq && a.end.as_ref().is_some_and(|end| end.outcome == outcome && !end.overtaken))
         };
         for (stat, happened) in [
             (Stat::Lapsed, was == State::Claimed && ended_as(Outcome::LeaseExpired)),

@@ -44,12 +44,9 @@ impl Doorbell {
         caller.verbs().has(Verb::Claim) || caller.verbs().has(Verb::ClaimNext)
     }
 
-    pub fn has_greeted(&self) -> bool {
-        self.greeted
-    }
-
     /// At first the oldest three todos, rung before or not; after that at most one, so that listeners take turns.
-    pub async fn rings(&mut self, node: Node, caller: &Caller) -> Result<Vec<Ring>> {
+    /// The flag says that more may be owed.
+    pub async fn rings(&mut self, node: Node, caller: &Caller) -> Result<(Vec<Ring>, bool)> {
         let (endpoint, since, greeting) = (caller.endpoint().clone(), self.since, !self.greeted);
         let now = endpoint.now;
         let mut owed =
@@ -57,8 +54,9 @@ impl Doorbell {
         self.greeted = true;
         owed.retain(|(_, _, next_at)| greeting || next_at.is_none_or(|at| at <= now));
         if owed.is_empty() {
-            return Ok(Vec::new());
+            return Ok((Vec::new(), false));
         }
+        let more = !greeting && owed.len() > 1;
         let race = async move |tx: &Tx| {
             let mut won = Vec::new();
             for (todo, count, _) in owed {
@@ -69,7 +67,7 @@ impl Doorbell {
                     }
                 }
             }
-            Ok(won)
+            Ok((won, more))
         };
         node.db.write(race).await
     }
@@ -106,6 +104,10 @@ async fn candidates(tx: &Tx, endpoint: &Endpoint, since: Option<Time>) -> Result
     let age = |(todo, ..): &Candidate| (todo.life.ready_at, todo.head.id.clone());
     oldest.sort_by_key(age);
     oldest.truncate(OLDEST);
+    // What the operator put back may be any number, so it rings only on reaching the front.
+    newest.retain(|(Todo { head, life, .. }, ..)| {
+        life.last_ending().map_or(life.ready_at == Some(head.created_at), |end| !end.overtaken)
+    });
     oldest.extend(newest);
     oldest.sort_by_key(age);
     oldest.dedup_by_key(|candidate| age(candidate));

@@ -33,7 +33,7 @@ use super::{
 };
 use crate::{
     access::{Operator, Permit},
-    base::{Error, Result, text::quoted},
+    base::{Error, Result},
     node::Node,
 };
 
@@ -157,13 +157,12 @@ impl Route {
     }
 
     async fn permit(&self, node: Node, operator: &Operator, id: &str) -> Result<Permit> {
-        let (noun, holder) = match self.path.split('/').nth(1) {
-            Some("todos") => ("todo", "SELECT endpoint_id FROM todos WHERE id = $1"),
-            Some("webhooks") => ("webhook", "SELECT endpoint_id FROM webhooks WHERE id = $1"),
-            Some("hooks") => ("hook", "SELECT endpoint_id FROM hooks WHERE id = $1"),
-            _ => return operator.on(node, id).await,
-        };
-        operator.on_holder(node, holder, id).await?.ok_or_else(|| Error::not_found(format!("no {noun} {}", quoted(id))))
+        match self.path.split('/').nth(1) {
+            Some("todos") => operator.on_todo(node, id).await,
+            Some("webhooks") => operator.on_webhook(node, id).await,
+            Some("hooks") => operator.on_hook(node, id).await,
+            _ => operator.on(node, id).await,
+        }
     }
 
     fn arguments(&self, params: &[(String, String)], query: &str, body: &[u8]) -> Result<Value> {

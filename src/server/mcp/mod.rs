@@ -38,7 +38,7 @@ async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>
             Method::DELETE => {
                 Err(Code::MethodNotAllowed.because("a session holds nothing, so there is nothing to delete"))
             }
-            _ => stream::open(node, caller),
+            _ => stream::open(node, caller).await,
         }
     };
     answer.await.unwrap_or_else(|e| http::challenge(node, &resource, e))

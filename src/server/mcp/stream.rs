@@ -9,6 +9,7 @@ use axum::{
     body::Body,
     response::{IntoResponse, Response},
 };
+use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
 
@@ -24,19 +25,12 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const RECHECK: Span = Span(45);
 const COMMENT: &str = ":\n\n";
 
-pub fn open(node: Node, caller: Caller) -> Result<Response> {
-    let now = Instant::now();
-    let listener = Listener {
-        node,
-        seat: seat(node, &caller)?,
-        bell: Doorbell::new(&caller),
-        caller,
-        look_at: now,
-        comment_at: now,
-    };
-    let frames = futures_util::stream::unfold(listener, async |mut listener| {
-        Some((Ok::<_, Infallible>(listener.next().await?), listener))
-    });
+pub async fn open(node: Node, caller: Caller) -> Result<Response> {
+    let (seat, bell, now) = (seat(node, &caller)?, Doorbell::new(&caller), Instant::now());
+    let mut listener = Listener { node, caller, seat, bell, look_at: now, comment_at: now + KEEP_ALIVE };
+    let greeting = format!("{COMMENT}{}", Box::pin(listener.look(true)).await?);
+    let later = stream::unfold(listener, async |mut listener| Some((listener.next().await?, listener)));
+    let frames = stream::iter([greeting]).chain(later).map(Ok::<_, Infallible>);
     let headers = [("content-type", "text/event-stream"), ("cache-control", "no-store"), ("x-accel-buffering", "no")];
     Ok((headers, Body::from_stream(frames)).into_response())
 }
@@ -89,13 +83,14 @@ impl Listener {
         if tools(&caller) != tools(&self.caller) {
             frames += &frame(json!({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}));
             self.seat = seat(node, &caller)?;
-            self.seat.look_again();
+            self.seat.pass_turn();
         }
         if Doorbell::is_for(&caller) {
             node.tally.add(Stat::Listening, &endpoint.id, "", endpoint.now);
-            if woken || !self.bell.has_greeted() {
-                for ring in self.bell.rings(node, &caller).await? {
-                    frames += &frame(notification(&ring));
+            if woken {
+                let (rings, more) = self.bell.rings(node, &caller).await?;
+                frames.extend(rings.iter().map(|ring| frame(notification(ring))));
+                if more {
                     self.seat.pass_turn();
                 }
             }

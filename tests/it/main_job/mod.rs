@@ -1,3 +1,13 @@
 //! Vend a narrow lane, deliver, ring, claim, complete.
 
+mod bad_input;
 mod clients;
+mod doorbell;
+mod durability;
+mod intake;
+mod leases;
+mod mcp;
+mod model;
+mod payloads;
+mod serve;
+mod vend;
