@@ -1,12 +1,14 @@
 //! Flow control: pauses, the cap on todos in flight and the rolling claim budget.
 
+use std::collections::{HashMap, HashSet};
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::sweep::settle_in;
+use super::{queues::restart_clock, sweep::settle_in};
 use crate::{
-    access::Endpoint,
-    base::{Error, Result, Span, Time},
+    access::{Budget, Endpoint},
+    base::{EndpointId, Error, Result, Span, Time},
     db::{Lock, Tx},
     node::Node,
 };
@@ -32,16 +34,10 @@ impl Blocked {
 
     /// The limit that this endpoint is at, if any. Pauses are by queue and are not looked at.
     pub async fn by_limits(tx: &Tx, endpoint: &Endpoint) -> Result<Option<Self>> {
-        if let Some(budget) = endpoint.terms.claim_budget {
-            // The window has room exactly when the claim `claims` before the next has left it.
-            let oldest = "SELECT at, now_ms() FROM budget_claims
-                WHERE endpoint_id = $1 AND number = (SELECT max(number) FROM budget_claims WHERE endpoint_id = $1) - $2";
-            if let Some((at, now)) = tx.optional::<(Time, Time)>(oldest, &[&endpoint.id, &(budget.claims - 1)]).await?
-                && let opens = at + Span(budget.window_seconds)
-                && opens > now
-            {
-                return Ok(Some(Self { reason: Reason::Budget, retry_after: Some(Span(opens.since(now).0 + 1)) }));
-            }
+        if let Some(budget) = endpoint.terms.claim_budget
+            && let Some((opens, now)) = spent_until(tx, &endpoint.id, budget).await?
+        {
+            return Ok(Some(Self { reason: Reason::Budget, retry_after: Some(Span(opens.since(now).0 + 1)) }));
         }
         if let Some(max) = endpoint.terms.max_in_flight {
             let in_flight = "SELECT count(*) FROM todos WHERE endpoint_id = $1 AND state = 'claimed'";
@@ -77,6 +73,38 @@ impl Blocked {
     }
 }
 
+/// When a budget that is spent has room again, and the time now.
+async fn spent_until(tx: &Tx, endpoint: &EndpointId, budget: Budget) -> Result<Option<(Time, Time)>> {
+    // The window has room exactly when the claim `claims` before the next has left it.
+    let oldest = "SELECT at, now_ms() FROM budget_claims
+        WHERE endpoint_id = $1 AND number = (SELECT max(number) FROM budget_claims WHERE endpoint_id = $1) - $2";
+    let oldest = tx.optional::<(Time, Time)>(oldest, &[endpoint, &(budget.claims - 1)]).await?;
+    Ok(oldest.map(|(at, now)| (at + Span(budget.window_seconds), now)).filter(|(opens, now)| opens > now))
+}
+
+/// Those of `endpoints` whose budget is spent.
+pub(super) async fn out_of_budget(tx: &Tx, endpoints: &[Endpoint]) -> Result<HashSet<EndpointId>> {
+    let budgeted =
+        endpoints.iter().filter_map(|endpoint| Some((&endpoint.id, (endpoint.terms.claim_budget?, endpoint.now))));
+    let (budgets, mut spent) = (budgeted.collect::<HashMap<_, _>>(), HashSet::new());
+    if budgets.is_empty() {
+        return Ok(spent);
+    }
+    let kept = "SELECT id, (SELECT max(number) FROM budget_claims WHERE endpoint_id = id) - oldest.number + 1, oldest.at
+        FROM endpoints CROSS JOIN budget_claims oldest
+        WHERE oldest.endpoint_id = id AND oldest.number = (SELECT min(number) FROM budget_claims WHERE endpoint_id = id)";
+    for (id, claims, oldest) in tx.all::<(EndpointId, i64, Time)>(kept, &[]).await? {
+        let Some(&(budget, now)) = budgets.get(&id) else { continue };
+        // More claims are kept than a budget allows only after it was lowered.
+        if (claims == budget.claims && oldest + Span(budget.window_seconds) > now)
+            || (claims > budget.claims && spent_until(tx, &id, budget).await?.is_some())
+        {
+            spent.insert(id);
+        }
+    }
+    Ok(spent)
+}
+
 /// Counts a claim against the budget, and forgets those that have left its window.
 pub(super) async fn spend(tx: &Tx, endpoint: &Endpoint, now: Time) -> Result<()> {
     let Some(budget) = endpoint.terms.claim_budget else { return Ok(()) };
@@ -84,5 +112,9 @@ pub(super) async fn spend(tx: &Tx, endpoint: &Endpoint, now: Time) -> Result<()>
         VALUES ($1, COALESCE((SELECT max(number) FROM budget_claims WHERE endpoint_id = $1), 0) + 1, $2) RETURNING number";
     let number: i64 = tx.one(add, &[&endpoint.id, &now]).await?;
     let forget = "DELETE FROM budget_claims WHERE endpoint_id = $1 AND number <= $2 AND at <= $3";
-    tx.execute(forget, &[&endpoint.id, &(number - budget.claims), &(now - Span(budget.window_seconds))]).await.map(drop)
+    tx.execute(forget, &[&endpoint.id, &(number - budget.claims), &(now - Span(budget.window_seconds))]).await?;
+    match spent_until(tx, &endpoint.id, budget).await? {
+        Some((opens, _)) => restart_clock(tx, &endpoint.id, None, opens).await,
+        None => Ok(()),
+    }
 }

@@ -1,5 +1,6 @@
 //! `switchboard todo`.
 
+mod manage;
 mod operator;
 mod show;
 mod worker;

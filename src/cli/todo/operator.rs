@@ -1,9 +1,9 @@
 //! The `todo` commands that only the operator has.
 
-use super::json_flag;
+use super::{json_flag, manage::Selection};
 use crate::{
     cli::{Global, Outcome, api::Api, out::say},
-    todos::{Push, Pushed},
+    todos::{Push, Pushed, manage::Action},
 };
 
 #[derive(clap::Subcommand)]
@@ -27,11 +27,17 @@ pub enum Command {
         #[arg(long)]
         key: Option<String>,
     },
+    /// Give done or failed todos fresh attempts (operator)
+    Retry(Selection),
+    /// Make todos done without working them (operator)
+    Cancel(Selection),
 }
 
 impl Command {
     pub async fn run(self, global: Global) -> Outcome {
         match self {
+            Self::Retry(selection) => selection.run(global, Action::Retry).await,
+            Self::Cancel(selection) => selection.run(global, Action::Cancel).await,
             Self::Push { endpoint, title, queue, payload, kind, key } => {
                 let push = Push { title, queue, kind, key, payload: json_flag("--payload", payload)? };
                 Api::connect(global).await?.post(&["endpoints", &endpoint, "todos"], &push).await?.show(

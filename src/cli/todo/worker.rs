@@ -1,9 +1,13 @@
-//! The `todo` commands of a worker. With `--endpoint`, the operator can use those that only look.
+//! The `todo` commands of a worker. With `--endpoint`, the operator can list, get and release.
 
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::time::Instant;
 
-use super::{json_flag, show};
+use super::{
+    json_flag,
+    manage::{self, Selection},
+    show,
+};
 use crate::{
     access::{Verb, View},
     base::{Secret, Span},
@@ -11,10 +15,10 @@ use crate::{
         Failure, Global, Outcome,
         api::{Answer, Api},
         lane::LaneFlags,
-        out::{self, say},
+        out::{self, Consent, say},
         terms::{self, given},
     },
-    todos::{self, ClaimOptions, Claimed, Closed, Next, PayloadOptions, Report, Search, ShownState},
+    todos::{self, ClaimOptions, Claimed, Closed, Next, PayloadOptions, Report, Search, ShownState, manage::Action},
 };
 
 #[derive(clap::Subcommand)]
@@ -63,6 +67,7 @@ pub enum Command {
     },
     /// Mark a claimed todo as done
     Complete {
+        id: String,
         /// JSON, @FILE or @-, up to 64 KiB
         #[arg(long, value_name = "JSON")]
         result: Option<String>,
@@ -73,6 +78,7 @@ pub enum Command {
     },
     /// Fail a claimed todo, to be retried later
     Fail {
+        id: String,
         /// JSON, @FILE or @-, up to 64 KiB
         #[arg(long, value_name = "JSON")]
         result: Option<String>,
@@ -81,6 +87,19 @@ pub enum Command {
     },
     /// Hand a claimed todo back without spending an attempt
     Release {
+        #[arg(required_unless_present = "claimed")]
+        id: Option<String>,
+        /// Act as the operator, on this lane: end the lease, whoever holds it
+        #[arg(long, value_name = "REF", conflicts_with_all = ["lease_token", "summary", "artifact"])]
+        endpoint: Option<String>,
+        /// In place of an id, every todo of the lane that is under a lease
+        #[arg(long, requires = "endpoint", conflicts_with = "id")]
+        claimed: bool,
+        /// With --claimed, only this queue
+        #[arg(short, long, conflicts_with = "id")]
+        queue: Option<String>,
+        #[command(flatten)]
+        consent: Consent,
         #[command(flatten)]
         report: ReportFlags,
     },
@@ -148,7 +167,6 @@ pub struct ClaimFlags {
 
 #[derive(clap::Args)]
 pub struct ReportFlags {
-    id: String,
     /// From the claim
     #[arg(long, value_name = "TOKEN")]
     lease_token: Option<Secret>,
@@ -197,14 +215,9 @@ impl ClaimFlags {
 }
 
 impl ReportFlags {
-    fn report(&self) -> Report {
-        let Self { id, lease_token, summary, artifact, .. } = self;
-        Report {
-            id: id.clone().into(),
-            summary: summary.clone(),
-            artifact: artifact.clone(),
-            lease_token: lease_token.clone(),
-        }
+    fn report(&self, id: String) -> Report {
+        let Self { lease_token, summary, artifact, .. } = self;
+        Report { id: id.into(), summary: summary.clone(), artifact: artifact.clone(), lease_token: lease_token.clone() }
     }
 }
 
@@ -222,9 +235,9 @@ impl Command {
         match self {
             Self::List(list) => list.run(global).await,
             Self::Get { id, endpoint, payload, lane } => match endpoint {
-                Some(_) => {
-                    Api::connect(global).await?.get(&["todos", &id], &payload.options()).await?.show(show::detail)
-                }
+                Some(endpoint) => manage::get(&Api::connect(global).await?, &endpoint, &id, &payload.options())
+                    .await?
+                    .show(show::detail),
                 None => {
                     let get = todos::GetTodo { id: id.into(), attempts_limit: None, payload: payload.options() };
                     call(global, &lane, Verb::GetTodo, &get).await?.show(show::detail)
@@ -242,18 +255,23 @@ impl Command {
                     todos::Heartbeat { id: id.into(), lease_ttl_seconds: lease_ttl.map(|span| span.0), lease_token };
                 call(global, &lane, Verb::Heartbeat, &renew).await?.show(closed)
             }
-            Self::Complete { result, next, report } => {
+            Self::Complete { id, result, next, report } => {
                 let (queue, payload) = (next.next_queue, json_flag("--next-payload", next.next_payload)?);
                 let next =
                     next.next_to.zip(next.next_title).map(|(to, title)| todos::Handoff { to, queue, title, payload });
-                let outcome = todos::Fail { report: report.report(), result: json_flag("--result", result)? };
+                let outcome = todos::Fail { report: report.report(id), result: json_flag("--result", result)? };
                 call(global, &report.lane, Verb::Complete, &todos::Complete { outcome, next }).await?.show(closed)
             }
-            Self::Fail { result, report } => {
-                let fail = todos::Fail { report: report.report(), result: json_flag("--result", result)? };
+            Self::Fail { id, result, report } => {
+                let fail = todos::Fail { report: report.report(id), result: json_flag("--result", result)? };
                 call(global, &report.lane, Verb::Fail, &fail).await?.show(closed)
             }
-            Self::Release { report } => call(global, &report.lane, Verb::Release, &report.report()).await?.show(closed),
+            Self::Release { id, endpoint: Some(endpoint), queue, consent, .. } => {
+                Selection::leases(id, endpoint, queue, consent).run(global, Action::Release).await
+            }
+            Self::Release { id, report, .. } => {
+                call(global, &report.lane, Verb::Release, &report.report(id.unwrap_or_default())).await?.show(closed)
+            }
         }
     }
 }

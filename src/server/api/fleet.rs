@@ -1,5 +1,16 @@
-use super::Route;
+use super::{Route, route};
+use crate::todos::{manage, queues};
 
 pub(super) fn routes() -> Vec<Route> {
-    vec![]
+    vec![
+        route("GET /queues", queues::list, "List queues, each with its depth and status"),
+        route("POST /queues/{queue}/pause", queues::pause, "Stop claims on a queue; deliveries still arrive"),
+        route("POST /queues/{queue}/resume", queues::resume, "Let a paused queue be claimed again"),
+        route("GET /activity", queues::activity, "Count arrivals and completions by the hour"),
+        route("GET /todos", manage::search_all, "Search the todos of all endpoints, newest first"),
+        route("POST /todos/{id}/retry", manage::retry, "Give a done or failed todo fresh attempts"),
+        route("POST /todos/{id}/release", manage::release, "End the lease on a todo, whoever holds it"),
+        route("POST /todos/{id}/cancel", manage::cancel, "Make a todo done without working it"),
+        route("POST /endpoints/{ref}/todos/bulk", manage::bulk, "Retry, release or cancel many todos"),
+    ]
 }

@@ -1,1 +1,0 @@
-//! The operator's hand on todos: retry, release and cancel, one or many.

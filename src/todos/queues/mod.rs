@@ -1,0 +1,15 @@
+//! Queues as the operator sees them: how deep each is, whether it moves, and the pause switch.
+
+mod activity;
+mod depth;
+pub mod marks;
+mod pause;
+mod status;
+mod watch;
+
+pub use activity::{Activity, Hour, ReadActivity, activity};
+pub use depth::{Depth, depths};
+pub use marks::restart_clock;
+pub use pause::{Pause, pause, resume};
+pub use status::{ListQueues, QueueRow, Queues, Stall, Status, Survey, list};
+pub use watch::watch;
