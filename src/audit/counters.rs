@@ -1,10 +1,14 @@
 //! Stores the node's tally, and reads the counts of all nodes back.
 
+use std::collections::BTreeMap;
+
 use super::history;
 use crate::{
-    base::{OwnerId, Result, Time},
+    access::Endpoint,
+    base::{EndpointId, OwnerId, Result, Time},
     db::{Tx, record, sql, word_columns},
-    node::{Node, Stat},
+    node::{Counted, Node, Refusal, Stat},
+    outbound::{self, Notice, Topic},
 };
 
 word_columns!(Stat);
@@ -20,6 +24,8 @@ pub async fn flush(node: Node) -> Result<()> {
         }
         let batch = taken.clone();
         let stored = node.db.write(async move |tx| {
+            // First, since it takes endpoints' locks, which come before rows.
+            tell_hooks(tx, batch.refusals.keys().collect(), batch.counts.keys().collect()).await?;
             for (key, (count, at)) in &batch.counts {
                 tx.execute(
                     "INSERT INTO counters (subject, stat, name, period, count, last_at) VALUES ($1, $2, $3, $4, $5, $6)
@@ -31,13 +37,59 @@ pub async fn flush(node: Node) -> Result<()> {
             }
             for (refusal, (count, at)) in &batch.refusals {
                 history::record_refusal(tx, refusal, *count, *at).await?;
-                crate::outbound::verb_refused(tx, refusal).await?;
             }
             Ok(())
         });
         stored.await.inspect_err(|_| node.tally.put_back(taken))
     });
     flush.await.map_err(crate::base::Error::internal)?
+}
+
+/// Refusals store nothing else, so this is the transaction that their notices belong to.
+async fn tell_hooks(tx: &Tx, refusals: Vec<&Refusal>, counts: Vec<&Counted>) -> Result<()> {
+    // Sorted, so that nodes take locks in one order.
+    let mut troubles = BTreeMap::<EndpointId, BTreeMap<String, Trouble>>::new();
+    for refusal in refusals {
+        troubles.entry(refusal.endpoint_id.clone()).or_default().insert(refusal.verb.into(), Trouble::Verb(refusal));
+    }
+    for key in counts.into_iter().filter(|key| key.stat == Stat::Rejected) {
+        if let Some(id) = tx.optional("SELECT endpoint_id FROM webhooks WHERE id = $1", &[&key.subject]).await? {
+            troubles.entry(id).or_default().insert(format!("{} {}", key.subject, key.name), Trouble::Delivery(key));
+        }
+    }
+    for (id, troubles) in troubles {
+        let endpoint = Endpoint::load(tx, &id).await?;
+        for (subject, trouble) in troubles {
+            outbound::notify_trouble(tx, &endpoint, &subject, trouble.notice(&endpoint.slug)).await?;
+        }
+    }
+    Ok(())
+}
+
+enum Trouble<'a> {
+    Verb(&'a Refusal),
+    Delivery(&'a Counted),
+}
+
+impl Trouble<'_> {
+    fn notice(&self, slug: &str) -> Notice {
+        match self {
+            Self::Verb(Refusal { verb, todo_id, .. }) => {
+                let text = format!(
+                    "{slug} was refused a call to {verb}, which may be a prompt injection; \
+                     see `switchboard endpoint history {slug}`"
+                );
+                todo_id
+                    .iter()
+                    .fold(Notice::new(Topic::VerbRefused, verb, text), |notice, id| notice.with("todo_id", id))
+            }
+            Self::Delivery(Counted { subject: id, name: reason, .. }) => {
+                let text =
+                    format!("A webhook of {slug} refused a delivery ({reason}); see `switchboard webhook show {id}`");
+                Notice::new(Topic::DeliveryRefused, reason, text).with("webhook_id", id)
+            }
+        }
+    }
 }
 
 record! {

@@ -1,19 +1,19 @@
 //! Calls that leave the server: the guard, and the outbox of notices.
+//!
+//! A notice is a row, written by the transaction that causes it (`outbox`). Every node leases due
+//! rows and sends them (`sender`). All calls, replays included, go out through `client`, which
+//! connects only where `guard` allows.
 
-use crate::{
-    base::{Error, Result},
-    db::Tx,
-    node::{Node, Refusal},
-};
+mod client;
+mod guard;
+mod hook;
+mod notice;
+mod outbox;
+mod sender;
 
-pub async fn verb_refused(_: &Tx, _: &Refusal) -> Result<()> {
-    Ok(())
-}
-
-/// The URL in its normal form, if the server may ever call it.
-pub fn check_url(_: Node, url: &str) -> Result<url::Url> {
-    url::Url::parse(url).map_err(|e| Error::invalid(e.to_string()))
-}
-
-/// Sends notices until the server stops.
-pub async fn send_notices(_: Node) {}
+pub use client::{Failure, check_target, check_url, post};
+pub use guard::origin;
+pub use hook::Hook;
+pub use notice::{Notice, Topic};
+pub use outbox::{notify, notify_trouble, trouble_over};
+pub use sender::send_notices;
