@@ -1,0 +1,5 @@
+//! The rules of the OAuth server.
+
+mod connected;
+
+pub use connected::{ConnectedClient, DisconnectClient, connected_clients, disconnect_client};
