@@ -126,7 +126,7 @@ macro_rules! json_columns {
     )*};
 }
 
-json_columns!(serde_json::Value, Vec<String>);
+json_columns!(serde_json::Value, Vec<String>, Vec<i64>);
 
 /// Stores these enums by name, through `Display` and `FromStr`.
 macro_rules! word_columns {

@@ -9,6 +9,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0002_webhooks.sql"),
     include_str!("../../migrations/0003_hooks.sql"),
     include_str!("../../migrations/0004_accounts.sql"),
+    include_str!("../../migrations/0005_retention.sql"),
 ];
 
 /// `clock_shift` is added to the clock. Only tests set it, by writing to the database themselves.
@@ -16,17 +17,29 @@ const INSTALLATION: &str = "
     CREATE TABLE IF NOT EXISTS installation (format INTEGER NOT NULL, clock_shift INTEGER NOT NULL, key_check BLOB);
     INSERT INTO installation SELECT 0, 0, NULL WHERE NOT EXISTS (SELECT 1 FROM installation);";
 
+pub const FORMAT: i64 = MIGRATIONS.len() as i64;
+
+/// Every table, from nothing.
+pub fn schema() -> String {
+    format!("{INSTALLATION}\n{}", MIGRATIONS.join("\n"))
+}
+
+pub fn refuse_newer(found: i64) -> Result<()> {
+    if found > FORMAT {
+        return Err(Error::conflict(format!(
+            "the database was written by a newer Switchboard (format {found}; this one reads up to {FORMAT}); upgrade this binary"
+        )));
+    }
+    Ok(())
+}
+
 pub async fn run(tx: &Tx) -> Result<()> {
     tx.lock("migrations", Lock::Exclusive);
     tx.script(INSTALLATION).await?;
-    let (found, latest) = (tx.one::<i64>("SELECT format FROM installation", &[]).await?, MIGRATIONS.len() as i64);
-    if found > latest {
-        return Err(Error::conflict(format!(
-            "the database was written by a newer Switchboard (format {found}; this one reads up to {latest}); upgrade this binary"
-        )));
-    }
+    let found = tx.one("SELECT format FROM installation", &[]).await?;
+    refuse_newer(found)?;
     for migration in MIGRATIONS.iter().skip(found as usize) {
         tx.script(migration).await?;
     }
-    tx.execute("UPDATE installation SET format = $1 WHERE format < $1", &[&latest]).await.map(drop)
+    tx.execute("UPDATE installation SET format = $1 WHERE format < $1", &[&FORMAT]).await.map(drop)
 }

@@ -4,7 +4,9 @@
 //! groups; PostgreSQL runs them side by side, so a job that reads and then writes takes a lock
 //! first. A job awaits nothing but its `Tx`.
 
+mod backup;
 mod cell;
+mod copy;
 mod migrate;
 mod postgres;
 mod signal;
@@ -13,8 +15,10 @@ mod tx;
 
 use std::{path::PathBuf, str::FromStr};
 
+pub use backup::backup;
 pub use cell::{Cell, Cells, Decode, Encode};
 pub(crate) use cell::{json_columns, record, sql, word_columns};
+pub use copy::{Copied, copy};
 pub use signal::{OnSignal, Signal};
 pub use tx::{Lock, Params, Tx};
 
@@ -27,13 +31,25 @@ pub enum Location {
     Postgres(Secret),
 }
 
+impl Location {
+    /// What the URL names; without one, the usual file in the data folder.
+    pub fn chosen(url: Option<&Secret>, data_dir: impl FnOnce() -> Result<PathBuf>) -> Result<Self> {
+        match url {
+            Some(url) => url.expose().parse().map_err(|e: Error| e.about("SWITCHBOARD_DATABASE_URL")),
+            None => Ok(Self::Sqlite(data_dir()?.join("switchboard.db"))),
+        }
+    }
+}
+
 impl FromStr for Location {
     type Err = Error;
 
     fn from_str(url: &str) -> Result<Self> {
         match url.trim().split_once(':') {
             Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(url.trim().to_owned().into())),
-            Some(("sqlite", path)) => Ok(Self::Sqlite(path.strip_prefix("//").unwrap_or(path).into())),
+            Some(("sqlite", path)) if !path.is_empty() => {
+                Ok(Self::Sqlite(path.strip_prefix("//").unwrap_or(path).into()))
+            }
             _ => Err(Error::invalid("a database URL is postgres://USER:PASSWORD@HOST/NAME or sqlite:PATH")),
         }
     }

@@ -27,6 +27,7 @@ const READER_THREADS: usize = 4;
 
 // rusqlite numbers `$n` by first appearance, and `?n` by n.
 pub static DIALECT: Dialect = Dialect::new(&[
+    ("IN numbers($1)", "IN (SELECT value FROM json_each($1))"),
     ("$", "?"),
     (" SKIP LOCKED", ""),
     ("FOR UPDATE", ""),

@@ -2,7 +2,8 @@
 //!
 //! SQL is written once, with `$1` parameters. `now_ms()` is the database's clock. `FOR UPDATE` and
 //! `FOR UPDATE SKIP LOCKED` lock rows where there is anyone to lock them against. `column || ''` keeps
-//! both planners off that column's index, where another is the one to use.
+//! both planners off that column's index, where another is the one to use. `IN numbers($1)` takes a
+//! `Vec<i64>`, as the first parameter only.
 
 use std::{
     collections::BTreeMap,

@@ -3,7 +3,7 @@
 //! NOTIFY takes a database-wide lock at commit, so signals go out after their transaction, several
 //! to a message.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::HashSet, convert::Infallible, time::Duration};
 
 use deadpool_postgres::Pool;
 use futures_util::{StreamExt, stream::poll_fn};
@@ -11,17 +11,45 @@ use tokio::{
     sync::mpsc,
     time::{sleep, timeout},
 };
-use tokio_postgres::{AsyncMessage, Config, NoTls};
+use tokio_postgres::{AsyncMessage, Client};
 
-use super::{Failure, PATIENCE};
+use super::{Connector, Failure, Link, PATIENCE, chain, failure};
 use crate::{
-    base::{json, random_hex},
-    db::{OnSignal, Signal},
+    base::{Error, Result, json, random_hex},
+    db::{Encode, OnSignal, Signal},
 };
 
 /// Keeps a message under PostgreSQL's 8,000 bytes.
 const SIGNALS_PER_MESSAGE: usize = 150;
 const GATHER: Duration = Duration::from_millis(10);
+const RETRY: Duration = Duration::from_millis(500);
+
+/// Shows that one connection hears `other`. A transaction pooler fails this, and nothing else gives
+/// one away until it is under load, so this comes before any prepared statement.
+pub async fn prove(connector: &Connector, other: &Client) -> Result<()> {
+    let (client, mut connection) = connector.dial_or_explain().await?;
+    let channel = format!("switchboard_{}", random_hex::<8>());
+    let hear = async {
+        let mut messages = poll_fn(|cx| connection.poll_message(cx));
+        while let Some(message) = messages.next().await {
+            if let AsyncMessage::Notification(_) = message.map_err(failure)? {
+                return Ok(());
+            }
+        }
+        Err(crate::db::unavailable("the connection closed"))
+    };
+    let call = async {
+        client.batch_execute(&format!("LISTEN {channel}")).await.map_err(failure)?;
+        other.batch_execute(&format!("NOTIFY {channel}")).await.map_err(failure)?;
+        sleep(PATIENCE).await;
+        Err(Error::invalid(
+            "LISTEN hears nothing through this database URL, as behind a pooler such as PgBouncer in transaction mode. \
+             Nodes need it to wake each other, and they keep prepared statements; \
+             connect to PostgreSQL directly, or set pool_mode = session",
+        ))
+    };
+    tokio::select! { biased; heard = hear => heard, unheard = call => unheard }
+}
 
 pub struct Relay {
     outgoing: mpsc::Sender<Signal>,
@@ -29,15 +57,17 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub fn start(config: Config, pool: Pool, on_signal: OnSignal) -> Self {
+    pub fn start(connector: Connector, pool: Pool, on_signal: OnSignal) -> Self {
         let (outgoing, queue) = mpsc::channel(8192);
         let (node, heard) = (random_hex::<8>(), on_signal.clone());
-        tokio::spawn(publish(pool, node.clone(), queue));
+        tokio::spawn(publish(pool.clone(), node.clone(), queue));
         tokio::spawn(async move {
             loop {
-                let Err(e) = listen(&config, &node, &heard).await;
-                tracing::warn!("not hearing other nodes: {e}");
-                sleep(Duration::from_secs(1)).await;
+                let Err(e) = listen(&connector, &node, &heard).await;
+                tracing::warn!("not hearing other nodes: {}", chain(&*e));
+                // After a failover the idle connections are as dead as this one, and each would cost a request.
+                pool.retain(|_, _| false);
+                sleep(RETRY).await;
             }
         });
         Self { outgoing, on_signal }
@@ -52,14 +82,13 @@ impl Relay {
 async fn publish(pool: Pool, node: String, mut queue: mpsc::Receiver<Signal>) {
     let mut gathered = Vec::new();
     while queue.recv_many(&mut gathered, SIGNALS_PER_MESSAGE).await > 0 {
+        // The queue has been full, so a signal may have been turned away.
+        if queue.capacity() <= SIGNALS_PER_MESSAGE {
+            gathered.push(Signal::Resync);
+        }
         let message = json::text(&(&node, gathered.drain(..).collect::<HashSet<_>>()));
-        let notify = async {
-            let client = pool.get().await?;
-            let statement = client.prepare_cached("SELECT pg_notify('switchboard', $1)").await?;
-            Ok::<_, Failure>(client.execute(&statement, &[&message]).await?)
-        };
-        if !matches!(timeout(PATIENCE, notify).await, Ok(Ok(_))) {
-            tracing::debug!("a wake-up did not reach the other nodes");
+        while notify(&pool, &message).await.is_err() {
+            sleep(RETRY).await;
         }
         if queue.len() < SIGNALS_PER_MESSAGE {
             sleep(GATHER).await;
@@ -67,8 +96,13 @@ async fn publish(pool: Pool, node: String, mut queue: mpsc::Receiver<Signal>) {
     }
 }
 
-async fn listen(config: &Config, node: &str, on_signal: &OnSignal) -> Result<std::convert::Infallible, Failure> {
-    let (client, mut connection) = timeout(PATIENCE, config.connect(NoTls)).await??;
+async fn notify(pool: &Pool, message: &str) -> Result<()> {
+    let notify = "SELECT 1 FROM pg_notify('switchboard', $1)";
+    Link::take(pool, "").await?.run(notify, &[message.encode()]).await.map(drop)
+}
+
+async fn listen(connector: &Connector, node: &str, on_signal: &OnSignal) -> Result<Infallible, Failure> {
+    let (client, mut connection) = timeout(PATIENCE, connector.dial()).await??;
     let hear = async {
         let mut messages = poll_fn(|cx| connection.poll_message(cx));
         loop {
@@ -81,11 +115,13 @@ async fn listen(config: &Config, node: &str, on_signal: &OnSignal) -> Result<std
         }
     };
     let keep_alive = async {
-        timeout(PATIENCE, client.batch_execute("LISTEN switchboard")).await??;
+        // Listening twice changes nothing, so it serves as the sign of life too.
+        let listen = || timeout(PATIENCE, client.batch_execute("LISTEN switchboard"));
+        listen().await??;
         on_signal(&Signal::Resync);
         loop {
             sleep(PATIENCE).await;
-            timeout(PATIENCE, client.batch_execute("SELECT 1")).await??;
+            listen().await??;
         }
     };
     tokio::select! { lost = hear => lost, lost = keep_alive => lost }
