@@ -1,1 +1,62 @@
+//! What an operator needs to run it. Tests that need PostgreSQL return early on SQLite.
 
+mod connecting;
+mod copies;
+mod disk_faults;
+mod link_faults;
+mod nginx;
+mod nodes;
+mod retention;
+mod serve;
+mod tokens;
+mod watching;
+
+use std::sync::Arc;
+
+use tokio::net::{TcpListener, TcpStream};
+
+use crate::harness::*;
+
+async fn postgres() -> Option<Arc<Database>> {
+    Database::postgres().await.map(Arc::new)
+}
+
+/// Sends the delivery with this id, which may have been sent before.
+async fn post(lane: &Lane, id: &str) -> Reply {
+    send(lane.http.post(&lane.ingest_url).header("x-delivery-id", id).json(&json!({"title": id}))).await
+}
+
+async fn finish(lane: &Lane, id: &str, verb: &str) {
+    let claimed = lane.ok("claim", json!({"id": id})).await;
+    lane.ok(verb, json!({"id": id, "lease_token": claimed["lease_token"]})).await;
+}
+
+/// A `serve` on this database that is expected to refuse.
+async fn try_to_serve(url: &str) -> Ran {
+    let home = tempfile::tempdir().unwrap();
+    let mut serve = binary(home.path());
+    serve.args(["serve", "--addr", "127.0.0.1:0", "--database-url", url, "--secret-encryption-key", &"ab".repeat(32)]);
+    run(&mut serve, b"").await
+}
+
+/// The same database through a loopback port of the test's own, without TLS.
+fn through(db: &Database, port: u16) -> String {
+    let mut url = url::Url::parse(&db.url()).unwrap();
+    url.set_host(Some("127.0.0.1")).unwrap();
+    url.set_port(Some(port)).unwrap();
+    url.set_query(Some("sslmode=disable"));
+    url.into()
+}
+
+/// For a program that cannot pick its own.
+async fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").await.unwrap().local_addr().unwrap().port()
+}
+
+async fn wait_for_port(port: u16) {
+    eventually("the port opening", async || TcpStream::connect(("127.0.0.1", port)).await.ok()).await;
+}
+
+fn doc(name: &str) -> String {
+    std::fs::read_to_string(outside::checkout().join("docs").join(name)).unwrap()
+}

@@ -1,0 +1,121 @@
+//! The link to PostgreSQL, broken by a proxy of the test's own.
+
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    sync::watch,
+};
+
+use super::*;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    Sound,
+    Cut,
+    Stalled,
+    /// A connection that has carried these words gets its next COMMIT through, and is closed in place of the answer.
+    LosesCommitAfter(&'static str),
+}
+
+async fn carry(mut node: TcpStream, database: String, mut link: watch::Receiver<Link>) -> Option<()> {
+    let mut database = TcpStream::connect(database).await.ok()?;
+    node.set_nodelay(true).and(database.set_nodelay(true)).ok()?;
+    let (mut up, mut down, mut marked, mut committing) = ([0; 16384], [0; 16384], false, false);
+    loop {
+        let now = *link.wait_for(|link| *link != Link::Stalled).await.ok()?;
+        (now != Link::Cut).then_some(())?;
+        tokio::select! {
+            biased;
+            changed = link.changed() => changed.ok()?,
+            read = node.read(&mut up) => {
+                let sent = &up[..read.ok().filter(|n| *n > 0)?];
+                if let Link::LosesCommitAfter(words) = now {
+                    let text = String::from_utf8_lossy(sent);
+                    marked |= text.contains(words);
+                    committing = marked && text.contains("COMMIT\0");
+                }
+                database.write_all(sent).await.ok()?;
+            }
+            read = database.read(&mut down) => {
+                node.write_all(&down[..read.ok().filter(|n| *n > 0 && !committing)?]).await.ok()?;
+            }
+        }
+    }
+}
+
+async fn behind_a_proxy() -> Option<(Server, Lane, watch::Sender<Link>)> {
+    let db = postgres().await?;
+    let (listener, url) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), url::Url::parse(&db.url()).unwrap());
+    let database = format!("{}:{}", url.host_str().unwrap(), url.port().unwrap_or(5432));
+    let ((link, watched), url) = (watch::channel(Link::Sound), through(&db, listener.local_addr().unwrap().port()));
+    tokio::spawn(async move {
+        while let Ok((node, _)) = listener.accept().await {
+            tokio::spawn(carry(node, database.clone(), watched.clone()));
+        }
+    });
+    let server = Server::on(Some(db), &[("DATABASE_URL", &url), ("METRICS_TOKEN", "scraper")]).await;
+    let lane = server.vend(json!({})).await;
+    Some((server, lane, link))
+}
+
+async fn health(server: &Server) -> u16 {
+    send(server.http.get(format!("{}/healthz", server.url))).await.status
+}
+
+async fn refuses_and_recovers(fault: Link) {
+    let Some((server, lane, link)) = behind_a_proxy().await else { return };
+    let mut stream = lane.listen().await;
+    link.send_replace(fault);
+    let (delivery, health_then, _, metrics) = tokio::join!(
+        post(&lane, "during"),
+        health(&server),
+        lane.refused("claim_next", json!({}), "503"),
+        send(server.http.get(format!("{}/metrics", server.url)).bearer_auth("scraper")),
+    );
+    delivery.refused(503, "unavailable");
+    assert_eq!((delivery.header("retry-after"), health_then), ("1", 503));
+    assert!(metrics.text.contains("switchboard_database_up 0"));
+
+    link.send_replace(Link::Sound);
+    let retried = eventually("recovery", async || Some(post(&lane, "during").await).filter(|r| r.status != 503)).await;
+    assert_eq!(stream.ring().await, text(&retried.ok()["id"]), "the stream lived through it");
+    assert_eq!((health(&server).await, server.db.count("todos").await), (200, 1));
+}
+
+#[tokio::test]
+async fn a_cut_database_is_a_503_and_the_node_recovers() {
+    refuses_and_recovers(Link::Cut).await;
+}
+
+#[tokio::test]
+async fn a_stalled_database_is_a_503_and_the_node_recovers() {
+    refuses_and_recovers(Link::Stalled).await;
+}
+
+#[tokio::test]
+async fn a_commit_whose_answer_is_lost_is_a_503_and_its_retry_makes_no_second_todo() {
+    let Some((server, lane, link)) = behind_a_proxy().await else { return };
+    let mut stream = lane.listen().await;
+    link.send_replace(Link::LosesCommitAfter("unanswered"));
+    post(&lane, "unanswered").await.refused(503, "unavailable");
+    link.send_replace(Link::Sound);
+    // The node never learnt of the commit, so it sent no wake-up. The poll finds the todo.
+    let rung = stream.ring().await;
+    let retried = post(&lane, "unanswered").await.ok();
+    assert_eq!((text(&retried["id"]), &retried["todos"][0]["created"]), (rung, &json!(false)));
+    assert_eq!(server.db.count("todos").await, 1);
+}
+
+#[tokio::test]
+async fn a_database_without_tls_is_refused_when_tls_is_required() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("postgres://user:password@{}/name?sslmode=require", listener.local_addr().unwrap());
+    let database = async {
+        let (mut socket, _) = listener.accept().await.unwrap();
+        socket.read_exact(&mut [0; 8]).await.unwrap();
+        socket.write_all(b"N").await.unwrap();
+        socket.read(&mut [0]).await.unwrap()
+    };
+    let (refused, sent_in_the_clear) = tokio::join!(try_to_serve(&url), database);
+    refused.fails(1, "does not support TLS");
+    assert_eq!(sent_in_the_clear, 0);
+}

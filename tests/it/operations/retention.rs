@@ -1,0 +1,119 @@
+use super::*;
+
+const DAY: i64 = 86_400;
+
+async fn until(server: &Server, rows: &str, count: i64) {
+    eventually(&format!("{count} of {rows}"), async || (server.db.count(rows).await == count).then_some(())).await;
+}
+
+/// `count` events from 1970, numbered from `first`.
+async fn old_events(server: &Server, first: i64, count: i64) {
+    let insert = format!(
+        "WITH RECURSIVE n (id) AS (SELECT {first} UNION ALL SELECT id + 1 FROM n WHERE id < {first} + {count} - 1)
+        INSERT INTO events (id, owner_id, source, title, trust_mode, payload_size, received_at, disposition)
+        SELECT id, 'own_local', 'generic', 'old', 'token', 2, 0, 'dropped' FROM n"
+    );
+    server.db.execute(&insert).await;
+}
+
+#[tokio::test]
+async fn what_is_finished_goes_and_what_is_owed_stays() {
+    let server = Server::start().await;
+    let _other = server.another_node().await;
+    let lane = server.vend(json!({})).await;
+    let mut todos = Vec::new();
+    for id in ["done", "pending", "claimed", "retrying", "dead", "done late"] {
+        todos.push(text(&post(&lane, id).await.ok()["id"]));
+    }
+    let [done, _, claimed, retrying, dead, done_late] = &todos[..] else { unreachable!() };
+    finish(&lane, done, "complete").await;
+    let bury = format!("UPDATE todos SET state = 'dead', ready_at = NULL, ended_at = 1 WHERE id = '{dead}'");
+    server.db.execute(&bury).await;
+    server.api("POST /tokens", json!({"name": "short", "ttl": "1h"})).await.ok();
+    server.api("POST /tokens", json!({"name": "long", "ttl": "90d"})).await.ok();
+    let history = server.db.count("history").await;
+
+    server.advance(30 * DAY - 20).await;
+    finish(&lane, done_late, "complete").await;
+    finish(&lane, retrying, "fail").await;
+    lane.ok("claim", json!({"id": claimed, "lease_ttl_seconds": 600})).await;
+    assert_eq!(post(&lane, "done").await.ok()["created"], 0);
+    server.advance(21).await;
+
+    until(&server, "events", 5).await;
+    assert_eq!([server.db.count("todos").await, server.db.count("bodies").await], [5, 5]);
+    lane.refused("get_todo", json!({"id": done}), "not_found").await;
+    assert_eq!(post(&lane, "done").await.ok()["created"], 1, "its duplicate key went with it");
+    assert_eq!(post(&lane, "done late").await.ok()["created"], 0);
+    until(&server, "credentials WHERE name IN ('short', 'long')", 1).await;
+    assert_eq!(server.db.count("history").await, history);
+}
+
+#[tokio::test]
+async fn only_a_strangers_held_delivery_is_forgotten_and_the_others_once_they_are_let_go() {
+    let server = Server::with(&[("RETENTION", "5200w")]).await;
+    let lane = server.vend(json!({})).await;
+    old_events(&server, 1, 5).await;
+    for (event, reason) in (1..).zip(["rule_fault", "rule_action", "unroutable", "untrusted_actor"]) {
+        let hold = format!("(event_id, webhook_id, reason) VALUES ({event}, '{}', '{reason}')", lane.webhook_id);
+        server.db.execute(&format!("INSERT INTO holds {hold}")).await;
+    }
+    server.advance(5200 * 7 * DAY).await;
+    until(&server, "events WHERE id > 3", 0).await;
+    assert_eq!([server.db.count("events").await, server.db.count("holds").await], [3, 3]);
+    server.db.execute("DELETE FROM holds WHERE event_id = 1").await;
+    until(&server, "events", 2).await;
+}
+
+#[tokio::test]
+async fn a_backlog_of_many_batches_goes_from_behind_many_that_are_kept() {
+    let server = Server::start().await;
+    let lane = server.vend(json!({})).await;
+    server.stop().await;
+    old_events(&server, 1, 4000).await;
+    let todos = format!(
+        "INSERT INTO todos (id, endpoint_id, queue, event_id, about, title, created_at, state, ended_at, attempt, attempts_total, attempts)
+        SELECT 'td_' || id, '{}', 'inbox', id, '{{}}', 'old', 0, CASE WHEN id <= 1200 THEN 'dead' ELSE 'done' END, 1, 0, 0, '[]'
+        FROM events WHERE id <= 2800",
+        lane.id
+    );
+    server.db.execute(&todos).await;
+    server.resume().await;
+    until(&server, "events", 1200).await;
+    assert_eq!([server.db.count("todos").await, server.db.count("todos WHERE state = 'dead'").await], [1200, 1200]);
+}
+
+#[tokio::test]
+async fn an_audits_counts_outlive_a_short_retention() {
+    let server = Server::with(&[("RETENTION", "1h")]).await;
+    let lane = server.vend(json!({})).await;
+    finish(&lane, &lane.deliver(json!({})).await, "complete").await;
+    until(&server, "counters WHERE stat = 'completed'", 1).await;
+    server.advance(40 * DAY).await;
+    until(&server, "counters WHERE stat = 'completed'", 0).await;
+    assert_eq!(server.db.count("counters WHERE stat = 'called'").await, 2);
+    server.advance(400 * DAY).await;
+    until(&server, "counters WHERE stat = 'called'", 0).await;
+    assert_eq!(server.db.count("counters WHERE stat = 'seen'").await, 1);
+}
+
+#[tokio::test]
+async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept() {
+    let Some(db) = postgres().await else { return };
+    let server = Server::on(Some(db.clone()), &[]).await;
+    let lane = server.vend(json!({})).await;
+    let (retried, other) = (lane.deliver(json!({})).await, lane.deliver(json!({})).await);
+    finish(&lane, &retried, "complete").await;
+    finish(&lane, &other, "complete").await;
+
+    // A retry, held open between its change and its commit.
+    let (retry, connection) = tokio_postgres::connect(&db.url(), tokio_postgres::NoTls).await.unwrap();
+    tokio::spawn(connection);
+    let change =
+        format!("BEGIN; UPDATE todos SET state = 'pending', ready_at = 1, ended_at = NULL WHERE id = '{retried}'");
+    retry.batch_execute(&change).await.unwrap();
+    server.advance(31 * DAY).await;
+    until(&server, "events", 1).await;
+    retry.batch_execute("COMMIT").await.unwrap();
+    assert_eq!(text(&lane.ok("claim_next", json!({})).await["todo"]["id"]), retried);
+}
