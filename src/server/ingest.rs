@@ -10,12 +10,14 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
+use serde_json::json;
 
 use super::http::{ClientIp, Upload, header_text, too_large};
 use crate::{
     base::{Code, Error, Result},
     node::{Bulk, Node},
-    webhooks::{self, Arrival, Door},
+    sources::Source,
+    webhooks::{self, Arrival, Door, Receipt},
 };
 
 const LARGEST_DELIVERY: usize = 25 << 20;
@@ -69,9 +71,16 @@ async fn deliver(
         }
         Some(small) => small?,
     };
-    let answer = webhooks::receive(node, door, Arrival { headers, raw, body, from: client.0 }).await?;
+    let receipt = webhooks::receive(node, door, Arrival { headers, raw, body, from: client.0 }).await?;
     drop(room);
-    Ok((StatusCode::ACCEPTED, Json(answer)).into_response())
+    Ok(match (receipt, door.source()) {
+        (Receipt::Handshake(Some(challenge)), _) => Json(json!({"challenge": challenge})).into_response(),
+        // Slack would show a body to the person who typed the command.
+        (Receipt::Handshake(None), _) | (_, Source::Slack) => StatusCode::OK.into_response(),
+        // Linear retries on any other status.
+        (Receipt::Taken(answer), Source::Linear) => Json(answer).into_response(),
+        (Receipt::Taken(answer), _) => (StatusCode::ACCEPTED, Json(answer)).into_response(),
+    })
 }
 
 fn gunzip(raw: &[u8], limit: usize) -> Result<Bytes> {

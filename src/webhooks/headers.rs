@@ -16,7 +16,7 @@ fn is_secret(name: &str) -> bool {
             .any(|word| name.contains(word))
 }
 
-pub fn redact(headers: &HeaderMap, ingest_token: &Secret) -> Headers {
+pub fn redact(headers: &HeaderMap, ingest_token: Option<&Secret>) -> Headers {
     static PARAMETER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"([?&][^=?&\s]+=)[^&#\s]*").expect("a valid pattern"));
     let parameter = |found: &Captures| match is_secret(&found[1].to_ascii_lowercase()) {
@@ -26,7 +26,8 @@ pub fn redact(headers: &HeaderMap, ingest_token: &Secret) -> Headers {
     let value = |name: &str| {
         let values: Vec<_> =
             headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
-        PARAMETER.replace_all(&values.join(", "), parameter).replace(ingest_token.expose(), REDACTED)
+        let value = PARAMETER.replace_all(&values.join(", "), parameter).into_owned();
+        ingest_token.iter().fold(value, |value, token| value.replace(token.expose(), REDACTED))
     };
     let names = headers.keys().map(|name| name.as_str());
     names.map(|name| (name.into(), if is_secret(name) { REDACTED.into() } else { value(name) })).collect()
@@ -48,7 +49,7 @@ mod tests {
         ];
         let headers = sent.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
         assert_eq!(
-            serde_json::json!(redact(&headers, &"0123abcd".to_owned().into())),
+            serde_json::json!(redact(&headers, Some(&"0123abcd".to_owned().into()))),
             serde_json::json!({
                 "authorization": REDACTED, "cookie": REDACTED, "via": "a, b", "x-hub-signature-256": REDACTED,
                 "x-original-uri": "/webhooks/w/«redacted»?page=2&Access_Token=«redacted»",

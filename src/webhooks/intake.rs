@@ -7,41 +7,75 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::{headers, record::Webhook};
+use super::{
+    decide::{Decided, Outcome, Trace, judge},
+    facts::Facts,
+    headers,
+    place::{Placed, Work, amend},
+    quarantine,
+    record::Webhook,
+    routes,
+};
 use crate::{
-    access::Endpoint,
-    base::{Code, EndpointId, Error, EventId, OwnerId, Result, Secret, Time, TodoId, sha256},
-    db::{Lock, Tx, sql},
+    base::{
+        Code, EndpointId, Error, EventId, Result, Secret, Time, TodoId, WebhookId,
+        json::{self, is_false},
+        sha256,
+    },
+    db::{Tx, sql},
     events::{Disposition, NewEvent, Payload, TrustMode},
     node::{Bulk, Node, Stat},
-    sources::Delivery,
-    todos::{About, Admission, Duplicates, NewTodo, Todo, admit},
+    sources::{Delivery, Handshake, Source},
+    todos::{Admission, Duplicates, Todo, admit},
 };
 
 /// The webhook that an ingest token opens.
 #[derive(Debug, Clone)]
 pub struct Door {
     webhook: Webhook,
-    owner_id: OwnerId,
+    targets: Vec<EndpointId>,
     token: Secret,
+    sealed_secret: Option<Vec<u8>>,
     now: Time,
+}
+
+fn unknown_url() -> Error {
+    Error::not_found("no webhook has this URL; check it with the operator")
 }
 
 impl Door {
     pub async fn open(node: Node, token: Secret) -> Result<Self> {
         let by_token = sql!(
-            "SELECT {}, owner_id, now_ms() FROM webhooks JOIN endpoints ON endpoints.id = endpoint_id WHERE token_hash = $1",
+            "SELECT {}, (SELECT string_agg(routes.endpoint_id, ' ') FROM routes WHERE routes.webhook_id = webhooks.id),
+                sealed_secret, now_ms() FROM ingest_keys JOIN webhooks ON webhooks.id = ingest_keys.webhook_id
+             WHERE token_hash = $1 AND (expires_at IS NULL OR expires_at > now_ms())",
             Webhook::COLUMNS
         );
-        let found = node.db.lookup(by_token, &[&token.hash()]).await?;
-        let (webhook, owner_id, now) =
-            found.ok_or_else(|| Error::not_found("no webhook has this URL; check it with the operator"))?;
-        Ok(Self { webhook, owner_id, token, now })
+        let (webhook, routes, sealed_secret, now): (Webhook, Option<String>, _, _) =
+            node.db.lookup(by_token, &[&token.hash()]).await?.ok_or_else(unknown_url)?;
+        let routes = routes.iter().flat_map(|ids| ids.split(' ')).map(|id| id.to_owned().into());
+        let targets = routes.chain([webhook.endpoint_id.clone()]).collect();
+        Ok(Self { webhook, targets, token, sealed_secret, now })
+    }
+
+    pub fn source(&self) -> Source {
+        self.webhook.source
     }
 
     /// Counts a refusal for the operator to see.
     pub fn note_refusal(&self, node: Node, error: &Error) {
         node.tally.add(Stat::Rejected, &self.webhook.id, &error.code.to_string(), self.now);
+    }
+
+    /// Says how the signature was checked, if the source has one.
+    fn verify(&self, node: Node, delivery: &Delivery) -> Result<Option<&'static str>> {
+        match &self.sealed_secret {
+            Some(sealed) => self.source().verify(delivery, &node.vault.open(sealed)?, self.now).map(Some),
+            None if self.webhook.is_signed() => Err(Code::Unavailable.because(
+                "this webhook has no signing secret yet; the operator sets it with `switchboard webhook secret`",
+            )),
+            None => Ok(None),
+        }
     }
 }
 
@@ -54,12 +88,11 @@ pub struct Arrival {
     pub from: IpAddr,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Placed {
-    id: TodoId,
-    endpoint_id: EndpointId,
-    queue: String,
-    created: bool,
+#[derive(Debug)]
+pub enum Receipt<T = Answer> {
+    Taken(T),
+    /// A test of the connection, with the words to echo if it has any. Nothing is stored.
+    Handshake(Option<String>),
 }
 
 #[skip_serializing_none]
@@ -72,69 +105,137 @@ pub struct Answer {
     queue: Option<String>,
     created: usize,
     todos: Vec<Placed>,
+    #[serde(skip_serializing_if = "is_false")]
+    dropped: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    repeat: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    quarantined: bool,
 }
 
-pub async fn receive(node: Node, door: &Door, arrival: Arrival) -> Result<Answer> {
-    node.rates.deliveries.check(&door.webhook.id)?;
-    let reading = door.clone();
-    let (event, duplicates) = Bulk::work(arrival.body.len(), move || read(&reading, arrival)).await?;
-    let webhook = door.webhook.clone();
-    let store = async move |tx: &Tx| {
-        let endpoint = Endpoint::hold(tx, &webhook.endpoint_id, Lock::Shared).await?;
-        if !endpoint.is_active() {
-            return Err(Code::Gone.because("no live endpoint is left to take this delivery; tell the operator"));
-        }
-        let (event_id, todos, created) = match admit(tx, &event, &duplicates, endpoint.now).await? {
-            Admission::Duplicate(id) => (id, Todo::of_event(tx, id).await?, false),
-            Admission::New(event_id) => {
-                let (source, event_kind, payload_size) = (event.source, event.event_type, event.body.len() as i64);
-                let about = About { source, kind: "webhook".into(), event_kind, payload_size, ..About::default() };
-                let todo = NewTodo { queue: webhook.target_queue, event_id, title: event.title, about };
-                (event_id, vec![todo.insert(node, tx, &endpoint).await?], true)
-            }
-        };
-        let place =
-            |Todo { head, .. }| Placed { id: head.id, endpoint_id: head.endpoint_id, queue: head.queue, created };
-        let todos: Vec<_> = todos.into_iter().map(place).collect();
+impl Answer {
+    fn new(
+        event_id: EventId,
+        trust_mode: TrustMode,
+        disposition: Disposition,
+        trace: &Trace,
+        todos: Vec<Placed>,
+    ) -> Self {
         let (id, queue) = todos.first().map(|first| (first.id.clone(), first.queue.clone())).unzip();
-        let created = if created { todos.len() } else { 0 };
-        Ok(Answer { event_id, verified: false, trust_mode: event.trust_mode, id, queue, created, todos })
-    };
-    let answer = node.db.write(store).await?;
-    node.tally.add(
-        Stat::Delivered,
-        &door.webhook.id,
-        if answer.created > 0 { "routed" } else { "duplicate" },
-        door.now,
-    );
-    Ok(answer)
+        let repeat = trace.outcome == Some(Outcome::Repeat);
+        Self {
+            event_id,
+            verified: trust_mode == TrustMode::Signed,
+            trust_mode,
+            id,
+            queue,
+            created: todos.iter().filter(|todo| todo.created).count(),
+            todos,
+            dropped: disposition == Disposition::Dropped && !repeat,
+            repeat,
+            quarantined: matches!(disposition, Disposition::Quarantined | Disposition::Faulted),
+        }
+    }
 }
 
-fn read(door: &Door, arrival: Arrival) -> (NewEvent, Duplicates) {
-    let (webhook, stored_headers) = (&door.webhook, headers::redact(&arrival.headers, &door.token));
-    let content_type = stored_headers.get("content-type").cloned();
-    let payload = Payload::read(&arrival.body, content_type.as_deref()).outline();
-    let identity =
-        webhook.source.identify(&Delivery { headers: &arrival.headers, raw: &arrival.raw, payload: &payload });
+pub async fn receive(node: Node, door: &Door, arrival: Arrival) -> Result<Receipt> {
+    let reading = door.clone();
+    let (facts, event, duplicates) =
+        match Bulk::work(arrival.body.len(), move || read(node, &reading, arrival)).await?? {
+            Receipt::Taken(read) => read,
+            Receipt::Handshake(echo) => return Ok(Receipt::Handshake(echo)),
+        };
+    let work = Work::new(door.source(), &facts, judge(node, &door.webhook, &facts, None).await);
+    drop(facts);
+    let (id, targets) = (door.webhook.id.clone(), door.targets.clone());
+    node.db.write(async move |tx| store(node, tx, id, targets, event, duplicates, work).await).await.map(Receipt::Taken)
+}
+
+fn read(node: Node, door: &Door, arrival: Arrival) -> Result<Receipt<(Facts, NewEvent, Duplicates)>> {
+    let (webhook, headers) = (&door.webhook, headers::redact(&arrival.headers, Some(&door.token)));
+    let content_type = headers.get("content-type").cloned();
+    let payload = Payload::read(&arrival.body, content_type.as_deref());
+    let delivery = Delivery { headers: &arrival.headers, raw: &arrival.raw, payload: &payload.outline() };
+    let handshake = webhook.source.handshake(&delivery);
+    if handshake == Some(Handshake::Empty) {
+        return Ok(Receipt::Handshake(None));
+    }
+    let verify_detail = door.verify(node, &delivery)?.map(String::from);
+    node.rates.deliveries.check(&webhook.id)?;
+    if let Some(Handshake::Challenge(words)) = handshake {
+        return Ok(Receipt::Handshake(Some(words)));
+    }
+    let facts = Facts::new(webhook.source, &delivery, headers.clone(), payload, arrival.body.len());
+    let identity = facts.identity.clone();
     let duplicates = match &identity.delivery_id {
         Some(id) => Duplicates::Ever(sha256(format!("{} id {id}", webhook.id))),
         None => Duplicates::WhileLive(sha256(format!("{} body {}", webhook.id, hex::encode(sha256(&arrival.body))))),
     };
     let event = NewEvent {
-        owner_id: door.owner_id.clone(),
+        owner_id: webhook.owner_id.clone(),
         webhook_id: Some(webhook.id.clone()),
         source: webhook.source.to_string(),
         event_type: identity.kind,
         title: identity.title,
-        trust_mode: TrustMode::Token,
-        verify_detail: None,
+        trust_mode: webhook.trust_mode(),
+        verify_detail,
         external_id: identity.delivery_id,
         content_type,
         source_ip: Some(arrival.from.to_string()),
-        headers: stored_headers,
+        headers,
         body: arrival.body,
         disposition: Disposition::Routed,
         routing: None,
     };
-    (event, duplicates)
+    Ok(Receipt::Taken((facts, event, duplicates)))
+}
+
+async fn store(
+    node: Node,
+    tx: &Tx,
+    webhook: WebhookId,
+    targets: Vec<EndpointId>,
+    mut event: NewEvent,
+    duplicates: Duplicates,
+    work: Work,
+) -> Result<Answer> {
+    let targets = routes::hold_targets(tx, &webhook, targets).await?;
+    let Some(first) = targets.iter().find(|target| target.is_active()) else {
+        let gone = Code::Gone.because("no live endpoint is left to take this delivery; tell the operator");
+        return Err(if targets.is_empty() { unknown_url() } else { gone });
+    };
+    let Decided { decision, mut trace } = work.ruling.decide(&targets);
+    (event.disposition, event.routing) = (decision.disposition, Some(json::value(&trace)));
+    let count = |stat, name: String| {
+        let (webhook, now) = (webhook.clone(), first.now);
+        tx.after_commit(move || node.tally.add(stat, &webhook, &name, now));
+    };
+
+    let id = match admit(tx, &event, &duplicates, first.now).await? {
+        Admission::New(id) => id,
+        Admission::Duplicate(id) => {
+            count(Stat::Delivered, "duplicate".into());
+            let (disposition, trace) = tx.one("SELECT disposition, routing FROM events WHERE id = $1", &[&id]).await?;
+            let todos = Todo::of_event(tx, id).await?.into_iter().map(|todo| Placed::of(todo, false)).collect();
+            return Ok(Answer::new(id, event.trust_mode, disposition, &trace, todos));
+        }
+    };
+    let mut todos = Vec::new();
+    if let Some(reason) = decision.quarantine_reason {
+        quarantine::hold(tx, first, &webhook, id, reason).await?;
+    } else if !decision.drop {
+        todos = work.place(node, tx, id, &targets).await?;
+        if todos.is_empty() {
+            (event.disposition, trace.outcome) = (Disposition::Dropped, Some(Outcome::Repeat));
+            amend(tx, id, event.disposition, &trace).await?;
+        }
+    }
+    let answer = Answer::new(id, event.trust_mode, event.disposition, &trace, todos);
+    count(Stat::Delivered, if answer.repeat { "repeat".into() } else { event.disposition.to_string() });
+    match (decision.fault, trace.rule_id) {
+        (Some(fault), _) => count(Stat::Faulted, fault.cause.to_string()),
+        (None, Some(rule)) => count(Stat::Matched, rule),
+        (None, None) => {}
+    }
+    Ok(answer)
 }
