@@ -52,4 +52,4 @@ CREATE TABLE holds (
     endpoint_id TEXT,
     queue TEXT
 );
-CREATE INDEX holds_by_webhook ON holds (webhook_id, event_id);
+CREATE INDEX holds_by_webhook ON holds (webhook_id, reason, event_id);

@@ -24,6 +24,8 @@ use crate::{
     outbound::{self, Notice, Topic},
 };
 
+const MOST_FROM_STRANGERS: i64 = 10_000;
+
 /// Holds a delivery that has just been stored, and tells the hooks of `endpoint`.
 pub(super) async fn hold(
     tx: &Tx,
@@ -34,8 +36,26 @@ pub(super) async fn hold(
 ) -> Result<()> {
     tx.execute("INSERT INTO holds (event_id, webhook_id, reason) VALUES ($1, $2, $3)", &[&event, webhook, &reason])
         .await?;
+    if reason == HoldReason::UntrustedActor {
+        forget_oldest_strangers(tx, webhook).await?;
+    }
     let text = format!("Delivery {event} to {webhook} is held ({reason}); see `switchboard quarantine list`");
     outbound::notify_trouble(tx, endpoint, webhook, Notice::new(Topic::DeliveryHeld, &reason.to_string(), text)).await
+}
+
+/// Anyone can comment on a public repository, and that must not fill the disk.
+async fn forget_oldest_strangers(tx: &Tx, webhook: &WebhookId) -> Result<()> {
+    const STRANGERS: &str = "SELECT event_id FROM holds WHERE webhook_id = $1 AND reason = 'untrusted_actor'";
+    // A row that is locked is being released.
+    let excess = sql!(
+        "DELETE FROM holds WHERE event_id IN ({STRANGERS}
+            AND event_id <= ({STRANGERS} ORDER BY event_id DESC LIMIT 1 OFFSET {MOST_FROM_STRANGERS})
+            FOR UPDATE SKIP LOCKED) RETURNING event_id"
+    );
+    for event in tx.all::<EventId>(excess, &[webhook]).await? {
+        tx.execute("DELETE FROM events WHERE id = $1", &[&event]).await?;
+    }
+    Ok(())
 }
 
 #[skip_serializing_none]
