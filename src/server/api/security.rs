@@ -1,5 +1,6 @@
-use super::Route;
+use super::{Route, route};
+use crate::endpoints::usage;
 
 pub(super) fn routes() -> Vec<Route> {
-    vec![]
+    vec![route("GET /audit", usage::audit, "Set verbs held against verbs used, and suggest smaller grants")]
 }
