@@ -23,6 +23,7 @@ pub struct Entry {
     count: Option<i64>,
     before: Option<Value>,
     after: Option<Value>,
+    fold_key: Option<Vec<u8>>,
 }
 
 impl Entry {
@@ -36,9 +37,20 @@ impl Entry {
         Self::of(operator.owner(), None, operator.actor(), action.to_string())
     }
 
-    fn of(owner: &OwnerId, endpoint: Option<&EndpointId>, actor: String, action: String) -> Self {
+    /// For what the server does by itself, or a program that holds no permit.
+    pub fn of(owner: &OwnerId, endpoint: Option<&EndpointId>, actor: String, action: String) -> Self {
         let (owner_id, endpoint_id) = (owner.clone(), endpoint.cloned());
-        Self { owner_id, endpoint_id, actor, action, todo_id: None, count: None, before: None, after: None }
+        Self {
+            owner_id,
+            endpoint_id,
+            actor,
+            action,
+            todo_id: None,
+            count: None,
+            before: None,
+            after: None,
+            fold_key: None,
+        }
     }
 
     pub fn todo(self, id: &TodoId) -> Self {
@@ -47,6 +59,11 @@ impl Entry {
 
     pub fn count(self, count: i64) -> Self {
         Self { count: Some(count), ..self }
+    }
+
+    /// Entries with one key share a row: the first stands, and later ones add their count to it.
+    pub fn fold(self, key: &str) -> Self {
+        Self { fold_key: Some(sha256(key)), ..self }
     }
 
     pub fn before(self, value: &impl Serialize) -> Self {
@@ -59,9 +76,14 @@ impl Entry {
 
     /// In the transaction of the change itself, so that neither exists without the other.
     pub async fn record(self, tx: &Tx) -> Result<()> {
+        self.insert(tx, None).await
+    }
+
+    async fn insert(self, tx: &Tx, at: Option<Time>) -> Result<()> {
         tx.execute(
-            "INSERT INTO history (owner_id, endpoint_id, actor, action, todo_id, count, value_before, value_after, at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now_ms())",
+            "INSERT INTO history (owner_id, endpoint_id, actor, action, todo_id, count, value_before, value_after, fold_key, at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, COALESCE($10, now_ms()))
+             ON CONFLICT (fold_key) DO UPDATE SET count = history.count + $6",
             &[
                 &self.owner_id,
                 &self.endpoint_id,
@@ -71,6 +93,8 @@ impl Entry {
                 &self.count,
                 &self.before,
                 &self.after,
+                &self.fold_key,
+                &at,
             ],
         )
         .await
@@ -79,16 +103,12 @@ impl Entry {
 }
 
 /// One credential's refusals of one verb share a row for each hour, so a flood cannot bury the rest.
+/// All the tokens of one todo count as one credential, since a key can mint any number of them.
 pub(super) async fn record_refusal(tx: &Tx, refusal: &Refusal, count: i64, at: Time) -> Result<()> {
     let Refusal { owner_id, endpoint_id, actor, verb, todo_id } = refusal;
-    let fold_key = sha256(format!("{actor} {verb} {}", at.0 / 3_600_000));
-    tx.execute(
-        "INSERT INTO history (owner_id, endpoint_id, actor, action, todo_id, count, at, fold_key)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (fold_key) DO UPDATE SET count = history.count + $6",
-        &[owner_id, endpoint_id, actor, &format!("refused:{verb}"), todo_id, &count, &at, &fold_key],
-    )
-    .await
-    .map(drop)
+    let key = format!("{endpoint_id} {} {verb} {}", todo_id.as_deref().unwrap_or(actor), at.0 / 3_600_000);
+    let entry = Entry::of(owner_id, Some(endpoint_id), actor.clone(), format!("refused:{verb}"));
+    Entry { todo_id: todo_id.clone(), ..entry }.count(count).fold(&key).insert(tx, Some(at)).await
 }
 
 #[skip_serializing_none]
@@ -96,6 +116,8 @@ pub(super) async fn record_refusal(tx: &Tx, refusal: &Refusal, count: i64, at: T
 pub struct ListHistory {
     /// Only this endpoint's entries
     pub endpoint: Option<String>,
+    /// Only actions that start like this, such as refused
+    pub action: Option<String>,
     /// Default 50, at most 200
     pub limit: Option<i64>,
     /// next_cursor of the page before
@@ -134,13 +156,18 @@ pub async fn history(node: Node, operator: Operator, args: ListHistory) -> Resul
         }
         None => (sql!("{}", newest_by("owner_id")), operator.owner().to_string()),
     };
+    let action = args.action.unwrap_or_default().trim().to_ascii_lowercase();
     super::flush(node).await?;
     let mut entries: Vec<HistoryEntry> =
-        node.db.read(async move |tx| tx.all(query, &[&subject, &before, &(limit + 1)]).await).await?;
+        node.db.read(async move |tx| tx.all(query, &[&subject, &before, &action, &(limit + 1)]).await).await?;
     let next_cursor = page::cut(&mut entries, limit, |entry| entry.id.to_string());
     Ok(HistoryPage { entries, next_cursor })
 }
 
 fn newest_by(column: &str) -> String {
-    format!("SELECT {} FROM history WHERE {column} = $1 AND id < $2 ORDER BY id DESC LIMIT $3", HistoryEntry::COLUMNS)
+    format!(
+        "SELECT {} FROM history WHERE {column} = $1 AND id < $2 AND substr(action, 1, length(CAST($3 AS TEXT))) = $3
+         ORDER BY id DESC LIMIT $4",
+        HistoryEntry::COLUMNS
+    )
 }
