@@ -36,7 +36,13 @@ pub async fn dead_lettered(tx: &Tx, endpoint: &Endpoint, todo: &Todo) -> Result<
     notify(tx, endpoint, notice).await
 }
 
-fn about(endpoint: &Endpoint, Todo { head, life, .. }: &Todo, topic: Topic, reason: &str, news: &str) -> Notice {
+pub(super) fn about(
+    endpoint: &Endpoint,
+    Todo { head, life, .. }: &Todo,
+    topic: Topic,
+    reason: &str,
+    news: &str,
+) -> Notice {
     let text = format!("Todo {} in {} on {} {news}: {}", head.id, head.queue, endpoint.slug, head.title);
     Notice::new(topic, reason, text)
         .queue(&head.queue)
