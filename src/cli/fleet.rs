@@ -1,12 +1,15 @@
-//! `switchboard queue`.
+//! `switchboard queue` and `switchboard doctor`.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{
-    Global, Outcome,
+    Failure, Global, Outcome,
     api::Api,
     out::{self, or_blank, say},
 };
 use crate::{
     base::{Span, text::count},
+    endpoints::doctor::{Dismiss, Dismissed, Examine, Findings, Kind},
     todos::queues::{ListQueues, Pause, QueueRow, Queues},
 };
 
@@ -15,6 +18,16 @@ pub enum Command {
     /// See which queues move; pause and resume them
     #[command(subcommand)]
     Queue(Queue),
+    /// List what needs attention, each with a command that ends it; exits 1 if anything does
+    Doctor {
+        /// Only this lane
+        #[arg(value_name = "REF")]
+        endpoint: Option<String>,
+        /// Hide the lane's findings of this kind until they have a new cause
+        #[arg(long, value_name = "KIND", requires = "endpoint")]
+        #[arg(value_parser = PossibleValuesParser::new(Kind::DISMISSIBLE.map(<&str>::from)).try_map(|kind| kind.parse::<Kind>()))]
+        dismiss: Option<Kind>,
+    },
 }
 
 #[derive(clap::Subcommand)]
@@ -50,7 +63,26 @@ impl Command {
             Self::Queue(Queue::List { endpoint }) => api.get(&["queues"], &ListQueues { endpoint }).await?.show(table),
             Self::Queue(Queue::Pause(flags)) => flags.send(&api, "pause", "Paused").await,
             Self::Queue(Queue::Resume(flags)) => flags.send(&api, "resume", "Resumed").await,
+            Self::Doctor { endpoint: Some(endpoint), dismiss: Some(kind) } => api
+                .post(&["endpoints", &endpoint, "dismiss"], &Dismiss { kind })
+                .await?
+                .show(|done: &Dismissed| say!("Dismissed {kind} on {}, until it has a new cause.", done.endpoint)),
+            Self::Doctor { endpoint, .. } => {
+                let found = api.get::<Findings>(&["doctor"], &Examine { endpoint }).await?;
+                found.show(findings)?;
+                if found.value.findings.is_empty() { Ok(()) } else { Err(Failure::Found) }
+            }
         }
+    }
+}
+
+fn findings(Findings { findings }: &Findings) {
+    for finding in findings {
+        say!("{} on {}\n{}\n    Fix: {}\n", finding.kind, finding.endpoint, out::block(&finding.message), finding.fix);
+    }
+    match findings.len() {
+        0 => say!("Nothing needs attention."),
+        n => say!("{}.", count(n, "finding")),
     }
 }
 

@@ -1,5 +1,8 @@
 use super::{Route, route};
-use crate::todos::{manage, queues};
+use crate::{
+    endpoints::doctor,
+    todos::{manage, queues},
+};
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
@@ -12,5 +15,7 @@ pub(super) fn routes() -> Vec<Route> {
         route("POST /todos/{id}/release", manage::release, "End the lease on a todo, whoever holds it"),
         route("POST /todos/{id}/cancel", manage::cancel, "Make a todo done without working it"),
         route("POST /endpoints/{ref}/todos/bulk", manage::bulk, "Retry, release or cancel many todos"),
+        route("GET /doctor", doctor::doctor, "List what needs attention, each with its fix"),
+        route("POST /endpoints/{ref}/dismiss", doctor::dismiss, "Hide one kind of finding until it has a new cause"),
     ]
 }

@@ -41,6 +41,8 @@ pub enum Stall {
     Unclaimed(Span),
     /// It has had live todos for this long, and completed none.
     Uncompleted(Span),
+    /// The same, and the leases that it has are old ones.
+    Hung(Span),
 }
 
 impl Stall {
@@ -49,10 +51,13 @@ impl Stall {
         let lasted = |start: Option<Time>, progress: Option<Time>| {
             start.and(start.max(progress).max(since)).map(|start| depth.counted_at.since(start))
         };
-        let unclaimed = lasted(depth.oldest_ready_at, depth.last_claim_at);
-        let uncompleted = lasted(depth.live_since, depth.last_completion_at);
-        (unclaimed.filter(|span| depth.claimed == 0 && *span >= UNCLAIMED_FOR).map(Self::Unclaimed))
-            .or(uncompleted.filter(|span| *span >= stall_after).map(Self::Uncompleted))
+        let unclaimed = lasted(depth.oldest_ready_at, depth.last_claim_at).filter(|span| *span >= UNCLAIMED_FOR);
+        let uncompleted = lasted(depth.live_since, depth.last_completion_at).filter(|span| *span >= stall_after);
+        if depth.claimed == 0 {
+            return unclaimed.map(Self::Unclaimed).or(uncompleted.map(Self::Uncompleted));
+        }
+        let claimed_lately = depth.last_claim_at.is_some_and(|at| depth.counted_at.since(at).0 < stall_after.0 / 2);
+        uncompleted.map(if claimed_lately { Self::Uncompleted } else { Self::Hung })
     }
 }
 
@@ -60,7 +65,7 @@ impl std::fmt::Display for Stall {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Unclaimed(span) => write!(f, "nothing claimed for {}", span.rounded()),
-            Self::Uncompleted(span) => write!(f, "nothing completed for {}", span.rounded()),
+            Self::Uncompleted(span) | Self::Hung(span) => write!(f, "nothing completed for {}", span.rounded()),
         }
     }
 }

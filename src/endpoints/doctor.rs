@@ -1,1 +1,0 @@
-//! What is wrong that a person should act on.

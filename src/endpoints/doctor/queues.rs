@@ -1,0 +1,105 @@
+//! Work that is not getting done.
+
+use super::{Finding, Fleet, Kind};
+use crate::{
+    access::{Endpoint, Grant},
+    base::{Result, text::count},
+    db::Tx,
+    todos::queues::{Depth, QueueRow, Stall},
+};
+
+pub(super) async fn examine(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
+    let (mut findings, mut ended) = (Vec::new(), Vec::new());
+    for endpoint in fleet.endpoints.values() {
+        let depths = fleet.survey.depths(&endpoint.id);
+        if endpoint.is_active() {
+            findings.extend(fleet.survey.queues(endpoint).iter().filter_map(|row| stalled(endpoint, row)));
+            findings.extend(depths.iter().filter(|depth| depth.dead > 0).map(|depth| dead_letters(endpoint, depth)));
+        } else if let live @ 1.. = depths.iter().map(Depth::live).sum::<i64>() {
+            ended.push((endpoint, live));
+        }
+    }
+    if !ended.is_empty() {
+        // A successor need not be under examination.
+        let all = Endpoint::all(tx, &fleet.owner).await?;
+        findings.extend(ended.into_iter().map(|(endpoint, live)| stranded(endpoint, live, &all)));
+    }
+    Ok(findings)
+}
+
+fn stalled(endpoint: &Endpoint, row: &QueueRow) -> Option<Finding> {
+    let (slug, queue, stall) = (&endpoint.slug, &row.queue, row.stall?);
+    let pause = |reason: &str| match queue.starts_with('-') {
+        true => format!("switchboard queue pause --endpoint {slug} --reason '{reason}' -- {queue}"),
+        false => format!("switchboard queue pause {queue} --endpoint {slug} --reason '{reason}'"),
+    };
+    let (kind, advice, fix) = match stall {
+        Stall::Unclaimed(_) if !row.listening => (
+            Kind::NobodyListening,
+            "Nobody is listening. Start the lane's worker; or, if the queue is meant to wait, pause it.".into(),
+            pause("no worker"),
+        ),
+        Stall::Unclaimed(_) => (
+            Kind::Stalled,
+            "A client is connected but takes nothing, so it may not act on the doorbell. Have it call claim_next; or, if the queue is meant to wait, pause it.".into(),
+            pause("worker takes nothing"),
+        ),
+        Stall::Hung(_) => (
+            Kind::Stalled,
+            format!("A worker holds {} and seems to hang. Restart it, and take its leases back.", count(row.claimed, "todo")),
+            format!("switchboard todo release --endpoint {slug} --queue={queue} --claimed -y"),
+        ),
+        Stall::Uncompleted(_) => (
+            Kind::Stalled,
+            format!(
+                "Its worker only fails, releases or drops them, as one does whose quota is spent; `switchboard todo get ID --endpoint {slug}` shows what it said. Pause the queue until that is mended, so that todos keep their attempts."
+            ),
+            pause("worker completes nothing"),
+        ),
+    };
+    let live = count(row.pending + row.claimed + row.retrying, "unfinished todo");
+    let message = format!("Queue {queue} is stalled: {live}, and {stall}. {advice}");
+    Some(Finding { queue: Some(queue.clone()), ..Finding::new(endpoint, kind, message, fix) })
+}
+
+fn dead_letters(endpoint: &Endpoint, Depth { queue, dead, .. }: &Depth) -> Finding {
+    let (slug, letters) = (&endpoint.slug, count(dead, "dead letter"));
+    let retry = format!("switchboard todo retry --endpoint {slug} --queue={queue} --dead -y");
+    let (place, fix) = match endpoint.terms.has_queue(queue) {
+        true => ("", retry),
+        false => (
+            ", which the lane has dropped,",
+            format!("switchboard endpoint edit {slug} --add-queue={queue} && {retry}"),
+        ),
+    };
+    let message = format!(
+        "Queue {queue}{place} has {letters}; `switchboard todo list --endpoint {slug} --dead` lists them. Retry them once the cause is mended, or give them up with `switchboard todo cancel --endpoint {slug} --dead`."
+    );
+    Finding { queue: Some(queue.clone()), ..Finding::new(endpoint, Kind::DeadLetters, message, fix) }
+}
+
+fn stranded(ended: &Endpoint, live: i64, all: &[Endpoint]) -> Finding {
+    let (slug, queues) = (&ended.slug, &ended.terms.queues);
+    let successor = all.iter().rfind(|other| {
+        other.is_active() && other.agent_id == ended.agent_id && queues.iter().all(|queue| other.terms.has_queue(queue))
+    });
+    let fix = match successor {
+        Some(successor) => format!("switchboard endpoint move {slug} --to {}", successor.slug),
+        None => {
+            let mut flags: String = queues.iter().map(|queue| format!(" --queue={queue}")).collect();
+            let verbs = ended.terms.verbs & Grant::standard();
+            if verbs != Grant::standard() && !verbs.is_empty() {
+                flags += &format!(" --verbs {}", verbs.names().join(","));
+            }
+            format!(
+                "switchboard endpoint vend {slug}-2{flags} --no-webhook --if-absent && switchboard endpoint move {slug} --to {slug}-2"
+            )
+        }
+    };
+    let message = format!(
+        "The lane is {} and still has {}, which nobody can claim. Move them to a lane that works, or give them up with `switchboard todo cancel --endpoint {slug} --pending --claimed`.",
+        ended.state(),
+        count(live, "unfinished todo")
+    );
+    Finding::new(ended, Kind::StrandedTodos, message, fix)
+}
