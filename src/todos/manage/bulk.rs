@@ -190,7 +190,7 @@ impl Walk {
         if changed > 0 {
             let states: Vec<_> = self.states.iter().map(State::to_string).collect();
             let entry = Entry::new(&permit, self.action).after(&json!({"queue": self.queue, "from": states}));
-            entry.count(changed).record(tx).await?;
+            entry.count(changed).fold(&format!("{} {} {}", endpoint.id, self.action, self.end)).record(tx).await?;
         }
         Ok(changed)
     }
