@@ -99,14 +99,14 @@ async fn switch_one(tx: &Tx, permit: &Permit, queue: &str, reason: &Option<Strin
         forget_rings(tx, &endpoint, queue).await?;
         tx.wake(Signal::Ready(endpoint.id.clone()));
         if let Some(todo) = front(tx, &endpoint, queue).await? {
-            notices::requeued(tx, &endpoint, &todo).await?;
+            notices::ready(tx, &endpoint, &todo, "resumed").await?;
         }
     }
     Ok(endpoint)
 }
 
 /// The todo that would be claimed next. One notice of it stands for the whole backlog.
-async fn front(tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<Option<Todo>> {
+pub(super) async fn front(tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<Option<Todo>> {
     let front = sql!(
         "SELECT {} FROM todos WHERE endpoint_id = $1 AND queue = $2 AND ready_at <= now_ms() ORDER BY ready_at, id LIMIT 1",
         Todo::columns()
