@@ -2,12 +2,14 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::{
     access::{
         Operator,
         credential::{self, Kind},
     },
+    audit::Entry,
     base::{Code, CredentialId, OwnerId, Result, Secret, Span, Time, json::Nothing},
     db::Tx,
     node::Node,
@@ -58,8 +60,13 @@ pub async fn follow_link(node: Node, token: Secret) -> Result<Secret> {
 
 /// Mints a session and gives its cookie.
 pub(super) async fn begin(tx: &Tx, session: credential::New) -> Result<Secret> {
-    let expires_at = Some(tx.now().await? + LIFETIME);
-    let (_, cookie) = credential::New { expires_at, ..session }.mint(tx).await?;
+    let how = match &session.parent_id {
+        Some(parent) => json!({"link_from": parent}),
+        None => json!({"person": session.name}),
+    };
+    let (owner, expires_at) = (session.owner_id.clone(), Some(tx.now().await? + LIFETIME));
+    let (id, cookie) = credential::New { expires_at, ..session }.mint(tx).await?;
+    Entry::of(&owner, None, format!("operator:{id}"), "sign_in".into()).after(&how).record(tx).await?;
     Ok(cookie)
 }
 

@@ -16,17 +16,21 @@ use return_to::ReturnTo;
 pub use session::{Fields, LARGEST_FORM, Posted, Session};
 
 use super::{
-    http::ClientIp,
+    http::{ClientIp, header_text},
     web::{PageError, render},
 };
 use crate::{
-    accounts::sessions,
-    base::{Result, Secret},
+    accounts::{address, oidc::Trip, sessions},
+    base::{Error, Result, Secret, random_hex, text::quoted},
     node::Node,
 };
 
 pub fn routes() -> Router<Node> {
-    Router::new().route("/auth/login", get(login)).route("/auth/link", get(link)).route("/auth/logout", post(logout))
+    Router::new()
+        .route("/auth/login", get(login))
+        .route("/auth/callback", get(callback))
+        .route("/auth/link", get(link))
+        .route("/auth/logout", post(logout))
 }
 
 #[derive(Template)]
@@ -37,12 +41,48 @@ struct SignIn {
     has_issuer: bool,
 }
 
-async fn login(State(node): State<Node>, uri: Uri) -> Result<Response, PageError> {
+async fn login(
+    State(node): State<Node>,
+    Extension(client): Extension<ClientIp>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Result<Response, PageError> {
+    node.rates.anonymous.check(&client.0.to_string())?;
     let query = Fields::of_query(&uri);
     let return_to = ReturnTo::parse(query.one("return_to"))?;
-    let remember = cookies::RETURN_TO.set(node, return_to.path());
-    let page = SignIn { return_to, signed_out: query.given("signed_out").is_some(), has_issuer: false };
-    Ok(([remember], render(StatusCode::OK, &page)).into_response())
+    // Cookies belong to a host name, and both ways in end at the base URL's.
+    if address::base_url_for(node, header_text(&headers, "host")) != node.base_url() {
+        return Ok(redirect([], &(node.base_url() + &return_to.sign_in_path())));
+    }
+    if Session::find(node, &headers).await?.is_some() {
+        return Ok(redirect([], return_to.path()));
+    }
+    let (signed_out, has_issuer) = (query.given("signed_out").is_some(), node.settings.oidc_issuer.is_some());
+    if signed_out || !has_issuer {
+        let remember = cookies::RETURN_TO.set(node, return_to.path());
+        return Ok(([remember], render(StatusCode::OK, &SignIn { return_to, signed_out, has_issuer })).into_response());
+    }
+    // Tabs that sign in side by side share the cookie.
+    let browser = cookies::BROWSER.read(&headers).unwrap_or_else(random_hex::<32>);
+    let cookie = cookies::BROWSER.set(node, &browser);
+    let trip = Trip { state: random_hex::<32>(), browser: browser.into() };
+    Ok(redirect([cookie], trip.begin(node, return_to.path().into()).await?.as_str()))
+}
+
+async fn callback(
+    State(node): State<Node>,
+    Extension(client): Extension<ClientIp>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Result<Response, PageError> {
+    node.rates.anonymous.check(&client.0.to_string())?;
+    let query = Fields::of_query(&uri);
+    let code = query.given("code").ok_or_else(|| {
+        Error::forbidden(format!("the issuer did not sign you in; it said {}", quoted(query.one("error"))))
+    })?;
+    let browser = cookies::BROWSER.read(&headers).unwrap_or_default().into();
+    let (session, return_to) = Trip { state: query.one("state").into(), browser }.finish(node, code.into()).await?;
+    Ok(enter(node, &session, &ReturnTo::parse(&return_to)?))
 }
 
 async fn link(

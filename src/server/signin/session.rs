@@ -89,6 +89,15 @@ impl Fields {
         Some(self.one(name)).filter(|value| !value.is_empty())
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &(String, String)> {
+        self.0.iter()
+    }
+
+    pub fn repeats_a_name(&self) -> bool {
+        let mut seen = std::collections::HashSet::new();
+        !self.iter().all(|(name, _)| seen.insert(name))
+    }
+
     pub fn all(&self, name: &str) -> Vec<String> {
         self.0.iter().filter(|(field, _)| field == name).map(|(_, value)| value.clone()).collect()
     }
