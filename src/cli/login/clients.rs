@@ -1,0 +1,65 @@
+//! `switchboard client`.
+
+use reqwest::Method;
+
+use crate::{
+    accounts::oauth::ConnectedClient,
+    base::json::Nothing,
+    cli::{
+        Global, Outcome,
+        api::Api,
+        out::{self, Consent, say},
+    },
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List an endpoint's OAuth clients
+    List {
+        /// The endpoint's slug, id or name
+        #[arg(value_name = "REF")]
+        endpoint: String,
+    },
+    /// End one client's tokens; the endpoint's key and other clients go on
+    Disconnect {
+        /// The endpoint's slug, id or name
+        #[arg(value_name = "REF")]
+        endpoint: String,
+        /// The id that `client list` shows
+        id: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
+}
+
+impl Command {
+    pub async fn run(self, global: Global) -> Outcome {
+        let api = Api::connect(global).await?;
+        match self {
+            Self::List { endpoint } => {
+                api.get(&["endpoints", &endpoint, "clients"], &Nothing {}).await?.show(|clients: &Vec<_>| {
+                    out::table(
+                        ["ID", "CALLS ITSELF", "VERBS", "APPROVED", "LAST TOKEN"],
+                        clients.iter().map(row),
+                        "No OAuth clients. Give one the endpoint's MCP URL with no key, and it will ask for approval.",
+                    )
+                })
+            }
+            Self::Disconnect { endpoint, id, consent } => {
+                consent.ask(&format!("Disconnect {id} from {endpoint}?"))?;
+                let answer = api.call(Method::DELETE, &["endpoints", &endpoint, "clients", &id], &Nothing {}).await?;
+                answer.show(|client: &ConnectedClient| say!("Disconnected {}.", out::line(&client.client_name)))
+            }
+        }
+    }
+}
+
+fn row(client: &ConnectedClient) -> [String; 5] {
+    [
+        client.id.to_string(),
+        client.client_name.clone(),
+        client.verbs.headline(),
+        out::when(client.approved_at),
+        out::or_blank(client.refreshed_at.map(out::when)),
+    ]
+}
