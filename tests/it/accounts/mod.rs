@@ -1,1 +1,13 @@
+mod browser;
+mod client;
+mod talk;
 
+mod cli;
+mod consent;
+mod oidc;
+mod outside_clients;
+mod sessions;
+mod tokens;
+
+pub use browser::Browser;
+pub use client::{Client, oauth_token};
