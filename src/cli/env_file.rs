@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, io::Read, path::Path};
 
-use super::{Failure, Outcome};
+use super::Outcome;
 use crate::base::{Secret, files};
 
 pub const URL: &str = "SWITCHBOARD_MCP_URL";
@@ -26,15 +26,38 @@ pub fn read_text(path: &Path) -> Outcome<String> {
     }
 }
 
+/// The settings that have a value. The file may also serve programs whose syntax is looser, so only a
+/// line of ours has to parse.
 pub fn read(path: &Path) -> Outcome<HashMap<String, String>> {
-    // The parser's own message would quote the line, which may hold the key.
-    let unreadable = |_| Failure::from(files::failure("read", path, "a line is not NAME=value"));
-    dotenvy::from_read_iter(read_text(path)?.as_bytes()).collect::<Result<_, _>>().map_err(unreadable)
+    let (text, mut settings) = (unix_lines(&read_text(path)?), HashMap::new());
+    for setting in dotenvy::from_read_iter(text.as_bytes()) {
+        match setting {
+            Ok((name, value)) => drop(settings.insert(name, value.trim().to_owned())),
+            // The parser's own message would quote the line, which may hold the key.
+            Err(dotenvy::Error::LineParse(part, _)) => {
+                let at = text.find(&part).unwrap_or_default();
+                let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+                if text.get(start..at + part.len()).unwrap_or(&part).contains("SWITCHBOARD_") {
+                    let line = text[..at].matches('\n').count() + 1;
+                    let why = format!("line {line} is not NAME=value; look for a stray space or quote");
+                    return Err(files::failure("read", path, why).into());
+                }
+            }
+            Err(e) => return Err(files::failure("read", path, e).into()),
+        }
+    }
+    settings.retain(|_, value| !value.is_empty());
+    Ok(settings)
+}
+
+fn unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// `earlier` with the lane's two lines set, and its other lines kept.
 pub fn with_lane(earlier: &str, mcp_url: &str, token: &Secret) -> String {
     let name = |line: &str| line.split('=').next().and_then(|name| name.split_whitespace().last()).map(str::to_owned);
+    let earlier = unix_lines(earlier);
     let others = earlier.lines().filter(|line| name(line).is_none_or(|name| name != URL && name != TOKEN));
     others.map(|line| format!("{line}\n")).chain([format!("{URL}={mcp_url}\n{TOKEN}={}\n", token.expose())]).collect()
 }

@@ -1,6 +1,6 @@
 //! A worker's client: MCP with the lane's own credential, and never the operator's.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::path::PathBuf;
 
 use reqwest::{Method, RequestBuilder};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -46,10 +46,11 @@ impl LaneFlags {
     /// Reads the env file anew each time.
     pub fn connect(&self) -> Outcome<Lane> {
         let file = self.env_file.as_deref().map(env_file::read).transpose()?;
-        let in_file = |file: &HashMap<String, String>, name: &str| file.get(name).map(|value| value.trim().to_owned());
         // A file stands alone, so that its key cannot go to a URL left in the environment.
         let setting = |names: [&str; 2]| {
-            names.into_iter().find_map(|name| file.as_ref().map_or_else(|| variable(name), |file| in_file(file, name)))
+            names
+                .into_iter()
+                .find_map(|name| file.as_ref().map_or_else(|| variable(name), |file| file.get(name).cloned()))
         };
         let missing = |name| {
             Failure::Usage(match &self.env_file {
@@ -77,7 +78,13 @@ impl LaneFlags {
             }
         };
         let url = api::parse_url(&url)?;
-        Ok(Lane { token: token.ok_or_else(|| missing(env_file::TOKEN))?, http: api::http_client(&url)?, url })
+        let token = token.ok_or_else(|| missing(env_file::TOKEN))?;
+        if !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(Failure::Usage(
+                "the lane's key holds a space, a curly quote or the like; copy it again".into(),
+            ));
+        }
+        Ok(Lane { token, http: api::http_client(&url)?, url })
     }
 }
 
@@ -92,7 +99,7 @@ impl Lane {
         self.call_as(verb, arguments).await
     }
 
-    /// The same, read straight into `T`, which can keep a payload as its sender wrote it.
+    /// The same, read straight into `T`, which can leave a payload unparsed.
     pub async fn call_as<T: DeserializeOwned>(&self, verb: Verb, arguments: &impl Serialize) -> Outcome<T> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
