@@ -45,7 +45,7 @@ pub struct Todo {
 }
 
 impl Job {
-    /// From the result of `claim_next`. The payload is passed on unparsed: no digit is lost, and no depth is too great.
+    /// From the result of `claim_next`. The payload is passed on unparsed, so no payload can make this fail.
     pub fn of(claim: &RawValue) -> serde_json::Result<Option<Self>> {
         let mut fields: BTreeMap<&str, &RawValue> = serde_json::from_str(claim.get())?;
         if !fields.contains_key("todo") {

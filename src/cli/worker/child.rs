@@ -2,8 +2,12 @@
 
 use std::{
     ffi::OsString,
+    fs::Permissions,
     io,
-    os::{fd::OwnedFd, unix::net},
+    os::{
+        fd::OwnedFd,
+        unix::{fs::PermissionsExt, net},
+    },
     time::Duration,
 };
 
@@ -48,7 +52,8 @@ impl Program {
     }
 
     pub fn start(&self, job: &Job, mcp_url: &str) -> io::Result<Child> {
-        let folder = tempfile::Builder::new().prefix("switchboard-work-").tempdir()?;
+        let private = Permissions::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("switchboard-work-").permissions(private).tempdir()?;
         let config = folder.path().join(".mcp.json");
         files::write_private(&config, &json::text(&Reveal::of(mcp_url, job.todo_token.clone()).mcp_json))
             .map_err(|e| io::Error::other(e.message))?;
