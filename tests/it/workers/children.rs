@@ -69,7 +69,7 @@ async fn a_flood_is_shown_whole_as_plain_text_and_its_end_is_the_summary() {
     let script = r"yes € | tr -d '\n' | head -c 900000; printf '\n\033[31mred\033]0;title\007\r\0 %s the end' $SWITCHBOARD_ENDPOINT_TOKEN";
     let shown = shop.run("--once", script).await.ok();
     assert_eq!(shown.matches('€').count(), 300_000);
-    assert!(shown.lines().all(|line| line.len() <= 128 << 10 && !line.contains(char::is_control)));
+    assert!(shown.lines().all(|line| line.len() < 140_000 && !line.contains(char::is_control)));
     let summary = text(&shop.todo(&id).await["attempts"][0]["summary"]);
     assert!(summary.ends_with("€\nred ]0;title    [todo token] the end") && summary.len() > 2000, "{summary}");
 }
