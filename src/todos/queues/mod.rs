@@ -10,6 +10,6 @@ mod watch;
 pub use activity::{Activity, Hour, ReadActivity, activity};
 pub use depth::{Depth, depths};
 pub use marks::restart_clock;
-pub use pause::{Pause, pause, resume};
+pub use pause::{Pause, pause, reopen, resume};
 pub use status::{ListQueues, QueueRow, Queues, Stall, Status, Survey, list};
 pub use watch::watch;

@@ -95,14 +95,20 @@ async fn switch_one(tx: &Tx, permit: &Permit, queue: &str, reason: &Option<Strin
     let entry = Entry::new(&permit, if paused { "pause" } else { "resume" });
     entry.after(&json!({"queue": queue, "reason": reason})).record(tx).await?;
     if !paused {
-        restart_clock(tx, &endpoint.id, Some(queue), endpoint.now).await?;
-        forget_rings(tx, &endpoint, queue).await?;
-        tx.wake(Signal::Ready(endpoint.id.clone()));
-        if let Some(todo) = front(tx, &endpoint, queue).await? {
-            notices::ready(tx, &endpoint, &todo, "resumed").await?;
-        }
+        reopen(tx, &endpoint, queue).await?;
     }
     Ok(endpoint)
+}
+
+/// Calls workers to a backlog that has just become theirs to claim. `endpoint` is held.
+pub async fn reopen(tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<()> {
+    restart_clock(tx, &endpoint.id, Some(queue), endpoint.now).await?;
+    forget_rings(tx, endpoint, queue).await?;
+    tx.wake(Signal::Ready(endpoint.id.clone()));
+    match front(tx, endpoint, queue).await? {
+        Some(todo) => notices::ready(tx, endpoint, &todo, "resumed").await,
+        None => Ok(()),
+    }
 }
 
 /// The todo that would be claimed next. One notice of it stands for the whole backlog.
