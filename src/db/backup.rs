@@ -64,7 +64,10 @@ impl Draft {
             )));
         }
         let file = std::path::absolute(file).map_err(|e| files::failure("write", file, e))?;
-        let draft = tempfile::Builder::new().prefix(".switchboard-").tempfile_in(file.parent().unwrap_or(&file));
+        let draft = tempfile::Builder::new()
+            .prefix("switchboard-")
+            .suffix(".partial")
+            .tempfile_in(file.parent().unwrap_or(&file));
         Ok(Self { draft: draft.map_err(|e| files::failure("write", &file, e.kind()))?.into_temp_path(), file })
     }
 

@@ -13,7 +13,11 @@ mod signal;
 mod sqlite;
 mod tx;
 
-use std::{path::PathBuf, str::FromStr};
+use std::{
+    path::PathBuf,
+    str::FromStr,
+    sync::atomic::{AtomicI64, Ordering},
+};
 
 pub use backup::backup;
 pub use cell::{Cell, Cells, Decode, Encode};
@@ -116,8 +120,13 @@ impl Db {
     }
 }
 
-/// Trouble that passes, which a caller should retry.
+/// Trouble that passes, which a caller should retry. Every request meets it, so it is a warning only once a second.
 fn unavailable(cause: impl std::fmt::Display) -> Error {
-    tracing::warn!("database unavailable: {cause}");
+    static WARNED_AT: AtomicI64 = AtomicI64::new(0);
+    let second = jiff::Timestamp::now().as_second();
+    match WARNED_AT.swap(second, Ordering::Relaxed) == second {
+        true => tracing::debug!("database unavailable: {cause}"),
+        false => tracing::warn!("database unavailable: {cause}"),
+    }
     Code::Unavailable.because("the database is unavailable; try again shortly")
 }

@@ -33,10 +33,11 @@ mod relay;
 const CONNECTIONS: usize = 16;
 /// How long a sender waits on a stalled database before it is told to retry.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// One timeout frees the locks of a node that was cut off in mid-job. The other ends a wait that we have given up on:
-/// a waiting backend does not notice that its client has left, and such backends would use up every connection.
-const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
-    SET LOCAL idle_in_transaction_session_timeout = 15000; SET LOCAL lock_timeout = 5000;";
+/// The first ends a statement that we have given up on: a backend that waits for a lock does not notice that its
+/// client has left, and such backends would use up every connection. The second frees the locks of a node that was
+/// cut off in mid-job.
+const SESSION: &str = "SET statement_timeout = 5000; SET idle_in_transaction_session_timeout = 15000";
+const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;";
 
 pub static DIALECT: Dialect = Dialect::new(&[
     // Keys never change, so a row's lock need not hold up rows that refer to it.
@@ -165,7 +166,8 @@ impl Link {
     /// Has no deadline: a migration may be long, or wait for another node's.
     pub async fn script(&self, sql: &str) -> Result<()> {
         let preamble = std::mem::take(&mut *self.preamble.lock().unwrap());
-        let script = preamble.replace(BEGIN, &format!("{BEGIN} SET LOCAL lock_timeout = 0;")) + &TYPES.respell(sql);
+        let script =
+            preamble.replace(BEGIN, &format!("{BEGIN} SET LOCAL statement_timeout = 0;")) + &TYPES.respell(sql);
         let outcome = self.client().batch_execute(&script).await;
         outcome.map_err(|e| Error::conflict(format!("cannot set up the database's tables: {}", chain(&e))))
     }

@@ -25,7 +25,7 @@ use tokio_postgres::{
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{PATIENCE, chain};
+use super::{PATIENCE, SESSION, chain};
 use crate::base::{Code, Error, Result, Secret, files};
 
 type Connection = tokio_postgres::Connection<Socket, <MakeRustlsConnect as MakeTlsConnect<Socket>>::Stream>;
@@ -106,7 +106,9 @@ impl Connector {
 impl deadpool_postgres::Connect for Connector {
     fn connect(&self, _: &Config) -> BoxFuture<'_, Result<(Client, JoinHandle<()>), tokio_postgres::Error>> {
         Box::pin(async {
-            let (client, connection) = self.dial().await?;
+            let (client, mut connection) = self.dial().await?;
+            // Polled here and not yet by a task, so that a caller who gives up closes the socket.
+            tokio::select! { set_up = client.batch_execute(SESSION) => set_up?, closed = &mut connection => closed? }
             Ok((client, tokio::spawn(async { drop(connection.await) })))
         })
     }

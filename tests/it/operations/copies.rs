@@ -18,11 +18,9 @@ async fn counts(db: &Database) -> BTreeMap<String, i64> {
             let connection = rusqlite::Connection::open(path).unwrap();
             connection.prepare(list).unwrap().query_map([], |row| row.get(0)).unwrap().flatten().collect()
         }
-        Database::Postgres { url, .. } => {
-            let (client, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
-            tokio::spawn(connection);
+        Database::Postgres { .. } => {
             let list = "SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = 'public'";
-            client.query(list, &[]).await.unwrap().iter().map(|row| row.get(0)).collect()
+            session(db).await.query(list, &[]).await.unwrap().iter().map(|row| row.get(0)).collect()
         }
     };
     let mut counts = BTreeMap::new();

@@ -119,3 +119,17 @@ async fn a_database_without_tls_is_refused_when_tls_is_required() {
     refused.fails(1, "does not support TLS");
     assert_eq!(sent_in_the_clear, 0);
 }
+
+#[tokio::test]
+async fn a_wait_for_a_lock_that_the_node_gives_up_ends_in_the_database_too() {
+    let Some(db) = postgres().await else { return };
+    let server = Server::on(Some(db.clone()), &[]).await;
+    let lane = server.vend(json!({})).await;
+    let maintenance = session(&db).await;
+    maintenance.batch_execute("BEGIN; LOCK TABLE bodies").await.unwrap();
+    post(&lane, "blocked").await.refused(503, "unavailable");
+    let waiting = "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+    eventually("no backend waiting", async || (db.count(waiting).await == 0).then_some(())).await;
+    maintenance.batch_execute("COMMIT").await.unwrap();
+    assert_eq!(post(&lane, "blocked").await.ok()["created"], 1);
+}

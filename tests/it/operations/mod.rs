@@ -21,6 +21,13 @@ async fn postgres() -> Option<Arc<Database>> {
     Database::postgres().await.map(Arc::new)
 }
 
+/// A connection to PostgreSQL that the test keeps, as for a transaction.
+async fn session(db: &Database) -> tokio_postgres::Client {
+    let (client, connection) = tokio_postgres::connect(&db.url(), tokio_postgres::NoTls).await.unwrap();
+    tokio::spawn(connection);
+    client
+}
+
 /// Sends the delivery with this id, which may have been sent before.
 async fn post(lane: &Lane, id: &str) -> Reply {
     send(lane.http.post(&lane.ingest_url).header("x-delivery-id", id).json(&json!({"title": id}))).await

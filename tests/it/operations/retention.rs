@@ -107,8 +107,7 @@ async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept() {
     finish(&lane, &other, "complete").await;
 
     // A retry, held open between its change and its commit.
-    let (retry, connection) = tokio_postgres::connect(&db.url(), tokio_postgres::NoTls).await.unwrap();
-    tokio::spawn(connection);
+    let retry = session(&db).await;
     let change =
         format!("BEGIN; UPDATE todos SET state = 'pending', ready_at = 1, ended_at = NULL WHERE id = '{retried}'");
     retry.batch_execute(&change).await.unwrap();
@@ -116,4 +115,20 @@ async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept() {
     until(&server, "events", 1).await;
     retry.batch_execute("COMMIT").await.unwrap();
     assert_eq!(text(&lane.ok("claim_next", json!({})).await["todo"]["id"]), retried);
+}
+
+#[tokio::test]
+async fn under_steady_load_the_file_levels_off() {
+    let server = Server::on(None, &[("RETENTION", "1h")]).await;
+    let (lane, mut pages) = (server.vend(json!({})).await, Vec::new());
+    for _ in 0..3 {
+        for _ in 0..10 {
+            finish(&lane, &lane.deliver(json!({"padding": "x".repeat(100_000)})).await, "complete").await;
+        }
+        pages.push(server.db.number("PRAGMA page_count").await);
+        server.advance(3601).await;
+        until(&server, "events", 0).await;
+    }
+    // One round's bodies take 250 pages.
+    assert!(pages[2] < pages[0] + 25, "{pages:?}");
 }

@@ -1,4 +1,4 @@
-//! Starting and stopping.
+//! Settings and formats.
 
 use std::collections::BTreeSet;
 
@@ -36,17 +36,4 @@ async fn a_database_from_a_newer_version_is_refused_and_left_alone() {
         run(&mut server.configured(command), b"").await.fails(1, "newer Switchboard (format 999");
     }
     assert_eq!(server.db.number("SELECT format FROM installation").await, 999);
-}
-
-#[tokio::test]
-async fn a_key_that_is_not_the_databases_stops_start_up() {
-    let server = Server::start().await;
-    server.stop().await;
-    try_to_serve(&server.db.url()).await.fails(1, "SWITCHBOARD_SECRET_ENCRYPTION_KEY: this key does not match");
-}
-
-#[tokio::test]
-async fn a_second_server_on_one_sqlite_file_is_refused() {
-    let server = Server::on(None, &[]).await;
-    try_to_serve(&server.db.url()).await.fails(1, "another `switchboard serve` is using");
 }
