@@ -220,4 +220,14 @@ mod tests {
         );
         assert!(["", ",", " , "].iter().all(|list| Grant::resolve(&[list]).is_err()));
     }
+
+    #[test]
+    fn any_list_is_refused_or_grants_just_what_it_names() {
+        crate::base::for_all("([ ,]{0,3}(claim|CLAIM_next|fail|replay_webhook_event|\\PC{0,90})){0,4}", |list| {
+            let named = |verb: Verb| list.split(',').any(|entry| entry.trim().eq_ignore_ascii_case(verb.name()));
+            if let Ok(grant) = Grant::resolve(&[&list]) {
+                assert!(Verb::ALL.iter().all(|&verb| grant.has(verb) == named(verb)));
+            }
+        });
+    }
 }

@@ -21,3 +21,16 @@ pub fn cut<T>(rows: &mut Vec<T>, limit: i64, key: impl Fn(&T) -> String) -> Opti
     rows.truncate(limit as usize);
     rows.last().filter(|_| more).map(key)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_cursor_is_refused_or_is_the_number_that_it_spells() {
+        crate::base::for_all(r"[-+]?[0-9]{1,21}|\PC{1,9}", |cursor| {
+            let spelled = cursor.parse::<i128>().ok().and_then(|n| i64::try_from(n).ok());
+            assert_eq!(numeric_cursor(Some(&cursor)).ok(), spelled);
+        });
+    }
+}

@@ -67,6 +67,10 @@ impl Serialize for Secret {
 }
 
 impl JsonSchema for Secret {
+    fn inline_schema() -> bool {
+        true
+    }
+
     fn schema_name() -> Cow<'static, str> {
         String::schema_name()
     }

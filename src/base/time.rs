@@ -183,4 +183,14 @@ mod tests {
             assert!(text.parse::<Span>().is_err(), "{text}");
         }
     }
+
+    #[test]
+    fn any_text_is_refused_or_is_a_duration_that_reads_back() {
+        crate::base::for_all("([-+ .,:]?[0-9]{0,20} ?(s|m|h|d|w|mo|y|ms|H|ago|é)?){0,4}", |text| {
+            if let Ok(span) = text.parse::<Span>() {
+                assert!((Span(0)..=Span::MAX).contains(&span));
+                assert_eq!(span.to_string().parse(), Ok(span));
+            }
+        });
+    }
 }

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::{Failure, Global, Outcome, login, out};
 use crate::{
-    accounts::local::LocalLogin,
+    accounts::{address, local::LocalLogin},
     base::{Error, Secret, json, text::quoted},
     node,
 };
@@ -82,8 +82,7 @@ impl Login {
             return Err(Error::forbidden("operator commands use no stored login inside `switchboard work`").into());
         }
         // A stored token goes only to the server that issued it.
-        let plain = |url: &str| url.replace("://localhost", "://127.0.0.1");
-        let fits = |login: &Self| wanted.as_ref().is_none_or(|wanted| plain(wanted) == plain(&login.base_url));
+        let fits = |login: &Self| wanted.as_ref().is_none_or(|wanted| address::same(wanted, &login.base_url));
         if !global.local
             && let Some(stored) = login::stored().await?.filter(fits)
         {
@@ -157,7 +156,8 @@ impl Api {
         } else {
             request = request.json(&arguments);
         }
-        send(&self.server, request).await?.json().await.map_err(|e| unreachable(&self.server, &e))
+        let response = send(&self.server, request).await.map_err(|failure| login::explain(&self.login, failure))?;
+        response.json().await.map_err(|e| unreachable(&self.server, &e))
     }
 }
 

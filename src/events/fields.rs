@@ -106,4 +106,17 @@ mod tests {
         assert_eq!(select("a.b.c,list.id,a[]"), None);
         assert!(["a..b", "a[0]", "a[", "."].iter().all(|path| Fields::parse(&[path.to_string()]).is_err()));
     }
+
+    #[test]
+    fn any_paths_are_refused_or_select_json_that_they_select_again() {
+        let payload = Payload::of(&json!({"a": {"a": [[1], {"é": 2}], "\"": null}, "é": [{"a": [], "é": {}}, 3]}));
+        crate::base::for_all(r#"(a|é|"|\.|\.|\[\]|\[|,| ){0,12}"#, |paths| {
+            if let Ok(Some(fields)) = Fields::parse(&[paths])
+                && let Some(picked) = fields.select(&payload)
+            {
+                assert!(picked.outline().is_object());
+                assert_eq!(fields.select(&picked).map(|again| again.outline()), Some(picked.outline()));
+            }
+        });
+    }
 }

@@ -111,10 +111,7 @@ pub enum LogFormat {
 
 impl Settings {
     pub fn database(&self) -> Result<Location> {
-        match &self.database_url {
-            Some(url) => url.expose().parse().map_err(|e: Error| e.about("SWITCHBOARD_DATABASE_URL")),
-            None => Ok(Location::Sqlite(data_dir(self.data_dir.as_deref())?.join("switchboard.db"))),
-        }
+        Location::chosen(self.database_url.as_ref(), || data_dir(self.data_dir.as_deref()))
     }
 }
 

@@ -13,6 +13,7 @@ use futures_util::StreamExt;
 use tokio::time::timeout;
 
 use crate::{
+    accounts::address,
     base::{Code, Error, Result, Secret},
     node::Node,
 };
@@ -34,8 +35,9 @@ impl IntoResponse for Error {
 }
 
 /// A refusal on a route that takes a bearer token. A 401 says where OAuth for `resource` (a path) is described.
-pub fn challenge(node: Node, resource: &str, error: Error) -> Response {
-    let metadata = format!("{}/.well-known/oauth-protected-resource{resource}", node.base_url());
+pub fn challenge(node: Node, host: Option<HeaderValue>, resource: &str, error: Error) -> Response {
+    let base = address::base_url_for(node, host.as_ref().and_then(|host| host.to_str().ok()));
+    let metadata = format!("{base}/.well-known/oauth-protected-resource{resource}");
     let challenge = HeaderValue::try_from(format!("Bearer realm=\"switchboard\", resource_metadata=\"{metadata}\""));
     let challenge = challenge.ok().filter(|_| error.code == Code::Unauthorized);
     (challenge.map(|value| [(header::WWW_AUTHENTICATE, value)]), error).into_response()

@@ -84,11 +84,12 @@ pub struct Detail {
 
 pub async fn get_todo(node: Node, permit: Permit, args: GetTodo) -> Result<Detail> {
     let (sight, endpoint, id) = (args.payload.sight()?, permit.endpoint(), &args.id);
+    Todo::within_reach(node, &permit, id)?;
     let found = node
         .db
         .lookup::<(Todo, Option<Value>)>(sql!("SELECT {}, result FROM todos WHERE id = $1", Todo::columns()), &[id])
         .await?;
-    let own = found.filter(|(todo, _)| permit.reaches(node, id) && todo.head.endpoint_id == endpoint.id);
+    let own = found.filter(|(todo, _)| todo.head.endpoint_id == endpoint.id);
     let (mut todo, result) = own.ok_or_else(|| Todo::missing(id))?;
     todo.life.settle(endpoint.now, endpoint.terms.attempts_allowed());
     Ok(Detail {

@@ -89,8 +89,13 @@ impl Todo {
         Error::not_found(format!("no todo {}", quoted(id)))
     }
 
+    pub(super) fn within_reach(node: Node, permit: &Permit, id: &TodoId) -> Result<()> {
+        if permit.reaches(node, id) { Ok(()) } else { Err(Self::missing(id)) }
+    }
+
     /// One of the permit's todos, locked and settled, with the time. Hold the permit first.
     pub async fn lock(node: Node, tx: &Tx, permit: &Permit, id: &TodoId) -> Result<(Self, Time)> {
+        Self::within_reach(node, permit, id)?;
         let endpoint = permit.endpoint();
         let found = tx
             .optional::<(Self, Time)>(
@@ -98,7 +103,7 @@ impl Todo {
                 &[id, &endpoint.id],
             )
             .await?;
-        let (mut todo, now) = found.filter(|_| permit.reaches(node, id)).ok_or_else(|| Self::missing(id))?;
+        let (mut todo, now) = found.ok_or_else(|| Self::missing(id))?;
         todo.life.settle(now, endpoint.terms.attempts_allowed());
         Ok((todo, now))
     }

@@ -108,7 +108,8 @@ pub fn routes() -> Router<Node> {
     ROUTES.iter().fold(Router::new().route(&format!("{ROOT}/openapi.json"), document), |router, route| {
         let handler =
             async move |State(node): State<Node>, Extension(client): Extension<ClientIp>, request: Request| {
-                route.answer(node, client, request).await.unwrap_or_else(|e| http::challenge(node, "/api", e))
+                let host = request.headers().get("host").cloned();
+                route.answer(node, client, request).await.unwrap_or_else(|e| http::challenge(node, host, "/api", e))
             };
         router.route(
             &format!("{ROOT}{}", route.path),

@@ -31,6 +31,7 @@ pub fn routes() -> Router<Node> {
 async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
     let (upload, resource) = (Upload::new(body), parts.uri.path().trim_end_matches('/').to_owned());
+    let host = parts.headers.get("host").cloned();
     let answer = async {
         let caller = admit(node, client, &parts, &resource).await?;
         match parts.method {
@@ -41,7 +42,7 @@ async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>
             _ => stream::open(node, caller).await,
         }
     };
-    answer.await.unwrap_or_else(|e| http::challenge(node, &resource, e))
+    answer.await.unwrap_or_else(|e| http::challenge(node, host, &resource, e))
 }
 
 async fn admit(node: Node, client: ClientIp, parts: &Parts, resource: &str) -> Result<Caller> {

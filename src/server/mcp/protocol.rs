@@ -13,9 +13,9 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ClientJsonRpcMessage, ContentBlock, ListToolsResult,
-        PaginatedRequestParams, ProtocolVersion, ServerConfig,
+        PaginatedRequestParams, ProtocolVersion, ServerConfig, SubscriptionFilter,
     },
-    service::RequestContext,
+    service::{RequestContext, SubscriptionContext},
     transport::streamable_http_server::{
         StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
     },
@@ -23,7 +23,7 @@ use rmcp::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{session, tools};
+use super::{session, stream, tools};
 use crate::{
     access::{Caller, Verb},
     base::{Error, Result, json::text, text::quoted},
@@ -137,6 +137,25 @@ impl ServerHandler for Lane {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(tools::list(&self.caller)))
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        self.caller.todo_id.is_none().then(|| requested.clone())
+    }
+
+    /// How 2026-07-28 hears that the tool list changed.
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let listener = stream::Listener::new(self.node, None, (*self.caller).clone());
+        let mut listener = listener.map_err(|e| ErrorData::invalid_request(e.to_string(), None))?;
+        let watch = async {
+            while let Some(news) = listener.next().await {
+                if !news.is_empty() {
+                    let _ = context.sink().notify_tool_list_changed().await;
+                }
+            }
+        };
+        context.request_context().ct.run_until_cancelled(watch).await;
+        Ok(())
     }
 
     async fn call_tool(

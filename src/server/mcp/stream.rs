@@ -26,70 +26,83 @@ const RECHECK: Span = Span(45);
 const COMMENT: &str = ":\n\n";
 
 pub async fn open(node: Node, caller: Caller) -> Result<Response> {
-    let (seat, bell, now) = (seat(node, &caller)?, Doorbell::new(&caller), Instant::now());
-    let mut listener = Listener { node, caller, seat, bell, look_at: now, comment_at: now + KEEP_ALIVE };
-    let greeting = format!("{COMMENT}{}", Box::pin(listener.look(true)).await?);
-    let later = stream::unfold(listener, async |mut listener| Some((listener.next().await?, listener)));
-    let frames = stream::iter([greeting]).chain(later).map(Ok::<_, Infallible>);
+    // It would also take seats that its maker needs for waiting claims.
+    if caller.todo_id.is_some() {
+        return Err(Code::MethodNotAllowed.because("a todo token hears no doorbell, so it has no stream"));
+    }
+    let mut listener = Listener::new(node, Some(Doorbell::new(&caller)), caller)?;
+    let greeting = frames(Box::pin(listener.look(true)).await?);
+    let later = stream::unfold(listener, async |mut listener| Some((frames(listener.next().await?), listener)));
+    let body = Body::from_stream(stream::iter([greeting]).chain(later).map(Ok::<_, Infallible>));
     let headers = [("content-type", "text/event-stream"), ("cache-control", "no-store"), ("x-accel-buffering", "no")];
-    Ok((headers, Body::from_stream(frames)).into_response())
+    Ok((headers, body).into_response())
 }
 
-fn seat(node: Node, caller: &Caller) -> Result<Seat> {
-    node.hub.seat(
-        &caller.endpoint().id,
-        &caller.root_id,
-        if Doorbell::is_for(caller) { Interest::Doorbell } else { Interest::Terms },
-    )
+#[derive(Debug)]
+pub enum News {
+    ToolsChanged,
+    Ring(Ring),
 }
 
-struct Listener {
+/// Follows one credential for as long as it works.
+pub struct Listener {
     node: Node,
     caller: Caller,
     seat: Seat,
-    bell: Doorbell,
+    /// None in the revision that has no doorbell.
+    bell: Option<Doorbell>,
     look_at: Instant,
-    comment_at: Instant,
+    quiet_until: Instant,
 }
 
 impl Listener {
-    /// The next frames; `None` ends the stream.
-    async fn next(&mut self) -> Option<String> {
+    pub fn new(node: Node, bell: Option<Doorbell>, caller: Caller) -> Result<Self> {
+        let (seat, now) = (Self::seat(node, &caller, bell.is_some())?, Instant::now());
+        Ok(Self { node, caller, seat, bell, look_at: now, quiet_until: now + KEEP_ALIVE })
+    }
+
+    fn seat(node: Node, caller: &Caller, has_bell: bool) -> Result<Seat> {
+        let interest = if has_bell && Doorbell::is_for(caller) { Interest::Doorbell } else { Interest::Terms };
+        node.hub.seat(&caller.endpoint().id, &caller.root_id, interest)
+    }
+
+    /// Empty when it is time for a keep-alive; `None` when the credential has ended or the server stops.
+    pub async fn next(&mut self) -> Option<Vec<News>> {
         loop {
             let woken = tokio::select! {
                 biased;
                 () = self.node.stopping() => return None,
-                () = sleep_until(self.comment_at) => {
-                    self.comment_at = Instant::now() + KEEP_ALIVE;
-                    return Some(COMMENT.into());
+                () = sleep_until(self.quiet_until) => {
+                    self.quiet_until = Instant::now() + KEEP_ALIVE;
+                    return Some(Vec::new());
                 }
                 () = sleep_until(self.look_at) => false,
                 () = self.seat.woken() => true,
             };
             // Boxed, so that an idle stream does not carry the room that this needs.
             match Box::pin(self.look(woken)).await {
-                Ok(frames) if frames.is_empty() => {}
-                Ok(frames) => return Some(frames),
+                Ok(news) if news.is_empty() => {}
+                Ok(news) => return Some(news),
                 Err(e) if e.code == Code::Unavailable => self.look_at = Instant::now() + Duration::from_secs(2),
                 Err(_) => return None,
             }
         }
     }
 
-    async fn look(&mut self, woken: bool) -> Result<String> {
+    async fn look(&mut self, woken: bool) -> Result<Vec<News>> {
         let (node, caller) = (self.node, self.caller.refresh(self.node).await?);
-        let (endpoint, mut frames) = (caller.endpoint(), String::new());
+        let (endpoint, mut news) = (caller.endpoint(), Vec::new());
         let tools = |caller: &Caller| (caller.verbs(), caller.endpoint().terms.handoff_to.clone());
         if tools(&caller) != tools(&self.caller) {
-            frames += &frame(json!({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}));
-            self.seat = seat(node, &caller)?;
+            news.push(News::ToolsChanged);
+            self.seat = Self::seat(node, &caller, self.bell.is_some())?;
             self.seat.pass_turn();
         }
-        if Doorbell::is_for(&caller) {
+        if let Some(bell) = self.bell.as_mut().filter(|_| Doorbell::is_for(&caller)) {
             node.tally.add(Stat::Listening, &endpoint.id, "", endpoint.now);
             if woken {
-                let (rings, more) = self.bell.rings(node, &caller).await?;
-                frames.extend(rings.iter().map(|ring| frame(notification(ring))));
+                let (rings, more) = bell.rings(node, &caller).await?;
+                news.extend(rings.into_iter().map(News::Ring));
                 if more {
                     self.seat.pass_turn();
                 }
@@ -98,12 +111,19 @@ impl Listener {
         let recheck = endpoint.now + RECHECK;
         self.look_at = Instant::now() + endpoint.now.until(caller.expires_at.map_or(recheck, |end| end.min(recheck)));
         self.caller = caller;
-        Ok(frames)
+        Ok(news)
     }
 }
 
-fn frame(message: Value) -> String {
-    format!("event: message\ndata: {message}\n\n")
+fn frames(news: Vec<News>) -> String {
+    let message = |news: &News| match news {
+        News::ToolsChanged => json!({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}),
+        News::Ring(ring) => notification(ring),
+    };
+    match news.as_slice() {
+        [] => COMMENT.into(),
+        news => news.iter().map(|news| format!("event: message\ndata: {}\n\n", message(news))).collect(),
+    }
 }
 
 /// Clients put this between `<channel>` tags, with `meta` as their attributes.
