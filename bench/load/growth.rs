@@ -1,0 +1,153 @@
+//! What happens as the backlog, the listeners and the running time grow.
+
+use std::time::{Duration, Instant};
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde_json::json;
+use tokio::time::sleep;
+
+use crate::{
+    Options,
+    http::{Connection, between},
+    median,
+    server::{Server, bearer, path},
+    workload::Lane,
+};
+
+const LANES: usize = 1000;
+
+async fn median_ms(mut action: impl AsyncFnMut()) -> f64 {
+    let mut samples = Vec::new();
+    for _ in 0..21 {
+        let started = Instant::now();
+        action().await;
+        samples.push(started.elapsed().as_secs_f64() * 1e3);
+    }
+    median(samples)
+}
+
+/// Todos numbered `from` to `to`, spread evenly over the lanes, half of each lane's pending and half done.
+fn stored_todos(from: usize, to: usize) -> String {
+    let now = jiff::Timestamp::now().as_millisecond();
+    let numbers =
+        format!("WITH RECURSIVE numbers (n) AS (SELECT {from} UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {to})");
+    let (event, pending) = ("1000000000 + n", format!("n / {LANES} % 2 = 0"));
+    format!(
+        "BEGIN;
+         {numbers} INSERT INTO events (id, owner_id, source, title, trust_mode, payload_size, received_at, disposition)
+            SELECT {event}, 'own_local', 'operator', 'Stored', 'internal', 2, {now}, 'routed' FROM numbers;
+         {numbers} INSERT INTO bodies (event_id, headers, bytes)
+            SELECT {event}, '{{}}', (SELECT bytes FROM bodies WHERE event_id = 1) FROM numbers;
+         {numbers}, lanes AS (SELECT id, row_number() OVER (ORDER BY id) - 1 AS place FROM endpoints)
+         INSERT INTO todos (id, endpoint_id, queue, event_id, about, title, created_at, state, ready_at, ended_at, attempt, attempts_total, attempts)
+            SELECT 'td_0' || ({event}), lanes.id, 'inbox', {event}, '{{\"source\":\"operator\",\"kind\":\"task\",\"payload_size\":2}}', 'Stored', {now},
+                CASE WHEN {pending} THEN 'pending' ELSE 'done' END, CASE WHEN {pending} THEN {now} END, CASE WHEN NOT {pending} THEN {now} END, 0, 0, '[]'
+            FROM numbers JOIN lanes ON place = n % {LANES};
+         COMMIT"
+    )
+}
+
+pub async fn backlog(options: &Options) {
+    for store in options.stores() {
+        let server = Server::start(store, &[]).await;
+        let lane = Lane::vend(&server, "measured", false).await;
+        server.api("POST", "/endpoints/measured/todos", json!({"title": "First"})).await;
+        for n in 1..LANES {
+            server.api("POST", "/endpoints", json!({"name": format!("lane {n}")})).await;
+        }
+        let mut browser = Connection::open(server.addr).await;
+        browser
+            .send(&format!("GET {}", path(&server.api("POST", "/login-links", json!({})).await["url"])), "", "")
+            .await;
+        let cookie =
+            format!("cookie: sb_session={}\r\n", between(browser.answer().await.0, "sb_session=", ';').unwrap());
+
+        let mut columns = Vec::new();
+        for (from, to) in [(0, 10_000), (10_000, 1_000_000)] {
+            server.sql(&stored_todos(from, to)).await;
+            let connection = &mut Connection::open(server.addr).await;
+            // Counts of a large backlog are up to 10 s old; let them catch up.
+            for _ in 0..2 {
+                connection.call("GET /api/v1/queues", &server.operator, "").await;
+                sleep(Duration::from_secs(if from == 0 { 0 } else { 6 })).await;
+            }
+            columns.push([
+                median_ms(async || _ = lane.deliver(connection).await).await,
+                median_ms(async || _ = lane.claim(connection, 0).await.unwrap()).await,
+                median_ms(async || _ = lane.call(connection, "list_todos", "{}").await).await,
+                median_ms(async || _ = connection.call("GET /api/v1/queues", &server.operator, "").await).await,
+                median_ms(async || _ = connection.call("GET /", &cookie, "").await).await,
+                median_ms(async || _ = connection.call("GET /metrics", &bearer(&json!("bench")), "").await).await,
+            ]);
+        }
+        println!("\n| {store:?}, median ms | 10,000 todos | 1,000,000 todos |\n|---|---|---|");
+        for (n, name) in ["Delivery", "Claim", "List", "Queue list", "Board", "/metrics"].iter().enumerate() {
+            println!("| {name} | {:.2} | {:.2} |", columns[0][n], columns[1][n]);
+        }
+    }
+}
+
+pub async fn idle(options: &Options) {
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
+    for store in options.stores() {
+        let (server, mut streams) = (Server::start(store, &[]).await, Vec::new());
+        for n in 0..LANES {
+            let lane = server.api("POST", "/endpoints", json!({"name": format!("lane {n}")})).await;
+            for _ in 0..5 {
+                let line = format!("GET {}", path(&lane["mcp_url"]));
+                streams.push(Connection::open(server.addr).await.into_stream(&line, &bearer(&lane["token"])).await);
+            }
+        }
+        sleep(Duration::from_secs(2)).await;
+        // Long enough for every stream to check its credential once.
+        let (before, watched) = (server.cpu_seconds(), 45);
+        sleep(Duration::from_secs(watched)).await;
+        let (cpu, memory) = (100.0 * (server.cpu_seconds() - before) / watched as f64, server.memory_mb("VmRSS"));
+
+        server.api("POST", "/endpoints/lane%200/todos", json!({"title": "Wake one"})).await;
+        sleep(Duration::from_secs(3)).await;
+        let rang = |stream: &&tokio::net::TcpStream| {
+            let mut heard = [0; 4096];
+            stream
+                .try_read(&mut heard)
+                .is_ok_and(|length| String::from_utf8_lossy(&heard[..length]).contains("Wake one"))
+        };
+        let woken = streams.iter().filter(rang).count();
+        println!(
+            "{store:?}: {} idle listeners take {memory:.0} MB and {cpu:.1}% of a core; a todo woke {woken}",
+            streams.len()
+        );
+    }
+}
+
+pub async fn steady(options: &Options) {
+    for store in options.stores() {
+        let server = Server::start(store, &["--retention=30s"]).await;
+        let lane = Lane::vend(&server, "steady", false).await;
+        println!(
+            "\n| {store:?}, minute | Jobs/s, in and done | Memory, MB | Database, MB | WAL, MB |\n|---|---|---|---|---|"
+        );
+        for minute in 1..=options.minutes {
+            let (started, mut jobs) = (Instant::now(), 0);
+            while started.elapsed() < Duration::from_secs(60) {
+                lane.drain(&lane.fill(1000).await.0).await;
+                jobs += 1000;
+            }
+            let (rate, [database, wal]) = (f64::from(jobs) / started.elapsed().as_secs_f64(), server.disk_mb().await);
+            println!("| {minute} | {rate:.0} | {:.0} | {database:.0} | {wal:.0} |", server.memory_mb("VmRSS"));
+        }
+    }
+}
+
+pub async fn start(options: &Options) {
+    for store in options.stores() {
+        let mut starts = Vec::new();
+        for _ in 0..11 {
+            starts.push(Server::start(store, &[]).await.healthy_after.as_secs_f64() * 1e3);
+        }
+        let server = Server::start(store, &[]).await;
+        let vend = median_ms(async || server.cli(&["endpoint", "vend", "timed"]).await).await;
+        println!("{store:?}: healthy {:.0} ms after a first start; `endpoint vend` takes {vend:.0} ms", median(starts));
+    }
+}
