@@ -8,6 +8,7 @@ mod hooks;
 mod least_privilege;
 mod main_job;
 mod operations;
+mod surface;
 mod web;
 mod webhooks;
 mod workers;

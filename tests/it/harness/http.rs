@@ -5,9 +5,12 @@ use serde_json::Value;
 
 use super::{Lane, PATIENCE};
 
-/// Follows no redirect and uses no proxy.
+/// Follows no redirect and uses no proxy. To a server that trusts loopback as one, each client has its own address.
 pub fn client() -> reqwest::Client {
     let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none());
+    let name = super::unique();
+    let address = format!("2001:db8::{}:{}", &name[..4], &name[4..8]).parse().unwrap();
+    let builder = builder.default_headers(HeaderMap::from_iter([("x-forwarded-for".parse().unwrap(), address)]));
     builder.read_timeout(PATIENCE).pool_idle_timeout(PATIENCE / 3).build().unwrap()
 }
 

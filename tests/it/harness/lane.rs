@@ -86,9 +86,7 @@ impl Lane {
     }
 
     pub async fn listen(&self) -> Stream {
-        let response = self.request(Method::GET).header("accept", "text/event-stream").send().await.unwrap();
-        assert_eq!(response.status(), 200);
-        Stream { response, buffer: Vec::new() }
+        Stream::of(self.request(Method::GET).header("accept", "text/event-stream")).await
     }
 }
 
@@ -98,6 +96,12 @@ pub struct Stream {
 }
 
 impl Stream {
+    pub async fn of(request: RequestBuilder) -> Self {
+        let response = request.send().await.unwrap();
+        assert_eq!(response.status(), 200);
+        Self { response, buffer: Vec::new() }
+    }
+
     /// The next notification; `None` once the server has closed the stream.
     pub async fn next(&mut self) -> Option<Value> {
         let next = async {

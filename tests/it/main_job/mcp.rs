@@ -8,8 +8,12 @@ fn modern(lane: &Lane, method: &str, client: &str) -> reqwest::RequestBuilder {
         "io.modelcontextprotocol/clientInfo": {"name": client, "version": "1"},
         "io.modelcontextprotocol/clientCapabilities": {},
     });
+    let mut params = json!({"_meta": meta});
+    if method == "subscriptions/listen" {
+        params["notifications"] = json!({"toolsListChanged": true});
+    }
     let request = lane.request(Method::POST).header("mcp-protocol-version", "2026-07-28").header("mcp-method", method);
-    request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": {"_meta": meta}}))
+    request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
 }
 
 #[tokio::test]
@@ -34,6 +38,18 @@ async fn every_revision_is_served_and_claude_code_is_steered_to_one_with_a_doorb
     let steered = send(modern(&lane, "server/discover", "claude-code")).await;
     steered.refused(400, "-32022");
     assert_eq!(texts(&steered.json["error"]["data"]["supported"], "").last().unwrap(), "2025-11-25");
+}
+
+#[tokio::test]
+async fn a_subscription_hears_of_a_changed_grant_and_ends_with_its_key() {
+    let server = Server::start().await;
+    let lane = server.vend(json!({"name": "w"})).await;
+    let mut stream = Stream::of(modern(&lane, "subscriptions/listen", "other")).await;
+    assert_eq!(stream.next().await.unwrap()["method"], "notifications/subscriptions/acknowledged");
+    server.cli("endpoint edit w --drop-verbs fail").await.ok();
+    assert_eq!(stream.next().await.unwrap()["method"], "notifications/tools/list_changed");
+    server.cli("endpoint revoke w -y").await.ok();
+    assert!(stream.next().await.unwrap()["result"].is_object() && stream.next().await.is_none());
 }
 
 #[tokio::test]

@@ -1,0 +1,121 @@
+//! What programs are written against, and what earlier releases stored.
+
+use std::{fs, sync::Arc};
+
+use super::captures;
+use crate::harness::{outside::checkout, *};
+
+/// One entry to a line, so that a change is a diff of the entries that it touches.
+fn lines(entries: impl IntoIterator<Item = (String, Value)>) -> String {
+    entries.into_iter().map(|(name, value)| format!("{name} {value}\n")).collect()
+}
+
+#[tokio::test]
+async fn tool_schemas_and_the_openapi_document_are_as_committed() {
+    let server = Server::start().await;
+    server.vend(json!({"name": "next"})).await;
+    let lane = server
+        .vend(json!({"verbs": texts(&server.get("/verbs").await["verbs"], "name"), "handoff_to": ["next"]}))
+        .await;
+    let tools = lane.rpc("tools/list", json!({})).await.ok()["result"]["tools"].take();
+    let tools = lines(tools.as_array().unwrap().iter().map(|tool| (text(&tool["name"]), tool.clone())));
+    insta::assert_snapshot!("tools", tools.replace(&text(&server.get("/endpoints/next").await["slug"]), "SLUG"));
+
+    let document = server.get("/openapi.json").await;
+    let members = |value: &Value| value.as_object().unwrap().clone().into_iter();
+    let routes = members(&document["paths"])
+        .flat_map(|(path, methods)| members(&methods).map(move |(method, route)| (format!("{method} {path}"), route)));
+    insta::assert_snapshot!("openapi", lines(routes.chain(members(&document["components"]["schemas"]))));
+}
+
+#[tokio::test]
+async fn the_help_of_every_command_is_as_committed() {
+    let (mut waiting, mut all) = (vec![Vec::<String>::new()], String::new());
+    while let Some(command) = waiting.pop() {
+        let help = run(binary(checkout()).args(&command).arg("-h"), b"").await.ok();
+        let listed = captures(r"(?s)Commands:\n(.*?)\n\n", &help).concat();
+        let inner = captures(r"(?m)^  (\S+)", &listed).into_iter().rev().filter(|name| name != "help");
+        waiting.extend(inner.map(|name| [command.clone(), vec![name]].concat()));
+        all += &format!("$ switchboard {}\n{help}\n", command.join(" "));
+    }
+    insta::assert_snapshot!("help", all);
+}
+
+#[tokio::test]
+async fn schemathesis_finds_no_fault_and_no_mismatch() {
+    let Some(schemathesis) = outside::program("schemathesis") else { return };
+    let server = Server::start().await;
+    let lane = server.vend(json!({"name": "known"})).await;
+    let todo = lane.deliver(json!({"title": "Known"})).await;
+    // Hooks and replays would call whatever URL is made up; revoking and deleting would end the run's own footing.
+    let settings =
+        format!("[parameters]\nref = \"known\"\nwebhook_id = \"{}\"\n\"path.id\" = \"{todo}\"\n", lane.webhook_id);
+    fs::write(server.home().join("schemathesis.toml"), settings).unwrap();
+    let checks =
+        "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth";
+    let mut command = tokio::process::Command::new(schemathesis);
+    command.current_dir(server.home()).args([
+        "run",
+        &format!("{}/api/v1/openapi.json", server.url),
+        "--checks",
+        checks,
+    ]);
+    command.args([
+        "--exclude-path-regex",
+        "/hooks|/replay|/revoke",
+        "--exclude-method",
+        "DELETE",
+        "--phases",
+        "fuzzing",
+    ]);
+    command.args(["--max-examples", "15", "--seed", "1", "--suppress-health-check", "all", "--header"]);
+    run(command.arg(format!("Authorization: Bearer {}", server.token)), b"").await.ok();
+}
+
+/// Each file of `tests/data` is a SQLite dump, whose first line gives the secrets that open it.
+#[tokio::test]
+async fn the_data_of_every_released_format_opens_whole() {
+    let dumps = super::files(&checkout().join("tests/data"), "sql");
+    assert!(!dumps.is_empty());
+    for (_, dump) in dumps {
+        let known: Value = serde_json::from_str(dump.lines().next().unwrap().trim_start_matches("-- ")).unwrap();
+        let (folder, key) = (tempfile::tempdir().unwrap(), text(&known["key"]));
+        let mut db = Database::Sqlite(folder.path().join("old.db"));
+        db.execute(&dump).await;
+        // Back to the moment of the dump, so that nothing in it has aged.
+        let shift = known["at"].as_i64().unwrap() - jiff::Timestamp::now().as_millisecond();
+        db.execute(&format!("UPDATE installation SET clock_shift = {shift}")).await;
+        if let Some(postgres) = Database::postgres().await {
+            let mut copy = binary(folder.path());
+            run(copy.env("SWITCHBOARD_DATABASE_URL", db.url()).args(["db", "copy", "--to", &postgres.url()]), b"")
+                .await
+                .ok();
+            db = postgres;
+        }
+        let server = Server::on(Some(Arc::new(db)), &[("SECRET_ENCRYPTION_KEY", &key)]).await;
+        let operator = Operator { token: text(&known["operator_token"]), ..(*server).clone() };
+        for (path, stored) in known["answers"].as_object().unwrap() {
+            assert_holds(&operator.get(path).await, stored, path);
+        }
+        let lane = Lane::of(&known["lane"], server.http.clone()).via(&server);
+        lane.ok("complete", known["lease"].clone()).await;
+        assert_eq!(
+            lane.ok("claim", json!({"id": lane.deliver(json!({"new": true})).await})).await["payload"],
+            json!({"new": true})
+        );
+    }
+}
+
+/// A later release may add fields, and nothing else.
+fn assert_holds(now: &Value, stored: &Value, at: &str) {
+    match stored {
+        Value::Object(members) => {
+            members.iter().for_each(|(key, member)| assert_holds(&now[key], member, &format!("{at}.{key}")))
+        }
+        Value::Array(elements) => {
+            assert_eq!(now.as_array().map(Vec::len), Some(elements.len()), "{at}");
+            elements.iter().enumerate().for_each(|(n, element)| assert_holds(&now[n], element, &format!("{at}[{n}]")));
+        }
+        scalar => assert_eq!(now, scalar, "{at}"),
+    }
+}

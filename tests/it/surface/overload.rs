@@ -1,0 +1,85 @@
+//! More than the server can hold at once. Linux only: these read its memory from `/proc`.
+#![cfg(target_os = "linux")]
+
+use bytes::Bytes;
+use futures_util::future::join_all;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
+
+use crate::harness::*;
+
+/// `OVERLOAD_SENDERS=200` makes these the long runs.
+fn senders() -> usize {
+    std::env::var("OVERLOAD_SENDERS").map_or(8, |senders| senders.parse().unwrap())
+}
+
+fn assert_peak_under_a_gigabyte(server: &Server) {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
+    let peak_kb: usize = super::captures(r"VmHWM:\s*(\d+)", &status)[0].parse().unwrap();
+    println!("peak memory: {} MB", peak_kb / 1000);
+    assert!(peak_kb < 1_000_000);
+}
+
+async fn is_served(lane: &Lane) {
+    let id = lane.deliver(json!({})).await;
+    for verb in ["claim", "heartbeat", "complete"] {
+        lane.ok(verb, json!({"id": id})).await;
+    }
+}
+
+/// Sends the start of a request and no more.
+async fn begin(url: &str, rest: &str) -> TcpStream {
+    let url = url::Url::parse(url).unwrap();
+    let mut socket = TcpStream::connect(url.authority()).await.unwrap();
+    socket.write_all(format!("POST {} HTTP/1.1\r\nhost: localhost\r\n{rest}", url.path()).as_bytes()).await.unwrap();
+    socket
+}
+
+#[tokio::test]
+async fn the_largest_bodies_at_once_are_all_stored_and_listed_while_a_lane_is_served() {
+    // Half a minute in a debug build, so it runs with the outside programs.
+    let Some(_) = outside::program("python") else { return };
+    let server = Server::start().await;
+    let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let body = Bytes::from(json!({"n": 1, "log": "x".repeat((25 << 20) - 20)}).to_string());
+    let patient = reqwest::Client::builder().no_proxy().build().unwrap();
+    let flood = join_all(
+        (0..senders()).map(|n| send(patient.post(&loud.ingest_url).header("x-delivery-id", n).body(body.clone()))),
+    );
+    let (replies, ()) = tokio::join!(flood, is_served(&quiet));
+    assert!(replies.iter().all(|reply| reply.status == 202), "{replies:?}");
+    let listed = Lane { http: patient, ..loud }.ok("list_todos", json!({"payload_fields": ["n"]})).await;
+    assert_eq!(listed["todos"][senders().min(50) - 1]["payload"], json!({"n": 1}));
+    assert_peak_under_a_gigabyte(&server);
+}
+
+#[tokio::test]
+async fn clients_that_trickle_or_never_read_hold_up_no_lane() {
+    let server = Server::start().await;
+    let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let id = loud.deliver(json!("x".repeat(4 << 20))).await;
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "get_todo", "arguments": {"id": id, "payload_view": "full"}}});
+    let call =
+        format!("authorization: Bearer {}\r\ncontent-length: {}\r\n\r\n{call}", loud.token, call.to_string().len());
+    let mut stuck = vec![begin(&loud.url, &call).await];
+    stuck[0].read_u8().await.unwrap();
+    for _ in 0..senders() {
+        stuck.push(begin(&loud.url, &call).await);
+        stuck.push(begin(&loud.ingest_url, "content-length: 26000000\r\n\r\n{").await);
+        stuck.push(begin(&loud.ingest_url, "x-half-a-").await);
+    }
+    is_served(&quiet).await;
+    assert_peak_under_a_gigabyte(&server);
+}
+
+#[tokio::test]
+async fn a_flood_of_wrong_keys_from_its_own_address_leaves_a_lane_served() {
+    let server = Server::start().await;
+    let lane = server.vend(json!({})).await;
+    let wrong = lane.with_token("sbk_wrong");
+    let flood = async || join_all((0..100).map(|_| wrong.rpc("ping", json!({})))).await;
+    eventually("a 429", async || flood().await.into_iter().find(|reply| reply.status == 429)).await;
+    tokio::join!(flood(), is_served(&lane));
+}

@@ -1,0 +1,111 @@
+//! One owner with one of everything, so that any verb or route has something to act on.
+
+use std::net::SocketAddr;
+
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Sha256;
+
+use super::captures;
+use crate::harness::*;
+
+pub const SETTINGS: [(&str, &str); 3] =
+    [("OUTBOUND_ALLOW_CIDRS", "127.0.0.1"), ("TRUSTED_PROXIES", "127.0.0.1"), ("METRICS_TOKEN", "metrics-secret")];
+
+/// Answers 200 to hooks and replays.
+pub async fn receiver() -> SocketAddr {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let addr = listener.local_addr().unwrap();
+    tokio::spawn(async { axum::serve(listener, axum::Router::new().fallback(async |_: String| "")).await });
+    addr
+}
+
+pub struct Scene {
+    pub owner: Operator,
+    pub lane: Lane,
+    /// Another lane of the same owner, with every verb.
+    pub sibling: Lane,
+    pub todo_token: String,
+    /// A valid value for each field and path parameter that something requires.
+    pub fields: Value,
+    /// Every secret that was made on the way.
+    pub secrets: Vec<String>,
+    /// Text that only a payload holds.
+    pub payload_text: String,
+}
+
+impl Scene {
+    /// The todo is claimed, unless `action` needs it otherwise.
+    pub async fn new(server: &Server, receiver: SocketAddr, verbs: &[String], action: &str) -> Self {
+        let (owner, queue, url) = (server.another_owner().await, unique(), format!("http://{receiver}/{}", unique()));
+        let terms = json!({"queue": queue, "verbs": verbs, "webhook_max": 5});
+        let (lane, sibling) = (owner.vend(terms.clone()).await, owner.vend(terms).await);
+        let post = async |path: String, body| owner.api(&format!("POST {path}"), body).await.ok();
+        let webhook = post(format!("/endpoints/{}/webhooks", lane.slug), json!({"source_type": "github"})).await;
+        let (webhook_id, secret) = (text(&webhook["webhook_id"]), text(&webhook["signing_secret"]));
+        let rules = json!({"rules": [{"id": "first", "expr": "false", "action": {"drop": true}}]});
+        owner.api(&format!("PUT /webhooks/{webhook_id}/rules"), rules).await.ok();
+
+        let (title, words) = (unique(), unique());
+        let body = json!({"sender": {"login": "stranger"}, "title": title, "words": words}).to_string();
+        let mac =
+            Hmac::<Sha256>::new_from_slice(secret.as_bytes()).unwrap().chain_update(&body).finalize().into_bytes();
+        let signed = lane
+            .http
+            .post(text(&webhook["ingest_url"]))
+            .header("x-hub-signature-256", format!("sha256={}", hex::encode(mac)));
+        let held = send(signed.header("x-github-event", "push").body(body)).await.ok();
+        assert_eq!(held["quarantined"], true);
+
+        let id = lane.deliver(json!({"title": title})).await;
+        let claimed = lane.ok("claim", json!({"id": id, "delegate": true})).await;
+        if action.starts_with("claim") || action.ends_with("/retry") {
+            lane.ok(
+                if action.starts_with("claim") { "release" } else { "complete" },
+                json!({"id": id, "lease_token": claimed["lease_token"]}),
+            )
+            .await;
+        }
+        let hook = post(format!("/endpoints/{}/hooks", lane.slug), json!({"url": url})).await;
+        let token = post("/tokens".into(), json!({"name": title})).await;
+
+        let about_events = action.contains("event") || action.contains("quarantine");
+        let id = match () {
+            () if about_events => held["event_id"].clone(),
+            () if action.contains("/tokens") => token["id"].clone(),
+            () if action.contains("/webhooks/") => json!(webhook_id),
+            () => json!(id),
+        };
+        let fields = json!({
+            "id": id, "ref": lane.slug, "slug": lane.slug, "webhook_id": webhook_id, "hook_id": hook["hook_id"],
+            "event_id": held["event_id"], "queue": queue, "target_queue": queue, "target_endpoint_id": sibling.id, "to": sibling.slug,
+            "rule_id": "first", "position": 0, "expr": "true", "action": {"drop": true}, "rules": [], "source_type": "generic",
+            "trusted_actors": {"allow_all": true}, "signing_secret": "another-secret", "default_lease_ttl_seconds": 600,
+            "lease_token": claimed["lease_token"], "name": title, "title": title, "url": format!("{url}/2"), "target_url": url,
+        });
+        let last_step = |url: &str| url.rsplit('/').next().unwrap().to_owned();
+        let mut secrets = [&claimed["todo_token"], &claimed["lease_token"], &hook["signing_secret"], &token["token"]]
+            .map(text)
+            .to_vec();
+        secrets.extend([lane.token.clone(), owner.token.clone(), secret]);
+        secrets.extend([&lane.ingest_url, &text(&webhook["ingest_url"]), &url].map(|url| last_step(url)));
+        Self { owner, lane, sibling, todo_token: text(&claimed["todo_token"]), fields, secrets, payload_text: words }
+    }
+
+    /// The fields that `schema` requires, and the optional ones without which a call has nothing to do.
+    pub fn arguments(&self, schema: &Value) -> Value {
+        let required = |name: &str| {
+            schema["required"].as_array().is_some_and(|names| names.iter().any(|required| required == name))
+        };
+        let wanted =
+            |name: &&String| required(name) || ["lease_token", "target_url", "event_id"].contains(&name.as_str());
+        let names = schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys());
+        names.filter(wanted).map(|name| (name.clone(), self.fields[name].clone())).collect()
+    }
+
+    pub fn path(&self, template: &str) -> String {
+        let plain = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
+        captures(r"\{(\w+)\}", template)
+            .iter()
+            .fold(template.into(), |path, name| path.replace(&format!("{{{name}}}"), &plain(&self.fields[name])))
+    }
+}
