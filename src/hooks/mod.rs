@@ -5,8 +5,8 @@ mod list;
 mod manage;
 
 pub use create::{CreateHook, CreatedHook, create_notify_hook};
-pub use list::{AllHooks, HookRow, Hooks, list_all, list_notify_hooks};
-pub use manage::{DeletedHook, HookRef, RotatedHook, delete_notify_hook, rotate_notify_hook};
+pub use list::{AllHooks, HookRow, list_all, list_notify_hooks};
+pub use manage::{DeletedHook, RotatedHook, delete_notify_hook, rotate_notify_hook};
 use serde_json::{Value, json};
 
 use crate::{base::HookId, outbound::Topic};

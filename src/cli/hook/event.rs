@@ -1,6 +1,6 @@
 //! `event list`, `show` and `replay`.
 
-use serde_json::Value;
+use serde::Deserialize;
 
 use crate::{
     base::{EventId, json::Nothing, text::count},
@@ -11,8 +11,10 @@ use crate::{
     },
     events::{Disposition, TrustMode},
     webhooks::{
+        Trace,
         history::{EventDetail, EventPage, EventRow, EventTodo, ListEvents},
         replay::{Replay, Replayed},
+        trust::Actor,
     },
 };
 
@@ -104,14 +106,15 @@ fn list(page: &EventPage) {
 
 fn show(detail: &EventDetail, verbose: bool) {
     let EventDetail { event, todos, .. } = detail;
-    let trace = event.routing.as_ref().unwrap_or(&Value::Null);
+    let trace = event.routing.as_ref().and_then(|routing| Trace::deserialize(routing).ok());
+    let trace = trace.as_ref();
     let proof = match event.trust_mode {
         TrustMode::Internal => "one of this server's credentials".into(),
         _ => detail.verify_detail.clone().unwrap_or_else(|| "the secret URL alone".into()),
     };
     let from = or_blank(detail.source_ip.as_ref().map(|ip| format!(", from {ip}")));
     say!("{}\n", out::line(&event.title));
-    let facts = [
+    out::facts([
         ("Event", event.id.to_string()),
         ("Received", format!("{} ({}){from}", event.received_at, out::when(event.received_at))),
         ("Source", event.provider.clone()),
@@ -119,18 +122,12 @@ fn show(detail: &EventDetail, verbose: bool) {
         ("Webhook", or_blank(event.webhook_id.as_ref())),
         ("Delivery id", or_blank(detail.external_id.as_ref())),
         ("Proved by", proof),
-        ("Actor", actor(&trace["actor"])),
+        ("Actor", or_blank(trace.and_then(|trace| trace.actor.as_ref()).map(actor))),
         ("Body", format!("{} {}", count(event.payload_size, "byte"), or_blank(detail.content_type.as_ref()))),
-        ("Outcome", outcome(detail, trace)),
-        ("Why", why(trace)),
-        ("Action", or_blank(trace.get("action").filter(|action| !action.is_null()))),
-    ];
-    let faults = trace["faults"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|fault| ("Fault", format!("{}: {} {}", rule(fault), word(&fault["cause"]), word(&fault["detail"]))));
-    out::facts(facts.into_iter().chain(faults));
+        ("Outcome", outcome(detail)),
+        ("Why", or_blank(trace)),
+        ("Rule name", or_blank(trace.and_then(|trace| trace.rule_name.as_ref()))),
+    ]);
     if !todos.is_empty() {
         let row =
             |todo: &EventTodo| [todo.id.to_string(), todo.endpoint.clone(), todo.queue.clone(), todo.state.to_string()];
@@ -147,44 +144,20 @@ fn show(detail: &EventDetail, verbose: bool) {
     }
 }
 
-fn outcome(detail: &EventDetail, trace: &Value) -> String {
+fn outcome(detail: &EventDetail) -> String {
     match (&detail.held, detail.event.disposition, detail.todos.len()) {
         (Some(reason), ..) => format!("held in quarantine ({reason})"),
-        (_, Disposition::Dropped, _) => "dropped".into(),
-        (_, Disposition::Faulted | Disposition::Quarantined, _) => "held, and then discarded".into(),
-        (_, Disposition::Routed, 0) => match trace["once_key"].as_str() {
-            Some(key) => format!("routed, with no todo: a repeat of {key}, or its todo is past retention"),
-            None => "routed; its todos are past retention".into(),
-        },
+        (_, Disposition::Routed, 0) => "routed; its todos are past retention".into(),
         (_, Disposition::Routed, made) => format!("routed, and made {}", count(made, "todo")),
+        (_, other, _) => other.to_string(),
     }
 }
 
-fn why(trace: &Value) -> String {
-    match word(&trace["stage"]) {
-        "rule" => format!("{} matched", rule(trace)),
-        "default" => "no rule matched, so the default applied".into(),
-        "fault" => "a rule faulted, and faults fail closed".into(),
-        "trust_gate" => "its actor is not trusted on this webhook".into(),
-        "release" if trace["rule_id"].is_string() => format!("the operator released it, and {} matched", rule(trace)),
-        "release" => "the operator released it".into(),
-        other => other.into(),
-    }
-}
-
-fn rule(trace: &Value) -> String {
-    let name = or_blank(trace["rule_name"].as_str().map(|name| format!(" ({name})")));
-    format!("rule {}{name}", word(&trace["rule_id"]))
-}
-
-fn actor(actor: &Value) -> String {
-    let described = ["sender", "author"].into_iter().filter_map(|role| {
-        let trust = if actor[format!("{role}_trusted")] == true { "trusted" } else { "not trusted" };
-        actor[role].as_str().map(|login| format!("{role} {login} ({trust})"))
+fn actor(actor: &Actor) -> String {
+    let roles = [("sender", &actor.sender, actor.sender_trusted), ("author", &actor.author, actor.author_trusted)];
+    let described = roles.into_iter().filter_map(|(role, login, trusted)| {
+        let trust = if trusted == Some(true) { "trusted" } else { "not trusted" };
+        login.as_ref().map(|login| format!("{role} {login} ({trust})"))
     });
     described.collect::<Vec<_>>().join(", ")
-}
-
-fn word(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
