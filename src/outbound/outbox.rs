@@ -8,8 +8,11 @@ use crate::{
 };
 
 /// How many notices of todos that are ready *again* may wait for one hook and queue. Those that
-/// wait will wake the workers anyway, so a bulk retry need not write one for each todo.
+/// wait will wake the workers anyway, so a mass lapse or release need not write one for each todo.
 const MOST_REQUEUES: i64 = 20;
+
+/// All but the first of them wait this long, or a quick receiver would make room for a flood.
+const REQUEUE_DELAY: Span = Span(2);
 
 /// The silence after each notice of one trouble; the last repeats.
 const SILENCES: [Span; 4] = [Span::minutes(15), Span::hours(1), Span::hours(4), Span::days(1)];
@@ -87,14 +90,17 @@ async fn take_turn(tx: &Tx, hook: &HookId, topic: Topic, subject: &str, now: Tim
 
 async fn write(tx: &Tx, endpoint: &Endpoint, hook: &HookId, notice: &Notice) -> Result<()> {
     let requeued_on = notice.queue.as_ref().filter(|_| notice.topic == Topic::TodoReady && notice.reason != "created");
-    let waiting = "SELECT count(*) FROM notices WHERE hook_id = $1 AND requeued_on = $2";
-    if requeued_on.is_some() && tx.one::<i64>(waiting, &[hook, &requeued_on]).await? >= MOST_REQUEUES {
-        return Ok(());
-    }
+    let count = "SELECT count(*) FROM notices WHERE hook_id = $1 AND requeued_on = $2";
+    let waiting: i64 = if requeued_on.is_some() { tx.one(count, &[hook, &requeued_on]).await? } else { 0 };
+    let due_at = match waiting {
+        0 => endpoint.now,
+        MOST_REQUEUES.. => return Ok(()),
+        _ => endpoint.now + REQUEUE_DELAY,
+    };
     tx.wake(Signal::Outbox);
     tx.execute(
-        "INSERT INTO notices (id, hook_id, body, requeued_on, created_at, attempts, due_at) VALUES ($1, $2, $3, $4, $5, 0, $5)",
-        &[&NoticeId::mint(), hook, &notice.body(endpoint), &requeued_on, &endpoint.now],
+        "INSERT INTO notices (id, hook_id, body, requeued_on, created_at, attempts, due_at) VALUES ($1, $2, $3, $4, $5, 0, $6)",
+        &[&NoticeId::mint(), hook, &notice.body(endpoint), &requeued_on, &endpoint.now, &due_at],
     )
     .await
     .map(drop)
