@@ -1,1 +1,44 @@
+//! Notify hooks, event history and replay. Every call goes to a listener of the test's own.
 
+mod events;
+mod guard;
+mod managing;
+mod notices;
+mod outbox;
+mod receiver;
+mod replay;
+
+use receiver::Receiver;
+
+use crate::harness::*;
+
+const HOOK_VERBS: [&str; 4] = ["create_notify_hook", "list_notify_hooks", "rotate_notify_hook", "delete_notify_hook"];
+
+/// A server that may call loopback.
+async fn server() -> Server {
+    Server::with(&[("OUTBOUND_ALLOW_CIDRS", "127.0.0.1")]).await
+}
+
+async fn create_hook(operator: &Operator, lane: &Lane, body: Value) -> Value {
+    operator.api(&format!("POST /endpoints/{}/hooks", lane.slug), body).await.ok()
+}
+
+/// A lane with one hook for these types, and that hook's receiver.
+async fn hooked(server: &Server, vend: Value, types: &[&str]) -> (Lane, Receiver, Value) {
+    let (lane, receiver) = (server.vend(vend).await, Receiver::start());
+    let hook = create_hook(server, &lane, json!({"url": receiver.url, "types": types})).await;
+    (lane, receiver, hook)
+}
+
+async fn first_hook(server: &Server, lane: &Lane) -> Value {
+    server.get(&format!("/endpoints/{}/hooks", lane.slug)).await["hooks"][0].take()
+}
+
+/// After this a receiver has all that it will get, so a test can tell what was not sent.
+async fn drained(server: &Server) {
+    eventually("an empty outbox", async || (server.db.count("notices").await == 0).then_some(())).await;
+}
+
+async fn push(server: &Server, lane: &Lane, body: Value) -> Value {
+    server.api(&format!("POST /endpoints/{}/todos", lane.slug), body).await.ok()
+}

@@ -1,0 +1,163 @@
+use futures_util::future::join_all;
+
+use super::*;
+
+/// Waits until an attempt has been written down as failed.
+async fn failing(server: &Server, lane: &Lane) -> Value {
+    eventually("a failed attempt", async || {
+        Some(first_hook(server, lane).await).filter(|hook| hook["last_error"].is_string())
+    })
+    .await
+}
+
+/// Makes one notice. A todo left waiting would make more, by stalling when the clock moves.
+async fn deliver_and_finish(lane: &Lane, payload: Value) -> String {
+    let id = lane.deliver(payload).await;
+    lane.ok("claim", json!({"id": id})).await;
+    lane.ok("complete", json!({"id": id})).await;
+    id
+}
+
+#[tokio::test]
+async fn a_notice_survives_kill_9_and_a_receiver_that_was_down() {
+    let (server, receiver) = (server().await, Receiver::down());
+    let lane = server.vend(json!({})).await;
+    let hook = create_hook(&server, &lane, json!({"url": receiver.url})).await;
+    let id = deliver_and_finish(&lane, json!({"title": "Disk full ☃"})).await;
+    let row = failing(&server, &lane).await;
+    assert_eq!((&row["waiting"], &row["last_status"]), (&json!(1), &Value::Null));
+    assert!(text(&row["last_error"]).contains(&receiver.origin) && !text(&row["last_error"]).contains("hunter2"));
+
+    server.kill().await;
+    receiver.come_up();
+    server.advance(3600).await;
+    server.resume().await;
+    let call = receiver.call(1).await;
+    assert_eq!((&call.json()["todo_id"], &*call.path), (&json!(id), "/hunter2"));
+    drained(&server).await;
+    assert_eq!(first_hook(&server, &lane).await["last_error"], Value::Null);
+
+    let Some(mut library) = outside::script("verify-notice.mjs") else { return };
+    library.env("SIGNING_SECRET", text(&hook["signing_secret"]));
+    let notice = json!({"headers": call.headers, "body": str::from_utf8(&call.body).unwrap()}).to_string();
+    assert_eq!(run(&mut library, notice.as_bytes()).await.json(), call.json());
+    run(&mut library, notice.replace("Disk", "Desk").as_bytes()).await.fails(1, "No matching signature");
+}
+
+#[tokio::test]
+async fn a_notice_whose_node_died_in_the_call_is_sent_again() {
+    let server = server().await;
+    let (lane, receiver, _) = hooked(&server, json!({}), &[]).await;
+    receiver.hang();
+    lane.deliver(json!({})).await;
+    let first = receiver.call(1).await;
+    server.kill().await;
+    receiver.answer(200);
+    server.advance(30).await;
+    server.resume().await;
+    assert_eq!(receiver.call(2).await.id(), first.id());
+}
+
+#[tokio::test]
+async fn two_nodes_send_each_notice_once() {
+    let server = server().await;
+    let other = server.another_node().await;
+    let (lane, receiver, _) = hooked(&server, json!({}), &[]).await;
+    let lanes = [lane.via(&other), lane];
+    let mut ids = join_all((0..60).map(|n| lanes[n % 2].deliver(json!({"n": n})))).await;
+    ids.sort();
+    drained(&server).await;
+    assert_eq!(receiver.heard("todo_id"), ids);
+}
+
+#[tokio::test]
+async fn retries_keep_their_id_and_body_and_end_after_a_day() {
+    let server = server().await;
+    let (lane, receiver, hook) = hooked(&server, json!({}), &[]).await;
+    receiver.answer(503);
+    deliver_and_finish(&lane, json!({})).await;
+    assert_eq!(failing(&server, &lane).await["last_status"], 503);
+    server.advance(23 * 3600).await;
+    let (first, second) = (receiver.call(1).await, receiver.call(2).await);
+    assert_eq!((second.id(), &second.body), (first.id(), &first.body));
+    assert!(second.is_signed_by(&hook));
+    assert_eq!(first_hook(&server, &lane).await["consecutive_failures"], 0);
+
+    // However long the pause that was being set, it is over.
+    eventually("the notice given up", async || {
+        server.advance(3600).await;
+        (server.db.count("notices").await == 0).then_some(())
+    })
+    .await;
+    assert_eq!(first_hook(&server, &lane).await["consecutive_failures"], 1);
+    server.get("/history").await;
+    assert!(server.db.count("counters WHERE stat = 'notified' AND name = 'retried' AND count >= 2").await == 1);
+    assert!(server.db.count("counters WHERE stat = 'notified' AND name = 'given_up' AND count >= 1").await == 1);
+}
+
+#[tokio::test]
+async fn a_slow_hook_delays_no_other() {
+    let server = server().await;
+    let (lane, slow, _) = hooked(&server, json!({}), &[]).await;
+    let quick = Receiver::start();
+    create_hook(&server, &lane, json!({"url": quick.url})).await;
+    slow.hang();
+    join_all((0..30).map(|n| lane.deliver(json!({"n": n})))).await;
+    quick.call(30).await;
+    slow.call(8).await;
+    assert_eq!((slow.calls().len(), &first_hook(&server, &lane).await["last_attempt_at"]), (8, &Value::Null));
+    slow.answer(200);
+    drained(&server).await;
+    assert_eq!(slow.heard("todo_id"), quick.heard("todo_id"));
+}
+
+#[tokio::test]
+async fn ten_given_up_in_a_row_disable_a_hook_until_it_is_rotated() {
+    let server = server().await;
+    let (lane, receiver, hook) = hooked(&server, json!({}), &[]).await;
+    let after = async |status, notices| {
+        receiver.answer(status);
+        join_all((0..notices).map(|_| lane.deliver(json!({})))).await;
+        drained(&server).await;
+        let row = first_hook(&server, &lane).await;
+        (row["consecutive_failures"].as_i64().unwrap(), row["enabled"] == true)
+    };
+    assert_eq!(after(404, 9).await, (9, true));
+    assert_eq!(after(200, 1).await, (0, true));
+    assert_eq!(after(404, 10).await, (10, false));
+    assert_eq!((after(200, 1).await, receiver.calls().len()), ((10, false), 20));
+
+    let (id, list) = (text(&hook["hook_id"]), server.cli("hook list").await.ok());
+    assert!(list.contains("answered 404") && list.contains(&format!("switchboard hook rotate {id}")), "{list}");
+    assert!(!list.contains("hunter2") && !server.log().contains("hunter2"));
+    server.cli(&format!("hook rotate {id}")).await.ok();
+    assert_eq!((after(200, 1).await, receiver.calls().len()), ((0, true), 21));
+}
+
+#[tokio::test]
+async fn for_a_day_after_rotation_both_secrets_sign() {
+    let server = server().await;
+    let (lane, receiver, old) = hooked(&server, json!({}), &[]).await;
+    let new = server.api(&format!("POST /hooks/{}/rotate", text(&old["hook_id"])), Value::Null).await.ok();
+    assert_ne!(old["signing_secret"], new["signing_secret"]);
+    for (n, wait, old_signs) in [(1, 24 * 3600 - 300, true), (2, 300, false)] {
+        server.advance(wait).await;
+        deliver_and_finish(&lane, json!({})).await;
+        let call = receiver.call(n).await;
+        assert_eq!((call.is_signed_by(&new), call.is_signed_by(&old)), (true, old_signs));
+        drained(&server).await;
+    }
+}
+
+#[tokio::test]
+async fn deleting_a_hook_under_load_drops_its_notices_and_no_delivery() {
+    let server = server().await;
+    let (lane, receiver, hook) = hooked(&server, json!({}), &[]).await;
+    receiver.answer(500);
+    let delete = async {
+        receiver.call(1).await;
+        server.api(&format!("DELETE /hooks/{}", text(&hook["hook_id"])), Value::Null).await.ok()
+    };
+    tokio::join!(join_all((0..60).map(|n| lane.deliver(json!({"n": n})))), delete);
+    assert_eq!((server.db.count("todos").await, server.db.count("notices").await), (60, 0));
+}
