@@ -30,6 +30,6 @@ pub use lifecycle::{
     CreateWebhook, Minted, Revealed, RotateWebhook, SetSecret, create_webhook, delete_webhook, mint_generic,
     rotate_webhook, set_secret,
 };
-pub use list::{AllWebhooks, WebhookRow, all_webhooks, get_webhook, list_webhooks};
+pub use list::{AllWebhooks, OwnWebhooks, WebhookRow, all_webhooks, get_webhook, list_webhooks};
 pub use record::WebhookRef;
 pub use wiring::fed_queues;

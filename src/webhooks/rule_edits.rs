@@ -19,6 +19,7 @@ use crate::{
     db::{Lock, Tx},
     node::{Node, Stat},
     sources::Source,
+    todos::queues::marks,
 };
 
 #[skip_serializing_none]
@@ -114,6 +115,8 @@ async fn save(
                 webhook.rules = new;
                 webhook.save(tx).await?;
                 Entry::new(&permit, verb).before(&as_file(&read)).after(&as_file(&webhook)).record(tx).await?;
+                // From here `doctor` judges whether a rule ever matches.
+                marks::set(tx, &webhook.endpoint_id, &format!("rules {}", webhook.id), permit.endpoint().now).await?;
                 forget_matches(tx, &read, &webhook.rules).await?;
             }
             Rules::of(tx, webhook, tried).await.map(Some)
@@ -186,6 +189,10 @@ pub struct RuleFile {
     _dry_run: Option<DryRun>,
     #[serde(rename = "warning")]
     _warning: Option<String>,
+}
+
+impl RuleFile {
+    pub const IGNORED: [&str; 5] = ["source_type", "target_queue", "grant", "dry_run", "warning"];
 }
 
 pub async fn set_webhook_rules(node: Node, permit: Permit, args: SetRules) -> Result<Rules> {

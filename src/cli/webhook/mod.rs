@@ -1,0 +1,106 @@
+//! `webhook …` and `quarantine …`.
+
+mod lifecycle;
+mod quarantine;
+mod routes;
+mod rules;
+mod show;
+mod trust;
+
+use super::{
+    Failure, Global, Outcome,
+    api::{Answer, Api},
+    out,
+};
+use crate::{
+    base::{WebhookId, json::Nothing},
+    webhooks::OwnWebhooks,
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Connect senders, and say whom to trust and where their deliveries go
+    #[command(subcommand)]
+    Webhook(Box<WebhookCommand>),
+    /// List, release and discard held deliveries
+    #[command(subcommand)]
+    Quarantine(quarantine::Command),
+}
+
+#[derive(clap::Subcommand)]
+pub enum WebhookCommand {
+    /// List webhooks, newest first
+    List,
+    /// Show a webhook's URL, trust, routes, rules and refusals
+    Show(Named),
+    /// Make a webhook that feeds a lane
+    Create(lifecycle::Create),
+    /// Replace a webhook's URL and, if Switchboard made it, its secret
+    Rotate(lifecycle::Rotate),
+    /// Delete a webhook; its events, todos and held deliveries stay
+    Delete(lifecycle::Delete),
+    /// Set the secret that the sender signs with
+    Secret(lifecycle::SetSecret),
+    /// Say whose deliveries may become work
+    Trust(trust::Flags),
+    /// Get, set and test the rules that route deliveries
+    #[command(subcommand)]
+    Rules(rules::Command),
+    /// Feed other lanes from a webhook
+    #[command(subcommand)]
+    Route(routes::Command),
+}
+
+impl Command {
+    pub async fn run(self, global: Global) -> Outcome {
+        let api = Api::connect(global).await?;
+        match self {
+            Self::Quarantine(command) => command.run(&api).await,
+            Self::Webhook(command) => match *command {
+                WebhookCommand::List => api.get(&["webhooks"], &Nothing {}).await?.show(show::list),
+                WebhookCommand::Show(webhook) => show::show(&api, &webhook.id(&api).await?).await,
+                WebhookCommand::Create(flags) => flags.run(&api).await,
+                WebhookCommand::Rotate(flags) => flags.run(&api).await,
+                WebhookCommand::Delete(flags) => flags.run(&api).await,
+                WebhookCommand::Secret(flags) => flags.run(&api).await,
+                WebhookCommand::Trust(flags) => flags.run(&api).await,
+                WebhookCommand::Rules(command) => command.run(&api).await,
+                WebhookCommand::Route(command) => command.run(&api).await,
+            },
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Named {
+    /// The webhook's id, or a lane that has just one webhook
+    #[arg(value_name = "ID")]
+    webhook: String,
+}
+
+impl Named {
+    async fn id(&self, api: &Api) -> Outcome<WebhookId> {
+        let reference = self.webhook.trim();
+        if reference.starts_with("wh_") {
+            return Ok(reference.to_owned().into());
+        }
+        let own: Answer<OwnWebhooks> = api.get(&["endpoints", reference, "webhooks"], &Nothing {}).await?;
+        match own.value.webhooks.as_slice() {
+            [only] => Ok(only.webhook_id.clone()),
+            [] => {
+                Err(Failure::refused(format!("{reference} has no webhook; `switchboard webhook list` shows them all")))
+            }
+            several => {
+                let ids: Vec<_> =
+                    several.iter().map(|row| format!("{} ({})", row.webhook_id, row.source_type)).collect();
+                Err(Failure::refused(format!("{reference} has several webhooks; use an id: {}", ids.join(", "))))
+            }
+        }
+    }
+}
+
+fn warn(warning: &Option<String>) {
+    if let Some(warning) = warning {
+        out::warn(&format!("Warning: {warning}"));
+    }
+}

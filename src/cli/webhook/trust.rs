@@ -1,0 +1,83 @@
+//! `webhook trust`.
+
+use reqwest::Method;
+
+use super::{Named, warn};
+use crate::{
+    base::{json::Nothing, text::quoted},
+    cli::{
+        Failure, Outcome,
+        api::{Answer, Api},
+        out::say,
+        terms::split,
+    },
+    webhooks::{
+        WebhookRow,
+        trust::{Match, Trust, TrustedActors},
+    },
+};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+pub struct Flags {
+    #[command(flatten)]
+    webhook: Named,
+    /// The whole list: logins, or cairn's actor ids
+    #[arg(group = "change")]
+    names: Vec<String>,
+    /// Add these to the list
+    #[arg(long, value_name = "NAMES", group = "change")]
+    add: Vec<String>,
+    /// Take these off the list
+    #[arg(long, value_name = "NAMES", group = "change")]
+    remove: Vec<String>,
+    /// Who must be on the list
+    #[arg(long = "match", value_name = "WHO", ignore_case = true, group = "change")]
+    matching: Option<Match>,
+    /// Trust everyone
+    #[arg(long, alias = "trust-all", group = "change", conflicts_with_all = ["names", "add", "remove", "matching"])]
+    all: bool,
+    /// Trust nobody
+    #[arg(long, alias = "clear", group = "change", conflicts_with_all = ["names", "add", "remove", "all"])]
+    none: bool,
+}
+
+pub fn everyone() -> TrustedActors {
+    TrustedActors { allow_all: true, ..TrustedActors::default() }
+}
+
+impl Flags {
+    pub async fn run(self, api: &Api) -> Outcome {
+        let id = self.webhook.id(api).await?;
+        let row: WebhookRow = api.get(&["webhooks", &id], &Nothing {}).await?.value;
+        let old = row.trusted_actors.unwrap_or_default();
+        let replaces = self.all || self.none || !self.names.is_empty();
+        if old.allow_all && !replaces {
+            return Err(Failure::refused(format!("{id} trusts everyone; give the whole list in its place")));
+        }
+        let mut names = [if replaces { &[] } else { old.names() }, &split(&self.names), &split(&self.add)].concat();
+        for gone in split(&self.remove) {
+            let before = names.len();
+            names.retain(|name| !name.eq_ignore_ascii_case(gone.strip_prefix('@').unwrap_or(&gone)));
+            if names.len() == before {
+                warn(&Some(format!("{} was not on the list.", quoted(&gone))));
+            }
+        }
+        let new = if self.all {
+            everyone()
+        } else {
+            TrustedActors::named(row.source_type, names, self.matching.or(old.matching))
+        };
+        let set: Answer<Trust> = api.call(Method::PUT, &["webhooks", &id, "trusted-actors"], &new).await?;
+        warn(&set.value.warning);
+        set.show(|set| {
+            say!("{id} trusts {}.", set.trusted_actors);
+            if set.trusted_actors != old {
+                say!("Before, it trusted {old}.");
+            }
+            if row.quarantined > 0 {
+                say!("What is held stays held; see `switchboard quarantine list --webhook {id}`.");
+            }
+        })
+    }
+}
