@@ -61,7 +61,7 @@ async fn a_strangers_delivery_is_released_trusted_or_discarded() {
     assert_eq!(webhook.get("").await["quarantined"], 3);
 
     let released = act(&server, "release", &first, json!({})).await.ok();
-    assert_eq!(lane.ok("claim_next", json!({})).await["id"], released["todos"][0]["id"]);
+    assert_eq!(lane.ok("claim_next", json!({})).await["todo"]["id"], released["todos"][0]["id"]);
     let event = webhook.event(&first).await;
     assert_eq!([&event["disposition"], &event["routing"]["stage"]], ["routed", "release"]);
 

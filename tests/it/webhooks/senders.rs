@@ -161,7 +161,7 @@ async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
     }
     call("/repos/ada/app/issues", json!({"title": "Sums & totals are 1% off", "body": "a+b = c"})).await;
     for lane in lanes {
-        let todo = lane.ok("claim_next", json!({"wait_seconds": 30})).await;
+        let todo = lane.ok("claim_next", json!({"wait_seconds": 30})).await["todo"].take();
         assert_eq!(todo["title"], "Issue #1 opened in ada/app — Sums & totals are 1% off");
         assert_eq!(todo["payload"]["issue"]["body"], "a+b = c");
     }
@@ -189,7 +189,7 @@ async fn a_real_alertmanager_delivers_an_alert() {
         async || server.http.post(format!("http://127.0.0.1:{port}/api/v2/alerts")).json(&alerts).send().await.ok();
     assert_eq!(eventually("Alertmanager listening", fire).await.status(), 200);
     assert_eq!(
-        lane.ok("claim_next", json!({"wait_seconds": 30})).await["title"],
+        lane.ok("claim_next", json!({"wait_seconds": 30})).await["todo"]["title"],
         "Alert DiskFull firing — db-1 has 2% left"
     );
     running.kill().await.unwrap();
