@@ -1,4 +1,4 @@
-// An OpenID Connect provider on loopback. It prints its issuer, reads the client's redirect URI, and serves until killed.
+// An OpenID Connect provider on loopback. It prints its issuer, reads the client's redirect URI, and serves until the next line.
 //
 // Any password will do. An account's name is its email, which is verified unless it starts with "unverified".
 import { once } from "node:events";
@@ -15,7 +15,9 @@ await once(server, "listening");
 const issuer = `http://127.0.0.1:${server.address().port}`;
 console.log(JSON.stringify({ issuer }));
 
-const [redirectUri] = await once(createInterface({ input: process.stdin }), "line");
+const input = createInterface({ input: process.stdin });
+const [redirectUri] = await once(input, "line");
+input.on("line", () => process.exit());
 const provider = new Provider(issuer, {
   clients: [{ client_id: "switchboard", client_secret: "a test secret", redirect_uris: [redirectUri] }],
   claims: { email: ["email", "email_verified"] },

@@ -50,7 +50,7 @@ async fn person(server: &Server, email: &str) -> (Browser, Operator) {
 
 #[tokio::test]
 async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
-    let Some((server, _provider)) = team("ada@one.example, @Two.example").await else { return };
+    let Some((server, mut provider)) = team("ada@one.example, @Two.example").await else { return };
     let from_before = server.vend(json!({})).await;
     let (_, ada) = person(&server, "Ada@one.example").await;
     let (bobs_browser, bob) = person(&server, "bob@two.example").await;
@@ -83,6 +83,15 @@ async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
     other.get(&answer).await.refused(400, "another browser");
     assert_eq!(began.get(&answer).await.status, 303);
     began.get(&answer).await.refused(400, "is over");
+
+    // As if Bob's email had changed at the provider.
+    server.db.execute("UPDATE people SET subject = 'bob@rival.example' WHERE email = 'bob@two.example'").await;
+    attempt(&server, "bob@rival.example").await.1.refused(403, "may not sign in");
+    assert_eq!(bob.api("GET /endpoints", Value::Null).await.status, 401);
+
+    provider.say("stop").await;
+    assert_eq!(provider.exit_code().await, 0);
+    Browser::new(&server.url).get("/auth/login").await.refused(503, "at the issuer failed");
 }
 
 #[tokio::test]
