@@ -21,6 +21,7 @@ async fn a_replay_sends_the_stored_bytes_and_headers_without_secrets_or_hops() {
         ("content-type", "application/x-odd"),
         ("user-agent", "sender/1"),
         ("x-event", "ping"),
+        ("x-forwarded-for", "192.0.2.1"),
         ("authorization", "Bearer abc"),
         ("x-hub-signature-256", "sha256=abc"),
         ("x-original-url", &lane.ingest_url),
@@ -43,6 +44,7 @@ async fn a_replay_sends_the_stored_bytes_and_headers_without_secrets_or_hops() {
     let expected = json!({
         "accept": "*/*", "content-length": bytes.len().to_string(), "content-type": "application/x-odd",
         "host": receiver.origin.trim_start_matches("http://"), "user-agent": "sender/1", "x-event": "ping",
+        "x-forwarded-for": "192.0.2.1",
     });
     assert_eq!(json!(call.headers), expected);
     let entry = &server.get("/history").await["entries"][0];
