@@ -21,6 +21,8 @@ use crate::{
 
 /// How long a ready todo may go with no worker at all.
 const UNCLAIMED_FOR: Span = Span::minutes(2);
+/// A worker whose attempts come to nothing may rest this long between them, and is not absent.
+const LONGEST_BACKOFF: Span = Span::minutes(20);
 const LISTENING_FOR: Span = Span::minutes(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
@@ -51,13 +53,17 @@ impl Stall {
         let lasted = |start: Option<Time>, progress: Option<Time>| {
             start.and(start.max(progress).max(since)).map(|start| depth.counted_at.since(start))
         };
+        let claimed_within = |span| depth.last_claim_at.is_some_and(|at| depth.counted_at.since(at) < span);
         let unclaimed = lasted(depth.oldest_ready_at, depth.last_claim_at).filter(|span| *span >= UNCLAIMED_FOR);
-        let uncompleted = lasted(depth.live_since, depth.last_completion_at).filter(|span| *span >= stall_after);
-        if depth.claimed == 0 {
-            return unclaimed.map(Self::Unclaimed).or(uncompleted.map(Self::Uncompleted));
+        let uncompleted = lasted(depth.live_since, depth.last_completion_at)?;
+        let backing_off = claimed_within(LONGEST_BACKOFF) && depth.last_claim_at > depth.last_completion_at;
+        match unclaimed.filter(|_| depth.claimed == 0) {
+            Some(_) if backing_off => Some(Self::Uncompleted(uncompleted)),
+            Some(span) => Some(Self::Unclaimed(span)),
+            None if uncompleted < stall_after => None,
+            None if depth.claimed > 0 && !claimed_within(Span(stall_after.0 / 2)) => Some(Self::Hung(uncompleted)),
+            None => Some(Self::Uncompleted(uncompleted)),
         }
-        let claimed_lately = depth.last_claim_at.is_some_and(|at| depth.counted_at.since(at).0 < stall_after.0 / 2);
-        uncompleted.map(if claimed_lately { Self::Uncompleted } else { Self::Hung })
     }
 }
 
