@@ -1,1 +1,60 @@
+//! Running a fleet: statuses, limits, hand-off, managing todos and the doctor.
 
+mod alerts;
+mod doctor;
+mod handoff;
+mod limits;
+mod manage;
+mod notices;
+mod queues;
+
+use crate::harness::*;
+
+async fn push(operator: &Operator, lane: &Lane, title: &str) -> String {
+    push_to(operator, lane, Value::Null, title).await
+}
+
+async fn push_to(operator: &Operator, lane: &Lane, queue: impl Into<Value>, title: &str) -> String {
+    let todo = json!({"title": title, "queue": queue.into()});
+    text(&operator.api(&format!("POST /endpoints/{}/todos", lane.slug), todo).await.ok()["id"])
+}
+
+/// Claims the next todo, which must be there, and gives its id.
+async fn take(lane: &Lane) -> String {
+    text(&lane.ok("claim_next", json!({})).await["todo"]["id"])
+}
+
+/// Takes the next todo and closes it with `verb`.
+async fn work(lane: &Lane, verb: &str) -> String {
+    let id = take(lane).await;
+    lane.ok(verb, json!({"id": id})).await;
+    id
+}
+
+/// The lane's first queue, as listed.
+async fn queue(operator: &Operator, lane: &Lane) -> Value {
+    operator.get(&format!("/queues?endpoint={}", lane.slug)).await["queues"][0].take()
+}
+
+async fn status(operator: &Operator, lane: &Lane) -> String {
+    text(&queue(operator, lane).await["status"])
+}
+
+/// Starts a claim that waits, and returns once the server has seen it.
+async fn waiting_claim(server: &Server, lane: &Lane) -> tokio::task::JoinHandle<Value> {
+    assert_eq!(queue(server, lane).await["listening"], false);
+    let waiter = lane.via(server);
+    let claim = tokio::spawn(async move { waiter.ok("claim_next", json!({"wait_seconds": 50})).await });
+    eventually("the claim waiting", async || (queue(server, lane).await["listening"] == true).then_some(())).await;
+    claim
+}
+
+/// Stores `n` copies of a todo, older than any real one, without the time that `n` requests would take.
+async fn copy(server: &Server, id: &str, n: i64) {
+    let columns = "endpoint_id, queue, event_id, about, title, created_at, state, ready_at, ended_at, attempt, attempts_total, attempts";
+    let copies = format!(
+        "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {n})
+         INSERT INTO todos (id, {columns}) SELECT 'td_0' || (n + 10000000) || id, {columns} FROM numbers, todos WHERE id = '{id}'"
+    );
+    server.db.execute(&copies).await;
+}
