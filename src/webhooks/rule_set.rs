@@ -270,7 +270,7 @@ fn check_naming(Rule { id, name, .. }: &Rule, earlier: &[Rule]) -> Result<()> {
     } else if earlier.iter().any(|rule| rule.id == *id) {
         "another rule has this id; give each its own".into()
     } else if name.as_ref().is_some_and(|name| name.chars().count() > LONGEST_NAME || name.contains(is_unprintable)) {
-        format!("a name is one line of up to {LONGEST_NAME} characters")
+        format!("a name is up to {LONGEST_NAME} characters, with no line break, tab or other control character")
     } else {
         return Ok(());
     };

@@ -73,9 +73,10 @@ impl Filter {
 }
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("which").args(["events", "webhook"]).required(true))]
 pub struct Chosen {
     /// The events' numbers
-    #[arg(value_name = "N", value_delimiter = ',', required_unless_present = "webhook", conflicts_with_all = ["webhook", "reason"])]
+    #[arg(value_name = "N", value_delimiter = ',', conflicts_with = "reason")]
     events: Vec<EventId>,
     #[command(flatten)]
     filter: Filter,

@@ -19,6 +19,9 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+#[command(
+    override_usage = "switchboard webhook trust <ID> <NAMES|--add <NAMES>|--remove <NAMES>|--match <WHO>|--all|--none>"
+)]
 pub struct Flags {
     #[command(flatten)]
     webhook: Named,

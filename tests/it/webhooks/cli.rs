@@ -93,6 +93,7 @@ async fn rule_files_work_as_people_save_them_or_the_error_names_the_place() {
     for (file, words) in [
         ("{\"rules\": [\n],\n}", "trailing comma at line 3"),
         ("", "not JSON"),
+        (r#"[{"name": "a\tb", "expr": "true", "action": {"drop": true}}]"#, "tab"),
         (r#"{"rule": []}"#, "no list of rules"),
         (r#"{"rules": [], "default": {"drop": true}}"#, "did you mean default_action?"),
         (r#"[{"expr": "true"}]"#, "rules[0].action is required"),
@@ -145,6 +146,7 @@ async fn trust_and_deletion_from_the_command_line() {
     server.cli("webhook trust a --remove eve").await.fails(1, "trusts everyone");
     server.cli("webhook create a --source stripe --trust ada").await.fails(1, "names no actor");
     server.cli("webhook create a --source githbu").await.fails(2, "not a source");
+    server.cli("quarantine discard --reason rule_fault -y").await.fails(2, "--webhook");
     server.cli("webhook route remove a nobody").await.fails(1, "no endpoint");
 
     for command in ["rotate", "delete"] {

@@ -95,6 +95,27 @@ async fn handshakes_make_no_todo_and_each_sender_gets_the_answer_it_wants() {
 }
 
 #[tokio::test]
+async fn gitlab_and_cairn_deliveries_meet_the_gate_by_their_own_fields() {
+    let server = Server::start().await;
+    let lane = server.vend(json!({})).await;
+    let create =
+        |source, trust| Webhook::create(&server, &lane, json!({"source_type": source, "trusted_actors": trust}));
+    let (gitlab, cairn) =
+        (create("gitlab", json!({"logins": ["ada"]})).await, create("cairn", json!({"actor_ids": ["ada"]})).await);
+    for (actor, by_login, by_id) in [("ada", 1, 1), ("ADA", 1, 0), ("eve", 0, 0)] {
+        let push = json!({"object_kind": "push", "user_username": actor}).to_string();
+        let answer = gitlab.post(&[("x-gitlab-token", &gitlab.secret)], push).await.ok();
+        assert_eq!(answer["created"], by_login, "{actor}");
+        assert!(!gitlab.event(&answer).await.to_string().contains(&gitlab.secret));
+
+        let body =
+            json!({"event_id": actor, "created_at": jiff::Timestamp::now(), "data": {"actor_id": actor}}).to_string();
+        let signature = format!("sha256={}", hmac_hex(&cairn.secret, &body));
+        assert_eq!(cairn.post(&[("x-cairn-signature", &signature)], body).await.ok()["created"], by_id, "{actor}");
+    }
+}
+
+#[tokio::test]
 async fn forged_deliveries_use_up_neither_the_senders_rate_nor_its_delivery_id() {
     let server = Server::with(&[("WEBHOOK_RATE_RPS", "1")]).await;
     let webhook = Webhook::github(&server, &server.vend(json!({})).await).await;
