@@ -27,8 +27,12 @@ pub struct Pending {
 
 impl Pending {
     pub fn at(path: &Path) -> Result<Self> {
-        if path.is_dir() {
-            return Err(failure("write", path, "it is a folder"));
+        let written = path.as_os_str().as_encoded_bytes();
+        if path.is_dir() || written.ends_with(b"/") || matches!(written, b"" | b"-") {
+            return Err(failure("write", path, "name a file"));
+        }
+        if let Some(e) = path.symlink_metadata().err().filter(|e| e.kind() != io::ErrorKind::NotFound) {
+            return Err(failure("write", path, e));
         }
         let draft = NamedTempFile::new_in(folder(path)).map_err(|e| failure("write", path, e.kind()))?;
         Ok(Self { draft, path: path.into() })

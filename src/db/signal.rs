@@ -12,6 +12,8 @@ pub enum Signal {
     Ready(EndpointId),
     /// This endpoint's terms or credentials changed.
     Access(EndpointId),
+    /// The client has given up on the call with this name.
+    Cancel(String),
     /// A notice waits to be sent.
     Outbox,
     /// Signals may have been missed.

@@ -20,7 +20,17 @@ const BOOKKEEPING: &[&str] = &[
     "updated_at",
 ];
 const USER: &[&str] = &["login"];
-const REPOSITORY: &[&str] = &["full_name", "path_with_namespace", "html_url", "web_url", "default_branch"];
+const REPOSITORY: &[&str] = &[
+    "full_name",
+    "path_with_namespace",
+    "html_url",
+    "web_url",
+    "default_branch",
+    "description",
+    "homepage",
+    "topics",
+    "visibility",
+];
 const NESTED_REPOSITORY: &[&str] = &["full_name", "path_with_namespace"];
 const APP: &[&str] = &["name"];
 
@@ -40,8 +50,10 @@ pub fn shorten(value: &mut Value, depth: usize) {
             let essentials = essentials(members, depth);
             members
                 .retain(|key, member| essentials.is_none_or(|keep| keep.contains(&&**key)) && !is_noise(key, member));
-            // These hold whatever their sender put there, whose keys mean something else.
-            let own = members.iter_mut().filter(|(key, _)| !["client_payload", "inputs"].contains(&&***key));
+            // These hold what the event is about, or whatever its sender put there.
+            let own = members
+                .iter_mut()
+                .filter(|(key, _)| !["changes", "client_payload", "inputs", "payload"].contains(&&***key));
             own.for_each(|(_, member)| shorten(member, depth + 1));
         }
         _ => {}
@@ -64,7 +76,9 @@ fn essentials(members: &Map<String, Value>, depth: usize) -> Option<&'static [&'
 fn is_noise(key: &str, member: &Value) -> bool {
     let is_link =
         key == "url" || key.ends_with("_url") && !["html_url", "web_url", "target_url", "details_url"].contains(&key);
-    let is_api = |link: &str| link.contains("://api.") || link.contains("/api/v");
+    let is_api = |link: &str| {
+        link.contains("://api.") || link.split("/api/v").skip(1).any(|rest| rest.starts_with(char::is_numeric))
+    };
     member.is_null()
         || BOOKKEEPING.contains(&key)
         || key.ends_with("_node_id")

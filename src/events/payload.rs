@@ -3,20 +3,17 @@
 //! A payload stays compact text and is opened one level at a time: as a tree, 25 MiB of small
 //! values would take a gigabyte.
 
-use std::{borrow::Cow, collections::BTreeMap, io};
+use std::{borrow::Cow, collections::BTreeMap};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{
     Value,
-    ser::Formatter,
     value::{RawValue, to_raw_value},
 };
 
 use crate::{base::json, node::Bulk};
 
-/// Deeper JSON would break some claimants' parsers.
-const DEEPEST: usize = 64;
 const MOST_KEYS: usize = 256;
 
 #[derive(Debug, Clone, Serialize)]
@@ -32,23 +29,26 @@ impl Payload {
         }
         let is_form =
             content_type.is_some_and(|kind| kind.to_ascii_lowercase().starts_with("application/x-www-form-urlencoded"));
-        // curl labels everything a form, so broken JSON and prose arrive as one too.
-        let form =
-            || (is_form && text.contains('=') && !text.trim_start().starts_with(['{', '['])).then(|| Self::form(&text));
-        Self::json(&text).or_else(form).unwrap_or_else(|| Self::of(&text))
+        Self::json(&text).or_else(|| is_form.then(|| Self::form(&text))?).unwrap_or_else(|| Self::of(&text))
     }
 
     fn json(text: &str) -> Option<Self> {
-        let (mut input, mut compact) = (serde_json::Deserializer::from_str(text), Vec::with_capacity(text.len()));
-        serde_transcode::transcode(&mut input, &mut serde_json::Serializer::with_formatter(&mut compact, Depth(0)))
-            .ok()?;
-        input.end().ok()?;
-        RawValue::from_string(String::from_utf8(compact).ok()?).ok().map(Self)
+        RawValue::from_string(json::compact(text)?).ok().map(Self)
     }
 
-    fn form(text: &str) -> Self {
-        let fields: BTreeMap<_, _> = url::form_urlencoded::parse(text.as_bytes()).collect();
-        fields.get("payload").and_then(|inner| Self::json(inner)).unwrap_or_else(|| Self::of(&fields))
+    /// A repeated field becomes a list.
+    fn form(text: &str) -> Option<Self> {
+        // curl labels everything a form, so prose and broken JSON arrive as one too.
+        text.split_once('=').filter(|(name, _)| !name.contains([' ', '\n', '{', '"']) && !name.starts_with('['))?;
+        let mut fields = BTreeMap::<_, Vec<_>>::new();
+        for (name, value) in url::form_urlencoded::parse(text.as_bytes()) {
+            fields.entry(name).or_default().push(value);
+        }
+        let one_or_list =
+            |values: &Vec<Cow<str>>| if let [one] = &values[..] { json::value(one) } else { json::value(values) };
+        let as_object =
+            || json::text(&fields.iter().map(|(name, values)| (name, one_or_list(values))).collect::<BTreeMap<_, _>>());
+        fields.get("payload").and_then(|inner| Self::json(&inner[0])).or_else(|| Self::json(&as_object()))
     }
 
     pub fn of(value: &impl Serialize) -> Self {
@@ -94,39 +94,6 @@ pub(super) fn members(raw: &RawValue) -> BTreeMap<String, &RawValue> {
     serde_json::from_str(raw.get()).unwrap_or_default()
 }
 
-/// Writes compact JSON, and fails on nesting past [`DEEPEST`].
-struct Depth(usize);
-
-impl Depth {
-    fn open<W: ?Sized + io::Write>(&mut self, out: &mut W, bracket: &[u8]) -> io::Result<()> {
-        self.0 += 1;
-        if self.0 > DEEPEST { Err(io::ErrorKind::InvalidData.into()) } else { out.write_all(bracket) }
-    }
-
-    fn close<W: ?Sized + io::Write>(&mut self, out: &mut W, bracket: &[u8]) -> io::Result<()> {
-        self.0 -= 1;
-        out.write_all(bracket)
-    }
-}
-
-impl Formatter for Depth {
-    fn begin_array<W: ?Sized + io::Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.open(out, b"[")
-    }
-
-    fn end_array<W: ?Sized + io::Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.close(out, b"]")
-    }
-
-    fn begin_object<W: ?Sized + io::Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.open(out, b"{")
-    }
-
-    fn end_object<W: ?Sized + io::Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.close(out, b"}")
-    }
-}
-
 /// Through a tree, because raw JSON cannot be read out of a flattened struct.
 impl<'de> Deserialize<'de> for Payload {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
@@ -159,7 +126,9 @@ mod tests {
             (b"{\"a\":\"b=c\"}", form, json!({"a": "b=c"})),
             (b"payload=%7B%22a%22%3A1%7D", form, json!({"a": 1})),
             (b"text=hello+there&n=1", form, json!({"n": "1", "text": "hello there"})),
-            (b"disk is full", form, json!("disk is full")),
+            (b"tag=a&tag=b", form, json!({"tag": ["a", "b"]})),
+            (b"95% full on db+1, see /d?x=1", form, json!("95% full on db+1, see /d?x=1")),
+            (b"$serde_json::private::RawValue=1", form, json!("$serde_json::private::RawValue=1")),
             (b"\"\\ud800\"", None, json!("\"\\ud800\"")),
             (b"\"\xff\"", None, json!("\"\u{fffd}\"")),
             (b"", None, json!("")),

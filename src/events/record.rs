@@ -110,6 +110,7 @@ record! {
     #[derive(Debug, Clone)]
     pub struct Event in "events" {
         pub id: EventId,
+        pub owner_id: OwnerId,
         pub webhook_id: Option<WebhookId>,
         pub source: String,
         pub event_type: Option<String>,
@@ -145,11 +146,12 @@ pub struct Body {
 }
 
 impl Body {
-    /// `size` is the event's `payload_size`. The caller has already shown a right to the event.
-    pub async fn read(node: Node, id: EventId, size: i64) -> Result<Self> {
+    /// `size` is the event's `payload_size`, and counts against the share of `holder`.
+    /// The caller has already shown a right to the event.
+    pub async fn read(node: Node, holder: &str, id: EventId, size: i64) -> Result<Self> {
         const READ: &str =
             "SELECT headers, bytes, content_type, routing FROM bodies JOIN events ON id = event_id WHERE id = $1";
-        let room = node.bulk.room(size as usize).await;
+        let room = node.bulk.room(holder, size as usize).await;
         let found = match size as usize <= Bulk::SMALL {
             true => node.db.lookup(READ, &[&id]).await?,
             false => node.db.read(async move |tx| tx.optional(READ, &[&id]).await).await?,

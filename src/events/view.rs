@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 use super::{Body, Fields, Payload, brief};
 use crate::{
     access::View,
-    base::{EventId, Result, json::is_false},
+    base::{EndpointId, EventId, Result, json::is_false},
     node::{Bulk, Node, Room},
 };
 
@@ -39,12 +39,12 @@ pub struct Shown {
     pub room: Room,
 }
 
-pub async fn show(node: Node, event: EventId, size: i64, showing: Showing) -> Result<Shown> {
+pub async fn show(node: Node, to: &EndpointId, event: EventId, size: i64, showing: Showing) -> Result<Shown> {
     if showing.view == View::None && showing.fields.is_none() {
         let routing = node.db.lookup("SELECT routing FROM events WHERE id = $1", &[&event]).await?.flatten();
         return Ok(Shown { routing, ..Shown::default() });
     }
-    let body = Body::read(node, event, size).await?;
+    let body = Body::read(node, to, event, size).await?;
     Bulk::work(body.bytes.len(), move || {
         let shown = showing.apply(body.payload());
         let is_large = shown.payload.as_ref().is_some_and(|payload| payload.size() > Bulk::SMALL);

@@ -1,37 +1,52 @@
 //! The cap on large bodies in memory. Small ones pass it by, so a heartbeat never waits behind an upload.
 
-use std::sync::Arc;
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::base::{Error, Result};
 
-const CAPACITY: usize = 64 << 20;
+/// What one webhook or lane may hold: the largest body. One that stalls holds up only itself.
+const SHARE: usize = 25 << 20;
+const CAPACITY: usize = 4 * SHARE;
 
-pub struct Bulk(Arc<Semaphore>);
+pub struct Bulk {
+    all: Arc<Semaphore>,
+    shares: Mutex<HashMap<String, Arc<Semaphore>>>,
+}
 
 /// Space for one body, until the last clone is dropped.
 #[derive(Debug, Clone, Default)]
 pub struct Room {
-    _permit: Option<Arc<OwnedSemaphorePermit>>,
+    _permits: Option<Arc<[Option<OwnedSemaphorePermit>; 2]>>,
 }
 
 impl Default for Bulk {
     fn default() -> Self {
-        Self(Arc::new(Semaphore::new(CAPACITY)))
+        Self { all: Arc::new(Semaphore::new(CAPACITY)), shares: Mutex::default() }
     }
 }
 
 impl Bulk {
     pub const SMALL: usize = 256 << 10;
 
-    /// Waits for space. Never ask while holding a room: two who did could wait for each other.
-    pub async fn room(&self, bytes: usize) -> Room {
+    /// Waits for space in the share of `holder`, an id. Never ask while holding a room: two who did
+    /// could wait for each other.
+    pub async fn room(&self, holder: &str, bytes: usize) -> Room {
         if bytes <= Self::SMALL {
             return Room::default();
         }
-        let permit = self.0.clone().acquire_many_owned(bytes.min(CAPACITY) as u32).await;
-        Room { _permit: permit.ok().map(Arc::new) }
+        let share = {
+            let mut shares = self.shares.lock().unwrap();
+            shares.retain(|_, share| Arc::strong_count(share) > 1);
+            shares.entry(holder.into()).or_insert_with(|| Arc::new(Semaphore::new(SHARE))).clone()
+        };
+        let bytes = bytes.min(SHARE) as u32;
+        let own = share.acquire_many_owned(bytes).await.ok();
+        Room { _permits: Some(Arc::new([own, self.all.clone().acquire_many_owned(bytes).await.ok()])) }
     }
 
     /// Does `work` on a body of this size: a large one off the threads that serve requests.

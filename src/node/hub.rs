@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, Weak},
 };
 
 use tokio::sync::{Notify, watch};
@@ -40,6 +40,7 @@ impl Lane {
 #[derive(Default)]
 pub struct Hub {
     lanes: Mutex<HashMap<EndpointId, Lane>>,
+    calls: Mutex<HashMap<String, Weak<Notify>>>,
     pub outbox: Notify,
 }
 
@@ -49,9 +50,31 @@ impl Hub {
         match signal {
             Signal::Ready(id) => lanes.get(id).into_iter().for_each(Lane::wake),
             Signal::Access(id) => lanes.get(id).into_iter().for_each(|lane| lane.access.send_replace(())),
+            Signal::Cancel(call) => self
+                .calls
+                .lock()
+                .unwrap()
+                .remove(call)
+                .iter()
+                .flat_map(Weak::upgrade)
+                .for_each(|call| call.notify_one()),
             Signal::Outbox => self.outbox.notify_one(),
             Signal::Resync => lanes.values().for_each(|lane| lane.access.send_replace(())),
         }
+    }
+
+    /// Resolves when the call with this name is cancelled, on any node.
+    pub async fn cancelled(&self, call: String) {
+        let cancel = Arc::new(Notify::new());
+        {
+            let mut calls = self.calls.lock().unwrap();
+            // Finished calls are forgotten only when the map would otherwise grow.
+            if calls.len() == calls.capacity() {
+                calls.retain(|_, call| call.strong_count() > 0);
+            }
+            calls.insert(call, Arc::downgrade(&cancel));
+        }
+        cancel.notified().await;
     }
 
     pub fn is_empty(&self) -> bool {

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::base::{
-    Error, Result,
+    Error, Result, json,
     text::{nearest, one_line, quoted},
 };
 
@@ -115,7 +115,7 @@ fn coerce(value: Value, types: &[&str], reading: Reading) -> Option<Value> {
             n.as_f64().filter(|n| n.fract() == 0.0).map(|n| (n as i64).into())?
         }
         (Value::Number(n), Reading::Lenient) => n.to_string().into(),
-        (Value::String(text), Reading::Lenient) => match serde_json::from_str::<Value>(&text) {
+        (Value::String(text), Reading::Lenient) => match json::parse::<Value>(&text) {
             Ok(inner) if fits(&inner, types) => inner,
             Ok(inner @ Value::Number(_)) if types.contains(&"integer") => coerce(inner, types, reading)?,
             _ if text.trim().is_empty() => Value::Null,

@@ -104,10 +104,7 @@ impl Upload {
 
     /// Reads until the end or until there is more than `limit`; true if it reached the end.
     pub async fn read_up_to(&mut self, limit: usize) -> Result<bool> {
-        if self.announced.is_some_and(|length| length > limit) {
-            return Ok(false);
-        }
-        self.read.reserve_exact(self.announced.unwrap_or(0));
+        self.read.reserve_exact(self.announced.unwrap_or(0).min(limit).saturating_sub(self.read.len()));
         let read = async {
             while let Some(rest) = self.rest.as_mut().filter(|_| self.read.len() <= limit) {
                 match rest.next().await {
@@ -123,7 +120,7 @@ impl Upload {
     }
 
     pub async fn whole(mut self, limit: usize) -> Result<Bytes> {
-        match self.read_up_to(limit).await? {
+        match self.announced.is_none_or(|length| length <= limit) && self.read_up_to(limit).await? {
             true => Ok(std::mem::take(&mut self.read).into()),
             false => Err(too_large(limit)),
         }

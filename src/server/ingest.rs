@@ -57,14 +57,14 @@ async fn deliver(
     // Room is taken for the most that a body can turn out to be, and only once it has shown that it is not small.
     let mut room = None;
     if !upload.read_up_to(Bulk::SMALL).await? {
-        room = Some(node.bulk.room(upload.announced.filter(|_| !gzipped).unwrap_or(LARGEST_DELIVERY)).await);
+        room = Some(node.bulk.room(door.id(), upload.announced.filter(|_| !gzipped).unwrap_or(LARGEST_DELIVERY)).await);
     }
     let raw = upload.whole(LARGEST_DELIVERY).await?;
     let body = match gzipped.then(|| gunzip(&raw, Bulk::SMALL)) {
         None => raw.clone(),
         Some(Err(e)) if e.code == Code::TooLarge => {
             if room.is_none() {
-                room = Some(node.bulk.room(LARGEST_DELIVERY).await);
+                room = Some(node.bulk.room(door.id(), LARGEST_DELIVERY).await);
             }
             let raw = raw.clone();
             Bulk::work(LARGEST_DELIVERY, move || gunzip(&raw, LARGEST_DELIVERY)).await??

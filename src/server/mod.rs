@@ -22,7 +22,7 @@ use axum::{
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
-    accounts::local::LocalLogin,
+    accounts::{self, local::LocalLogin},
     audit,
     base::{Code, Error, Result},
     node::{Node, Settings},
@@ -32,13 +32,18 @@ use crate::{
 pub async fn serve(settings: Settings, ready: impl FnOnce(Node)) -> Result<()> {
     let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
     let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
-    let started = startup::start(settings).await?;
+    let mut told_to_stop = Box::pin(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    });
+    // Start-up can wait long for another node's migration.
+    let started =
+        tokio::select! { started = startup::start(settings) => started?, () = &mut told_to_stop => return Ok(()) };
     let node = started.node;
-    crate::accounts::start(node).await?;
+    accounts::start(node).await?;
     LocalLogin::set_up(node, &started.data_dir).await?;
     duties::start(node);
     tokio::spawn(async move {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        told_to_stop.await;
         node.stop();
     });
     let router = router(node);

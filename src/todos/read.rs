@@ -53,7 +53,7 @@ impl Sight {
         };
         Ok(FullRow {
             row: todo.row(endpoint),
-            shown: events::show(node, todo.head.event_id, about.payload_size, showing).await?,
+            shown: events::show(node, &endpoint.id, todo.head.event_id, about.payload_size, showing).await?,
         })
     }
 }

@@ -80,7 +80,7 @@ impl Facts {
     }
 
     pub async fn stored(node: Node, source: Source, event: &Event) -> Result<Self> {
-        let Body { headers, bytes, room, .. } = Body::read(node, event.id, event.payload_size).await?;
+        let Body { headers, bytes, room, .. } = Body::read(node, &event.owner_id, event.id, event.payload_size).await?;
         Bulk::work(bytes.len(), move || Self { _room: room, ..Self::of(source, headers, &bytes) }).await
     }
 

@@ -182,7 +182,7 @@ pub async fn get_webhook_event(node: Node, reader: impl Reader, GetEvent { id }:
         Ok((event, held, todos))
     };
     let (event, held, todos) = node.db.read(find).await?;
-    let Body { headers, bytes, room, .. } = Body::read(node, id, event.payload_size).await?;
+    let Body { headers, bytes, room, .. } = Body::read(node, &event.owner_id, id, event.payload_size).await?;
     let payload = Bulk::work(bytes.len(), move || String::from_utf8_lossy(&bytes).into_owned()).await?;
     let Event { verify_detail, external_id, content_type, source_ip, .. } = event.clone();
     let event = event.into();

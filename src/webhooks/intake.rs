@@ -58,6 +58,10 @@ impl Door {
         Ok(Self { webhook, targets, token, sealed_secret, now })
     }
 
+    pub fn id(&self) -> &WebhookId {
+        &self.webhook.id
+    }
+
     pub fn source(&self) -> Source {
         self.webhook.source
     }

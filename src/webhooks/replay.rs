@@ -101,7 +101,7 @@ async fn replay(node: Node, by: By, event: Event, asked: Option<String>) -> Resu
         Ok(url)
     };
     let url = node.db.write(approve).await?;
-    let body = Body::read(node, id, event.payload_size).await?;
+    let body = Body::read(node, &event.owner_id, id, event.payload_size).await?;
     let started = Instant::now();
     let answer = outbound::post(node, url.as_str(), forwarded(&body.headers), body.bytes.clone()).await;
     let answer = answer.map_err(|failure| match failure {

@@ -33,7 +33,7 @@ use super::{
 };
 use crate::{
     access::{Operator, Permit},
-    base::{Error, Result},
+    base::{Error, Result, json},
     node::Node,
 };
 
@@ -171,13 +171,8 @@ impl Route {
         if self.has_body() && !query.is_empty() {
             return Err(Error::invalid("this route takes its fields in a JSON body, not in the query"));
         } else if self.has_body() && !body.trim_ascii().is_empty() {
-            fields = serde_json::from_str(&encoding_rs::UTF_8.decode(body).0).map_err(|e| {
-                Error::invalid(format!(
-                    "the body must be one JSON object; it goes wrong at line {}, column {}",
-                    e.line(),
-                    e.column()
-                ))
-            })?;
+            fields = json::parse(&encoding_rs::UTF_8.decode(body).0)
+                .map_err(|why| Error::invalid(format!("the body must be one JSON object: {why}")))?;
         }
         for (name, text) in url::form_urlencoded::parse(query.as_bytes()) {
             // A repeated parameter adds to its list.

@@ -25,7 +25,7 @@ use crate::{
 /// Every client is public. One that asks for a secret reads in the answer that it has none.
 pub async fn register(node: Node, request: Request) -> Result<Response, Refusal> {
     let body = Upload::new(request.into_body()).whole(LARGEST_FORM).await?;
-    let registration = serde_json::from_slice(&body).map_err(|_| {
+    let registration = crate::base::json::parse(&String::from_utf8_lossy(&body)).map_err(|_| {
         Reason::InvalidClientMetadata.because("send a JSON object with a list redirect_uris and a string client_name")
     })?;
     let (client, issued_at) = Client::register(node, registration).await?;

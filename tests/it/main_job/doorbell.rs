@@ -99,6 +99,20 @@ async fn hostile_text_stays_text_in_the_doorbell_and_the_terminal() {
 }
 
 #[tokio::test]
+async fn a_waiting_claim_that_is_cancelled_on_any_node_takes_nothing() {
+    let server = Server::start().await;
+    let (lane, other) = (server.vend(json!({})).await.in_session().await, server.another_node().await);
+    let cancel = async {
+        listening(&server, &lane).await;
+        let notification = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+        assert_eq!(send(lane.via(&other).request(reqwest::Method::POST).json(&notification)).await.status, 202);
+    };
+    let (refusal, ()) = tokio::join!(lane.refused("claim_next", json!({"wait_seconds": 50}), "conflict"), cancel);
+    assert!(refusal.contains("cancelled"));
+    assert_eq!(lane.ok("claim", json!({"id": lane.deliver(json!({})).await})).await["attempt_seq"], 1);
+}
+
+#[tokio::test]
 async fn waiting_claims_share_what_arrives_and_one_that_hung_up_takes_nothing() {
     let server = Server::start().await;
     let lane = server.vend(json!({})).await;

@@ -86,7 +86,9 @@ async fn a_refused_vend_mints_nothing() {
         server.api("POST /endpoints", body).await.refused(400, words);
     }
     assert!(server.cli("endpoint vend w --dry-run").await.ok().contains("Nothing was made"));
-    server.cli("endpoint vend w --env-file missing/lane.env").await.fails(1, "cannot write missing/lane.env");
+    for path in ["missing/lane.env", "missing/", "-", &"x".repeat(300)] {
+        server.cli(&format!("endpoint vend w --env-file {path}")).await.fails(1, &format!("cannot write {path}"));
+    }
     for table in ["agents", "endpoints", "webhooks", "history", "credentials WHERE kind = 'key'"] {
         assert_eq!(server.db.count(table).await, 0, "{table}");
     }

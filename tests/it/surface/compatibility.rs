@@ -1,6 +1,6 @@
-//! What programs are written against, and what earlier releases stored.
+//! What programs are written against.
 
-use std::{fs, sync::Arc};
+use std::fs;
 
 use super::captures;
 use crate::harness::{outside::checkout, *};
@@ -70,52 +70,4 @@ async fn schemathesis_finds_no_fault_and_no_mismatch() {
     ]);
     command.args(["--max-examples", "15", "--seed", "1", "--suppress-health-check", "all", "--header"]);
     run(command.arg(format!("Authorization: Bearer {}", server.token)), b"").await.ok();
-}
-
-/// Each file of `tests/data` is a SQLite dump, whose first line gives the secrets that open it.
-#[tokio::test]
-async fn the_data_of_every_released_format_opens_whole() {
-    let dumps = super::files(&checkout().join("tests/data"), "sql");
-    assert!(!dumps.is_empty());
-    for (_, dump) in dumps {
-        let known: Value = serde_json::from_str(dump.lines().next().unwrap().trim_start_matches("-- ")).unwrap();
-        let (folder, key) = (tempfile::tempdir().unwrap(), text(&known["key"]));
-        let mut db = Database::Sqlite(folder.path().join("old.db"));
-        db.execute(&dump).await;
-        // Back to the moment of the dump, so that nothing in it has aged.
-        let shift = known["at"].as_i64().unwrap() - jiff::Timestamp::now().as_millisecond();
-        db.execute(&format!("UPDATE installation SET clock_shift = {shift}")).await;
-        if let Some(postgres) = Database::postgres().await {
-            let mut copy = binary(folder.path());
-            run(copy.env("SWITCHBOARD_DATABASE_URL", db.url()).args(["db", "copy", "--to", &postgres.url()]), b"")
-                .await
-                .ok();
-            db = postgres;
-        }
-        let server = Server::on(Some(Arc::new(db)), &[("SECRET_ENCRYPTION_KEY", &key)]).await;
-        let operator = Operator { token: text(&known["operator_token"]), ..(*server).clone() };
-        for (path, stored) in known["answers"].as_object().unwrap() {
-            assert_holds(&operator.get(path).await, stored, path);
-        }
-        let lane = Lane::of(&known["lane"], server.http.clone()).via(&server);
-        lane.ok("complete", known["lease"].clone()).await;
-        assert_eq!(
-            lane.ok("claim", json!({"id": lane.deliver(json!({"new": true})).await})).await["payload"],
-            json!({"new": true})
-        );
-    }
-}
-
-/// A later release may add fields, and nothing else.
-fn assert_holds(now: &Value, stored: &Value, at: &str) {
-    match stored {
-        Value::Object(members) => {
-            members.iter().for_each(|(key, member)| assert_holds(&now[key], member, &format!("{at}.{key}")))
-        }
-        Value::Array(elements) => {
-            assert_eq!(now.as_array().map(Vec::len), Some(elements.len()), "{at}");
-            elements.iter().enumerate().for_each(|(n, element)| assert_holds(&now[n], element, &format!("{at}[{n}]")));
-        }
-        scalar => assert_eq!(now, scalar, "{at}"),
-    }
 }

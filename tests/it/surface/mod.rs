@@ -2,6 +2,7 @@
 
 mod compatibility;
 mod docs;
+mod formats;
 mod layers;
 mod leaks;
 mod overload;

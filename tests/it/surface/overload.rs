@@ -23,7 +23,7 @@ fn assert_peak_under_a_gigabyte(server: &Server) {
 }
 
 async fn is_served(lane: &Lane) {
-    let id = lane.deliver(json!({})).await;
+    let id = lane.deliver(json!("x".repeat(300_000))).await;
     for verb in ["claim", "heartbeat", "complete"] {
         lane.ok(verb, json!({"id": id})).await;
     }
@@ -67,10 +67,12 @@ async fn clients_that_trickle_or_never_read_hold_up_no_lane() {
     stuck[0].read_u8().await.unwrap();
     for _ in 0..senders() {
         stuck.push(begin(&loud.url, &call).await);
-        stuck.push(begin(&loud.ingest_url, "content-length: 26000000\r\n\r\n{").await);
+        stuck.push(begin(&loud.ingest_url, &format!("content-length: 26000000\r\n\r\n{}", "x".repeat(270_000))).await);
         stuck.push(begin(&loud.ingest_url, "x-half-a-").await);
     }
     is_served(&quiet).await;
+    // Had the lane waited for these to time out, they would have been answered by now.
+    assert!(stuck.iter().skip(2).step_by(3).all(|upload| upload.try_read(&mut [0]).is_err()));
     assert_peak_under_a_gigabyte(&server);
 }
 
