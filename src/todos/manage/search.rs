@@ -3,7 +3,7 @@
 //! Todos are indexed by endpoint and state, and an index over all of them would cost every claim a
 //! write. So this probes each such run for its newest match, and merges the few that can reach the page.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map::Entry};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -85,9 +85,8 @@ pub async fn search_all(node: Node, operator: Operator, args: SearchAll) -> Resu
             todos.dedup_by(|a, b| a.head.id == b.head.id);
             todos.truncate(limit as usize + 1);
             floor = floor.max(todos.get(limit as usize).map(|last| last.head.id.clone()));
-            if !endpoints.contains_key(&id) {
-                let endpoint = Endpoint::load(tx, &id).await?;
-                endpoints.insert(id, endpoint);
+            if let Entry::Vacant(place) = endpoints.entry(id.clone()) {
+                place.insert(Endpoint::load(tx, &id).await?);
             }
         }
         let next_cursor = page::cut(&mut todos, limit, |todo| todo.head.id.to_string());
