@@ -5,7 +5,7 @@ mod search;
 
 pub use bulk::{Bulk, Bulked, bulk};
 use schemars::JsonSchema;
-pub use search::{Found, FoundPage, SearchAll, search_all};
+pub use search::{FoundPage, SearchAll, search_all};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -7,7 +7,7 @@ mod pause;
 mod status;
 mod watch;
 
-pub use activity::{Activity, Hour, ReadActivity, activity};
+pub use activity::{Hour, ReadActivity, activity};
 pub use depth::{Depth, depths};
 pub use marks::restart_clock;
 pub use pause::{Pause, pause, reopen, resume};
