@@ -1,6 +1,7 @@
 // What the pages gain from JavaScript: live regions, copy buttons and instant presets. All else works without it.
 
 const REFRESH_MS = 2000;
+const AIM_MS = 10_000;
 
 /**
  * Makes `shown` equal to `fresh` by changing only what differs, so focus and selections survive.
@@ -55,15 +56,25 @@ function arrange(parent, children) {
   }
 }
 
-/** @param {string} url */
-async function refresh(url) {
-  const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(15_000) });
+let pointerMovedAt = -Infinity;
+addEventListener("pointermove", () => (pointerMovedAt = performance.now()));
+
+/**
+ * Rows must not move between aiming at a button and pressing it. A pointer that was left there holds nothing.
+ * @param {Element} region
+ */
+function isAimedAt(region) {
+  return performance.now() - pointerMovedAt < AIM_MS && region.querySelector("td button:hover") !== null;
+}
+
+async function refresh() {
+  const response = await fetch(location.href, { redirect: "manual", signal: AbortSignal.timeout(15_000) });
   if (!response.ok) return response.status >= 500 ? "Reconnecting…" : "Out of date: reload";
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   document.title = fresh.title;
   for (const region of document.querySelectorAll("[data-live]")) {
     const update = fresh.getElementById(region.id);
-    if (update) patch(region, update);
+    if (update && !isAimedAt(region)) patch(region, update);
   }
   return "Live";
 }
@@ -78,7 +89,7 @@ async function keepLive(indicator) {
     await new Promise((resolve) => setTimeout(resolve, Math.max(REFRESH_MS, 10 * Math.min(took, 3000))));
     if (document.hidden) await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true }));
     const start = performance.now();
-    state = await refresh(indicator.dataset.url ?? "").catch(() => "Reconnecting…");
+    state = await refresh().catch(() => "Reconnecting…");
     took = performance.now() - start;
   }
 }

@@ -15,17 +15,16 @@ pub struct Verbs {
 
 impl askama::filters::HtmlSafe for Verbs {}
 
-/// The parts of a grant, by family.
+/// The parts of a grant. Families that come with a warning go last, so that the everyday ones are read first.
 pub fn families(grant: Grant) -> Vec<(Family, Grant)> {
     let parts = Family::VARIANTS.iter().map(|&family| (family, grant & Grant::family(family)));
-    parts.filter(|(_, part)| !part.is_empty()).collect()
+    let mut parts: Vec<_> = parts.filter(|(_, part)| !part.is_empty()).collect();
+    parts.sort_by_key(|(family, _)| family.warning().is_some());
+    parts
 }
 
 impl Verbs {
-    /// Families that come with a warning go last, so that the everyday ones are read first.
     fn families(&self) -> Vec<(Family, Grant)> {
-        let mut families = families(self.offered);
-        families.sort_by_key(|(family, _)| family.warning().is_some());
-        families
+        families(self.offered)
     }
 }
