@@ -2,7 +2,10 @@
 
 use url::{Host, Url};
 
-use crate::node::Node;
+use crate::{
+    base::{Error, Result},
+    node::Node,
+};
 
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
@@ -30,4 +33,16 @@ pub fn base_url_for(node: Node, host: Option<&str>) -> String {
     let base = node.base_url();
     let asked = host.and_then(|host| Url::parse(&format!("http://{host}")).ok());
     asked.map(|url| url.origin().ascii_serialization()).filter(|asked| same(asked, &base)).unwrap_or(base)
+}
+
+/// Pages, cookies and `/.well-known` all start at the root of a host. Keys and ingest URLs work under any path.
+pub fn require_root(node: Node) -> Result<()> {
+    let base = node.base_url();
+    match Url::parse(&base).map_err(Error::internal)?.path() {
+        "/" => Ok(()),
+        path => Err(Error::invalid(format!(
+            "the pages, sign-in and OAuth cannot work under the path {path}; give Switchboard a host name or port of its own"
+        ))
+        .about("SWITCHBOARD_BASE_URL")),
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{allow_list::AllowList, oidc, sessions};
+use super::{address, allow_list::AllowList, oidc, sessions};
 use crate::{
     access::{
         Endpoint,
@@ -35,6 +35,9 @@ record! {
 /// Applies the sign-in settings to the owners, before the server takes a request.
 pub async fn start(node: Node) -> Result<()> {
     let (list, issuer) = (AllowList::of(&node.settings)?, oidc::issuer(&node.settings)?);
+    if issuer.is_some() {
+        address::require_root(node)?;
+    }
     let apply = async move |tx: &Tx| {
         tx.lock("people", Lock::Exclusive);
         for person in tx.all::<Person>(sql!("SELECT {} FROM people", Person::COLUMNS), &[]).await? {

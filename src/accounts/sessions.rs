@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::address;
 use crate::{
     access::{
         Operator,
@@ -26,6 +27,7 @@ pub struct LoginLink {
 }
 
 pub async fn login_link(node: Node, operator: Operator, _: Nothing) -> Result<LoginLink> {
+    address::require_root(node)?;
     let token = Secret::mint("sbl_");
     let url = format!("{}/auth/link?token={}", node.base_url(), token.expose()).into();
     let store = async move |tx: &Tx| {

@@ -102,11 +102,16 @@ fn redirect_uri(text: &str) -> Option<Url> {
     (reachable && plain && url.fragment().or(url.password()).is_none() && url.username().is_empty()).then_some(url)
 }
 
-/// A native program listens on whichever port is free (RFC 8252).
+/// Letter for letter, except that a native program listens on whichever port is free (RFC 8252).
 fn matches(registered: &str, asked: &str) -> bool {
-    let portless = |text: &str| {
-        let mut url = Url::parse(text).ok().filter(is_loopback)?;
-        url.set_port(None).ok().map(|()| url)
-    };
-    registered == asked || portless(registered).is_some_and(|url| Some(url) == portless(asked))
+    registered == asked || around_port(registered).is_some_and(|parts| Some(parts) == around_port(asked))
+}
+
+/// The scheme, the host and all that follows the port of a loopback URI, as they are written.
+fn around_port(uri: &str) -> Option<(&str, &str, &str)> {
+    Url::parse(uri).ok().filter(is_loopback)?;
+    let (scheme, rest) = uri.split_once("://")?;
+    let (authority, tail) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    let with_port = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    Some((scheme, with_port.map_or(authority, |(host, _)| host), tail))
 }

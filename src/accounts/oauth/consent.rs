@@ -85,11 +85,13 @@ impl Approval {
         let (Client { id: client_id, name, .. }, verbs, now) = (self.client, consent.verb_limit, tx.now().await?);
         let (challenge, redirect_uri) = browser.map(|(challenge, url)| (challenge.0, String::from(url))).unzip();
         Client::keep(tx, &client_id, now).await?;
-        let (id, _) = credential::New { name: Some(name.clone()), ..consent }.mint(tx).await?;
+        let lapses_at = now + CODE_LIFETIME;
+        let expires_at = self.permit.is_none().then_some(lapses_at);
+        let (id, _) = credential::New { name: Some(name.clone()), expires_at, ..consent }.mint(tx).await?;
         tx.execute(
             "INSERT INTO consents (id, client_id, code_hash, challenge, redirect_uri, lapses_at)
              VALUES ($1, $2, $3, $4, $5, $6)",
-            &[&id, &client_id, &code_hash, &challenge, &redirect_uri, &(now + CODE_LIFETIME)],
+            &[&id, &client_id, &code_hash, &challenge, &redirect_uri, &lapses_at],
         )
         .await?;
         entry

@@ -106,8 +106,8 @@ impl Consent {
             Some(id) => Some(Endpoint::load(tx, id).await?),
             None => None,
         };
-        let ends = [self.expires_at, endpoint.as_ref().and_then(|endpoint| endpoint.terms.expires_at)];
-        let expires_at = ends.into_iter().flatten().fold(now + ACCESS_LIFETIME, Time::min);
+        let ends = endpoint.iter().flat_map(|endpoint| [self.expires_at, endpoint.terms.expires_at]);
+        let expires_at = ends.flatten().fold(now + ACCESS_LIFETIME, Time::min);
         let active = !self.suspended && endpoint.as_ref().is_none_or(Endpoint::is_active);
         if !active || expires_at.min(self.lapses_at) <= now {
             return invalid_grant("this approval has expired or was ended");
@@ -131,6 +131,8 @@ impl Consent {
         tx.execute(insert, &[&refresh_token.hash(), &self.id, &lapses_at]).await?;
         let renew = "UPDATE consents SET refreshed_at = $2, lapses_at = $3 WHERE id = $1";
         tx.execute(renew, &[&self.id, &now, &lapses_at]).await?;
+        let renew = "UPDATE credentials SET expires_at = $2 WHERE id = $1 AND endpoint_id IS NULL";
+        tx.execute(renew, &[&self.id, &lapses_at]).await?;
         Client::keep(tx, &self.client_id, now).await?;
         Ok(Ok(Tokens {
             access_token,

@@ -2,6 +2,9 @@
 //!
 //! A person's approval is a credential of kind `consent`, which opens nothing. Access tokens are its
 //! children, so whatever ends it ends them: a disconnect, a replayed code, the endpoint's rotation.
+//!
+//! The credential's expiry is the end of a rotation's grace, if it is an endpoint's. One for the API is listed
+//! among the owner's tokens, so its expiry is the time at which it lapses.
 
 mod client;
 mod connected;
@@ -47,8 +50,14 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// RFC 6749 allows a description only printable ASCII, less the double quote and the backslash.
     pub fn because(self, description: impl Into<String>) -> Refusal {
-        Refusal { error: self, error_description: description.into(), cause: None }
+        let allowed = |c| match c {
+            '"' => '\'',
+            ' '..='[' | ']'..='~' => c,
+            _ => '?',
+        };
+        Refusal { error: self, error_description: description.into().chars().map(allowed).collect(), cause: None }
     }
 }
 
@@ -94,8 +103,9 @@ async fn forget_expired(node: Node) -> Result<()> {
             WHERE id IN (SELECT id FROM consents WHERE lapses_at <= now_ms()) LIMIT 100 FOR UPDATE SKIP LOCKED)",
         "DELETE FROM oauth_clients WHERE id IN (SELECT id FROM oauth_clients WHERE expires_at <= now_ms()
             AND NOT EXISTS (SELECT 1 FROM consents WHERE client_id = oauth_clients.id) LIMIT 100 FOR UPDATE SKIP LOCKED)",
+        // An hour late, so that a device that is still polling hears `expired_token`.
         "DELETE FROM device_requests WHERE hash IN
-            (SELECT hash FROM device_requests WHERE expires_at <= now_ms() LIMIT 100 FOR UPDATE SKIP LOCKED)",
+            (SELECT hash FROM device_requests WHERE expires_at <= now_ms() - 3600000 LIMIT 100 FOR UPDATE SKIP LOCKED)",
     ];
     let forget = async |tx: &Tx| {
         for statement in STATEMENTS {

@@ -34,10 +34,6 @@ impl Resource {
         })
     }
 
-    pub fn path(&self) -> String {
-        self.slug().map_or_else(|| "/api".into(), |slug| format!("/mcp/{slug}"))
-    }
-
     pub(super) fn of_slug(slug: Option<String>) -> Self {
         slug.map_or(Self::Api, |slug| Self::Endpoint { slug })
     }

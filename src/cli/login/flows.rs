@@ -6,7 +6,7 @@ use axum::{Router, extract::Query, http::StatusCode, routing::get};
 use tokio::{
     net::TcpListener,
     sync::mpsc,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 use url::Url;
 
@@ -80,11 +80,18 @@ pub async fn device(issuer: &Issuer) -> Outcome<Stored> {
     out::warn(&format!("In a browser on any machine, open {page} and enter the code {code}"));
     let form = [("grant_type", DEVICE_GRANT), ("client_id", &client_id), ("device_code", started.device_code.expose())];
     let mut interval = Span(started.interval.clamp(1, 60));
+    let expiry = Instant::now() + Span(started.expires_in).clamp(Span(0), PATIENCE).duration();
     loop {
         sleep(interval.duration()).await;
-        match issuer.post("token", &form).await? {
-            Ok(tokens) => return Ok(Stored::of(issuer, client_id.clone(), tokens)),
-            Err(refusal) => match refusal.error {
+        match issuer.post("token", &form).await {
+            // The code outlasts a restart of the server.
+            Err(failure) if Instant::now() < expiry => {
+                interval.0 = (interval.0 * 2).min(60);
+                out::warn(&format!("Trying again in {interval}: {failure}"));
+            }
+            Err(failure) => return Err(failure),
+            Ok(Ok(tokens)) => return Ok(Stored::of(issuer, client_id.clone(), tokens)),
+            Ok(Err(refusal)) => match refusal.error {
                 Reason::AuthorizationPending | Reason::TemporarilyUnavailable => {}
                 Reason::SlowDown => interval.0 += 5,
                 _ => return Err(refusal.into()),

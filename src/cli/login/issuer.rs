@@ -2,7 +2,7 @@
 
 use reqwest::RequestBuilder;
 use serde::{Deserialize, de::DeserializeOwned};
-use url::Url;
+use url::{Position, Url};
 
 use crate::{
     accounts::{
@@ -47,6 +47,12 @@ impl Issuer {
             issuer: String,
         }
         let asked = Self::at(url)?;
+        if !asked.server[Position::BeforePath..].trim_end_matches('/').is_empty() {
+            let origin = asked.server.origin().ascii_serialization();
+            return Err(Failure::Usage(format!(
+                "a login takes the server's URL with no path: `switchboard login {origin}`"
+            )));
+        }
         let document = asked.http.get(format!("{}/.well-known/oauth-authorization-server", asked.base_url));
         let Metadata { issuer } = asked.send(document).await??;
         if !address::same(&issuer, &asked.base_url) {

@@ -103,12 +103,13 @@ async fn login(url: Option<String>, no_browser: bool, device: bool, global: Glob
     let issuer =
         Issuer::discover(&url.ok_or_else(|| Failure::Usage("name the server: `switchboard login URL`".into()))?)
             .await?;
-    let file = store.prepare()?;
+    // Not held while the person decides, since Ctrl-C would leave the draft behind.
+    drop(store.prepare()?);
     let fresh = if device { flows::device(&issuer).await? } else { flows::browser(&issuer, !no_browser).await? };
     let earlier = {
         let _lock = store.lock()?;
         let earlier = store.read().ok().flatten();
-        fresh.save(file)?;
+        fresh.save(store.prepare()?)?;
         earlier
     };
     if let Some(earlier) = earlier

@@ -41,8 +41,10 @@ impl Authorization {
 
     async fn check(&self, session: &Session) -> Result<(Approval, Challenge), Refusal> {
         let Self { node, client, query, .. } = self;
-        if query.one("response_type") != "code" {
-            return Err(Reason::UnsupportedResponseType.because("response_type must be code"));
+        match query.one("response_type") {
+            "code" => {}
+            "" => return Err(Reason::InvalidRequest.because("response_type is missing; send code")),
+            _ => return Err(Reason::UnsupportedResponseType.because("response_type must be code")),
         }
         let challenge = Challenge::parse(query.one("code_challenge_method"), query.one("code_challenge"))?;
         let resource = Resource::parse(node, query.one("resource"))?;

@@ -21,6 +21,7 @@ pub const GRANT_TYPES: [&str; 3] = ["authorization_code", "refresh_token", DEVIC
 
 /// RFC 8414.
 pub async fn server(node: Node, _: Request) -> Result<Response, Refusal> {
+    address::require_root(node)?;
     let base = node.base_url();
     let document = json!({
         "issuer": base,
@@ -43,11 +44,12 @@ pub async fn server(node: Node, _: Request) -> Result<Response, Refusal> {
 /// RFC 9728. A client holds `resource` against the URL that it was given, letter for letter.
 pub async fn resource(node: Node, request: Request) -> Result<Response, Refusal> {
     let path = request.uri().path().strip_prefix("/.well-known/oauth-protected-resource");
-    let Some(resource) = path.and_then(Resource::at) else {
+    let Some(path) = path.filter(|path| Resource::at(path).is_some()) else {
         return Ok(Error::not_found("no such route").into_response());
     };
+    address::require_root(node)?;
     let document = json!({
-        "resource": address::base_url_for(node, header_text(request.headers(), "host")) + &resource.path(),
+        "resource": address::base_url_for(node, header_text(request.headers(), "host")) + path,
         "resource_name": "Switchboard",
         "authorization_servers": [node.base_url()],
         "bearer_methods_supported": ["header"],

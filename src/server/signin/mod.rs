@@ -29,7 +29,8 @@ pub fn routes() -> Router<Node> {
     Router::new()
         .route("/auth/login", get(login))
         .route("/auth/callback", get(callback))
-        .route("/auth/link", get(link))
+        // Link checkers send HEAD, which must not spend the link.
+        .route("/auth/link", get(link).head(async || StatusCode::NO_CONTENT))
         .route("/auth/logout", post(logout))
 }
 

@@ -10,7 +10,7 @@ use subtle::ConstantTimeEq;
 use super::{ReturnTo, cookies};
 use crate::{
     access::Operator,
-    accounts::sessions,
+    accounts::{address, sessions},
     base::{Code, Error, Result, Secret},
     node::Node,
     server::{
@@ -33,6 +33,7 @@ pub struct Session {
 
 impl Session {
     pub async fn find(node: Node, headers: &HeaderMap) -> Result<Option<Self>> {
+        address::require_root(node)?;
         let Some(cookie) = cookies::SESSION.read(headers).map(Secret::from) else { return Ok(None) };
         let operator = match Operator::signed_in(node, &cookie).await {
             Err(e) if e.code == Code::Unauthorized => return Ok(None),

@@ -55,7 +55,7 @@ async fn login_stores_a_private_file_that_refreshes_once_for_many_processes_unti
 }
 
 #[tokio::test]
-async fn a_device_logs_in_by_its_code_and_a_denial_stores_nothing() {
+async fn a_device_logs_in_by_its_code_across_a_restart_and_a_denial_stores_nothing() {
     let server = Server::start().await;
     let browser = Browser::signed_in(&server).await;
     let mut denied = Talk::cli(&mut server.command(&["login", "--no-browser"]));
@@ -66,6 +66,10 @@ async fn a_device_logs_in_by_its_code_and_a_denial_stores_nothing() {
 
     let mut login = Talk::cli(&mut server.command(&["login", "--device"]));
     let line = login.hear("/oauth/device").await;
+    assert_eq!(fs::read_dir(file(&server).parent().unwrap()).unwrap().count(), 0, "Ctrl-C would leave it behind");
+    server.stop().await;
+    login.hear("Trying again").await;
+    server.resume().await;
     browser
         .post("/oauth/device", &[("user_code", line.rsplit(' ').next().unwrap()), ("decision", "approve")])
         .await
@@ -93,7 +97,8 @@ async fn a_login_for_a_dead_server_goes_nowhere_else_and_names_the_way_out() {
 }
 
 #[tokio::test]
-async fn login_refuses_a_server_that_gives_another_name() {
+async fn login_refuses_a_page_and_a_server_that_gives_another_name() {
     let server = Server::with(&[("BASE_URL", "https://switchboard.example")]).await;
     server.cli(&format!("login {} --no-browser", server.url)).await.fails(1, "calls itself");
+    server.cli(&format!("login {}/todos --no-browser", server.url)).await.fails(2, &format!("login {}`", server.url));
 }

@@ -9,7 +9,7 @@ use crate::harness::*;
 async fn metadata_tells_nobody_which_endpoints_exist() {
     let server = Server::start().await;
     let get = async |path: &str| send(server.http.get(format!("{}/.well-known/{path}", server.url))).await;
-    for path in ["mcp/never-vended-0000", "api"] {
+    for path in ["mcp/never-vended-0000", "api", "api/"] {
         let document = get(&format!("oauth-protected-resource/{path}")).await;
         assert_eq!(document.header("access-control-allow-origin"), "*");
         let document = document.ok();
@@ -40,6 +40,8 @@ async fn only_safe_redirects_register_and_unused_clients_expire() {
     ] {
         with(json!([uri])).await.refused(400, "invalid_redirect_uri");
     }
+    let said = text(&with(json!(["é\\"])).await.json["error_description"]);
+    assert!(said.starts_with("'?") && said.is_ascii() && !said.contains(['"', '\\']), "{said}");
     with(json!([])).await.refused(400, "1 to 10");
     with(json!(vec![REDIRECT; 11])).await.refused(400, "1 to 10");
     with(json!(REDIRECT)).await.refused(400, "invalid_client_metadata");
@@ -54,19 +56,27 @@ async fn only_safe_redirects_register_and_unused_clients_expire() {
 #[tokio::test]
 async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_client() {
     let (server, lane, browser, _) = stage().await;
-    let client = Client::described(&server.url, json!({"redirect_uris": [REDIRECT, "https://app.example/cb"]})).await;
+    let client = Client::described(
+        &server.url,
+        json!({"redirect_uris": [REDIRECT, "https://app.example/cb", "http://[::1]?a=b:1"]}),
+    )
+    .await;
     let ask = async |change| browser.get(&client.authorize_with(&[("resource", &lane.url), change])).await;
     for change in [
         ("client_id", "cl_unknown"),
         ("redirect_uri", "https://app.example:8443/cb"),
         ("redirect_uri", "https://app.example/cb/more"),
         ("redirect_uri", "http://127.0.0.1:1/other"),
+        ("redirect_uri", "http://127.0.0.1:1/other/../callback"),
+        ("redirect_uri", "http://127.1:1/callback"),
         ("redirect_uri", ""),
     ] {
         let reply = ask(change).await;
         assert_eq!((reply.status, reply.header("location")), (400, ""), "{change:?}");
     }
-    assert_eq!(ask(("redirect_uri", "http://127.0.0.1:4567/callback")).await.status, 200);
+    for uri in ["http://127.0.0.1:4567/callback", "http://127.0.0.1/callback", "http://[::1]:4567?a=b:1"] {
+        assert_eq!(ask(("redirect_uri", uri)).await.status, 200, "{uri}");
+    }
     let spelt_otherwise = lane.url.replace("http://127.0.0.1", "HTTP://LocalHost") + "/";
     assert_eq!(ask(("resource", &spelt_otherwise)).await.status, 200);
 
@@ -76,6 +86,7 @@ async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_cl
     for (change, error) in [
         (("code_challenge_method", "plain"), "invalid_request"),
         (("code_challenge", ""), "invalid_request"),
+        (("response_type", ""), "invalid_request"),
         (("response_type", "token"), "unsupported_response_type"),
         (("resource", ""), "invalid_target"),
         (("resource", &theirs.url), "invalid_target"),

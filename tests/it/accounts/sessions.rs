@@ -13,6 +13,7 @@ async fn a_link_signs_one_browser_in_within_five_minutes_for_twelve_hours() {
     let server = Server::start().await;
     let (url, late) = (server.cli("open --print").await.ok(), link(&server).await);
     let (first, second) = (Browser::new(&server.url), Browser::new(&server.url));
+    assert_eq!(send(server.http.head(url.trim())).await.header("set-cookie"), "");
     let (one, other) = tokio::join!(first.get(url.trim()), second.get(url.trim()));
     let (browser, entered, refused) = if one.status == 303 { (first, one, other) } else { (second, other, one) };
     refused.refused(401, "switchboard open");
@@ -74,4 +75,22 @@ async fn a_session_and_a_link_end_with_the_token_that_asked_for_them() {
     server.resume().await;
     let fresh = Browser::new(&server.url);
     assert_eq!((browser.get(PAGE).await.status, fresh.get(&unused).await.status), (303, 401));
+}
+
+#[tokio::test]
+async fn under_a_base_url_with_a_path_keys_are_vended_and_every_way_of_signing_in_says_why_not() {
+    let server = Server::with(&[("BASE_URL", "https://tools.example/switchboard")]).await;
+    assert!(server.vend(json!({})).await.url.starts_with("https://tools.example/switchboard/mcp/"));
+    let why = "cannot work under the path /switchboard";
+    server.cli("open --print").await.fails(1, why);
+    for path in
+        [PAGE, "/auth/login", "/.well-known/oauth-authorization-server", "/.well-known/oauth-protected-resource/api"]
+    {
+        Browser::new(&server.url).get(path).await.refused(400, why);
+    }
+    server.stop().await;
+    for (name, value) in [("OIDC_ISSUER", &*server.url), ("OIDC_CLIENT_ID", "switchboard"), ("ALLOWED_USERS", "*")] {
+        server.set(name, value);
+    }
+    run(&mut server.configured(&["serve"]), b"").await.fails(1, why);
 }

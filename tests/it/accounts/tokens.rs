@@ -100,6 +100,26 @@ async fn an_access_token_lasts_an_hour_and_a_grant_thirty_idle_days() {
 }
 
 #[tokio::test]
+async fn a_login_is_listed_with_its_expiry_until_it_lapses() {
+    let (server, _, browser, client) = stage().await;
+    let api = format!("{}/api", server.url);
+    let listed = async || texts(&server.get("/tokens").await, "kind");
+    let mut tokens = client.connect(&browser, &api, &[]).await;
+    assert_eq!(tokens["expires_in"], 3600);
+    client.code(&browser, &api, &[]).await;
+    server.advance(301).await;
+    assert_eq!(listed().await, ["local", "oauth"], "a code that nobody redeemed is gone");
+    assert!(server.get("/tokens").await[1]["expires_at"].is_string());
+    for _ in 0..2 {
+        server.advance(29 * DAY).await;
+        tokens = client.refresh(&tokens).await.ok();
+    }
+    Operator { token: text(&tokens["access_token"]), ..(*server).clone() }.get("/endpoints").await;
+    server.advance(30 * DAY + 1).await;
+    assert_eq!(listed().await, ["local"]);
+}
+
+#[tokio::test]
 async fn refreshing_outlives_neither_a_rotation_nor_the_endpoint() {
     let (server, lane, browser, client) = stage().await;
     let brief = server.vend(json!({"ttl": "10m"})).await;
@@ -167,6 +187,7 @@ async fn a_device_waits_and_is_then_approved_denied_or_forgotten() {
     poll(&denied).await.refused(400, "access_denied");
     server.advance(601).await;
     decide(&forgotten, "approve").await.refused(404, "no device is waiting");
+    start().await;
     poll(&forgotten).await.refused(400, "expired_token");
 }
 
