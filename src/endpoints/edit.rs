@@ -16,6 +16,7 @@ use crate::{
     },
     db::{Lock, Tx},
     node::Node,
+    todos::queues,
     webhooks,
 };
 
@@ -68,6 +69,7 @@ pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
         let changes = Change::between(&old.terms, &new.terms);
         if !args.dry_run && !changes.is_empty() {
             new.save(tx).await?;
+            judge_afresh(tx, old, &new).await?;
             let side = |pick: fn(&Change) -> &Value| {
                 changes.iter().map(|c| (c.field.clone(), pick(c).clone())).collect::<Map<_, _>>()
             };
@@ -76,6 +78,18 @@ pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
         Ok(Edited { endpoint: EndpointRow::load(tx, &new).await?, changes, dry_run: args.dry_run })
     };
     node.db.write(edit).await
+}
+
+/// Keeps `doctor` from blaming a lane for a backlog that it was kept from, or for not using a verb that it has just got.
+async fn judge_afresh(tx: &Tx, old: &Endpoint, new: &Endpoint) -> Result<()> {
+    let limits = |endpoint: &Endpoint| (endpoint.state(), endpoint.terms.max_in_flight, endpoint.terms.claim_budget);
+    if limits(old) != limits(new) {
+        queues::restart_clock(tx, &new.id, None, new.now).await?;
+    }
+    if !(new.terms.verbs - old.terms.verbs).is_empty() {
+        queues::marks::set(tx, &new.id, "granted", new.now).await?;
+    }
+    Ok(())
 }
 
 async fn drop_queue(tx: &Tx, endpoint: &mut Endpoint, queue: &str) -> Result<()> {

@@ -2,12 +2,11 @@
 
 use reqwest::Method;
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::vend::warn_of;
+use super::{difference, reach, vend::warn_of};
 use crate::{
     access::Grant,
-    base::json,
+    base::{Time, json},
     cli::{
         Failure, Global, Outcome,
         api::{Answer, Api},
@@ -64,39 +63,30 @@ impl Flags {
         let edited: Answer<Edited> = api
             .call(Method::PATCH, &["endpoints", &self.reference], &Edit { dry_run: self.dry_run, ..request })
             .await?;
-        edited.show(difference)?;
-        if let Some((before, after)) = edited.value.changes.iter().find_map(grants) {
-            warn_of(after - before);
+        edited.show(describe)?;
+        for change in &edited.value.changes {
+            warn_about(change);
         }
+        reach::after_narrowing(&api, &edited.value).await;
         Ok(())
     }
 }
 
-fn grants(change: &Change) -> Option<(Grant, Grant)> {
-    Grant::deserialize(&change.before)
-        .ok()
-        .zip(Grant::deserialize(&change.after).ok())
-        .filter(|_| change.field == "verbs")
+fn warn_about(Change { field, before, after }: &Change) {
+    if let Some((before, after)) = difference::grant(field, before).zip(difference::grant(field, after)) {
+        warn_of(after - before);
+    }
+    let now = Time::from(jiff::Timestamp::now());
+    if field == "expires_at" && Time::deserialize(before).is_ok_and(|end| end <= now) {
+        out::warn("Warning: the lane had expired, and this makes its old keys work again. To end them, rotate it.");
+    }
 }
 
-fn difference(edited: &Edited) {
+fn describe(edited: &Edited) {
     let slug = &edited.endpoint.slug;
     if edited.changes.is_empty() {
         return say!("{slug} is already like that.");
     }
     say!("{} {slug}:", if edited.dry_run { "Would change" } else { "Changed" });
-    let plain = |value: &Value| match value {
-        Value::Null => "unset".into(),
-        other => other.to_string().replace('"', ""),
-    };
-    out::facts(edited.changes.iter().map(|change| {
-        let Some((before, after)) = grants(change) else {
-            return (&*change.field, format!("{} → {}", plain(&change.before), plain(&change.after)));
-        };
-        let (added, dropped) = (
-            (after - before).iter().map(|verb| format!(" +{verb}")),
-            (before - after).iter().map(|verb| format!(" -{verb}")),
-        );
-        ("verbs", format!("{} → {}:{}", before.headline(), after.headline(), added.chain(dropped).collect::<String>()))
-    }));
+    out::facts(edited.changes.iter().map(|c| (&*c.field, difference::of(&c.field, &c.before, &c.after))));
 }

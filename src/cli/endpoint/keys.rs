@@ -1,9 +1,13 @@
 //! `endpoint rotate` and `endpoint revoke`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::vend::{key, save_key, what_next};
+use super::{
+    reach::stays_live,
+    vend::{key, save_key, what_next},
+};
 use crate::{
+    access::EndpointState,
     base::{Span, files, json::Nothing, text::count},
     cli::{
         Global, Outcome,
@@ -34,9 +38,13 @@ impl RotateFlags {
     pub async fn rotate(self, global: Global) -> Outcome {
         let path = self.env_file.as_deref();
         let earlier = path.filter(|path| path.is_file()).map(env_file::read_text).transpose()?.unwrap_or_default();
-        let file = path.map(files::Pending::at).transpose()?;
+        // Replacing a link would leave the old key in the file that it points to.
+        let file = path.map(|path| files::Pending::at(&path.canonicalize().unwrap_or(path.into()))).transpose()?;
         let api = Api::connect(global).await?;
         let slug = api.get::<EndpointRow>(&["endpoints", &self.reference], &Nothing {}).await?.value.slug;
+        if let Some(path) = path {
+            spare_other_lanes(&api, path, &earlier, &slug).await?;
+        }
         let end = self.grace.filter(|grace| grace.0 > 0).map_or("now".into(), |grace| format!("in {grace}"));
         self.consent.ask(&format!("Rotate {slug}? Its earlier keys and OAuth clients stop working {end}."))?;
 
@@ -49,8 +57,22 @@ impl RotateFlags {
             say!("Rotated {slug}. Earlier keys end {end}; {} released.\n", count(rotated.leases_released, "lease"));
             out::facts([("MCP URL", rotated.mcp_url.clone()), ("Key", key(&rotated.reveal, path))]);
             what_next(&rotated.reveal, path);
-        })
+        })?;
+        stays_live(&api, &slug, None).await;
+        Ok(())
     }
+}
+
+/// A key is shown once, so writing over another lane's would lose it.
+async fn spare_other_lanes(api: &Api, path: &Path, text: &str, slug: &str) -> Outcome {
+    let settings = dotenvy::from_read_iter(text.as_bytes()).flatten();
+    let Some((_, url)) = settings.filter(|(name, _)| name == env_file::URL).last() else { return Ok(()) };
+    let holder = url.trim().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let lanes: Vec<EndpointRow> = api.get(&["endpoints"], &Nothing {}).await?.value;
+    if holder != slug && lanes.iter().any(|lane| lane.slug == holder && lane.state == EndpointState::Active) {
+        return Err(files::failure("write", path, format!("it holds the key of {holder}; name another file")).into());
+    }
+    Ok(())
 }
 
 #[derive(clap::Args)]
@@ -68,6 +90,8 @@ impl RevokeFlags {
         let slug = api.get::<EndpointRow>(&["endpoints", &self.reference], &Nothing {}).await?.value.slug;
         self.consent.ask(&format!("Revoke {slug}? This cannot be undone."))?;
         let revoked: Answer<Revoked> = api.post(&["endpoints", &slug, "revoke"], &Nothing {}).await?;
-        revoked.show(|_| say!("Revoked {slug}. Its credentials no longer work."))
+        revoked.show(|_| say!("Revoked {slug}. Its credentials no longer work."))?;
+        stays_live(&api, &slug, None).await;
+        Ok(())
     }
 }

@@ -1,8 +1,13 @@
 //! `switchboard endpoint`.
 
+mod audit;
+mod difference;
 mod edit;
+mod history;
 mod keys;
 mod list;
+mod reach;
+mod transfer;
 mod vend;
 
 use super::{Global, Outcome};
@@ -13,12 +18,20 @@ pub enum Command {
     Vend(vend::Flags),
     /// List lanes
     List(list::Flags),
+    /// Show a lane, and what a thief with its key could do
+    Show(reach::Flags),
     /// Change a lane in place; its key, URLs and todos stay
     Edit(edit::Flags),
     /// Replace a lane's key; its URLs and todos stay
     Rotate(keys::RotateFlags),
     /// End a lane and all its credentials
     Revoke(keys::RevokeFlags),
+    /// Hand a lane's webhooks and unfinished todos to another lane
+    Move(transfer::Flags),
+    /// Set verbs held against verbs used, and suggest a smaller grant
+    Audit(audit::Flags),
+    /// List who changed what, and which calls were refused, newest first
+    History(history::Flags),
 }
 
 impl Command {
@@ -26,6 +39,10 @@ impl Command {
         match self {
             Self::Vend(flags) => flags.run(global).await,
             Self::List(flags) => flags.run(global).await,
+            Self::Show(flags) => flags.run(global).await,
+            Self::Move(flags) => flags.run(global).await,
+            Self::Audit(flags) => flags.run(global).await,
+            Self::History(flags) => flags.run(global).await,
             Self::Edit(flags) => flags.run(global).await,
             Self::Rotate(flags) => flags.rotate(global).await,
             Self::Revoke(flags) => flags.revoke(global).await,
