@@ -6,6 +6,7 @@ use super::visit::{Page, Visit};
 use crate::{
     access::{Family, Grant},
     base::{Error, Result, random_hex},
+    endpoints::reach::LooseEnd,
 };
 
 #[derive(Debug, Default)]
@@ -14,6 +15,8 @@ pub struct Question {
     /// What will happen.
     pub lead: &'static str,
     pub facts: Vec<(String, String)>,
+    /// What outlasts the authority that is being taken away.
+    pub staying: Vec<LooseEnd>,
     /// Verbs about to be granted, whose families' warnings are shown.
     pub granting: Grant,
     /// Offer a choice of how long the old key goes on working.

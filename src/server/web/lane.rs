@@ -21,6 +21,7 @@ use crate::{
     base::{Error, Result, json::Nothing, text},
     endpoints::{
         self, Edit, EndpointRow, Rotate,
+        reach::{self, Ability, LooseEnd, Reach, ShowReach},
         usage::{self, Audit, Usage},
     },
     hooks::{self, HookRow},
@@ -36,6 +37,7 @@ struct Shown<'a> {
     findings: Findings<'a>,
     queues: Vec<QueueRow>,
     usage: Usage,
+    reach: Reach,
     webhooks: Vec<WebhookRow>,
     hooks: Vec<HookRow>,
     clients: Vec<ConnectedClient>,
@@ -45,6 +47,22 @@ struct Shown<'a> {
 impl Shown<'_> {
     fn listed(&self) -> Grant {
         self.usage.verbs.iter().map(|row| row.verb).collect()
+    }
+
+    /// What a thief could do, the worse part first.
+    fn abilities(&self) -> Vec<(&'static str, &'static str, Vec<&Ability>)> {
+        let (beyond, within): (Vec<_>, _) = self.reach.can.iter().partition(|ability| ability.beyond_lane);
+        let groups = [("Past this lane", "warn", beyond), ("Within this lane", "calm", within)];
+        groups.into_iter().filter(|(.., abilities)| !abilities.is_empty()).collect()
+    }
+
+    fn others(&self, slugs: &[String]) -> String {
+        let named = slugs.iter().take(5).map(|slug| words::stem(slug)).collect::<Vec<_>>().join(", ");
+        match slugs.len() {
+            0 => "no other lane".into(),
+            1..=5 => named,
+            all => format!("{named} and {} more", all - 5),
+        }
     }
 
     /// The kind of credential in an actor such as `operator:cr_…`.
@@ -62,11 +80,12 @@ pub async fn show(v: Visit) -> Page {
     let (node, permit) = (v.node, v.lane().await?);
     let slug = || Some(permit.endpoint().slug.clone());
     let history = ListHistory { endpoint: slug(), limit: Some(10), cursor: v.given("cursor"), action: None };
-    let (lane, findings, queues, mut audited, webhooks, hooks, clients, history) = tokio::try_join!(
+    let (lane, findings, queues, mut audited, reach, webhooks, hooks, clients, history) = tokio::try_join!(
         endpoints::get(node, permit.clone(), Nothing {}),
         Findings::load(&v, slug()),
         queues::list(node, v.operator(), ListQueues { endpoint: slug() }),
         usage::audit(node, v.operator(), Audit { endpoint: slug(), since: None }),
+        reach::reach(node, permit.clone(), ShowReach::default()),
         webhooks::list_webhooks(node, permit.clone(), Nothing {}),
         hooks::list_notify_hooks(node, permit.clone(), Nothing {}),
         accounts::connected_clients(node, permit.clone(), Nothing {}),
@@ -78,11 +97,17 @@ pub async fn show(v: Visit) -> Page {
         findings,
         queues: queues.queues,
         usage: audited.endpoints.pop().ok_or_else(|| Error::internal("an endpoint has no audit"))?,
+        reach,
         webhooks: webhooks.webhooks,
         hooks: hooks.hooks,
         clients,
         history,
     })
+}
+
+/// What an old key saw or made, and that outlasts it.
+pub async fn staying_live(v: &Visit, permit: &Permit) -> Result<Vec<LooseEnd>> {
+    Ok(reach::reach(v.node, permit.clone(), ShowReach::default()).await?.stays_live)
 }
 
 /// Drops the verbs that the page showed as surplus, whatever has been used since.
@@ -95,7 +120,7 @@ pub async fn narrow(v: Visit) -> Page {
             heading: format!("Narrow {} to {}?", lane.agent_name, text::count(kept.len(), "verb")),
             facts: vec![("Drop".into(), surplus.names().join(", ")), ("Keep".into(), kept.names().join(", "))],
             button: "Narrow the lane",
-            ..about(&permit)
+            ..about(&v, &permit).await?
         });
     }
     let outcome = endpoints::edit(v.node, permit, Edit { drop_verbs: Some(surplus.names()), ..Edit::default() }).await;
@@ -110,7 +135,7 @@ pub async fn rotate(v: Visit) -> Page {
             lead: "Its earlier keys end, and so does every OAuth client’s access. Its todos and ingest URLs stay.",
             offers_grace: true,
             button: "Rotate the key",
-            ..about(&permit)
+            ..about(&v, &permit).await?
         });
     }
     let grace_seconds = seconds("Grace", v.fields.one("grace"))?;
@@ -127,7 +152,7 @@ pub async fn revoke(v: Visit) -> Page {
             heading: format!("Revoke {}?", permit.endpoint().agent_name),
             lead: "Every credential of this lane stops working at once. This cannot be undone.",
             button: "Revoke the lane",
-            ..about(&permit)
+            ..about(&v, &permit).await?
         });
     }
     let outcome = endpoints::revoke(v.node, permit, Nothing {}).await;
@@ -152,8 +177,9 @@ pub async fn disconnect(v: Visit) -> Page {
 }
 
 /// What every question about taking authority away has in common.
-fn about(permit: &Permit) -> Question {
-    Question { destructive: true, cancel: Some(path(permit)), ..Question::default() }
+async fn about(v: &Visit, permit: &Permit) -> Result<Question> {
+    let staying = staying_live(v, permit).await?;
+    Ok(Question { staying, destructive: true, cancel: Some(path(permit)), ..Question::default() })
 }
 
 fn path(permit: &Permit) -> String {

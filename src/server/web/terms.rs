@@ -190,9 +190,11 @@ pub async fn edit(mut v: Visit) -> Page {
         match async { endpoints::edit(v.node, permit.clone(), edited(&v.fields, lane, dry_run)?).await }.await {
             Ok(edited) if dry_run && !edited.changes.is_empty() => {
                 let (before, after) = (lane.terms.verbs, edited.endpoint.terms.verbs);
+                let narrows = !(before - after).is_empty();
                 return v.ask(Question {
                     heading: format!("Change {}?", lane.agent_name),
                     facts: edited.changes.iter().map(difference).collect(),
+                    staying: if narrows { super::lane::staying_live(&v, &permit).await? } else { Vec::new() },
                     granting: after - before,
                     button: "Save changes",
                     ..Question::default()
