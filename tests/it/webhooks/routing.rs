@@ -137,3 +137,26 @@ async fn the_tester_gives_intakes_answer_and_stores_nothing() {
     assert_eq!(texts(&webhook.get("/rules").await["rules"], "id"), ["bug"]);
     webhook.api("POST /rules/test", json!({})).await.refused(400, "either event_id");
 }
+
+#[tokio::test]
+async fn a_move_carries_rules_that_name_the_lane_and_deliveries_held_for_it() {
+    let server = Server::start().await;
+    let (old, new, feeder) = (server.vend(json!({})).await, server.vend(json!({})).await, server.vend(json!({})).await);
+    let (own, feeding) = (Webhook::vended(&server, &old), Webhook::vended(&server, &feeder));
+    for (webhook, lane) in [(&own, &new), (&feeding, &old), (&feeding, &new)] {
+        webhook.route(lane).await;
+    }
+    feeding.set_rules(json!([rule("r", "true", json!({"queue": "inbox", "endpoints": [old.id]}))])).await;
+    let deleted = Webhook::github(&server, &old).await;
+    let held = deleted.deliver("issues", issue("opened", 1, "eve", &[])).await;
+    deleted.api("DELETE", Value::Null).await.ok();
+    server.api(&format!("POST /endpoints/{}/revoke", old.slug), json!({})).await.ok();
+    let release = async || server.api(&format!("POST /quarantine/{}/release", held["event_id"]), json!({})).await;
+    release().await.refused(409, "endpoint move");
+
+    server.api(&format!("POST /endpoints/{}/move", old.slug), json!({"to": new.slug})).await.ok();
+    for answer in [own.deliver("push", json!({})).await, feeding.deliver("push", json!({})).await, release().await.ok()]
+    {
+        assert_eq!(texts(&answer["todos"], "endpoint_id"), [&*new.id]);
+    }
+}
