@@ -193,14 +193,17 @@ pub async fn refresh(node: Node, asker: Asker, token: Secret) -> Result<Tokens, 
 }
 
 /// Either token ends the whole consent. One that is unknown is no error (RFC 7009).
-pub async fn revoke(node: Node, token: Secret) -> Result<()> {
+pub async fn revoke(node: Node, token: Secret, client: Option<String>) -> Verdict<()> {
     let revoke = async move |tx: &Tx| {
         for by in [BY_REFRESH_TOKEN, BY_ACCESS_TOKEN] {
             if let Some(consent) = Consent::hold(tx, by, &token).await? {
+                if client.as_deref().is_some_and(|client| client != &*consent.client_id) {
+                    return Ok(Err(Reason::InvalidGrant.because("this token was issued to another client")));
+                }
                 consent.end(tx, "the client revoked its token").await?;
             }
         }
-        Ok(())
+        Ok(Ok(()))
     };
     node.db.write(revoke).await
 }

@@ -58,7 +58,9 @@ pub async fn token(node: Node, request: Request) -> Result<Response, Refusal> {
 }
 
 pub async fn revoke(node: Node, request: Request) -> Result<Response, Refusal> {
-    exchange::revoke(node, required(&form(request).await?, "token")?.to_owned().into()).await?;
+    let form = form(request).await?;
+    let client = Some(form.one("client_id").to_owned()).filter(|id| !id.is_empty());
+    exchange::revoke(node, required(&form, "token")?.to_owned().into(), client).await??;
     Ok(Json(json!({})).into_response())
 }
 
