@@ -94,6 +94,7 @@ CREATE INDEX todos_ready ON todos (endpoint_id, queue, ready_at, id) WHERE ready
 CREATE INDEX todos_due ON todos (ready_at) WHERE state IN ('claimed', 'retrying');
 CREATE INDEX todos_by_endpoint ON todos (endpoint_id, state, id, queue);
 CREATE INDEX todos_dead ON todos (endpoint_id, queue, created_at, ended_at) WHERE state = 'dead';
+CREATE INDEX todos_finished ON todos (ended_at) WHERE state = 'done';
 CREATE INDEX todos_by_event ON todos (event_id);
 
 -- Apart from todos, so that ringing never locks a row that a claim wants.

@@ -1,4 +1,4 @@
-//! Files that hold secrets: only their owner can read them, and none is ever seen half written.
+//! Our own files. Only their owner can read those that hold secrets, and none is ever seen half written.
 
 use std::{
     fs::{self, DirBuilder, File},
@@ -56,6 +56,11 @@ fn folder(path: &Path) -> &Path {
 
 pub fn write_private(path: &Path, text: &str) -> Result<()> {
     Pending::at(path)?.write(text)
+}
+
+/// The running program, by a name that holds even after an upgrade has replaced its file.
+pub fn this_program() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
 
 /// Succeeds if the file is gone, whether or not it was there.

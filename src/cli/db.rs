@@ -17,13 +17,6 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Back up the database, or move it to another
-    #[command(subcommand)]
-    Db(Action),
-}
-
-#[derive(clap::Subcommand)]
-pub enum Action {
     /// Write a consistent copy of a SQLite database, which may be in use
     Backup {
         /// Must not exist yet
@@ -65,9 +58,8 @@ impl Source {
 
 impl Command {
     pub async fn run(self, global: Global) -> Outcome {
-        let Self::Db(action) = self;
-        let (answer, summary, advice) = match action {
-            Action::Backup { file, source } => {
+        let (answer, summary, advice) = match self {
+            Self::Backup { file, source } => {
                 let bytes = db::backup(&source.location()?, &file)?;
                 (
                     json!({"file": file.to_string_lossy(), "bytes": bytes}),
@@ -78,7 +70,7 @@ impl Command {
                     ),
                 )
             }
-            Action::Copy { to, source } => {
+            Self::Copy { to, source } => {
                 let to = to.expose().parse().map_err(|e: Error| Failure::usage(e.about("--to")))?;
                 let tables = copy(&source.location()?, &to).await?;
                 let rows: i64 = tables.iter().map(|table| table.rows).sum();

@@ -4,6 +4,7 @@ mod api;
 mod db;
 mod endpoint;
 mod env_file;
+mod event;
 mod failure;
 mod fleet;
 mod hook;
@@ -19,6 +20,7 @@ mod worker;
 
 use std::{process::ExitCode, time::Duration};
 
+use api::Api;
 use clap::{CommandFactory, Parser, Subcommand};
 use failure::{Failure, Outcome};
 use out::say;
@@ -65,15 +67,25 @@ enum Command {
     Worker(worker::Command),
     #[command(flatten)]
     Fleet(fleet::Command),
-    #[command(flatten)]
-    Webhook(webhook::Command),
-    #[command(flatten)]
+    /// Connect senders, and say whom to trust and where their deliveries go
+    #[command(subcommand)]
+    Webhook(Box<webhook::Command>),
+    /// List, release and discard held deliveries
+    #[command(subcommand)]
+    Quarantine(webhook::quarantine::Command),
+    /// See where deliveries went and why, and replay them
+    #[command(subcommand)]
+    Event(event::Command),
+    /// Have a URL called when a lane has work or trouble
+    #[command(subcommand)]
     Hook(hook::Command),
     #[command(flatten)]
     Login(login::Command),
-    #[command(flatten)]
+    /// Make, list and end operator tokens, for scripts
+    #[command(subcommand)]
     Token(token::Command),
-    #[command(flatten)]
+    /// Back up the database, or move it to another
+    #[command(subcommand)]
     Db(db::Command),
     #[command(flatten)]
     Info(info::Command),
@@ -107,6 +119,8 @@ async fn run(command: Command, global: Global) -> Outcome {
         Command::Worker(command) => command.run(global).await,
         Command::Fleet(command) => command.run(global).await,
         Command::Webhook(command) => command.run(global).await,
+        Command::Quarantine(command) => command.run(&Api::connect(global).await?).await,
+        Command::Event(command) => command.run(Api::connect(global).await?).await,
         Command::Hook(command) => command.run(global).await,
         Command::Login(command) => command.run(global).await,
         Command::Token(command) => command.run(global).await,

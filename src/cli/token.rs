@@ -17,13 +17,6 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Make, list and end operator tokens, for scripts
-    #[command(subcommand)]
-    Token(Action),
-}
-
-#[derive(clap::Subcommand)]
-pub enum Action {
     /// Make a token that can do all that you can, and show it once
     Create {
         /// What it is for
@@ -45,16 +38,16 @@ pub enum Action {
 
 impl Command {
     pub async fn run(self, global: Global) -> Outcome {
-        let (Self::Token(action), api) = (self, Api::connect(global).await?);
-        match action {
-            Action::Create { name, ttl } => {
+        let api = Api::connect(global).await?;
+        match self {
+            Self::Create { name, ttl } => {
                 api.post(&["tokens"], &CreateToken { name, ttl }).await?.show(|CreatedToken { row, token }| {
                     say!("Made the operator token {} ({}). Expires: {}.", row.name, row.id, expiry(row));
                     say!("It is shown only now. It can vend and change every lane, so give it to no agent.\n");
                     say!("SWITCHBOARD_URL={}\nSWITCHBOARD_OPERATOR_TOKEN={}", api.login.base_url, token.expose());
                 })
             }
-            Action::List => api.get(&["tokens"], &Nothing {}).await?.show(|tokens: &Vec<TokenRow>| {
+            Self::List => api.get(&["tokens"], &Nothing {}).await?.show(|tokens: &Vec<TokenRow>| {
                 let row = |token: &TokenRow| {
                     let TokenRow { id, name, kind, created_at, .. } = token;
                     [id.to_string(), out::line(name), kind.clone(), out::when(*created_at), expiry(token)]
@@ -62,7 +55,7 @@ impl Command {
                 let none = "No tokens. Make one with `switchboard token create NAME`.";
                 out::table(["ID", "NAME", "KIND", "CREATED", "EXPIRES"], tokens.iter().map(row), none);
             }),
-            Action::Revoke { id, consent } => {
+            Self::Revoke { id, consent } => {
                 // A script that ends a leaked token is not stopped for want of -y: a new one is a command away.
                 if std::io::stdin().is_terminal() {
                     consent.ask("Revoke this token? Whatever uses it stops working.")?;

@@ -9,7 +9,6 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0002_webhooks.sql"),
     include_str!("../../migrations/0003_hooks.sql"),
     include_str!("../../migrations/0004_accounts.sql"),
-    include_str!("../../migrations/0005_retention.sql"),
 ];
 
 /// `clock_shift` is added to the clock. Only tests set it, by writing to the database themselves.

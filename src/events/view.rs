@@ -35,8 +35,9 @@ pub struct Shown {
     pub payload_omitted: bool,
     pub payload_keys: Option<Vec<String>>,
     pub routing: Option<Value>,
+    /// Held until the answer has been sent.
     #[serde(skip)]
-    pub room: Room,
+    pub _room: Room,
 }
 
 pub async fn show(node: Node, to: &EndpointId, event: EventId, size: i64, showing: Showing) -> Result<Shown> {
@@ -48,7 +49,7 @@ pub async fn show(node: Node, to: &EndpointId, event: EventId, size: i64, showin
     Bulk::work(body.bytes.len(), move || {
         let shown = showing.apply(body.payload());
         let is_large = shown.payload.as_ref().is_some_and(|payload| payload.size() > Bulk::SMALL);
-        Shown { routing: body.routing, room: if is_large { body.room } else { Room::default() }, ..shown }
+        Shown { routing: body.routing, _room: if is_large { body.room } else { Room::default() }, ..shown }
     })
     .await
 }

@@ -10,7 +10,7 @@ use std::{net::SocketAddr, sync::Arc};
 
 pub use bulk::{Bulk, Room};
 pub use hub::{Hub, Interest, Seat};
-pub use rate::{Rate, Rates};
+pub use rate::Rates;
 pub use settings::{LogFormat, Settings, data_dir};
 pub use tally::{Counted, Refusal, Stat, Tally};
 use tokio::sync::watch;

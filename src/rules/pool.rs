@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use super::limits::{Limits, MAX_EXPR_BYTES, MIB};
 use super::wire::{self, Job, Report, Step};
 use super::{FaultCause, Program, Verdict};
-use crate::base::{Code, Error, OwnerId, Result, json};
+use crate::base::{Code, Error, OwnerId, Result, files, json};
 
 /// A running worker reports every few milliseconds. One this quiet has been stopped, which is no rule's fault.
 const SILENCE: Duration = Duration::from_secs(10);
@@ -147,9 +147,7 @@ struct Worker {
 
 impl Worker {
     fn start() -> io::Result<Self> {
-        // The link names the running program even after an upgrade has replaced its file.
-        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let mut child = Command::new(program)
+        let mut child = Command::new(files::this_program()?)
             .arg0("switchboard")
             .arg("rule-worker")
             .env_clear()

@@ -21,6 +21,7 @@ use axum::{
 };
 use tokio::signal::unix::{SignalKind, signal};
 
+pub use self::mcp::handshake_revisions;
 use crate::{
     accounts::{self, local::LocalLogin},
     audit,

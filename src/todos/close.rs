@@ -20,7 +20,7 @@ use crate::{
 };
 
 const LARGEST_RESULT: usize = 64 << 10;
-const LONGEST_SUMMARY: usize = 2048;
+pub const LONGEST_SUMMARY: usize = 2048;
 const LONGEST_ARTIFACT: usize = 512;
 const MOST_HANDOFFS: i64 = 16;
 

@@ -15,10 +15,12 @@ mod ring;
 mod sweep;
 
 pub use claim::{Claim, ClaimNext, ClaimOptions, Claimed, Lease, Next, claim, claim_next};
-pub use close::{Closed, Complete, Fail, Handoff, Heartbeat, Release, Report, complete, fail, heartbeat, release};
+pub use close::{
+    Closed, Complete, Fail, Handoff, Heartbeat, LONGEST_SUMMARY, Report, complete, fail, heartbeat, release,
+};
 pub use create::{Admission, Duplicates, NewTodo, Push, Pushed, admit, push};
-pub use default_lease::{DefaultLease, SetDefaultLease, get_default_lease, set_default_lease};
-pub use life::{Disposition, Outcome, State};
+pub use default_lease::{get_default_lease, set_default_lease};
+pub use life::{Outcome, State};
 pub use limits::{Blocked, Reason};
 pub use read::{Detail, GetTodo, ListTodos, PayloadOptions, Search, TodoPage, get_todo, list_todos, search};
 pub use record::{About, AttemptRow, FullRow, Row, ShownState, Todo, end_leases};

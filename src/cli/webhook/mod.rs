@@ -1,7 +1,7 @@
 //! `webhook …` and `quarantine …`.
 
 mod lifecycle;
-mod quarantine;
+pub mod quarantine;
 mod routes;
 mod rules;
 mod show;
@@ -19,16 +19,6 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Connect senders, and say whom to trust and where their deliveries go
-    #[command(subcommand)]
-    Webhook(Box<WebhookCommand>),
-    /// List, release and discard held deliveries
-    #[command(subcommand)]
-    Quarantine(quarantine::Command),
-}
-
-#[derive(clap::Subcommand)]
-pub enum WebhookCommand {
     /// List webhooks, newest first
     List,
     /// Show a webhook's URL, trust, routes, rules and refusals
@@ -55,18 +45,15 @@ impl Command {
     pub async fn run(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
         match self {
-            Self::Quarantine(command) => command.run(&api).await,
-            Self::Webhook(command) => match *command {
-                WebhookCommand::List => api.get(&["webhooks"], &Nothing {}).await?.show(show::list),
-                WebhookCommand::Show(webhook) => show::show(&api, &webhook.id(&api).await?).await,
-                WebhookCommand::Create(flags) => flags.run(&api).await,
-                WebhookCommand::Rotate(flags) => flags.run(&api).await,
-                WebhookCommand::Delete(flags) => flags.run(&api).await,
-                WebhookCommand::Secret(flags) => flags.run(&api).await,
-                WebhookCommand::Trust(flags) => flags.run(&api).await,
-                WebhookCommand::Rules(command) => command.run(&api).await,
-                WebhookCommand::Route(command) => command.run(&api).await,
-            },
+            Self::List => api.get(&["webhooks"], &Nothing {}).await?.show(show::list),
+            Self::Show(webhook) => show::show(&api, &webhook.id(&api).await?).await,
+            Self::Create(flags) => flags.run(&api).await,
+            Self::Rotate(flags) => flags.run(&api).await,
+            Self::Delete(flags) => flags.run(&api).await,
+            Self::Secret(flags) => flags.run(&api).await,
+            Self::Trust(flags) => flags.run(&api).await,
+            Self::Rules(command) => command.run(&api).await,
+            Self::Route(command) => command.run(&api).await,
         }
     }
 }

@@ -6,18 +6,12 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{
-    json_line,
-    keeper::Exit,
-    link::code,
-    output::{LONGEST_SUMMARY, last},
-    work::Supervisor,
-};
+use super::{json_line, keeper::Exit, link::code, output::last, work::Supervisor};
 use crate::{
     access::{Verb, View},
     base::{Code, Secret, Span, TodoId, json},
     cli::{Failure, Outcome, out},
-    todos::{self, AttemptRow, GetTodo, Heartbeat, Outcome::*, PayloadOptions, Report},
+    todos::{self, AttemptRow, GetTodo, Heartbeat, LONGEST_SUMMARY, Outcome::*, PayloadOptions, Report},
 };
 
 /// `EX_TEMPFAIL` of sysexits.h.

@@ -23,6 +23,7 @@ use super::{
 use crate::{
     base::{Code, Error},
     cli::{Failure, Outcome, api, lane::LaneFlags},
+    server::handshake_revisions,
 };
 
 const SESSION_HEADER: &str = "mcp-session-id";
@@ -97,10 +98,6 @@ async fn read_line(mut stdin: BufReader<Stdin>) -> Option<(Vec<u8>, BufReader<St
         is_whole = part().await.is_none_or(|rest| rest.ends_with(b"\n"));
     }
     Some((line, stdin))
-}
-
-fn handshake_revisions() -> &'static [ProtocolVersion] {
-    ProtocolVersion::known_up_to(&ProtocolVersion::LATEST_WITH_INITIALIZE)
 }
 
 fn is_handshake_revision(revision: &Value) -> bool {

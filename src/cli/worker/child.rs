@@ -63,9 +63,7 @@ impl Program {
         let stdout_label = if self.side_by_side { label.clone() } else { String::new() };
         let (ours, theirs) = net::UnixStream::pair()?;
         ours.set_nonblocking(true)?;
-        // By this name the binary is still there after an upgrade has replaced its file.
-        let this = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let keeper = Command::new(this)
+        let keeper = Command::new(files::this_program()?)
             .arg0("switchboard")
             .args([keeper::COMMAND, "--"])
             .args(&self.command)

@@ -9,10 +9,11 @@ use std::{
 use regex::Regex;
 use tokio::{task::JoinSet, time::timeout};
 
-use crate::base::{Secret, text::is_unprintable};
+use crate::{
+    base::{Secret, text::is_unprintable},
+    todos::LONGEST_SUMMARY,
+};
 
-/// The server cuts a summary here, and would keep the wrong end.
-pub const LONGEST_SUMMARY: usize = 2048;
 const LONGEST_LINE: usize = 64 << 10;
 /// What is still in the pipes after the child has gone gets this long to be shown.
 const DRAIN_TIME: Duration = Duration::from_secs(5);

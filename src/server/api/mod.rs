@@ -1,14 +1,8 @@
 //! The operator API. A route is one line that names an operation; its handler, its checks and its
 //! part of the OpenAPI document all follow from that operation's types.
 
-mod accounts;
-mod endpoints;
-mod fleet;
-mod hooks;
 mod openapi;
-mod security;
-mod tokens;
-mod webhooks;
+mod routes;
 
 use std::{
     any::Any,
@@ -39,18 +33,7 @@ use crate::{
 
 const ROOT: &str = "/api/v1";
 
-static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
-    let groups = [
-        endpoints::routes,
-        security::routes,
-        fleet::routes,
-        webhooks::routes,
-        hooks::routes,
-        tokens::routes,
-        accounts::routes,
-    ];
-    groups.into_iter().flat_map(|group| group()).collect()
-});
+static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(routes::all);
 
 struct Route {
     method: Method,

@@ -1,12 +1,10 @@
 //! MCP over streamable HTTP at `/mcp/{slug}`. Nothing is kept between requests, so any node serves any of them.
 
-mod hook_tools;
 mod hosts;
 mod protocol;
 mod session;
 mod stream;
 mod tools;
-mod webhook_tools;
 
 use axum::{
     Extension, Router,
@@ -16,6 +14,7 @@ use axum::{
     routing::get,
 };
 
+pub use self::protocol::handshake_revisions;
 use super::http::{self, ClientIp, LARGEST_CALL, Upload};
 use crate::{
     access::Caller,

@@ -103,7 +103,7 @@ async fn through_rmcp(lane: Lane, mut parts: Parts, body: Bytes) -> Response {
     service.handle(Request::from_parts(parts, Body::from(body))).await.map(Body::new)
 }
 
-fn handshake_revisions() -> &'static [ProtocolVersion] {
+pub fn handshake_revisions() -> &'static [ProtocolVersion] {
     ProtocolVersion::known_up_to(&ProtocolVersion::LATEST_WITH_INITIALIZE)
 }
 

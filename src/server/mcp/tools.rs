@@ -10,17 +10,19 @@ use serde_json::{Value, json};
 use crate::{
     access::{Caller, Permit, Verb},
     base::{Code, Error, Result},
+    hooks,
     node::Node,
     server::{
         arguments::{Reading, conform, is_required, types},
         operation::{Function, Operation, Rendered},
     },
     todos,
+    webhooks::{self, history, replay, routes, rule_edits, tester, trust},
 };
 
 /// What a call does to the world, which clients use to decide when to ask a person.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
+enum Effect {
     Reads,
     /// Each call does something more, and undoes nothing.
     Adds,
@@ -34,9 +36,9 @@ pub enum Effect {
     CallsOut,
 }
 
-pub struct Tool(Effect, Operation<Permit>);
+struct Tool(Effect, Operation<Permit>);
 
-pub fn tool<A, O>(effect: Effect, function: impl Function<Permit, A, O>) -> Tool
+fn tool<A, O>(effect: Effect, function: impl Function<Permit, A, O>) -> Tool
 where
     A: DeserializeOwned + JsonSchema + 'static,
     O: Serialize + Send + 'static,
@@ -44,9 +46,9 @@ where
     Tool(effect, Operation::new(function))
 }
 
-fn of(verb: Verb) -> Option<Tool> {
+fn of(verb: Verb) -> Tool {
     use Effect::*;
-    Some(match verb {
+    match verb {
         Verb::ListTodos => tool(Reads, todos::list_todos),
         Verb::GetTodo => tool(Reads, todos::get_todo),
         Verb::Claim => tool(Adds, todos::claim),
@@ -57,16 +59,38 @@ fn of(verb: Verb) -> Option<Tool> {
         Verb::Heartbeat => tool(Adds, todos::heartbeat),
         Verb::GetDefaultLease => tool(Reads, todos::get_default_lease),
         Verb::SetDefaultLease => tool(Replaces, todos::set_default_lease),
-        _ => return super::webhook_tools::tool(verb).or_else(|| super::hook_tools::tool(verb)),
-    })
+        Verb::CreateWebhook => tool(Adds, webhooks::create_webhook),
+        Verb::ListWebhooks => tool(Reads, webhooks::list_webhooks),
+        Verb::RotateWebhook => tool(Renews, webhooks::rotate_webhook),
+        Verb::DeleteWebhook => tool(Replaces, webhooks::delete_webhook),
+        Verb::SetTrustedActors => tool(Replaces, trust::set_trusted_actors),
+        Verb::ClearTrustedActors => tool(Replaces, trust::clear_trusted_actors),
+        Verb::AddWebhookRoute => tool(Settles, routes::add_webhook_route),
+        Verb::ListWebhookRoutes => tool(Reads, routes::list_webhook_routes),
+        Verb::RemoveWebhookRoute => tool(Replaces, routes::remove_webhook_route),
+        Verb::ListWebhookRules => tool(Reads, rule_edits::list_webhook_rules),
+        Verb::SetWebhookRules => tool(Replaces, rule_edits::set_webhook_rules),
+        Verb::AddWebhookRule => tool(Adds, rule_edits::add_webhook_rule),
+        Verb::UpdateWebhookRule => tool(Replaces, rule_edits::update_webhook_rule),
+        Verb::MoveWebhookRule => tool(Settles, rule_edits::move_webhook_rule),
+        Verb::RemoveWebhookRule => tool(Replaces, rule_edits::remove_webhook_rule),
+        Verb::TestWebhookRules => tool(Reads, tester::test_webhook_rules),
+        Verb::ListWebhookEvents => tool(Reads, history::list_webhook_events),
+        Verb::GetWebhookEvent => tool(Reads, history::get_webhook_event),
+        Verb::ReplayWebhookEvent => tool(CallsOut, replay::replay_webhook_event),
+        Verb::CreateNotifyHook => tool(CallsOut, hooks::create_notify_hook),
+        Verb::ListNotifyHooks => tool(Reads, hooks::list_notify_hooks),
+        Verb::RotateNotifyHook => tool(Renews, hooks::rotate_notify_hook),
+        Verb::DeleteNotifyHook => tool(Replaces, hooks::delete_notify_hook),
+    }
 }
 
 /// In the order of [`Verb::ALL`].
-static TOOLS: LazyLock<Vec<Option<Tool>>> = LazyLock::new(|| Verb::ALL.iter().copied().map(of).collect());
+static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| Verb::ALL.iter().copied().map(of).collect());
 
 pub async fn call(node: Node, caller: &Caller, verb: Verb, arguments: Value) -> Result<Rendered> {
     let permit = caller.authorize(node, verb)?;
-    let Some(Tool(_, operation)) = &TOOLS[verb as usize] else { return Err(Error::not_found("no such tool")) };
+    let Tool(_, operation) = &TOOLS[verb as usize];
     let arguments =
         conform(operation.schema(), if arguments.is_null() { json!({}) } else { arguments }, Reading::Lenient, "")?;
     operation.run(node, permit, arguments).await.map_err(|e| match e.code {
@@ -78,7 +102,7 @@ pub async fn call(node: Node, caller: &Caller, verb: Verb, arguments: Value) -> 
 
 pub fn list(caller: &Caller) -> Vec<model::Tool> {
     let describe = |verb: Verb| {
-        let Tool(effect, operation) = TOOLS[verb as usize].as_ref()?;
+        let Tool(effect, operation) = &TOOLS[verb as usize];
         let mut schema = plain(operation.schema(), false);
         if let (Verb::Complete, Some(properties)) = (verb, schema["properties"].as_object_mut()) {
             match caller.endpoint().terms.handoff_to.as_slice() {
@@ -94,9 +118,9 @@ pub fn list(caller: &Caller) -> Vec<model::Tool> {
             .destructive(matches!(effect, Effect::Replaces | Effect::Renews))
             .idempotent(matches!(effect, Effect::Reads | Effect::Settles | Effect::Replaces))
             .open_world(*effect == Effect::CallsOut);
-        Some(model::Tool::new(verb.name(), verb.summary(), model::object(schema)).with_annotations(annotations))
+        model::Tool::new(verb.name(), verb.summary(), model::object(schema)).with_annotations(annotations)
     };
-    caller.verbs().iter().filter_map(describe).collect()
+    caller.verbs().iter().map(describe).collect()
 }
 
 /// The few keywords that every client takes. Null is named only where it is a value and not just "not given".

@@ -14,7 +14,7 @@ use crate::{
         Client, DEVICE_GRANT, Reason, Refusal, Resource, device,
         exchange::{self, Asker},
     },
-    base::Secret,
+    base::{Secret, json},
     node::Node,
     server::{
         http::{Upload, header_text},
@@ -25,7 +25,7 @@ use crate::{
 /// Every client is public. One that asks for a secret reads in the answer that it has none.
 pub async fn register(node: Node, request: Request) -> Result<Response, Refusal> {
     let body = Upload::new(request.into_body()).whole(LARGEST_FORM).await?;
-    let registration = crate::base::json::parse(&String::from_utf8_lossy(&body)).map_err(|_| {
+    let registration = json::parse(&String::from_utf8_lossy(&body)).map_err(|_| {
         Reason::InvalidClientMetadata.because("send a JSON object with a list redirect_uris and a string client_name")
     })?;
     let (client, issued_at) = Client::register(node, registration).await?;
@@ -59,7 +59,7 @@ pub async fn token(node: Node, request: Request) -> Result<Response, Refusal> {
 
 pub async fn revoke(node: Node, request: Request) -> Result<Response, Refusal> {
     let form = form(request).await?;
-    let client = Some(form.one("client_id").to_owned()).filter(|id| !id.is_empty());
+    let client = form.given("client_id").map(str::to_owned);
     exchange::revoke(node, required(&form, "token")?.to_owned().into(), client).await??;
     Ok(Json(json!({})).into_response())
 }

@@ -153,7 +153,8 @@ async fn revoking_either_token_ends_the_grant_even_against_a_racing_refresh() {
             _ => refreshed.refused(400, "invalid_grant"),
         }
     }
-    let (tokens, other) = (client.connect(&browser, &lane.url, &["claim"]).await, super::Client::register(&client.url).await);
+    let (tokens, other) =
+        (client.connect(&browser, &lane.url, &["claim"]).await, super::Client::register(&client.url).await);
     other.post("revoke", &[("token", &text(&tokens["access_token"]))]).await.refused(400, "another client");
     assert!(works(&lane, &tokens).await);
     client.post("revoke", &[("token", &lane.token)]).await.ok();
