@@ -127,6 +127,21 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// A key is shown once, in the answer to the first click; a second click would replace that with a refusal.
+let confirmedAt = -Infinity;
+addEventListener("submit", (event) => {
+  if (event.submitter?.getAttribute("name") !== "once") return;
+  if (event.timeStamp - confirmedAt < 10_000) event.preventDefault();
+  else confirmedAt = event.timeStamp;
+});
+
+// What a form achieved is news once, and the live page may soon say otherwise.
+const done = document.getElementById("done");
+if (done) {
+  history.replaceState(null, "", location.pathname);
+  setTimeout(() => (done.style.visibility = "hidden"), 10_000);
+}
+
 document.documentElement.classList.add("scripted");
 const indicator = document.getElementById("live");
 if (indicator && document.querySelector("[data-live]")) keepLive(indicator);

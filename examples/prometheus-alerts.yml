@@ -11,26 +11,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} or its database does not answer"
 
-      # A paused queue, or one out of budget, also sets off the next two.
-      - alert: SwitchboardQueueUnclaimed
-        expr: |
-          max by (queue) (switchboard_queue_oldest_pending_seconds) > 900
-            unless max by (queue) (switchboard_queue_todos{state="claimed"}) > 0
-            unless sum by (queue) (increase(switchboard_todos_claimed_total[15m])) > 0
-        for: 5m
+      # Nobody claims, or the worker hangs, or it only fails or releases.
+      - alert: SwitchboardQueueStalled
+        expr: max by (queue) (max_over_time(switchboard_queue_stalled[5m])) > 0
+        for: 15m
         labels: { severity: page }
         annotations:
-          summary: "Nobody claims from {{ $labels.queue }}"
-
-      # Catches a worker that hangs, or only fails or releases.
-      - alert: SwitchboardQueueCompletesNothing
-        expr: |
-          sum by (queue) (max by (queue, state) (switchboard_queue_todos{state!="dead"})) > 0
-            unless sum by (queue) (increase(switchboard_todos_completed_total[10m])) > 0
-        for: 2h
-        labels: { severity: page }
-        annotations:
-          summary: "{{ $labels.queue }} has work and has completed none in two hours"
+          summary: "{{ $labels.queue }} is stalled on {{ $value }} of your lanes"
 
       # Set this to a few times your busiest hour.
       - alert: SwitchboardRunaway

@@ -51,12 +51,17 @@ impl Permit {
 
     /// False for a todo token and any todo but its own, which history then shows as a refusal.
     pub fn reaches(&self, node: Node, todo: &TodoId) -> bool {
-        match &self.holder {
-            Holder::Caller(caller, verb) if caller.todo_id.as_ref().is_some_and(|own| own != todo) => {
-                caller.note_refusal(node, *verb);
-                false
-            }
-            _ => true,
+        let is_anothers = self.caller().and_then(|caller| caller.todo_id.as_ref()).is_some_and(|own| own != todo);
+        if is_anothers {
+            self.note_refusal(node);
+        }
+        !is_anothers
+    }
+
+    /// Has history show that this call tried something that the lane may not do.
+    pub fn note_refusal(&self, node: Node) {
+        if let Holder::Caller(caller, verb) = &self.holder {
+            caller.note_refusal(node, *verb);
         }
     }
 

@@ -89,7 +89,7 @@ pub struct Vault(SecretBox<[u8; 32]>);
 impl Vault {
     /// Reads 32 bytes written as hex or base64.
     pub fn parse(key: &Secret) -> Result<Self> {
-        let text = key.expose().trim();
+        let text = key.expose().trim_start_matches('\u{feff}').trim();
         let bytes = hex::decode(text).ok().or_else(|| BASE64_STANDARD.decode(text).ok());
         let key = bytes.and_then(|bytes| bytes.try_into().ok()).ok_or_else(|| {
             Error::invalid("the key must be 32 bytes as hex or base64; `openssl rand -hex 32` makes one")

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::{
     Failure, Global, Outcome,
+    api::variable,
     out::{self, say},
 };
 use crate::{
@@ -51,7 +52,8 @@ impl Source {
 
     fn where_the_key_is(&self) -> String {
         let file = node::data_dir(self.data_dir.as_deref()).ok().map(|dir| dir.join("secret.key"));
-        file.filter(|file| file.exists())
+        let on_sqlite = matches!(self.location(), Ok(Location::Sqlite(_)));
+        file.filter(|file| on_sqlite && file.exists() && variable("SWITCHBOARD_SECRET_ENCRYPTION_KEY").is_none())
             .map_or("the value of SWITCHBOARD_SECRET_ENCRYPTION_KEY".into(), |file| file.display().to_string())
     }
 }
@@ -60,10 +62,11 @@ impl Command {
     pub async fn run(self, global: Global) -> Outcome {
         let (answer, summary, advice) = match self {
             Self::Backup { file, source } => {
-                let bytes = db::backup(&source.location()?, &file)?;
+                let from = source.location()?;
+                let bytes = db::backup(&from, &file)?;
                 (
                     json!({"file": file.to_string_lossy(), "bytes": bytes}),
-                    format!("Backed up to {} ({}).", file.display(), HumanBytes(bytes)),
+                    format!("Backed up {from} to {} ({}).", file.display(), HumanBytes(bytes)),
                     format!(
                         "Keep the encryption key too, apart from the backup: {}. No server starts on the backup without it.",
                         source.where_the_key_is()

@@ -58,6 +58,9 @@ fn unix_lines(text: &str) -> String {
 pub fn with_lane(earlier: &str, mcp_url: &str, token: &Secret) -> String {
     let name = |line: &str| line.split('=').next().and_then(|name| name.split_whitespace().last()).map(str::to_owned);
     let earlier = unix_lines(earlier);
-    let others = earlier.lines().filter(|line| name(line).is_none_or(|name| name != URL && name != TOKEN));
-    others.map(|line| format!("{line}\n")).chain([format!("{URL}={mcp_url}\n{TOKEN}={}\n", token.expose())]).collect()
+    let (ours, others): (Vec<_>, Vec<_>) =
+        earlier.lines().partition(|line| name(line).is_some_and(|name| name == URL || name == TOKEN));
+    let export = if ours.iter().any(|line| line.trim_start().starts_with("export ")) { "export " } else { "" };
+    let lane = format!("{export}{URL}={mcp_url}\n{export}{TOKEN}={}\n", token.expose());
+    others.into_iter().map(|line| format!("{line}\n")).chain([lane]).collect()
 }

@@ -14,7 +14,8 @@ mod sqlite;
 mod tx;
 
 use std::{
-    path::PathBuf,
+    fmt,
+    path::{self, PathBuf},
     str::FromStr,
     sync::atomic::{AtomicI64, Ordering},
 };
@@ -45,6 +46,15 @@ impl Location {
     }
 }
 
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(path) => path.display().fmt(f),
+            Self::Postgres(_) => f.write_str("PostgreSQL"),
+        }
+    }
+}
+
 impl FromStr for Location {
     type Err = Error;
 
@@ -52,7 +62,9 @@ impl FromStr for Location {
         match url.trim().split_once(':') {
             Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(url.trim().to_owned().into())),
             Some(("sqlite", path)) if !path.is_empty() => {
-                Ok(Self::Sqlite(path.strip_prefix("//").unwrap_or(path).into()))
+                // Absolute, so that SQLite takes no name for a URI or for `:memory:`.
+                let path = path::absolute(path.strip_prefix("//").unwrap_or(path));
+                path.map(Self::Sqlite).map_err(|e| Error::invalid(format!("the database's path is wrong: {e}")))
             }
             _ => Err(Error::invalid("a database URL is postgres://USER:PASSWORD@HOST/NAME or sqlite:PATH")),
         }
@@ -112,7 +124,7 @@ impl Db {
         self.lookup("SELECT now_ms()", &[]).await?.ok_or_else(|| Error::internal("the clock gave no row"))
     }
 
-    /// Leaves a SQLite database whole in its one file.
+    /// Leaves a SQLite database whole in its one file, unless another program is reading it.
     pub fn close(&self) {
         if let Self::Sqlite(db) = self {
             db.checkpoint();
@@ -121,7 +133,7 @@ impl Db {
 }
 
 /// Trouble that passes, which a caller should retry. Every request meets it, so it is a warning only once a second.
-fn unavailable(cause: impl std::fmt::Display) -> Error {
+fn unavailable(cause: impl fmt::Display) -> Error {
     static WARNED_AT: AtomicI64 = AtomicI64::new(0);
     let second = jiff::Timestamp::now().as_second();
     match WARNED_AT.swap(second, Ordering::Relaxed) == second {

@@ -16,7 +16,7 @@ use futures_util::{TryStreamExt, future::try_join};
 use tokio::time::timeout;
 use tokio_postgres::{
     Client, Config, SimpleQueryMessage,
-    error::DbError,
+    error::{DbError, SqlState},
     types::{FromSql, IsNull, ToSql, Type, to_sql_checked},
 };
 
@@ -96,11 +96,12 @@ impl Postgres {
         let tx::Link::Postgres(link) = &mut tx.link else { unreachable!("this module makes only PostgreSQL links") };
         match effects {
             Some(effects) => {
+                link.committing = true;
                 link.end("COMMIT").await?;
                 effects.run(|signal| self.relay.send(signal));
             }
             // A connection that stalled is dropped instead, which rolls back too.
-            None if *link.busy.get_mut() => {}
+            None if *link.spoilt.get_mut() => {}
             None => drop(link.end("ROLLBACK").await),
         }
         Ok(())
@@ -112,8 +113,9 @@ pub(super) struct Link {
     /// BEGIN and locks travel with the next statement, which saves each its round trip.
     preamble: Mutex<String>,
     in_transaction: bool,
-    /// A request has been sent and its answer not seen.
-    busy: AtomicBool,
+    committing: bool,
+    /// Not to be used again, as when a request has been sent and its answer not seen.
+    spoilt: AtomicBool,
 }
 
 impl Link {
@@ -123,7 +125,8 @@ impl Link {
             client: Some(client.map_err(|e| unavailable(chain(&e)))?),
             preamble: Mutex::new(preamble.into()),
             in_transaction: !preamble.is_empty(),
-            busy: false.into(),
+            committing: false,
+            spoilt: false.into(),
         })
     }
 
@@ -144,9 +147,11 @@ impl Link {
     }
 
     async fn patiently<T>(&self, request: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        self.busy.store(true, Ordering::Relaxed);
+        self.spoilt.store(true, Ordering::Relaxed);
         let answer = timeout(PATIENCE, request).await.map_err(|_| unavailable("no answer in time"))?;
-        self.busy.store(false, Ordering::Relaxed);
+        // A session can stay read-only after its database has stopped being so.
+        let read_only = answer.as_ref().is_err_and(|e| e.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION));
+        self.spoilt.store(read_only, Ordering::Relaxed);
         answer.map_err(failure)
     }
 
@@ -184,10 +189,22 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        if let Some(client) = self.client.take_if(|_| self.in_transaction || *self.busy.get_mut()) {
-            drop(Object::take(client));
+        match self.client.take_if(|_| self.in_transaction || *self.spoilt.get_mut()) {
+            Some(client) if self.committing => drop(tokio::spawn(outwait(client))),
+            Some(client) => drop(Object::take(client)),
+            None => {}
         }
     }
+}
+
+/// A commit that waits for a standby heeds no time-out, and does not notice that its client has left. So it keeps
+/// its place in the pool, or such backends would use up the server's connections.
+async fn outwait(client: Object) {
+    tokio::select! {
+        _ = client.batch_execute("") => {}
+        () = relay::LOST.notified() => {}
+    }
+    drop(Object::take(client));
 }
 
 /// Any other encoding would refuse some deliveries, and only when they came.

@@ -100,8 +100,10 @@ impl Sqlite {
     }
 
     pub fn checkpoint(&self) {
-        if let Err(e) = connect(&self.path, "PRAGMA busy_timeout = 500; PRAGMA wal_checkpoint(TRUNCATE)") {
-            tracing::warn!("the write-ahead log stays until the next start: {e}");
+        let tx = connect(&self.path, "PRAGMA busy_timeout = 500; PRAGMA fullfsync = ON").map_err(failure);
+        // The row's first column says whether a reader stood in the way.
+        if !matches!(tx.and_then(|tx| ready(tx.one("PRAGMA wal_checkpoint(TRUNCATE)", &[]))), Ok(false)) {
+            tracing::warn!("the write-ahead log stays until the next start; keep it with the database file");
         }
     }
 }

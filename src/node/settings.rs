@@ -154,6 +154,10 @@ fn range(text: &str) -> Result<IpNet, &'static str> {
 fn retention(text: &str) -> Result<Span, String> {
     match Span::try_from(text.to_owned())? {
         Span(0) => Err("0 would forget each delivery at once; to keep everything write 5200w".into()),
+        // Whoever writes 30 or 6M means days or months, and would lose all that is older than seconds or minutes.
+        _ if text.trim().ends_with(|c: char| c.is_ascii_digit() || c == 'M') => {
+            Err("give a unit, such as 30d or 26w; m is minutes".into())
+        }
         span => Ok(span),
     }
 }

@@ -114,10 +114,10 @@ impl Metrics {
     }
 
     async fn add_depths(&self, node: Node, registry: &mut Registry) -> Result<()> {
-        let (now, depths) = (node.db.now().await?, queues::depths(node).await?);
+        let (now, (endpoints, survey)) = (node.db.now().await?, queues::Survey::for_all(node).await?);
         let (todos, ages) = (Family::<Labels<2>, Gauge>::default(), Family::<Labels<1>, Gauge>::default());
         let mut oldest = BTreeMap::<String, Time>::new();
-        for depth in depths.iter() {
+        for depth in survey.all_depths() {
             let queue = self.queue_label(&depth.queue);
             let states = [
                 ("pending", depth.pending),
@@ -134,6 +134,11 @@ impl Metrics {
         for (queue, since) in oldest {
             ages.get_or_create(&[("queue", queue)]).set(now.since(since).0);
         }
+        let stalled = Family::<Labels<1>, Gauge>::default();
+        for row in endpoints.iter().flat_map(|endpoint| survey.queues(endpoint)) {
+            stalled.get_or_create(&[("queue", self.queue_label(&row.queue))]).inc_by(row.stall.is_some().into());
+        }
+        registry.register("queue_stalled", "Endpoints on which the queue is stalled", stalled);
         registry.register("queue_todos", "Unfinished todos, over all endpoints", todos);
         registry.register("queue_oldest_pending_seconds", "How long the oldest pending todo has waited", ages);
         Ok(())

@@ -17,6 +17,8 @@ mod web;
 use axum::{
     Router,
     extract::State,
+    http::HeaderMap,
+    response::{IntoResponse, Response},
     routing::{get, post},
 };
 use tokio::signal::unix::{SignalKind, signal};
@@ -65,9 +67,17 @@ fn router(node: Node) -> Router {
         .merge(signin::routes())
         .merge(oauth::routes())
         .merge(web::routes())
-        .method_not_allowed_fallback(async || {
-            Code::MethodNotAllowed.because("this route takes another method; see the Allow header")
+        .method_not_allowed_fallback(async |headers: HeaderMap| {
+            astray(&headers, Code::MethodNotAllowed.because("this route takes another method; see the Allow header"))
         })
-        .fallback(async || Error::not_found("no such route"));
+        .fallback(async |headers: HeaderMap| astray(&headers, Error::not_found("no such route")));
     metrics::attach(node, routes).with_state(node)
+}
+
+/// A page for a browser, and JSON for anything else.
+fn astray(headers: &HeaderMap, error: Error) -> Response {
+    match http::header_text(headers, "accept").is_some_and(|kinds| kinds.contains("text/html")) {
+        true => web::PageError(error).into_response(),
+        false => error.into_response(),
+    }
 }

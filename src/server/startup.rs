@@ -53,11 +53,12 @@ pub async fn start(settings: Settings) -> Result<Started> {
     let hub = Arc::new(Hub::default());
     let signalled = hub.clone();
     let db = Db::open(&location, Arc::new(move |signal| signalled.signal(signal))).await?;
-    let vault = match given_key {
-        Some(vault) => vault,
-        None => key_file(&db, &data_dir.join("secret.key")).await?,
+    let key_path = data_dir.join("secret.key");
+    let (vault, origin) = match given_key {
+        Some(vault) => (vault, KEY_SETTING.into()),
+        None => (key_file(&db, &key_path).await?, key_path.display().to_string()),
     };
-    check_key(&db, &vault).await?;
+    check_key(&db, &vault, origin).await?;
     let node = node::State::start(settings, listener.local_addr().map_err(Error::internal)?, db, vault, hub);
     Ok(Started { node, listener, data_dir, _only_server: only_server })
 }
@@ -107,18 +108,21 @@ async fn key_file(db: &Db, path: &Path) -> Result<Vault> {
         }
         files::write_private(path, &format!("{}\n", random_hex::<32>()))?;
     }
-    let key = Secret::from(fs::read_to_string(path).map_err(|e| files::failure("read", path, e))?);
-    Vault::parse(&key).map_err(|e| e.about(path.display()))
+    let bytes = fs::read(path).map_err(|e| files::failure("read", path, e))?;
+    let key = Secret::from(encoding_rs::UTF_8.decode(&bytes).0.into_owned());
+    Vault::parse(&key)
+        .map_err(|_| files::failure("use", path, "it holds no key of 32 bytes; restore it from your copy"))
 }
 
 /// The first key that a database meets is its key.
-async fn check_key(db: &Db, vault: &Vault) -> Result<()> {
+async fn check_key(db: &Db, vault: &Vault, origin: String) -> Result<()> {
     let ours = vault.mac("key check", b"").to_vec();
     let check = async move |tx: &Tx| {
         tx.execute("UPDATE installation SET key_check = $1 WHERE key_check IS NULL", &[&ours]).await?;
         if tx.one::<Vec<u8>>("SELECT key_check FROM installation", &[]).await? != ours {
-            return Err(Error::invalid("this key does not match the database; use the key that it was made with")
-                .about(KEY_SETTING));
+            return Err(
+                Error::invalid("this key does not match the database; use the key that it was made with").about(origin)
+            );
         }
         Ok(())
     };

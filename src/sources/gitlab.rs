@@ -89,9 +89,13 @@ fn action(payload: &Value) -> Option<&str> {
     })
 }
 
-/// GitLab gives authors only as numbers, so only the sender can be named.
+/// GitLab gives authors only as numbers, so one who is not the sender is named like `#42`.
 pub(super) fn actors(payload: &Value) -> Actors {
-    Actors { sender: payload.name("/user/username").or_else(|| payload.name("/user_username")), ..Actors::default() }
+    let sender = payload.name("/user/username").or_else(|| payload.name("/user_username"));
+    let other = |pointer| payload.integer(pointer).filter(|id| payload["user"]["id"] != *id).map(|id| format!("#{id}"));
+    let thread_author = other("/issue/author_id").or_else(|| other("/merge_request/author_id"));
+    let author = other("/object_attributes/author_id").or_else(|| thread_author.as_ref().and(sender.clone()));
+    Actors { sender, author, thread_author }
 }
 
 pub(super) fn issue(payload: &Value) -> Option<Issue> {

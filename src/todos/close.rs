@@ -138,7 +138,11 @@ async fn close(node: Node, permit: Permit, outcome: Outcome, args: Complete) -> 
         let (mut todo, now) = lock_held(node, tx, &permit, &report.id).await?;
         if todo.life.close(now, &proof, outcome, note, endpoint.terms.attempts_allowed())? {
             if let Some(next) = next {
-                let next_id = next.make(node, tx, endpoint, target, &todo).await?;
+                let next_id = next.make(node, tx, endpoint, target, &todo).await.inspect_err(|e| {
+                    if e.code == Code::Forbidden {
+                        permit.note_refusal(node);
+                    }
+                })?;
                 todo.life.amend_ending(|end| end.next_id = Some(next_id));
             }
             todo.save(node, tx, endpoint, result.as_ref()).await?;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{queues::restart_clock, sweep::settle_in};
+use super::{queues::marks, sweep::settle_in};
 use crate::{
     access::{Budget, Endpoint},
     base::{EndpointId, Error, Result, Span, Time},
@@ -114,7 +114,7 @@ pub(super) async fn spend(tx: &Tx, endpoint: &Endpoint, now: Time) -> Result<()>
     let forget = "DELETE FROM budget_claims WHERE endpoint_id = $1 AND number <= $2 AND at <= $3";
     tx.execute(forget, &[&endpoint.id, &(number - budget.claims), &(now - Span(budget.window_seconds))]).await?;
     match spent_until(tx, &endpoint.id, budget).await? {
-        Some((opens, _)) => restart_clock(tx, &endpoint.id, None, opens).await,
+        Some((opens, _)) => marks::set(tx, &endpoint.id, marks::BUDGET_OPENS, opens).await,
         None => Ok(()),
     }
 }

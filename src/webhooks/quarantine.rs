@@ -40,7 +40,13 @@ pub(super) async fn hold(
         forget_oldest_strangers(tx, webhook).await?;
     }
     let text = format!("Delivery {event} to {webhook} is held ({reason}); see `switchboard quarantine list`");
-    outbound::notify_trouble(tx, endpoint, webhook, Notice::new(Topic::DeliveryHeld, &reason.to_string(), text)).await
+    let notice = Notice::new(Topic::DeliveryHeld, &reason.to_string(), text);
+    outbound::notify_trouble(tx, endpoint, &trouble(webhook, reason), notice).await
+}
+
+/// Each reason backs off by itself, or a stream of strangers would silence a broken rule.
+fn trouble(webhook: &WebhookId, reason: HoldReason) -> String {
+    format!("{webhook} {reason}")
 }
 
 /// Anyone can comment on a public repository, and that must not fill the disk.
@@ -177,10 +183,10 @@ impl Held {
         if tx.execute("DELETE FROM holds WHERE event_id = $1", &[&self.event.id]).await? == 0 {
             return Err(not_held(self.event.id));
         }
-        let more = "SELECT EXISTS (SELECT 1 FROM holds WHERE webhook_id = $1)";
+        let more = "SELECT EXISTS (SELECT 1 FROM holds WHERE webhook_id = $1 AND reason = $2)";
         match targets.iter().find(|target| target.is_active()) {
-            Some(told) if !tx.one::<bool>(more, &[&self.webhook.id]).await? => {
-                outbound::trouble_over(tx, told, Topic::DeliveryHeld, &self.webhook.id).await
+            Some(told) if !tx.one::<bool>(more, &[&self.webhook.id, &self.reason]).await? => {
+                outbound::trouble_over(tx, told, Topic::DeliveryHeld, &trouble(&self.webhook.id, self.reason)).await
             }
             _ => Ok(()),
         }

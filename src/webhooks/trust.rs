@@ -123,9 +123,10 @@ impl TrustedActors {
             || self.actor_ids.iter().flatten().any(|id| id == name)
     }
 
-    /// Whether this is `asked`, perhaps with names added since.
+    /// Whether this is `asked`, perhaps with names added or the match made stricter since.
     pub(super) fn covers(&self, asked: &Self) -> bool {
-        (self.allow_all, self.matching) == (asked.allow_all, asked.matching)
+        self.allow_all == asked.allow_all
+            && (self.matching == asked.matching || self.matching == Some(Match::Both))
             && asked.names().iter().all(|name| self.lists(name))
     }
 

@@ -38,6 +38,10 @@ impl RotateFlags {
     pub async fn rotate(self, global: Global) -> Outcome {
         let path = self.env_file.as_deref();
         let earlier = path.filter(|path| path.is_file()).map(env_file::read_text).transpose()?.unwrap_or_default();
+        if let Some(path) = path.filter(|_| earlier.trim_start().starts_with('{')) {
+            let why = "it is JSON, not an env file; rotate without --env-file to be shown a new .mcp.json";
+            return Err(files::failure("write", path, why).into());
+        }
         // Replacing a link would leave the old key in the file that it points to.
         let file = path.map(|path| files::Pending::at(&path.canonicalize().unwrap_or(path.into()))).transpose()?;
         let api = Api::connect(global).await?;

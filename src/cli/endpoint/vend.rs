@@ -80,6 +80,13 @@ impl Flags {
             (Some(file), Some(reveal)) => {
                 save_key(file, "", &vended.value.mcp_url, &reveal, &mut vended.json).map(|()| self.env_file)?
             }
+            (Some(_), None) if !vended.value.dry_run => {
+                let slug = &vended.value.endpoint.slug;
+                out::warn(&format!(
+                    "The env file was not written, since a key is shown only once; `switchboard endpoint rotate {slug} --env-file FILE` makes a new one."
+                ));
+                None
+            }
             _ => None,
         };
         vended.show(|vended| reveal(vended, saved.as_deref()))?;

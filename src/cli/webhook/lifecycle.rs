@@ -15,6 +15,7 @@ use crate::{
         out::{self, Consent, say},
         terms,
     },
+    events::TrustMode,
     sources::Source,
     webhooks::{
         self, CreateWebhook, Revealed, RotateWebhook, WebhookRow,
@@ -107,7 +108,14 @@ impl Rotate {
         }
         let request = RotateWebhook { webhook_id: id.clone(), grace_seconds: grace.map(|grace| grace.0) };
         let end = grace.map_or("has stopped working".into(), |grace| format!("works for another {grace}"));
-        reveal(&api.post(&["webhooks", &id, "rotate"], &request).await?, &format!("Rotated {id}. The old URL {end}."))
+        let rotated: Answer<Revealed> = api.post(&["webhooks", &id, "rotate"], &request).await?;
+        reveal(&rotated, &format!("Rotated {id}. The old URL {end}."))?;
+        if rotated.value.signing_secret.is_none() && rotated.value.webhook.trust_mode == TrustMode::Signed {
+            out::warn(
+                "The secret is one that you supplied, and it was kept; `switchboard webhook secret` replaces it.",
+            );
+        }
+        Ok(())
     }
 }
 

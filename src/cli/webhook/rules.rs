@@ -7,6 +7,7 @@ use std::{
 
 use reqwest::Method;
 use serde_json::{Map, Value, json};
+use serde_with::rust::maps_duplicate_key_is_error;
 
 use super::{Named, warn};
 use crate::{
@@ -72,7 +73,14 @@ fn header(text: &str) -> Result<(String, String), &'static str> {
 /// The fields of a rule file. A bare list stands for its `rules`.
 fn read(path: &Path) -> Outcome<Map<String, Value>> {
     let refuse = |why: &str| files::failure("use", path, why).into();
-    match serde_json::from_str(&env_file::read_text(path)?) {
+    let text = env_file::read_text(path)?;
+    let mut again = serde_json::Deserializer::from_str(&text);
+    let repeats_a_key =
+        maps_duplicate_key_is_error::deserialize::<_, BTreeMap<_, _>, String, Value>(&mut again).is_err();
+    match serde_json::from_str(&text) {
+        Ok(Value::Object(_)) if repeats_a_key => {
+            Err(refuse("it has rules, default_action or params twice; merge the two, or the first would be lost"))
+        }
         Ok(Value::Array(rules)) => Ok(Map::from_iter([("rules".into(), rules.into())])),
         Ok(Value::Object(fields)) if fields.get("rules").is_some_and(Value::is_array) => Ok(fields),
         Ok(_) => Err(refuse(r#"it has no list of rules; write {"rules": [{"expr": …, "action": …}]}"#)),

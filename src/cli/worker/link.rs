@@ -46,7 +46,7 @@ impl Link {
             let file = self.flags.env_file.as_deref().filter(|path| path.is_file());
             match file.and_then(|_| self.flags.connect().ok()).filter(is_new) {
                 Some(lane) => {
-                    out::warn("The key was refused; using the new one in the env file.");
+                    out::warn("Using the new key in the env file.");
                     self.lane.replace(lane);
                 }
                 None if Instant::now() >= deadline => return false,
@@ -54,6 +54,11 @@ impl Link {
             }
         }
         true
+    }
+
+    /// A todo token ends with the key that made it, so a claim should use the newest even while the old one has grace.
+    pub async fn take_newest_key(&self) {
+        self.find_new_key(&self.lane(), Duration::ZERO).await;
     }
 
     /// Says so once for each outage.

@@ -205,6 +205,7 @@ impl Supervisor {
     }
 
     async fn claim(&self) -> Outcome<Option<Job>> {
+        self.link.take_newest_key().await;
         let claim =
             self.link.insist(self.wait.duration(), async |lane| lane.call_as(Verb::ClaimNext, &self.request).await);
         let mut claim = pin!(claim);

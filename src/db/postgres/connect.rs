@@ -58,6 +58,12 @@ impl Connector {
         if config.get_application_name().is_none() {
             config.application_name("switchboard");
         }
+        // The driver starts TLS only with a host that has a name.
+        if config.get_hosts().is_empty() {
+            for address in config.get_hostaddrs().to_vec() {
+                config.host(address.to_string());
+            }
+        }
         let is_local = |host: &Host| matches!(host, Host::Unix(_));
         let mode = match mode {
             _ if config.get_hostaddrs().is_empty() && config.get_hosts().iter().all(is_local) => Mode::Disable,

@@ -8,7 +8,7 @@ use std::{collections::HashSet, convert::Infallible, time::Duration};
 use deadpool_postgres::Pool;
 use futures_util::{StreamExt, stream::poll_fn};
 use tokio::{
-    sync::mpsc,
+    sync::{Notify, mpsc},
     time::{sleep, timeout},
 };
 use tokio_postgres::{AsyncMessage, Client};
@@ -23,6 +23,9 @@ use crate::{
 const SIGNALS_PER_MESSAGE: usize = 150;
 const GATHER: Duration = Duration::from_millis(10);
 const RETRY: Duration = Duration::from_millis(500);
+
+/// Tells that the database has stopped answering the listener.
+pub static LOST: Notify = Notify::const_new();
 
 /// Shows that one connection hears `other`. A transaction pooler fails this, and nothing else gives
 /// one away until it is under load, so this comes before any prepared statement.
@@ -67,6 +70,7 @@ impl Relay {
                 tracing::warn!("not hearing other nodes: {}", chain(&*e));
                 // After a failover the idle connections are as dead as this one, and each would cost a request.
                 pool.retain(|_, _| false);
+                LOST.notify_waiters();
                 sleep(RETRY).await;
             }
         });

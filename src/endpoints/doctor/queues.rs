@@ -3,7 +3,7 @@
 use super::{Finding, Fleet, Kind};
 use crate::{
     access::{Endpoint, Grant},
-    base::{Result, text::count},
+    base::{Result, Span, text::count},
     db::Tx,
     todos::queues::{Depth, QueueRow, Stall},
 };
@@ -15,7 +15,7 @@ pub(super) async fn examine(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
         if endpoint.is_active() {
             findings.extend(fleet.survey.queues(endpoint).iter().filter_map(|row| stalled(endpoint, row)));
             findings.extend(depths.iter().filter(|depth| depth.dead > 0).map(|depth| dead_letters(endpoint, depth)));
-        } else if let live @ 1.. = depths.iter().map(Depth::live).sum::<i64>() {
+        } else if let live @ 1.. = depths.iter().map(|depth| depth.live() + depth.dead).sum::<i64>() {
             ended.push((endpoint, live));
         }
     }
@@ -57,8 +57,9 @@ fn stalled(endpoint: &Endpoint, row: &QueueRow) -> Option<Finding> {
             pause("worker completes nothing"),
         ),
     };
-    let live = count(row.pending + row.claimed + row.retrying, "unfinished todo");
-    let message = format!("Queue {queue} is stalled: {live}, and {stall}. {advice}");
+    let live = count(row.unfinished(), "unfinished todo");
+    let undo = if matches!(stall, Stall::Hung(_)) { "" } else { " A pause lasts until `switchboard queue resume`." };
+    let message = format!("Queue {queue} is stalled: {live}, and {stall}. {advice}{undo}");
     Some(Finding { queue: Some(queue.clone()), ..Finding::new(endpoint, kind, message, fix) })
 }
 
@@ -86,20 +87,39 @@ fn stranded(ended: &Endpoint, live: i64, all: &[Endpoint]) -> Finding {
     let fix = match successor {
         Some(successor) => format!("switchboard endpoint move {slug} --to {}", successor.slug),
         None => {
-            let mut flags: String = queues.iter().map(|queue| format!(" --queue={queue}")).collect();
-            let verbs = ended.terms.verbs & Grant::standard();
-            if verbs != Grant::standard() && !verbs.is_empty() {
-                flags += &format!(" --verbs {}", verbs.names().join(","));
-            }
+            let flags = flags_of_heir(ended, all);
             format!(
                 "switchboard endpoint vend {slug}-2{flags} --no-webhook --if-absent && switchboard endpoint move {slug} --to {slug}-2"
             )
         }
     };
     let message = format!(
-        "The lane is {} and still has {}, which nobody can claim. Move them to a lane that works, or give them up with `switchboard todo cancel --endpoint {slug} --pending --claimed`.",
+        "The lane is {} and still has {}, which nobody can claim. Move them to a lane that works, or give them up with `switchboard todo cancel --endpoint {slug} --pending --claimed --dead`.",
         ended.state(),
         count(live, "unfinished todo")
     );
     Finding::new(ended, Kind::StrandedTodos, message, fix)
+}
+
+/// The flags that vend a lane with the limits of `ended`, and without its admin verbs.
+fn flags_of_heir(ended: &Endpoint, all: &[Endpoint]) -> String {
+    let terms = &ended.terms;
+    let verbs = Some(terms.verbs & Grant::standard()).filter(|verbs| !verbs.is_empty()).unwrap_or(terms.verbs);
+    let span = |seconds| Span(seconds).to_string();
+    let limits = [
+        ("verbs", (verbs != Grant::standard()).then(|| verbs.names().join(","))),
+        ("ttl", terms.expires_at.map(|end| span(end.since(ended.created_at).0.max(Span::hours(1).0)))),
+        ("lease-ttl", terms.default_lease_ttl_seconds.map(span)),
+        ("max-in-flight", terms.max_in_flight.map(|max| max.to_string())),
+        ("budget", terms.claim_budget.map(|budget| format!("{}/{}", budget.claims, span(budget.window_seconds)))),
+        ("payload-view", terms.payload_view.map(|view| format!("{view:?}").to_lowercase())),
+        ("max-attempts", terms.max_attempts.map(|max| max.to_string())),
+        ("stall-after", terms.stall_after_seconds.map(span)),
+    ];
+    let next_stages = all.iter().filter(|other| other.is_active() && terms.handoff_to.contains(&other.slug));
+    (terms.queues.iter().map(|queue| ("queue", queue.clone())))
+        .chain(limits.into_iter().filter_map(|(flag, value)| Some((flag, value?))))
+        .chain(next_stages.map(|other| ("handoff-to", other.slug.clone())))
+        .map(|(flag, value)| format!(" --{flag}={value}"))
+        .collect()
 }

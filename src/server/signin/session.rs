@@ -11,7 +11,7 @@ use super::{ReturnTo, cookies};
 use crate::{
     access::Operator,
     accounts::{address, sessions},
-    base::{Code, Error, Result, Secret},
+    base::{Code, Error, Result, Secret, json, sha256},
     node::Node,
     server::{
         http::{Upload, header_text},
@@ -92,6 +92,17 @@ impl Fields {
 
     pub fn iter(&self) -> impl Iterator<Item = &(String, String)> {
         self.0.iter()
+    }
+
+    /// Adds `base`, by which a form that comes back says what it began as.
+    pub fn with_base(mut self) -> Self {
+        self.0.push(("base".into(), hex::encode(sha256(json::text(&self.0)))));
+        self
+    }
+
+    /// Whether this form began as something other than `present`. Saving it would undo another's change.
+    pub fn is_stale(&self, present: &Self) -> bool {
+        self.given("base").is_some_and(|base| base != present.one("base"))
     }
 
     pub fn repeats_a_name(&self) -> bool {

@@ -96,6 +96,8 @@ pub async fn show(v: Visit) -> Page {
         risky: risky().count(),
         risky_and_idle: risky().filter(|lane| lane.risky_used() == 0).count(),
     };
+    // A phone shows only the first columns.
+    page.columns.sort_by_key(|(family, _)| family.warning().is_none());
     page.lanes = if v.given("ended").is_some() { ended } else { active };
     page.lanes.retain(|lane| v.finds(&[&lane.row.agent_name, &lane.row.slug]));
     page.lanes.sort_by_key(|lane| (Reverse(lane.risky().len()), lane.refused.is_empty(), lane.row.slug.clone()));

@@ -246,5 +246,16 @@ pub async fn edit(mut v: Visit) -> Page {
         Ok(())
     };
     v.error = pressed.await.err();
+    if let Some(error) = &mut v.error {
+        focus = renumber(error).or(focus);
+    }
     v.show(&Editor { v: &v, saved, draft, trial, focus })
+}
+
+/// The API names a rule by its index and id, and the form by its number. Gives the index.
+fn renumber(error: &mut Error) -> Option<usize> {
+    let (index, rest) = error.message.strip_prefix("rules[")?.split_once(']')?;
+    let index: usize = index.parse().ok()?;
+    error.message = format!("Rule {}: {}", index + 1, rest.split_once(": ")?.1);
+    Some(index)
 }

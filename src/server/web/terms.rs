@@ -57,7 +57,7 @@ fn filled_with(terms: &Terms) -> Fields {
         ("handoff_to", terms.handoff_to.join(", ")),
     ];
     let verbs = terms.verbs.iter().map(|verb| ("verb", verb.to_string()));
-    fields.into_iter().chain(verbs).map(|(name, value)| (name.to_owned(), value)).collect()
+    fields.into_iter().chain(verbs).map(|(name, value)| (name.to_owned(), value)).collect::<Fields>().with_base()
 }
 
 /// What was typed over `before`. A field left as it was asks for no change.
@@ -122,7 +122,9 @@ fn asked(fields: &Fields, dry_run: bool) -> Result<Vend> {
 fn review(lane: &EndpointRow) -> Question {
     let terms = &lane.terms;
     let mut facts = vec![("Queues".into(), terms.queues.join(", ")), ("Verbs".into(), terms.verbs.headline())];
-    facts.extend(families(terms.verbs).into_iter().map(|(family, part)| (family.to_string(), part.names().join(", "))));
+    facts.extend(
+        families(terms.verbs).into_iter().map(|(family, part)| (format!("{family} verbs"), part.names().join(", "))),
+    );
     facts.extend([
         ("Webhook ceiling".into(), terms.webhook_max.to_string()),
         ("Lease".into(), terms.lease().to_string()),
@@ -185,6 +187,11 @@ pub async fn editor(v: Visit) -> Page {
 pub async fn edit(mut v: Visit) -> Page {
     let permit = v.lane().await?;
     let lane = permit.endpoint();
+    let present = filled_with(&lane.terms);
+    if v.fields.is_stale(&present) {
+        let why = "This lane has changed since you began. These are its terms now; make your change again.";
+        return form(&v.refused(Error::conflict(why)), Some(lane), &present);
+    }
     if !is_unfinished(&v) {
         let dry_run = !v.confirmed().await?;
         match async { endpoints::edit(v.node, permit.clone(), edited(&v.fields, lane, dry_run)?).await }.await {
@@ -221,6 +228,10 @@ fn edited(fields: &Fields, lane: &Endpoint, dry_run: bool) -> Result<Edit> {
 
 /// A change in words. Of a list, only what comes and goes.
 fn difference(Change { field, before, after }: &Change) -> (String, String) {
+    let value = |value: &Value| match value.as_i64().filter(|_| field.ends_with("_seconds")) {
+        Some(seconds) => Span(seconds).to_string(),
+        None => words::plain(value),
+    };
     let said = match (before, after) {
         (Value::Array(before), Value::Array(after)) => {
             let only = |word, these: &[Value], those: &[Value]| {
@@ -233,7 +244,7 @@ fn difference(Change { field, before, after }: &Change) -> (String, String) {
                 .collect::<Vec<_>>()
                 .join("; ")
         }
-        _ => format!("{} → {}", words::plain(before), words::plain(after)),
+        _ => format!("{} → {}", value(before), value(after)),
     };
-    (words::spaced(field), said)
+    (words::spaced(&field.trim_end_matches("_seconds").trim_end_matches("_ttl")), said)
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     access::Permit,
-    base::{Result, json::Nothing},
+    base::{Error, Result, json::Nothing},
     server::signin::Fields,
     webhooks::{
         self, WebhookRef, WebhookRow,
@@ -78,19 +78,23 @@ fn trust_fields(trusted: &TrustedActors) -> Fields {
         ("names", trusted.names().join(", ")),
         ("match", words::spaced(&trusted.matching.unwrap_or_default())),
     ];
-    fields.into_iter().map(|(name, value)| (name.into(), value)).collect()
+    fields.into_iter().map(|(name, value)| (name.into(), value)).collect::<Fields>().with_base()
 }
 
 pub async fn set_trust(v: Visit) -> Page {
     let (permit, id) = permit(&v).await?;
-    let source = webhooks::get_webhook(v.node, permit.clone(), id.clone()).await?.source_type;
+    let webhook = webhooks::get_webhook(v.node, permit.clone(), id.clone()).await?;
+    if webhook.trusted_actors.as_ref().is_some_and(|present| v.fields.is_stale(&trust_fields(present))) {
+        let why = "The trusted actors have changed since you began. These are the ones now; make your change again.";
+        return show(Visit { fields: Fields::default(), ..v.refused(Error::conflict(why)) }).await;
+    }
     let trusted_actors = match v.fields.one("whom") {
         "everyone" if !v.confirmed().await? => {
             let lead = "Anyone who can open an issue or leave a comment will be able to put text before your agents.";
             return ask(&v, "Trust everyone?".into(), lead, "Trust everyone");
         }
         "everyone" => TrustedActors { allow_all: true, ..TrustedActors::default() },
-        _ => TrustedActors::named(source, terms::list(v.fields.one("names")), v.word("match")?),
+        _ => TrustedActors::named(webhook.source_type, terms::list(v.fields.one("names")), v.word("match")?),
     };
     let set = SetTrustedActors { webhook_id: id.webhook_id, trusted_actors };
     let outcome = trust::set_trusted_actors(v.node, permit, set).await;

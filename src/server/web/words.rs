@@ -1,16 +1,17 @@
 //! Values as people read them. A `tone` is a class of the stylesheet: ok, busy, warn, bad or calm.
 
-use std::fmt::{self, Display};
+use std::{
+    fmt::{self, Display},
+    sync::LazyLock,
+};
 
 use askama::{Template, filters::HtmlSafe};
+use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    base::{
-        Span, Time, json,
-        text::{count, is_unprintable},
-    },
+    base::{Span, Time, json, text::count},
     events::TrustMode,
     todos::{Row, ShownState, queues::Status},
     webhooks::WebhookRow,
@@ -121,16 +122,13 @@ pub fn body(text: &str) -> String {
 
 /// Spells out invisible characters: whoever reviews a held delivery must see all that a model would read.
 fn block(text: &str) -> String {
+    static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[\p{Default_Ignorable_Code_Point}\p{Control}\u2028\u2029--[\t\n\r]]").expect("a fixed pattern")
+    });
     let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_BLOCK));
-    let mut shown = String::with_capacity(start.len());
-    for c in start.chars() {
-        match is_unprintable(c) && !c.is_ascii_whitespace() {
-            true => shown.extend(c.escape_unicode()),
-            false => shown.push(c),
-        }
-    }
+    let shown = INVISIBLE.replace_all(start, |found: &Captures| found[0].escape_unicode().to_string());
     match rest.len() {
-        0 => shown,
+        0 => shown.into(),
         more => format!("{shown}\n… and {} more, which the CLI shows", size(&(more as i64))),
     }
 }
@@ -188,5 +186,13 @@ mod tests {
             assert!(shown.ends_with(&format!(">{said}</time>")), "{shown}");
         }
         assert_eq!([999, 1000, 1_002_030].map(|n| figure(&n)), ["999", "1,000", "1,002,030"]);
+    }
+
+    #[test]
+    fn a_block_spells_out_every_invisible_character() {
+        assert_eq!(
+            block("é\n\u{200b}\u{e0100}\u{e0041}\u{202e}\x1b"),
+            "é\n\\u{200b}\\u{e0100}\\u{e0041}\\u{202e}\\u{1b}"
+        );
     }
 }

@@ -139,13 +139,19 @@ fn a_handshake_counts_only_on_its_own_source() {
 #[test]
 fn actors_are_named_exactly_or_not_at_all() {
     let by = |login: &str| json!({"user": {"login": login}});
-    let sender = json!({"login": "sam"});
+    let (sender, sam) = (json!({"login": "sam"}), json!({"id": 1, "username": "sam"}));
     for (source, payload, names) in [
         (Github, json!({"sender": sender, "comment": by("cy"), "issue": by("io")}), ["sam", "cy", "io"].map(Some)),
         (Github, json!({"sender": sender, "pull_request": by("pat ")}), ["sam", "pat ", "pat "].map(Some)),
         (Github, json!({"sender": {"login": ["sam"]}, "issue": "io"}), [None; 3]),
         (Gitea, json!({"sender": sender, "review": {}, "pull_request": by("pat")}), ["sam", "sam", "pat"].map(Some)),
         (Gitlab, json!({"user_username": "sam"}), [Some("sam"), None, None]),
+        (Gitlab, json!({"user": sam, "object_attributes": {"author_id": 7}}), [Some("sam"), Some("#7"), None]),
+        (
+            Gitlab,
+            json!({"user": sam, "object_attributes": {"author_id": 1}, "issue": {"author_id": 7}}),
+            ["sam", "sam", "#7"].map(Some),
+        ),
         (Cairn, json!({"data": {"actor_id": "sam", "on_behalf_of": "pat"}}), [Some("sam"), None, None]),
     ] {
         let [sender, author, thread_author] = names.map(|name| name.map(String::from));

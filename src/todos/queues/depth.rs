@@ -10,7 +10,7 @@ use std::{
 };
 
 use crate::{
-    base::{EndpointId, Result, Time},
+    base::{EndpointId, Result, Span, Time},
     db::{Tx, record, sql},
     node::Node,
 };
@@ -60,6 +60,23 @@ impl Depth {
 
     pub fn live(&self) -> i64 {
         self.pending + self.claimed + self.retrying
+    }
+
+    /// How long a todo has been ready with no sign of a worker, counted from `since` at the earliest.
+    pub(super) fn unclaimed_for(&self, since: Option<Time>) -> Option<Span> {
+        self.lasted(self.oldest_ready_at?, self.last_claim_at.max(since))
+    }
+
+    pub(super) fn uncompleted_for(&self, since: Option<Time>) -> Option<Span> {
+        self.lasted(self.live_since?, since)
+    }
+
+    fn lasted(&self, start: Time, restart: Option<Time>) -> Option<Span> {
+        Some(start).max(restart).max(self.last_completion_at).map(|start| self.counted_at.since(start))
+    }
+
+    pub(super) fn last_claim_was_fruitless(&self) -> bool {
+        self.last_claim_at > self.last_completion_at
     }
 }
 

@@ -7,6 +7,9 @@ use crate::{
     db::Tx,
 };
 
+/// When a spent budget has room again, which may lie ahead.
+pub const BUDGET_OPENS: &str = "budget opens";
+
 pub struct Marks(HashMap<EndpointId, HashMap<String, Time>>);
 
 impl Marks {
@@ -24,12 +27,8 @@ impl Marks {
     }
 
     /// When a queue's stall clock was last restarted.
-    pub(super) fn restarted(&self, endpoint: &EndpointId, queue: &str, now: Time) -> Option<Time> {
-        [None, Some(queue)]
-            .into_iter()
-            .filter_map(|queue| self.get(endpoint, &clock(queue)))
-            .filter(|at| *at <= now)
-            .max()
+    pub(super) fn restarted(&self, endpoint: &EndpointId, queue: &str) -> Option<Time> {
+        self.get(endpoint, &clock(None)).max(self.get(endpoint, &clock(Some(queue))))
     }
 }
 

@@ -8,7 +8,7 @@ mod status;
 mod watch;
 
 pub use activity::{Hour, ReadActivity, activity};
-pub use depth::{Depth, depths};
+pub use depth::Depth;
 pub use marks::restart_clock;
 pub use pause::{Pause, pause, reopen, resume};
 pub use status::{ListQueues, QueueRow, Queues, Stall, Status, Survey, list};

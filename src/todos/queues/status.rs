@@ -9,12 +9,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Depth, depths, marks::Marks};
+use super::{
+    Depth,
+    depth::depths,
+    marks::{BUDGET_OPENS, Marks},
+};
 use crate::{
-    access::{Endpoint, Operator},
+    access::{Endpoint, Operator, Terms},
     audit,
     base::{EndpointId, OwnerId, Result, Span, Time},
-    db::Tx,
+    db::{Tx, sql},
     node::{Node, Stat},
     todos::{Reason, limits},
 };
@@ -48,22 +52,26 @@ pub enum Stall {
 }
 
 impl Stall {
-    /// `since` is when the queue's clock was last restarted.
-    fn of(depth: &Depth, stall_after: Span, since: Option<Time>) -> Option<Self> {
-        let lasted = |start: Option<Time>, progress: Option<Time>| {
-            start.and(start.max(progress).max(since)).map(|start| depth.counted_at.since(start))
-        };
+    /// `since` is when the queue's clock was last restarted. A lane that `is_busy` holds a lease on one of its queues.
+    fn of(depth: &Depth, is_busy: bool, stall_after: Span, since: Option<Time>) -> Option<Self> {
         let claimed_within = |span| depth.last_claim_at.is_some_and(|at| depth.counted_at.since(at) < span);
-        let unclaimed = lasted(depth.oldest_ready_at, depth.last_claim_at).filter(|span| *span >= UNCLAIMED_FOR);
-        let uncompleted = lasted(depth.live_since, depth.last_completion_at)?;
-        let backing_off = claimed_within(LONGEST_BACKOFF) && depth.last_claim_at > depth.last_completion_at;
-        match unclaimed.filter(|_| depth.claimed == 0) {
-            Some(_) if backing_off => Some(Self::Uncompleted(uncompleted)),
+        let uncompleted = depth.uncompleted_for(since)?;
+        match depth.unclaimed_for(since).filter(|span| *span >= UNCLAIMED_FOR && !is_busy) {
+            Some(_) if claimed_within(LONGEST_BACKOFF) && depth.last_claim_was_fruitless() => {
+                Some(Self::Uncompleted(uncompleted))
+            }
             Some(span) => Some(Self::Unclaimed(span)),
             None if uncompleted < stall_after => None,
             None if depth.claimed > 0 && !claimed_within(Span(stall_after.0 / 2)) => Some(Self::Hung(uncompleted)),
             None => Some(Self::Uncompleted(uncompleted)),
         }
+    }
+
+    /// A budget excuses a wait as long as its window, but not a whole window of claims that came to nothing.
+    fn of_wasted_budget(depth: &Depth, terms: &Terms, since: Option<Time>) -> Option<Self> {
+        let patience = Span(terms.claim_budget?.window_seconds + terms.stall_after().0);
+        let uncompleted = depth.uncompleted_for(since).filter(|span| *span >= patience)?;
+        depth.last_claim_was_fruitless().then_some(Self::Uncompleted(uncompleted))
     }
 }
 
@@ -93,9 +101,17 @@ pub struct QueueRow {
     pub paused: bool,
     /// Why it is paused, limited or stalled.
     pub reason: Option<String>,
-    /// Also set on a `limited` queue whose every slot is held by a worker that completes nothing.
+    /// Also set on a `limited` queue whose slots or budget go to a worker that completes nothing.
     #[serde(skip)]
     pub stall: Option<Stall>,
+    #[serde(skip)]
+    pub last_completion_at: Option<Time>,
+}
+
+impl QueueRow {
+    pub fn unfinished(&self) -> i64 {
+        self.pending + self.claimed + self.retrying
+    }
 }
 
 /// What it takes to judge any number of queues, read in a fixed number of statements.
@@ -116,6 +132,16 @@ impl Survey {
             None => Endpoint::all(tx, &owner).await,
         });
         Self::of(node, endpoints.await?, Some(operator.owner().clone())).await
+    }
+
+    /// Of every owner's endpoints that have unfinished todos.
+    pub async fn for_all(node: Node) -> Result<(Vec<Endpoint>, Self)> {
+        let with_work = sql!(
+            "SELECT {} FROM endpoints WHERE revoked_at IS NULL
+                AND (SELECT 1 FROM todos WHERE endpoint_id = endpoints.id AND ready_at IS NOT NULL LIMIT 1) = 1",
+            Endpoint::COLUMNS
+        );
+        Self::of(node, node.db.read(async |tx| tx.all(with_work, &[]).await).await?, None).await
     }
 
     /// Only the endpoints of `listeners_of` are seen to be listened to.
@@ -139,6 +165,11 @@ impl Survey {
         node.db.read(survey).await
     }
 
+    /// Every owner's queues that hold anything.
+    pub fn all_depths(&self) -> &[Depth] {
+        &self.depths
+    }
+
     /// The endpoint's queues that hold anything, those that it has dropped included.
     pub fn depths(&self, endpoint: &EndpointId) -> &[Depth] {
         let from = &self.depths[self.depths.partition_point(|depth| depth.endpoint_id < *endpoint)..];
@@ -155,19 +186,23 @@ impl Survey {
             .filter(|max| in_flight >= *max)
             .map(|_| Reason::MaxInFlight));
         let row = |queue: &String| match depths.iter().find(|depth| depth.queue == *queue) {
-            Some(depth) => self.judge(endpoint, depth, limit),
-            None => self.judge(endpoint, &Depth::empty(endpoint.id.clone(), queue.clone(), endpoint.now), limit),
+            Some(depth) => self.judge(endpoint, depth, in_flight > 0, limit),
+            None => self.judge(endpoint, &Depth::empty(endpoint.id.clone(), queue.clone(), endpoint.now), false, limit),
         };
         endpoint.terms.queues.iter().filter(|_| endpoint.is_active()).map(row).collect()
     }
 
-    fn judge(&self, endpoint: &Endpoint, depth: &Depth, limit: Option<Reason>) -> QueueRow {
+    fn judge(&self, endpoint: &Endpoint, depth: &Depth, is_busy: bool, limit: Option<Reason>) -> QueueRow {
         let (queue, pause) = (&depth.queue, endpoint.pauses.get(&depth.queue));
         let limit = limit.filter(|_| depth.pending + depth.retrying > 0);
         // A limit excuses waiting, but not the leases that fill it.
-        let excused = pause.is_some() || limit.is_some_and(|limit| limit == Reason::Budget || depth.claimed == 0);
-        let restarted = self.marks.restarted(&endpoint.id, queue, endpoint.now);
-        let stall = Stall::of(depth, endpoint.terms.stall_after(), restarted).filter(|_| !excused);
+        let excused = limit.is_some_and(|limit| limit == Reason::Budget || depth.claimed == 0);
+        let restarted = self.marks.restarted(&endpoint.id, queue);
+        let reopened = self.marks.get(&endpoint.id, BUDGET_OPENS).filter(|at| *at <= endpoint.now);
+        let stall = Stall::of(depth, is_busy, endpoint.terms.stall_after(), restarted.max(reopened))
+            .filter(|_| !excused)
+            .or_else(|| Stall::of_wasted_budget(depth, &endpoint.terms, restarted))
+            .filter(|_| pause.is_none());
         let (status, reason) = match (pause, limit, stall) {
             (Some(reason), ..) => (Status::Paused, reason.clone()),
             (_, Some(limit), _) => (Status::Limited, Some(limit.to_string())),
@@ -190,6 +225,7 @@ impl Survey {
             paused: pause.is_some(),
             reason,
             stall,
+            last_completion_at: depth.last_completion_at,
         }
     }
 }

@@ -51,7 +51,9 @@ async fn look(node: Node, told: &mut Told) -> Result<()> {
     for endpoint in &endpoints {
         for row in survey.queues(endpoint) {
             let known = match told.get(&(endpoint.id.clone(), row.queue.clone())) {
-                Some(Some(at)) => row.stall.is_some() && endpoint.now < *at + ASK_AGAIN,
+                Some(Some(at)) if row.stall.is_some() => endpoint.now < *at + ASK_AGAIN,
+                // A claim ends a stall for a moment, but only progress ends the trouble and its back-off.
+                Some(Some(at)) => !row.paused && row.unfinished() > 0 && row.last_completion_at < Some(*at),
                 Some(None) => row.stall.is_none(),
                 None => false,
             };
@@ -85,7 +87,7 @@ async fn tell(tx: &Tx, endpoint: &Endpoint, row: &QueueRow) -> Result<()> {
         Stall::Uncompleted(_) => "uncompleted",
         Stall::Hung(_) => "hung",
     };
-    let live = count(row.pending + row.claimed + row.retrying, "unfinished todo");
+    let live = count(row.unfinished(), "unfinished todo");
     let text = format!("Queue {queue} on {slug} is stalled: {live}, and {stall}. Run: switchboard doctor {slug}");
     outbound::notify_trouble(tx, endpoint, queue, Notice::new(Topic::QueueStalled, reason, text).queue(queue)).await?;
     // A worker that hooks wake may have missed its call.

@@ -5,14 +5,10 @@ tests:
     input_series:
       - { series: 'up{job="switchboard", instance="a"}', values: 1x180 }
       - { series: 'switchboard_database_up{job="switchboard", instance="a"}', values: 1x170 0x10 }
-      - { series: 'switchboard_queue_todos{queue="healthy", state="pending"}', values: 50x180 }
-      - { series: 'switchboard_queue_oldest_pending_seconds{queue="healthy"}', values: 3000x180 }
+      - { series: 'switchboard_queue_stalled{queue="healthy"}', values: 0x20 1x2 0x158 }
       - { series: 'switchboard_todos_claimed_total{queue="healthy"}', values: 0+1x180 }
-      - { series: 'switchboard_todos_completed_total{queue="healthy"}', values: 0+1x180 }
-      - { series: 'switchboard_queue_todos{queue="deaf", state="pending"}', values: 1x180 }
-      - { series: 'switchboard_queue_oldest_pending_seconds{queue="deaf"}', values: 0+60x180 }
-      - { series: 'switchboard_queue_todos{queue="hung", state="claimed"}', values: 1x180 }
-      - { series: 'switchboard_queue_oldest_pending_seconds{queue="hung"}', values: 0+60x180 }
+      - { series: 'switchboard_queue_stalled{queue="deaf"}', values: 0x2 1x178 }
+      - { series: 'switchboard_queue_stalled{queue="hung"}', values: 0x120 1x60 }
       - { series: 'switchboard_queue_todos{queue="over", state="dead"}', values: 2x180 }
       - { series: 'switchboard_todos_claimed_total{queue="loop"}', values: 0+30x180 }
       - { series: 'switchboard_verbs_refused_total{verb="list_webhooks"}', values: _x20 1x160 }
@@ -21,22 +17,21 @@ tests:
       - expr: count by (alertname, queue) (ALERTS{alertstate="firing"})
         eval_time: 30m
         exp_samples:
-          - { labels: '{alertname="SwitchboardQueueUnclaimed", queue="deaf"}', value: 1 }
+          - { labels: '{alertname="SwitchboardQueueStalled", queue="deaf"}', value: 1 }
           - { labels: '{alertname="SwitchboardDeadLetters", queue="over"}', value: 1 }
           - { labels: '{alertname="SwitchboardVerbRefused"}', value: 1 }
       - expr: count by (alertname, queue) (ALERTS{alertstate="firing"})
         eval_time: 105m
         exp_samples:
-          - { labels: '{alertname="SwitchboardQueueUnclaimed", queue="deaf"}', value: 1 }
+          - { labels: '{alertname="SwitchboardQueueStalled", queue="deaf"}', value: 1 }
           - { labels: '{alertname="SwitchboardDeadLetters", queue="over"}', value: 1 }
           - { labels: '{alertname="SwitchboardRunaway", queue="loop"}', value: 1 }
           - { labels: '{alertname="SwitchboardDeliveriesRefused"}', value: 1 }
       - expr: count by (alertname, queue) (ALERTS{alertstate="firing"})
         eval_time: 180m
         exp_samples:
-          - { labels: '{alertname="SwitchboardQueueUnclaimed", queue="deaf"}', value: 1 }
+          - { labels: '{alertname="SwitchboardQueueStalled", queue="deaf"}', value: 1 }
           - { labels: '{alertname="SwitchboardDeadLetters", queue="over"}', value: 1 }
           - { labels: '{alertname="SwitchboardRunaway", queue="loop"}', value: 1 }
           - { labels: '{alertname="SwitchboardDown"}', value: 1 }
-          - { labels: '{alertname="SwitchboardQueueCompletesNothing", queue="deaf"}', value: 1 }
-          - { labels: '{alertname="SwitchboardQueueCompletesNothing", queue="hung"}', value: 1 }
+          - { labels: '{alertname="SwitchboardQueueStalled", queue="hung"}', value: 1 }

@@ -25,10 +25,26 @@ async fn every_metric_of_the_example_alerts_is_one_that_the_server_has() {
 
     let rules = std::fs::read_to_string(checkout().join("examples/prometheus-alerts.yml")).unwrap();
     let used = regex::Regex::new(r#"(switchboard_\w+)(?:\{(\w+=")(\w+"))?"#).unwrap();
-    assert!(used.find_iter(&rules).count() >= 8);
+    assert!(used.find_iter(&rules).count() >= 7);
     for series in used.captures_iter(&rules) {
         let label = series.get(2).map(|name| format!("{}{}", name.as_str(), &series[3])).unwrap_or_default();
         let is_it = |line: &str| line.split(['{', ' ']).next() == Some(&series[1]) && line.contains(&label);
         assert!(scraped.lines().any(is_it), "no {} in\n{scraped}", &series[0]);
     }
+}
+
+#[tokio::test]
+async fn a_working_lane_does_not_hide_a_stalled_one_with_the_same_queue_name() {
+    let server = Server::with(&[("METRICS_TOKEN", "a-token-for-the-scraper")]).await;
+    let (working, forgotten) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    for lane in [&working, &working, &forgotten] {
+        push(&server, lane, "work").await;
+    }
+    let scrape = async || {
+        send(client().get(format!("{}/metrics", server.url)).bearer_auth("a-token-for-the-scraper")).await.text
+    };
+    assert!(scrape().await.contains("switchboard_queue_stalled{queue=\"inbox\"} 0\n"));
+    server.advance(121).await;
+    work(&working, "complete").await;
+    assert!(scrape().await.contains("switchboard_queue_stalled{queue=\"inbox\"} 1\n"));
 }

@@ -110,12 +110,21 @@ async fn todos_stranded_on_a_lane_that_has_ended_are_moved_and_not_lost() {
     mend(&server, "stranded_todos", "revoked").await;
     assert_eq!(work(&successor, "complete").await, id);
 
-    let expired = server.vend(json!({"ttl": "1d", "queues": ["a", "b"], "verbs": ["claim_next", "complete"]})).await;
+    let terms = json!({
+        "verbs": ["claim_next", "complete"], "handoff_to": [successor.slug], "default_lease_ttl_seconds": 90,
+        "claim_budget": {"claims": 10, "window_seconds": DAY}, "max_in_flight": 1, "payload_view": "brief",
+        "max_attempts": 2, "stall_after_seconds": 3 * DAY,
+    });
+    let mut request = terms.clone();
+    (request["ttl"], request["queues"]) = ("1d".into(), json!(["a", "b"]));
+    let expired = server.vend(request).await;
     push_to(&server, &expired, "b", "work").await;
     server.advance(DAY).await;
     mend(&server, "stranded_todos", "expired").await;
     let heir = format!("/endpoints/{}-2", expired.slug);
-    assert_eq!(server.get(&heir).await["verbs"], json!(["claim_next", "complete"]));
+    let vended = server.get(&heir).await;
+    terms.as_object().unwrap().iter().for_each(|(term, value)| assert_eq!(&vended[term], value, "{term}"));
+    assert!(vended["expires_at"].is_string());
     assert_eq!(texts(&server.get(&format!("{heir}/todos")).await["todos"], "state"), ["pending"]);
 }
 

@@ -43,6 +43,8 @@ async fn a_hand_off_that_is_refused_completes_nothing() {
     for to in [&unlisted.slug, &unlisted.id, &foreign.slug, &lane.slug, "foreign", ""] {
         lane.refused("complete", handing(&id, to), "forbidden").await;
     }
+    let history = server.get(&format!("/history?endpoint={}", lane.slug)).await;
+    assert!(text(&history["entries"][0]["action"]).contains("complete"), "{history}");
     let next =
         |queue: &str, title: &str| json!({"id": id, "next": {"to": allowed.slug, "queue": queue, "title": title}});
     lane.refused("complete", next("missing", "title"), "forbidden").await;

@@ -58,8 +58,19 @@ async fn a_retry_puts_no_todo_where_nobody_could_claim_it() {
     assert_eq!(server.cli("todo retry --endpoint lane --dead --json").await.json()["count"], 0);
 
     server.cli("endpoint revoke lane -y").await.ok();
-    server.cli("todo retry --endpoint lane --dead -y").await.fails(1, "revoked");
     assert_eq!(server.cli("todo cancel --endpoint lane --dead -y --json").await.json()["count"], 1);
+}
+
+#[tokio::test]
+async fn work_that_a_revoked_lane_marked_as_done_can_be_retried_and_moved() {
+    let server = Server::start().await;
+    let (stolen, fresh) = (server.vend(json!({"name": "stolen"})).await, server.vend(json!({"name": "fresh"})).await);
+    push(&server, &stolen, "work").await;
+    let id = work(&stolen, "complete").await;
+    server.cli("endpoint revoke stolen -y").await.ok();
+    server.cli(&format!("todo retry --endpoint {} --done-since 1h -y", stolen.slug)).await.ok();
+    server.cli(&format!("endpoint move {} --to fresh", stolen.slug)).await.ok();
+    assert_eq!(take(&fresh).await, id);
 }
 
 #[tokio::test]

@@ -78,3 +78,27 @@ async fn a_worker_that_hooks_wake_is_called_once_for_a_stall_a_resume_or_a_bulk_
     push(&server, &lane, "newcomer").await;
     assert_eq!(chat.next().await["reason"], "created");
 }
+
+#[tokio::test]
+async fn a_worker_that_only_releases_does_not_restart_the_back_off() {
+    let (server, mut chat) = (Server::with(MAY_CALL_LOOPBACK).await, Chat::start().await);
+    let lane = server.vend(json!({})).await;
+    chat.hook(&server, &lane, &["queue.stalled"]).await;
+    push(&server, &lane, "work").await;
+    server.advance(121).await;
+    chat.next().await;
+    // Each other lane's notice shows that the watch has looked at the first lane since its last change.
+    let [first, second, third] = [(); 3].map(|()| server.vend(json!({})));
+    let mut watch_once = async |witness: Lane| {
+        chat.hook(&server, &witness, &["queue.stalled"]).await;
+        push(&server, &witness, "work").await;
+        server.advance(121).await;
+        assert_eq!(chat.next().await["endpoint"], witness.slug);
+    };
+    let id = take(&lane).await;
+    watch_once(first.await).await;
+    lane.ok("release", json!({"id": id})).await;
+    watch_once(second.await).await;
+    assert_eq!(status(&server, &lane).await, "stalled");
+    watch_once(third.await).await;
+}

@@ -185,3 +185,33 @@ async fn activity_counts_an_owners_arrivals_and_completions_by_the_hour() {
     assert_eq!((&completed[..4], completed[4..].iter().sum::<i64>()), (&[0; 4][..], 1));
     server.api("GET /activity?hours=0", Value::Null).await.refused(400, "hours");
 }
+
+#[tokio::test]
+async fn one_slow_worker_on_two_queues_stalls_neither() {
+    let server = Server::start().await;
+    let lane = server.vend(json!({"queues": ["a", "b"], "default_lease_ttl_seconds": 3600})).await;
+    for queue in ["a", "a", "b"] {
+        push_to(&server, &lane, queue, "slow").await;
+    }
+    let id = take(&lane).await;
+    server.advance(600).await;
+    assert_eq!(texts(&server.get("/queues").await["queues"], "status"), ["working", "waiting"]);
+    lane.ok("complete", json!({"id": id})).await;
+    assert_eq!(status(&server, &lane).await, "waiting");
+}
+
+#[tokio::test]
+async fn a_budget_that_goes_on_failures_is_a_stall() {
+    let server = Server::start().await;
+    let terms = json!({"claim_budget": {"claims": 1, "window_seconds": 3600}, "stall_after_seconds": 600});
+    let (failing, sound) = (server.vend(terms.clone()).await, server.vend(terms).await);
+    for lane in [&failing, &sound].repeat(4) {
+        push(&server, lane, "work").await;
+    }
+    for stalled in [0, 0, 1] {
+        work(&failing, "fail").await;
+        work(&sound, "complete").await;
+        assert_eq!(texts(&server.get("/doctor").await["findings"], "endpoint"), vec![failing.slug.clone(); stalled]);
+        server.advance(3601).await;
+    }
+}

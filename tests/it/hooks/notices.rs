@@ -152,3 +152,15 @@ async fn a_held_delivery_is_told_once_and_then_ever_more_rarely() {
     let deliver = async |lane: &Lane| drop(send(lane.http.post(&lane.ingest_url).body(unique())).await.ok());
     assert_eq!(backs_off("delivery.held", hold_all, deliver).await["reason"], "rule_action");
 }
+
+#[tokio::test]
+async fn one_reason_for_holding_does_not_silence_another() {
+    let server = server().await;
+    let (lane, receiver, _) = hooked(&server, json!({}), &["delivery.held"]).await;
+    let rules = json!({"rules": [{"expr": ".payload.held | length > 0", "action": {"quarantine": true}}]});
+    server.api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules).await.ok();
+    for (n, (held, reason)) in [(json!("yes"), "rule_action"), (json!(true), "rule_fault")].into_iter().enumerate() {
+        send(lane.http.post(&lane.ingest_url).json(&json!({"held": held}))).await.ok();
+        assert_eq!(receiver.call(n + 1).await.json()["reason"], reason);
+    }
+}

@@ -28,15 +28,29 @@ async fn it_refuses_to_start_wrongly_and_says_why() {
     };
     start("LOG_LEVEL", "info").await.fails(1, "another `switchboard serve` is using");
     server.stop().await;
-    for (name, value) in
-        [("RETENTION", "soon"), ("BASE_URL", "example.com"), ("TRUSTED_PROXIES", "10.0.0/8"), ("LOCAL_LOGIN", "maybe")]
-    {
+    for (name, value) in [
+        ("RETENTION", "soon"),
+        ("RETENTION", "30"),
+        ("RETENTION", "6M"),
+        ("BASE_URL", "example.com"),
+        ("TRUSTED_PROXIES", "10.0.0/8"),
+        ("LOCAL_LOGIN", "maybe"),
+    ] {
         start(name, value).await.fails(2, &format!("SWITCHBOARD_{name}"));
     }
     start("DATABASE_URL", "mysql://db").await.fails(1, "SWITCHBOARD_DATABASE_URL");
     start("SECRET_ENCRYPTION_KEY", "short").await.fails(1, "32 bytes");
     start("SECRET_ENCRYPTION_KEY", &"ab".repeat(32)).await.fails(1, "does not match");
-    fs::remove_file(server.home().join("data/secret.key")).unwrap();
+    let key_file = server.home().join("data/secret.key");
+    let key = fs::read_to_string(&key_file).unwrap();
+    fs::write(&key_file, format!("\u{feff} {}\r\n", key.trim().to_uppercase())).unwrap();
+    server.resume().await;
+    server.stop().await;
+    for (wrong, cause) in [(&key[1..], "restore it"), (&"ab".repeat(32), "secret.key: this key does not match")] {
+        fs::write(&key_file, wrong).unwrap();
+        start("LOG_LEVEL", "info").await.fails(1, cause);
+    }
+    fs::remove_file(key_file).unwrap();
     start("LOG_LEVEL", "info").await.fails(1, "needs its key");
     server.db.execute("UPDATE installation SET format = 999").await;
     start("LOG_LEVEL", "info").await.fails(1, "newer");

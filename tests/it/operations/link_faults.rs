@@ -133,3 +133,18 @@ async fn a_wait_for_a_lock_that_the_node_gives_up_ends_in_the_database_too() {
     maintenance.batch_execute("COMMIT").await.unwrap();
     assert_eq!(post(&lane, "blocked").await.ok()["created"], 1);
 }
+
+#[tokio::test]
+async fn a_node_recovers_from_a_database_that_was_read_only() {
+    let Some(db) = postgres().await else { return };
+    let Database::Postgres { name, .. } = &*db else { unreachable!() };
+    let server = Server::on(Some(db.clone()), &[]).await;
+    let (lane, admin) = (server.vend(json!({})).await, session(&db).await);
+    admin.batch_execute(&format!("ALTER DATABASE {name} SET default_transaction_read_only = on")).await.unwrap();
+    let others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()";
+    admin.batch_execute(&format!("SELECT pg_terminate_backend(pid, 10000) FROM {others}")).await.unwrap();
+    eventually("new sessions", async || (health(&server).await == 200).then_some(())).await;
+    post(&lane, "read-only").await.refused(503, "unavailable");
+    admin.batch_execute(&format!("ALTER DATABASE {name} RESET default_transaction_read_only")).await.unwrap();
+    eventually("recovery", async || (post(&lane, "read-only").await.status == 202).then_some(())).await;
+}

@@ -89,6 +89,38 @@ async fn the_editor_shows_the_difference_and_changes_only_what_was_typed_over() 
 }
 
 #[tokio::test]
+async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
+    let (server, browser) = signed_in().await;
+    let lane = server.vend(json!({"verbs": ["claim,create_webhook"]})).await;
+    let source = json!({"source_type": "github", "trusted_actors": {"logins": ["ada", "eve"]}});
+    let webhook = server.api(&format!("POST /endpoints/{}/webhooks", lane.slug), source).await.ok();
+    let (lane, webhook) = (format!("/endpoints/{}", lane.slug), format!("/webhooks/{}", text(&webhook["webhook_id"])));
+    let base = async |path: &str| between(&browser.get(path).await.text, "name=\"base\" value=\"", "\"")[0].to_owned();
+    let (terms, trust) = (base(&format!("{lane}/edit")).await, base(&webhook).await);
+    server.api(&format!("PATCH {lane}"), json!({"verbs": ["claim"]})).await.ok();
+    server.api(&format!("PUT {webhook}/trusted-actors"), json!({"logins": ["ada"]})).await.ok();
+
+    let form = [("base", &*terms), ("queues", "inbox"), ("verb", "claim"), ("verb", "create_webhook")];
+    let page = browser.post(&format!("{lane}/edit"), &form).await;
+    page.refused(409, "changed since you began");
+    assert_eq!(ticked(&page.text), ["claim"]);
+    let form = [("base", &*trust), ("whom", "listed"), ("names", "ada, eve, kim"), ("match", "sender")];
+    browser.post(&format!("{webhook}/trust"), &form).await.refused(409, "changed since you began");
+    assert_eq!(server.get(&webhook).await["trusted_actors"]["logins"], json!(["ada"]));
+}
+
+#[tokio::test]
+async fn a_browser_that_asks_for_no_page_is_told_so_in_a_page() {
+    let server = Server::start().await;
+    for (path, status) in [("/lanes", 404), ("/endpoints/any/rotate", 405)] {
+        let ask = async |kind| send(client().get(format!("{}{path}", server.url)).header("accept", kind)).await;
+        let (page, json) = (ask("text/html,*/*").await, ask("*/*").await);
+        assert_eq!([page.status, json.status], [status; 2]);
+        assert!(page.text.contains("<h1") && json.text.starts_with('{'));
+    }
+}
+
+#[tokio::test]
 async fn the_cli_the_api_the_tools_the_wizard_and_the_consent_screen_agree_on_every_verb() {
     let (server, browser) = signed_in().await;
     let catalogue = server.get("/verbs").await["verbs"].take();

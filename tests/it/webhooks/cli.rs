@@ -39,10 +39,11 @@ async fn the_github_guide_does_what_it_says_and_can_run_twice() {
     for (kind, payload, field, expected) in [
         ("issues", issue("labeled", 1, "acme-agent", &["agent:build"]), "queue", json!("build")),
         ("issues", issue("opened", 2, "eve", &[]), "quarantined", json!(true)),
-        ("issues", issue("labeled", 1, "grace", &["agent:build", "bug"]), "repeat", json!(true)),
+        ("issues", issue("labeled", 1, "grace", &["bug", "agent:build"]), "repeat", json!(true)),
+        ("issues", issue("labeled", 2, "ada", &["agent:build", "spam"]), "dropped", json!(true)),
         ("issues", issue("opened", 1, "ada", &[]), "queue", json!("triage")),
         ("issue_comment", comment("grace"), "queue", json!("triage")),
-        ("issue_comment", comment("acme-agent"), "dropped", json!(true)),
+        ("issue_comment", comment("Acme-Agent"), "dropped", json!(true)),
         ("workflow_run", json!({"sender": {"login": "github-actions[bot]"}}), "dropped", json!(true)),
         ("star", json!({"sender": {"login": "eve"}}), "dropped", json!(true)),
         ("pull_request", pull(true), "dropped", json!(true)),
@@ -58,6 +59,7 @@ async fn the_github_guide_does_what_it_says_and_can_run_twice() {
     assert!(
         guide(&server, "Deal with strangers", &answers[1]["event_id"]).await.contains("Issue #2 opened in acme/app")
     );
+    guide(&server, "Set it up", &Value::Null).await;
     assert!(guide(&server, "Change the rules", &answers[0]["event_id"]).await.contains("routed to build-"));
     for (name, count) in [("triage", 3), ("build", 1), ("review", 1)] {
         let env: Vec<_> =
@@ -78,6 +80,7 @@ async fn rule_files_work_as_people_save_them_or_the_error_names_the_place() {
     let set =
         async |file: &[u8]| run(&mut server.command(&["webhook", "rules", "set", "a", "--file", "-"]), file).await;
     set(RULES.as_bytes()).await.ok();
+    set(RULES.replace("\"default_action\"", "\"rules\": [], \"default_action\"").as_bytes()).await.fails(1, "twice");
     let saved = server.cli("webhook rules get a").await.ok();
     let listed = server.cli("webhook rules get a --json").await.ok();
     for file in [

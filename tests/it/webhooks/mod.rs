@@ -90,6 +90,7 @@ fn issue(action: &str, number: i64, sender: &str, labels: &[&str]) -> Value {
     let labels: Vec<_> = labels.iter().map(|name| json!({"name": name})).collect();
     json!({
         "action": action,
+        "label": labels.last(),
         "issue": {"number": number, "title": "Totals are off by one", "state": "open", "user": {"login": sender}, "labels": labels},
         "repository": {"full_name": "acme/app"},
         "sender": {"login": sender},

@@ -34,3 +34,17 @@ async fn a_broken_env_file_is_refused_with_its_cause_and_without_its_key() {
         assert!(!ran.stderr.contains(token));
     }
 }
+
+#[tokio::test]
+async fn a_rotation_keeps_export_and_leaves_json_alone() {
+    let shop = Shop::open().await;
+    let rotate =
+        async |file| shop.server.cli(&format!("endpoint rotate {} --env-file {file} -y", shop.lane.slug)).await;
+    shop.write(".mcp.json", "{}");
+    rotate(".mcp.json").await.fails(1, "it is JSON");
+    assert_eq!((shop.read(".mcp.json").as_str(), shop.lane.tools().await.len()), ("{}", 10));
+
+    shop.write("lane.env", shop.read("lane.env").replace("SWITCHBOARD_", "export SWITCHBOARD_"));
+    rotate("lane.env").await.ok();
+    assert_eq!(shop.read("lane.env").matches("export SWITCHBOARD_").count(), 2);
+}

@@ -91,6 +91,19 @@ async fn a_rotated_key_is_read_from_the_file_and_a_dead_one_ends_work() {
 }
 
 #[tokio::test]
+async fn a_key_in_its_grace_is_not_used_for_new_claims() {
+    let shop = Shop::open().await;
+    let (first, second) = (shop.add().await, shop.lane.deliver(json!({"n": 2})).await);
+    let work = shop.start("--drain", AWAIT_GO);
+    shop.pids(1).await;
+    shop.server.cli(&format!("endpoint rotate {} --env-file lane.env --grace 1h -y", shop.lane.slug)).await.ok();
+    shop.write("go", "");
+    assert_eq!(exit_code(work).await, Some(0));
+    let key_of = async |id| text(&shop.todo(id).await["attempts"][0]["credential_id"]);
+    assert_ne!(key_of(&first).await, key_of(&second).await);
+}
+
+#[tokio::test]
 async fn after_a_release_nothing_runs_for_five_seconds_though_a_claim_was_waiting() {
     let shop = Shop::open().await;
     let id = shop.add().await;
