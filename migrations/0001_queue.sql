@@ -71,7 +71,8 @@ CREATE INDEX events_by_webhook ON events (webhook_id, id);
 CREATE TABLE bodies (
     event_id INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
     headers TEXT NOT NULL, -- JSON, redacted
-    bytes BLOB NOT NULL
+    bytes BLOB NOT NULL,
+    is_payload INTEGER NOT NULL DEFAULT 0 -- the bytes are known to be compact JSON that may be shown as it is
 );
 
 CREATE TABLE todos (

@@ -51,6 +51,7 @@ pub async fn run(options: &Options) {
     let ours_name = |store: Store| format!("Switchboard on {store:?}");
     let peers: Vec<_> = PEERS.into_iter().chain([BATCHED]).filter(|_| !options.alone).collect();
     let mut results: Vec<(String, Value)> = Vec::new();
+    let ticks = cpu_ticks();
     for round in 1..=options.rounds {
         eprintln!("round {round} of {}", options.rounds);
         for store in options.stores() {
@@ -68,6 +69,8 @@ pub async fn run(options: &Options) {
         "\nMedians (ranges) of {} rounds of {} jobs. Switchboard's rate limits are off.\n",
         options.rounds, options.jobs
     );
+    let [stolen, all] = [0, 1].map(|n| cpu_ticks()[n] - ticks[n]);
+    println!("The host gave {:.1}% of this machine's CPU time to others.\n", 100.0 * stolen / all);
     println!("| | {} |\n|{}", MEASURES.map(|(_, title)| title).join(" | "), "---|".repeat(MEASURES.len() + 1));
     for name in options.stores().into_iter().map(ours_name).chain(peers.iter().map(|peer| peer.to_string())) {
         println!("| {name} | {} |", MEASURES.map(|(measure, _)| spread(samples(&name, measure))).join(" | "));
@@ -81,6 +84,13 @@ pub async fn run(options: &Options) {
         println!("  through 10 rules: {:.0}% of that", 100.0 * middle(&name, 1) / middle(&name, 0));
         println!("  claim + complete: {}\n  time to a waiting worker: {}", against(2), against(3));
     }
+}
+
+/// The time that a hypervisor has taken away, and all time.
+fn cpu_ticks() -> [f64; 2] {
+    let stat = std::fs::read_to_string("/proc/stat").unwrap();
+    let ticks: Vec<f64> = stat.split_whitespace().skip(1).take(8).map(|ticks| ticks.parse().unwrap()).collect();
+    [ticks[7], ticks.iter().sum()]
 }
 
 fn spread(samples: Vec<f64>) -> String {

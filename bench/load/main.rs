@@ -13,7 +13,7 @@ use clap::Parser;
 pub struct Options {
     /// What to measure [default: compare]
     parts: Vec<Part>,
-    #[arg(long, default_value_t = 3)]
+    #[arg(long, default_value_t = 5)]
     rounds: usize,
     /// Jobs in each round
     #[arg(long, default_value_t = 10_000)]

@@ -12,6 +12,25 @@ pub enum Cell<'a> {
     Bytes(Cow<'a, [u8]>),
 }
 
+impl Cell<'_> {
+    pub(super) fn size(&self) -> usize {
+        match self {
+            Self::Null | Self::Int(_) => 0,
+            Self::Text(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+        }
+    }
+
+    pub(super) fn into_owned(self) -> Cell<'static> {
+        match self {
+            Self::Null => Cell::Null,
+            Self::Int(n) => Cell::Int(n),
+            Self::Text(text) => Cell::Text(text.into_owned().into()),
+            Self::Bytes(bytes) => Cell::Bytes(bytes.into_owned().into()),
+        }
+    }
+}
+
 /// The columns of a row that are still to be read.
 pub type Cells = std::vec::IntoIter<Cell<'static>>;
 

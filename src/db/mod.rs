@@ -25,6 +25,7 @@ pub use cell::{Cell, Cells, Decode, Encode};
 pub(crate) use cell::{json_columns, record, sql, word_columns};
 pub use copy::{Copied, copy};
 pub use signal::{OnSignal, Signal};
+use tokio::sync::oneshot;
 pub use tx::{Lock, Params, Tx};
 
 use crate::base::{Code, Error, Result, Secret, Time};
@@ -77,11 +78,12 @@ pub enum Db {
 }
 
 impl Db {
-    /// Connects and migrates. `on_signal` hears what every node's jobs pass to [`Tx::wake`].
-    pub async fn open(location: &Location, on_signal: OnSignal) -> Result<Self> {
+    /// Connects and migrates. `connections` is the size of a PostgreSQL pool.
+    /// `on_signal` hears what every node's jobs pass to [`Tx::wake`].
+    pub async fn open(location: &Location, connections: usize, on_signal: OnSignal) -> Result<Self> {
         let db = match location {
             Location::Sqlite(path) => Self::Sqlite(sqlite::Sqlite::open(path, on_signal)?),
-            Location::Postgres(url) => Self::Postgres(postgres::Postgres::open(url, on_signal).await?),
+            Location::Postgres(url) => Self::Postgres(postgres::Postgres::open(url, connections, on_signal).await?),
         };
         db.write(migrate::run).await?;
         Ok(db)
@@ -104,11 +106,28 @@ impl Db {
         }
     }
 
+    /// Like [`Self::write`], but `then` may start on the job's answer while the commit is under way. It must only
+    /// read, and nothing that the job wrote.
+    pub async fn write_then<T: Send + 'static, U, Then: Future<Output = Result<U>>>(
+        &self,
+        job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
+        then: impl FnOnce(T) -> Then,
+    ) -> Result<U> {
+        if let Self::Sqlite(_) = self {
+            // Here a job sees the work of others in its group, which no reader can before the commit.
+            return then(self.write(job).await?).await;
+        }
+        let (answer, answered) = oneshot::channel();
+        let write = self.write(async move |tx| job(tx).await.map(|found| drop(answer.send(found))));
+        let (written, made) = tokio::join!(write, async { Some(then(answered.await.ok()?).await) });
+        written.and_then(|()| made.expect("a job that succeeded has answered"))
+    }
+
     /// Runs `job` outside a transaction: each statement sees the latest commit.
     pub async fn read<T: Send + 'static>(&self, job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static) -> Result<T> {
         match self {
             Self::Sqlite(db) => db.read(sqlite::erase(job)).await.map(sqlite::restore),
-            Self::Postgres(db) => job(&db.reader().await?).await,
+            Self::Postgres(db) => db.read(job).await,
         }
     }
 

@@ -1,43 +1,35 @@
 //! PostgreSQL: each job on a pooled connection.
 
-use std::{
-    fmt::Write,
-    sync::{
-        Mutex,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::time::Duration;
 
 use bytes::BytesMut;
 pub use connect::Connector;
-use deadpool_postgres::{Manager, ManagerConfig, Object, Pool, Runtime};
-use futures_util::{TryStreamExt, future::try_join};
-use tokio::time::timeout;
+use deadpool_postgres::{Manager, ManagerConfig, Pool, QueueMode, Runtime};
+pub(super) use link::Link;
+use tokio::{sync::Semaphore, time::timeout};
 use tokio_postgres::{
     Client, Config, SimpleQueryMessage,
-    error::{DbError, SqlState},
+    error::DbError,
     types::{FromSql, IsNull, ToSql, Type, to_sql_checked},
 };
 
 use super::{
-    Cell, Lock, OnSignal, Tx,
-    tx::{self, Dialect, Output},
+    Cell, OnSignal, Tx,
+    tx::{self, Dialect},
     unavailable,
 };
-use crate::base::{Error, Result, Secret, sha256};
+use crate::base::{Error, Result, Secret};
 
 mod connect;
+mod link;
 mod relay;
 
-const CONNECTIONS: usize = 16;
 /// How long a sender waits on a stalled database before it is told to retry.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// The first ends a statement that we have given up on: a backend that waits for a lock does not notice that its
 /// client has left, and such backends would use up every connection. The second frees the locks of a node that was
 /// cut off in mid-job.
 const SESSION: &str = "SET statement_timeout = 5000; SET idle_in_transaction_session_timeout = 15000";
-const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;";
 
 pub static DIALECT: Dialect = Dialect::new(&[
     // Keys never change, so a row's lock need not hold up rows that refer to it.
@@ -60,10 +52,12 @@ pub static TYPES: Dialect = Dialect::new(&[
 pub struct Postgres {
     pool: Pool,
     relay: relay::Relay,
+    /// Searches and reports may be slow, so they get half of the pool at most.
+    reports: Semaphore,
 }
 
 impl Postgres {
-    pub async fn open(url: &Secret, on_signal: OnSignal) -> Result<Self> {
+    pub async fn open(url: &Secret, connections: usize, on_signal: OnSignal) -> Result<Self> {
         let connector = Connector::new(url)?;
         let client = connector.client().await?;
         let fitness = async {
@@ -72,139 +66,42 @@ impl Postgres {
         };
         timeout(4 * PATIENCE, fitness).await.map_err(|_| unavailable("no answer in time"))??;
         let pool = Pool::builder(Manager::from_connect(Config::new(), connector.clone(), ManagerConfig::default()))
-            .max_size(CONNECTIONS)
+            .max_size(connections)
+            // The connection last used has the warmest caches.
+            .queue_mode(QueueMode::Lifo)
             .runtime(Runtime::Tokio1)
             .build()
             .map_err(Error::internal)?;
-        Ok(Self { relay: relay::Relay::start(connector, pool.clone(), on_signal), pool })
+        Ok(Self {
+            relay: relay::Relay::start(connector, pool.clone(), on_signal),
+            pool,
+            reports: Semaphore::new(connections / 2),
+        })
     }
 
-    async fn link(&self, preamble: &str) -> Result<Tx> {
-        Ok(Tx::new(tx::Link::Postgres(Box::new(Link::take(&self.pool, preamble).await?))))
+    pub async fn read<T>(&self, job: impl AsyncFnOnce(&Tx) -> Result<T>) -> Result<T> {
+        let _turn =
+            timeout(PATIENCE, self.reports.acquire()).await.map_err(|_| unavailable("no connection in time"))?;
+        job(&self.reader().await?).await
     }
 
     pub async fn reader(&self) -> Result<Tx> {
-        self.link("").await
+        Ok(Tx::new(tx::Link::Postgres(Box::new(Link::take(&self.pool).await?))))
     }
 
     pub async fn begin(&self) -> Result<Tx> {
-        self.link(BEGIN).await
+        Ok(Tx::new(tx::Link::Postgres(Box::new(Link::take(&self.pool).await?.begin()))))
     }
 
     pub async fn finish(&self, mut tx: Tx, commit: bool) -> Result<()> {
         let effects = commit.then(|| tx.take_effects()).transpose()?;
         let tx::Link::Postgres(link) = &mut tx.link else { unreachable!("this module makes only PostgreSQL links") };
         match effects {
-            Some(effects) => {
-                link.committing = true;
-                link.end("COMMIT").await?;
-                effects.run(|signal| self.relay.send(signal));
-            }
-            // A connection that stalled is dropped instead, which rolls back too.
-            None if *link.spoilt.get_mut() => {}
-            None => drop(link.end("ROLLBACK").await),
+            Some(effects) => link.commit().await.map(|()| effects.run(|signal| self.relay.send(signal)))?,
+            None => link.roll_back().await,
         }
         Ok(())
     }
-}
-
-pub(super) struct Link {
-    client: Option<Object>,
-    /// BEGIN and locks travel with the next statement, which saves each its round trip.
-    preamble: Mutex<String>,
-    in_transaction: bool,
-    committing: bool,
-    /// Not to be used again, as when a request has been sent and its answer not seen.
-    spoilt: AtomicBool,
-}
-
-impl Link {
-    async fn take(pool: &Pool, preamble: &str) -> Result<Self> {
-        let client = timeout(PATIENCE, pool.get()).await.map_err(|_| unavailable("no connection in time"))?;
-        Ok(Self {
-            client: Some(client.map_err(|e| unavailable(chain(&e)))?),
-            preamble: Mutex::new(preamble.into()),
-            in_transaction: !preamble.is_empty(),
-            committing: false,
-            spoilt: false.into(),
-        })
-    }
-
-    fn client(&self) -> &Object {
-        self.client.as_ref().expect("the client is taken only on drop")
-    }
-
-    /// Advisory locks queue fairly. A row's `FOR SHARE` does not: a busy lane would starve its own revocation.
-    pub fn lock(&self, name: &str, lock: Lock) {
-        let key = sha256(name).iter().take(7).fold(0, |key, byte| key << 8 | i64::from(*byte));
-        let suffix = if lock == Lock::Shared { "_shared" } else { "" };
-        let _ = write!(self.preamble.lock().unwrap(), "SELECT pg_advisory_xact_lock{suffix}({key});");
-    }
-
-    async fn send_preamble(&self) -> Result<(), tokio_postgres::Error> {
-        let preamble = std::mem::take(&mut *self.preamble.lock().unwrap());
-        if preamble.is_empty() { Ok(()) } else { self.client().batch_execute(&preamble).await }
-    }
-
-    async fn patiently<T>(&self, request: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        self.spoilt.store(true, Ordering::Relaxed);
-        let answer = timeout(PATIENCE, request).await.map_err(|_| unavailable("no answer in time"))?;
-        // A session can stay read-only after its database has stopped being so.
-        let read_only = answer.as_ref().is_err_and(|e| e.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION));
-        self.spoilt.store(read_only, Ordering::Relaxed);
-        answer.map_err(failure)
-    }
-
-    pub async fn run(&self, sql: &str, params: &[Cell<'_>]) -> Result<Output> {
-        self.patiently(async {
-            let statement = self.client().prepare_cached(sql).await?;
-            let ((), rows) = try_join(self.send_preamble(), self.client().query_raw(&statement, params)).await?;
-            let (mut stream, mut rows) = (std::pin::pin!(rows), Vec::new());
-            while let Some(row) = stream.try_next().await? {
-                rows.push((0..row.len()).map(|i| row.try_get(i)).collect::<Result<_, _>>()?);
-            }
-            Ok(Output { rows, changed: stream.rows_affected().unwrap_or(0) })
-        })
-        .await
-    }
-
-    /// Has no deadline: a migration may be long, or wait for another node's.
-    pub async fn script(&self, sql: &str) -> Result<()> {
-        let preamble = std::mem::take(&mut *self.preamble.lock().unwrap());
-        let script =
-            preamble.replace(BEGIN, &format!("{BEGIN} SET LOCAL statement_timeout = 0;")) + &TYPES.respell(sql);
-        let outcome = self.client().batch_execute(&script).await;
-        outcome.map_err(|e| Error::conflict(format!("cannot set up the database's tables: {}", chain(&e))))
-    }
-
-    async fn end(&mut self, how: &str) -> Result<()> {
-        let began = !self.preamble.get_mut().unwrap().starts_with(BEGIN);
-        if began {
-            self.patiently(self.client().batch_execute(how)).await?;
-        }
-        self.in_transaction = false;
-        Ok(())
-    }
-}
-
-impl Drop for Link {
-    fn drop(&mut self) {
-        match self.client.take_if(|_| self.in_transaction || *self.spoilt.get_mut()) {
-            Some(client) if self.committing => drop(tokio::spawn(outwait(client))),
-            Some(client) => drop(Object::take(client)),
-            None => {}
-        }
-    }
-}
-
-/// A commit that waits for a standby heeds no time-out, and does not notice that its client has left. So it keeps
-/// its place in the pool, or such backends would use up the server's connections.
-async fn outwait(client: Object) {
-    tokio::select! {
-        _ = client.batch_execute("") => {}
-        () = relay::LOST.notified() => {}
-    }
-    drop(Object::take(client));
 }
 
 /// Any other encoding would refuse some deliveries, and only when they came.

@@ -67,6 +67,14 @@ impl Tx {
         Ok(self.run(sql, params).await?.changed)
     }
 
+    /// Runs a write no later than the next statement or the commit, which fails if it does.
+    pub async fn defer(&self, sql: &'static str, params: Params<'_>) -> Result<()> {
+        match &self.link {
+            Link::Postgres(link) => self.noted(link.defer(postgres::DIALECT.of(sql), cells(params)?).await),
+            Link::Sqlite(_) => self.run(sql, params).await.map(drop),
+        }
+    }
+
     pub async fn all<T: Decode>(&self, sql: &'static str, params: Params<'_>) -> Result<Vec<T>> {
         self.run(sql, params).await?.rows.into_iter().map(|row| T::decode(&mut row.into_iter())).collect()
     }
@@ -131,18 +139,26 @@ impl Tx {
 
     fn run<'a>(&'a self, sql: &'static str, params: Params<'a>) -> BoxFuture<'a, Result<Output>> {
         Box::pin(async move {
-            let cells: Vec<Cell> = params.iter().map(|param| param.encode()).collect();
-            // PostgreSQL cannot store it, and both databases must give the same answers.
-            if cells.iter().any(|cell| matches!(cell, Cell::Text(text) if text.contains('\0'))) {
-                return Err(Error::invalid("text cannot hold a NUL character; remove it"));
-            }
-            let output = match &self.link {
+            let cells = cells(params)?;
+            self.noted(match &self.link {
                 Link::Sqlite(link) => sqlite::run(&link.lock().unwrap(), sqlite::DIALECT.of(sql), &cells),
                 Link::Postgres(link) => link.run(postgres::DIALECT.of(sql), &cells).await,
-            };
-            output.inspect_err(|_| self.failed.store(true, Ordering::Relaxed))
+            })
         })
     }
+
+    fn noted<T>(&self, outcome: Result<T>) -> Result<T> {
+        outcome.inspect_err(|_| self.failed.store(true, Ordering::Relaxed))
+    }
+}
+
+fn cells(params: Params<'_>) -> Result<Vec<Cell<'_>>> {
+    let cells: Vec<Cell> = params.iter().map(|param| param.encode()).collect();
+    // PostgreSQL cannot store it, and both databases must give the same answers.
+    if cells.iter().any(|cell| matches!(cell, Cell::Text(text) if text.contains('\0'))) {
+        return Err(Error::invalid("text cannot hold a NUL character; remove it"));
+    }
+    Ok(cells)
 }
 
 /// The words that one database spells its own way, and the statements respelled so far.
@@ -163,6 +179,10 @@ impl Dialect {
     fn of(&self, sql: &'static str) -> &'static str {
         let (known, key) = (&self.known, (sql.as_ptr().addr(), sql.len()));
         let found = known.read().unwrap().get(&key).copied();
-        found.unwrap_or_else(|| known.write().unwrap().entry(key).or_insert_with(|| self.respell(sql).leak()))
+        found.unwrap_or_else(|| {
+            let respelled = *known.write().unwrap().entry(key).or_insert_with(|| self.respell(sql).leak());
+            tracing::trace!(sql = respelled, "first use of a statement");
+            respelled
+        })
     }
 }

@@ -32,6 +32,11 @@ impl Payload {
         Self::json(&text).or_else(|| is_form.then(|| Self::form(&text))?).unwrap_or_else(|| Self::of(&text))
     }
 
+    /// For a body that [`Self::read`] has been seen to leave unchanged.
+    pub(super) fn checked_before(body: &[u8]) -> Option<Self> {
+        serde_json::from_slice(body).ok().map(Self)
+    }
+
     fn json(text: &str) -> Option<Self> {
         RawValue::from_string(json::compact(text)?).ok().map(Self)
     }

@@ -55,6 +55,8 @@ pub struct NewEvent {
     pub source_ip: Option<String>,
     pub headers: Headers,
     pub body: Bytes,
+    /// The body is its own payload, which spares each reader checking and compacting it.
+    pub is_payload: bool,
     pub disposition: Disposition,
     pub routing: Option<Value>,
 }
@@ -75,6 +77,7 @@ impl NewEvent {
             source_ip: None,
             headers: Headers::from([("content-type".into(), "application/json".into())]),
             body: payload.map_or("{}".into(), Value::to_string).into(),
+            is_payload: false,
             disposition: Disposition::Routed,
             routing: None,
         }
@@ -96,9 +99,9 @@ impl NewEvent {
             )
             .await?;
         if let Some(id) = id {
-            tx.execute(
-                "INSERT INTO bodies (event_id, headers, bytes) VALUES ($1, $2, $3)",
-                &[&id, &self.headers, &self.body],
+            tx.defer(
+                "INSERT INTO bodies (event_id, headers, bytes, is_payload) VALUES ($1, $2, $3, $4)",
+                &[&id, &self.headers, &self.body, &self.is_payload],
             )
             .await?;
         }
@@ -143,26 +146,27 @@ pub struct Body {
     pub content_type: Option<String>,
     pub routing: Option<Value>,
     pub room: Room,
+    is_payload: bool,
 }
 
 impl Body {
     /// `size` is the event's `payload_size`, and counts against the share of `holder`.
     /// The caller has already shown a right to the event.
     pub async fn read(node: Node, holder: &str, id: EventId, size: i64) -> Result<Self> {
-        const READ: &str =
-            "SELECT headers, bytes, content_type, routing FROM bodies JOIN events ON id = event_id WHERE id = $1";
+        const READ: &str = "SELECT headers, bytes, is_payload, content_type, routing FROM bodies JOIN events ON id = event_id WHERE id = $1";
         let room = node.bulk.room(holder, size as usize).await;
         let found = match size as usize <= Bulk::SMALL {
             true => node.db.lookup(READ, &[&id]).await?,
             false => node.db.read(async move |tx| tx.optional(READ, &[&id]).await).await?,
         };
-        let (headers, bytes, content_type, routing) =
+        let (headers, bytes, is_payload, content_type, routing) =
             found.ok_or_else(|| Error::not_found(format!("no event {id}")))?;
-        Ok(Self { headers, bytes, content_type, routing, room })
+        Ok(Self { headers, bytes, is_payload, content_type, routing, room })
     }
 
     /// Parses the whole body, so call it inside [`Bulk::work`].
     pub fn payload(&self) -> Payload {
-        Payload::read(&self.bytes, self.content_type.as_deref())
+        let as_stored = self.is_payload.then(|| Payload::checked_before(&self.bytes)).flatten();
+        as_stored.unwrap_or_else(|| Payload::read(&self.bytes, self.content_type.as_deref()))
     }
 }

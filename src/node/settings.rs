@@ -37,6 +37,11 @@ pub struct Settings {
     #[arg(long, env = "SWITCHBOARD_DATABASE_URL", value_name = "URL", hide_env_values = true)]
     pub database_url: Option<Secret>,
 
+    /// Size of the pool of PostgreSQL connections
+    #[arg(long, env = "SWITCHBOARD_DATABASE_CONNECTIONS", value_name = "N", default_value_t = 6)]
+    #[arg(value_parser = clap::value_parser!(u16).range(2..))]
+    pub database_connections: u16,
+
     /// 32 bytes as hex or base64; required with PostgreSQL [default: a file in the data folder]
     #[arg(long, env = "SWITCHBOARD_SECRET_ENCRYPTION_KEY", value_name = "KEY", hide_env_values = true)]
     pub secret_encryption_key: Option<Secret>,

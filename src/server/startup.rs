@@ -52,7 +52,9 @@ pub async fn start(settings: Settings) -> Result<Started> {
 
     let hub = Arc::new(Hub::default());
     let signalled = hub.clone();
-    let db = Db::open(&location, Arc::new(move |signal| signalled.signal(signal))).await?;
+    let db =
+        Db::open(&location, settings.database_connections.into(), Arc::new(move |signal| signalled.signal(signal)))
+            .await?;
     let key_path = data_dir.join("secret.key");
     let (vault, origin) = match given_key {
         Some(vault) => (vault, KEY_SETTING.into()),

@@ -103,7 +103,7 @@ pub async fn claim(node: Node, permit: Permit, args: Claim) -> Result<Claimed> {
         }
         Taken::take(node, tx, permit, todo, now, &args.options).await
     };
-    node.db.write(claim).await?.show(node, &sight).await
+    node.db.write_then(claim, |taken| taken.show(node, &sight)).await
 }
 
 pub async fn claim_next(node: Node, permit: Permit, args: ClaimNext) -> Result<Next> {
@@ -118,10 +118,16 @@ pub async fn claim_next(node: Node, permit: Permit, args: ClaimNext) -> Result<N
     }
     let blocked = loop {
         let (permit, queue, options) = (permit.clone(), queue.clone(), args.options.clone());
-        let blocked = match node.db.write(async move |tx| take_next(node, tx, &permit, queue, &options).await).await? {
+        let take = async move |tx: &Tx| take_next(node, tx, &permit, queue, &options).await;
+        let show = async |taken: Result<Taken, _>| match taken {
             Ok(taken) => {
-                drop(seat);
-                let Claimed { todo, lease } = taken.show(node, &sight).await?;
+                drop(seat.take());
+                taken.show(node, &sight).await.map(Ok)
+            }
+            Err(blocked) => Ok(Err(blocked)),
+        };
+        let blocked = match node.db.write_then(take, show).await? {
+            Ok(Claimed { todo, lease }) => {
                 return Ok(Next {
                     empty: false,
                     todo: Some(todo),
@@ -270,7 +276,7 @@ impl Taken {
         Ok(Self { permit, todo, lease })
     }
 
-    /// The payload is read after the commit, so a large one holds up no other job.
+    /// The payload is read outside the job, so a large one holds up no other job.
     async fn show(self, node: Node, sight: &Sight) -> Result<Claimed> {
         Ok(Claimed { todo: sight.full_row(node, self.permit.endpoint(), &self.todo).await?, lease: self.lease })
     }

@@ -1,5 +1,6 @@
 //! What the holder of a lease does with it: renew, complete (perhaps handing on), fail or release.
 
+use futures_util::future::join;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -98,8 +99,7 @@ pub async fn heartbeat(node: Node, permit: Permit, args: Heartbeat) -> Result<Ro
     // A todo token renews by the length that its maker chose.
     let length = lease_length(args.lease_ttl_seconds).filter(|_| !proof.delegated);
     let renew = async move |tx: &Tx| {
-        let permit = permit.hold(tx, Lock::Shared).await?;
-        let (mut todo, now) = lock_held(node, tx, &permit, &args.id).await?;
+        let (permit, mut todo, now) = lock_held(node, tx, &permit, &args.id).await?;
         todo.life.heartbeat(now, &proof, length)?;
         todo.save(node, tx, permit.endpoint(), None).await?;
         Ok(todo.row(permit.endpoint()))
@@ -133,9 +133,8 @@ async fn close(node: Node, permit: Permit, outcome: Outcome, args: Complete) -> 
             target = next.target(tx, permit.endpoint()).await?;
             Endpoint::lock_all(tx, target.iter().chain([permit.endpoint()]).map(|endpoint| &endpoint.id), Lock::Shared);
         }
-        let permit = permit.hold(tx, Lock::Shared).await?;
+        let (permit, mut todo, now) = lock_held(node, tx, &permit, &report.id).await?;
         let endpoint = permit.endpoint();
-        let (mut todo, now) = lock_held(node, tx, &permit, &report.id).await?;
         if todo.life.close(now, &proof, outcome, note, endpoint.terms.attempts_allowed())? {
             if let Some(next) = next {
                 let next_id = next.make(node, tx, endpoint, target, &todo).await.inspect_err(|e| {
@@ -152,14 +151,15 @@ async fn close(node: Node, permit: Permit, outcome: Outcome, args: Complete) -> 
     node.db.write(close).await
 }
 
-/// Locks a todo for its holder. A todo token was checked before the lock, when its attempt may
-/// have been about to end, so it is checked again behind it.
-async fn lock_held(node: Node, tx: &Tx, permit: &Permit, id: &TodoId) -> Result<(Todo, Time)> {
-    let locked = Todo::lock(node, tx, permit, id).await?;
-    if caller(permit)?.todo_id.is_some() {
+/// Holds the permit and locks the todo, in one round trip. A todo token is then checked again, since its attempt
+/// may have ended while it waited for the todo's lock.
+async fn lock_held(node: Node, tx: &Tx, permit: &Permit, id: &TodoId) -> Result<(Permit, Todo, Time)> {
+    let (held, locked) = join(permit.hold(tx, Lock::Shared), Todo::lock(node, tx, permit, id)).await;
+    let (permit, (todo, now)) = (held?, locked?);
+    if caller(&permit)?.todo_id.is_some() {
         permit.hold(tx, Lock::Shared).await?;
     }
-    Ok(locked)
+    Ok((permit, todo, now))
 }
 
 fn proof(permit: &Permit, lease_token: Option<&Secret>) -> Result<Proof> {

@@ -70,7 +70,7 @@ impl NewTodo {
     pub async fn insert(self, node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<Todo> {
         let (Self { queue, event_id, title, about }, now) = (self, endpoint.now);
         let id = TodoId::mint();
-        tx.execute(
+        tx.defer(
             "INSERT INTO todos (id, endpoint_id, queue, event_id, about, title, created_at, state, ready_at, attempt, attempts_total, attempts)
              VALUES ($1, $2, $3, $4, $5, $6, $7, 'pending', $7, 0, 0, '[]')",
             &[&id, &endpoint.id, &queue, &event_id, &about, &title, &now],

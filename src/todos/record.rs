@@ -112,7 +112,7 @@ impl Todo {
     /// where the counts, wake-ups and notices that follow from one are made.
     pub async fn save(&mut self, node: Node, tx: &Tx, endpoint: &Endpoint, result: Option<&Value>) -> Result<()> {
         let (Head { id, queue, .. }, life) = (&self.head, &self.life);
-        tx.execute(
+        tx.defer(
             "UPDATE todos SET state = $2, ready_at = $3, ended_at = $4, attempt = $5, attempts_total = $6, attempts = $7,
                 result = COALESCE($8, result) WHERE id = $1",
             &[id, &life.state, &life.ready_at, &life.ended_at, &life.attempt, &life.attempts_total, &life.attempts, &result],

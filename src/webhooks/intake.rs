@@ -187,6 +187,7 @@ fn read(node: Node, door: &Door, arrival: Arrival) -> Result<Receipt<(Facts, New
         content_type,
         source_ip: Some(arrival.from.to_string()),
         headers,
+        is_payload: facts.payload.raw().get().as_bytes() == arrival.body,
         body: arrival.body,
         disposition: Disposition::Routed,
         routing: None,

@@ -102,7 +102,7 @@ async fn publish(pool: Pool, node: String, mut queue: mpsc::Receiver<Signal>) {
 
 async fn notify(pool: &Pool, message: &str) -> Result<()> {
     let notify = "SELECT 1 FROM pg_notify('switchboard', $1)";
-    Link::take(pool, "").await?.run(notify, &[message.encode()]).await.map(drop)
+    Link::take(pool).await?.run(notify, &[message.encode()]).await.map(drop)
 }
 
 async fn listen(connector: &Connector, node: &str, on_signal: &OnSignal) -> Result<Infallible, Failure> {

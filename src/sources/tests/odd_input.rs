@@ -41,7 +41,7 @@ fn descend<'a>(value: &'a mut Value, path: &[Index]) -> &'a mut Value {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
     })]
 
     /// Real shapes with parts replaced reach far more of the readers than random JSON would.

@@ -5,7 +5,7 @@ mod doctor;
 mod handoff;
 mod limits;
 mod manage;
-mod notices;
+pub mod notices;
 mod queues;
 
 use crate::harness::*;
@@ -50,7 +50,7 @@ async fn waiting_claim(server: &Server, lane: &Lane) -> tokio::task::JoinHandle<
 }
 
 /// Stores `n` copies of a todo, older than any real one, without the time that `n` requests would take.
-async fn copy(server: &Server, id: &str, n: i64) {
+pub async fn copy(server: &Server, id: &str, n: i64) {
     let columns = "endpoint_id, queue, event_id, about, title, created_at, state, ready_at, ended_at, attempt, attempts_total, attempts";
     let copies = format!(
         "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {n})

@@ -21,14 +21,14 @@ impl Chat {
         Self { url, notices }
     }
 
-    async fn hook(&self, server: &Server, lane: &Lane, types: &[&str]) {
+    pub async fn hook(&self, server: &Server, lane: &Lane, types: &[&str]) {
         server
             .api(&format!("POST /endpoints/{}/hooks", lane.slug), json!({"url": self.url, "types": types}))
             .await
             .ok();
     }
 
-    async fn next(&mut self) -> Value {
+    pub async fn next(&mut self) -> Value {
         tokio::time::timeout(PATIENCE, self.notices.recv()).await.expect("no notice came").unwrap()
     }
 }

@@ -3,6 +3,7 @@
 mod compatibility;
 mod docs;
 mod formats;
+mod indexes;
 mod layers;
 mod leaks;
 mod overload;

@@ -8,7 +8,13 @@ use tokio::{
     net::TcpStream,
 };
 
-use crate::harness::*;
+use crate::{
+    fleet::{
+        copy,
+        notices::{Chat, MAY_CALL_LOOPBACK},
+    },
+    harness::*,
+};
 
 /// `OVERLOAD_SENDERS=200` makes these the long runs.
 fn senders() -> usize {
@@ -38,7 +44,7 @@ async fn begin(url: &str, rest: &str) -> TcpStream {
 }
 
 #[tokio::test]
-async fn the_largest_bodies_at_once_are_all_stored_and_listed_while_a_lane_is_served() {
+async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_a_lane_is_served() {
     // Half a minute in a debug build, so it runs with the outside programs.
     let Some(_) = outside::program("python") else { return };
     let server = Server::start().await;
@@ -50,6 +56,10 @@ async fn the_largest_bodies_at_once_are_all_stored_and_listed_while_a_lane_is_se
     );
     let (replies, ()) = tokio::join!(flood, is_served(&quiet));
     assert!(replies.iter().all(|reply| reply.status == 202), "{replies:?}");
+    let rules = json!({"rules": [{"expr": ".payload.n == 1", "action": {"drop": true}}]});
+    let operator = Operator { http: patient.clone(), ..(*server).clone() };
+    let saved = operator.api(&format!("PUT /webhooks/{}/rules", loud.webhook_id), rules).await.ok();
+    assert_eq!(saved["dry_run"]["changed"], senders().min(50));
     let listed = Lane { http: patient, ..loud }.ok("list_todos", json!({"payload_fields": ["n"]})).await;
     assert_eq!(listed["todos"][senders().min(50) - 1]["payload"], json!({"n": 1}));
     assert_peak_under_a_gigabyte(&server);
@@ -84,4 +94,31 @@ async fn a_flood_of_wrong_keys_from_its_own_address_leaves_a_lane_served() {
     let flood = async || join_all((0..100).map(|_| wrong.rpc("ping", json!({})))).await;
     eventually("a 429", async || flood().await.into_iter().find(|reply| reply.status == 429)).await;
     tokio::join!(flood(), is_served(&lane));
+}
+
+#[tokio::test]
+async fn a_backlog_is_retried_and_resumed_with_a_few_rings_and_notices() {
+    let (server, mut chat, todos) = (Server::with(MAY_CALL_LOOPBACK).await, Chat::start().await, 500 * senders());
+    let lane = server.vend(json!({"name": "lane", "max_attempts": 1})).await;
+    let id = lane.deliver(json!({})).await;
+    for verb in ["claim", "fail"] {
+        lane.ok(verb, json!({"id": id})).await;
+    }
+    copy(&server, &id, todos as i64 - 1).await;
+    chat.hook(&server, &lane, &["todo.ready"]).await;
+    let mut stream = lane.listen().await;
+    assert_eq!(server.cli("todo retry --endpoint lane --dead -y --json").await.json()["count"], todos);
+    for command in ["queue pause inbox", "queue resume inbox"] {
+        server.cli(command).await.ok();
+    }
+    let (newcomer, mut rings, mut notices) = (lane.deliver(json!({"new": true})).await, 0, 0);
+    while stream.ring().await != newcomer {
+        rings += 1;
+    }
+    while chat.next().await["todo_id"] != newcomer {
+        notices += 1;
+    }
+    println!("{todos} todos: {rings} rings and {notices} notices");
+    assert!(rings <= 12 && notices <= 2 + todos / 5000);
+    assert_peak_under_a_gigabyte(&server);
 }
