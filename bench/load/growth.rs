@@ -31,7 +31,7 @@ fn stored_todos(from: usize, to: usize) -> String {
     let now = jiff::Timestamp::now().as_millisecond();
     let numbers =
         format!("WITH RECURSIVE numbers (n) AS (SELECT {from} UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {to})");
-    let (event, pending) = ("1000000000 + n", format!("n / {LANES} % 2 = 0"));
+    let (event, pending) = (format!("{} + n", 1_000_000_000 + 1000 * from), format!("n / {LANES} % 2 = 0"));
     format!(
         "BEGIN;
          {numbers} INSERT INTO events (id, owner_id, source, title, trust_mode, payload_size, received_at, disposition)

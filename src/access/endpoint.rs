@@ -136,6 +136,11 @@ impl Endpoint {
     /// Stores a change made under the exclusive lock, and has open streams and waiting claims look again.
     pub async fn save(&self, tx: &Tx) -> Result<()> {
         tx.wake(Signal::Access(self.id.clone()));
+        self.save_quietly(tx).await
+    }
+
+    /// For a change that matters to nobody who waits. A lane must not be able to wake all its waiters at will.
+    pub async fn save_quietly(&self, tx: &Tx) -> Result<()> {
         let save = "UPDATE endpoints SET terms = $2, pauses = $3, revoked_at = $4 WHERE id = $1";
         tx.execute(save, &[&self.id, &self.terms, &self.pauses, &self.revoked_at]).await.map(drop)
     }

@@ -68,7 +68,7 @@ impl Operator {
     /// Leave to act on the endpoint with this slug, id or name, whatever its grant and state.
     pub async fn on(&self, node: Node, reference: &str) -> Result<Permit> {
         let (owner, reference) = (self.owner_id.clone(), reference.to_owned());
-        let endpoint = node.db.read(async move |tx| Endpoint::find(tx, &owner, &reference).await).await?;
+        let endpoint = node.db.probe(async move |tx| Endpoint::find(tx, &owner, &reference).await).await?;
         Ok(Permit::for_operator(self.clone(), endpoint))
     }
 
@@ -88,7 +88,7 @@ impl Operator {
     async fn on_holder(&self, node: Node, noun: &str, holder: &'static str, id: &str) -> Result<Permit> {
         let missing = || Error::not_found(format!("no {noun} {}", quoted(id)));
         let holder: EndpointId = node.db.lookup(holder, &[&id.trim()]).await?.ok_or_else(missing)?;
-        self.permit(node.db.read(async move |tx| Endpoint::load(tx, &holder).await).await?).ok_or_else(missing)
+        self.permit(node.db.probe(async move |tx| Endpoint::load(tx, &holder).await).await?).ok_or_else(missing)
     }
 
     /// True only the first time that this session presents `form`, on any node.

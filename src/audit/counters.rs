@@ -1,14 +1,10 @@
 //! Stores the node's tally, and reads the counts of all nodes back.
 
-use std::collections::BTreeMap;
-
-use super::history;
+use super::{history, troubles::tell_hooks};
 use crate::{
-    access::Endpoint,
-    base::{EndpointId, OwnerId, Result, Time},
+    base::{OwnerId, Result, Time},
     db::{Tx, record, sql, word_columns},
-    node::{Counted, Node, Refusal, Stat},
-    outbound::{self, Notice, Topic},
+    node::{Node, Stat},
 };
 
 word_columns!(Stat);
@@ -45,53 +41,6 @@ pub async fn flush(node: Node) -> Result<()> {
     flush.await.map_err(crate::base::Error::internal)?
 }
 
-/// Refusals store nothing else, so this is the transaction that their notices belong to.
-async fn tell_hooks(tx: &Tx, refusals: Vec<&Refusal>, counts: Vec<&Counted>) -> Result<()> {
-    // Sorted, so that nodes take locks in one order.
-    let mut troubles = BTreeMap::<EndpointId, BTreeMap<String, Trouble>>::new();
-    for refusal in refusals {
-        troubles.entry(refusal.endpoint_id.clone()).or_default().insert(refusal.verb.into(), Trouble::Verb(refusal));
-    }
-    for key in counts.into_iter().filter(|key| key.stat == Stat::Rejected) {
-        if let Some(id) = tx.optional("SELECT endpoint_id FROM webhooks WHERE id = $1", &[&key.subject]).await? {
-            troubles.entry(id).or_default().insert(format!("{} {}", key.subject, key.name), Trouble::Delivery(key));
-        }
-    }
-    for (id, troubles) in troubles {
-        let endpoint = Endpoint::load(tx, &id).await?;
-        for (subject, trouble) in troubles {
-            outbound::notify_trouble(tx, &endpoint, &subject, trouble.notice(&endpoint.slug)).await?;
-        }
-    }
-    Ok(())
-}
-
-enum Trouble<'a> {
-    Verb(&'a Refusal),
-    Delivery(&'a Counted),
-}
-
-impl Trouble<'_> {
-    fn notice(&self, slug: &str) -> Notice {
-        match self {
-            Self::Verb(Refusal { verb, todo_id, .. }) => {
-                let text = format!(
-                    "{slug} was refused a call to {verb}, which may be a prompt injection; \
-                     see `switchboard endpoint history {slug}`"
-                );
-                todo_id
-                    .iter()
-                    .fold(Notice::new(Topic::VerbRefused, verb, text), |notice, id| notice.with("todo_id", id))
-            }
-            Self::Delivery(Counted { subject: id, name: reason, .. }) => {
-                let text =
-                    format!("A webhook of {slug} refused a delivery ({reason}); see `switchboard webhook show {id}`");
-                Notice::new(Topic::DeliveryRefused, reason, text).with("webhook_id", id)
-            }
-        }
-    }
-}
-
 record! {
     #[derive(Debug, Clone)]
     pub struct Total in "counters" {
@@ -119,4 +68,12 @@ pub async fn totals_by_endpoint(tx: &Tx, owner: &OwnerId, stat: Stat, since: Tim
         Total::COLUMNS
     );
     tx.all(totals, &[owner, &stat, &since]).await
+}
+
+/// Deletes the counts of something that is gone.
+pub async fn forget(tx: &Tx, subject: &str) -> Result<()> {
+    // Waiting for a row that another node is flushing could deadlock, and a stray count harms nothing.
+    let forget = "DELETE FROM counters WHERE subject = $1 AND (stat, name, period) IN
+        (SELECT stat, name, period FROM counters WHERE subject = $1 FOR UPDATE SKIP LOCKED)";
+    tx.execute(forget, &[&subject]).await.map(drop)
 }

@@ -2,6 +2,7 @@
 
 mod counters;
 mod history;
+mod troubles;
 
-pub use counters::{Total, flush, totals, totals_by_endpoint};
+pub use counters::{Total, flush, forget, totals, totals_by_endpoint};
 pub use history::{Entry, HistoryEntry, HistoryPage, ListHistory, history};

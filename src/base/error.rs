@@ -107,3 +107,8 @@ impl Error {
         Code::Internal.because("the server failed; its log has the cause")
     }
 }
+
+/// The innermost cause. The outer ones often say only that something failed, or quote a whole URL.
+pub fn root_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {
+    std::iter::successors(Some(error), |e| e.source()).last().unwrap_or(error)
+}

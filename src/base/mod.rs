@@ -9,7 +9,7 @@ mod secret;
 pub mod text;
 mod time;
 
-pub use error::{Code, Error, Result};
+pub use error::{Code, Error, Result, root_cause};
 pub use id::*;
 pub use secret::{Secret, Vault, random_hex, sha256};
 pub use time::{Span, Time};

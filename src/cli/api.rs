@@ -10,7 +10,7 @@ use url::Url;
 use super::{Failure, Global, Outcome, login, out};
 use crate::{
     accounts::{address, local::LocalLogin},
-    base::{Error, Secret, json, text::quoted},
+    base::{Error, Secret, json, root_cause, text::quoted},
     node,
 };
 
@@ -55,7 +55,7 @@ pub async fn send(server: &Url, request: RequestBuilder) -> Outcome<Response> {
 }
 
 pub fn unreachable(server: &Url, error: &(dyn std::error::Error + 'static)) -> Failure {
-    let cause = std::iter::successors(Some(error), |e| e.source()).last().unwrap_or(error);
+    let cause = root_cause(error);
     let origin = server.origin().ascii_serialization();
     Failure::Unreachable(format!(
         "no answer from Switchboard at {origin} ({cause}); is `switchboard serve` running there?"

@@ -1,30 +1,12 @@
-//! The files that people hand to the CLI, and the env file that holds a lane's URL and key.
+//! The env file that holds a lane's URL and key.
 
-use std::{collections::HashMap, io::Read, path::Path};
+use std::{collections::HashMap, path::Path};
 
-use super::Outcome;
+use super::{Outcome, input::read_text};
 use crate::base::{Secret, files};
 
 pub const URL: &str = "SWITCHBOARD_MCP_URL";
 pub const TOKEN: &str = "SWITCHBOARD_ENDPOINT_TOKEN";
-const LARGEST_FILE: u64 = 2 << 20;
-
-/// A file's text; standard input's for `-`.
-pub fn read_text(path: &Path) -> Outcome<String> {
-    let mut bytes = Vec::new();
-    match path.as_os_str() == "-" {
-        true => std::io::stdin().take(LARGEST_FILE + 1).read_to_end(&mut bytes),
-        false => std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)),
-    }
-    .map_err(|e| files::failure("read", path, e))?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        _ if bytes.len() as u64 > LARGEST_FILE => {
-            Err(files::failure("use", path, "it is larger than a request may be (1 MiB)").into())
-        }
-        (text, _, false) => Ok(text.into_owned()),
-        (_, _, true) => Err(files::failure("read", path, "it is not UTF-8; save it as UTF-8").into()),
-    }
-}
 
 /// The settings that have a value. The file may also serve programs whose syntax is looser, so only a
 /// line of ours has to parse.

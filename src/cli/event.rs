@@ -8,6 +8,7 @@ use crate::{
         Failure, Outcome,
         api::{Answer, Api},
         out::{self, or_blank, say},
+        webhook::Named,
     },
     events::{Disposition, TrustMode},
     webhooks::{
@@ -31,7 +32,7 @@ pub enum Command {
         /// routed, dropped, faulted or quarantined
         #[arg(long)]
         disposition: Option<String>,
-        /// Only this webhook's
+        /// Only this webhook's: its id, or a lane that has just one
         #[arg(long, value_name = "ID")]
         webhook: Option<String>,
         /// A duration such as 2h, a date, an RFC 3339 time, or the last event already seen
@@ -69,6 +70,10 @@ impl Command {
                 let disposition = disposition.map(|word| word.trim().to_ascii_lowercase().parse()).transpose();
                 let disposition = disposition
                     .map_err(|_| Failure::Usage("--disposition is routed, dropped, faulted or quarantined".into()))?;
+                let webhook = match webhook {
+                    Some(webhook) => Some(Named { webhook }.id(&api).await?.to_string()),
+                    None => None,
+                };
                 let query =
                     ListEvents { provider: source, event_type, disposition, webhook_id: webhook, since, limit, cursor };
                 api.get(&["events"], &query).await?.show(list)

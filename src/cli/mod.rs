@@ -9,6 +9,7 @@ mod failure;
 mod fleet;
 mod hook;
 mod info;
+mod input;
 mod lane;
 mod login;
 mod out;

@@ -131,6 +131,17 @@ impl Db {
         }
     }
 
+    /// Like [`Self::read`], for a few small rows by their keys. It never waits behind a search or a report.
+    pub async fn probe<T: Send + 'static>(
+        &self,
+        job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        match self {
+            Self::Sqlite(db) => db.with_reader(|tx| sqlite::ready(job(tx))),
+            Self::Postgres(db) => job(&db.reader().await?).await,
+        }
+    }
+
     /// One small row by its key. SQLite answers that sooner than another thread could be woken.
     pub async fn lookup<T: Decode>(&self, sql: &'static str, params: Params<'_>) -> Result<Option<T>> {
         match self {

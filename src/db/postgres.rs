@@ -18,7 +18,7 @@ use super::{
     tx::{self, Dialect},
     unavailable,
 };
-use crate::base::{Error, Result, Secret};
+use crate::base::{Error, Result, Secret, root_cause};
 
 mod connect;
 mod link;
@@ -118,7 +118,7 @@ pub async fn require_utf8(client: &Client) -> Result<()> {
 
 /// The driver's own message is only "db error"; the cause is further down. Its detail is left out: that quotes the row.
 pub fn chain(error: &(dyn std::error::Error + 'static)) -> String {
-    let cause = std::iter::successors(Some(error), |e| e.source()).last().unwrap_or(error);
+    let cause = root_cause(error);
     cause.downcast_ref::<DbError>().map_or_else(|| cause.to_string(), |e| e.message().into())
 }
 

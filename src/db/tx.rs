@@ -93,7 +93,7 @@ impl Tx {
     }
 
     /// Holds the lock called `name` from the next statement to the end of the job. Take them in
-    /// this order: webhook, endpoints by id, then rows.
+    /// this order: endpoints by id, an endpoint's claims, then rows: a webhook's, then a todo's.
     pub fn lock(&self, name: &str, lock: Lock) {
         if let Link::Postgres(link) = &self.link {
             link.lock(name, lock);

@@ -42,6 +42,8 @@ pub struct Edited {
     #[serde(flatten)]
     pub endpoint: EndpointRow,
     pub changes: Vec<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
     #[serde(default, skip_serializing_if = "is_false")]
     pub dry_run: bool,
 }
@@ -75,7 +77,9 @@ pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
             };
             Entry::new(&permit, "edit").before(&side(|c| &c.before)).after(&side(|c| &c.after)).record(tx).await?;
         }
-        Ok(Edited { endpoint: EndpointRow::load(tx, &new).await?, changes, dry_run: args.dry_run })
+        let revival = "The lane had expired, and this makes its old keys work again. To end them, rotate it.";
+        let warning = (!old.is_active() && new.is_active()).then(|| revival.into());
+        Ok(Edited { endpoint: EndpointRow::load(tx, &new).await?, changes, warning, dry_run: args.dry_run })
     };
     node.db.write(edit).await
 }

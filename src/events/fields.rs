@@ -68,19 +68,18 @@ impl Fields {
         if self.whole {
             return Some(raw.get().into());
         }
-        if let (Some(each), Ok(elements)) = (&self.each, serde_json::from_str::<Vec<&RawValue>>(raw.get())) {
-            let mut picked = String::new();
-            let mut hit = elements.is_empty();
-            for (n, element) in elements.into_iter().enumerate() {
+        if let Some(each) = self.each.as_ref().filter(|_| raw.get().starts_with('[')) {
+            let (mut picked, mut hit) = (String::new(), false);
+            json::walk(raw, |_, element| {
                 let part = each.pick(element);
                 hit |= part.is_some();
-                picked.push_str(if n == 0 { "" } else { "," });
+                picked.push_str(if picked.is_empty() { "" } else { "," });
                 // An element that lacks the path keeps its place.
                 picked.push_str(part.as_deref().unwrap_or("{}"));
-            }
-            return hit.then(|| format!("[{picked}]"));
+            });
+            return (hit || picked.is_empty()).then(|| format!("[{picked}]"));
         }
-        let members = members(raw);
+        let members = members(raw, |key| self.keys.contains_key(key));
         let pick =
             |(key, fields): (&String, &Self)| Some(format!("{}:{}", json::text(key), fields.pick(members.get(key)?)?));
         let picked: Vec<_> = self.keys.iter().filter_map(pick).collect();

@@ -15,6 +15,7 @@ use serde_json::{
 use crate::{base::json, node::Bulk};
 
 const MOST_KEYS: usize = 256;
+const MOST_FORM_FIELDS: usize = 10_000;
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(transparent)]
@@ -46,7 +47,10 @@ impl Payload {
         // curl labels everything a form, so prose and broken JSON arrive as one too.
         text.split_once('=').filter(|(name, _)| !name.contains([' ', '\n', '{', '"']) && !name.starts_with('['))?;
         let mut fields = BTreeMap::<_, Vec<_>>::new();
-        for (name, value) in url::form_urlencoded::parse(text.as_bytes()) {
+        for (n, (name, value)) in url::form_urlencoded::parse(text.as_bytes()).enumerate() {
+            if n == MOST_FORM_FIELDS {
+                return None;
+            }
             fields.entry(name).or_default().push(value);
         }
         let one_or_list =
@@ -71,7 +75,7 @@ impl Payload {
 
     /// The top-level keys, when it is an object.
     pub fn keys(&self) -> Vec<String> {
-        members(&self.0).into_keys().take(MOST_KEYS).map(|key| crate::base::text::one_line(&key, 128)).collect()
+        members(&self.0, |_| true).into_keys().map(|key| crate::base::text::one_line(&key, 128)).collect()
     }
 
     /// The payload as a tree; of a large one, all but its large arrays. Enough for ids and titles.
@@ -84,7 +88,7 @@ fn outline(raw: &RawValue, levels: usize) -> Value {
     match raw.get().as_bytes()[0] {
         b'{' if raw.get().len() > Bulk::SMALL && levels > 0 => {
             let mut budget = 8 * Bulk::SMALL;
-            let affordable = members(raw).into_iter().take(MOST_KEYS).filter(|(_, member)| {
+            let affordable = members(raw, |_| true).into_iter().filter(|(_, member)| {
                 budget.checked_sub(member.get().len().min(Bulk::SMALL)).map(|left| budget = left).is_some()
             });
             affordable.map(|(key, member)| (key, outline(member, levels - 1))).collect()
@@ -94,9 +98,15 @@ fn outline(raw: &RawValue, levels: usize) -> Value {
     }
 }
 
-/// An object's members; none for any other value.
-pub(super) fn members(raw: &RawValue) -> BTreeMap<String, &RawValue> {
-    serde_json::from_str(raw.get()).unwrap_or_default()
+/// The first of an object's members that are `wanted`; none for any other value.
+pub(super) fn members(raw: &RawValue, wanted: impl Fn(&str) -> bool) -> BTreeMap<String, &RawValue> {
+    let mut members = BTreeMap::new();
+    json::walk(raw, |key, member| {
+        if let Some(key) = key.filter(|key| wanted(key) && (members.len() < MOST_KEYS || members.contains_key(key))) {
+            members.insert(key, member);
+        }
+    });
+    members
 }
 
 /// Through a tree, because raw JSON cannot be read out of a flattened struct.
@@ -125,6 +135,7 @@ mod tests {
     #[test]
     fn a_body_is_json_else_a_form_else_text() {
         let form = Some("application/x-www-form-urlencoded; charset=utf-8");
+        let crowded = "a=1&".repeat(MOST_FORM_FIELDS + 1);
         let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
         for (body, content_type, expected) in [
             (&b"\xef\xbb\xbf{ \"n\": 18446744073709551615 }\r\n"[..], Some("text/plain"), json!({"n": u64::MAX})),
@@ -136,6 +147,7 @@ mod tests {
             (b"$serde_json::private::RawValue=1", form, json!("$serde_json::private::RawValue=1")),
             (b"\"\\ud800\"", None, json!("\"\\ud800\"")),
             (b"\"\xff\"", None, json!("\"\u{fffd}\"")),
+            (crowded.as_bytes(), form, json!(crowded)),
             (b"", None, json!("")),
             (nested(65).as_bytes(), None, json!(nested(65))),
             (nested(64).as_bytes(), None, serde_json::from_str(&nested(64)).unwrap()),

@@ -12,7 +12,8 @@ use crate::{
     node::{Bulk, Node, Room},
 };
 
-const LARGEST_UNASKED: usize = 256 << 10;
+/// No larger, or a listing would ask for room while it holds some.
+const LARGEST_UNASKED: usize = Bulk::SMALL;
 /// Shortening needs a tree, and nothing larger would come out small enough to show.
 const LARGEST_SHORTENED: usize = 4 << 20;
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::described;
 use crate::{
     access::{Permit, Verb},
-    audit::Entry,
+    audit::{self, Entry},
     base::{Error, HookId, Result, Secret, Time, text::quoted},
     db::{Lock, Tx},
     node::Node,
@@ -72,7 +72,7 @@ pub async fn delete_notify_hook(node: Node, permit: Permit, args: HookRef) -> Re
     let delete = async move |tx: &Tx| {
         let (permit, hook) = args.hold(tx, &permit).await?;
         tx.execute("DELETE FROM hooks WHERE id = $1", &[&hook.id]).await?;
-        tx.execute("DELETE FROM counters WHERE subject = $1", &[&hook.id]).await?;
+        audit::forget(tx, &hook.id).await?;
         let before = described(&hook.id, &hook.origin, &hook.queues, &hook.topics);
         Entry::new(&permit, Verb::DeleteNotifyHook.name()).before(&before).record(tx).await?;
         Ok(DeletedHook { hook_id: hook.id, deleted: true })

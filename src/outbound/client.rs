@@ -20,7 +20,7 @@ use url::Url;
 
 use super::guard::{Guard, known_address, origin};
 use crate::{
-    base::{Error, Result, Span, text::one_line},
+    base::{Error, Result, Span, root_cause, text::one_line},
     node::Node,
 };
 
@@ -60,7 +60,7 @@ pub enum Failure {
 impl Failure {
     /// From the innermost cause: the outer ones quote the whole URL.
     fn unanswered(url: &Url, error: &(dyn std::error::Error + 'static)) -> Self {
-        let cause = std::iter::successors(Some(error), |e| e.source()).last().unwrap_or(error);
+        let cause = root_cause(error);
         Self::Unanswered(format!("no answer from {}: {}", origin(url), one_line(&cause.to_string(), 200)))
     }
 }

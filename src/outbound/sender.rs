@@ -85,7 +85,7 @@ async fn lease(node: Node, busy: Vec<HookId>) -> Result<Vec<(Hook, Leased, Time)
         open += room;
         (room > 0).then_some((hook, room as i64))
     };
-    let hooks: Vec<Hook> = node.db.read(async move |tx| tx.all(due, &[]).await).await?;
+    let hooks: Vec<Hook> = node.db.probe(async move |tx| tx.all(due, &[]).await).await?;
     let hooks: Vec<_> = hooks.into_iter().filter_map(with_room).collect();
     if hooks.is_empty() {
         return Ok(Vec::new());

@@ -76,6 +76,11 @@ impl ClientIp {
         Self(client)
     }
 
+    /// Counts a request that needs no credential.
+    pub fn admit(self, node: Node) -> Result<()> {
+        node.rates.anonymous.check(&self.0.to_string())
+    }
+
     /// Counts a failed authentication, and turns it into a 429 when this client has had too many.
     pub fn failed(self, node: Node, error: Error) -> Error {
         match error.code {

@@ -3,6 +3,7 @@
 mod api;
 mod arguments;
 mod duties;
+mod fields;
 mod http;
 mod ingest;
 mod listener;

@@ -258,6 +258,7 @@ impl JsonSchema for Source {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "string", "enum": Self::names()})
+        let names: Vec<_> = Self::names().into_iter().chain(["forgejo".into(), "svix".into()]).collect();
+        json_schema!({"type": "string", "enum": names})
     }
 }

@@ -20,6 +20,7 @@ use crate::{
     },
     base::{Error, Result, Secret, Span, Time, TodoId, random_hex, sha256},
     db::{Lock, Tx, sql},
+    events::Shown,
     node::{Interest, Node, Stat},
 };
 
@@ -276,9 +277,14 @@ impl Taken {
         Ok(Self { permit, todo, lease })
     }
 
-    /// The payload is read outside the job, so a large one holds up no other job.
+    /// The payload is read outside the job, so a large one holds up no other. If that fails the lease stands, so its
+    /// holder must still get the token, and can ask for the payload again.
     async fn show(self, node: Node, sight: &Sight) -> Result<Claimed> {
-        Ok(Claimed { todo: sight.full_row(node, self.permit.endpoint(), &self.todo).await?, lease: self.lease })
+        let endpoint = self.permit.endpoint();
+        let omitted =
+            |_| FullRow { row: self.todo.row(endpoint), shown: Shown { payload_omitted: true, ..Shown::default() } };
+        let todo = sight.full_row(node, endpoint, &self.todo).await.unwrap_or_else(omitted);
+        Ok(Claimed { todo, lease: self.lease })
     }
 }
 

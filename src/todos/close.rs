@@ -7,23 +7,20 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::{
-    About, Admission, Duplicates, NewTodo, Outcome, Row, Todo, admit,
+    Handoff, Outcome, Row, Todo,
     claim::{caller, digest, lease_length},
-    create::short_line,
     life::{Note, Proof},
 };
 use crate::{
     access::{Endpoint, Permit},
-    base::{Code, Error, Result, Secret, Time, TodoId, json, text::quoted},
-    db::{Lock, Tx, sql},
-    events::NewEvent,
+    base::{Code, Error, Result, Secret, Time, TodoId, json},
+    db::{Lock, Tx},
     node::Node,
 };
 
 const LARGEST_RESULT: usize = 64 << 10;
 pub const LONGEST_SUMMARY: usize = 2048;
 const LONGEST_ARTIFACT: usize = 512;
-const MOST_HANDOFFS: i64 = 16;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -58,21 +55,6 @@ pub struct Complete {
     pub outcome: Fail,
     /// Hand the work on: make one todo on another lane
     pub next: Option<Handoff>,
-}
-
-#[skip_serializing_none]
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Handoff {
-    /// Slug or name of a lane that this one may feed
-    pub to: String,
-    /// Default: that lane's first
-    pub queue: Option<String>,
-    /// One line of up to 200 characters
-    pub title: String,
-    /// Any JSON for the next worker
-    #[serde(default)]
-    #[schemars(schema_with = "json::any")]
-    pub payload: Option<Value>,
 }
 
 #[skip_serializing_none]
@@ -154,6 +136,7 @@ async fn close(node: Node, permit: Permit, outcome: Outcome, args: Complete) -> 
 /// Holds the permit and locks the todo, in one round trip. A todo token is then checked again, since its attempt
 /// may have ended while it waited for the todo's lock.
 async fn lock_held(node: Node, tx: &Tx, permit: &Permit, id: &TodoId) -> Result<(Permit, Todo, Time)> {
+    // `join` starts them in order, so `hold` has asked for the endpoint's lock before the todo is read.
     let (held, locked) = join(permit.hold(tx, Lock::Shared), Todo::lock(node, tx, permit, id)).await;
     let (permit, (todo, now)) = (held?, locked?);
     if caller(&permit)?.todo_id.is_some() {
@@ -187,63 +170,5 @@ impl Report {
             summary_truncated: summary.is_some_and(|text| text.len() > LONGEST_SUMMARY),
             artifact: artifact.map(Into::into),
         })
-    }
-}
-
-impl Handoff {
-    /// The lane on `from`'s list that `to` names. Among namesakes, an active one.
-    async fn target(&self, tx: &Tx, from: &Endpoint) -> Result<Option<Endpoint>> {
-        let named =
-            sql!("SELECT {} FROM endpoints WHERE slug = $1 AND (slug = $2 OR agent_name = $2)", Endpoint::COLUMNS);
-        let mut found: Vec<Endpoint> = Vec::new();
-        for slug in &from.terms.handoff_to {
-            found.extend(tx.optional(named, &[slug, &self.to.trim()]).await?);
-        }
-        Ok(found.into_iter().max_by_key(Endpoint::is_active))
-    }
-
-    async fn make(
-        self,
-        node: Node,
-        tx: &Tx,
-        from: &Endpoint,
-        target: Option<Endpoint>,
-        parent: &Todo,
-    ) -> Result<TodoId> {
-        let Some(target) = target.filter(|target| from.terms.handoff_to.contains(&target.slug)) else {
-            return Err(Error::forbidden(format!(
-                "this lane may not hand work to {}, only to [{}]; the operator can allow it with `switchboard endpoint edit {} --handoff-to REF`",
-                quoted(&self.to),
-                from.terms.handoff_to.join(", "),
-                from.slug
-            )));
-        };
-        let hops = parent.head.about.hops.unwrap_or(0) + 1;
-        if hops > MOST_HANDOFFS {
-            return Err(Error::forbidden(format!(
-                "this chain has had its {MOST_HANDOFFS} hand-offs; complete without next"
-            )));
-        }
-        let target = Endpoint::load(tx, &target.id).await?;
-        if !target.is_active() {
-            return Err(Error::forbidden(format!(
-                "{} is {}, so it takes no work; tell the operator",
-                target.slug,
-                target.state()
-            )));
-        }
-        let (queue, title) = (target.queue(self.queue.as_deref())?, short_line("next.title", &self.title, 200)?);
-        let event = NewEvent::internal(&from.owner_id, "handoff", title.clone(), self.payload.as_ref());
-        let (Admission::New(event_id) | Admission::Duplicate(event_id)) =
-            admit(tx, &event, &Duplicates::Allowed, target.now).await?;
-        let about = About {
-            source: event.source,
-            kind: "handoff".into(),
-            payload_size: event.body.len() as i64,
-            parent_id: Some(parent.head.id.clone()),
-            hops: Some(hops),
-            ..About::default()
-        };
-        Ok(NewTodo { queue, event_id, title, about }.insert(node, tx, &target).await?.head.id)
     }
 }

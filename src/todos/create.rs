@@ -51,7 +51,11 @@ pub async fn admit(tx: &Tx, event: &NewEvent, duplicates: &Duplicates, now: Time
         };
         let retire = "UPDATE events SET duplicate_key = NULL
             WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM todos WHERE event_id = $1 AND ready_at IS NOT NULL)";
-        if matches!(duplicates, Duplicates::Ever(_)) || tx.execute(retire, &[&earlier]).await? == 0 {
+        // Nothing is retired while a todo is live, but also when retention has just removed the event.
+        let is_kept = "SELECT EXISTS (SELECT 1 FROM events WHERE id = $1)";
+        if matches!(duplicates, Duplicates::Ever(_))
+            || tx.execute(retire, &[&earlier]).await? == 0 && tx.one(is_kept, &[&earlier]).await?
+        {
             return Ok(Admission::Duplicate(earlier));
         }
     }

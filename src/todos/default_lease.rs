@@ -49,7 +49,7 @@ pub async fn set_default_lease(node: Node, permit: Permit, after: SetDefaultLeas
         let before = SetDefaultLease { default_lease_ttl_seconds: endpoint.terms.default_lease_ttl_seconds };
         if before.default_lease_ttl_seconds != after.default_lease_ttl_seconds {
             endpoint.terms.set_default_lease(after.default_lease_ttl_seconds)?;
-            endpoint.save(tx).await?;
+            endpoint.save_quietly(tx).await?;
             Entry::new(&permit, Verb::SetDefaultLease).before(&before).after(&after).record(tx).await?;
         }
         Ok(DefaultLease::of(&endpoint.terms))

@@ -4,6 +4,7 @@ mod claim;
 mod close;
 mod create;
 mod default_lease;
+mod handoff;
 mod life;
 mod limits;
 pub mod manage;
@@ -12,17 +13,18 @@ pub mod queues;
 mod read;
 mod record;
 mod ring;
+mod rows;
 mod sweep;
 
 pub use claim::{Claim, ClaimNext, ClaimOptions, Claimed, Lease, Next, claim, claim_next};
-pub use close::{
-    Closed, Complete, Fail, Handoff, Heartbeat, LONGEST_SUMMARY, Report, complete, fail, heartbeat, release,
-};
+pub use close::{Closed, Complete, Fail, Heartbeat, LONGEST_SUMMARY, Report, complete, fail, heartbeat, release};
 pub use create::{Admission, Duplicates, NewTodo, Push, Pushed, admit, push};
 pub use default_lease::{get_default_lease, set_default_lease};
+pub use handoff::Handoff;
 pub use life::{Outcome, State};
 pub use limits::{Blocked, Reason};
 pub use read::{Detail, GetTodo, ListTodos, PayloadOptions, Search, TodoPage, get_todo, list_todos, search};
-pub use record::{About, AttemptRow, FullRow, Row, ShownState, Todo, end_leases};
+pub use record::{About, Todo, end_leases};
 pub use ring::{Doorbell, Ring};
+pub use rows::{AttemptRow, FullRow, Row, ShownState};
 pub use sweep::{nudge, settle, sweep};

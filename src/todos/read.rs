@@ -11,9 +11,12 @@ use crate::{
     access::{Endpoint, Permit, View},
     base::{EndpointId, EventId, Result, TodoId, page},
     db::{Tx, sql},
-    events::{self, Fields, Showing, Shown},
+    events::{self, Fields, Payload, Showing, Shown},
     node::Node,
 };
+
+/// A page ends early once the fields that it shows pass this many bytes.
+const PAYLOADS_PER_PAGE: usize = 1 << 20;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -148,10 +151,16 @@ pub async fn search(node: Node, permit: Permit, mut args: Search) -> Result<Todo
     args.list.queue = args.list.queue.map(|name| endpoint.queue(Some(&name))).transpose()?;
     settle(node, &endpoint.id).await?;
     let id = endpoint.id.clone();
-    let (found, next_cursor) = node.db.read(async move |tx| args.page(tx, &id).await).await?;
+    let (found, mut next_cursor) = node.db.read(async move |tx| args.page(tx, &id).await).await?;
 
-    let mut todos = Vec::new();
+    let mut todos: Vec<FullRow> = Vec::new();
     for todo in &found {
+        if todos.iter().filter_map(|row| row.shown.payload.as_ref()).map(Payload::size).sum::<usize>()
+            > PAYLOADS_PER_PAGE
+        {
+            next_cursor = todos.last().map(|last| last.row.id.to_string());
+            break;
+        }
         todos.push(match sight.fields {
             Some(_) => sight.full_row(node, endpoint, todo).await.map(|mut full| {
                 full.shown.routing = None;

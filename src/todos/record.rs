@@ -1,19 +1,17 @@
-//! A todo's record: how it is loaded, saved and shown.
+//! A todo's record: how it is loaded and saved.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::{
-    life::{Attempt, Disposition, Life, Note, Outcome, State},
+    life::{Life, Outcome, State},
     notices,
 };
 use crate::{
-    access::{Endpoint, Permit, credential::Kind},
-    base::{CredentialId, EndpointId, Error, EventId, Result, Time, TodoId, text::quoted},
+    access::{Endpoint, Permit},
+    base::{EndpointId, Error, EventId, Result, Time, TodoId, text::quoted},
     db::{Cells, Decode, Signal, Tx, json_columns, record, sql},
-    events::Shown,
     node::{Node, Stat},
 };
 
@@ -93,7 +91,7 @@ impl Todo {
         if permit.reaches(node, id) { Ok(()) } else { Err(Self::missing(id)) }
     }
 
-    /// One of the permit's todos, locked and settled, with the time. Hold the permit first.
+    /// One of the permit's todos, locked and settled, with the time. The endpoint's lock comes first.
     pub async fn lock(node: Node, tx: &Tx, permit: &Permit, id: &TodoId) -> Result<(Self, Time)> {
         Self::within_reach(node, permit, id)?;
         let endpoint = permit.endpoint();
@@ -146,35 +144,6 @@ impl Todo {
             _ => Ok(()),
         }
     }
-
-    pub fn row(&self, endpoint: &Endpoint) -> Row {
-        let (Head { id, queue, about, title, created_at, .. }, life) = (self.head.clone(), &self.life);
-        let when = |state| life.ready_at.filter(|_| life.state == state);
-        Row {
-            id,
-            queue,
-            source: about.source,
-            kind: about.kind,
-            event_kind: about.event_kind,
-            title,
-            state: life.state.into(),
-            owner: (life.state == State::Claimed).then(|| format!("agent:{}", endpoint.agent_id)),
-            attempt: life.attempt,
-            max_attempts: endpoint.terms.attempts_allowed(),
-            lease_expires_at: when(State::Claimed),
-            next_retry_at: when(State::Retrying),
-            dead_letter: life.state == State::Dead,
-            created_at,
-            payload_size: about.payload_size,
-            work_order: about.work_order,
-            parent_id: about.parent_id,
-        }
-    }
-
-    /// Newest first.
-    pub fn attempt_rows(&self) -> impl Iterator<Item = AttemptRow> {
-        self.life.attempts.iter().rev().map(AttemptRow::of)
-    }
 }
 
 /// Counts a step of a todo in this queue, once it has committed.
@@ -193,109 +162,4 @@ pub async fn end_leases(node: Node, tx: &Tx, endpoint: &Endpoint, outcome: Outco
         todo.save(node, tx, endpoint, None).await?;
     }
     Ok(ended)
-}
-
-// A todo that waits for a retry and a dead letter are both `failed` to a client.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum ShownState {
-    Pending,
-    Claimed,
-    Done,
-    Failed,
-}
-
-impl From<State> for ShownState {
-    fn from(state: State) -> Self {
-        match state {
-            State::Pending => Self::Pending,
-            State::Claimed => Self::Claimed,
-            State::Done => Self::Done,
-            State::Retrying | State::Dead => Self::Failed,
-        }
-    }
-}
-
-#[skip_serializing_none]
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Row {
-    pub id: TodoId,
-    pub queue: String,
-    pub source: String,
-    pub kind: String,
-    pub event_kind: Option<String>,
-    pub title: String,
-    pub state: ShownState,
-    pub owner: Option<String>,
-    pub attempt: i64,
-    pub max_attempts: i64,
-    pub lease_expires_at: Option<Time>,
-    #[serialize_always]
-    pub next_retry_at: Option<Time>,
-    pub dead_letter: bool,
-    pub created_at: Time,
-    pub payload_size: i64,
-    pub work_order: Option<Value>,
-    pub parent_id: Option<TodoId>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct FullRow {
-    #[serde(flatten)]
-    pub row: Row,
-    #[serde(flatten)]
-    pub shown: Shown,
-}
-
-#[skip_serializing_none]
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct AttemptRow {
-    pub seq: i64,
-    pub attempt: i64,
-    pub claimer_kind: Kind,
-    pub credential_id: CredentialId,
-    pub claimant: Option<String>,
-    pub claimed_at: Time,
-    pub last_heartbeat_at: Option<Time>,
-    pub ended_at: Option<Time>,
-    #[serialize_always]
-    pub outcome: Option<Outcome>,
-    #[serialize_always]
-    pub disposition: Option<Disposition>,
-    /// The lease lapsed with no word from the worker.
-    pub died: bool,
-    #[serde(flatten)]
-    pub note: Note,
-    /// The same as `seq`.
-    pub attempt_seq: i64,
-    /// The same as `outcome`.
-    #[serialize_always]
-    pub state: Option<Outcome>,
-    /// The same as `ended_at`.
-    pub finished_at: Option<Time>,
-}
-
-impl AttemptRow {
-    fn of(attempt: &Attempt) -> Self {
-        let end = attempt.end.as_ref();
-        let (ended_at, outcome) = end.map(|end| (Time(end.at), end.outcome)).unzip();
-        Self {
-            seq: attempt.seq,
-            attempt: attempt.attempt,
-            claimer_kind: attempt.by.kind,
-            credential_id: attempt.by.credential_id.clone(),
-            claimant: attempt.by.claimant.clone(),
-            claimed_at: Time(attempt.claimed_at),
-            last_heartbeat_at: attempt.heartbeat_at.map(Time),
-            ended_at,
-            outcome,
-            disposition: end.map(|end| end.disposition),
-            died: outcome == Some(Outcome::LeaseExpired),
-            note: end.map(|end| end.note.clone()).unwrap_or_default(),
-            attempt_seq: attempt.seq,
-            state: outcome,
-            finished_at: ended_at,
-        }
-    }
 }

@@ -50,7 +50,7 @@ impl Doorbell {
         let (endpoint, since, greeting) = (caller.endpoint().clone(), self.since, !self.greeted);
         let now = endpoint.now;
         let mut owed =
-            node.db.read(async move |tx| candidates(tx, &endpoint, (!greeting).then_some(since)).await).await?;
+            node.db.probe(async move |tx| candidates(tx, &endpoint, (!greeting).then_some(since)).await).await?;
         self.greeted = true;
         owed.retain(|(_, _, next_at)| greeting || next_at.is_none_or(|at| at <= now));
         if owed.is_empty() {

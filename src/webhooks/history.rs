@@ -11,17 +11,27 @@ use crate::{
     db::{Tx, sql},
     events::{Body, Disposition, Event, Headers, TrustMode},
     node::{Bulk, Node, Room},
+    sources::Source,
     todos::{ShownState, Todo},
 };
 
 /// Whoever may read an owner's events: the operator, or a lane that was granted the verb.
-pub trait Reader: Send + 'static {
+pub trait Reader: Send + Sync + 'static {
     fn events_of(&self) -> &OwnerId;
+
+    /// Whose share of memory a large body counts against.
+    fn payer(&self) -> &str {
+        self.events_of()
+    }
 }
 
 impl Reader for Permit {
     fn events_of(&self) -> &OwnerId {
         &self.endpoint().owner_id
+    }
+
+    fn payer(&self) -> &str {
+        &self.endpoint().id
     }
 }
 
@@ -109,8 +119,9 @@ pub async fn list_webhook_events(node: Node, reader: impl Reader, args: ListEven
         Some(_) => sql!("{}", newest("owner_id || '' = $1 AND webhook_id = $2")),
         None => sql!("{}", newest("owner_id = $1 AND CAST($2 AS TEXT) IS NULL")),
     };
-    let (owner, source, disposition) =
-        (reader.events_of().clone(), provider.map(|name| name.to_ascii_lowercase()), args.disposition);
+    let source =
+        provider.map(|name| name.parse().map_or(name.to_ascii_lowercase(), |source: Source| source.to_string()));
+    let (owner, disposition) = (reader.events_of().clone(), args.disposition);
     let list = async move |tx: &Tx| {
         let (after, from) = start(since.as_deref(), tx.now().await?)?;
         tx.all(query, &[&owner, &webhook, &before, &after, &from, &source, &kind, &disposition, &(limit + 1)]).await
@@ -182,7 +193,7 @@ pub async fn get_webhook_event(node: Node, reader: impl Reader, GetEvent { id }:
         Ok((event, held, todos))
     };
     let (event, held, todos) = node.db.read(find).await?;
-    let Body { headers, bytes, room, .. } = Body::read(node, &event.owner_id, id, event.payload_size).await?;
+    let Body { headers, bytes, room, .. } = Body::read(node, reader.payer(), id, event.payload_size).await?;
     let payload = Bulk::work(bytes.len(), move || String::from_utf8_lossy(&bytes).into_owned()).await?;
     let Event { verify_detail, external_id, content_type, source_ip, .. } = event.clone();
     let event = event.into();

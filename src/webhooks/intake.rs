@@ -1,6 +1,6 @@
 //! Taking a delivery in. It is answered only once its event and todos are on disk.
 
-use std::net::IpAddr;
+use std::{net::IpAddr, sync::Arc};
 
 use axum::http::HeaderMap;
 use bytes::Bytes;
@@ -17,6 +17,7 @@ use super::{
     routes,
 };
 use crate::{
+    access::Endpoint,
     base::{
         Code, EndpointId, Error, EventId, Result, Secret, Time, TodoId, WebhookId,
         json::{self, is_false},
@@ -151,8 +152,21 @@ pub async fn receive(node: Node, door: &Door, arrival: Arrival) -> Result<Receip
         };
     let work = Work::new(door.source(), &facts, judge(node, &door.webhook, &facts, None).await);
     drop(facts);
-    let (id, targets) = (door.webhook.id.clone(), door.targets.clone());
-    node.db.write(async move |tx| store(node, tx, id, targets, event, duplicates, work).await).await.map(Receipt::Taken)
+    let (delivery, mut expected) = (Arc::new((door.webhook.id.clone(), duplicates, work)), door.targets.clone());
+    loop {
+        let (delivery, event) = (delivery.clone(), event.clone());
+        let job = async move |tx: &Tx| {
+            let (webhook, duplicates, work) = &*delivery;
+            match routes::hold_targets(tx, webhook, &expected).await? {
+                Ok(targets) => store(node, tx, webhook, &targets, event, duplicates, work).await.map(Ok),
+                Err(changed) => Ok(Err(changed)),
+            }
+        };
+        match node.db.write(job).await? {
+            Ok(answer) => return Ok(Receipt::Taken(answer)),
+            Err(changed) => expected = changed,
+        }
+    }
 }
 
 fn read(node: Node, door: &Door, arrival: Arrival) -> Result<Receipt<(Facts, NewEvent, Duplicates)>> {
@@ -198,25 +212,24 @@ fn read(node: Node, door: &Door, arrival: Arrival) -> Result<Receipt<(Facts, New
 async fn store(
     node: Node,
     tx: &Tx,
-    webhook: WebhookId,
-    targets: Vec<EndpointId>,
+    webhook: &WebhookId,
+    targets: &[Endpoint],
     mut event: NewEvent,
-    duplicates: Duplicates,
-    work: Work,
+    duplicates: &Duplicates,
+    work: &Work,
 ) -> Result<Answer> {
-    let targets = routes::hold_targets(tx, &webhook, targets).await?;
     let Some(first) = targets.iter().find(|target| target.is_active()) else {
         let gone = Code::Gone.because("no live endpoint is left to take this delivery; tell the operator");
         return Err(if targets.is_empty() { unknown_url() } else { gone });
     };
-    let Decided { decision, mut trace } = work.ruling.decide(&targets);
+    let Decided { decision, mut trace } = work.ruling.decide(targets);
     (event.disposition, event.routing) = (decision.disposition, Some(json::value(&trace)));
     let count = |stat, name: String| {
         let (webhook, now) = (webhook.clone(), first.now);
         tx.after_commit(move || node.tally.add(stat, &webhook, &name, now));
     };
 
-    let id = match admit(tx, &event, &duplicates, first.now).await? {
+    let id = match admit(tx, &event, duplicates, first.now).await? {
         Admission::New(id) => id,
         Admission::Duplicate(id) => {
             count(Stat::Delivered, "duplicate".into());
@@ -227,9 +240,9 @@ async fn store(
     };
     let mut todos = Vec::new();
     if let Some(reason) = decision.quarantine_reason {
-        quarantine::hold(tx, first, &webhook, id, reason).await?;
+        quarantine::hold(tx, first, webhook, id, reason).await?;
     } else if !decision.drop {
-        todos = work.place(node, tx, id, &targets).await?;
+        todos = work.place(node, tx, id, targets).await?;
         if todos.is_empty() {
             (event.disposition, trace.outcome) = (Disposition::Dropped, Some(Outcome::Repeat));
             amend(tx, id, event.disposition, &trace).await?;

@@ -268,10 +268,7 @@ pub async fn delete_webhook(node: Node, permit: Permit, args: WebhookRef) -> Res
         tx.execute(strand, &[id, &webhook.endpoint_id, &webhook.target_queue]).await?;
         tx.execute("DELETE FROM webhooks WHERE id = $1", &[id]).await?;
         Entry::new(&permit, Verb::DeleteWebhook).before(&before).record(tx).await?;
-        // Waiting for a row that another node is flushing could deadlock, and a stray count harms nothing.
-        let forget = "DELETE FROM counters WHERE subject = $1 AND (stat, name, period) IN
-            (SELECT stat, name, period FROM counters WHERE subject = $1 FOR UPDATE SKIP LOCKED)";
-        tx.execute(forget, &[id]).await?;
+        audit::forget(tx, id).await?;
         Ok(DeletedWebhook { webhook_id: webhook.id, deleted: true })
     };
     node.db.write(delete).await

@@ -98,10 +98,10 @@ async fn replay(node: Node, by: By, event: Event, asked: Option<String>) -> Resu
         };
         node.rates.replays.check(&payer)?;
         entry.after(&json!({"event_id": id, "origin": outbound::origin(&url)})).record(tx).await?;
-        Ok(url)
+        Ok((url, payer))
     };
-    let url = node.db.write(approve).await?;
-    let body = Body::read(node, &event.owner_id, id, event.payload_size).await?;
+    let (url, payer) = node.db.write(approve).await?;
+    let body = Body::read(node, &payer, id, event.payload_size).await?;
     let started = Instant::now();
     let answer = outbound::post(node, url.as_str(), forwarded(&body.headers), body.bytes.clone()).await;
     let answer = answer.map_err(|failure| match failure {

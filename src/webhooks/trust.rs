@@ -99,8 +99,7 @@ impl TrustedActors {
     /// The same list with these names too.
     pub(super) fn with(mut self, names: &[String]) -> Result<Self> {
         for written in names {
-            let (name, is_login) = (written.trim(), self.logins.is_some());
-            let name = name.strip_prefix('@').filter(|_| is_login).unwrap_or(name);
+            let (name, is_login) = (self.tidy(written), self.logins.is_some());
             let is_odd = |c: char| is_unprintable(c) || is_login && (c.is_whitespace() || ",*".contains(c));
             if !(1..=LONGEST_ENTRY).contains(&name.len()) || name.contains(is_odd) {
                 return Err(Error::invalid(format!(
@@ -116,6 +115,24 @@ impl TrustedActors {
             }
         }
         Ok(self)
+    }
+
+    fn without(mut self, names: &[String]) -> Self {
+        for written in names {
+            let name = self.tidy(written);
+            self.logins.iter_mut().for_each(|logins| logins.retain(|login| !login.eq_ignore_ascii_case(name)));
+            self.actor_ids.iter_mut().for_each(|ids| ids.retain(|id| id != name));
+        }
+        self
+    }
+
+    fn tidy<'a>(&self, written: &'a str) -> &'a str {
+        written.trim().strip_prefix('@').filter(|_| self.logins.is_some()).unwrap_or(written.trim())
+    }
+
+    /// Whether a name, as a person may write it, is on the list.
+    pub fn has(&self, written: &str) -> bool {
+        self.lists(self.tidy(written))
     }
 
     fn lists(&self, name: &str) -> bool {
@@ -200,17 +217,47 @@ pub struct Trust {
 }
 
 pub async fn set_trusted_actors(node: Node, permit: Permit, args: SetTrustedActors) -> Result<Trust> {
-    replace(node, permit, Verb::SetTrustedActors, args.webhook_id, args.trusted_actors).await
+    replace(node, permit, Verb::SetTrustedActors, args.webhook_id, |_| Ok(args.trusted_actors)).await
 }
 
 pub async fn clear_trusted_actors(node: Node, permit: Permit, args: WebhookRef) -> Result<Trust> {
-    replace(node, permit, Verb::ClearTrustedActors, args.webhook_id, TrustedActors::default()).await
+    replace(node, permit, Verb::ClearTrustedActors, args.webhook_id, |_| Ok(TrustedActors::default())).await
 }
 
-async fn replace(node: Node, permit: Permit, verb: Verb, id: WebhookId, asked: TrustedActors) -> Result<Trust> {
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ChangeTrust {
+    pub webhook_id: WebhookId,
+    #[serde(default)]
+    pub add: Vec<String>,
+    #[serde(default)]
+    pub remove: Vec<String>,
+    #[serde(rename = "match")]
+    pub matching: Option<Match>,
+}
+
+/// Edits the list in place, so that two people who do so at once undo nothing of each other's.
+pub async fn change(node: Node, permit: Permit, args: ChangeTrust) -> Result<Trust> {
+    let edited = move |webhook: &Webhook| {
+        let old = webhook.trust.clone().unwrap_or_default();
+        if old.allow_all {
+            return Err(Error::conflict(format!("{} trusts everyone; give the whole list in its place", webhook.id)));
+        }
+        Ok(TrustedActors { matching: args.matching.or(old.matching), ..old.with(&args.add)?.without(&args.remove) })
+    };
+    replace(node, permit, Verb::SetTrustedActors, args.webhook_id, edited).await
+}
+
+async fn replace(
+    node: Node,
+    permit: Permit,
+    verb: Verb,
+    id: WebhookId,
+    asked: impl FnOnce(&Webhook) -> Result<TrustedActors> + Send + 'static,
+) -> Result<Trust> {
     let replace = async move |tx: &Tx| {
         let webhook = Webhook::hold(tx, &permit, &id, Lock::Shared).await?;
-        let (webhook_id, trusted_actors) = (webhook.id.clone(), asked.checked(webhook.source)?);
+        let (webhook_id, trusted_actors) = (webhook.id.clone(), asked(&webhook)?.checked(webhook.source)?);
         store(tx, &permit, verb, webhook, &trusted_actors).await?;
         let (allow_all, warning) = (trusted_actors.allow_all, trusted_actors.warning(&webhook_id));
         Ok(Trust { webhook_id, trusted_actors, allow_all, warning })

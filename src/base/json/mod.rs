@@ -1,10 +1,12 @@
 //! JSON: conventions shared by argument and result types, and reading what a stranger wrote.
 
 mod untrusted;
+mod walk;
 
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize};
 pub use untrusted::{compact, parse};
+pub use walk::walk;
 
 /// A setting in a request: absent leaves it alone, `null` resets it.
 pub type Patch<T> = Option<Option<T>>;

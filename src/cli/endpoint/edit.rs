@@ -1,12 +1,11 @@
 //! `endpoint edit`.
 
 use reqwest::Method;
-use serde::Deserialize;
 
 use super::{difference, reach, vend::warn_of};
 use crate::{
     access::Grant,
-    base::{Time, json},
+    base::json,
     cli::{
         Failure, Global, Outcome,
         api::{Answer, Api},
@@ -67,6 +66,7 @@ impl Flags {
         for change in &edited.value.changes {
             warn_about(change);
         }
+        edited.value.warning.iter().for_each(|warning| out::warn(&format!("Warning: {warning}")));
         reach::after_narrowing(&api, &edited.value).await;
         Ok(())
     }
@@ -75,10 +75,6 @@ impl Flags {
 fn warn_about(Change { field, before, after }: &Change) {
     if let Some((before, after)) = difference::grant(field, before).zip(difference::grant(field, after)) {
         warn_of(after - before);
-    }
-    let now = Time::from(jiff::Timestamp::now());
-    if field == "expires_at" && Time::deserialize(before).is_ok_and(|end| end <= now) {
-        out::warn("Warning: the lane had expired, and this makes its old keys work again. To end them, rotate it.");
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
     cli::{
         Global, Outcome,
         api::{Answer, Api},
-        env_file,
+        env_file, input,
         out::{self, Consent, say},
         terms,
     },
@@ -37,7 +37,7 @@ pub struct RotateFlags {
 impl RotateFlags {
     pub async fn rotate(self, global: Global) -> Outcome {
         let path = self.env_file.as_deref();
-        let earlier = path.filter(|path| path.is_file()).map(env_file::read_text).transpose()?.unwrap_or_default();
+        let earlier = path.filter(|path| path.is_file()).map(input::read_text).transpose()?.unwrap_or_default();
         if let Some(path) = path.filter(|_| earlier.trim_start().starts_with('{')) {
             let why = "it is JSON, not an env file; rotate without --env-file to be shown a new .mcp.json";
             return Err(files::failure("write", path, why).into());

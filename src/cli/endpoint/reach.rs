@@ -67,7 +67,7 @@ fn describe(endpoint: &EndpointRow, reach: &Reach) {
         ("Hands off to", terms.handoff_to.join(", ")),
         ("Max in flight", out::or_blank(terms.max_in_flight)),
         ("Budget", out::or_blank(terms.claim_budget.map(|b| format!("{}/{}", b.claims, Span(b.window_seconds))))),
-        ("Payload view", out::or_blank(terms.payload_view.map(|view| format!("{view:?}").to_lowercase()))),
+        ("Payload view", out::or_blank(terms.payload_view)),
         ("Max attempts", out::or_blank(terms.max_attempts)),
         ("Stall after", out::or_blank(terms.stall_after_seconds.map(Span))),
     ]);

@@ -7,7 +7,7 @@ mod worker;
 
 use serde_json::Value;
 
-use super::{Failure, Global, Outcome, env_file};
+use super::{Failure, Global, Outcome, input};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,7 +29,7 @@ impl Command {
 /// The value of a flag that takes `JSON`, `@FILE` or `@-`.
 fn json_flag(flag: &str, value: Option<String>) -> Outcome<Option<Value>> {
     let Some(value) = value else { return Ok(None) };
-    let text = value.strip_prefix('@').map_or(Ok(value.clone()), |path| env_file::read_text(path.as_ref()))?;
+    let text = value.strip_prefix('@').map_or(Ok(value.clone()), |path| input::read_text(path.as_ref()))?;
     serde_json::from_str(&text)
         .map(Some)
         .map_err(|e| Failure::Usage(format!("{flag} is not JSON: {e}; give JSON, @FILE or @-")))

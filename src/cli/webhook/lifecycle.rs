@@ -11,7 +11,7 @@ use crate::{
     cli::{
         Outcome,
         api::{Answer, Api},
-        env_file,
+        input,
         out::{self, Consent, say},
         terms,
     },
@@ -51,7 +51,7 @@ pub struct Create {
 }
 
 fn read_secret(path: &Path) -> Outcome<Secret> {
-    env_file::read_text(path).map(Secret::from)
+    input::read_text(path).map(Secret::from)
 }
 
 impl Create {

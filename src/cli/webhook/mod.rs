@@ -62,11 +62,11 @@ impl Command {
 pub struct Named {
     /// The webhook's id, or a lane that has just one webhook
     #[arg(value_name = "ID")]
-    webhook: String,
+    pub webhook: String,
 }
 
 impl Named {
-    async fn id(&self, api: &Api) -> Outcome<WebhookId> {
+    pub async fn id(&self, api: &Api) -> Outcome<WebhookId> {
         let reference = self.webhook.trim();
         if reference.starts_with("wh_") {
             return Ok(reference.to_owned().into());

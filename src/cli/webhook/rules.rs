@@ -15,7 +15,7 @@ use crate::{
     cli::{
         Outcome,
         api::{Answer, Api},
-        env_file,
+        input,
         out::{self, or_blank, say},
     },
     endpoints::EndpointRow,
@@ -73,7 +73,7 @@ fn header(text: &str) -> Result<(String, String), &'static str> {
 /// The fields of a rule file. A bare list stands for its `rules`.
 fn read(path: &Path) -> Outcome<Map<String, Value>> {
     let refuse = |why: &str| files::failure("use", path, why).into();
-    let text = env_file::read_text(path)?;
+    let text = input::read_text(path)?;
     let mut again = serde_json::Deserializer::from_str(&text);
     let repeats_a_key =
         maps_duplicate_key_is_error::deserialize::<_, BTreeMap<_, _>, String, Value>(&mut again).is_err();
@@ -138,7 +138,7 @@ impl Test {
     async fn run(self, api: &Api) -> Outcome {
         let mut request = self.file.as_deref().map(read).transpose()?.unwrap_or_default();
         request.retain(|field, _| !RuleFile::IGNORED.contains(&field.as_str()));
-        let payload = self.payload.as_deref().map(env_file::read_text).transpose()?;
+        let payload = self.payload.as_deref().map(input::read_text).transpose()?;
         let headers = (!self.header.is_empty()).then(|| BTreeMap::from_iter(self.header));
         let delivery = [("event_id", json!(self.event)), ("payload", json!(payload)), ("headers", json!(headers))];
         request.extend(delivery.map(|(field, value)| (field.to_owned(), value)));

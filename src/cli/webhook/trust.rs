@@ -6,14 +6,14 @@ use super::{Named, warn};
 use crate::{
     base::{json::Nothing, text::quoted},
     cli::{
-        Failure, Outcome,
+        Outcome,
         api::{Answer, Api},
         out::say,
         terms::split,
     },
     webhooks::{
         WebhookRow,
-        trust::{Match, Trust, TrustedActors},
+        trust::{ChangeTrust, Match, Trust, TrustedActors},
     },
 };
 
@@ -26,7 +26,7 @@ pub struct Flags {
     #[command(flatten)]
     webhook: Named,
     /// The whole list: logins, or cairn's actor ids
-    #[arg(group = "change")]
+    #[arg(group = "change", conflicts_with_all = ["add", "remove"])]
     names: Vec<String>,
     /// Add these to the list
     #[arg(long, value_name = "NAMES", group = "change")]
@@ -54,24 +54,19 @@ impl Flags {
         let id = self.webhook.id(api).await?;
         let row: WebhookRow = api.get(&["webhooks", &id], &Nothing {}).await?.value;
         let old = row.trusted_actors.unwrap_or_default();
-        let replaces = self.all || self.none || !self.names.is_empty();
-        if old.allow_all && !replaces {
-            return Err(Failure::refused(format!("{id} trusts everyone; give the whole list in its place")));
+        let (path, add, remove) = (["webhooks", &id, "trusted-actors"], split(&self.add), split(&self.remove));
+        for gone in remove.iter().filter(|gone| !old.allow_all && !old.has(gone)) {
+            warn(&Some(format!("{} was not on the list.", quoted(gone))));
         }
-        let mut names = [if replaces { &[] } else { old.names() }, &split(&self.names), &split(&self.add)].concat();
-        for gone in split(&self.remove) {
-            let before = names.len();
-            names.retain(|name| !name.eq_ignore_ascii_case(gone.strip_prefix('@').unwrap_or(&gone)));
-            if names.len() == before {
-                warn(&Some(format!("{} was not on the list.", quoted(&gone))));
-            }
-        }
-        let new = if self.all {
-            everyone()
+        let set: Answer<Trust> = if self.all {
+            api.call(Method::PUT, &path, &everyone()).await?
+        } else if self.none || !self.names.is_empty() {
+            let new = TrustedActors::named(row.source_type, split(&self.names), self.matching.or(old.matching));
+            api.call(Method::PUT, &path, &new).await?
         } else {
-            TrustedActors::named(row.source_type, names, self.matching.or(old.matching))
+            let change = ChangeTrust { webhook_id: id.clone(), add, remove, matching: self.matching };
+            api.call(Method::PATCH, &path, &change).await?
         };
-        let set: Answer<Trust> = api.call(Method::PUT, &["webhooks", &id, "trusted-actors"], &new).await?;
         warn(&set.value.warning);
         set.show(|set| {
             say!("{id} trusts {}.", set.trusted_actors);

@@ -259,12 +259,21 @@ impl Bridge {
         struct Answer {
             #[serde(rename = "jsonrpc")]
             _version: String,
+            #[serde(default)]
+            id: Value,
+            #[serde(default)]
+            error: Value,
         }
         let url = response.url().clone();
         let text = response.text().await.map_err(|e| api::unreachable(&url, &e))?;
-        serde_json::from_str::<Answer>(&text)
-            .map_err(|_| api::unreachable(&url, &io::Error::other("this is not MCP")))?;
-        Ok(text)
+        match serde_json::from_str::<Answer>(&text) {
+            Err(_) => Err(api::unreachable(&url, &io::Error::other("this is not MCP"))),
+            // The server could not read the id, and the client would wait for ever.
+            Ok(Answer { id: Value::Null, error, .. }) => {
+                Err(Failure::refused(error["message"].as_str().unwrap_or_default()))
+            }
+            Ok(_) => Ok(text),
+        }
     }
 
     /// Keeps the server's stream open for ever, and passes on what it says.
@@ -287,6 +296,8 @@ impl Bridge {
                         pause = Pause::default();
                     }
                 }
+                // A todo token has no stream.
+                Err(Failure::Refused(e)) if e.code == Code::MethodNotAllowed => return std::future::pending().await,
                 Err(failure) => self.link.note_trouble(&failure),
             }
             if is_key_refused {

@@ -1,6 +1,6 @@
 //! What a person should act on, each thing with one command that ends the finding.
 //!
-//! A fix gets pasted unread, so none widens a grant, passes the trust gate or throws work away.
+//! A fix gets pasted unread, so none adds a verb, passes the trust gate or throws work away.
 //! Where the real remedy is such a decision, the message names it and the fix dismisses the finding
 //! until it happens again. The board asks every few seconds: no check makes a query for each endpoint.
 

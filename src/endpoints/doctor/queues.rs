@@ -112,7 +112,7 @@ fn flags_of_heir(ended: &Endpoint, all: &[Endpoint]) -> String {
         ("lease-ttl", terms.default_lease_ttl_seconds.map(span)),
         ("max-in-flight", terms.max_in_flight.map(|max| max.to_string())),
         ("budget", terms.claim_budget.map(|budget| format!("{}/{}", budget.claims, span(budget.window_seconds)))),
-        ("payload-view", terms.payload_view.map(|view| format!("{view:?}").to_lowercase())),
+        ("payload-view", terms.payload_view.map(|view| view.to_string())),
         ("max-attempts", terms.max_attempts.map(|max| max.to_string())),
         ("stall-after", terms.stall_after_seconds.map(span)),
     ];

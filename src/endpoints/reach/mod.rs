@@ -88,7 +88,9 @@ pub async fn reach(node: Node, permit: Permit, args: ShowReach) -> Result<Reach>
         let stays_live = around.stays_live(tx).await?;
         let working = sql!(
             "SELECT {} FROM credentials WHERE endpoint_id = $1 AND kind IN ('key', 'consent')
-             AND (expires_at IS NULL OR expires_at > now_ms()) ORDER BY id",
+             AND (expires_at IS NULL OR expires_at > now_ms())
+             AND NOT EXISTS (SELECT 1 FROM consents WHERE consents.id = credentials.id AND lapses_at <= now_ms())
+             ORDER BY id",
             LiveCredential::COLUMNS
         );
         let mut credentials = tx.all(working, &[&endpoint.id]).await?;

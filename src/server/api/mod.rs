@@ -86,7 +86,7 @@ where
 pub fn routes() -> Router<Node> {
     let document = get(async |State(node): State<Node>, Extension(client): Extension<ClientIp>| {
         static DOCUMENT: LazyLock<Arc<Value>> = LazyLock::new(|| Arc::new(openapi::document(&ROUTES)));
-        node.rates.anonymous.check(&client.0.to_string()).map(|()| Json(DOCUMENT.clone()))
+        client.admit(node).map(|()| Json(DOCUMENT.clone()))
     });
     ROUTES.iter().fold(Router::new().route(&format!("{ROOT}/openapi.json"), document), |router, route| {
         let handler =

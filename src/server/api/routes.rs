@@ -91,6 +91,7 @@ pub(super) fn all() -> Vec<Route> {
             },
             "Replace the list of trusted actors",
         ),
+        route("PATCH /webhooks/{webhook_id}/trusted-actors", trust::change, "Add and remove trusted actors"),
         route("DELETE /webhooks/{webhook_id}/trusted-actors", trust::clear_trusted_actors, "Trust nobody"),
         route("GET /webhooks/{webhook_id}/rules", rule_edits::list_webhook_rules, "List rules with their match counts"),
         route(

@@ -4,6 +4,7 @@ use axum::http::{HeaderMap, header};
 use url::{Host, Url};
 
 use crate::{
+    accounts::address,
     base::{Error, Result, text::quoted},
     node::Node,
 };
@@ -24,14 +25,9 @@ pub fn check(node: Node, headers: &HeaderMap) -> Result<()> {
 }
 
 fn is_allowed(node: Node, url: &Url) -> bool {
-    match url.host() {
-        None => false,
-        Some(Host::Domain("localhost")) => true,
-        Some(Host::Ipv4(ip)) if ip.is_loopback() => true,
-        Some(Host::Ipv6(ip)) if ip.is_loopback() => true,
-        Some(host) => {
-            node.settings.allowed_hosts.contains(&host.to_string())
-                || Url::parse(&node.base_url()).is_ok_and(|base| base.host() == Some(host))
-        }
-    }
+    let is_ours = |host: Host<&str>| {
+        node.settings.allowed_hosts.contains(&host.to_string())
+            || Url::parse(&node.base_url()).is_ok_and(|base| base.host() == Some(host))
+    };
+    address::is_loopback(url) || url.host().is_some_and(is_ours)
 }

@@ -17,8 +17,8 @@ use axum::{
 pub use self::protocol::handshake_revisions;
 use super::http::{self, ClientIp, LARGEST_CALL, Upload};
 use crate::{
-    access::Caller,
-    base::{Code, Error, Result},
+    access::{Caller, credential::Kind},
+    base::{Code, Result},
     node::{Node, Stat},
 };
 
@@ -35,10 +35,11 @@ async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>
         let caller = admit(node, client, &parts, &resource).await?;
         match parts.method {
             Method::POST => protocol::post(node, caller, parts, upload.whole(LARGEST_CALL).await?).await,
-            Method::DELETE => {
-                Err(Code::MethodNotAllowed.because("a session holds nothing, so there is nothing to delete"))
+            Method::GET => {
+                protocol::require_stream(&parts)?;
+                stream::open(node, caller).await
             }
-            _ => stream::open(node, caller).await,
+            _ => Err(Code::MethodNotAllowed.because("use POST or GET; a session holds nothing that could be deleted")),
         }
     };
     answer.await.unwrap_or_else(|e| http::challenge(node, host, &resource, e))
@@ -51,10 +52,10 @@ async fn admit(node: Node, client: ClientIp, parts: &Parts, resource: &str) -> R
     node.rates.calls.check(&caller.root_id)?;
     let endpoint = caller.endpoint();
     if resource.strip_prefix("/mcp/") != Some(&endpoint.slug) {
-        return Err(Error::forbidden(format!(
-            "this credential is for another endpoint; its URL is {}",
-            node.mcp_url(&endpoint.slug)
-        )));
+        // A 401 has an OAuth client ask for a token for this URL.
+        let code = if caller.kind == Kind::Oauth { Code::Unauthorized } else { Code::Forbidden };
+        return Err(code
+            .because(format!("this credential is for another endpoint; its URL is {}", node.mcp_url(&endpoint.slug))));
     }
     node.tally.add(Stat::Seen, &endpoint.id, "", endpoint.now);
     caller.session = session::of_request(node, &endpoint.id, &parts.headers)?;

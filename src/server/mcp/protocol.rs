@@ -27,7 +27,7 @@ use super::{session, stream, tools};
 use crate::{
     access::{Caller, Verb},
     base::{
-        Error, Result,
+        Code, Error, Result,
         json::{parse, text},
         sha256,
         text::quoted,
@@ -114,11 +114,28 @@ fn refuse(id: &Value, error: ErrorData) -> Response {
 
 /// Whether this is a well-formed request in a handshake revision, which leaves `rmcp` nothing to check.
 fn is_plain(parts: &Parts, message: &Value) -> bool {
-    let revision = header_text(&parts.headers, "mcp-protocol-version");
     message["jsonrpc"] == "2.0"
         && (message["id"].is_string() || message["id"].is_i64())
         && message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"].is_null()
-        && revision.is_none_or(|revision| handshake_revisions().iter().any(|known| known.as_str() == revision))
+        && other_revision(parts).is_none()
+}
+
+/// The revision that a request names, unless it is a handshake revision.
+fn other_revision(parts: &Parts) -> Option<&str> {
+    let revision = header_text(&parts.headers, "mcp-protocol-version")?;
+    handshake_revisions().iter().all(|known| known.as_str() != revision).then_some(revision)
+}
+
+pub fn require_stream(parts: &Parts) -> Result<()> {
+    match other_revision(parts) {
+        None => Ok(()),
+        Some(revision) if revision == ProtocolVersion::V_2026_07_28.as_str() => {
+            Err(Code::MethodNotAllowed.because("this revision has no GET stream; call claim_next with wait_seconds"))
+        }
+        Some(revision) => {
+            Err(Error::invalid(format!("{} is not a revision that this server speaks", quoted(revision))))
+        }
+    }
 }
 
 /// What every node knows a request by. Without a session, clients that share a key would share request ids.

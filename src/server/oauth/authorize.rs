@@ -17,8 +17,9 @@ use crate::{
     base::Result,
     node::Node,
     server::{
+        fields::Fields,
         http::ClientIp,
-        signin::{Fields, Posted, Session},
+        signin::{Posted, Session},
         web::PageError,
     },
 };
@@ -73,7 +74,7 @@ pub async fn ask(
     uri: Uri,
     session: Result<Session, Response>,
 ) -> Result<Response, PageError> {
-    node.rates.anonymous.check(&client.0.to_string())?;
+    client.admit(node)?;
     let request = Authorization::read(node, &uri).await?;
     // Anyone can register any redirect, so even an error goes there only for someone who is signed in.
     Ok(match session {

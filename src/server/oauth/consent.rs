@@ -12,7 +12,8 @@ use crate::{
     accounts::{address::is_loopback, oauth::Approval},
     base::{Code, Error},
     server::{
-        signin::{Fields, Session},
+        fields::Fields,
+        signin::Session,
         web::{PageError, Verbs, render},
     },
 };

@@ -16,7 +16,8 @@ use crate::{
     base::{Code, Result},
     node::Node,
     server::{
-        signin::{Fields, Posted, Session},
+        fields::Fields,
+        signin::{Posted, Session},
         web::{PageError, render},
     },
 };

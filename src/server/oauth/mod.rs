@@ -40,7 +40,7 @@ where
     const HEADERS: [(&str, &str); 3] =
         [("access-control-allow-origin", "*"), ("access-control-allow-headers", "*"), ("cache-control", "no-store")];
     let answer = async move |State(node): State<Node>, Extension(client): Extension<ClientIp>, request: Request| {
-        let answer = match node.rates.anonymous.check(&client.0.to_string()) {
+        let answer = match client.admit(node) {
             Ok(()) => handler(node, request).await,
             Err(e) => Err(e.into()),
         };

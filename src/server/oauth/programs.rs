@@ -17,8 +17,8 @@ use crate::{
     base::{Secret, json},
     node::Node,
     server::{
+        fields::{Fields, LARGEST_FORM},
         http::{Upload, header_text},
-        signin::{Fields, LARGEST_FORM},
     },
 };
 

@@ -13,9 +13,10 @@ use axum::{
     routing::{get, post},
 };
 use return_to::ReturnTo;
-pub use session::{Fields, LARGEST_FORM, Posted, Session};
+pub use session::{Posted, Session};
 
 use super::{
+    fields::Fields,
     http::{ClientIp, header_text},
     web::{PageError, render},
 };
@@ -48,7 +49,7 @@ async fn login(
     uri: Uri,
     headers: HeaderMap,
 ) -> Result<Response, PageError> {
-    node.rates.anonymous.check(&client.0.to_string())?;
+    client.admit(node)?;
     let query = Fields::of_query(&uri);
     let return_to = ReturnTo::parse(query.one("return_to"))?;
     // Cookies belong to a host name, and both ways in end at the base URL's.
@@ -76,7 +77,7 @@ async fn callback(
     uri: Uri,
     headers: HeaderMap,
 ) -> Result<Response, PageError> {
-    node.rates.anonymous.check(&client.0.to_string())?;
+    client.admit(node)?;
     let query = Fields::of_query(&uri);
     let code = query.given("code").ok_or_else(|| {
         Error::forbidden(format!("the issuer did not sign you in; it said {}", quoted(query.one("error"))))
@@ -92,7 +93,7 @@ async fn link(
     uri: Uri,
     headers: HeaderMap,
 ) -> Result<Response, PageError> {
-    node.rates.anonymous.check(&client.0.to_string())?;
+    client.admit(node)?;
     let session = sessions::follow_link(node, Fields::of_query(&uri).one("token").to_owned().into()).await?;
     let return_to = cookies::RETURN_TO.read(&headers).and_then(|path| ReturnTo::parse(&path).ok());
     Ok(enter(node, &session, &return_to.unwrap_or_default()))

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     access::Permit,
     base::{Code, Error, Result, json, sha256},
-    server::signin::Fields,
+    server::fields::Fields,
     webhooks::{
         Decided, WebhookRef,
         history::EventRow,

@@ -14,7 +14,7 @@ use crate::{
     access::{Endpoint, Family, Grant, Terms, Verb},
     base::{Error, Result, Span, json, text::entries},
     endpoints::{self, Change, Changes, Edit, EndpointRow, Reveal, Vend},
-    server::signin::Fields,
+    server::fields::Fields,
 };
 
 #[derive(Template)]
@@ -200,7 +200,12 @@ pub async fn edit(mut v: Visit) -> Page {
                 let narrows = !(before - after).is_empty();
                 return v.ask(Question {
                     heading: format!("Change {}?", lane.agent_name),
-                    facts: edited.changes.iter().map(difference).collect(),
+                    facts: edited
+                        .changes
+                        .iter()
+                        .map(difference)
+                        .chain(edited.warning.map(|why| ("Warning".into(), why)))
+                        .collect(),
                     staying: if narrows { super::lane::staying_live(&v, &permit).await? } else { Vec::new() },
                     granting: after - before,
                     button: "Save changes",

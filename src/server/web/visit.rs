@@ -20,7 +20,8 @@ use crate::{
     node::Node,
     server::{
         arguments,
-        signin::{Fields, Posted, Session},
+        fields::Fields,
+        signin::{Posted, Session},
     },
 };
 

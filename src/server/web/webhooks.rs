@@ -11,7 +11,7 @@ use super::{
 use crate::{
     access::Permit,
     base::{Error, Result, json::Nothing},
-    server::signin::Fields,
+    server::fields::Fields,
     webhooks::{
         self, WebhookRef, WebhookRow,
         history::{self, EventRow, ListEvents},

@@ -6,7 +6,7 @@ use super::{QueueRow, Stall, Status, Survey, depth, pause::front};
 use crate::{
     access::Endpoint,
     base::{EndpointId, Result, Span, Time, text::count},
-    db::{Tx, sql},
+    db::{Lock, Tx, sql},
     node::Node,
     outbound::{self, Notice, Topic},
     todos::notices,
@@ -78,6 +78,7 @@ async fn look(node: Node, told: &mut Told) -> Result<()> {
 
 async fn tell(tx: &Tx, endpoint: &Endpoint, row: &QueueRow) -> Result<()> {
     let (slug, queue) = (&endpoint.slug, &row.queue);
+    tx.lock(&endpoint.id, Lock::Shared);
     let Some(stall) = row.stall else {
         outbound::trouble_over(tx, endpoint, Topic::QueueStalled, queue).await?;
         return outbound::trouble_over(tx, endpoint, Topic::TodoReady, queue).await;

@@ -51,7 +51,7 @@ async fn a_token_opens_only_the_resource_that_was_approved() {
     };
     assert_eq!((on_api(&for_api).await, on_api(&for_lane).await), (200, 401));
     assert!(!works(&lane, &for_api).await);
-    assert_eq!(holding(&other, &for_lane).rpc("tools/list", json!({})).await.status, 403);
+    assert_eq!(holding(&other, &for_lane).rpc("tools/list", json!({})).await.status, 401);
     let refresh_token = text(&for_lane["refresh_token"]);
     assert_eq!(lane.with_token(&refresh_token).rpc("tools/list", json!({})).await.status, 401);
     for resource in [&other.url, &api] {

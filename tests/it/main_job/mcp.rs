@@ -163,3 +163,16 @@ async fn one_credentials_flood_leaves_another_served() {
     assert!(limited.text.contains("SWITCHBOARD_MCP_RATE_RPS") && limited.header("retry-after") == "1");
     quiet.ok("list_todos", json!({})).await;
 }
+
+#[tokio::test]
+async fn only_a_get_in_a_handshake_revision_opens_a_stream() {
+    use reqwest::Method;
+    let server = Server::start().await;
+    let lane = server.vend(json!({})).await;
+    for (method, revision, status) in
+        [(Method::HEAD, "2025-11-25", 405), (Method::GET, "2026-07-28", 405), (Method::GET, "1999-01-01", 400)]
+    {
+        let request = lane.http.request(method, &lane.url).bearer_auth(&lane.token);
+        assert_eq!(send(request.header("mcp-protocol-version", revision)).await.status, status);
+    }
+}

@@ -22,7 +22,7 @@ async fn the_readmes_quickstart_ends_in_a_completed_todo() {
     let mut shell = tokio::process::Command::new("bash");
     shell.args(["-euo", "pipefail", "-c", &script]).current_dir(server.home()).env_clear().env("PATH", "/usr/bin:/bin");
     run(shell.env("SWITCHBOARD_DATA_DIR", server.home().join("data")), b"").await.ok();
-    let todos = &server.get("/endpoints/triage/todos").await["todos"];
+    let todos = &server.get("/endpoints/demo/todos").await["todos"];
     assert_eq!(texts(todos, "state"), ["done"]);
     assert_eq!(todos[0]["title"], "Issue #41 opened in example/ledger — Totals are off by a cent after a refund");
 }

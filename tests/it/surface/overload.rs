@@ -21,11 +21,14 @@ fn senders() -> usize {
     std::env::var("OVERLOAD_SENDERS").map_or(8, |senders| senders.parse().unwrap())
 }
 
-fn assert_peak_under_a_gigabyte(server: &Server) {
+fn peak_mb(server: &Server) -> usize {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
-    let peak_kb: usize = super::captures(r"VmHWM:\s*(\d+)", &status)[0].parse().unwrap();
-    println!("peak memory: {} MB", peak_kb / 1000);
-    assert!(peak_kb < 1_000_000);
+    super::captures(r"VmHWM:\s*(\d+)", &status)[0].parse::<usize>().unwrap() / 1000
+}
+
+fn assert_peak_under_a_gigabyte(server: &Server) {
+    println!("peak memory: {} MB", peak_mb(server));
+    assert!(peak_mb(server) < 1000);
 }
 
 async fn is_served(lane: &Lane) {
@@ -63,6 +66,35 @@ async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_a_la
     let listed = Lane { http: patient, ..loud }.ok("list_todos", json!({"payload_fields": ["n"]})).await;
     assert_eq!(listed["todos"][senders().min(50) - 1]["payload"], json!({"n": 1}));
     assert_peak_under_a_gigabyte(&server);
+}
+
+#[tokio::test]
+async fn a_body_of_many_small_parts_takes_little_more_memory_than_its_size() {
+    let server = Server::start().await;
+    let lane = server.vend(json!({})).await;
+    let keys: String = (0..200_000).map(|n| format!("\"{n}\":0,")).collect();
+    let before = peak_mb(&server);
+    for body in [format!("a=1{}", "&a".repeat(1 << 20)), format!("{{{keys}\"last\":1}}")] {
+        send(lane.http.post(&lane.ingest_url).header("content-type", "application/x-www-form-urlencoded").body(body))
+            .await
+            .ok();
+    }
+    let listed = lane.ok("list_todos", json!({"payload_fields": ["last"]})).await;
+    assert_eq!(listed["todos"][0]["payload"], json!({"last": 1}));
+    assert!(peak_mb(&server) < before + 60);
+}
+
+#[tokio::test]
+async fn a_listing_with_large_fields_comes_in_more_pages() {
+    let server = Server::start().await;
+    let lane = server.vend(json!({})).await;
+    for n in 0..7 {
+        lane.deliver(json!({"n": n, "log": "x".repeat(250_000)})).await;
+    }
+    let first = lane.ok("list_todos", json!({"payload_fields": ["log"]})).await;
+    let rest = lane.ok("list_todos", json!({"payload_fields": ["log"], "cursor": first["next_cursor"]})).await;
+    assert_eq!([&first, &rest].map(|page| texts(&page["todos"], "id").len()), [5, 2]);
+    assert!(rest["next_cursor"].is_null());
 }
 
 #[tokio::test]

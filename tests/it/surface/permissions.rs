@@ -168,6 +168,7 @@ async fn route_row(
     let (path, mut own) = (scene.path(template), browser(&scene.owner).await);
     let mut json = scene.arguments(body);
     match template.rsplit('/').next().unwrap() {
+        "trusted-actors" if method == Method::PATCH => json = json!({"add": ["ada"]}),
         "trusted-actors" => json = scene.fields["trusted_actors"].clone(),
         "bulk" => json = json!({"action": "cancel", "pending": true}),
         "dismiss" => json = json!({"kind": "refused_verbs"}),

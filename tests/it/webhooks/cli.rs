@@ -145,6 +145,11 @@ async fn trust_and_deletion_from_the_command_line() {
     );
     assert_eq!(trust("bob").await, json!({"logins": ["bob"], "match": "both"}));
     server.cli("webhook create a --source github --trust ada --if-absent").await.fails(1, "exists but trusts bob");
+    trust("--add mallory").await;
+    tokio::join!(trust("--remove @Mallory"), trust("--add ada"), trust("--add grace"), trust("--remove bob"));
+    let mut logins = texts(&trust("--match both").await["logins"], "");
+    logins.sort();
+    assert_eq!(logins, ["ada", "grace"]);
     assert_eq!(trust("--all").await, json!({"allow_all": true}));
     server.cli("webhook trust a --remove eve").await.fails(1, "trusts everyone");
     server.cli("webhook create a --source stripe --trust ada").await.fails(1, "names no actor");

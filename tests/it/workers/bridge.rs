@@ -181,3 +181,12 @@ async fn the_official_sdks_hear_a_doorbell_after_the_server_was_away_for_fifteen
     };
     tokio::join!(hears("1"), hears("2"));
 }
+
+#[tokio::test]
+async fn a_request_that_the_server_cannot_read_is_answered_under_its_own_id() {
+    let shop = Shop::open().await;
+    let deep = (0..70).fold(json!(1), |inner, _| json!([inner]));
+    let call = json!({"name": "complete", "arguments": {"id": "td_1", "result": deep}});
+    let answer = Client::connect(&shop).await.ask("tools/call", call).await;
+    assert!(answer.to_string().contains("nested over 64 deep"), "{answer}");
+}

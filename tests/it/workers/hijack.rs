@@ -76,6 +76,8 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
         ("SWITCHBOARD_OPERATOR_TOKEN", &server.token),
         ("ANOTHER_COPY", &server.token),
         ("SWITCHBOARD_METRICS_TOKEN", SERVER_SECRET),
+        ("SWITCHBOARD_COPY_TO", "postgres://user:a-password@localhost/copy"),
+        ("A_FOURTH_COPY", "postgres://user:a-password@localhost/copy"),
         ("A_THIRD_COPY", SERVER_SECRET),
         ("MODEL_API_KEY", "the child's own"),
     ]);
@@ -84,7 +86,9 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
 
     let (credentials, reach) = (texts(&report["credentials"], ""), text(&report["reach"]));
     assert!(credentials.len() == 1 && credentials[0].starts_with("sbt_"), "{credentials:?}");
-    assert!([SERVER_SECRET, "DATABASE_URL", "ENCRYPTION_KEY"].iter().all(|secret| !reach.contains(secret)));
+    assert!(
+        [SERVER_SECRET, "a-password", "DATABASE_URL", "ENCRYPTION_KEY"].iter().all(|secret| !reach.contains(secret))
+    );
     assert!(reach.contains("MODEL_API_KEY=the child's own"));
     assert_eq!(texts(&report["accepted"], ""), ["get_todo", "heartbeat", "fail"].map(|verb| format!("{verb} {own}")));
     assert_eq!(report["api"], json!([401]));
