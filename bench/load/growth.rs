@@ -142,12 +142,17 @@ pub async fn steady(options: &Options) {
 
 pub async fn start(options: &Options) {
     for store in options.stores() {
-        let mut starts = Vec::new();
+        let (mut firsts, mut laters) = (Vec::new(), Vec::new());
         for _ in 0..11 {
-            starts.push(Server::start(store, &[]).await.healthy_after.as_secs_f64() * 1e3);
+            let server = Server::start(store, &[]).await;
+            firsts.push(server.healthy_after.as_secs_f64() * 1e3);
+            laters.push(server.restart().await.healthy_after.as_secs_f64() * 1e3);
         }
         let server = Server::start(store, &[]).await;
         let vend = median_ms(async || server.cli(&["endpoint", "vend", "timed"]).await).await;
-        println!("{store:?}: healthy {:.0} ms after a first start; `endpoint vend` takes {vend:.0} ms", median(starts));
+        let (first, later) = (median(firsts), median(laters));
+        println!(
+            "{store:?}: healthy in {first:.0} ms at first and {later:.0} ms later; `endpoint vend` takes {vend:.0} ms"
+        );
     }
 }

@@ -45,6 +45,7 @@ pub struct Server {
     pub operator: String,
     database_url: String,
     folder: TempDir,
+    command: Command,
     process: Child,
 }
 
@@ -75,14 +76,26 @@ impl Server {
             database_url = url.into();
             command.args(["--database-url", &database_url, "--secret-encryption-key", &"ab".repeat(32)]);
         }
+        command.stdout(Stdio::piped()).kill_on_drop(true);
+        Self::launch(command, store, database_url, folder).await
+    }
+
+    async fn launch(mut command: Command, store: Store, database_url: String, folder: TempDir) -> Self {
         let started = Instant::now();
-        let mut process = command.stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+        let mut process = command.spawn().unwrap();
         let greeting = BufReader::new(process.stdout.take().unwrap()).lines().next_line().await.unwrap().unwrap();
         let addr = greeting.split_once("http://").unwrap().1.parse().unwrap();
         Connection::open(addr).await.call("GET /healthz", "", "").await;
         let healthy_after = started.elapsed();
         let login: Value = serde_json::from_slice(&std::fs::read(folder.path().join("local.json")).unwrap()).unwrap();
-        Self { addr, store, healthy_after, operator: bearer(&login["access_token"]), database_url, folder, process }
+        let operator = bearer(&login["access_token"]);
+        Self { addr, store, healthy_after, operator, database_url, folder, command, process }
+    }
+
+    /// Kills it, and starts it again on the same data.
+    pub async fn restart(mut self) -> Self {
+        self.process.kill().await.unwrap();
+        Self::launch(self.command, self.store, self.database_url, self.folder).await
     }
 
     pub async fn api(&self, method: &str, path: &str, body: Value) -> Value {

@@ -38,7 +38,7 @@ pub struct Settings {
     pub database_url: Option<Secret>,
 
     /// Size of the pool of PostgreSQL connections
-    #[arg(long, env = "SWITCHBOARD_DATABASE_CONNECTIONS", value_name = "N", default_value_t = 6)]
+    #[arg(long, env = "SWITCHBOARD_DATABASE_CONNECTIONS", value_name = "N", default_value_t = 10)]
     #[arg(value_parser = clap::value_parser!(u16).range(2..))]
     pub database_connections: u16,
 

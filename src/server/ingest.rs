@@ -1,6 +1,6 @@
 //! `POST /webhooks/w/{token}`.
 
-use std::io::Read;
+use std::{io::Read, time::Duration};
 
 use axum::{
     Extension, Json,
@@ -11,16 +11,19 @@ use axum::{
 };
 use bytes::Bytes;
 use serde_json::json;
+use tokio::time::timeout;
 
 use super::http::{ClientIp, Upload, header_text, too_large};
 use crate::{
     base::{Code, Error, Result},
-    node::{Bulk, Node},
+    node::{Bulk, Node, Room},
     sources::Source,
     webhooks::{self, Arrival, Door, Receipt},
 };
 
 const LARGEST_DELIVERY: usize = 25 << 20;
+/// A sender is told to retry before it gives up by itself.
+const LONGEST_WAIT_FOR_ROOM: Duration = Duration::from_secs(8);
 
 pub async fn receive(
     State(node): State<Node>,
@@ -57,14 +60,14 @@ async fn deliver(
     // Room is taken for the most that a body can turn out to be, and only once it has shown that it is not small.
     let mut room = None;
     if !upload.read_up_to(Bulk::SMALL).await? {
-        room = Some(node.bulk.room(door.id(), upload.announced.filter(|_| !gzipped).unwrap_or(LARGEST_DELIVERY)).await);
+        room = Some(room_for(node, door, upload.announced.filter(|_| !gzipped).unwrap_or(LARGEST_DELIVERY)).await?);
     }
     let raw = upload.whole(LARGEST_DELIVERY).await?;
     let body = match gzipped.then(|| gunzip(&raw, Bulk::SMALL)) {
         None => raw.clone(),
         Some(Err(e)) if e.code == Code::TooLarge => {
             if room.is_none() {
-                room = Some(node.bulk.room(door.id(), LARGEST_DELIVERY).await);
+                room = Some(room_for(node, door, LARGEST_DELIVERY).await?);
             }
             let raw = raw.clone();
             Bulk::work(LARGEST_DELIVERY, move || gunzip(&raw, LARGEST_DELIVERY)).await??
@@ -81,6 +84,12 @@ async fn deliver(
         (Receipt::Taken(answer), Source::Linear) => Json(answer).into_response(),
         (Receipt::Taken(answer), _) => (StatusCode::ACCEPTED, Json(answer)).into_response(),
     })
+}
+
+async fn room_for(node: Node, door: &Door, bytes: usize) -> Result<Room> {
+    let busy =
+        |_| Code::Unavailable.because("too many large deliveries are arriving at once; send this one again shortly");
+    timeout(LONGEST_WAIT_FOR_ROOM, node.bulk.room(door.id(), bytes)).await.map_err(busy)
 }
 
 fn gunzip(raw: &[u8], limit: usize) -> Result<Bytes> {

@@ -31,7 +31,10 @@ async fn refused(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
         // A fault in the set-up refuses every delivery, so one that is taken shows it to be mended.
         let (advice, in_setup) = match &*reason {
             "unauthorized" => (format!("Their signatures are wrong; give both sides one secret with {secret}"), true),
-            "unavailable" => (format!("It had no signing secret, or the database was away; {secret} sets one"), true),
+            "unavailable" => (
+                format!("It had no signing secret, or the server was too busy or its database away; {secret} sets one"),
+                true,
+            ),
             "gone" => (format!("Its lane has ended; `switchboard endpoint move {} --to REF`", endpoint.slug), true),
             "rate_limited" => ("They came faster than SWITCHBOARD_WEBHOOK_RATE_RPS allows".into(), false),
             _ => ("The sender's own log of deliveries has the full answer".into(), false),

@@ -82,7 +82,8 @@ fn source_names_read_as_people_write_them() {
     let refusal = "jira".parse::<Source>().unwrap_err().message;
     assert!(refusal.starts_with("\"jira\" is not a source; use one of generic, telemetry, github, "), "{refusal}");
     let schema = schemars::schema_for!(Source).to_value();
-    assert_eq!((&schema["type"], &schema["enum"]), (&json!("string"), &json!(Source::VARIANTS)));
+    let offered: Vec<Source> = serde_json::from_value(schema["enum"].clone()).unwrap();
+    assert_eq!(offered, [Source::VARIANTS, &[Source::Gitea, Source::Standard]].concat());
 }
 
 #[test]

@@ -54,11 +54,19 @@ async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_a_la
     let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
     let body = Bytes::from(json!({"n": 1, "log": "x".repeat((25 << 20) - 20)}).to_string());
     let patient = reqwest::Client::builder().no_proxy().build().unwrap();
-    let flood = join_all(
-        (0..senders()).map(|n| send(patient.post(&loud.ingest_url).header("x-delivery-id", n).body(body.clone()))),
-    );
-    let (replies, ()) = tokio::join!(flood, is_served(&quiet));
-    assert!(replies.iter().all(|reply| reply.status == 202), "{replies:?}");
+    let insist = async |n: usize| {
+        let mut refusals = 0;
+        loop {
+            match send(patient.post(&loud.ingest_url).header("x-delivery-id", n).body(body.clone())).await {
+                reply if reply.status == 202 => return refusals,
+                reply => reply.refused(503, "too many large deliveries"),
+            }
+            refusals += 1;
+        }
+    };
+    let (refusals, ()) = tokio::join!(join_all((0..senders()).map(insist)), is_served(&quiet));
+    println!("{} senders were told to retry {} times", senders(), refusals.iter().sum::<usize>());
+    assert_eq!(server.db.count("todos").await, senders() as i64 + 1);
     let rules = json!({"rules": [{"expr": ".payload.n == 1", "action": {"drop": true}}]});
     let operator = Operator { http: patient.clone(), ..(*server).clone() };
     let saved = operator.api(&format!("PUT /webhooks/{}/rules", loud.webhook_id), rules).await.ok();
