@@ -27,6 +27,8 @@ const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;";
 const MOST_HELD: usize = 8;
 /// A larger value is not worth copying.
 const LARGEST_HELD: usize = 64 << 10;
+/// The driver's buffers never shrink, so a connection that has carried a value larger than this is not kept.
+const LARGEST_KEPT: usize = 2 << 20;
 
 type Answer<T> = Result<T, tokio_postgres::Error>;
 
@@ -48,13 +50,20 @@ pub struct Link {
     stage: Stage,
     /// Requests that were sent and not soundly answered. With any, the connection is not used again.
     unsettled: AtomicUsize,
+    largest_value: AtomicUsize,
 }
 
 impl Link {
     pub async fn take(pool: &Pool) -> Result<Self> {
         let client = timeout(PATIENCE, pool.get()).await.map_err(|_| unavailable("no connection in time"))?;
         let client = Some(client.map_err(|e| unavailable(chain(&e)))?);
-        Ok(Self { client, held: Mutex::default(), stage: Stage::NoTransaction, unsettled: 0.into() })
+        Ok(Self {
+            client,
+            held: Mutex::default(),
+            stage: Stage::NoTransaction,
+            unsettled: 0.into(),
+            largest_value: 0.into(),
+        })
     }
 
     pub fn begin(mut self) -> Self {
@@ -83,10 +92,12 @@ impl Link {
         self.patiently(async {
             let statement = self.client().prepare_cached(sql).await?;
             let stream = self.after_held(self.client().query_raw(&statement, params)).await?;
-            let (mut stream, mut rows) = (std::pin::pin!(stream), Vec::new());
+            let (mut stream, mut rows) = (std::pin::pin!(stream), Vec::<Vec<Cell>>::new());
             while let Some(row) = stream.try_next().await? {
                 rows.push((0..row.len()).map(|i| row.try_get(i)).collect::<Result<_, _>>()?);
             }
+            let largest = rows.iter().flatten().chain(params).map(Cell::size).max();
+            self.largest_value.fetch_max(largest.unwrap_or(0), Ordering::Relaxed);
             Ok(Output { rows, changed: stream.rows_affected().unwrap_or(0) })
         })
         .await
@@ -156,7 +167,8 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        match self.client.take_if(|_| self.stage != Stage::NoTransaction || *self.unsettled.get_mut() > 0) {
+        let is_idle = self.stage == Stage::NoTransaction && *self.unsettled.get_mut() == 0;
+        match self.client.take_if(|_| !is_idle || *self.largest_value.get_mut() > LARGEST_KEPT) {
             Some(client) if self.stage == Stage::Committing => drop(tokio::spawn(outwait(client))),
             Some(client) => drop(Object::take(client)),
             None => {}

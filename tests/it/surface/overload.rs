@@ -53,7 +53,8 @@ async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_a_la
     let server = Server::start().await;
     let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
     let body = Bytes::from(json!({"n": 1, "log": "x".repeat((25 << 20) - 20)}).to_string());
-    let patient = reqwest::Client::builder().no_proxy().build().unwrap();
+    // A refused upload may end with its connection closed, so none is used twice.
+    let patient = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap();
     let insist = async |n: usize| {
         let mut refusals = 0;
         loop {
