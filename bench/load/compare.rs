@@ -14,24 +14,26 @@ use crate::{
 /// The peers whose promise matches ours. The batched one can lose hold of 500 jobs in a crash.
 const PEERS: [&str; 2] = ["pg-boss", "graphile-worker"];
 const BATCHED: &str = "graphile-worker-batched";
-const MEASURES: [(&str, &str); 5] = [
+const MEASURES: [(&str, &str); 6] = [
     ("enqueue_per_second", "Accepted/s"),
     ("with_rules_per_second", "Through 10 rules/s"),
     ("drain_per_second", "Claim + complete/s"),
     ("latency_median_ms", "To waiting worker, ms"),
     ("rss_mb", "Peak memory, MB"),
+    ("workers_mb", "Rule workers, MB"),
 ];
 
 async fn ours(store: Store, jobs: usize) -> Value {
     let server = Server::start(store, &[]).await;
-    let (plain, ruled) = (Lane::vend(&server, "plain", false).await, Lane::vend(&server, "ruled", true).await);
+    let (plain, ruled) =
+        (Lane::vend(&server, "plain", false, payload()).await, Lane::vend(&server, "ruled", true, payload()).await);
     let (delivered, accepted) = plain.fill(jobs).await;
     let (drained, latency) = (plain.drain(&delivered).await, plain.latency().await);
     let (delivered, with_rules) = ruled.fill(jobs).await;
     ruled.drain(&delivered).await;
     json!({
         "enqueue_per_second": accepted, "with_rules_per_second": with_rules, "drain_per_second": drained,
-        "latency_median_ms": latency, "rss_mb": server.memory_mb("VmHWM"),
+        "latency_median_ms": latency, "rss_mb": server.memory_mb("VmHWM"), "workers_mb": server.rule_workers_mb(),
     })
 }
 

@@ -11,7 +11,7 @@ use crate::{
     http::{Connection, between},
     median,
     server::{Server, bearer, path},
-    workload::Lane,
+    workload::{Lane, payload},
 };
 
 const LANES: usize = 1000;
@@ -50,7 +50,7 @@ fn stored_todos(from: usize, to: usize) -> String {
 pub async fn backlog(options: &Options) {
     for store in options.stores() {
         let server = Server::start(store, &[]).await;
-        let lane = Lane::vend(&server, "measured", false).await;
+        let lane = Lane::vend(&server, "measured", false, json!({"sender": {"login": "dev"}}).to_string()).await;
         server.api("POST", "/endpoints/measured/todos", json!({"title": "First"})).await;
         for n in 1..LANES {
             server.api("POST", "/endpoints", json!({"name": format!("lane {n}")})).await;
@@ -113,18 +113,15 @@ pub async fn idle(options: &Options) {
                 .try_read(&mut heard)
                 .is_ok_and(|length| String::from_utf8_lossy(&heard[..length]).contains("Wake one"))
         };
-        let woken = streams.iter().filter(rang).count();
-        println!(
-            "{store:?}: {} idle listeners take {memory:.0} MB and {cpu:.1}% of a core; a todo woke {woken}",
-            streams.len()
-        );
+        assert_eq!(streams.iter().filter(rang).count(), 1, "a todo rings one listener");
+        println!("{store:?}: {} idle listeners take {memory:.0} MB and {cpu:.1}% of a core", streams.len());
     }
 }
 
 pub async fn steady(options: &Options) {
     for store in options.stores() {
         let server = Server::start(store, &["--retention=30s"]).await;
-        let lane = Lane::vend(&server, "steady", false).await;
+        let lane = Lane::vend(&server, "steady", false, payload()).await;
         println!(
             "\n| {store:?}, minute | Jobs/s, in and done | Memory, MB | Database, MB | WAL, MB |\n|---|---|---|---|---|"
         );

@@ -140,13 +140,24 @@ impl Server {
 
     /// `VmRSS` for now, `VmHWM` for the peak.
     pub fn memory_mb(&self, field: &str) -> f64 {
-        let status = self.proc("status");
-        status.split_once(field).unwrap().1.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+        megabytes(&self.proc("status"), field)
+    }
+
+    /// What the children hold of their own. Their code is the server's.
+    pub fn rule_workers_mb(&self) -> f64 {
+        let parent = format!("\nPPid:\t{}\n", self.process.id().unwrap());
+        let processes = std::fs::read_dir("/proc").unwrap().flatten();
+        let statuses = processes.filter_map(|process| std::fs::read_to_string(process.path().join("status")).ok());
+        statuses.filter(|status| status.contains(&parent)).map(|status| megabytes(&status, "RssAnon")).sum()
     }
 
     pub fn cpu_seconds(&self) -> f64 {
         self.proc("stat").split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
     }
+}
+
+fn megabytes(status: &str, field: &str) -> f64 {
+    status.split_once(field).unwrap().1.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
 }
 
 pub fn bearer(token: &Value) -> String {

@@ -59,7 +59,7 @@ pub struct Lane {
 }
 
 impl Lane {
-    pub async fn vend(server: &Server, name: &str, with_rules: bool) -> Self {
+    pub async fn vend(server: &Server, name: &str, with_rules: bool, body: String) -> Self {
         let lane = server.api("POST", "/endpoints", json!({"name": name, "webhook": false})).await;
         let source = json!({"source_type": "github", "trusted_actors": {"logins": ["dev"]}});
         let webhook = server.api("POST", &format!("/endpoints/{name}/webhooks"), source).await;
@@ -67,7 +67,7 @@ impl Lane {
             let id = webhook["webhook_id"].as_str().unwrap();
             server.api("PUT", &format!("/webhooks/{id}/rules"), json!({"rules": ten_rules()})).await;
         }
-        let (body, secret) = (payload(), webhook["signing_secret"].as_str().unwrap());
+        let secret = webhook["signing_secret"].as_str().unwrap();
         let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).unwrap().chain_update(&body).finalize();
         let (mcp_path, key, ingest) =
             (path(&lane["mcp_url"]), bearer(&lane["token"]), format!("POST {}", path(&webhook["ingest_url"])));
@@ -106,6 +106,7 @@ impl Lane {
         let answer = self.call(connection, "claim_next", &format!(r#"{{"wait_seconds":{wait_seconds}}}"#)).await;
         // The first of each is in the result's text, where quotes are escaped.
         let id = between(answer, r#"\"id\":\""#, '\\')?;
+        assert!(answer.len() > 2 * self.body.len(), "a claim came without its payload");
         let token = between(&answer[answer.rfind(r#""lease_token""#)?..], r#":""#, '"')?;
         Some([id.into(), token.into()])
     }
@@ -148,6 +149,11 @@ impl Lane {
         };
         let (done, rate) = self.together(work).await;
         assert!(done == delivered && done.windows(2).all(|pair| pair[0] != pair[1]), "a job was lost or done twice");
+        let mut connection = Connection::open(self.addr).await;
+        for state in ["pending", "claimed", "failed"] {
+            let left = self.call(&mut connection, "list_todos", &format!(r#"{{"state":"{state}"}}"#)).await;
+            assert!(left.contains(r#""todos":[]"#), "{left}");
+        }
         rate
     }
 

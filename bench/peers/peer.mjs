@@ -128,7 +128,7 @@ try {
   const latency_median_ms = await medianLatency(queue);
   const wrong = runs.findIndex((count) => count !== 1);
   assert.equal(wrong, -1, `job ${wrong} ran ${runs[wrong]} times`);
-  const rss_mb = Math.round(process.resourceUsage().maxRSS / 1024);
+  const rss_mb = Math.round((process.resourceUsage().maxRSS * 1024) / 1e6);
   console.log(JSON.stringify({ enqueue_per_second, drain_per_second, latency_median_ms, rss_mb }));
 } finally {
   await queue.close();

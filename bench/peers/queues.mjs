@@ -56,10 +56,12 @@ async function graphileWorker({ connectionString, schema, workers }, batching = 
   return {
     enqueue: (job) => utils.addJob(QUEUE, job),
     async work(handler) {
-      const runner = await run({ preset, logger, noHandleSignals: true, crontab: "", taskList: { [QUEUE]: handler } });
+      // A copy, since the library keeps what it has worked out for an object.
+      const runner = await run({ preset: structuredClone(preset), logger, noHandleSignals: true, crontab: "", taskList: { [QUEUE]: handler } });
       return () => runner.stop();
     },
     unfinished: `SELECT EXISTS (SELECT FROM ${schema}._private_jobs)`,
+    tuneForLatency: () => (preset.worker.concurrentJobs = 1),
     close: () => utils.release(),
   };
 }

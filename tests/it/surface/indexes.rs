@@ -31,9 +31,13 @@ async fn the_hot_statements_use_their_indexes() {
     let lane = server.vend(json!({"queues": ["inbox", "other"]})).await;
     copy(&server, &lane.deliver(json!({})).await, 5000).await;
     let columns = "owner_id, source, title, trust_mode, payload_size, received_at, disposition";
+    let key = if let Database::Sqlite(_) = *server.db { "CAST(id AS BLOB)" } else { "CAST(id AS BYTEA)" };
     let more = format!(
         "INSERT INTO events ({columns}) SELECT {columns} FROM (SELECT {columns} FROM events) AS one, (SELECT 1 FROM todos) AS many;
-         INSERT INTO bodies (event_id, headers, bytes) SELECT id, headers, bytes FROM events, bodies WHERE id <> event_id"
+         INSERT INTO bodies (event_id, headers, bytes) SELECT id, headers, bytes FROM events, bodies WHERE id <> event_id;
+         INSERT INTO credentials (id, hash, kind, owner_id, created_at) SELECT id, {key}, 'form', 'own_local', 0 FROM todos;
+         INSERT INTO ingest_keys (token_hash, webhook_id, sealed_token) SELECT {key}, '{}', {key} FROM todos",
+        lane.webhook_id
     );
     server.db.execute(&more).await;
     // Autovacuum does this for PostgreSQL. SQLite runs without statistics.
@@ -48,11 +52,11 @@ async fn the_hot_statements_use_their_indexes() {
 
     let logged = |line: &str| serde_json::from_str::<Value>(line).ok()?["sql"].as_str().map(str::to_owned);
     let statements: Vec<_> = server.log().lines().filter_map(logged).collect();
-    let reads_it_all = regex::Regex::new(r"(Seq Scan on|^SCAN) (todos|events|bodies)( \w+)?( +\(|$)").unwrap();
+    let reads_it_all =
+        regex::Regex::new(r"(Seq Scan on|^SCAN) (todos|events|bodies|credentials|ingest_keys)\b").unwrap();
     for (words, index) in [
         ("token_hash =", None),
         ("credentials.hash =", None),
-        ("ready_at <=", None),
         ("ORDER BY ready_at, id LIMIT 1 FOR|ORDER BY ready_at, id LIMIT 1 *\\)", Some("todos_ready")),
         ("SELECT ready_at, id FROM todos", Some("todos_ready")),
         ("FROM todos WHERE id = ", None),

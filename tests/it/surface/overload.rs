@@ -60,7 +60,7 @@ async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_a_la
         loop {
             match send(patient.post(&loud.ingest_url).header("x-delivery-id", n).body(body.clone())).await {
                 reply if reply.status == 202 => return refusals,
-                reply => reply.refused(503, "too many large deliveries"),
+                reply => reply.refused(503, "again shortly"),
             }
             refusals += 1;
         }
