@@ -117,15 +117,17 @@ pub async fn claim_next(node: Node, permit: Permit, args: ClaimNext) -> Result<N
         seat = Some(node.hub.seat(&endpoint.id, &caller(&permit)?.root_id, Interest::Claim(queue.clone()))?);
         node.tally.add(Stat::Listening, &endpoint.id, queue.as_deref().unwrap_or_default(), endpoint.now);
     }
+    let mut contended = false;
     let blocked = loop {
+        let patient = std::mem::take(&mut contended);
         let (permit, queue, options) = (permit.clone(), queue.clone(), args.options.clone());
-        let take = async move |tx: &Tx| take_next(node, tx, &permit, queue, &options).await;
+        let take = async move |tx: &Tx| take_next(node, tx, &permit, queue, &options, patient).await;
         let show = async |taken: Result<Taken, _>| match taken {
             Ok(taken) => {
                 drop(seat.take());
                 taken.show(node, &sight).await.map(Ok)
             }
-            Err(blocked) => Ok(Err(blocked)),
+            Err(miss) => Ok(Err(miss)),
         };
         let blocked = match node.db.write_then(take, show).await? {
             Ok(Claimed { todo, lease }) => {
@@ -137,7 +139,11 @@ pub async fn claim_next(node: Node, permit: Permit, args: ClaimNext) -> Result<N
                     retry_after_seconds: None,
                 });
             }
-            Err(blocked) => blocked,
+            Err(Miss::Empty(blocked)) => blocked,
+            Err(Miss::Contended) => {
+                contended = true;
+                continue;
+            }
         };
         let Some(seat) = &mut seat else { break blocked };
         let window_moves =
@@ -160,14 +166,23 @@ pub async fn claim_next(node: Node, permit: Permit, args: ClaimNext) -> Result<N
     })
 }
 
-/// Takes the todo that has been ready longest, or says what stands in the way, if anything does.
+enum Miss {
+    /// With what stands in the way, if anything does.
+    Empty(Option<Blocked>),
+    /// Others have locked every ready todo, and a sweep that did will leave it ready. Waiting for them takes a new
+    /// job: PostgreSQL keeps its lock on a row that was claimed just as this one reached it, so two could deadlock.
+    Contended,
+}
+
+/// Takes the todo that has been ready longest. Unless `patient`, it passes over those that are locked.
 async fn take_next(
     node: Node,
     tx: &Tx,
     permit: &Permit,
     queue: Option<String>,
     options: &ClaimOptions,
-) -> Result<Result<Taken, Option<Blocked>>> {
+    patient: bool,
+) -> Result<Result<Taken, Miss>> {
     let permit = permit.hold(tx, Lock::Shared).await?;
     let endpoint = permit.endpoint();
     let mut queues = match queue {
@@ -178,43 +193,44 @@ async fn take_next(
     queues.retain(|queue| !endpoint.pauses.contains_key(queue));
     let paused = (queues.len() < asked).then_some(Blocked::PAUSED);
     if queues.is_empty() {
-        return Ok(Err(paused));
+        return Ok(Err(Miss::Empty(paused)));
     }
     if let Some(blocked) = Blocked::for_claim(node, tx, endpoint).await? {
-        return Ok(Err(Some(blocked)));
+        return Ok(Err(Miss::Empty(Some(blocked))));
     }
-    while let Some((mut todo, now)) = lock_next(tx, endpoint, &queues).await? {
+    while let Some((mut todo, now)) = lock_next(tx, endpoint, &queues, patient).await? {
         todo.life.settle(now, endpoint.terms.attempts_allowed());
         if todo.life.state == State::Pending {
             return Taken::take(node, tx, permit, todo, now, options).await.map(Ok);
         }
         todo.save(node, tx, endpoint, None).await?;
     }
-    Ok(Err(paused))
+    let contended = !patient && !by_age(tx, endpoint, &queues).await?.is_empty();
+    Ok(Err(if contended { Miss::Contended } else { Miss::Empty(paused) }))
 }
 
-async fn lock_next(tx: &Tx, endpoint: &Endpoint, queues: &[String]) -> Result<Option<(Todo, Time)>> {
-    const HEAD: &str = "endpoint_id = $1 AND queue = $2 AND ready_at <= now_ms() ORDER BY ready_at, id LIMIT 1";
-    let mut by_age: Vec<(Option<(Time, TodoId)>, &String)> = Vec::new();
+const HEAD: &str = "endpoint_id = $1 AND queue = $2 AND ready_at <= now_ms() ORDER BY ready_at, id LIMIT 1";
+
+/// The queues that have a todo ready, the one with the oldest first.
+async fn by_age(tx: &Tx, endpoint: &Endpoint, queues: &[String]) -> Result<Vec<String>> {
+    let mut heads: Vec<((Time, TodoId), &String)> = Vec::new();
     for queue in queues {
-        if queues.len() == 1 {
-            by_age.push((None, queue));
-        } else if let Some(head) =
-            tx.optional(sql!("SELECT ready_at, id FROM todos WHERE {HEAD}"), &[&endpoint.id, queue]).await?
-        {
-            by_age.push((Some(head), queue));
-        }
+        let head = tx.optional(sql!("SELECT ready_at, id FROM todos WHERE {HEAD}"), &[&endpoint.id, queue]).await?;
+        heads.extend(head.map(|head| (head, queue)));
     }
-    by_age.sort();
-    // Waiting for a lock comes last, so that "empty" never means that a sweep was touching the only todo.
-    for lock in [
-        sql!("{}", Todo::locking(&format!("{HEAD} FOR UPDATE SKIP LOCKED"))),
-        sql!("{}", Todo::locking(&format!("{HEAD} FOR UPDATE"))),
-    ] {
-        for (_, queue) in &by_age {
-            if let Some(found) = tx.optional(lock, &[&endpoint.id, queue]).await? {
-                return Ok(Some(found));
-            }
+    heads.sort();
+    Ok(heads.into_iter().map(|(_, queue)| queue.clone()).collect())
+}
+
+async fn lock_next(tx: &Tx, endpoint: &Endpoint, queues: &[String], patient: bool) -> Result<Option<(Todo, Time)>> {
+    let lock = match patient {
+        true => sql!("{}", Todo::locking(&format!("{HEAD} FOR UPDATE"))),
+        false => sql!("{}", Todo::locking(&format!("{HEAD} FOR UPDATE SKIP LOCKED"))),
+    };
+    let queues = if queues.len() == 1 { queues.to_vec() } else { by_age(tx, endpoint, queues).await? };
+    for queue in &queues {
+        if let Some(found) = tx.optional(lock, &[&endpoint.id, queue]).await? {
+            return Ok(Some(found));
         }
     }
     Ok(None)
