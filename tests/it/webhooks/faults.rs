@@ -63,6 +63,11 @@ async fn a_worker_has_no_environment_and_one_that_is_killed_loses_no_delivery() 
         let signal = |signal| kill_process(Pid::from_raw(worker).unwrap(), signal).unwrap();
         // A stopped worker is handed the job and cannot finish it.
         signal(if busy { Signal::STOP } else { Signal::KILL });
+        let has_stopped = || {
+            let mut threads = std::fs::read_dir(format!("/proc/{worker}/task")).unwrap();
+            threads.all(|thread| std::fs::read_to_string(thread.unwrap().path().join("stat")).unwrap().contains(") T "))
+        };
+        eventually("the worker stopped", async || (!busy || has_stopped()).then_some(())).await;
         let kill = async {
             if busy {
                 let pipe = std::fs::File::open(format!("/proc/{worker}/fd/0")).unwrap();
