@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use futures_util::{StreamExt, stream::FuturesUnordered};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
-use tokio::time::sleep;
+use tokio::{sync::Notify, time::sleep};
 
 use crate::{
     Options,
@@ -115,7 +116,38 @@ pub async fn idle(options: &Options) {
         };
         assert_eq!(streams.iter().filter(rang).count(), 1, "a todo rings one listener");
         println!("{store:?}: {} idle listeners take {memory:.0} MB and {cpu:.1}% of a core", streams.len());
+        drop(streams);
+        let (few, many) = (cpu_ms_to_wake(&server, 1).await, cpu_ms_to_wake(&server, 900).await);
+        println!("  a todo for a waiting claim takes {few:.1} ms of CPU when 1 waits, and {many:.1} ms when 900 do");
     }
+}
+
+/// The server's CPU time for a delivery, its claim and its completion, on a lane where so many workers wait.
+async fn cpu_ms_to_wake(server: &Server, workers: usize) -> f64 {
+    const TODOS: usize = 300;
+    let (lane, done) = (Lane::vend(server, &format!("{workers} waiting"), false, payload()).await, Notify::new());
+    let work = async |_| {
+        let connection = &mut Connection::open(server.addr).await;
+        loop {
+            if let Some(claim) = lane.claim(connection, 50).await {
+                lane.complete(connection, &claim).await;
+                done.notify_one();
+            }
+        }
+    };
+    let send = async {
+        let connection = &mut Connection::open(server.addr).await;
+        sleep(Duration::from_secs(3)).await;
+        let before = server.cpu_seconds();
+        for _ in 0..TODOS {
+            sleep(Duration::from_millis(10)).await;
+            lane.deliver(connection).await;
+            done.notified().await;
+        }
+        1e3 * (server.cpu_seconds() - before) / TODOS as f64
+    };
+    let mut working: FuturesUnordered<_> = (0..workers).map(work).collect();
+    tokio::select! { cpu = send => cpu, _ = working.next() => unreachable!("workers do not stop") }
 }
 
 pub async fn steady(options: &Options) {
@@ -125,6 +157,7 @@ pub async fn steady(options: &Options) {
         println!(
             "\n| {store:?}, minute | Jobs/s, in and done | Memory, MB | Database, MB | WAL, MB |\n|---|---|---|---|---|"
         );
+        let mut minutes = Vec::new();
         for minute in 1..=options.minutes {
             let (started, mut jobs) = (Instant::now(), 0);
             while started.elapsed() < Duration::from_secs(60) {
@@ -132,7 +165,15 @@ pub async fn steady(options: &Options) {
                 jobs += 1000;
             }
             let (rate, [database, wal]) = (f64::from(jobs) / started.elapsed().as_secs_f64(), server.disk_mb().await);
-            println!("| {minute} | {rate:.0} | {:.0} | {database:.0} | {wal:.0} |", server.memory_mb("VmRSS"));
+            let row = [rate, server.memory_mb("VmRSS"), database, wal];
+            println!("| {minute} | {} |", row.map(|figure| format!("{figure:.0}")).join(" | "));
+            minutes.push(row);
+        }
+        let (last, third) = (minutes.len(), minutes.len() / 3);
+        let sum = |end: usize, column: usize| minutes[end - third..end].iter().map(|row| row[column]).sum::<f64>();
+        let growth = [0, 1, 2, 3].map(|n| format!("{:+.0}%", 100.0 * (sum(last, n) / sum(last - third, n) - 1.0)));
+        if third > 0 {
+            println!("| Last {third}, to the {third} before | {} |", growth.join(" | "));
         }
     }
 }

@@ -44,9 +44,10 @@ pub struct Server {
     /// The operator's header.
     pub operator: String,
     database_url: String,
-    folder: TempDir,
     command: Command,
     process: Child,
+    /// Last, so that it is removed after the process has been killed.
+    folder: TempDir,
 }
 
 impl Server {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     Endpoint, Grant, Permit, Verb,
     credential::{EXPIRIES, Expiries, Kind, LINEAGE, earliest},
+    guess::Guess,
 };
 use crate::{
     base::{Code, CredentialId, Error, Result, Secret, Time, TodoId},
@@ -48,12 +49,15 @@ pub struct Caller {
     pub expires_at: Option<Time>,
     /// The MCP session that the request came in, if it named one.
     pub session: Option<String>,
-    verbs: Grant,
+    pub(super) verbs: Grant,
+    pub(super) guess: Option<Arc<Guess>>,
 }
 
 impl Caller {
     pub async fn authenticate(node: Node, token: &Secret) -> Result<Self> {
-        Self::from_row(node.db.lookup(sql!("{}", lookup("hash")), &[&token.hash()]).await?, None)
+        let found = Self::from_row(node.db.lookup(sql!("{}", lookup("hash")), &[&token.hash()]).await?, None);
+        Self::remember(token, found.as_ref().ok());
+        found
     }
 
     /// The same credential's authority now.
@@ -82,7 +86,8 @@ impl Caller {
         }
         let verbs = held.verb_limit.map_or(endpoint.terms.verbs, |limit| limit & endpoint.terms.verbs);
         let Held { id: credential_id, kind, root_id, todo_id, .. } = held;
-        Ok(Self { endpoint: Arc::new(endpoint), credential_id, kind, root_id, todo_id, expires_at, session, verbs })
+        let endpoint = Arc::new(endpoint);
+        Ok(Self { endpoint, credential_id, kind, root_id, todo_id, expires_at, session, verbs, guess: None })
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -99,9 +104,16 @@ impl Caller {
         format!("{}:{}", self.kind, self.credential_id)
     }
 
+    pub fn note_request(&self, node: Node) {
+        node.tally.add(Stat::Seen, &self.endpoint.id, "", self.endpoint.now);
+    }
+
     /// Decides a call and counts it.
     pub fn authorize(&self, node: Node, verb: Verb) -> Result<Permit> {
         let permit = self.allow(verb);
+        if !self.is_certain() {
+            return permit;
+        }
         let stat = if permit.is_ok() { Stat::Called } else { Stat::Refused };
         node.tally.add(stat, &self.endpoint.id, verb.name(), self.endpoint.now);
         permit.inspect_err(|_| self.note_refusal(node, verb))

@@ -1,6 +1,6 @@
 //! Who is calling, and what they may do.
 //!
-//! A request's token becomes a [`Caller`] or an [`Operator`] by one lookup, with no cache. Either
+//! A request's token becomes a [`Caller`] or an [`Operator`] by a lookup of its own. Either
 //! then yields a [`Permit`] for one endpoint: a caller through [`Caller::authorize`], an operator by
 //! naming an endpoint that it owns. Operations take a `Permit` and read their endpoint from it, so
 //! one that skips the check does not compile.
@@ -9,6 +9,7 @@ mod caller;
 pub mod credential;
 mod endpoint;
 mod grant;
+mod guess;
 mod operator;
 mod permit;
 mod terms;

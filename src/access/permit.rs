@@ -70,7 +70,11 @@ impl Permit {
     pub async fn hold(&self, tx: &Tx, lock: Lock) -> Result<Self> {
         tx.lock(&self.endpoint.id, lock);
         match &self.holder {
-            Holder::Caller(caller, verb) => caller.refresh_in(tx).await?.allow(*verb),
+            Holder::Caller(caller, verb) => {
+                let found = caller.refresh_in(tx).await?;
+                caller.confirm(&found, *verb)?;
+                found.allow(*verb)
+            }
             Holder::Operator(operator) => {
                 Ok(Self::for_operator(operator.clone(), Endpoint::load(tx, &self.endpoint.id).await?))
             }

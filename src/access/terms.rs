@@ -56,6 +56,10 @@ impl Terms {
     pub const SHORTEST_DEFAULT_LEASE: Span = Span::minutes(1);
     pub const LONGEST_LEASE: Span = Span::days(1);
 
+    pub fn limits_claims(&self) -> bool {
+        self.max_in_flight.is_some() || self.claim_budget.is_some()
+    }
+
     pub fn lease(&self) -> Span {
         self.default_lease_ttl_seconds.map_or(Self::STANDARD_LEASE, Span)
     }

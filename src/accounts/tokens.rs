@@ -13,7 +13,7 @@ use crate::{
     base::{
         CredentialId, Error, Result, Secret, Span, Time,
         json::Nothing,
-        text::{is_unprintable, quoted},
+        text::{self, quoted},
     },
     db::{Tx, record, sql},
     node::Node,
@@ -62,10 +62,7 @@ pub struct CreatedToken {
 }
 
 pub async fn create(node: Node, operator: Operator, args: CreateToken) -> Result<CreatedToken> {
-    let name = args.name.trim().to_owned();
-    if !(1..=128).contains(&name.chars().count()) || name.contains(is_unprintable) {
-        return Err(Error::invalid("name must be 1 to 128 printable characters"));
-    }
+    let name = text::name(&args.name)?;
     if args.ttl == Some(Span(0)) {
         return Err(Error::invalid("ttl must be over 0; leave it out for a token that does not expire"));
     }

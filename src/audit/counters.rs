@@ -23,7 +23,7 @@ pub async fn flush(node: Node) -> Result<()> {
             // First, since it takes endpoints' locks, which come before rows.
             tell_hooks(tx, batch.refusals.keys().collect(), batch.counts.keys().collect()).await?;
             for (key, (count, at)) in &batch.counts {
-                tx.execute(
+                tx.defer(
                     "INSERT INTO counters (subject, stat, name, period, count, last_at) VALUES ($1, $2, $3, $4, $5, $6)
                      ON CONFLICT (subject, stat, name, period) DO UPDATE SET count = counters.count + $5,
                         last_at = CASE WHEN counters.last_at > $6 THEN counters.last_at ELSE $6 END",

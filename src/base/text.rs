@@ -1,5 +1,7 @@
 //! Text that strangers wrote, made safe to show.
 
+use super::{Error, Result};
+
 /// Characters that move a terminal's cursor, break a line, reorder it or hide words in it.
 pub fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
@@ -39,4 +41,12 @@ pub fn entries<S: AsRef<str>>(lists: &[S]) -> impl Iterator<Item = &str> {
 pub fn count<N: std::fmt::Display>(n: N, noun: &str) -> String {
     let n = n.to_string();
     format!("{n} {noun}{}", if n == "1" { "" } else { "s" })
+}
+
+/// The name of a lane or a token, trimmed.
+pub fn name(typed: &str) -> Result<String> {
+    match typed.trim() {
+        name if (1..=128).contains(&name.chars().count()) && !name.contains(is_unprintable) => Ok(name.into()),
+        _ => Err(Error::invalid("name must be 1 to 128 printable characters")),
+    }
 }

@@ -70,10 +70,7 @@ impl Command {
                 let disposition = disposition.map(|word| word.trim().to_ascii_lowercase().parse()).transpose();
                 let disposition = disposition
                     .map_err(|_| Failure::Usage("--disposition is routed, dropped, faulted or quarantined".into()))?;
-                let webhook = match webhook {
-                    Some(webhook) => Some(Named { webhook }.id(&api).await?.to_string()),
-                    None => None,
-                };
+                let webhook = Named::id_if_any(webhook, &api).await?.map(|id| id.to_string());
                 let query =
                     ListEvents { provider: source, event_type, disposition, webhook_id: webhook, since, limit, cursor };
                 api.get(&["events"], &query).await?.show(list)

@@ -30,6 +30,10 @@ pub fn warn(text: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(text));
 }
 
+pub fn warning(text: impl std::fmt::Display) {
+    warn(&format!("Warning: {text}"));
+}
+
 pub fn line(text: &str) -> String {
     one_line(text, 400)
 }

@@ -25,7 +25,6 @@ pub use cell::{Cell, Cells, Decode, Encode};
 pub(crate) use cell::{json_columns, record, sql, word_columns};
 pub use copy::{Copied, copy};
 pub use signal::{OnSignal, Signal};
-use tokio::sync::oneshot;
 pub use tx::{Lock, Params, Tx};
 
 use crate::base::{Code, Error, Result, Secret, Time};
@@ -104,23 +103,6 @@ impl Db {
                 result
             }
         }
-    }
-
-    /// Like [`Self::write`], but `then` may start on the job's answer while the commit is under way. It must only
-    /// read, and nothing that the job wrote.
-    pub async fn write_then<T: Send + 'static, U, Then: Future<Output = Result<U>>>(
-        &self,
-        job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
-        then: impl FnOnce(T) -> Then,
-    ) -> Result<U> {
-        if let Self::Sqlite(_) = self {
-            // Here a job sees the work of others in its group, which no reader can before the commit.
-            return then(self.write(job).await?).await;
-        }
-        let (answer, answered) = oneshot::channel();
-        let write = self.write(async move |tx| job(tx).await.map(|found| drop(answer.send(found))));
-        let (written, made) = tokio::join!(write, async { Some(then(answered.await.ok()?).await) });
-        written.and_then(|()| made.expect("a job that succeeded has answered"))
     }
 
     /// Runs `job` outside a transaction: each statement sees the latest commit.

@@ -30,6 +30,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// client has left, and such backends would use up every connection. The second frees the locks of a node that was
 /// cut off in mid-job.
 const SESSION: &str = "SET statement_timeout = 5000; SET idle_in_transaction_session_timeout = 15000";
+/// Several times as quick as the default. A server that was built without it refuses, which does no harm.
+const COMPRESSION: &str = "SET default_toast_compression = lz4";
 
 pub static DIALECT: Dialect = Dialect::new(&[
     // Keys never change, so a row's lock need not hold up rows that refer to it.

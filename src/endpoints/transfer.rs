@@ -17,7 +17,7 @@ use crate::{
     base::{EndpointId, Error, Result, Time},
     db::{Lock, Tx, sql},
     node::Node,
-    todos::{Outcome, State, Todo, end_leases, queues},
+    todos::{Outcome, State, Todo, UNFINISHED, end_leases, queues},
     webhooks::{fed_queues, wiring},
 };
 
@@ -68,8 +68,7 @@ async fn begin(tx: &Tx, permit: &Permit, to: &str) -> Result<(EndpointId, Moved)
         return Err(Error::invalid(format!("both ends are {}; name each endpoint by its slug", source.slug)));
     }
     let (from, to) = hold_both(tx, &source.id, &target.id).await?;
-    let unfinished = "SELECT queue, count(*) FROM todos
-        WHERE endpoint_id = $1 AND state IN ('pending', 'claimed', 'retrying', 'dead') GROUP BY queue";
+    let unfinished = sql!("SELECT queue, count(*) FROM todos WHERE endpoint_id = $1 AND {UNFINISHED} GROUP BY queue");
     let (mut needed, counts): (Vec<String>, Vec<i64>) =
         tx.all::<(String, i64)>(unfinished, &[&from.id]).await?.into_iter().unzip();
     needed.extend(fed_queues(tx, &from).await?.into_iter().map(|(queue, _)| queue));

@@ -8,7 +8,7 @@ use super::{Changes, EndpointRow, Reveal, changes::queue_names};
 use crate::{
     access::{Endpoint, Grant, Operator, Pauses, Terms},
     audit::Entry,
-    base::{AgentId, EndpointId, Error, Result, json::is_false, random_hex, text::is_unprintable},
+    base::{AgentId, EndpointId, Error, Result, json::is_false, random_hex, text},
     db::{Lock, Tx},
     node::Node,
     webhooks,
@@ -53,10 +53,7 @@ pub struct Vended {
 }
 
 pub async fn vend(node: Node, operator: Operator, args: Vend) -> Result<Vended> {
-    let name = args.name.trim().to_owned();
-    if !(1..=128).contains(&name.chars().count()) || name.contains(is_unprintable) {
-        return Err(Error::invalid("name must be 1 to 128 printable characters"));
-    }
+    let name = text::name(&args.name)?;
     let verbs = args.verbs.as_deref().filter(|list| !list.is_empty()).map_or(Ok(Grant::standard()), Grant::resolve)?;
     let queues = queue_names(args.queue.iter().chain(args.queues.iter().flatten()))?;
     let mut terms = Terms { queues: if queues.is_empty() { vec!["inbox".into()] } else { queues }, ..Terms::default() };

@@ -8,5 +8,5 @@ mod view;
 
 pub use fields::Fields;
 pub use payload::Payload;
-pub use record::{Body, Disposition, Event, Headers, NewEvent, TrustMode};
+pub use record::{Body, Disposition, Event, Headers, MaybeBody, NewEvent, TrustMode};
 pub use view::{Showing, Shown, show};

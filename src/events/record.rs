@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::Payload;
 use crate::{
     base::{Error, EventId, OwnerId, Result, Time, WebhookId},
-    db::{Tx, json_columns, record, sql, word_columns},
+    db::{Cells, Decode, Tx, json_columns, record, sql, word_columns},
     node::{Bulk, Node, Room},
 };
 
@@ -84,17 +84,17 @@ impl NewEvent {
     }
 
     /// Stores it, unless another event has this duplicate key.
-    pub async fn insert(&self, tx: &Tx, duplicate_key: Option<&Vec<u8>>, now: Time) -> Result<Option<EventId>> {
+    pub async fn insert(&self, tx: &Tx, duplicate_key: Option<&Vec<u8>>) -> Result<Option<EventId>> {
         let id: Option<EventId> = tx
             .optional(
                 "INSERT INTO events (owner_id, webhook_id, duplicate_key, source, event_type, title, trust_mode, verify_detail,
                     external_id, content_type, source_ip, payload_size, received_at, disposition, routing)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, now_ms(), $13, $14)
                  ON CONFLICT (duplicate_key) WHERE duplicate_key IS NOT NULL DO NOTHING RETURNING id",
                 &[
                     &self.owner_id, &self.webhook_id, &duplicate_key, &self.source, &self.event_type, &self.title,
                     &self.trust_mode, &self.verify_detail, &self.external_id, &self.content_type, &self.source_ip,
-                    &(self.body.len() as i64), &now, &self.disposition, &self.routing,
+                    &(self.body.len() as i64), &self.disposition, &self.routing,
                 ],
             )
             .await?;
@@ -149,19 +149,51 @@ pub struct Body {
     is_payload: bool,
 }
 
+/// A body that may have been left out of its row.
+#[derive(Debug, Clone, Default)]
+pub struct MaybeBody(pub Option<Body>);
+
+impl Decode for MaybeBody {
+    fn decode(cells: &mut Cells) -> Result<Self> {
+        let (headers, bytes, is_payload, content_type, routing): (Option<_>, Option<_>, Option<_>, _, _) =
+            Decode::decode(cells)?;
+        let room = Room::default();
+        let body = |(headers, bytes)| Body {
+            headers,
+            bytes,
+            is_payload: is_payload == Some(true),
+            content_type,
+            routing,
+            room,
+        };
+        Ok(Self(headers.zip(bytes).map(body)))
+    }
+}
+
+const BODY: &str = "headers, bytes, is_payload, content_type, routing";
+/// A job may read a body up to this size without holding up others.
+const LARGEST_IN_A_JOB: usize = 64 << 10;
+
 impl Body {
+    /// SQL that adds a [`MaybeBody`] to each row of `rows`: that of its `event_id`, if it is small.
+    pub fn beside(rows: &str) -> String {
+        format!(
+            "SELECT found.*, {BODY} FROM ({rows}) AS found LEFT JOIN events ON events.id = found.event_id
+             LEFT JOIN bodies ON bodies.event_id = found.event_id AND payload_size <= {LARGEST_IN_A_JOB}"
+        )
+    }
+
     /// `size` is the event's `payload_size`, and counts against the share of `holder`.
     /// The caller has already shown a right to the event.
     pub async fn read(node: Node, holder: &str, id: EventId, size: i64) -> Result<Self> {
-        const READ: &str = "SELECT headers, bytes, is_payload, content_type, routing FROM bodies JOIN events ON id = event_id WHERE id = $1";
+        let read = sql!("SELECT {BODY} FROM bodies JOIN events ON id = event_id WHERE id = $1");
         let room = node.bulk.room(holder, size as usize).await;
-        let found = match size as usize <= Bulk::SMALL {
-            true => node.db.lookup(READ, &[&id]).await?,
-            false => node.db.read(async move |tx| tx.optional(READ, &[&id]).await).await?,
+        let found: Option<MaybeBody> = match size as usize <= Bulk::SMALL {
+            true => node.db.lookup(read, &[&id]).await?,
+            false => node.db.read(async move |tx| tx.optional(read, &[&id]).await).await?,
         };
-        let (headers, bytes, is_payload, content_type, routing) =
-            found.ok_or_else(|| Error::not_found(format!("no event {id}")))?;
-        Ok(Self { headers, bytes, is_payload, content_type, routing, room })
+        let body = found.unwrap_or_default().0.ok_or_else(|| Error::not_found(format!("no event {id}")))?;
+        Ok(Self { room, ..body })
     }
 
     /// Parses the whole body, so call it inside [`Bulk::work`].

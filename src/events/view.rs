@@ -41,12 +41,26 @@ pub struct Shown {
     pub _room: Room,
 }
 
-pub async fn show(node: Node, to: &EndpointId, event: EventId, size: i64, showing: Showing) -> Result<Shown> {
+/// Reads the event's body, unless the caller has it.
+pub async fn show(
+    node: Node,
+    to: &EndpointId,
+    event: EventId,
+    size: i64,
+    body: Option<Body>,
+    showing: Showing,
+) -> Result<Shown> {
     if showing.view == View::None && showing.fields.is_none() {
-        let routing = node.db.lookup("SELECT routing FROM events WHERE id = $1", &[&event]).await?.flatten();
+        let routing = match body {
+            Some(body) => body.routing,
+            None => node.db.lookup("SELECT routing FROM events WHERE id = $1", &[&event]).await?.flatten(),
+        };
         return Ok(Shown { routing, ..Shown::default() });
     }
-    let body = Body::read(node, to, event, size).await?;
+    let body = match body {
+        Some(body) => body,
+        None => Body::read(node, to, event, size).await?,
+    };
     Bulk::work(body.bytes.len(), move || {
         let shown = showing.apply(body.payload());
         let is_large = shown.payload.as_ref().is_some_and(|payload| payload.size() > Bulk::SMALL);

@@ -1,6 +1,7 @@
 //! What one running server holds: its settings, its database, and memory that may be lost at any moment.
 
 mod bulk;
+mod guesses;
 mod hub;
 mod rate;
 mod settings;
@@ -9,6 +10,7 @@ mod tally;
 use std::{net::SocketAddr, sync::Arc};
 
 pub use bulk::{Bulk, Room};
+pub use guesses::{Guesses, clocks_agree};
 pub use hub::{Hub, Interest, Seat};
 pub use rate::Rates;
 pub use settings::{LogFormat, Settings, data_dir};

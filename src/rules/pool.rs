@@ -36,12 +36,6 @@ enum Outcome {
     Stopped { step: Step, cause: FaultCause, detail: String },
 }
 
-impl Default for Pool {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 impl Pool {
     /// Starts no process until there is a job.
     pub fn new() -> Self {
@@ -151,6 +145,8 @@ impl Worker {
             .arg0("switchboard")
             .arg("rule-worker")
             .env_clear()
+            // The allocator would set aside 1 GiB before the worker caps its memory, and that would escape the cap.
+            .env("MIMALLOC_ARENA_RESERVE", "32MiB")
             // Out of reach of Ctrl-C, since the server finishes its deliveries before it stops.
             .process_group(0)
             .stdin(Stdio::piped())

@@ -1,10 +1,16 @@
 //! The fields of a form or a query.
 
 use axum::http::Uri;
+use serde::Serialize;
 
 use crate::base::{json, sha256};
 
 pub const LARGEST_FORM: usize = 64 << 10;
+
+/// How a form that comes back says what it began as.
+pub fn base_of(shown: &impl Serialize) -> String {
+    hex::encode(sha256(json::text(shown)))
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Fields(Vec<(String, String)>);
@@ -32,9 +38,8 @@ impl Fields {
         self.0.iter()
     }
 
-    /// Adds `base`, by which a form that comes back says what it began as.
     pub fn with_base(mut self) -> Self {
-        self.0.push(("base".into(), hex::encode(sha256(json::text(&self.0)))));
+        self.0.push(("base".into(), base_of(&self.0)));
         self
     }
 

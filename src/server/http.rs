@@ -22,9 +22,13 @@ use crate::{
 pub const LARGEST_CALL: usize = 1 << 20;
 const BODY_DEADLINE: Duration = Duration::from_secs(30);
 
+pub fn status_of(code: Code) -> StatusCode {
+    StatusCode::from_u16(code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+}
+
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let status = StatusCode::from_u16(self.code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let status = status_of(self.code);
         tracing::debug!(code = %self.code, "refused a request");
         let mut response = (status, Json(&self)).into_response();
         if matches!(self.code, Code::RateLimited | Code::Unavailable) {
@@ -122,6 +126,15 @@ impl Upload {
             Ok(self.read.len() <= limit)
         };
         timeout(BODY_DEADLINE, read).await.map_err(|_| Code::Timeout.because("the body took over 30 s to arrive"))?
+    }
+
+    pub fn is_within(&self, limit: usize) -> bool {
+        self.announced.is_some_and(|length| length <= limit)
+    }
+
+    /// The whole body, if it was announced to be within `limit`. It can be read again.
+    pub async fn peek(&mut self, limit: usize) -> Result<Option<&[u8]>> {
+        Ok((self.is_within(limit) && self.read_up_to(limit).await?).then_some(&self.read))
     }
 
     pub async fn whole(mut self, limit: usize) -> Result<Bytes> {

@@ -6,7 +6,7 @@ use axum::{
     Extension, Json,
     body::Body,
     extract::State,
-    http::{HeaderMap, StatusCode, Uri},
+    http::{HeaderMap, StatusCode, Uri, header::CONTENT_ENCODING},
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
@@ -15,7 +15,7 @@ use tokio::time::timeout;
 
 use super::http::{ClientIp, Upload, header_text, too_large};
 use crate::{
-    base::{Code, Error, Result},
+    base::{Code, Error, Result, Secret},
     node::{Bulk, Node, Room},
     sources::Source,
     webhooks::{self, Arrival, Door, Receipt},
@@ -34,8 +34,14 @@ pub async fn receive(
 ) -> Result<Response> {
     let upload = Upload::new(body);
     let token = uri.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    let door = Door::open(node, token.to_owned().into()).await.map_err(|e| client.failed(node, e))?;
-    deliver(node, &door, client, headers, upload).await.map_err(|e| {
+    let token = Secret::from(token.to_owned());
+    // Anything that takes room, or could be refused before it has been read, starts from a lookup.
+    let is_plain = upload.is_within(Bulk::SMALL) && !headers.contains_key(CONTENT_ENCODING);
+    let mut door = match Door::guess(&token).filter(|_| is_plain) {
+        Some(guess) => guess,
+        None => Door::open(node, token).await.map_err(|e| client.failed(node, e))?,
+    };
+    deliver(node, &mut door, client, headers, upload).await.map_err(|e| {
         door.note_refusal(node, &e);
         client.failed(node, e)
     })
@@ -43,7 +49,7 @@ pub async fn receive(
 
 async fn deliver(
     node: Node,
-    door: &Door,
+    door: &mut Door,
     client: ClientIp,
     headers: HeaderMap,
     mut upload: Upload,

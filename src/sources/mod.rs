@@ -36,6 +36,7 @@ use crate::base::{Error, Result, Secret, Time, text};
 const MAX_TITLE: usize = 200;
 const MAX_KIND: usize = 128;
 const MAX_SECRET: usize = 1024;
+const ALIASES: [(&str, Source); 2] = [("forgejo", Source::Gitea), ("svix", Source::Standard)];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, strum::Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
@@ -215,8 +216,10 @@ impl Source {
         if self.is_generic() { generic::forge(delivery).unwrap_or(self) } else { self }
     }
 
-    fn names() -> Vec<String> {
-        Self::VARIANTS.iter().map(Self::to_string).collect()
+    /// Every name that a source goes by.
+    fn names() -> impl Iterator<Item = (String, Self)> {
+        let own = Self::VARIANTS.iter().map(|source| (source.to_string(), *source));
+        own.chain(ALIASES.map(|(alias, source)| (alias.into(), source)))
     }
 }
 
@@ -231,14 +234,11 @@ impl FromStr for Source {
     type Err = Error;
 
     fn from_str(written: &str) -> Result<Self> {
-        match written.trim().to_ascii_lowercase().as_str() {
-            "forgejo" => Ok(Self::Gitea),
-            "svix" => Ok(Self::Standard),
-            name => Self::VARIANTS.iter().copied().find(|source| source.to_string() == name).ok_or_else(|| {
-                let names = Self::names().join(", ");
-                Error::invalid(format!("{} is not a source; use one of {names}", text::quoted(written)))
-            }),
-        }
+        let named = Self::names().find(|(name, _)| name.eq_ignore_ascii_case(written.trim()));
+        named.map(|(_, source)| source).ok_or_else(|| {
+            let names: Vec<_> = Self::names().map(|(name, _)| name).collect();
+            Error::invalid(format!("{} is not a source; use one of {}", text::quoted(written), names.join(", ")))
+        })
     }
 }
 
@@ -258,7 +258,7 @@ impl JsonSchema for Source {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let names: Vec<_> = Self::names().into_iter().chain(["forgejo".into(), "svix".into()]).collect();
+        let names: Vec<_> = Self::names().map(|(name, _)| name).collect();
         json_schema!({"type": "string", "enum": names})
     }
 }

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     access::{Endpoint, Permit},
     audit::Entry,
-    base::{EndpointId, Error, EventId, Result, Time, TodoId, json, sha256, text::one_line},
+    base::{EndpointId, Error, EventId, Result, TodoId, json, sha256, text::one_line},
     db::{Lock, Signal, Tx, sql},
     events::NewEvent,
     node::{Node, Stat},
@@ -37,13 +37,13 @@ pub enum Admission {
 }
 
 /// Stores an event unless it repeats one. A unique index decides, so two at once cannot both be new.
-pub async fn admit(tx: &Tx, event: &NewEvent, duplicates: &Duplicates, now: Time) -> Result<Admission> {
+pub async fn admit(tx: &Tx, event: &NewEvent, duplicates: &Duplicates) -> Result<Admission> {
     let key = match duplicates {
         Duplicates::Allowed => None,
         Duplicates::Ever(key) | Duplicates::WhileLive(key) => Some(key),
     };
     loop {
-        if let Some(id) = event.insert(tx, key, now).await? {
+        if let Some(id) = event.insert(tx, key).await? {
             return Ok(Admission::New(id));
         }
         let Some(earlier) = tx.optional("SELECT id FROM events WHERE duplicate_key = $1", &[&key]).await? else {
@@ -147,7 +147,7 @@ pub async fn push(node: Node, permit: Permit, args: Push) -> Result<Pushed> {
         let endpoint = permit.endpoint();
         endpoint.require_active()?;
         let queue = endpoint.queue(args.queue.as_deref())?;
-        let (todo, created) = match admit(tx, &event, &duplicates, endpoint.now).await? {
+        let (todo, created) = match admit(tx, &event, &duplicates).await? {
             Admission::Duplicate(id) => {
                 (Todo::of_event(tx, id).await?.pop().ok_or_else(|| Error::internal("a push has no todo"))?, false)
             }

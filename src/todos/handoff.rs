@@ -76,7 +76,7 @@ impl Handoff {
         let (queue, title) = (target.queue(self.queue.as_deref())?, short_line("next.title", &self.title, 200)?);
         let event = NewEvent::internal(&from.owner_id, "handoff", title.clone(), self.payload.as_ref());
         let (Admission::New(event_id) | Admission::Duplicate(event_id)) =
-            admit(tx, &event, &Duplicates::Allowed, target.now).await?;
+            admit(tx, &event, &Duplicates::Allowed).await?;
         let about = About {
             source: event.source,
             kind: "handoff".into(),

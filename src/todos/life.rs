@@ -39,6 +39,9 @@ pub enum State {
 
 word_columns!(State);
 
+/// In SQL. The states are listed, so that an index on them is of use.
+pub const UNFINISHED: &str = "state IN ('pending', 'claimed', 'retrying', 'dead')";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

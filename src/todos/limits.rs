@@ -50,7 +50,7 @@ impl Blocked {
 
     /// The same, but exact: the claims of an endpoint that has limits take turns, on every node.
     pub(super) async fn for_claim(node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<Option<Self>> {
-        if endpoint.terms.max_in_flight.is_some() || endpoint.terms.claim_budget.is_some() {
+        if endpoint.terms.limits_claims() {
             tx.lock(&format!("{} claims", endpoint.id), Lock::Exclusive);
         }
         if endpoint.terms.max_in_flight.is_some() {

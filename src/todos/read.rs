@@ -11,7 +11,7 @@ use crate::{
     access::{Endpoint, Permit, View},
     base::{EndpointId, EventId, Result, TodoId, page},
     db::{Tx, sql},
-    events::{self, Fields, Payload, Showing, Shown},
+    events::{self, Body, Fields, Payload, Showing, Shown},
     node::Node,
 };
 
@@ -43,7 +43,7 @@ impl PayloadOptions {
 }
 
 impl Sight {
-    pub async fn full_row(&self, node: Node, endpoint: &Endpoint, todo: &Todo) -> Result<FullRow> {
+    pub async fn full_row(&self, node: Node, endpoint: &Endpoint, todo: &Todo, body: Option<Body>) -> Result<FullRow> {
         let about = &todo.head.about;
         let showing = Showing {
             allowed: about.payload_fields.as_deref().map(Fields::parse).transpose()?.map(Option::unwrap_or_default),
@@ -56,7 +56,7 @@ impl Sight {
         };
         Ok(FullRow {
             row: todo.row(endpoint),
-            shown: events::show(node, &endpoint.id, todo.head.event_id, about.payload_size, showing).await?,
+            shown: events::show(node, &endpoint.id, todo.head.event_id, about.payload_size, body, showing).await?,
         })
     }
 }
@@ -96,7 +96,7 @@ pub async fn get_todo(node: Node, permit: Permit, args: GetTodo) -> Result<Detai
     let (mut todo, result) = own.ok_or_else(|| Todo::missing(id))?;
     todo.life.settle(endpoint.now, endpoint.terms.attempts_allowed());
     Ok(Detail {
-        todo: sight.full_row(node, endpoint, &todo).await?,
+        todo: sight.full_row(node, endpoint, &todo, None).await?,
         endpoint_id: endpoint.id.clone(),
         event_id: todo.head.event_id,
         result: result.filter(|result| !result.is_null()),
@@ -153,16 +153,15 @@ pub async fn search(node: Node, permit: Permit, mut args: Search) -> Result<Todo
     let id = endpoint.id.clone();
     let (found, mut next_cursor) = node.db.read(async move |tx| args.page(tx, &id).await).await?;
 
-    let mut todos: Vec<FullRow> = Vec::new();
+    let (mut todos, mut shown_bytes) = (Vec::<FullRow>::new(), 0);
     for todo in &found {
-        if todos.iter().filter_map(|row| row.shown.payload.as_ref()).map(Payload::size).sum::<usize>()
-            > PAYLOADS_PER_PAGE
-        {
+        shown_bytes += todos.last().and_then(|row| row.shown.payload.as_ref()).map_or(0, Payload::size);
+        if shown_bytes > PAYLOADS_PER_PAGE {
             next_cursor = todos.last().map(|last| last.row.id.to_string());
             break;
         }
         todos.push(match sight.fields {
-            Some(_) => sight.full_row(node, endpoint, todo).await.map(|mut full| {
+            Some(_) => sight.full_row(node, endpoint, todo, None).await.map(|mut full| {
                 full.shown.routing = None;
                 full
             })?,
@@ -172,6 +171,10 @@ pub async fn search(node: Node, permit: Permit, mut args: Search) -> Result<Todo
     let paused_queues = Some(endpoint.pauses.keys().cloned().collect()).filter(|paused: &Vec<_>| !paused.is_empty());
     Ok(TodoPage { todos, next_cursor, paused_queues })
 }
+
+/// A [`Search`] in SQL, with one state, `before`, the queue and `pattern` as $2 to $5.
+pub(super) const MATCHES: &str = "state = $2 AND todos.id < $3 AND (CAST($4 AS TEXT) IS NULL OR queue = $4)
+    AND (CAST($5 AS TEXT) IS NULL OR lower(title) LIKE $5 ESCAPE '!' OR todos.id LIKE $5 ESCAPE '!')";
 
 impl Search {
     /// The stored states that it asks for.
@@ -200,10 +203,7 @@ impl Search {
     /// Takes the newest of each state from the index and merges them.
     async fn page(&self, tx: &Tx, endpoint: &EndpointId) -> Result<(Vec<Todo>, Option<String>)> {
         let newest = sql!(
-            "SELECT {} FROM todos WHERE endpoint_id = $1 AND state = $2 AND id < $3
-             AND (CAST($4 AS TEXT) IS NULL OR queue = $4)
-             AND (CAST($5 AS TEXT) IS NULL OR lower(title) LIKE $5 ESCAPE '!' OR id LIKE $5 ESCAPE '!')
-             ORDER BY id DESC LIMIT $6",
+            "SELECT {} FROM todos WHERE endpoint_id = $1 AND {MATCHES} ORDER BY id DESC LIMIT $6",
             Todo::columns()
         );
         let (limit, before, pattern) = (page::limit(self.list.limit), self.before()?, self.pattern());

@@ -229,17 +229,22 @@ impl Ruling {
         self.overridden.as_deref().unwrap_or(self)
     }
 
+    /// What becomes of the delivery, and why it is held if it is.
+    pub fn disposition(&self, has_taker: bool) -> (Disposition, Option<HoldReason>) {
+        match self.trace.stage {
+            Stage::Fault => (Disposition::Faulted, Some(HoldReason::RuleFault)),
+            Stage::TrustGate => (Disposition::Quarantined, Some(HoldReason::UntrustedActor)),
+            _ if self.trace.action.drop => (Disposition::Dropped, None),
+            _ if self.trace.action.quarantine => (Disposition::Quarantined, Some(HoldReason::RuleAction)),
+            _ if !has_taker => (Disposition::Quarantined, Some(HoldReason::Unroutable)),
+            _ => (Disposition::Routed, None),
+        }
+    }
+
     pub fn decide(&self, targets: &[Endpoint]) -> Decided {
         let (mut trace, action) = (self.trace.clone(), &self.trace.action);
         let endpoints: Vec<_> = action.takers(targets).into_iter().map(|taker| taker.id.clone()).collect();
-        let (disposition, reason) = match trace.stage {
-            Stage::Fault => (Disposition::Faulted, Some(HoldReason::RuleFault)),
-            Stage::TrustGate => (Disposition::Quarantined, Some(HoldReason::UntrustedActor)),
-            _ if action.drop => (Disposition::Dropped, None),
-            _ if action.quarantine => (Disposition::Quarantined, Some(HoldReason::RuleAction)),
-            _ if endpoints.is_empty() => (Disposition::Quarantined, Some(HoldReason::Unroutable)),
-            _ => (Disposition::Routed, None),
-        };
+        let (disposition, reason) = self.disposition(!endpoints.is_empty());
         if reason == Some(HoldReason::Unroutable) {
             trace.outcome = Some(Outcome::Unroutable);
         }

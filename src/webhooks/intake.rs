@@ -4,85 +4,30 @@ use std::{net::IpAddr, sync::Arc};
 
 use axum::http::HeaderMap;
 use bytes::Bytes;
+use futures_util::future::try_join3;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::{
     decide::{Decided, Outcome, Trace, judge},
+    door::{Door, unknown_url},
     facts::Facts,
     headers,
     place::{Placed, Work, amend},
-    quarantine,
-    record::Webhook,
-    routes,
+    quarantine, routes,
 };
 use crate::{
-    access::Endpoint,
     base::{
-        Code, EndpointId, Error, EventId, Result, Secret, Time, TodoId, WebhookId,
+        Code, Error, EventId, Result, TodoId,
         json::{self, is_false},
         sha256,
     },
-    db::{Tx, sql},
+    db::Tx,
     events::{Disposition, NewEvent, Payload, TrustMode},
     node::{Bulk, Node, Stat},
-    sources::{Delivery, Handshake, Source},
+    sources::{Delivery, Handshake},
     todos::{Admission, Duplicates, Todo, admit},
 };
-
-/// The webhook that an ingest token opens.
-#[derive(Debug, Clone)]
-pub struct Door {
-    webhook: Webhook,
-    targets: Vec<EndpointId>,
-    token: Secret,
-    sealed_secret: Option<Vec<u8>>,
-    now: Time,
-}
-
-fn unknown_url() -> Error {
-    Error::not_found("no webhook has this URL; check it with the operator")
-}
-
-impl Door {
-    pub async fn open(node: Node, token: Secret) -> Result<Self> {
-        let by_token = sql!(
-            "SELECT {}, (SELECT string_agg(routes.endpoint_id, ' ') FROM routes WHERE routes.webhook_id = webhooks.id),
-                sealed_secret, now_ms() FROM ingest_keys JOIN webhooks ON webhooks.id = ingest_keys.webhook_id
-             WHERE token_hash = $1 AND (expires_at IS NULL OR expires_at > now_ms())",
-            Webhook::COLUMNS
-        );
-        let (webhook, routes, sealed_secret, now): (Webhook, Option<String>, _, _) =
-            node.db.lookup(by_token, &[&token.hash()]).await?.ok_or_else(unknown_url)?;
-        let routes = routes.iter().flat_map(|ids| ids.split(' ')).map(|id| id.to_owned().into());
-        let targets = routes.chain([webhook.endpoint_id.clone()]).collect();
-        Ok(Self { webhook, targets, token, sealed_secret, now })
-    }
-
-    pub fn id(&self) -> &WebhookId {
-        &self.webhook.id
-    }
-
-    pub fn source(&self) -> Source {
-        self.webhook.source
-    }
-
-    /// Counts a refusal for the operator to see.
-    pub fn note_refusal(&self, node: Node, error: &Error) {
-        node.tally.add(Stat::Rejected, &self.webhook.id, &error.code.to_string(), self.now);
-    }
-
-    /// Says how the signature was checked, if the source has one.
-    fn verify(&self, node: Node, delivery: &Delivery) -> Result<Option<&'static str>> {
-        match &self.sealed_secret {
-            Some(sealed) => self.source().verify(delivery, &node.vault.open(sealed)?, self.now).map(Some),
-            None if self.webhook.is_signed() => Err(Code::Unavailable.because(
-                "this webhook has no signing secret yet; the operator sets it with `switchboard webhook secret`",
-            )),
-            None => Ok(None),
-        }
-    }
-}
 
 pub struct Arrival {
     pub headers: HeaderMap,
@@ -143,34 +88,31 @@ impl Answer {
     }
 }
 
-pub async fn receive(node: Node, door: &Door, arrival: Arrival) -> Result<Receipt> {
-    let reading = door.clone();
-    let (facts, event, duplicates) =
-        match Bulk::work(arrival.body.len(), move || read(node, &reading, arrival)).await?? {
-            Receipt::Taken(read) => read,
-            Receipt::Handshake(echo) => return Ok(Receipt::Handshake(echo)),
-        };
-    let work = Work::new(door.source(), &facts, judge(node, &door.webhook, &facts, None).await);
-    drop(facts);
-    let (delivery, mut expected) = (Arc::new((door.webhook.id.clone(), duplicates, work)), door.targets.clone());
+pub async fn receive(node: Node, door: &mut Door, arrival: Arrival) -> Result<Receipt> {
+    let arrival = Arc::new(arrival);
     loop {
-        let (delivery, event) = (delivery.clone(), event.clone());
-        let job = async move |tx: &Tx| {
-            let (webhook, duplicates, work) = &*delivery;
-            match routes::hold_targets(tx, webhook, &expected).await? {
-                Ok(targets) => store(node, tx, webhook, &targets, event, duplicates, work).await.map(Ok),
-                Err(changed) => Ok(Err(changed)),
+        let (reading, arrival) = (door.clone(), arrival.clone());
+        match Bulk::work(arrival.body.len(), move || read(node, &reading, &arrival)).await? {
+            Ok(Receipt::Taken((facts, event, duplicates))) => {
+                let work = Work::new(door.source(), &facts, judge(node, door.webhook(), &facts, None).await);
+                drop(facts);
+                let storing = door.clone();
+                match node.db.write(async move |tx| store(node, tx, &storing, event, &duplicates, &work).await).await {
+                    Err(changed) if changed.code == Code::Conflict => {}
+                    stored => return stored.inspect(|_| door.remember()).map(Receipt::Taken),
+                }
             }
-        };
-        match node.db.write(job).await? {
-            Ok(answer) => return Ok(Receipt::Taken(answer)),
-            Err(changed) => expected = changed,
+            // Only storing puts a guess to the test.
+            _ if door.is_guess => {}
+            Ok(Receipt::Handshake(echo)) => return Ok(Receipt::Handshake(echo)),
+            Err(refusal) => return Err(refusal),
         }
+        door.reopen(node).await?;
     }
 }
 
-fn read(node: Node, door: &Door, arrival: Arrival) -> Result<Receipt<(Facts, NewEvent, Duplicates)>> {
-    let (webhook, headers) = (&door.webhook, headers::redact(&arrival.headers, Some(&door.token)));
+fn read(node: Node, door: &Door, arrival: &Arrival) -> Result<Receipt<(Facts, NewEvent, Duplicates)>> {
+    let (webhook, headers) = (door.webhook(), headers::redact(&arrival.headers, Some(&door.token)));
     let content_type = headers.get("content-type").cloned();
     let payload = Payload::read(&arrival.body, content_type.as_deref());
     let delivery = Delivery { headers: &arrival.headers, raw: &arrival.raw, payload: &payload.outline() };
@@ -202,34 +144,41 @@ fn read(node: Node, door: &Door, arrival: Arrival) -> Result<Receipt<(Facts, New
         source_ip: Some(arrival.from.to_string()),
         headers,
         is_payload: facts.payload.raw().get().as_bytes() == arrival.body,
-        body: arrival.body,
+        body: arrival.body.clone(),
         disposition: Disposition::Routed,
         routing: None,
     };
     Ok(Receipt::Taken((facts, event, duplicates)))
 }
 
+/// A conflict means that the door is no longer as it was read.
 async fn store(
     node: Node,
     tx: &Tx,
-    webhook: &WebhookId,
-    targets: &[Endpoint],
+    door: &Door,
     mut event: NewEvent,
     duplicates: &Duplicates,
     work: &Work,
 ) -> Result<Answer> {
+    // The event goes in with the lookups, on the assumption that a target will take it. It is amended if none does.
+    let (webhook, assumed) = (door.id(), work.ruling.disposition(true).0);
+    (event.disposition, event.routing) = (assumed, Some(json::value(&work.ruling.trace)));
+    let held = routes::hold_targets(tx, webhook, door.targets());
+    let (Some(targets), true, admission) = try_join3(held, door.is_right(tx), admit(tx, &event, duplicates)).await?
+    else {
+        return Err(Error::conflict("the webhook has changed"));
+    };
     let Some(first) = targets.iter().find(|target| target.is_active()) else {
         let gone = Code::Gone.because("no live endpoint is left to take this delivery; tell the operator");
         return Err(if targets.is_empty() { unknown_url() } else { gone });
     };
-    let Decided { decision, mut trace } = work.ruling.decide(targets);
-    (event.disposition, event.routing) = (decision.disposition, Some(json::value(&trace)));
+    let Decided { decision, mut trace } = work.ruling.decide(&targets);
     let count = |stat, name: String| {
         let (webhook, now) = (webhook.clone(), first.now);
         tx.after_commit(move || node.tally.add(stat, &webhook, &name, now));
     };
 
-    let id = match admit(tx, &event, duplicates, first.now).await? {
+    let id = match admission {
         Admission::New(id) => id,
         Admission::Duplicate(id) => {
             count(Stat::Delivered, "duplicate".into());
@@ -238,18 +187,20 @@ async fn store(
             return Ok(Answer::new(id, event.trust_mode, disposition, &trace, todos));
         }
     };
-    let mut todos = Vec::new();
+    let (mut todos, mut disposition) = (Vec::new(), decision.disposition);
     if let Some(reason) = decision.quarantine_reason {
         quarantine::hold(tx, first, webhook, id, reason).await?;
     } else if !decision.drop {
-        todos = work.place(node, tx, id, targets).await?;
+        todos = work.place(node, tx, id, &targets).await?;
         if todos.is_empty() {
-            (event.disposition, trace.outcome) = (Disposition::Dropped, Some(Outcome::Repeat));
-            amend(tx, id, event.disposition, &trace).await?;
+            (disposition, trace.outcome) = (Disposition::Dropped, Some(Outcome::Repeat));
         }
     }
-    let answer = Answer::new(id, event.trust_mode, event.disposition, &trace, todos);
-    count(Stat::Delivered, if answer.repeat { "repeat".into() } else { event.disposition.to_string() });
+    if disposition != assumed {
+        amend(tx, id, disposition, &trace).await?;
+    }
+    let answer = Answer::new(id, event.trust_mode, disposition, &trace, todos);
+    count(Stat::Delivered, if answer.repeat { "repeat".into() } else { disposition.to_string() });
     match (decision.fault, trace.rule_id) {
         (Some(fault), _) => count(Stat::Faulted, fault.cause.to_string()),
         (None, Some(rule)) => count(Stat::Matched, rule),

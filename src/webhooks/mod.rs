@@ -6,6 +6,7 @@
 //! from quarantine all go this way, so they cannot disagree.
 
 mod decide;
+mod door;
 mod dry_run;
 mod facts;
 pub mod headers;
@@ -25,7 +26,8 @@ pub mod trust;
 pub mod wiring;
 
 pub use decide::{Decided, HoldReason, Trace};
-pub use intake::{Arrival, Door, Receipt, receive};
+pub use door::Door;
+pub use intake::{Arrival, Receipt, receive};
 pub use lifecycle::{
     CreateWebhook, Minted, Revealed, RotateWebhook, SetSecret, create_webhook, delete_webhook, mint_generic,
     rotate_webhook, set_secret,

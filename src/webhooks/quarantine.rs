@@ -175,7 +175,7 @@ impl Held {
 
     async fn hold_targets(&self, tx: &Tx) -> Result<Vec<Endpoint>> {
         let targets = routes::hold_targets(tx, &self.webhook.id, &self.targets).await?;
-        let targets = targets.map_err(|_| Error::conflict("the webhook's routes have just changed; try again"))?;
+        let targets = targets.ok_or_else(|| Error::conflict("the webhook's routes have just changed; try again"))?;
         if targets.is_empty() { Ok(vec![Endpoint::load(tx, &self.webhook.endpoint_id).await?]) } else { Ok(targets) }
     }
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use serde_with::skip_serializing_none;
 use url::Url;
 
-use super::headers::REDACTED;
+use super::{headers::REDACTED, history::Reader};
 use crate::{
     access::{Endpoint, Operator, Permit, Verb},
     audit::Entry,
@@ -90,10 +90,10 @@ async fn replay(node: Node, by: By, event: Event, asked: Option<String>) -> Resu
             By::Endpoint(permit) => {
                 let permit = permit.hold(tx, Lock::Shared).await?;
                 let url = target(node, &permit.endpoint().terms.replay_targets, asked.as_deref())?;
-                (Entry::new(&permit, action), url, permit.endpoint().id.to_string())
+                (Entry::new(&permit, action), url, permit.payer().to_owned())
             }
             By::Owner(operator) => {
-                (Entry::by(&operator, action), target(node, &[], asked.as_deref())?, operator.owner().to_string())
+                (Entry::by(&operator, action), target(node, &[], asked.as_deref())?, operator.payer().to_owned())
             }
         };
         node.rates.replays.check(&payer)?;

@@ -41,19 +41,16 @@ pub(super) async fn targets(tx: &Tx, webhook: &WebhookId) -> Result<Vec<Endpoint
     tx.all(targets, &[webhook]).await
 }
 
-/// The targets under their shared locks; or their ids, if `expected` did not name them all. The job must then start
-/// again, since to lock more now would be to lock out of order.
+/// The targets under their shared locks, unless `expected` did not name them all. The job must then start again,
+/// since to lock more now would be to lock out of order.
 pub(super) async fn hold_targets(
     tx: &Tx,
     webhook: &WebhookId,
     expected: &[EndpointId],
-) -> Result<Result<Vec<Endpoint>, Vec<EndpointId>>> {
+) -> Result<Option<Vec<Endpoint>>> {
     Endpoint::lock_all(tx, expected, Lock::Shared);
     let targets = targets(tx, webhook).await?;
-    Ok(match targets.iter().all(|target| expected.contains(&target.id)) {
-        true => Ok(targets),
-        false => Err(targets.into_iter().map(|target| target.id).collect()),
-    })
+    Ok(targets.iter().all(|target| expected.contains(&target.id)).then_some(targets))
 }
 
 /// One of the owner's endpoints. A lane learns nothing from why there is none.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -259,6 +260,12 @@ impl RuleSet {
     /// How an error names a rule; past the last one, the default action.
     pub(super) fn label(&self, index: usize) -> String {
         self.rules.get(index).map_or("default_action".into(), |rule| format!("rules[{index}] {}", quoted(&rule.id)))
+    }
+
+    /// Of a message that starts with a rule's label: the rule's index, and all that follows the label.
+    pub fn unlabel(message: &str) -> Option<(usize, &str)> {
+        let label = Regex::new(r#"^rules\[(\d+)\] "(?:[^"\\]|\\.)*"…?"#).ok()?.captures(message)?;
+        Some((label[1].parse().ok()?, &message[label[0].len()..]))
     }
 }
 

@@ -6,7 +6,7 @@ mod walk;
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize};
 pub use untrusted::{compact, parse};
-pub use walk::walk;
+pub use walk::{repeated_key, walk};
 
 /// A setting in a request: absent leaves it alone, `null` resets it.
 pub type Patch<T> = Option<Option<T>>;

@@ -1,6 +1,6 @@
 //! One level of raw JSON, a part at a time, so that millions of parts take no memory.
 
-use std::fmt;
+use std::{collections::HashSet, fmt};
 
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
@@ -9,6 +9,15 @@ use serde_json::value::RawValue;
 pub fn walk<'a>(raw: &'a RawValue, visit: impl FnMut(Option<String>, &'a RawValue)) {
     // The only error is that of a value which has no parts.
     let _ = serde_json::Deserializer::from_str(raw.get()).deserialize_any(Parts(visit));
+}
+
+/// A key that some object has twice, at any depth. A parser keeps only the last.
+pub fn repeated_key(raw: &RawValue) -> Option<String> {
+    let (mut seen, mut repeated) = (HashSet::new(), None);
+    walk(raw, |key, part| {
+        repeated = repeated.take().or(key.filter(|key| !seen.insert(key.clone()))).or_else(|| repeated_key(part));
+    });
+    repeated
 }
 
 struct Parts<F>(F);

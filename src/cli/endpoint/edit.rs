@@ -66,7 +66,7 @@ impl Flags {
         for change in &edited.value.changes {
             warn_about(change);
         }
-        edited.value.warning.iter().for_each(|warning| out::warn(&format!("Warning: {warning}")));
+        edited.value.warning.iter().for_each(out::warning);
         reach::after_narrowing(&api, &edited.value).await;
         Ok(())
     }

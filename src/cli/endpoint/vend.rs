@@ -114,9 +114,7 @@ pub fn save_key(
 
 /// One line for each risky family among these verbs.
 pub fn warn_of(verbs: Grant) {
-    for warning in verbs.risky_families().filter_map(Family::warning) {
-        out::warn(&format!("Warning: {warning}"));
-    }
+    verbs.risky_families().filter_map(Family::warning).for_each(out::warning);
 }
 
 fn reveal(vended: &Vended, saved: Option<&Path>) {

@@ -63,7 +63,7 @@ impl Issuer {
             )));
         }
         if asked.server.scheme() == "http" && !address::is_loopback(&asked.server) {
-            out::warn("Warning: this server has no TLS, so anyone on the network can read the login.");
+            out::warning("this server has no TLS, so anyone on the network can read the login.");
         }
         Self::at(&issuer)
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use reqwest::Method;
 use serde_json::Value;
 
-use super::{Named, show, trust, warn};
+use super::{Named, show, trust};
 use crate::{
     base::{Secret, Span, json::Nothing},
     cli::{
@@ -84,7 +84,7 @@ fn reveal(answer: &Answer<Revealed>, headline: &str) -> Outcome {
             None => {}
         }
     })?;
-    warn(&answer.value.webhook.warning);
+    answer.value.webhook.warning.iter().for_each(out::warning);
     Ok(())
 }
 

@@ -10,7 +10,6 @@ mod trust;
 use super::{
     Failure, Global, Outcome,
     api::{Answer, Api},
-    out,
 };
 use crate::{
     base::{WebhookId, json::Nothing},
@@ -66,6 +65,12 @@ pub struct Named {
 }
 
 impl Named {
+    /// For a `--webhook` flag that may be left out.
+    pub async fn id_if_any(webhook: Option<String>, api: &Api) -> Outcome<Option<WebhookId>> {
+        let Some(webhook) = webhook else { return Ok(None) };
+        Self { webhook }.id(api).await.map(Some)
+    }
+
     pub async fn id(&self, api: &Api) -> Outcome<WebhookId> {
         let reference = self.webhook.trim();
         if reference.starts_with("wh_") {
@@ -83,11 +88,5 @@ impl Named {
                 Err(Failure::refused(format!("{reference} has several webhooks; use an id: {}", ids.join(", "))))
             }
         }
-    }
-}
-
-fn warn(warning: &Option<String>) {
-    if let Some(warning) = warning {
-        out::warn(&format!("Warning: {warning}"));
     }
 }

@@ -64,10 +64,7 @@ fn reason(text: &str) -> Result<HoldReason, &'static str> {
 
 impl Filter {
     async fn query(self, api: &Api) -> Outcome<ListHeld> {
-        let webhook_id = match self.webhook {
-            Some(webhook) => Some(Named { webhook }.id(api).await?),
-            None => None,
-        };
+        let webhook_id = Named::id_if_any(self.webhook, api).await?;
         Ok(ListHeld { webhook_id, reason: self.reason, ..ListHeld::default() })
     }
 }

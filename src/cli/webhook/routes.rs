@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::Value;
 
-use super::{Named, warn};
+use super::Named;
 use crate::{
     base::json::Nothing,
     cli::{
@@ -61,7 +61,7 @@ impl Command {
                 let route = ends.find(api).await?;
                 let routed: Answer<Routed> = api.post(&["webhooks", &route.webhook_id, "routes"], &route).await?;
                 routed.show(|_| say!("{} feeds {}.", route.webhook_id, route.target_endpoint_id))?;
-                warn(&routed.value.warning);
+                routed.value.warning.iter().for_each(out::warning);
                 Ok(())
             }
             Self::Remove(ends) => {

@@ -7,11 +7,14 @@ use std::{
 
 use reqwest::Method;
 use serde_json::{Map, Value, json};
-use serde_with::rust::maps_duplicate_key_is_error;
 
-use super::{Named, warn};
+use super::Named;
 use crate::{
-    base::{EndpointId, EventId, files, json::Nothing, text::count},
+    base::{
+        EndpointId, EventId, files,
+        json::{Nothing, repeated_key},
+        text::{count, quoted},
+    },
     cli::{
         Outcome,
         api::{Answer, Api},
@@ -74,13 +77,14 @@ fn header(text: &str) -> Result<(String, String), &'static str> {
 fn read(path: &Path) -> Outcome<Map<String, Value>> {
     let refuse = |why: &str| files::failure("use", path, why).into();
     let text = input::read_text(path)?;
-    let mut again = serde_json::Deserializer::from_str(&text);
-    let repeats_a_key =
-        maps_duplicate_key_is_error::deserialize::<_, BTreeMap<_, _>, String, Value>(&mut again).is_err();
-    match serde_json::from_str(&text) {
-        Ok(Value::Object(_)) if repeats_a_key => {
-            Err(refuse("it has rules, default_action or params twice; merge the two, or the first would be lost"))
-        }
+    let file = serde_json::from_str(&text);
+    if let Some(key) = file.is_ok().then(|| repeated_key(serde_json::from_str(&text).ok()?)).flatten() {
+        return Err(refuse(&format!(
+            "it has {} twice in one object; merge the two, or the first would be lost",
+            quoted(&key)
+        )));
+    }
+    match file {
         Ok(Value::Array(rules)) => Ok(Map::from_iter([("rules".into(), rules.into())])),
         Ok(Value::Object(fields)) if fields.get("rules").is_some_and(Value::is_array) => Ok(fields),
         Ok(_) => Err(refuse(r#"it has no list of rules; write {"rules": [{"expr": …, "action": …}]}"#)),
@@ -114,7 +118,7 @@ impl Command {
                         );
                     }
                 })?;
-                [&saved.value.warning, &tried.warning].into_iter().for_each(warn);
+                saved.value.warning.iter().chain(&tried.warning).for_each(out::warning);
                 Ok(())
             }
             Self::Test(test) => test.run(api).await,
@@ -147,9 +151,7 @@ impl Test {
         let tested: Answer<Tested> = api.post(&["webhooks", &id, "rules", "test"], &request).await?;
         let lanes: Vec<EndpointRow> = api.get(&["endpoints"], &Nothing {}).await?.value;
         if tested.value.actor.is_some() && tested.json["envelope"]["kind"].is_null() {
-            warn(&Some(
-                "This delivery has no kind. A forge names it in a header: --header X-GitHub-Event:issues".into(),
-            ));
+            out::warning("This delivery has no kind. A forge names it in a header: --header X-GitHub-Event:issues");
         }
         tested.show(|tested| {
             let past_gate =

@@ -1,6 +1,6 @@
 //! `webhook list` and `webhook show`.
 
-use super::{rules, warn};
+use super::rules;
 use crate::{
     base::{WebhookId, json::Nothing},
     cli::{
@@ -57,7 +57,7 @@ pub async fn show(api: &Api, id: &WebhookId) -> Outcome {
     let row: Answer<WebhookRow> = api.get(&["webhooks", id], &Nothing {}).await?;
     let routes: Routes = api.get(&["webhooks", id, "routes"], &Nothing {}).await?.value;
     let rules: Rules = api.get(&["webhooks", id, "rules"], &Nothing {}).await?.value;
-    warn(&row.value.warning);
+    row.value.warning.iter().for_each(out::warning);
     row.show(|row| {
         let routes: Vec<_> = routes.routes.iter().map(|route| route.target_slug.as_str()).collect();
         let held = format!("{}; see `switchboard quarantine list --webhook {id}`", row.quarantined);

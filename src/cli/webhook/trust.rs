@@ -2,13 +2,13 @@
 
 use reqwest::Method;
 
-use super::{Named, warn};
+use super::Named;
 use crate::{
     base::{json::Nothing, text::quoted},
     cli::{
         Outcome,
         api::{Answer, Api},
-        out::say,
+        out::{self, say},
         terms::split,
     },
     webhooks::{
@@ -56,7 +56,7 @@ impl Flags {
         let old = row.trusted_actors.unwrap_or_default();
         let (path, add, remove) = (["webhooks", &id, "trusted-actors"], split(&self.add), split(&self.remove));
         for gone in remove.iter().filter(|gone| !old.allow_all && !old.has(gone)) {
-            warn(&Some(format!("{} was not on the list.", quoted(gone))));
+            out::warning(format!("{} was not on the list.", quoted(gone)));
         }
         let set: Answer<Trust> = if self.all {
             api.call(Method::PUT, &path, &everyone()).await?
@@ -67,7 +67,7 @@ impl Flags {
             let change = ChangeTrust { webhook_id: id.clone(), add, remove, matching: self.matching };
             api.call(Method::PATCH, &path, &change).await?
         };
-        warn(&set.value.warning);
+        set.value.warning.iter().for_each(out::warning);
         set.show(|set| {
             say!("{id} trusts {}.", set.trusted_actors);
             if set.trusted_actors != old {

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, join};
 use rustls::{
     ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
     client::{
@@ -25,7 +25,7 @@ use tokio_postgres::{
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{PATIENCE, SESSION, chain};
+use super::{COMPRESSION, PATIENCE, SESSION, chain};
 use crate::base::{Code, Error, Result, Secret, files};
 
 type Connection = tokio_postgres::Connection<Socket, <MakeRustlsConnect as MakeTlsConnect<Socket>>::Stream>;
@@ -114,7 +114,8 @@ impl deadpool_postgres::Connect for Connector {
         Box::pin(async {
             let (client, mut connection) = self.dial().await?;
             // Polled here and not yet by a task, so that a caller who gives up closes the socket.
-            tokio::select! { set_up = client.batch_execute(SESSION) => set_up?, closed = &mut connection => closed? }
+            let set_up = join(client.batch_execute(SESSION), client.batch_execute(COMPRESSION));
+            tokio::select! { (set_up, _) = set_up => set_up?, closed = &mut connection => closed? }
             Ok((client, tokio::spawn(async { drop(connection.await) })))
         })
     }

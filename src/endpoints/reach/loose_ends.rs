@@ -9,9 +9,10 @@ use crate::{
     access::{Endpoint, Verb},
     audit,
     base::{Result, Span, Time, text::count},
-    db::Tx,
+    db::{Tx, sql},
     node::Stat,
     outbound::Hook,
+    todos::UNFINISHED,
     webhooks::wiring::Wiring,
 };
 
@@ -69,8 +70,7 @@ impl Surroundings<'_> {
     }
 
     async fn todos(&self, tx: &Tx) -> Result<Option<LooseEnd>> {
-        let unfinished = "SELECT count(*) FROM todos
-            WHERE endpoint_id = $1 AND state IN ('pending', 'claimed', 'retrying', 'dead')";
+        let unfinished = sql!("SELECT count(*) FROM todos WHERE endpoint_id = $1 AND {UNFINISHED}");
         let unfinished: i64 = tx.one(unfinished, &[&self.endpoint.id]).await?;
         let todos = count(unfinished, "unfinished todo");
         Ok((unfinished > 0).then(|| match self.endpoint.is_active() {

@@ -19,7 +19,7 @@ use super::http::{self, ClientIp, LARGEST_CALL, Upload};
 use crate::{
     access::{Caller, credential::Kind},
     base::{Code, Result},
-    node::{Node, Stat},
+    node::Node,
 };
 
 pub fn routes() -> Router<Node> {
@@ -27,14 +27,30 @@ pub fn routes() -> Router<Node> {
     Router::new().route("/mcp/{slug}", handler.clone()).route("/mcp/{slug}/", handler)
 }
 
+/// A request is read before its credential is checked only if it is this small, and the credential has worked before.
+const LARGEST_GUESSED: usize = 8 << 10;
+
 async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
-    let (upload, resource) = (Upload::new(body), parts.uri.path().trim_end_matches('/').to_owned());
+    let (mut upload, resource) = (Upload::new(body), parts.uri.path().trim_end_matches('/').to_owned());
     let host = parts.headers.get("host").cloned();
     let answer = async {
-        let caller = admit(node, client, &parts, &resource).await?;
+        hosts::check(node, &parts.headers)?;
+        let token = http::bearer(&parts.headers).map_err(|e| client.failed(node, e))?;
+        if let Some(guess) = Caller::guess(node, &token).filter(|_| parts.method == Method::POST)
+            && let Some(body) = upload.peek(LARGEST_GUESSED).await?.filter(|body| protocol::works_a_lease(body))
+            && let Ok(guess) = admit(node, guess, &parts, &resource)
+        {
+            let answer = protocol::post(node, &guess, &parts, body).await;
+            if guess.is_certain() {
+                return answer;
+            }
+        }
+        let caller = Caller::authenticate(node, &token).await.map_err(|e| client.failed(node, e))?;
+        let caller = admit(node, caller, &parts, &resource)?;
+        caller.note_request(node);
         match parts.method {
-            Method::POST => protocol::post(node, caller, parts, upload.whole(LARGEST_CALL).await?).await,
+            Method::POST => protocol::post(node, &caller, &parts, &upload.whole(LARGEST_CALL).await?).await,
             Method::GET => {
                 protocol::require_stream(&parts)?;
                 stream::open(node, caller).await
@@ -45,10 +61,7 @@ async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>
     answer.await.unwrap_or_else(|e| http::challenge(node, host, &resource, e))
 }
 
-async fn admit(node: Node, client: ClientIp, parts: &Parts, resource: &str) -> Result<Caller> {
-    hosts::check(node, &parts.headers)?;
-    let caller = async { Caller::authenticate(node, &http::bearer(&parts.headers)?).await };
-    let mut caller = caller.await.map_err(|e| client.failed(node, e))?;
+fn admit(node: Node, mut caller: Caller, parts: &Parts, resource: &str) -> Result<Caller> {
     node.rates.calls.check(&caller.root_id)?;
     let endpoint = caller.endpoint();
     if resource.strip_prefix("/mcp/") != Some(&endpoint.slug) {
@@ -57,7 +70,6 @@ async fn admit(node: Node, client: ClientIp, parts: &Parts, resource: &str) -> R
         return Err(code
             .because(format!("this credential is for another endpoint; its URL is {}", node.mcp_url(&endpoint.slug))));
     }
-    node.tally.add(Stat::Seen, &endpoint.id, "", endpoint.now);
     caller.session = session::of_request(node, &endpoint.id, &parts.headers)?;
     Ok(caller)
 }

@@ -3,7 +3,7 @@
 //! It makes a frame only when the socket can take one. A client that stops reading therefore stands
 //! in no line and holds up nobody, until the kernel drops it.
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, sync::LazyLock, time::Duration};
 
 use axum::{
     body::Body,
@@ -15,14 +15,14 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::{
     access::Caller,
-    base::{Code, Result, Span, text::one_line},
+    base::{Code, Result, text::one_line},
     node::{Interest, Node, Seat, Stat},
     todos::{Doorbell, Ring},
 };
 
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// How stale a stream's credential can be when a signal was lost. No ring goes out on a stale one.
-const RECHECK: Span = Span(45);
+const RECHECK: Duration = Duration::from_secs(45);
 const COMMENT: &str = ":\n\n";
 
 pub async fn open(node: Node, caller: Caller) -> Result<Response> {
@@ -58,7 +58,7 @@ pub struct Listener {
 impl Listener {
     pub fn new(node: Node, bell: Option<Doorbell>, caller: Caller) -> Result<Self> {
         let (seat, now) = (Self::seat(node, &caller, bell.is_some())?, Instant::now());
-        Ok(Self { node, caller, seat, bell, look_at: now, quiet_until: now + KEEP_ALIVE })
+        Ok(Self { node, caller, seat, bell, look_at: now, quiet_until: on_the_beat(KEEP_ALIVE) })
     }
 
     fn seat(node: Node, caller: &Caller, has_bell: bool) -> Result<Seat> {
@@ -73,7 +73,7 @@ impl Listener {
                 biased;
                 () = self.node.stopping() => return None,
                 () = sleep_until(self.quiet_until) => {
-                    self.quiet_until = Instant::now() + KEEP_ALIVE;
+                    self.quiet_until = on_the_beat(KEEP_ALIVE);
                     return Some(Vec::new());
                 }
                 () = sleep_until(self.look_at) => false,
@@ -108,11 +108,17 @@ impl Listener {
                 }
             }
         }
-        let recheck = endpoint.now + RECHECK;
-        self.look_at = Instant::now() + endpoint.now.until(caller.expires_at.map_or(recheck, |end| end.min(recheck)));
+        let end = caller.expires_at.map(|end| Instant::now() + endpoint.now.until(end).min(RECHECK));
+        self.look_at = end.into_iter().fold(on_the_beat(RECHECK), Instant::min);
         self.caller = caller;
         Ok(news)
     }
+}
+
+/// At most `wait` from now, on a whole second. Waking the server costs several times what one stream then does.
+fn on_the_beat(wait: Duration) -> Instant {
+    static FIRST: LazyLock<Instant> = LazyLock::new(Instant::now);
+    *FIRST + Duration::from_secs((FIRST.elapsed() + wait).as_secs())
 }
 
 fn frames(news: Vec<News>) -> String {

@@ -51,7 +51,7 @@ where
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let status = self.cause.and_then(|code| StatusCode::from_u16(code.http_status()).ok());
+        let status = self.cause.map(super::http::status_of);
         let retry = (self.error == Reason::TemporarilyUnavailable).then_some([(header::RETRY_AFTER, "1")]);
         (status.unwrap_or(StatusCode::BAD_REQUEST), retry, Json(self)).into_response()
     }

@@ -6,7 +6,7 @@ use axum::{
     response::{Html, IntoResponse, Response},
 };
 
-use crate::base::Error;
+use crate::{base::Error, server::http::status_of};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
                       form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -26,10 +26,6 @@ pub fn render(status: StatusCode, page: &impl Template) -> Response {
     }
 }
 
-pub fn status_of(error: &Error) -> StatusCode {
-    StatusCode::from_u16(error.code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
-}
-
 /// A refusal, as a page.
 #[derive(Debug, Template)]
 #[template(path = "error.html")]
@@ -37,7 +33,7 @@ pub struct PageError(pub Error);
 
 impl PageError {
     fn heading(&self) -> &'static str {
-        match status_of(&self.0) {
+        match status_of(self.0.code) {
             StatusCode::NOT_FOUND => "Not found",
             status if status.is_server_error() => "Something went wrong",
             _ => "That was refused",
@@ -53,6 +49,6 @@ impl From<Error> for PageError {
 
 impl IntoResponse for PageError {
     fn into_response(self) -> Response {
-        render(status_of(&self.0), &self)
+        render(status_of(self.0.code), &self)
     }
 }

@@ -11,13 +11,13 @@ use super::{
 };
 use crate::{
     access::Permit,
-    base::{Code, Error, Result, json, sha256},
-    server::fields::Fields,
+    base::{Code, Error, Result},
+    server::fields::{Fields, base_of},
     webhooks::{
         Decided, WebhookRef,
         history::EventRow,
         rule_edits::{self, Rules, SetRules},
-        rule_set::{Action, Draft},
+        rule_set::{Action, Draft, RuleSet},
         tester::{self, TestRules},
     },
 };
@@ -54,7 +54,7 @@ impl Sheet {
                 ..Draft::default()
             })
             .collect();
-        let base = hex::encode(sha256(json::text(&(&rules, &saved.default_action, &saved.params))));
+        let base = base_of(&(&rules, &saved.default_action, &saved.params));
         let params = if saved.params.is_empty() { String::new() } else { words::pretty(&saved.params) };
         Self { rules, otherwise: saved.default_action.clone().unwrap_or_default(), params, base }
     }
@@ -246,16 +246,11 @@ pub async fn edit(mut v: Visit) -> Page {
         Ok(())
     };
     v.error = pressed.await.err();
-    if let Some(error) = &mut v.error {
-        focus = renumber(error).or(focus);
+    // The API names a rule by its index and id, and the form by its number.
+    if let Some(error) = &mut v.error
+        && let Some((index, rest)) = RuleSet::unlabel(&error.message)
+    {
+        (error.message, focus) = (format!("Rule {}{rest}", index + 1), Some(index));
     }
     v.show(&Editor { v: &v, saved, draft, trial, focus })
-}
-
-/// The API names a rule by its index and id, and the form by its number. Gives the index.
-fn renumber(error: &mut Error) -> Option<usize> {
-    let (index, rest) = error.message.strip_prefix("rules[")?.split_once(']')?;
-    let index: usize = index.parse().ok()?;
-    error.message = format!("Rule {}: {}", index + 1, rest.split_once(": ")?.1);
-    Some(index)
 }

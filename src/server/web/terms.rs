@@ -194,7 +194,8 @@ pub async fn edit(mut v: Visit) -> Page {
     }
     if !is_unfinished(&v) {
         let dry_run = !v.confirmed().await?;
-        match async { endpoints::edit(v.node, permit.clone(), edited(&v.fields, lane, dry_run)?).await }.await {
+        match async { endpoints::edit(v.node, permit.clone(), edited(&v.fields, &present, lane, dry_run)?).await }.await
+        {
             Ok(edited) if dry_run && !edited.changes.is_empty() => {
                 let (before, after) = (lane.terms.verbs, edited.endpoint.terms.verbs);
                 let narrows = !(before - after).is_empty();
@@ -219,13 +220,13 @@ pub async fn edit(mut v: Visit) -> Page {
     form(&v, Some(lane), &v.fields)
 }
 
-fn edited(fields: &Fields, lane: &Endpoint, dry_run: bool) -> Result<Edit> {
+fn edited(fields: &Fields, present: &Fields, lane: &Endpoint, dry_run: bool) -> Result<Edit> {
     let queues = list(fields.one("queues"));
     Ok(Edit {
         verbs: Some(ticked(fields)?),
         drop_queues: Some(lane.terms.queues.iter().filter(|queue| !queues.contains(queue)).cloned().collect()),
         add_queues: Some(queues),
-        changes: changes(fields, &filled_with(&lane.terms))?,
+        changes: changes(fields, present)?,
         dry_run,
         ..Edit::default()
     })

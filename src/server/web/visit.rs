@@ -9,11 +9,7 @@ use axum::{
 };
 use serde::de::DeserializeOwned;
 
-use super::{
-    PageError,
-    page::{render, status_of},
-    words::When,
-};
+use super::{PageError, page::render, words::When};
 use crate::{
     access::{Operator, Permit},
     base::{Code, Error, Result, Span, Time, page, text::quoted},
@@ -21,6 +17,7 @@ use crate::{
     server::{
         arguments,
         fields::Fields,
+        http,
         signin::{Posted, Session},
     },
 };
@@ -113,7 +110,7 @@ impl Visit {
     }
 
     pub fn show(&self, page: &impl Template) -> Page {
-        Ok(render(self.error.as_ref().map_or(StatusCode::OK, status_of), page))
+        Ok(render(self.error.as_ref().map_or(StatusCode::OK, |error| http::status_of(error.code)), page))
     }
 
     /// Goes on to `path` after a success. A refusal shows `page` again, with the reason.

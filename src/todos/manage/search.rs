@@ -14,7 +14,7 @@ use crate::{
     base::{EndpointId, Error, Result, TodoId, page},
     db::{Tx, sql},
     node::Node,
-    todos::{Row, Search, State, Todo},
+    todos::{Row, Search, State, Todo, read::MATCHES},
 };
 
 #[skip_serializing_none]
@@ -40,9 +40,6 @@ pub struct FoundPage {
     pub todos: Vec<Found>,
     pub next_cursor: Option<String>,
 }
-
-const MATCHES: &str = "state = $2 AND todos.id < $3 AND (CAST($4 AS TEXT) IS NULL OR queue = $4)
-    AND (CAST($5 AS TEXT) IS NULL OR lower(title) LIKE $5 ESCAPE '!' OR todos.id LIKE $5 ESCAPE '!')";
 
 pub async fn search_all(node: Node, operator: Operator, args: SearchAll) -> Result<FoundPage> {
     let SearchAll { endpoint, search } = args;

@@ -12,7 +12,7 @@ use crate::{
     base::{Error, Result, text::quoted},
     db::{Lock, Signal, Tx, sql},
     node::Node,
-    todos::{Todo, create::short_line, notices, ring::forget_rings},
+    todos::{Todo, create::short_line, next::FRONT, notices, ring::forget_rings},
 };
 
 const ENDPOINTS_PER_JOB: usize = 50;
@@ -113,9 +113,6 @@ pub async fn reopen(tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<()> {
 
 /// The todo that would be claimed next. One notice of it stands for the whole backlog.
 pub(super) async fn front(tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<Option<Todo>> {
-    let front = sql!(
-        "SELECT {} FROM todos WHERE endpoint_id = $1 AND queue = $2 AND ready_at <= now_ms() ORDER BY ready_at, id LIMIT 1",
-        Todo::columns()
-    );
+    let front = sql!("SELECT {} FROM todos WHERE {FRONT}", Todo::columns());
     tx.optional(front, &[&endpoint.id, &queue]).await
 }

@@ -2,6 +2,7 @@
 
 mod audit;
 mod edit;
+mod guesses;
 mod history;
 mod keys;
 mod moving;

@@ -61,7 +61,8 @@ async fn the_hot_statements_use_their_indexes() {
         ("SELECT ready_at, id FROM todos", Some("todos_ready")),
         ("FROM todos WHERE id = ", None),
         ("UPDATE todos SET state", None),
-        ("FROM bodies JOIN events", None),
+        ("JOIN bodies|FROM bodies", None),
+        ("state IN \\('claimed', 'retrying'\\) AND ready_at <=", Some("todos_due")),
         ("ORDER BY id DESC LIMIT .6", Some("todos_by_endpoint|todos_pkey")),
     ] {
         let words = regex::Regex::new(words).unwrap();
@@ -70,7 +71,7 @@ async fn the_hot_statements_use_their_indexes() {
             let steps = plan(&server.db, sql).await;
             let has = |pattern| steps.iter().any(|step| regex::Regex::new(pattern).unwrap().is_match(step));
             assert!(!steps.iter().any(|step| reads_it_all.is_match(step)), "{sql}\n{steps:#?}");
-            assert!(index.is_none_or(|index| has(index) && !has("Sort|TEMP B-TREE")), "{sql}\n{steps:#?}");
+            assert!(index.is_none_or(|index| has(index) && !has("Sort|TEMP B-TREE FOR ORDER")), "{sql}\n{steps:#?}");
         }
     }
 }

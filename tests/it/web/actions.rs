@@ -125,6 +125,7 @@ async fn the_rule_editor_keeps_a_bad_draft_and_does_not_overwrite_a_newer_save()
     };
     let began = base(&scene.browser.get(&path).await);
     save(&began, ".kind == (").await.refused(400, ".kind == (</textarea>");
+    save(&began, ".kind | tonumber").await.refused(400, "Rule 1 fails on event");
 
     scene.server.api(&format!("PUT {path}"), json!({"rules": []})).await.ok();
     let overtaken = save(&began, "true\r\nand true").await;

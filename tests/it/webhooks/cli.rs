@@ -81,6 +81,7 @@ async fn rule_files_work_as_people_save_them_or_the_error_names_the_place() {
         async |file: &[u8]| run(&mut server.command(&["webhook", "rules", "set", "a", "--file", "-"]), file).await;
     set(RULES.as_bytes()).await.ok();
     set(RULES.replace("\"default_action\"", "\"rules\": [], \"default_action\"").as_bytes()).await.fails(1, "twice");
+    set(br#"[{"expr": "true", "action": {"queue": "build", "queue": "review"}}]"#).await.fails(1, "\"queue\" twice");
     let saved = server.cli("webhook rules get a").await.ok();
     let listed = server.cli("webhook rules get a --json").await.ok();
     for file in [

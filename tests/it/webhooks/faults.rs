@@ -46,7 +46,7 @@ fn workers(server: &Server) -> Vec<i32> {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn a_worker_has_no_environment_and_one_that_is_killed_loses_no_delivery() {
+async fn a_worker_has_none_of_the_servers_environment_and_one_that_is_killed_loses_no_delivery() {
     use rustix::process::{Pid, Signal, kill_process};
 
     let server = Server::start().await;
@@ -59,7 +59,7 @@ async fn a_worker_has_no_environment_and_one_that_is_killed_loses_no_delivery() 
     webhook.set_rules(rules).await;
     for busy in [false, true] {
         let [worker] = workers(&server)[..] else { panic!("not one worker: {:?}", workers(&server)) };
-        assert_eq!(std::fs::read(format!("/proc/{worker}/environ")).unwrap(), b"");
+        assert_eq!(std::fs::read(format!("/proc/{worker}/environ")).unwrap(), b"MIMALLOC_ARENA_RESERVE=32MiB\0");
         let signal = |signal| kill_process(Pid::from_raw(worker).unwrap(), signal).unwrap();
         // A stopped worker is handed the job and cannot finish it.
         signal(if busy { Signal::STOP } else { Signal::KILL });

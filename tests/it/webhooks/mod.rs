@@ -1,5 +1,6 @@
 mod cli;
 mod faults;
+mod guesses;
 mod lifecycle;
 mod quarantine;
 mod routing;

@@ -1,0 +1,77 @@
+//! A node starts a call on what the key was last time. No caller can tell.
+
+use super::*;
+
+/// A lane that `node` has just seen at work.
+async fn seen_by(node: &Server, server: &Server, terms: Value) -> Lane {
+    let lane = server.vend(terms).await.via(node);
+    assert_eq!(lane.ok("claim_next", json!({})).await["empty"], true);
+    lane
+}
+
+#[tokio::test]
+async fn a_key_that_has_ended_gets_401_whatever_it_asks_and_takes_nothing() {
+    let server = Server::start().await;
+    let node = server.another_node().await;
+    let calls = [
+        ("claim_next", json!({})),
+        ("claim_next", json!({"wait_seconds": 50})),
+        ("claim_next", json!({"queue": "none"})),
+        ("claim", json!({"id": 7, "odd": true})),
+        ("complete", json!({"id": "td_none"})),
+        ("list_todos", json!({})),
+    ];
+    for (verb, arguments) in calls {
+        let lane = seen_by(&node, &server, json!({})).await;
+        lane.deliver(json!({})).await;
+        // Behind the servers' backs, so that no signal tells them.
+        server.db.execute(&format!("DELETE FROM credentials WHERE endpoint_id = '{}'", lane.id)).await;
+        lane.refused(verb, arguments, "401").await;
+    }
+    assert_eq!(server.db.count("todos WHERE attempts_total = 0").await, 6);
+}
+
+#[tokio::test]
+async fn a_change_of_terms_binds_the_next_call() {
+    let server = Server::start().await;
+    let lane = seen_by(&server.another_node().await, &server, json!({"queues": ["inbox", "old"]})).await;
+    let push = async |queue| post(&server, &lane, "todos", json!({"title": "Work", "queue": queue})).await.ok();
+    let next = async || lane.ok("claim_next", json!({})).await;
+
+    edit(&server, &lane, json!({"add_queues": ["new"]})).await.ok();
+    let pushed = push("new").await;
+    assert_eq!(lane.ok("claim_next", json!({"queue": "new"})).await["todo"]["id"], pushed["id"]);
+
+    let id = push("inbox").await["id"].take();
+    server.cli("queue pause inbox").await.ok();
+    assert_eq!(next().await["reason"], "paused");
+    server.cli("queue resume inbox").await.ok();
+    edit(&server, &lane, json!({"max_in_flight": 1})).await.ok();
+    assert_eq!(next().await["reason"], "max_in_flight");
+    edit(&server, &lane, json!({"max_in_flight": null, "default_lease_ttl_seconds": 77})).await.ok();
+    let claim = next().await;
+    assert_eq!(json!([claim["todo"]["id"], claim["lease_ttl_seconds"], claim["attempt_seq"]]), json!([id, 77, 1]));
+
+    edit(&server, &lane, json!({"drop_queues": ["old"]})).await.ok();
+    lane.refused("claim_next", json!({"queue": "old"}), "forbidden").await;
+    edit(&server, &lane, json!({"drop_verbs": ["complete"]})).await.ok();
+    lane.refused("complete", json!({"id": id}), "forbidden").await;
+    edit(&server, &lane, json!({"add_verbs": ["complete"]})).await.ok();
+    assert_eq!(lane.ok("complete", json!({"id": id})).await["state"], "done");
+}
+
+#[tokio::test]
+async fn each_call_is_counted_once_and_as_what_it_was() {
+    let server = Server::start().await;
+    let lane = seen_by(&server, &server, json!({})).await;
+    lane.ok("claim_next", json!({})).await;
+    lane.refused("claim_next", json!({"queue": "none"}), "forbidden").await;
+    edit(&server, &lane, json!({"max_attempts": 2})).await.ok();
+    lane.ok("claim_next", json!({})).await;
+    edit(&server, &lane, json!({"drop_verbs": ["claim_next"]})).await.ok();
+    lane.refused("claim_next", json!({}), "forbidden").await;
+
+    let used = use_of(&server, &lane, "claim_next").await;
+    assert_eq!(json!([used["calls"], used["refused"]]), json!([4, 1]));
+    assert_eq!(server.get("/history?action=refused:claim_next").await["entries"][0]["count"], 1);
+}
