@@ -21,7 +21,7 @@ use std::{
 };
 
 pub use backup::backup;
-pub use cell::{Cell, Cells, Decode, Encode};
+pub use cell::{Cell, Cells, Decode, Encode, Undecoded};
 pub(crate) use cell::{json_columns, record, sql, word_columns};
 pub use copy::{Copied, copy};
 pub use signal::{OnSignal, Signal};
@@ -113,23 +113,23 @@ impl Db {
         }
     }
 
-    /// Like [`Self::read`], for a few small rows by their keys. It never waits behind a search or a report.
-    pub async fn probe<T: Send + 'static>(
-        &self,
-        job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
+    /// Like [`Self::read`], for a few small rows by their keys. It never waits behind a search or a report, and SQLite
+    /// answers it sooner than another thread could be woken.
+    pub async fn probe<T>(&self, job: impl AsyncFnOnce(&Tx) -> Result<T>) -> Result<T> {
         match self {
             Self::Sqlite(db) => db.with_reader(|tx| sqlite::ready(job(tx))),
             Self::Postgres(db) => job(&db.reader().await?).await,
         }
     }
 
-    /// One small row by its key. SQLite answers that sooner than another thread could be woken.
+    /// A [`Self::probe`] for one row.
     pub async fn lookup<T: Decode>(&self, sql: &'static str, params: Params<'_>) -> Result<Option<T>> {
-        match self {
-            Self::Sqlite(db) => db.with_reader(|tx| sqlite::ready(tx.optional(sql, params))),
-            Self::Postgres(db) => db.reader().await?.optional(sql, params).await,
-        }
+        self.probe(async |tx| tx.optional(sql, params).await).await
+    }
+
+    /// Whether a job sees the work of every job that was started before it, even while that is still to be committed.
+    pub fn keeps_order(&self) -> bool {
+        matches!(self, Self::Sqlite(_))
     }
 
     pub async fn now(&self) -> Result<Time> {

@@ -63,6 +63,13 @@ impl Hub {
         }
     }
 
+    /// Wakes waiting claims alone, for a todo that only a later job can see yet.
+    pub fn forewarn(&self, endpoint: &EndpointId) {
+        let lanes = self.lanes.lock().unwrap();
+        let lines = lanes.get(endpoint).into_iter().flat_map(|lane| &lane.lines);
+        lines.filter(|(interest, _)| matches!(interest, Interest::Claim(_))).for_each(|(_, line)| line.notify_one());
+    }
+
     /// Resolves when the call with this name is cancelled, on any node.
     pub async fn cancelled(&self, call: String) {
         let cancel = Arc::new(Notify::new());

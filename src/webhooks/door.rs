@@ -2,21 +2,27 @@
 
 use std::sync::Arc;
 
+use futures_util::future::{try_join, try_join_all};
+
 use super::record::Webhook;
 use crate::{
-    base::{Code, EndpointId, Error, Result, Secret, Time, WebhookId, json},
-    db::{Tx, sql},
+    access::Endpoint,
+    base::{Code, EndpointId, Error, Result, Secret, Time, WebhookId},
+    db::{Lock, Tx, Undecoded, sql},
     node::{Guesses, Node, Stat, clocks_agree},
     sources::{Delivery, Source},
 };
 
 static GUESSES: Guesses<Arc<Behind>> = Guesses::new();
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 struct Behind {
     webhook: Webhook,
+    /// The webhook's own endpoint, then those that it has a route to.
     targets: Vec<EndpointId>,
     sealed_secret: Option<Vec<u8>>,
+    /// What the above was decoded from. Comparing this spares each delivery parsing the rules.
+    row: Undecoded,
 }
 
 #[derive(Debug, Clone)]
@@ -27,13 +33,29 @@ pub struct Door {
     now: Time,
 }
 
-pub(super) fn unknown_url() -> Error {
-    Error::not_found("no webhook has this URL; check it with the operator")
+/// The webhook's own endpoint, and the columns of [`Behind`].
+async fn look_behind(tx: &Tx, token: &Secret) -> Result<Option<(Endpoint, Undecoded)>> {
+    let by_token = sql!(
+        "SELECT ingest_keys.expires_at, {}, {}, sealed_secret,
+            (SELECT string_agg(routes.endpoint_id, ' ' ORDER BY routes.id) FROM routes WHERE routes.webhook_id = webhooks.id)
+         FROM ingest_keys JOIN webhooks ON webhooks.id = ingest_keys.webhook_id
+         JOIN endpoints ON endpoints.id = webhooks.endpoint_id WHERE token_hash = $1",
+        Endpoint::COLUMNS,
+        Webhook::COLUMNS
+    );
+    let found: Option<(Option<Time>, Endpoint, _)> = tx.optional(by_token, &[&token.hash()]).await?;
+    Ok(found.filter(|(end, own, _)| end.is_none_or(|end| end > own.now)).map(|(_, own, row)| (own, row)))
 }
 
 impl Door {
     pub async fn open(node: Node, token: Secret) -> Result<Self> {
-        node.db.probe(async |tx| Self::read(tx, token).await).await?.ok_or_else(unknown_url)
+        let found = node.db.probe(async |tx| look_behind(tx, &token).await).await?;
+        let (own, row) =
+            found.ok_or_else(|| Error::not_found("no webhook has this URL; check it with the operator"))?;
+        let (webhook, sealed_secret, routes): (_, _, Option<String>) = row.decode()?;
+        let routes = routes.iter().flat_map(|ids| ids.split(' ')).map(|id| id.to_owned().into());
+        let behind = Behind { webhook, targets: [own.id].into_iter().chain(routes).collect(), sealed_secret, row };
+        Ok(Self { behind: Arc::new(behind), token, is_guess: false, now: own.now })
     }
 
     /// The door as it was for the last delivery that came through it. Only `receive` can make use of it.
@@ -41,34 +63,18 @@ impl Door {
         GUESSES.get(token).map(|(behind, now)| Self { behind, token: token.clone(), is_guess: true, now })
     }
 
-    async fn read(tx: &Tx, token: Secret) -> Result<Option<Self>> {
-        let by_token = sql!(
-            "SELECT {}, (SELECT string_agg(routes.endpoint_id, ' ') FROM routes WHERE routes.webhook_id = webhooks.id),
-                sealed_secret, expires_at, now_ms() FROM ingest_keys JOIN webhooks ON webhooks.id = ingest_keys.webhook_id
-             WHERE token_hash = $1",
-            Webhook::COLUMNS
-        );
-        let found: Option<(Webhook, Option<String>, _, Option<Time>, _)> =
-            tx.optional(by_token, &[&token.hash()]).await?;
-        Ok(found.filter(|(.., end, now)| end.is_none_or(|end| end > *now)).map(
-            |(webhook, routes, sealed_secret, _, now)| {
-                let routes = routes.iter().flat_map(|ids| ids.split(' ')).map(|id| id.to_owned().into());
-                let targets = routes.chain([webhook.endpoint_id.clone()]).collect();
-                Self { behind: Arc::new(Behind { webhook, targets, sealed_secret }), token, is_guess: false, now }
-            },
-        ))
-    }
-
-    /// False for a guess that was wrong.
-    pub(super) async fn is_right(&self, tx: &Tx) -> Result<bool> {
-        let is_guessed = |found: Self| found.behind == self.behind && clocks_agree(found.now);
-        Ok(!self.is_guess || Self::read(tx, self.token.clone()).await?.is_some_and(is_guessed))
+    /// The targets under their shared locks, active or not; `None` if the door is no longer as this has it.
+    pub(super) async fn hold(&self, tx: &Tx) -> Result<Option<Vec<Endpoint>>> {
+        Endpoint::lock_all(tx, self.targets(), Lock::Shared);
+        let routed = try_join_all(self.targets()[1..].iter().map(|id| Endpoint::load(tx, id)));
+        let (found, routed) = try_join(look_behind(tx, &self.token), routed).await?;
+        let same = found.filter(|(own, row)| *row == self.behind.row && (!self.is_guess || clocks_agree(own.now)));
+        Ok(same.map(|(own, _)| [own].into_iter().chain(routed).collect()))
     }
 
     pub(super) fn remember(&self) {
         if !self.is_guess {
-            let Webhook { rules, trust, .. } = self.webhook();
-            GUESSES.keep(&self.token, self.behind.clone(), json::text(&(rules, trust)).len(), self.now);
+            GUESSES.keep(&self.token, self.behind.clone(), 2 * self.behind.row.size(), self.now);
         }
     }
 

@@ -4,17 +4,17 @@ use std::{net::IpAddr, sync::Arc};
 
 use axum::http::HeaderMap;
 use bytes::Bytes;
-use futures_util::future::try_join3;
+use futures_util::future::{join, try_join};
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::{
     decide::{Decided, Outcome, Trace, judge},
-    door::{Door, unknown_url},
+    door::Door,
     facts::Facts,
     headers,
     place::{Placed, Work, amend},
-    quarantine, routes,
+    quarantine,
 };
 use crate::{
     base::{
@@ -96,8 +96,7 @@ pub async fn receive(node: Node, door: &mut Door, arrival: Arrival) -> Result<Re
             Ok(Receipt::Taken((facts, event, duplicates))) => {
                 let work = Work::new(door.source(), &facts, judge(node, door.webhook(), &facts, None).await);
                 drop(facts);
-                let storing = door.clone();
-                match node.db.write(async move |tx| store(node, tx, &storing, event, &duplicates, &work).await).await {
+                match commit(node, door, event, duplicates, work).await {
                     Err(changed) if changed.code == Code::Conflict => {}
                     stored => return stored.inspect(|_| door.remember()).map(Receipt::Taken),
                 }
@@ -152,6 +151,17 @@ fn read(node: Node, door: &Door, arrival: &Arrival) -> Result<Receipt<(Facts, Ne
 }
 
 /// A conflict means that the door is no longer as it was read.
+async fn commit(node: Node, door: &Door, event: NewEvent, duplicates: Duplicates, work: Work) -> Result<Answer> {
+    let (storing, is_work) = (door.clone(), work.ruling.trace.action.queue.is_some());
+    // A waiting claim that lines up behind this job can share its commit.
+    let forewarn = async {
+        if is_work && node.db.keeps_order() {
+            door.targets().iter().for_each(|id| node.hub.forewarn(id));
+        }
+    };
+    join(node.db.write(async move |tx| store(node, tx, &storing, event, &duplicates, &work).await), forewarn).await.0
+}
+
 async fn store(
     node: Node,
     tx: &Tx,
@@ -163,15 +173,10 @@ async fn store(
     // The event goes in with the lookups, on the assumption that a target will take it. It is amended if none does.
     let (webhook, assumed) = (door.id(), work.ruling.disposition(true).0);
     (event.disposition, event.routing) = (assumed, Some(json::value(&work.ruling.trace)));
-    let held = routes::hold_targets(tx, webhook, door.targets());
-    let (Some(targets), true, admission) = try_join3(held, door.is_right(tx), admit(tx, &event, duplicates)).await?
-    else {
-        return Err(Error::conflict("the webhook has changed"));
-    };
-    let Some(first) = targets.iter().find(|target| target.is_active()) else {
-        let gone = Code::Gone.because("no live endpoint is left to take this delivery; tell the operator");
-        return Err(if targets.is_empty() { unknown_url() } else { gone });
-    };
+    let (targets, admission) = try_join(door.hold(tx), admit(tx, &event, duplicates)).await?;
+    let targets = targets.ok_or_else(|| Error::conflict("the webhook has changed"))?;
+    let gone = || Code::Gone.because("no live endpoint is left to take this delivery; tell the operator");
+    let first = targets.iter().find(|target| target.is_active()).ok_or_else(gone)?;
     let Decided { decision, mut trace } = work.ruling.decide(&targets);
     let count = |stat, name: String| {
         let (webhook, now) = (webhook.clone(), first.now);

@@ -35,7 +35,7 @@ pub struct WebhookRef {
 }
 
 record! {
-    #[derive(Debug, Clone, PartialEq)]
+    #[derive(Debug, Clone)]
     pub struct Webhook in "webhooks" {
         pub id: WebhookId,
         pub owner_id: OwnerId,

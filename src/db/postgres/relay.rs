@@ -3,7 +3,7 @@
 //! NOTIFY takes a database-wide lock at commit, so signals go out after their transaction, several
 //! to a message.
 
-use std::{collections::HashSet, convert::Infallible, time::Duration};
+use std::{collections::HashSet, time::Duration};
 
 use deadpool_postgres::Pool;
 use futures_util::{StreamExt, stream::poll_fn};
@@ -13,12 +13,13 @@ use tokio::{
 };
 use tokio_postgres::{AsyncMessage, Client};
 
-use super::{Connector, Failure, Link, PATIENCE, chain, failure};
+use super::{Connector, Failure, PATIENCE, chain, failure};
 use crate::{
     base::{Error, Result, json, random_hex},
-    db::{Encode, OnSignal, Signal},
+    db::{OnSignal, Signal},
 };
 
+const LISTEN: &str = "LISTEN switchboard";
 /// Keeps a message under PostgreSQL's 8,000 bytes.
 const SIGNALS_PER_MESSAGE: usize = 150;
 const GATHER: Duration = Duration::from_millis(10);
@@ -62,11 +63,9 @@ pub struct Relay {
 impl Relay {
     pub fn start(connector: Connector, pool: Pool, on_signal: OnSignal) -> Self {
         let (outgoing, queue) = mpsc::channel(8192);
-        let (node, heard) = (random_hex::<8>(), on_signal.clone());
-        tokio::spawn(publish(pool.clone(), node.clone(), queue));
+        let mut line = Line { node: random_hex::<8>(), on_signal: on_signal.clone(), queue, unsent: Vec::new() };
         tokio::spawn(async move {
-            loop {
-                let Err(e) = listen(&connector, &node, &heard).await;
+            while let Err(e) = line.serve(&connector).await {
                 tracing::warn!("not hearing other nodes: {}", chain(&*e));
                 // After a failover the idle connections are as dead as this one, and each would cost a request.
                 pool.retain(|_, _| false);
@@ -83,50 +82,57 @@ impl Relay {
     }
 }
 
-async fn publish(pool: Pool, node: String, mut queue: mpsc::Receiver<Signal>) {
-    let mut gathered = Vec::new();
-    while queue.recv_many(&mut gathered, SIGNALS_PER_MESSAGE).await > 0 {
-        // The queue has been full, so a signal may have been turned away.
-        if queue.capacity() <= SIGNALS_PER_MESSAGE {
-            gathered.push(Signal::Resync);
-        }
-        let message = json::text(&(&node, gathered.drain(..).collect::<HashSet<_>>()));
-        while notify(&pool, &message).await.is_err() {
-            sleep(RETRY).await;
-        }
-        if queue.len() < SIGNALS_PER_MESSAGE {
-            sleep(GATHER).await;
-        }
+/// One connection of its own carries signals both ways, so they never wait for the pool.
+struct Line {
+    node: String,
+    on_signal: OnSignal,
+    queue: mpsc::Receiver<Signal>,
+    /// Kept until they have gone, over this connection or the next.
+    unsent: Vec<Signal>,
+}
+
+impl Line {
+    /// Ends when the connection is lost, or the relay is dropped.
+    async fn serve(&mut self, connector: &Connector) -> Result<(), Failure> {
+        let Self { node, on_signal, queue, unsent } = self;
+        let (client, mut connection) = timeout(PATIENCE, connector.dial()).await??;
+        let hear = async {
+            let mut messages = poll_fn(|cx| connection.poll_message(cx));
+            loop {
+                if let AsyncMessage::Notification(heard) = messages.next().await.ok_or("the connection closed")??
+                    && let Ok((sender, signals)) = serde_json::from_str::<(String, Vec<Signal>)>(heard.payload())
+                    && sender != *node
+                {
+                    signals.iter().for_each(&**on_signal);
+                }
+            }
+        };
+        let speak = async {
+            timeout(PATIENCE, client.batch_execute(LISTEN)).await??;
+            on_signal(&Signal::Resync);
+            loop {
+                if unsent.is_empty() && timeout(PATIENCE, queue.recv_many(unsent, SIGNALS_PER_MESSAGE)).await == Ok(0) {
+                    return Ok(());
+                }
+                // The queue has been full, so a signal may have been turned away.
+                if queue.capacity() <= SIGNALS_PER_MESSAGE {
+                    unsent.push(Signal::Resync);
+                }
+                timeout(PATIENCE, client.batch_execute(&script(node, unsent))).await??;
+                unsent.clear();
+                if queue.len() < SIGNALS_PER_MESSAGE {
+                    sleep(GATHER).await;
+                }
+            }
+        };
+        tokio::select! { lost = hear => lost, ended = speak => ended }
     }
 }
 
-async fn notify(pool: &Pool, message: &str) -> Result<()> {
-    let notify = "SELECT 1 FROM pg_notify('switchboard', $1)";
-    Link::take(pool).await?.run(notify, &[message.encode()]).await.map(drop)
-}
-
-async fn listen(connector: &Connector, node: &str, on_signal: &OnSignal) -> Result<Infallible, Failure> {
-    let (client, mut connection) = timeout(PATIENCE, connector.dial()).await??;
-    let hear = async {
-        let mut messages = poll_fn(|cx| connection.poll_message(cx));
-        loop {
-            if let AsyncMessage::Notification(heard) = messages.next().await.ok_or("the connection closed")??
-                && let Ok((sender, signals)) = serde_json::from_str::<(String, Vec<Signal>)>(heard.payload())
-                && sender != node
-            {
-                signals.iter().for_each(&**on_signal);
-            }
-        }
-    };
-    let keep_alive = async {
-        // Listening twice changes nothing, so it serves as the sign of life too.
-        let listen = || timeout(PATIENCE, client.batch_execute("LISTEN switchboard"));
-        listen().await??;
-        on_signal(&Signal::Resync);
-        loop {
-            sleep(PATIENCE).await;
-            listen().await??;
-        }
-    };
-    tokio::select! { lost = hear => lost, lost = keep_alive => lost }
+/// Listening again changes nothing, so with no signals this is still a sign of life. They hold only our own ids.
+fn script(node: &str, signals: &[Signal]) -> String {
+    match HashSet::<_>::from_iter(signals) {
+        none if none.is_empty() => LISTEN.into(),
+        signals => format!("{LISTEN}; NOTIFY switchboard, '{}'", json::text(&(node, signals)).replace('\'', "''")),
+    }
 }

@@ -21,6 +21,24 @@ async fn a_large_payload_is_left_out_until_it_is_asked_for() {
 }
 
 #[tokio::test]
+async fn a_claim_shows_a_body_of_any_size_and_gives_its_lease_even_if_the_body_cannot_be_read() {
+    let server = Server::start().await;
+    let lane = server.vend(json!({})).await;
+    // A small body comes with the todo's row, and a larger one after the commit.
+    for size in [10, 100_000] {
+        let payload = json!({"log": "x".repeat(size)});
+        lane.deliver(payload.clone()).await;
+        let todo = lane.ok("claim_next", json!({})).await["todo"].take();
+        assert_eq!((&todo["payload"], &todo["routing"]["stage"]), (&payload, &json!("default")));
+    }
+    let id = lane.deliver(json!({})).await;
+    server.db.execute("DELETE FROM bodies").await;
+    let claim = lane.ok("claim_next", json!({"require_fence": true})).await;
+    assert_eq!(claim["todo"]["payload_omitted"], true);
+    lane.ok("release", json!({"id": id, "lease_token": claim["lease_token"]})).await;
+}
+
+#[tokio::test]
 async fn brief_shortens_a_forges_payload_and_no_other() {
     let server = Server::start().await;
     let lane = server.vend(json!({"payload_view": "brief"})).await;

@@ -16,7 +16,7 @@ use super::*;
 
 /// Well short of the 45 s after which a stream checks its credential unprompted.
 const BY_SIGNAL: Duration = Duration::from_secs(20);
-const LISTENERS: &str = "pg_stat_activity WHERE datname = current_database() AND query = 'LISTEN switchboard'";
+const LISTENERS: &str = "pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN switchboard%'";
 
 async fn two_nodes() -> Option<(Server, Server)> {
     let a = Server::on(Some(postgres().await?), &[]).await;
