@@ -44,6 +44,8 @@ async fn theirs(peer: &str, jobs: usize) -> Value {
     postgres(&cluster_url(), "CHECKPOINT").await;
     let mut node = Command::new("node");
     node.args(["bench/peers/peer.mjs", peer, "--jobs", &jobs.to_string(), "--payload"]).arg(body.path());
+    // Switchboard asks for this on its own connections.
+    node.env("PGOPTIONS", "-c default_toast_compression=lz4");
     let output = node.env("DATABASE_URL", cluster_url()).output().await.unwrap();
     assert!(output.status.success(), "{peer}: {}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()

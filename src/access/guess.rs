@@ -28,8 +28,8 @@ impl fmt::Debug for Guess {
 }
 
 impl Caller {
-    /// A call made with this commits nothing and counts for nothing until [`super::Permit::hold`] has confirmed it.
-    /// Unless [`Self::is_certain`] afterwards, its answer must be thrown away.
+    /// A call made with this commits nothing, and is not tallied, until [`super::Permit::hold`] has confirmed it.
+    /// Unless [`Self::is_certain`] afterwards, what its operation said must be thrown away.
     pub fn guess(node: Node, token: &Secret) -> Option<Self> {
         let (caller, now) = GUESSES.get(token)?;
         let guess = Some(Arc::new(Guess { node, confirmed: false.into() }));
@@ -42,11 +42,9 @@ impl Caller {
 
     /// Keeps the outcome of a lookup as the next guess. A todo token is used too few times to be worth it.
     pub(super) fn remember(token: &Secret, found: Option<&Self>) {
-        GUESSES.forget(token);
-        if let Some(caller) = found.filter(|caller| caller.todo_id.is_none()) {
-            let Endpoint { terms, pauses, now, .. } = caller.endpoint();
-            GUESSES.keep(token, caller.clone(), json::text(&(terms, pauses)).len(), *now);
-        }
+        let Some(caller) = found.filter(|caller| caller.todo_id.is_none()) else { return GUESSES.forget(token) };
+        let Endpoint { terms, pauses, now, .. } = caller.endpoint();
+        GUESSES.keep(token, caller.clone(), json::text(&(terms, pauses)).len(), *now);
     }
 
     /// Fails if this is a guess and `found` is not what it guessed. Otherwise it is certain from here on.

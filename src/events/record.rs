@@ -176,10 +176,11 @@ const LARGEST_IN_A_JOB: usize = 64 << 10;
 
 impl Body {
     /// SQL that adds a [`MaybeBody`] to each row of `rows`: that of its `event_id`, if it is small.
+    /// `+ 0` hides the statistics on which PostgreSQL would choose to walk all events in order.
     pub fn beside(rows: &str) -> String {
         format!(
-            "SELECT found.*, {BODY} FROM ({rows}) AS found LEFT JOIN events ON events.id = found.event_id
-             LEFT JOIN bodies ON bodies.event_id = found.event_id AND payload_size <= {LARGEST_IN_A_JOB}"
+            "SELECT found.*, {BODY} FROM ({rows}) AS found LEFT JOIN events ON events.id = found.event_id + 0
+             LEFT JOIN bodies ON bodies.event_id = found.event_id + 0 AND payload_size <= {LARGEST_IN_A_JOB}"
         )
     }
 

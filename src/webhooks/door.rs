@@ -73,9 +73,7 @@ impl Door {
     }
 
     pub(super) fn remember(&self) {
-        if !self.is_guess {
-            GUESSES.keep(&self.token, self.behind.clone(), 2 * self.behind.row.size(), self.now);
-        }
+        GUESSES.keep(&self.token, self.behind.clone(), 2 * self.behind.row.size(), self.now);
     }
 
     pub(super) async fn reopen(&mut self, node: Node) -> Result<()> {

@@ -29,6 +29,9 @@ use crate::{
     todos::{Admission, Duplicates, Todo, admit},
 };
 
+/// A delivery starts again when its webhook changes under it.
+const MOST_PASSES: usize = 20;
+
 pub struct Arrival {
     pub headers: HeaderMap,
     /// As sent, which is what a signature covers.
@@ -90,27 +93,46 @@ impl Answer {
 
 pub async fn receive(node: Node, door: &mut Door, arrival: Arrival) -> Result<Receipt> {
     let arrival = Arc::new(arrival);
-    loop {
-        let (reading, arrival) = (door.clone(), arrival.clone());
-        match Bulk::work(arrival.body.len(), move || read(node, &reading, &arrival)).await? {
-            Ok(Receipt::Taken((facts, event, duplicates))) => {
-                let work = Work::new(door.source(), &facts, judge(node, door.webhook(), &facts, None).await);
-                drop(facts);
-                match commit(node, door, event, duplicates, work).await {
-                    Err(changed) if changed.code == Code::Conflict => {}
-                    stored => return stored.inspect(|_| door.remember()).map(Receipt::Taken),
-                }
-            }
-            // Only storing puts a guess to the test.
-            _ if door.is_guess => {}
-            Ok(Receipt::Handshake(echo)) => return Ok(Receipt::Handshake(echo)),
-            Err(refusal) => return Err(refusal),
+    if door.is_guess {
+        // Only storing puts a guess to the test, so no other outcome stands.
+        match attempt(node, door, &arrival, false).await {
+            Ok(taken @ Receipt::Taken(_)) => return Ok(taken),
+            Err(e) if e.code == Code::Unavailable => return Err(e),
+            _ => door.reopen(node).await?,
         }
-        door.reopen(node).await?;
     }
+    for pass in 0..MOST_PASSES {
+        match attempt(node, door, &arrival, pass == 0).await {
+            Err(changed) if changed.code == Code::Conflict => door.reopen(node).await?,
+            Ok(taken @ Receipt::Taken(_)) => {
+                door.remember();
+                return Ok(taken);
+            }
+            other => return other,
+        }
+    }
+    Err(Code::Unavailable.because("this webhook is being changed without pause; send the delivery again shortly"))
 }
 
-fn read(node: Node, door: &Door, arrival: &Arrival) -> Result<Receipt<(Facts, NewEvent, Duplicates)>> {
+/// With `charge`, the delivery counts against the rate limit once it is verified. A conflict means that the door is no
+/// longer as it was read.
+async fn attempt(node: Node, door: &Door, arrival: &Arc<Arrival>, charge: bool) -> Result<Receipt> {
+    let (reading, storing, arrival) = (door.clone(), door.clone(), arrival.clone());
+    let (facts, event, duplicates) =
+        match Bulk::work(arrival.body.len(), move || read(node, &reading, &arrival, charge)).await?? {
+            Receipt::Taken(read) => read,
+            Receipt::Handshake(echo) => return Ok(Receipt::Handshake(echo)),
+        };
+    let work = Work::new(door.source(), &facts, judge(node, door.webhook(), &facts, None).await);
+    drop(facts);
+    // A waiting claim that lines up behind this job can share its commit.
+    let wakes_early = node.db.keeps_order() && work.ruling.trace.action.queue.is_some();
+    let forewarn = async { door.targets().iter().filter(|_| wakes_early).for_each(|id| node.hub.forewarn(id)) };
+    let job = async move |tx: &Tx| store(node, tx, &storing, event, &duplicates, &work).await;
+    join(node.db.write(job), forewarn).await.0.map(Receipt::Taken)
+}
+
+fn read(node: Node, door: &Door, arrival: &Arrival, charge: bool) -> Result<Receipt<(Facts, NewEvent, Duplicates)>> {
     let (webhook, headers) = (door.webhook(), headers::redact(&arrival.headers, Some(&door.token)));
     let content_type = headers.get("content-type").cloned();
     let payload = Payload::read(&arrival.body, content_type.as_deref());
@@ -120,7 +142,9 @@ fn read(node: Node, door: &Door, arrival: &Arrival) -> Result<Receipt<(Facts, Ne
         return Ok(Receipt::Handshake(None));
     }
     let verify_detail = door.verify(node, &delivery)?.map(String::from);
-    node.rates.deliveries.check(&webhook.id)?;
+    if charge {
+        node.rates.deliveries.check(&webhook.id)?;
+    }
     if let Some(Handshake::Challenge(words)) = handshake {
         return Ok(Receipt::Handshake(Some(words)));
     }
@@ -150,18 +174,6 @@ fn read(node: Node, door: &Door, arrival: &Arrival) -> Result<Receipt<(Facts, Ne
     Ok(Receipt::Taken((facts, event, duplicates)))
 }
 
-/// A conflict means that the door is no longer as it was read.
-async fn commit(node: Node, door: &Door, event: NewEvent, duplicates: Duplicates, work: Work) -> Result<Answer> {
-    let (storing, is_work) = (door.clone(), work.ruling.trace.action.queue.is_some());
-    // A waiting claim that lines up behind this job can share its commit.
-    let forewarn = async {
-        if is_work && node.db.keeps_order() {
-            door.targets().iter().for_each(|id| node.hub.forewarn(id));
-        }
-    };
-    join(node.db.write(async move |tx| store(node, tx, &storing, event, &duplicates, &work).await), forewarn).await.0
-}
-
 async fn store(
     node: Node,
     tx: &Tx,
@@ -177,6 +189,10 @@ async fn store(
     let targets = targets.ok_or_else(|| Error::conflict("the webhook has changed"))?;
     let gone = || Code::Gone.because("no live endpoint is left to take this delivery; tell the operator");
     let first = targets.iter().find(|target| target.is_active()).ok_or_else(gone)?;
+    // A guess is charged only now, or an old URL could spend the allowance of the new one.
+    if door.is_guess {
+        node.rates.deliveries.check(webhook)?;
+    }
     let Decided { decision, mut trace } = work.ruling.decide(&targets);
     let count = |stat, name: String| {
         let (webhook, now) = (webhook.clone(), first.now);

@@ -174,8 +174,12 @@ impl Held {
     }
 
     async fn hold_targets(&self, tx: &Tx) -> Result<Vec<Endpoint>> {
-        let targets = routes::hold_targets(tx, &self.webhook.id, &self.targets).await?;
-        let targets = targets.ok_or_else(|| Error::conflict("the webhook's routes have just changed; try again"))?;
+        Endpoint::lock_all(tx, &self.targets, Lock::Shared);
+        let targets = routes::targets(tx, &self.webhook.id).await?;
+        // To lock another now would be to lock out of order.
+        if !targets.iter().all(|target| self.targets.contains(&target.id)) {
+            return Err(Error::conflict("the webhook's routes have just changed; try again"));
+        }
         if targets.is_empty() { Ok(vec![Endpoint::load(tx, &self.webhook.endpoint_id).await?]) } else { Ok(targets) }
     }
 

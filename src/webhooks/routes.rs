@@ -41,18 +41,6 @@ pub(super) async fn targets(tx: &Tx, webhook: &WebhookId) -> Result<Vec<Endpoint
     tx.all(targets, &[webhook]).await
 }
 
-/// The targets under their shared locks, unless `expected` did not name them all. The job must then start again,
-/// since to lock more now would be to lock out of order.
-pub(super) async fn hold_targets(
-    tx: &Tx,
-    webhook: &WebhookId,
-    expected: &[EndpointId],
-) -> Result<Option<Vec<Endpoint>>> {
-    Endpoint::lock_all(tx, expected, Lock::Shared);
-    let targets = targets(tx, webhook).await?;
-    Ok(targets.iter().all(|target| expected.contains(&target.id)).then_some(targets))
-}
-
 /// One of the owner's endpoints. A lane learns nothing from why there is none.
 pub(super) async fn find_endpoint(tx: &Tx, permit: &Permit, reference: &str) -> Result<Option<Endpoint>> {
     match Endpoint::find(tx, &permit.endpoint().owner_id, reference).await {

@@ -1,4 +1,4 @@
-//! MCP over streamable HTTP at `/mcp/{slug}`. Nothing is kept between requests, so any node serves any of them.
+//! MCP over streamable HTTP at `/mcp/{slug}`. No request depends on an earlier one, so any node serves any of them.
 
 mod hosts;
 mod protocol;
@@ -37,16 +37,22 @@ async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>
     let answer = async {
         hosts::check(node, &parts.headers)?;
         let token = http::bearer(&parts.headers).map_err(|e| client.failed(node, e))?;
+        let mut is_charged = false;
         if let Some(guess) = Caller::guess(node, &token).filter(|_| parts.method == Method::POST)
             && let Some(body) = upload.peek(LARGEST_GUESSED).await?.filter(|body| protocol::works_a_lease(body))
             && let Ok(guess) = admit(node, guess, &parts, &resource)
         {
-            let answer = protocol::post(node, &guess, &parts, body).await;
-            if guess.is_certain() {
-                return answer;
+            node.rates.calls.check(&guess.root_id)?;
+            is_charged = true;
+            let answer = protocol::post(node, &guess, &parts, body).await?;
+            if guess.is_certain() || protocol::was_cancelled(&answer) {
+                return Ok(answer);
             }
         }
         let caller = Caller::authenticate(node, &token).await.map_err(|e| client.failed(node, e))?;
+        if !is_charged {
+            node.rates.calls.check(&caller.root_id)?;
+        }
         let caller = admit(node, caller, &parts, &resource)?;
         caller.note_request(node);
         match parts.method {
@@ -62,7 +68,6 @@ async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>
 }
 
 fn admit(node: Node, mut caller: Caller, parts: &Parts, resource: &str) -> Result<Caller> {
-    node.rates.calls.check(&caller.root_id)?;
     let endpoint = caller.endpoint();
     if resource.strip_prefix("/mcp/") != Some(&endpoint.slug) {
         // A 401 has an OAuth client ask for a token for this URL.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use axum::{
-    Json,
+    Extension, Json,
     body::Body,
     http::{HeaderValue, Request, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
@@ -66,7 +66,7 @@ pub async fn post(node: Node, caller: &Caller, parts: &Parts, body: &[u8]) -> Re
     };
     let verb = verb(&message);
     if let Some(verb) = verb.filter(|_| is_plain(parts, &message)) {
-        return Ok(call(node, caller, verb, &mut message, Map::new()).await);
+        return call(node, caller, verb, &mut message, Map::new()).await;
     }
     if ClientJsonRpcMessage::deserialize(&message).is_err() {
         return Ok(refuse(&message["id"], ErrorData::invalid_request("send one JSON-RPC 2.0 message of MCP", None)));
@@ -96,10 +96,10 @@ pub async fn post(node: Node, caller: &Caller, parts: &Parts, body: &[u8]) -> Re
     };
     // rmcp has checked the call and framed an empty result, which is now filled in.
     let framed = axum::body::to_bytes(response.into_body(), usize::MAX).await.map_err(Error::internal)?;
-    Ok(match serde_json::from_slice::<Value>(&framed).map_err(Error::internal)?["result"].take() {
+    match serde_json::from_slice::<Value>(&framed).map_err(Error::internal)?["result"].take() {
         Value::Object(frame) => call(node, caller, verb, &mut message, frame).await,
-        _ => json_response(StatusCode::OK, framed),
-    })
+        _ => Ok(json_response(StatusCode::OK, framed)),
+    }
 }
 
 async fn through_rmcp(lane: Lane, mut parts: Parts, body: Vec<u8>) -> Response {
@@ -154,7 +154,13 @@ fn call_name(caller: &Caller, id: &Value) -> Option<String> {
 
 /// Runs a tool. Its JSON goes into the answer as text, beside the members of `frame`: `rmcp` would
 /// parse it into a tree many times its size.
-async fn call(node: Node, caller: &Caller, verb: Verb, message: &mut Value, mut frame: Map<String, Value>) -> Response {
+async fn call(
+    node: Node,
+    caller: &Caller,
+    verb: Verb,
+    message: &mut Value,
+    mut frame: Map<String, Value>,
+) -> Result<Response> {
     let (arguments, id) = (message["params"]["arguments"].take(), &message["id"]);
     // SDKs keep the connection open when they give up on a call, and a waiting claim must then take nothing.
     let cancelled = async {
@@ -163,10 +169,14 @@ async fn call(node: Node, caller: &Caller, verb: Verb, message: &mut Value, mut 
             None => std::future::pending().await,
         }
     };
-    let outcome = tokio::select! {
+    let (outcome, mark) = tokio::select! {
         biased;
-        () = cancelled => Err(Error::conflict("the client cancelled this call")),
-        outcome = tools::call(node, caller, verb, arguments) => outcome,
+        () = cancelled => (Err(Error::conflict("the client cancelled this call")), Some(Extension(Cancelled))),
+        outcome = tools::call(node, caller, verb, arguments) => match outcome {
+            // Not even the credential could be checked.
+            Err(e) if e.code == Code::Unavailable && !caller.is_certain() => return Err(e),
+            outcome => (outcome, None),
+        },
     };
     frame.retain(|member, _| member != "content" && member != "isError");
     let frame: String = frame.iter().map(|(member, value)| format!("{}:{value},", text(member))).collect();
@@ -183,7 +193,14 @@ async fn call(node: Node, caller: &Caller, verb: Verb, message: &mut Value, mut 
         }
         Err(e) => answer(&e.to_string(), format_args!(r#""isError":true"#)).into(),
     };
-    json_response(StatusCode::OK, body)
+    Ok((mark, json_response(StatusCode::OK, body)).into_response())
+}
+
+#[derive(Clone)]
+struct Cancelled;
+
+pub fn was_cancelled(answer: &Response) -> bool {
+    answer.extensions().get::<Cancelled>().is_some()
 }
 
 #[derive(Clone)]

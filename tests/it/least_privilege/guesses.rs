@@ -1,5 +1,7 @@
 //! A node starts a call on what the key was last time. No caller can tell.
 
+use sha2::{Digest, Sha256};
+
 use super::*;
 
 /// A lane that `node` has just seen at work.
@@ -34,7 +36,8 @@ async fn a_key_that_has_ended_gets_401_whatever_it_asks_and_takes_nothing() {
 #[tokio::test]
 async fn a_change_of_terms_binds_the_next_call() {
     let server = Server::start().await;
-    let lane = seen_by(&server.another_node().await, &server, json!({"queues": ["inbox", "old"]})).await;
+    let node = server.another_node().await;
+    let lane = seen_by(&node, &server, json!({"queues": ["inbox", "old"]})).await;
     let push = async |queue| post(&server, &lane, "todos", json!({"title": "Work", "queue": queue})).await.ok();
     let next = async || lane.ok("claim_next", json!({})).await;
 
@@ -74,4 +77,39 @@ async fn each_call_is_counted_once_and_as_what_it_was() {
     let used = use_of(&server, &lane, "claim_next").await;
     assert_eq!(json!([used["calls"], used["refused"]]), json!([4, 1]));
     assert_eq!(server.get("/history?action=refused:claim_next").await["entries"][0]["count"], 1);
+}
+
+#[tokio::test]
+async fn a_call_that_runs_again_is_charged_to_the_rate_limit_once() {
+    let server = Server::with(&[("MCP_RATE_RPS", "1")]).await;
+    let lane = seen_by(&server, &server, json!({})).await;
+    // The burst is five calls.
+    for _ in 0..4 {
+        lane.refused("complete", json!({}), "invalid_argument").await;
+    }
+}
+
+#[tokio::test]
+async fn a_claim_that_is_cancelled_or_times_out_before_its_key_is_checked_does_not_run_again() {
+    let server = Server::start().await;
+    let Database::Postgres { url, .. } = &*server.db else { return };
+    let lane = seen_by(&server, &server, json!({})).await.in_session().await;
+    let id = lane.deliver(json!({})).await;
+    let (blocker, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
+    tokio::spawn(connection);
+    let key = Sha256::digest(&lane.id).iter().take(7).fold(0, |key, byte| key << 8 | i64::from(*byte));
+    blocker.batch_execute(&format!("SELECT pg_advisory_lock({key})")).await.unwrap();
+
+    let cancel = async {
+        let waiting = "pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
+        eventually("the claim at the lock", async || (server.db.count(waiting).await > 0).then_some(())).await;
+        let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+        send(lane.request(reqwest::Method::POST).json(&cancel)).await.ok();
+    };
+    let (answer, ()) = tokio::join!(lane.refused("claim_next", json!({}), "conflict"), cancel);
+    assert_says(&answer, &["cancelled"]);
+    // Run again, it would get past its credential and fail as a tool.
+    lane.refused("claim_next", json!({}), "503").await;
+    blocker.batch_execute("SELECT pg_advisory_unlock_all()").await.unwrap();
+    assert_eq!(lane.ok("claim_next", json!({})).await["todo"]["id"], id);
 }

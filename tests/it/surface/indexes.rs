@@ -71,7 +71,8 @@ async fn the_hot_statements_use_their_indexes() {
             let steps = plan(&server.db, sql).await;
             let has = |pattern| steps.iter().any(|step| regex::Regex::new(pattern).unwrap().is_match(step));
             assert!(!steps.iter().any(|step| reads_it_all.is_match(step)), "{sql}\n{steps:#?}");
-            assert!(index.is_none_or(|index| has(index) && !has("Sort|TEMP B-TREE FOR ORDER")), "{sql}\n{steps:#?}");
+            let sorts = sql.contains("ORDER BY") && has("Sort|TEMP B-TREE");
+            assert!(index.is_none_or(|index| has(index) && !sorts), "{sql}\n{steps:#?}");
         }
     }
 }

@@ -48,3 +48,18 @@ async fn a_signature_is_checked_by_the_present_secret_and_the_databases_clock() 
     assert_eq!(status("third").await, 401);
     assert_eq!(server.db.count("events").await, 3);
 }
+
+#[tokio::test]
+async fn the_rate_limit_is_charged_once_for_each_delivery_and_never_for_an_old_url() {
+    let server = Server::with(&[("WEBHOOK_RATE_RPS", "1")]).await;
+    let old = Webhook::github(&server, &server.vend(json!({})).await).await;
+    let push = json!({"sender": {"login": "ada"}});
+    // The burst is five deliveries.
+    old.deliver("push", push.clone()).await;
+    let new = Webhook::of(&server, &old.api("POST /rotate", json!({})).await.ok());
+    old.signed("late", "push", "{}").await.refused(404, "no webhook has this URL");
+    for n in 0..4 {
+        new.deliver("push", push.clone()).await;
+        new.api("PUT /trusted-actors", json!({"logins": ["ada", format!("new{n}")]})).await.ok();
+    }
+}
