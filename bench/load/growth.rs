@@ -125,7 +125,7 @@ pub async fn idle(options: &Options) {
 /// The server's CPU time for a delivery, its claim and its completion, on a lane where so many workers wait.
 async fn cpu_ms_to_wake(server: &Server, workers: usize) -> f64 {
     const TODOS: usize = 300;
-    let (lane, done) = (Lane::vend(server, &format!("{workers} waiting"), false, payload()).await, Notify::new());
+    let (lane, done) = (Lane::vend(server, &format!("waiting-{workers}"), false, payload()).await, Notify::new());
     let work = async |_| {
         let connection = &mut Connection::open(server.addr).await;
         loop {
