@@ -28,7 +28,12 @@ const UNNEEDED: &str = "NOT EXISTS (SELECT 1 FROM todos WHERE event_id = events.
 
 /// Runs until the server stops. A round that fails has logged why, and the next tries again.
 pub async fn run(node: Node) {
-    let mut sweeper = Sweeper { node, aged: 0, revisited: 0, counts_at: Time(0) };
+    let mut sweeper = Sweeper {
+        node,
+        aged: 0,
+        revisited: 0,
+        counts_at: Time(0),
+    };
     loop {
         let _ = sweeper.round().await;
         if timeout(PAUSE, node.stopping()).await.is_ok() {
@@ -64,7 +69,12 @@ impl Sweeper {
         }
         self.revisit_events(cutoff).await?;
         if now.since(self.counts_at) >= Span::hours(1) {
-            forget_counts(node, now - retention.max(HOURLY_COUNTS), now - retention.max(DAILY_COUNTS)).await?;
+            forget_counts(
+                node,
+                now - retention.max(HOURLY_COUNTS),
+                now - retention.max(DAILY_COUNTS),
+            )
+            .await?;
             self.counts_at = now;
         }
         Ok(())
@@ -72,7 +82,11 @@ impl Sweeper {
 
     async fn pass_aged_events(&mut self, cutoff: Time) -> Result<usize> {
         let next = events_after(self.node, self.aged).await?;
-        let old: Vec<_> = next.iter().take_while(|(_, at)| *at < cutoff).map(|(id, _)| *id).collect();
+        let old: Vec<_> = next
+            .iter()
+            .take_while(|(_, at)| *at < cutoff)
+            .map(|(id, _)| *id)
+            .collect();
         forget_events(self.node, old.clone()).await?;
         self.aged = old.last().copied().unwrap_or(self.aged);
         Ok(old.len())
@@ -80,7 +94,14 @@ impl Sweeper {
 
     async fn revisit_events(&mut self, cutoff: Time) -> Result<()> {
         let next = events_after(self.node, self.revisited).await?;
-        forget_events(self.node, next.iter().filter(|(_, at)| *at < cutoff).map(|(id, _)| *id).collect()).await?;
+        forget_events(
+            self.node,
+            next.iter()
+                .filter(|(_, at)| *at < cutoff)
+                .map(|(id, _)| *id)
+                .collect(),
+        )
+        .await?;
         self.revisited = next.get(BATCH - 1).map_or(0, |(id, _)| *id);
         Ok(())
     }
@@ -88,17 +109,30 @@ impl Sweeper {
 
 async fn events_after(node: Node, id: EventId) -> Result<Vec<(EventId, Time)>> {
     let next = sql!("SELECT id, received_at FROM events WHERE id > $1 ORDER BY id LIMIT {BATCH}");
-    node.db.read(async move |tx| tx.all(next, &[&id]).await).await
+    node.db
+        .read(async move |tx| tx.all(next, &[&id]).await)
+        .await
 }
 
 async fn forget_todos(node: Node, cutoff: Time) -> Result<usize> {
-    const OLD: &str = "SELECT id FROM todos WHERE state = 'done' AND ended_at < $1 ORDER BY ended_at";
-    if node.db.lookup::<String>(sql!("{OLD} LIMIT 1"), &[&cutoff]).await?.is_none() {
+    const OLD: &str =
+        "SELECT id FROM todos WHERE state = 'done' AND ended_at < $1 ORDER BY ended_at";
+    if node
+        .db
+        .lookup::<String>(sql!("{OLD} LIMIT 1"), &[&cutoff])
+        .await?
+        .is_none()
+    {
         return Ok(0);
     }
     // The row's lock settles a race with a retry: a todo that is being retried is skipped.
-    let forget = sql!("DELETE FROM todos WHERE id IN ({OLD} LIMIT {BATCH} FOR UPDATE SKIP LOCKED) RETURNING event_id");
-    let events: Vec<EventId> = node.db.write(async move |tx| tx.all(forget, &[&cutoff]).await).await?;
+    let forget = sql!(
+        "DELETE FROM todos WHERE id IN ({OLD} LIMIT {BATCH} FOR UPDATE SKIP LOCKED) RETURNING event_id"
+    );
+    let events: Vec<EventId> = node
+        .db
+        .write(async move |tx| tx.all(forget, &[&cutoff]).await)
+        .await?;
     let todos = events.len();
     // An event is older than the end of any of its todos.
     forget_events(node, events).await.map(|()| todos)
@@ -109,8 +143,12 @@ async fn forget_events(node: Node, old: Vec<EventId>) -> Result<()> {
     if old.is_empty() {
         return Ok(());
     }
-    let unneeded = sql!("SELECT id, payload_size FROM events WHERE id IN numbers($1) AND {UNNEEDED}");
-    let unneeded: Vec<(EventId, i64)> = node.db.read(async move |tx| tx.all(unneeded, &[&old]).await).await?;
+    let unneeded =
+        sql!("SELECT id, payload_size FROM events WHERE id IN numbers($1) AND {UNNEEDED}");
+    let unneeded: Vec<(EventId, i64)> = node
+        .db
+        .read(async move |tx| tx.all(unneeded, &[&old]).await)
+        .await?;
     let mut rest = unneeded.into_iter().peekable();
     while rest.peek().is_some() {
         let (mut batch, mut bytes) = (Vec::new(), 0);
@@ -121,9 +159,16 @@ async fn forget_events(node: Node, old: Vec<EventId>) -> Result<()> {
         let forget = async move |tx: &Tx| {
             tx.lock("retention", Lock::Exclusive);
             // A release takes the hold's row too. If it got there first, the next statement sees its todos.
-            tx.execute("DELETE FROM holds WHERE event_id IN numbers($1) AND reason = 'untrusted_actor'", &[&batch])
-                .await?;
-            tx.execute(sql!("DELETE FROM events WHERE id IN numbers($1) AND {UNNEEDED}"), &[&batch]).await
+            tx.execute(
+                "DELETE FROM holds WHERE event_id IN numbers($1) AND reason = 'untrusted_actor'",
+                &[&batch],
+            )
+            .await?;
+            tx.execute(
+                sql!("DELETE FROM events WHERE id IN numbers($1) AND {UNNEEDED}"),
+                &[&batch],
+            )
+            .await
         };
         let events = node.db.write(forget).await?;
         tracing::debug!(events, "forgot old events");
@@ -133,12 +178,19 @@ async fn forget_events(node: Node, old: Vec<EventId>) -> Result<()> {
 
 async fn forget_credentials(node: Node, cutoff: Time) -> Result<usize> {
     const EXPIRED: &str = "SELECT id FROM credentials WHERE expires_at < $1 ORDER BY expires_at";
-    if node.db.lookup::<String>(sql!("{EXPIRED} LIMIT 1"), &[&cutoff]).await?.is_none() {
+    if node
+        .db
+        .lookup::<String>(sql!("{EXPIRED} LIMIT 1"), &[&cutoff])
+        .await?
+        .is_none()
+    {
         return Ok(0);
     }
     let forget = async move |tx: &Tx| {
         tx.lock("retention", Lock::Exclusive);
-        let forget = sql!("DELETE FROM credentials WHERE id IN ({EXPIRED} LIMIT {BATCH} FOR UPDATE SKIP LOCKED)");
+        let forget = sql!(
+            "DELETE FROM credentials WHERE id IN ({EXPIRED} LIMIT {BATCH} FOR UPDATE SKIP LOCKED)"
+        );
         tx.execute(forget, &[&cutoff]).await
     };
     node.db.write(forget).await.map(|count| count as usize)
@@ -152,6 +204,11 @@ async fn forget_counts(node: Node, hourly_cutoff: Time, daily_cutoff: Time) -> R
             AND (last_at < $2 OR last_at < $1 AND stat IN ('created', 'claimed', 'completed', 'lapsed'))
             LIMIT {BATCH} FOR UPDATE SKIP LOCKED)"
     );
-    while node.db.write(async move |tx| tx.execute(forget, &[&hourly_cutoff, &daily_cutoff]).await).await? > 0 {}
+    while node
+        .db
+        .write(async move |tx| tx.execute(forget, &[&hourly_cutoff, &daily_cutoff]).await)
+        .await?
+        > 0
+    {}
     Ok(())
 }

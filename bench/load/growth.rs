@@ -30,9 +30,13 @@ async fn median_ms(mut action: impl AsyncFnMut()) -> f64 {
 /// Todos numbered `from` to `to`, spread evenly over the lanes, half of each lane's pending and half done.
 fn stored_todos(from: usize, to: usize) -> String {
     let now = jiff::Timestamp::now().as_millisecond();
-    let numbers =
-        format!("WITH RECURSIVE numbers (n) AS (SELECT {from} UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {to})");
-    let (event, pending) = (format!("{} + n", 1_000_000_000 + 1000 * from), format!("n / {LANES} % 2 = 0"));
+    let numbers = format!(
+        "WITH RECURSIVE numbers (n) AS (SELECT {from} UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {to})"
+    );
+    let (event, pending) = (
+        format!("{} + n", 1_000_000_000 + 1000 * from),
+        format!("n / {LANES} % 2 = 0"),
+    );
     format!(
         "BEGIN;
          {numbers} INSERT INTO events (id, owner_id, source, title, trust_mode, payload_size, received_at, disposition)
@@ -51,17 +55,40 @@ fn stored_todos(from: usize, to: usize) -> String {
 pub async fn backlog(options: &Options) {
     for store in options.stores() {
         let server = Server::start(store, &[]).await;
-        let lane = Lane::vend(&server, "measured", false, json!({"sender": {"login": "dev"}}).to_string()).await;
-        server.api("POST", "/endpoints/measured/todos", json!({"title": "First"})).await;
+        let lane = Lane::vend(
+            &server,
+            "measured",
+            false,
+            json!({"sender": {"login": "dev"}}).to_string(),
+        )
+        .await;
+        server
+            .api(
+                "POST",
+                "/endpoints/measured/todos",
+                json!({"title": "First"}),
+            )
+            .await;
         for n in 1..LANES {
-            server.api("POST", "/endpoints", json!({"name": format!("lane {n}")})).await;
+            server
+                .api("POST", "/endpoints", json!({"name": format!("lane {n}")}))
+                .await;
         }
         let mut browser = Connection::open(server.addr).await;
         browser
-            .send(&format!("GET {}", path(&server.api("POST", "/login-links", json!({})).await["url"])), "", "")
+            .send(
+                &format!(
+                    "GET {}",
+                    path(&server.api("POST", "/login-links", json!({})).await["url"])
+                ),
+                "",
+                "",
+            )
             .await;
-        let cookie =
-            format!("cookie: sb_session={}\r\n", between(browser.answer().await.0, "sb_session=", ';').unwrap());
+        let cookie = format!(
+            "cookie: sb_session={}\r\n",
+            between(browser.answer().await.0, "sb_session=", ';').unwrap()
+        );
 
         let mut columns = Vec::new();
         for (from, to) in [(0, 10_000), (10_000, 1_000_000)] {
@@ -69,20 +96,42 @@ pub async fn backlog(options: &Options) {
             let connection = &mut Connection::open(server.addr).await;
             // Counts of a large backlog are up to 10 s old; let them catch up.
             for _ in 0..2 {
-                connection.call("GET /api/v1/queues", &server.operator, "").await;
+                connection
+                    .call("GET /api/v1/queues", &server.operator, "")
+                    .await;
                 sleep(Duration::from_secs(if from == 0 { 0 } else { 6 })).await;
             }
             columns.push([
                 median_ms(async || _ = lane.deliver(connection).await).await,
                 median_ms(async || _ = lane.claim(connection, 0).await.unwrap()).await,
                 median_ms(async || _ = lane.call(connection, "list_todos", "{}").await).await,
-                median_ms(async || _ = connection.call("GET /api/v1/queues", &server.operator, "").await).await,
+                median_ms(async || {
+                    _ = connection
+                        .call("GET /api/v1/queues", &server.operator, "")
+                        .await
+                })
+                .await,
                 median_ms(async || _ = connection.call("GET /", &cookie, "").await).await,
-                median_ms(async || _ = connection.call("GET /metrics", &bearer(&json!("bench")), "").await).await,
+                median_ms(async || {
+                    _ = connection
+                        .call("GET /metrics", &bearer(&json!("bench")), "")
+                        .await
+                })
+                .await,
             ]);
         }
         println!("\n| {store:?}, median ms | 10,000 todos | 1,000,000 todos |\n|---|---|---|");
-        for (n, name) in ["Delivery", "Claim", "List", "Queue list", "Board", "/metrics"].iter().enumerate() {
+        for (n, name) in [
+            "Delivery",
+            "Claim",
+            "List",
+            "Queue list",
+            "Board",
+            "/metrics",
+        ]
+        .iter()
+        .enumerate()
+        {
             println!("| {name} | {:.2} | {:.2} |", columns[0][n], columns[1][n]);
         }
     }
@@ -90,23 +139,46 @@ pub async fn backlog(options: &Options) {
 
 pub async fn idle(options: &Options) {
     let files = getrlimit(Resource::Nofile);
-    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
+    setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: files.maximum,
+            ..files
+        },
+    )
+    .unwrap();
     for store in options.stores() {
         let (server, mut streams) = (Server::start(store, &[]).await, Vec::new());
         for n in 0..LANES {
-            let lane = server.api("POST", "/endpoints", json!({"name": format!("lane {n}")})).await;
+            let lane = server
+                .api("POST", "/endpoints", json!({"name": format!("lane {n}")}))
+                .await;
             for _ in 0..5 {
                 let line = format!("GET {}", path(&lane["mcp_url"]));
-                streams.push(Connection::open(server.addr).await.into_stream(&line, &bearer(&lane["token"])).await);
+                streams.push(
+                    Connection::open(server.addr)
+                        .await
+                        .into_stream(&line, &bearer(&lane["token"]))
+                        .await,
+                );
             }
         }
         sleep(Duration::from_secs(2)).await;
         // Long enough for every stream to check its credential once.
         let (before, watched) = (server.cpu_seconds(), 45);
         sleep(Duration::from_secs(watched)).await;
-        let (cpu, memory) = (100.0 * (server.cpu_seconds() - before) / watched as f64, server.memory_mb("VmRSS"));
+        let (cpu, memory) = (
+            100.0 * (server.cpu_seconds() - before) / watched as f64,
+            server.memory_mb("VmRSS"),
+        );
 
-        server.api("POST", "/endpoints/lane%200/todos", json!({"title": "Wake one"})).await;
+        server
+            .api(
+                "POST",
+                "/endpoints/lane%200/todos",
+                json!({"title": "Wake one"}),
+            )
+            .await;
         sleep(Duration::from_secs(3)).await;
         let rang = |stream: &&tokio::net::TcpStream| {
             let mut heard = [0; 4096];
@@ -114,18 +186,33 @@ pub async fn idle(options: &Options) {
                 .try_read(&mut heard)
                 .is_ok_and(|length| String::from_utf8_lossy(&heard[..length]).contains("Wake one"))
         };
-        assert_eq!(streams.iter().filter(rang).count(), 1, "a todo rings one listener");
-        println!("{store:?}: {} idle listeners take {memory:.0} MB and {cpu:.1}% of a core", streams.len());
+        assert_eq!(
+            streams.iter().filter(rang).count(),
+            1,
+            "a todo rings one listener"
+        );
+        println!(
+            "{store:?}: {} idle listeners take {memory:.0} MB and {cpu:.1}% of a core",
+            streams.len()
+        );
         drop(streams);
-        let (few, many) = (cpu_ms_to_wake(&server, 1).await, cpu_ms_to_wake(&server, 900).await);
-        println!("  a todo for a waiting claim takes {few:.1} ms of CPU when 1 waits, and {many:.1} ms when 900 do");
+        let (few, many) = (
+            cpu_ms_to_wake(&server, 1).await,
+            cpu_ms_to_wake(&server, 900).await,
+        );
+        println!(
+            "  a todo for a waiting claim takes {few:.1} ms of CPU when 1 waits, and {many:.1} ms when 900 do"
+        );
     }
 }
 
 /// The server's CPU time for a delivery, its claim and its completion, on a lane where so many workers wait.
 async fn cpu_ms_to_wake(server: &Server, workers: usize) -> f64 {
     const TODOS: usize = 300;
-    let (lane, done) = (Lane::vend(server, &format!("waiting-{workers}"), false, payload()).await, Notify::new());
+    let (lane, done) = (
+        Lane::vend(server, &format!("waiting-{workers}"), false, payload()).await,
+        Notify::new(),
+    );
     let work = async |_| {
         let connection = &mut Connection::open(server.addr).await;
         loop {
@@ -164,16 +251,35 @@ pub async fn steady(options: &Options) {
                 lane.drain(&lane.fill(1000).await.0).await;
                 jobs += 1000;
             }
-            let (rate, [database, wal]) = (f64::from(jobs) / started.elapsed().as_secs_f64(), server.disk_mb().await);
+            let (rate, [database, wal]) = (
+                f64::from(jobs) / started.elapsed().as_secs_f64(),
+                server.disk_mb().await,
+            );
             let row = [rate, server.memory_mb("VmRSS"), database, wal];
-            println!("| {minute} | {} |", row.map(|figure| format!("{figure:.0}")).join(" | "));
+            println!(
+                "| {minute} | {} |",
+                row.map(|figure| format!("{figure:.0}")).join(" | ")
+            );
             minutes.push(row);
         }
         let (last, third) = (minutes.len(), minutes.len() / 3);
-        let sum = |end: usize, column: usize| minutes[end - third..end].iter().map(|row| row[column]).sum::<f64>();
-        let growth = [0, 1, 2, 3].map(|n| format!("{:+.0}%", 100.0 * (sum(last, n) / sum(last - third, n) - 1.0)));
+        let sum = |end: usize, column: usize| {
+            minutes[end - third..end]
+                .iter()
+                .map(|row| row[column])
+                .sum::<f64>()
+        };
+        let growth = [0, 1, 2, 3].map(|n| {
+            format!(
+                "{:+.0}%",
+                100.0 * (sum(last, n) / sum(last - third, n) - 1.0)
+            )
+        });
         if third > 0 {
-            println!("| Last {third}, to the {third} before | {} |", growth.join(" | "));
+            println!(
+                "| Last {third}, to the {third} before | {} |",
+                growth.join(" | ")
+            );
         }
     }
 }

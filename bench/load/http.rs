@@ -17,7 +17,10 @@ impl Connection {
     pub async fn open(addr: SocketAddr) -> Self {
         let socket = TcpStream::connect(addr).await.unwrap();
         socket.set_nodelay(true).unwrap();
-        Self { socket, buffer: Vec::new() }
+        Self {
+            socket,
+            buffer: Vec::new(),
+        }
     }
 
     /// `line` is a method and a path; each of `headers` ends in CRLF.
@@ -42,19 +45,26 @@ impl Connection {
 
     async fn fill(&mut self) {
         self.buffer.reserve(32 << 10);
-        assert!(self.socket.read_buf(&mut self.buffer).await.unwrap() > 0, "the server hung up");
+        assert!(
+            self.socket.read_buf(&mut self.buffer).await.unwrap() > 0,
+            "the server hung up"
+        );
     }
 
     /// The head and body of an answer, which must be a success or a redirect.
     pub async fn answer(&mut self) -> (&str, &str) {
         let start = self.head().await;
         let head = str::from_utf8(&self.buffer[..start]).unwrap();
-        let length: usize = between(head, "content-length: ", '\r').map_or(0, |length| length.parse().unwrap());
+        let length: usize =
+            between(head, "content-length: ", '\r').map_or(0, |length| length.parse().unwrap());
         while self.buffer.len() < start + length {
             self.fill().await;
         }
         let (head, body) = str::from_utf8(&self.buffer).unwrap().split_at(start);
-        assert!(head.starts_with("HTTP/1.1 2") || head.starts_with("HTTP/1.1 3"), "{head}{body}");
+        assert!(
+            head.starts_with("HTTP/1.1 2") || head.starts_with("HTTP/1.1 3"),
+            "{head}{body}"
+        );
         (head, body)
     }
 

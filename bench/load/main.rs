@@ -48,14 +48,21 @@ enum Part {
 
 impl Options {
     fn stores(&self) -> Vec<server::Store> {
-        self.only.map_or(vec![server::Store::Sqlite, server::Store::Postgres], |store| vec![store])
+        self.only.map_or(
+            vec![server::Store::Sqlite, server::Store::Postgres],
+            |store| vec![store],
+        )
     }
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let options = Options::parse();
-    for part in if options.parts.is_empty() { &[Part::Compare] } else { &options.parts[..] } {
+    for part in if options.parts.is_empty() {
+        &[Part::Compare]
+    } else {
+        &options.parts[..]
+    } {
         match part {
             Part::Compare => compare::run(&options).await,
             Part::Backlog => growth::backlog(&options).await,

@@ -44,7 +44,11 @@ fn ten_rules() -> Value {
         r#".size > 1000000"#,
     ];
     let hit = json!({"expr": r#".kind == "push" and .payload.ref == "refs/heads/main""#, "action": {"queue": "inbox"}});
-    misses.iter().map(|expr| json!({"expr": expr, "action": {"drop": true}})).chain([hit]).collect()
+    misses
+        .iter()
+        .map(|expr| json!({"expr": expr, "action": {"drop": true}}))
+        .chain([hit])
+        .collect()
 }
 
 /// A lane with the default grant, fed by a signed GitHub webhook.
@@ -60,17 +64,37 @@ pub struct Lane {
 
 impl Lane {
     pub async fn vend(server: &Server, name: &str, with_rules: bool, body: String) -> Self {
-        let lane = server.api("POST", "/endpoints", json!({"name": name, "webhook": false})).await;
+        let lane = server
+            .api(
+                "POST",
+                "/endpoints",
+                json!({"name": name, "webhook": false}),
+            )
+            .await;
         let source = json!({"source_type": "github", "trusted_actors": {"logins": ["dev"]}});
-        let webhook = server.api("POST", &format!("/endpoints/{name}/webhooks"), source).await;
+        let webhook = server
+            .api("POST", &format!("/endpoints/{name}/webhooks"), source)
+            .await;
         if with_rules {
             let id = webhook["webhook_id"].as_str().unwrap();
-            server.api("PUT", &format!("/webhooks/{id}/rules"), json!({"rules": ten_rules()})).await;
+            server
+                .api(
+                    "PUT",
+                    &format!("/webhooks/{id}/rules"),
+                    json!({"rules": ten_rules()}),
+                )
+                .await;
         }
         let secret = webhook["signing_secret"].as_str().unwrap();
-        let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).unwrap().chain_update(&body).finalize();
-        let (mcp_path, key, ingest) =
-            (path(&lane["mcp_url"]), bearer(&lane["token"]), format!("POST {}", path(&webhook["ingest_url"])));
+        let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes())
+            .unwrap()
+            .chain_update(&body)
+            .finalize();
+        let (mcp_path, key, ingest) = (
+            path(&lane["mcp_url"]),
+            bearer(&lane["token"]),
+            format!("POST {}", path(&webhook["ingest_url"])),
+        );
         Self {
             addr: server.addr,
             mcp_path,
@@ -85,38 +109,75 @@ impl Lane {
     /// Gives the new todo's id.
     pub async fn deliver(&self, connection: &mut Connection) -> String {
         let (n, signature) = (self.sent.replace(self.sent.get() + 1), &self.signature);
-        let headers =
-            format!("x-github-event: push\r\nx-github-delivery: {n}\r\nx-hub-signature-256: sha256={signature}\r\n");
-        between(connection.call(&self.ingest, &headers, &self.body).await, r#""id":""#, '"').unwrap().into()
+        let headers = format!(
+            "x-github-event: push\r\nx-github-delivery: {n}\r\nx-hub-signature-256: sha256={signature}\r\n"
+        );
+        between(
+            connection.call(&self.ingest, &headers, &self.body).await,
+            r#""id":""#,
+            '"',
+        )
+        .unwrap()
+        .into()
     }
 
-    pub async fn call<'a>(&self, connection: &'a mut Connection, verb: &str, arguments: &str) -> &'a str {
+    pub async fn call<'a>(
+        &self,
+        connection: &'a mut Connection,
+        verb: &str,
+        arguments: &str,
+    ) -> &'a str {
         let call = format!(
             r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"{verb}","arguments":{arguments}}}}}"#
         );
-        let headers =
-            format!("{}accept: application/json, text/event-stream\r\nmcp-protocol-version: 2025-11-25\r\n", self.key);
-        let answer = connection.call(&format!("POST {}", self.mcp_path), &headers, &call).await;
+        let headers = format!(
+            "{}accept: application/json, text/event-stream\r\nmcp-protocol-version: 2025-11-25\r\n",
+            self.key
+        );
+        let answer = connection
+            .call(&format!("POST {}", self.mcp_path), &headers, &call)
+            .await;
         assert!(answer.ends_with(r#""isError":false}}"#), "{answer}");
         answer
     }
 
     /// Claims a todo with its whole payload, and gives its id and lease token.
-    pub async fn claim(&self, connection: &mut Connection, wait_seconds: u32) -> Option<[String; 2]> {
-        let answer = self.call(connection, "claim_next", &format!(r#"{{"wait_seconds":{wait_seconds}}}"#)).await;
+    pub async fn claim(
+        &self,
+        connection: &mut Connection,
+        wait_seconds: u32,
+    ) -> Option<[String; 2]> {
+        let answer = self
+            .call(
+                connection,
+                "claim_next",
+                &format!(r#"{{"wait_seconds":{wait_seconds}}}"#),
+            )
+            .await;
         // The first of each is in the result's text, where quotes are escaped.
         let id = between(answer, r#"\"id\":\""#, '\\')?;
-        assert!(answer.len() > 2 * self.body.len(), "a claim came without its payload");
+        assert!(
+            answer.len() > 2 * self.body.len(),
+            "a claim came without its payload"
+        );
         let token = between(&answer[answer.rfind(r#""lease_token""#)?..], r#":""#, '"')?;
         Some([id.into(), token.into()])
     }
 
     pub async fn complete(&self, connection: &mut Connection, [id, token]: &[String; 2]) {
-        self.call(connection, "complete", &format!(r#"{{"id":"{id}","lease_token":"{token}"}}"#)).await;
+        self.call(
+            connection,
+            "complete",
+            &format!(r#"{{"id":"{id}","lease_token":"{token}"}}"#),
+        )
+        .await;
     }
 
     /// Runs `step` on every client until it gives nothing. Gives the ids, sorted, and their rate.
-    async fn together(&self, step: impl AsyncFn(&mut Connection) -> Option<String>) -> (Vec<String>, f64) {
+    async fn together(
+        &self,
+        step: impl AsyncFn(&mut Connection) -> Option<String>,
+    ) -> (Vec<String>, f64) {
         let connections = join_all((0..CLIENTS).map(|_| Connection::open(self.addr))).await;
         let started = Instant::now();
         let client = async |mut connection| {
@@ -134,9 +195,13 @@ impl Lane {
 
     pub async fn fill(&self, jobs: usize) -> (Vec<String>, f64) {
         let end = self.sent.get() + jobs;
-        self.together(
-            async |connection| if self.sent.get() < end { Some(self.deliver(connection).await) } else { None },
-        )
+        self.together(async |connection| {
+            if self.sent.get() < end {
+                Some(self.deliver(connection).await)
+            } else {
+                None
+            }
+        })
         .await
     }
 
@@ -148,10 +213,19 @@ impl Lane {
             claim.into_iter().next()
         };
         let (done, rate) = self.together(work).await;
-        assert!(done == delivered && done.windows(2).all(|pair| pair[0] != pair[1]), "a job was lost or done twice");
+        assert!(
+            done == delivered && done.windows(2).all(|pair| pair[0] != pair[1]),
+            "a job was lost or done twice"
+        );
         let mut connection = Connection::open(self.addr).await;
         for state in ["pending", "claimed", "failed"] {
-            let left = self.call(&mut connection, "list_todos", &format!(r#"{{"state":"{state}"}}"#)).await;
+            let left = self
+                .call(
+                    &mut connection,
+                    "list_todos",
+                    &format!(r#"{{"state":"{state}"}}"#),
+                )
+                .await;
             assert!(left.contains(r#""todos":[]"#), "{left}");
         }
         rate
@@ -159,7 +233,10 @@ impl Lane {
 
     /// The median time in ms from starting to send a delivery to a waiting worker holding its todo.
     pub async fn latency(&self) -> f64 {
-        let (mut sender, mut worker) = (Connection::open(self.addr).await, Connection::open(self.addr).await);
+        let (mut sender, mut worker) = (
+            Connection::open(self.addr).await,
+            Connection::open(self.addr).await,
+        );
         let mut samples = Vec::new();
         for _ in 0..200 {
             let wait = async { (self.claim(&mut worker, 10).await.unwrap(), Instant::now()) };

@@ -55,18 +55,32 @@ pub struct Caller {
 
 impl Caller {
     pub async fn authenticate(node: Node, token: &Secret) -> Result<Self> {
-        let found = Self::from_row(node.db.lookup(sql!("{}", lookup("hash")), &[&token.hash()]).await?, None);
+        let found = Self::from_row(
+            node.db
+                .lookup(sql!("{}", lookup("hash")), &[&token.hash()])
+                .await?,
+            None,
+        );
         Self::remember(token, found.as_ref().ok());
         found
     }
 
     /// The same credential's authority now.
     pub async fn refresh(&self, node: Node) -> Result<Self> {
-        Self::from_row(node.db.lookup(sql!("{}", lookup("id")), &[&self.credential_id]).await?, self.session.clone())
+        Self::from_row(
+            node.db
+                .lookup(sql!("{}", lookup("id")), &[&self.credential_id])
+                .await?,
+            self.session.clone(),
+        )
     }
 
     pub(super) async fn refresh_in(&self, tx: &Tx) -> Result<Self> {
-        Self::from_row(tx.optional(sql!("{}", lookup("id")), &[&self.credential_id]).await?, self.session.clone())
+        Self::from_row(
+            tx.optional(sql!("{}", lookup("id")), &[&self.credential_id])
+                .await?,
+            self.session.clone(),
+        )
     }
 
     fn from_row(found: Option<Found>, session: Option<String>) -> Result<Self> {
@@ -75,7 +89,14 @@ impl Caller {
                 .because("this credential is unknown, expired, rotated or revoked; ask the operator for a new one")
         };
         let (held, expiries, endpoint) = found.ok_or_else(refused)?;
-        let expires_at = [earliest(expiries), endpoint.terms.expires_at, held.lease_end].into_iter().flatten().min();
+        let expires_at = [
+            earliest(expiries),
+            endpoint.terms.expires_at,
+            held.lease_end,
+        ]
+        .into_iter()
+        .flatten()
+        .min();
         let works = match held.kind {
             Kind::Key | Kind::Oauth => true,
             Kind::TodoToken => held.lease_end.is_some(),
@@ -84,10 +105,28 @@ impl Caller {
         if !works || !endpoint.is_active() || expires_at.is_some_and(|end| end <= endpoint.now) {
             return Err(refused());
         }
-        let verbs = held.verb_limit.map_or(endpoint.terms.verbs, |limit| limit & endpoint.terms.verbs);
-        let Held { id: credential_id, kind, root_id, todo_id, .. } = held;
+        let verbs = held
+            .verb_limit
+            .map_or(endpoint.terms.verbs, |limit| limit & endpoint.terms.verbs);
+        let Held {
+            id: credential_id,
+            kind,
+            root_id,
+            todo_id,
+            ..
+        } = held;
         let endpoint = Arc::new(endpoint);
-        Ok(Self { endpoint, credential_id, kind, root_id, todo_id, expires_at, session, verbs, guess: None })
+        Ok(Self {
+            endpoint,
+            credential_id,
+            kind,
+            root_id,
+            todo_id,
+            expires_at,
+            session,
+            verbs,
+            guess: None,
+        })
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -105,7 +144,8 @@ impl Caller {
     }
 
     pub fn note_request(&self, node: Node) {
-        node.tally.add(Stat::Seen, &self.endpoint.id, "", self.endpoint.now);
+        node.tally
+            .add(Stat::Seen, &self.endpoint.id, "", self.endpoint.now);
     }
 
     /// Decides a call and counts it.
@@ -114,8 +154,13 @@ impl Caller {
         if !self.is_certain() {
             return permit;
         }
-        let stat = if permit.is_ok() { Stat::Called } else { Stat::Refused };
-        node.tally.add(stat, &self.endpoint.id, verb.name(), self.endpoint.now);
+        let stat = if permit.is_ok() {
+            Stat::Called
+        } else {
+            Stat::Refused
+        };
+        node.tally
+            .add(stat, &self.endpoint.id, verb.name(), self.endpoint.now);
         permit.inspect_err(|_| self.note_refusal(node, verb))
     }
 
@@ -123,15 +168,22 @@ impl Caller {
         if self.verbs.has(verb) {
             return Ok(Permit::for_caller(self.clone(), verb));
         }
-        let add = format!("`switchboard endpoint edit {} --add-verbs {verb}`", self.endpoint.slug);
+        let add = format!(
+            "`switchboard endpoint edit {} --add-verbs {verb}`",
+            self.endpoint.slug
+        );
         Err(Error::forbidden(match self.kind {
             Kind::TodoToken if !Grant::for_one_todo().has(verb) => {
                 format!("{verb} is not open to a todo token, which only works on its own todo")
             }
             _ if self.endpoint.terms.verbs.has(verb) => {
-                format!("{verb} was not approved for this credential; the operator can approve a new one that has it")
+                format!(
+                    "{verb} was not approved for this credential; the operator can approve a new one that has it"
+                )
             }
-            _ => format!("{verb} is not in this endpoint's grant; the operator can add it with {add}"),
+            _ => format!(
+                "{verb} is not in this endpoint's grant; the operator can add it with {add}"
+            ),
         }))
     }
 

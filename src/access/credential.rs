@@ -9,7 +9,18 @@ use crate::{
     db::{Signal, Tx, word_columns},
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Kind {
@@ -49,7 +60,8 @@ pub(super) const LINEAGE: &str = "credentials
     LEFT JOIN credentials grandparent ON grandparent.id = parent.parent_id";
 
 /// The expiries along a [`LINEAGE`], to be read as [`Expiries`].
-pub(super) const EXPIRIES: &str = "credentials.expires_at, parent.expires_at, grandparent.expires_at";
+pub(super) const EXPIRIES: &str =
+    "credentials.expires_at, parent.expires_at, grandparent.expires_at";
 
 pub(super) type Expiries = (Option<Time>, Option<Time>, Option<Time>);
 

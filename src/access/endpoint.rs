@@ -60,20 +60,27 @@ impl Endpoint {
 
     /// Whether work that was begun on one of two readings of an active endpoint stands under the other.
     pub fn is_like(&self, other: &Self) -> bool {
-        (&self.terms, &self.pauses, self.has_hooks) == (&other.terms, &other.pauses, other.has_hooks)
+        (&self.terms, &self.pauses, self.has_hooks)
+            == (&other.terms, &other.pauses, other.has_hooks)
     }
 
     pub fn require_active(&self) -> Result<()> {
         if self.is_active() {
             return Ok(());
         }
-        Err(Error::conflict(format!("{} is {}; vend a new endpoint and use that", self.slug, self.state())))
+        Err(Error::conflict(format!(
+            "{} is {}; vend a new endpoint and use that",
+            self.slug,
+            self.state()
+        )))
     }
 
     /// The trimmed name of one of this endpoint's queues; its first when none is named.
     pub fn queue(&self, named: Option<&str>) -> Result<String> {
         let queues = &self.terms.queues;
-        let found = queues.iter().find(|own| named.is_none_or(|name| *own == name.trim()));
+        let found = queues
+            .iter()
+            .find(|own| named.is_none_or(|name| *own == name.trim()));
         found.cloned().ok_or_else(|| {
             let (name, slug) = (quoted(named.unwrap_or_default()), &self.slug);
             Error::forbidden(format!(
@@ -84,7 +91,11 @@ impl Endpoint {
     }
 
     pub async fn load(tx: &Tx, id: &EndpointId) -> Result<Self> {
-        tx.one(sql!("SELECT {} FROM endpoints WHERE id = $1", Endpoint::COLUMNS), &[id]).await
+        tx.one(
+            sql!("SELECT {} FROM endpoints WHERE id = $1", Endpoint::COLUMNS),
+            &[id],
+        )
+        .await
     }
 
     /// Loads it under its lock: shared to rely on it for the rest of the job, exclusive to change it.
@@ -95,19 +106,31 @@ impl Endpoint {
 
     /// Locks several in the one order that cannot deadlock.
     pub fn lock_all<'a>(tx: &Tx, ids: impl IntoIterator<Item = &'a EndpointId>, lock: Lock) {
-        ids.into_iter().collect::<std::collections::BTreeSet<_>>().into_iter().for_each(|id| tx.lock(id, lock));
+        ids.into_iter()
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .for_each(|id| tx.lock(id, lock));
     }
 
     /// All of an owner's, oldest first.
     pub async fn all(tx: &Tx, owner: &OwnerId) -> Result<Vec<Self>> {
-        tx.all(sql!("SELECT {} FROM endpoints WHERE owner_id = $1 ORDER BY id", Endpoint::COLUMNS), &[owner]).await
+        tx.all(
+            sql!(
+                "SELECT {} FROM endpoints WHERE owner_id = $1 ORDER BY id",
+                Endpoint::COLUMNS
+            ),
+            &[owner],
+        )
+        .await
     }
 
     /// An owner's endpoint by slug, id or agent name. Among namesakes, the one that is active.
     pub async fn find(tx: &Tx, owner: &OwnerId, reference: &str) -> Result<Self> {
         let reference = reference.trim();
-        let by_key =
-            sql!("SELECT {} FROM endpoints WHERE (slug = $2 OR id = $2) AND owner_id || '' = $1", Endpoint::COLUMNS);
+        let by_key = sql!(
+            "SELECT {} FROM endpoints WHERE (slug = $2 OR id = $2) AND owner_id || '' = $1",
+            Endpoint::COLUMNS
+        );
         if let Some(endpoint) = tx.optional(by_key, &[owner, &reference]).await? {
             return Ok(endpoint);
         }
@@ -133,8 +156,10 @@ impl Endpoint {
     }
 
     pub async fn named(tx: &Tx, owner: &OwnerId, name: &str) -> Result<Vec<Self>> {
-        let named =
-            sql!("SELECT {} FROM endpoints WHERE owner_id = $1 AND agent_name = $2 ORDER BY id", Endpoint::COLUMNS);
+        let named = sql!(
+            "SELECT {} FROM endpoints WHERE owner_id = $1 AND agent_name = $2 ORDER BY id",
+            Endpoint::COLUMNS
+        );
         tx.all(named, &[owner, &name]).await
     }
 
@@ -147,6 +172,11 @@ impl Endpoint {
     /// For a change that matters to nobody who waits. A lane must not be able to wake all its waiters at will.
     pub async fn save_quietly(&self, tx: &Tx) -> Result<()> {
         let save = "UPDATE endpoints SET terms = $2, pauses = $3, revoked_at = $4 WHERE id = $1";
-        tx.execute(save, &[&self.id, &self.terms, &self.pauses, &self.revoked_at]).await.map(drop)
+        tx.execute(
+            save,
+            &[&self.id, &self.terms, &self.pauses, &self.revoked_at],
+        )
+        .await
+        .map(drop)
     }
 }

@@ -27,23 +27,38 @@ impl Grant {
 
     /// The most that a todo token may hold.
     pub fn for_one_todo() -> Self {
-        Self::from_iter([Verb::GetTodo, Verb::Complete, Verb::Fail, Verb::Release, Verb::Heartbeat])
+        Self::from_iter([
+            Verb::GetTodo,
+            Verb::Complete,
+            Verb::Fail,
+            Verb::Release,
+            Verb::Heartbeat,
+        ])
     }
 
     pub fn family(family: Family) -> Self {
-        Verb::ALL.iter().copied().filter(|verb| verb.family() == family).collect()
+        Verb::ALL
+            .iter()
+            .copied()
+            .filter(|verb| verb.family() == family)
+            .collect()
     }
 
     /// Notify-hook verbs are in none: they make the server call out, so they are granted by name.
     pub fn presets() -> [(&'static str, Self); 3] {
         let admin = Self::family(Family::WebhookAdmin);
-        [("todo", Self::family(Family::Todo)), ("webhook-admin", admin), ("all", Self::standard() | admin)]
+        [
+            ("todo", Self::family(Family::Todo)),
+            ("webhook-admin", admin),
+            ("all", Self::standard() | admin),
+        ]
     }
 
     /// Reads lists of verbs and presets. It refuses whatever it would otherwise have to leave out.
     pub fn resolve<S: AsRef<str>>(lists: &[S]) -> Result<Self> {
-        let grant =
-            entries(lists).try_fold(Self::default(), |grant, word| Ok::<_, Error>(grant | Self::named(word)?))?;
+        let grant = entries(lists).try_fold(Self::default(), |grant, word| {
+            Ok::<_, Error>(grant | Self::named(word)?)
+        })?;
         if grant.is_empty() {
             return Err(Error::invalid(format!(
                 "the verb list names no verb; name some, or a preset: {}",
@@ -54,15 +69,24 @@ impl Grant {
     }
 
     fn named(word: &str) -> Result<Self> {
-        let known = || Verb::ALL.iter().map(|verb| (verb.name(), Self::from_iter([*verb]))).chain(Self::presets());
-        known().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, grant)| grant).ok_or_else(|| {
-            let guess = nearest(&word.to_lowercase(), known().map(|(name, _)| name)).unwrap_or_default();
-            Error::invalid(format!(
-                "unknown verb {}; did you mean {guess}? The presets are {}",
-                quoted(word),
-                preset_names()
-            ))
-        })
+        let known = || {
+            Verb::ALL
+                .iter()
+                .map(|verb| (verb.name(), Self::from_iter([*verb])))
+                .chain(Self::presets())
+        };
+        known()
+            .find(|(name, _)| name.eq_ignore_ascii_case(word))
+            .map(|(_, grant)| grant)
+            .ok_or_else(|| {
+                let guess = nearest(&word.to_lowercase(), known().map(|(name, _)| name))
+                    .unwrap_or_default();
+                Error::invalid(format!(
+                    "unknown verb {}; did you mean {guess}? The presets are {}",
+                    quoted(word),
+                    preset_names()
+                ))
+            })
     }
 
     pub fn has(self, verb: Verb) -> bool {
@@ -83,7 +107,10 @@ impl Grant {
 
     /// In canonical order.
     pub fn iter(self) -> impl Iterator<Item = Verb> {
-        Verb::ALL.iter().copied().filter(move |verb| self.has(*verb))
+        Verb::ALL
+            .iter()
+            .copied()
+            .filter(move |verb| self.has(*verb))
     }
 
     pub fn names(self) -> Vec<String> {
@@ -92,7 +119,9 @@ impl Grant {
 
     /// `10`, or `33 (19 webhook-admin, 4 notify-hook)`.
     pub fn headline(self) -> String {
-        let risky = self.risky_families().map(|family| format!("{} {family}", (self & Self::family(family)).len()));
+        let risky = self
+            .risky_families()
+            .map(|family| format!("{} {family}", (self & Self::family(family)).len()));
         match risky.collect::<Vec<_>>().join(", ") {
             risky if risky.is_empty() => self.len().to_string(),
             risky => format!("{} ({risky})", self.len()),
@@ -101,7 +130,10 @@ impl Grant {
 
     /// The families held that come with a warning.
     pub fn risky_families(self) -> impl Iterator<Item = Family> {
-        Family::VARIANTS.iter().copied().filter(move |family| family.warning().is_some() && self.has_any(*family))
+        Family::VARIANTS
+            .iter()
+            .copied()
+            .filter(move |family| family.warning().is_some() && self.has_any(*family))
     }
 }
 
@@ -111,7 +143,11 @@ fn preset_names() -> String {
 
 impl FromIterator<Verb> for Grant {
     fn from_iter<I: IntoIterator<Item = Verb>>(verbs: I) -> Self {
-        Self(verbs.into_iter().fold(0, |bits, verb| bits | 1 << verb as u8))
+        Self(
+            verbs
+                .into_iter()
+                .fold(0, |bits, verb| bits | 1 << verb as u8),
+        )
     }
 }
 
@@ -189,8 +225,19 @@ pub struct Listed {
 }
 
 pub fn catalogue() -> Catalogue {
-    let verbs = Verb::ALL.iter().map(|&name| Listed { name, family: name.family(), summary: name.summary() }).collect();
-    Catalogue { verbs, presets: Grant::presets().into(), default: Grant::standard() }
+    let verbs = Verb::ALL
+        .iter()
+        .map(|&name| Listed {
+            name,
+            family: name.family(),
+            summary: name.summary(),
+        })
+        .collect();
+    Catalogue {
+        verbs,
+        presets: Grant::presets().into(),
+        default: Grant::standard(),
+    }
 }
 
 #[cfg(test)]
@@ -199,10 +246,20 @@ mod tests {
 
     #[test]
     fn all_is_29_verbs_with_the_admin_family_in_one_slice_and_no_notify_hook() {
-        let mut families: Vec<_> = Grant::resolve(&["all"]).unwrap().iter().map(Verb::family).collect();
-        assert_eq!((Verb::ALL.len(), families.len(), Grant::standard().len()), (33, 29, 10));
+        let mut families: Vec<_> = Grant::resolve(&["all"])
+            .unwrap()
+            .iter()
+            .map(Verb::family)
+            .collect();
+        assert_eq!(
+            (Verb::ALL.len(), families.len(), Grant::standard().len()),
+            (33, 29, 10)
+        );
         families.dedup();
-        assert_eq!(families, [Family::Todo, Family::WebhookAdmin, Family::Lease]);
+        assert_eq!(
+            families,
+            [Family::Todo, Family::WebhookAdmin, Family::Lease]
+        );
     }
 
     #[test]
@@ -215,19 +272,31 @@ mod tests {
     fn nothing_narrows_silently() {
         let error = Grant::resolve(&["claim,complet"]).unwrap_err().message;
         assert!(
-            ["\"complet\"", "mean complete?", "todo, webhook-admin, all"].iter().all(|part| error.contains(part)),
+            ["\"complet\"", "mean complete?", "todo, webhook-admin, all"]
+                .iter()
+                .all(|part| error.contains(part)),
             "{error}"
         );
-        assert!(["", ",", " , "].iter().all(|list| Grant::resolve(&[list]).is_err()));
+        assert!(
+            ["", ",", " , "]
+                .iter()
+                .all(|list| Grant::resolve(&[list]).is_err())
+        );
     }
 
     #[test]
     fn any_list_is_refused_or_grants_just_what_it_names() {
-        crate::base::for_all("([ ,]{0,3}(claim|CLAIM_next|fail|replay_webhook_event|\\PC{0,90})){0,4}", |list| {
-            let named = |verb: Verb| list.split(',').any(|entry| entry.trim().eq_ignore_ascii_case(verb.name()));
-            if let Ok(grant) = Grant::resolve(&[&list]) {
-                assert!(Verb::ALL.iter().all(|&verb| grant.has(verb) == named(verb)));
-            }
-        });
+        crate::base::for_all(
+            "([ ,]{0,3}(claim|CLAIM_next|fail|replay_webhook_event|\\PC{0,90})){0,4}",
+            |list| {
+                let named = |verb: Verb| {
+                    list.split(',')
+                        .any(|entry| entry.trim().eq_ignore_ascii_case(verb.name()))
+                };
+                if let Ok(grant) = Grant::resolve(&[&list]) {
+                    assert!(Verb::ALL.iter().all(|&verb| grant.has(verb) == named(verb)));
+                }
+            },
+        );
     }
 }

@@ -5,7 +5,9 @@ use super::{
     credential::{EXPIRIES, Expiries, Kind, LINEAGE, earliest},
 };
 use crate::{
-    base::{Code, CredentialId, EndpointId, Error, OwnerId, Result, Secret, Time, sha256, text::quoted},
+    base::{
+        Code, CredentialId, EndpointId, Error, OwnerId, Result, Secret, Time, sha256, text::quoted,
+    },
     db::{record, sql},
     node::Node,
 };
@@ -68,38 +70,84 @@ impl Operator {
     /// Leave to act on the endpoint with this slug, id or name, whatever its grant and state.
     pub async fn on(&self, node: Node, reference: &str) -> Result<Permit> {
         let (owner, reference) = (self.owner_id.clone(), reference.to_owned());
-        let endpoint = node.db.probe(async move |tx| Endpoint::find(tx, &owner, &reference).await).await?;
+        let endpoint = node
+            .db
+            .probe(async move |tx| Endpoint::find(tx, &owner, &reference).await)
+            .await?;
         Ok(Permit::for_operator(self.clone(), endpoint))
     }
 
     pub async fn on_todo(&self, node: Node, id: &str) -> Result<Permit> {
-        self.on_holder(node, "todo", "SELECT endpoint_id FROM todos WHERE id = $1", id).await
+        self.on_holder(
+            node,
+            "todo",
+            "SELECT endpoint_id FROM todos WHERE id = $1",
+            id,
+        )
+        .await
     }
 
     pub async fn on_webhook(&self, node: Node, id: &str) -> Result<Permit> {
-        self.on_holder(node, "webhook", "SELECT endpoint_id FROM webhooks WHERE id = $1", id).await
+        self.on_holder(
+            node,
+            "webhook",
+            "SELECT endpoint_id FROM webhooks WHERE id = $1",
+            id,
+        )
+        .await
     }
 
     pub async fn on_hook(&self, node: Node, id: &str) -> Result<Permit> {
-        self.on_holder(node, "hook", "SELECT endpoint_id FROM hooks WHERE id = $1", id).await
+        self.on_holder(
+            node,
+            "hook",
+            "SELECT endpoint_id FROM hooks WHERE id = $1",
+            id,
+        )
+        .await
     }
 
     /// Leave to act on the endpoint that holds something. Another owner's is missing, like one that is.
-    async fn on_holder(&self, node: Node, noun: &str, holder: &'static str, id: &str) -> Result<Permit> {
+    async fn on_holder(
+        &self,
+        node: Node,
+        noun: &str,
+        holder: &'static str,
+        id: &str,
+    ) -> Result<Permit> {
         let missing = || Error::not_found(format!("no {noun} {}", quoted(id)));
-        let holder: EndpointId = node.db.lookup(holder, &[&id.trim()]).await?.ok_or_else(missing)?;
-        self.permit(node.db.probe(async move |tx| Endpoint::load(tx, &holder).await).await?).ok_or_else(missing)
+        let holder: EndpointId = node
+            .db
+            .lookup(holder, &[&id.trim()])
+            .await?
+            .ok_or_else(missing)?;
+        self.permit(
+            node.db
+                .probe(async move |tx| Endpoint::load(tx, &holder).await)
+                .await?,
+        )
+        .ok_or_else(missing)
     }
 
     /// True only the first time that this session presents `form`, on any node.
     pub async fn spend(&self, node: Node, form: &str) -> Result<bool> {
-        let (Self { id: session, owner_id, .. }, hash) = (self.clone(), sha256(format!("{} {form}", self.id)));
+        let (
+            Self {
+                id: session,
+                owner_id,
+                ..
+            },
+            hash,
+        ) = (self.clone(), sha256(format!("{} {form}", self.id)));
         let spend = "INSERT INTO credentials (id, hash, kind, owner_id, parent_id, created_at)
             VALUES ($1, $2, $3, $4, $5, now_ms()) ON CONFLICT DO NOTHING";
         let id = CredentialId::mint();
         Ok(node
             .db
-            .write(async move |tx| tx.execute(spend, &[&id, &hash, &Kind::Form, &owner_id, &session]).await)
+            .write(async move |tx| {
+                tx.execute(spend, &[&id, &hash, &Kind::Form, &owner_id, &session])
+                    .await
+            })
             .await?
             == 1)
     }

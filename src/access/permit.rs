@@ -23,11 +23,17 @@ enum Holder {
 
 impl Permit {
     pub(super) fn for_caller(caller: Caller, verb: Verb) -> Self {
-        Self { endpoint: caller.endpoint.clone(), holder: Holder::Caller(Arc::new(caller), verb) }
+        Self {
+            endpoint: caller.endpoint.clone(),
+            holder: Holder::Caller(Arc::new(caller), verb),
+        }
     }
 
     pub(super) fn for_operator(operator: Operator, endpoint: Endpoint) -> Self {
-        Self { endpoint: Arc::new(endpoint), holder: Holder::Operator(operator) }
+        Self {
+            endpoint: Arc::new(endpoint),
+            holder: Holder::Operator(operator),
+        }
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -51,7 +57,10 @@ impl Permit {
 
     /// False for a todo token and any todo but its own, which history then shows as a refusal.
     pub fn reaches(&self, node: Node, todo: &TodoId) -> bool {
-        let is_anothers = self.caller().and_then(|caller| caller.todo_id.as_ref()).is_some_and(|own| own != todo);
+        let is_anothers = self
+            .caller()
+            .and_then(|caller| caller.todo_id.as_ref())
+            .is_some_and(|own| own != todo);
         if is_anothers {
             self.note_refusal(node);
         }
@@ -75,9 +84,10 @@ impl Permit {
                 caller.confirm(&found, *verb)?;
                 found.allow(*verb)
             }
-            Holder::Operator(operator) => {
-                Ok(Self::for_operator(operator.clone(), Endpoint::load(tx, &self.endpoint.id).await?))
-            }
+            Holder::Operator(operator) => Ok(Self::for_operator(
+                operator.clone(),
+                Endpoint::load(tx, &self.endpoint.id).await?,
+            )),
         }
     }
 }

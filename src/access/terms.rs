@@ -40,7 +40,17 @@ pub struct Budget {
 }
 
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum, strum::Display,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+    strum::Display,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -61,7 +71,8 @@ impl Terms {
     }
 
     pub fn lease(&self) -> Span {
-        self.default_lease_ttl_seconds.map_or(Self::STANDARD_LEASE, Span)
+        self.default_lease_ttl_seconds
+            .map_or(Self::STANDARD_LEASE, Span)
     }
 
     pub fn attempts_allowed(&self) -> i64 {
@@ -92,9 +103,15 @@ impl Terms {
 pub fn queue_name(written: &str) -> Result<String> {
     let name = written.trim();
     if name.eq_ignore_ascii_case("quarantine") {
-        return Err(Error::invalid("the queue name quarantine is reserved for held deliveries; choose another"));
+        return Err(Error::invalid(
+            "the queue name quarantine is reserved for held deliveries; choose another",
+        ));
     }
-    if !(1..=64).contains(&name.len()) || !name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:".contains(c)) {
+    if !(1..=64).contains(&name.len())
+        || !name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._-/:".contains(c))
+    {
         return Err(Error::invalid(format!(
             "{} is not a queue name; use 1 to 64 letters, digits and ._-/:",
             quoted(name)

@@ -4,7 +4,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::VariantArray,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -23,9 +32,9 @@ impl Family {
             Self::WebhookAdmin => Some(
                 "this credential can change or read webhooks, routing and event history, which reach past its own lane.",
             ),
-            Self::NotifyHook => {
-                Some("this credential can manage notify hooks, which make the server call a URL that it chooses.")
-            }
+            Self::NotifyHook => Some(
+                "this credential can manage notify hooks, which make the server call a URL that it chooses.",
+            ),
         }
     }
 }
@@ -105,7 +114,15 @@ catalogue! {
 impl Verb {
     /// Whether it starts, renews or ends a lease. These are most of all calls.
     pub fn works_a_lease(self) -> bool {
-        matches!(self, Self::Claim | Self::ClaimNext | Self::Heartbeat | Self::Complete | Self::Fail | Self::Release)
+        matches!(
+            self,
+            Self::Claim
+                | Self::ClaimNext
+                | Self::Heartbeat
+                | Self::Complete
+                | Self::Fail
+                | Self::Release
+        )
     }
 
     pub fn name(self) -> &'static str {

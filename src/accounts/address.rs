@@ -32,7 +32,10 @@ pub fn same(one: &str, other: &str) -> bool {
 pub fn base_url_for(node: Node, host: Option<&str>) -> String {
     let base = node.base_url();
     let asked = host.and_then(|host| Url::parse(&format!("http://{host}")).ok());
-    asked.map(|url| url.origin().ascii_serialization()).filter(|asked| same(asked, &base)).unwrap_or(base)
+    asked
+        .map(|url| url.origin().ascii_serialization())
+        .filter(|asked| same(asked, &base))
+        .unwrap_or(base)
 }
 
 /// Pages, cookies and `/.well-known` all start at the root of a host. Keys and ingest URLs work under any path.

@@ -33,7 +33,10 @@ impl LocalLogin {
     pub async fn set_up(node: Node, data_dir: &Path) -> Result<()> {
         if !node.settings.local_login {
             node.db
-                .write(async |tx| tx.execute("DELETE FROM credentials WHERE kind = $1", &[&Kind::Local]).await)
+                .write(async |tx| {
+                    tx.execute("DELETE FROM credentials WHERE kind = $1", &[&Kind::Local])
+                        .await
+                })
                 .await?;
             return files::remove(&Self::path(data_dir));
         }
@@ -54,6 +57,12 @@ impl LocalLogin {
                 node.db.write(async move |tx| new.mint(tx).await).await?.1
             }
         };
-        files::write_private(&Self::path(data_dir), &json::text(&Self { base_url: node.local_url(), access_token }))
+        files::write_private(
+            &Self::path(data_dir),
+            &json::text(&Self {
+                base_url: node.local_url(),
+                access_token,
+            }),
+        )
     }
 }

@@ -34,20 +34,32 @@ record! {
 
 /// Applies the sign-in settings to the owners, before the server takes a request.
 pub async fn start(node: Node) -> Result<()> {
-    let (list, issuer) = (AllowList::of(&node.settings)?, oidc::issuer(&node.settings)?);
+    let (list, issuer) = (
+        AllowList::of(&node.settings)?,
+        oidc::issuer(&node.settings)?,
+    );
     if issuer.is_some() {
         address::require_root(node)?;
     }
     let apply = async move |tx: &Tx| {
         tx.lock("people", Lock::Exclusive);
-        for person in tx.all::<Person>(sql!("SELECT {} FROM people", Person::COLUMNS), &[]).await? {
-            let known = issuer.as_ref().is_some_and(|issuer| **issuer == person.issuer);
-            person.set_suspended(tx, !(known && list.admits(person.email.as_deref()))).await?;
+        for person in tx
+            .all::<Person>(sql!("SELECT {} FROM people", Person::COLUMNS), &[])
+            .await?
+        {
+            let known = issuer
+                .as_ref()
+                .is_some_and(|issuer| **issuer == person.issuer);
+            person
+                .set_suspended(tx, !(known && list.admits(person.email.as_deref())))
+                .await?;
         }
         // Whoever signed in under an earlier owner email is the local owner no longer.
         let former = "DELETE FROM credentials WHERE owner_id = $1 AND kind = $2 AND name <> $3";
         let owner_email = issuer.and(list.owner_email).unwrap_or_default();
-        tx.execute(former, &[&local_owner(), &Kind::Browser, &owner_email]).await.map(drop)
+        tx.execute(former, &[&local_owner(), &Kind::Browser, &owner_email])
+            .await
+            .map(drop)
     };
     node.db.write(apply).await
 }
@@ -57,7 +69,11 @@ impl Person {
         if self.suspended == suspended {
             return Ok(());
         }
-        tx.execute("UPDATE owners SET suspended = $2 WHERE id = $1", &[&self.owner_id, &suspended]).await?;
+        tx.execute(
+            "UPDATE owners SET suspended = $2 WHERE id = $1",
+            &[&self.owner_id, &suspended],
+        )
+        .await?;
         for endpoint in Endpoint::all(tx, &self.owner_id).await? {
             tx.wake(Signal::Access(endpoint.id));
         }
@@ -76,23 +92,42 @@ impl Person {
 
 /// Gives a session's cookie to someone whom the list admits, and makes an owner for a newcomer.
 pub(super) async fn sign_in(node: Node, identity: Identity) -> Result<Secret> {
-    let (list, Identity { issuer, subject, email }) = (AllowList::of(&node.settings)?, identity);
+    let (
+        list,
+        Identity {
+            issuer,
+            subject,
+            email,
+        },
+    ) = (AllowList::of(&node.settings)?, identity);
     let email = email.map(|email| email.to_ascii_lowercase());
     let refusal = Error::forbidden(match &email {
         Some(email) => {
-            format!("{} may not sign in; the operator can add it to SWITCHBOARD_ALLOWED_USERS", quoted(email))
+            format!(
+                "{} may not sign in; the operator can add it to SWITCHBOARD_ALLOWED_USERS",
+                quoted(email)
+            )
         }
-        None => "the issuer gave no verified email for you; verify it there, then sign in again".into(),
+        None => {
+            "the issuer gave no verified email for you; verify it there, then sign in again".into()
+        }
     });
     // A refusal commits too: it may come with a suspension.
     let sign_in = async move |tx: &Tx| {
         tx.lock("people", Lock::Exclusive);
         let mut admitted = list.admits(email.as_deref());
-        let find = sql!("SELECT {} FROM people WHERE issuer = $1 AND subject = $2", Person::COLUMNS);
+        let find = sql!(
+            "SELECT {} FROM people WHERE issuer = $1 AND subject = $2",
+            Person::COLUMNS
+        );
         let mut person: Option<Person> = tx.optional(find, &[&issuer, &subject]).await?;
         match &mut person {
             Some(person) if person.email != email => {
-                tx.execute("UPDATE people SET email = $2 WHERE owner_id = $1", &[&person.owner_id, &email]).await?;
+                tx.execute(
+                    "UPDATE people SET email = $2 WHERE owner_id = $1",
+                    &[&person.owner_id, &email],
+                )
+                .await?;
                 person.email = email.clone();
                 person.set_suspended(tx, !admitted).await?;
             }
@@ -106,16 +141,25 @@ pub(super) async fn sign_in(node: Node, identity: Identity) -> Result<Secret> {
             Some(person) => person.owner_id,
             None => {
                 let owner = OwnerId::mint();
-                tx.execute("INSERT INTO owners (id) VALUES ($1)", &[&owner]).await?;
-                let insert = "INSERT INTO people (issuer, subject, owner_id, email) VALUES ($1, $2, $3, $4)";
-                tx.execute(insert, &[&issuer, &subject, &owner, &email]).await?;
+                tx.execute("INSERT INTO owners (id) VALUES ($1)", &[&owner])
+                    .await?;
+                let insert =
+                    "INSERT INTO people (issuer, subject, owner_id, email) VALUES ($1, $2, $3, $4)";
+                tx.execute(insert, &[&issuer, &subject, &owner, &email])
+                    .await?;
                 owner
             }
         };
         let name = email.or(Some(subject));
-        sessions::begin(tx, credential::New { name, ..credential::New::of(Kind::Browser, &owner, None) })
-            .await
-            .map(Some)
+        sessions::begin(
+            tx,
+            credential::New {
+                name,
+                ..credential::New::of(Kind::Browser, &owner, None)
+            },
+        )
+        .await
+        .map(Some)
     };
     node.db.write(sign_in).await?.ok_or(refusal)
 }

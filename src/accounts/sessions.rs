@@ -38,7 +38,11 @@ pub async fn login_link(node: Node, operator: Operator, _: Nothing) -> Result<Lo
         // An OAuth access token lasts an hour, so the consent behind it stands in for it.
         let insert = "INSERT INTO login_links (hash, credential_id, expires_at)
             VALUES ($1, COALESCE((SELECT parent_id FROM credentials WHERE id = $2), $2), $3)";
-        tx.execute(insert, &[&token.hash(), operator.credential_id(), &expires_at]).await?;
+        tx.execute(
+            insert,
+            &[&token.hash(), operator.credential_id(), &expires_at],
+        )
+        .await?;
         Ok(LoginLink { url, expires_at })
     };
     node.db.write(store).await
@@ -48,14 +52,26 @@ pub async fn login_link(node: Node, operator: Operator, _: Nothing) -> Result<Lo
 pub async fn follow_link(node: Node, token: Secret) -> Result<Secret> {
     let follow = async move |tx: &Tx| {
         let refused = || {
-            Code::Unauthorized.because("this link has been used or has expired; run `switchboard open` for a new one")
+            Code::Unauthorized.because(
+                "this link has been used or has expired; run `switchboard open` for a new one",
+            )
         };
         let spend = "DELETE FROM login_links WHERE hash = $1 AND expires_at > now_ms() RETURNING credential_id";
-        let parent: CredentialId = tx.optional(spend, &[&token.hash()]).await?.ok_or_else(refused)?;
+        let parent: CredentialId = tx
+            .optional(spend, &[&token.hash()])
+            .await?
+            .ok_or_else(refused)?;
         let holder = "SELECT owner_id FROM credentials
             WHERE id = $1 AND (expires_at IS NULL OR expires_at > now_ms()) FOR UPDATE";
         let owner: OwnerId = tx.optional(holder, &[&parent]).await?.ok_or_else(refused)?;
-        begin(tx, credential::New { parent_id: Some(parent), ..credential::New::of(Kind::Browser, &owner, None) }).await
+        begin(
+            tx,
+            credential::New {
+                parent_id: Some(parent),
+                ..credential::New::of(Kind::Browser, &owner, None)
+            },
+        )
+        .await
     };
     node.db.write(follow).await
 }
@@ -67,14 +83,26 @@ pub(super) async fn begin(tx: &Tx, session: credential::New) -> Result<Secret> {
         None => json!({"person": session.name}),
     };
     let (owner, expires_at) = (session.owner_id.clone(), Some(tx.now().await? + LIFETIME));
-    let (id, cookie) = credential::New { expires_at, ..session }.mint(tx).await?;
-    Entry::of(&owner, None, format!("operator:{id}"), "sign_in".into()).after(&how).record(tx).await?;
+    let (id, cookie) = credential::New {
+        expires_at,
+        ..session
+    }
+    .mint(tx)
+    .await?;
+    Entry::of(&owner, None, format!("operator:{id}"), "sign_in".into())
+        .after(&how)
+        .record(tx)
+        .await?;
     Ok(cookie)
 }
 
 pub async fn end(node: Node, session: Operator) -> Result<()> {
     node.db
-        .write(async move |tx| credential::revoke(tx, session.owner(), session.credential_id()).await.map(drop))
+        .write(async move |tx| {
+            credential::revoke(tx, session.owner(), session.credential_id())
+                .await
+                .map(drop)
+        })
         .await
 }
 
@@ -82,5 +110,9 @@ pub async fn end(node: Node, session: Operator) -> Result<()> {
 pub async fn label(node: Node, session: &Operator) -> Result<String> {
     let label = "SELECT COALESCE(credentials.name, people.email, people.subject, 'Local owner')
         FROM credentials LEFT JOIN people ON people.owner_id = credentials.owner_id WHERE credentials.id = $1";
-    Ok(node.db.lookup(label, &[session.credential_id()]).await?.unwrap_or_default())
+    Ok(node
+        .db
+        .lookup(label, &[session.credential_id()])
+        .await?
+        .unwrap_or_default())
 }

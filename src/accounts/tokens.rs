@@ -37,11 +37,24 @@ record! {
 }
 
 async fn find(tx: &Tx, operator: &Operator, id: &CredentialId) -> Result<TokenRow> {
-    let by_id = sql!("SELECT {} FROM credentials WHERE {LIVE} AND id = $2 FOR UPDATE", TokenRow::COLUMNS);
+    let by_id = sql!(
+        "SELECT {} FROM credentials WHERE {LIVE} AND id = $2 FOR UPDATE",
+        TokenRow::COLUMNS
+    );
     // Someone who passes the token for its id must not have it quoted back.
-    let named = if id.starts_with("cr_") { quoted(id) } else { "has this id".into() };
-    let missing = || Error::not_found(format!("no live token {named}; `switchboard token list` shows the ids"));
-    tx.optional(by_id, &[operator.owner(), id]).await?.ok_or_else(missing)
+    let named = if id.starts_with("cr_") {
+        quoted(id)
+    } else {
+        "has this id".into()
+    };
+    let missing = || {
+        Error::not_found(format!(
+            "no live token {named}; `switchboard token list` shows the ids"
+        ))
+    };
+    tx.optional(by_id, &[operator.owner(), id])
+        .await?
+        .ok_or_else(missing)
 }
 
 #[skip_serializing_none]
@@ -64,7 +77,9 @@ pub struct CreatedToken {
 pub async fn create(node: Node, operator: Operator, args: CreateToken) -> Result<CreatedToken> {
     let name = text::name(&args.name)?;
     if args.ttl == Some(Span(0)) {
-        return Err(Error::invalid("ttl must be over 0; leave it out for a token that does not expire"));
+        return Err(Error::invalid(
+            "ttl must be over 0; leave it out for a token that does not expire",
+        ));
     }
     let create = async move |tx: &Tx| {
         let now = tx.now().await?;
@@ -75,15 +90,23 @@ pub async fn create(node: Node, operator: Operator, args: CreateToken) -> Result
         };
         let (id, token) = new.mint(tx).await?;
         let row = find(tx, &operator, &id).await?;
-        Entry::by(&operator, "create_token").after(&row).record(tx).await?;
+        Entry::by(&operator, "create_token")
+            .after(&row)
+            .record(tx)
+            .await?;
         Ok(CreatedToken { row, token })
     };
     node.db.write(create).await
 }
 
 pub async fn list(node: Node, operator: Operator, _: Nothing) -> Result<Vec<TokenRow>> {
-    let all = sql!("SELECT {} FROM credentials WHERE {LIVE} ORDER BY id", TokenRow::COLUMNS);
-    node.db.read(async move |tx| tx.all(all, &[operator.owner()]).await).await
+    let all = sql!(
+        "SELECT {} FROM credentials WHERE {LIVE} ORDER BY id",
+        TokenRow::COLUMNS
+    );
+    node.db
+        .read(async move |tx| tx.all(all, &[operator.owner()]).await)
+        .await
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -96,7 +119,10 @@ pub async fn revoke(node: Node, operator: Operator, args: RevokeToken) -> Result
     let revoke = async move |tx: &Tx| {
         let row = find(tx, &operator, &args.id).await?;
         credential::revoke(tx, operator.owner(), &row.id).await?;
-        Entry::by(&operator, "revoke_token").before(&row).record(tx).await?;
+        Entry::by(&operator, "revoke_token")
+            .before(&row)
+            .record(tx)
+            .await?;
         Ok(row)
     };
     node.db.write(revoke).await

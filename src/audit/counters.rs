@@ -61,7 +61,12 @@ pub async fn totals(tx: &Tx, subject: &str, stat: Stat, since: Time) -> Result<V
 }
 
 /// The same for all of an owner's endpoints at once.
-pub async fn totals_by_endpoint(tx: &Tx, owner: &OwnerId, stat: Stat, since: Time) -> Result<Vec<Total>> {
+pub async fn totals_by_endpoint(
+    tx: &Tx,
+    owner: &OwnerId,
+    stat: Stat,
+    since: Time,
+) -> Result<Vec<Total>> {
     let totals = sql!(
         "SELECT {} FROM counters WHERE subject IN (SELECT id FROM endpoints WHERE owner_id = $1)
          AND stat = $2 AND last_at >= $3 GROUP BY subject, name",

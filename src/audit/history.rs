@@ -29,7 +29,12 @@ pub struct Entry {
 impl Entry {
     pub fn new(permit: &Permit, action: impl ToString) -> Self {
         let endpoint = permit.endpoint();
-        Self::of(&endpoint.owner_id, Some(&endpoint.id), permit.actor(), action.to_string())
+        Self::of(
+            &endpoint.owner_id,
+            Some(&endpoint.id),
+            permit.actor(),
+            action.to_string(),
+        )
     }
 
     /// For what concerns no one endpoint.
@@ -38,7 +43,12 @@ impl Entry {
     }
 
     /// For what the server does by itself, or a program that holds no permit.
-    pub fn of(owner: &OwnerId, endpoint: Option<&EndpointId>, actor: String, action: String) -> Self {
+    pub fn of(
+        owner: &OwnerId,
+        endpoint: Option<&EndpointId>,
+        actor: String,
+        action: String,
+    ) -> Self {
         let (owner_id, endpoint_id) = (owner.clone(), endpoint.cloned());
         Self {
             owner_id,
@@ -54,24 +64,39 @@ impl Entry {
     }
 
     pub fn todo(self, id: &TodoId) -> Self {
-        Self { todo_id: Some(id.clone()), ..self }
+        Self {
+            todo_id: Some(id.clone()),
+            ..self
+        }
     }
 
     pub fn count(self, count: i64) -> Self {
-        Self { count: Some(count), ..self }
+        Self {
+            count: Some(count),
+            ..self
+        }
     }
 
     /// Entries with one key share a row: the first stands, and later ones add their count to it.
     pub fn fold(self, key: &str) -> Self {
-        Self { fold_key: Some(sha256(key)), ..self }
+        Self {
+            fold_key: Some(sha256(key)),
+            ..self
+        }
     }
 
     pub fn before(self, value: &impl Serialize) -> Self {
-        Self { before: Some(json::value(value)), ..self }
+        Self {
+            before: Some(json::value(value)),
+            ..self
+        }
     }
 
     pub fn after(self, value: &impl Serialize) -> Self {
-        Self { after: Some(json::value(value)), ..self }
+        Self {
+            after: Some(json::value(value)),
+            ..self
+        }
     }
 
     /// In the transaction of the change itself, so that neither exists without the other.
@@ -105,10 +130,32 @@ impl Entry {
 /// One credential's refusals of one verb share a row for each hour, so a flood cannot bury the rest.
 /// All the tokens of one todo count as one credential, since a key can mint any number of them.
 pub(super) async fn record_refusal(tx: &Tx, refusal: &Refusal, count: i64, at: Time) -> Result<()> {
-    let Refusal { owner_id, endpoint_id, actor, verb, todo_id } = refusal;
-    let key = format!("{endpoint_id} {} {verb} {}", todo_id.as_deref().unwrap_or(actor), at.0 / 3_600_000);
-    let entry = Entry::of(owner_id, Some(endpoint_id), actor.clone(), format!("refused:{verb}"));
-    Entry { todo_id: todo_id.clone(), ..entry }.count(count).fold(&key).insert(tx, Some(at)).await
+    let Refusal {
+        owner_id,
+        endpoint_id,
+        actor,
+        verb,
+        todo_id,
+    } = refusal;
+    let key = format!(
+        "{endpoint_id} {} {verb} {}",
+        todo_id.as_deref().unwrap_or(actor),
+        at.0 / 3_600_000
+    );
+    let entry = Entry::of(
+        owner_id,
+        Some(endpoint_id),
+        actor.clone(),
+        format!("refused:{verb}"),
+    );
+    Entry {
+        todo_id: todo_id.clone(),
+        ..entry
+    }
+    .count(count)
+    .fold(&key)
+    .insert(tx, Some(at))
+    .await
 }
 
 #[skip_serializing_none]
@@ -149,19 +196,39 @@ pub struct HistoryPage {
 }
 
 pub async fn history(node: Node, operator: Operator, args: ListHistory) -> Result<HistoryPage> {
-    let (limit, before) = (page::limit(args.limit), page::numeric_cursor(args.cursor.as_deref())?);
+    let (limit, before) = (
+        page::limit(args.limit),
+        page::numeric_cursor(args.cursor.as_deref())?,
+    );
     let (query, subject) = match &args.endpoint {
-        Some(reference) => {
-            (sql!("{}", newest_by("endpoint_id")), operator.on(node, reference).await?.endpoint().id.to_string())
-        }
-        None => (sql!("{}", newest_by("owner_id")), operator.owner().to_string()),
+        Some(reference) => (
+            sql!("{}", newest_by("endpoint_id")),
+            operator
+                .on(node, reference)
+                .await?
+                .endpoint()
+                .id
+                .to_string(),
+        ),
+        None => (
+            sql!("{}", newest_by("owner_id")),
+            operator.owner().to_string(),
+        ),
     };
     let action = args.action.unwrap_or_default().trim().to_ascii_lowercase();
     super::flush(node).await?;
-    let mut entries: Vec<HistoryEntry> =
-        node.db.read(async move |tx| tx.all(query, &[&subject, &before, &action, &(limit + 1)]).await).await?;
+    let mut entries: Vec<HistoryEntry> = node
+        .db
+        .read(async move |tx| {
+            tx.all(query, &[&subject, &before, &action, &(limit + 1)])
+                .await
+        })
+        .await?;
     let next_cursor = page::cut(&mut entries, limit, |entry| entry.id.to_string());
-    Ok(HistoryPage { entries, next_cursor })
+    Ok(HistoryPage {
+        entries,
+        next_cursor,
+    })
 }
 
 fn newest_by(column: &str) -> String {

@@ -39,7 +39,10 @@ pub enum Code {
 
 impl Code {
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into() }
+        Error {
+            code: self,
+            message: message.into(),
+        }
     }
 
     pub fn http_status(self) -> u16 {
@@ -109,6 +112,10 @@ impl Error {
 }
 
 /// The innermost cause. The outer ones often say only that something failed, or quote a whole URL.
-pub fn root_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {
-    std::iter::successors(Some(error), |e| e.source()).last().unwrap_or(error)
+pub fn root_cause<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> &'a (dyn std::error::Error + 'static) {
+    std::iter::successors(Some(error), |e| e.source())
+        .last()
+        .unwrap_or(error)
 }

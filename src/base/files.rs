@@ -16,7 +16,11 @@ pub fn failure(doing: &str, path: &Path, cause: impl std::fmt::Display) -> Error
 }
 
 pub fn make_private_dir(path: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(|e| failure("make the folder", path, e))
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)
+        .map_err(|e| failure("make the folder", path, e))
 }
 
 /// A private file that is known to be writable before there is anything to put in it.
@@ -31,11 +35,19 @@ impl Pending {
         if path.is_dir() || written.ends_with(b"/") || matches!(written, b"" | b"-") {
             return Err(failure("write", path, "name a file"));
         }
-        if let Some(e) = path.symlink_metadata().err().filter(|e| e.kind() != io::ErrorKind::NotFound) {
+        if let Some(e) = path
+            .symlink_metadata()
+            .err()
+            .filter(|e| e.kind() != io::ErrorKind::NotFound)
+        {
             return Err(failure("write", path, e));
         }
-        let draft = NamedTempFile::new_in(folder(path)).map_err(|e| failure("write", path, e.kind()))?;
-        Ok(Self { draft, path: path.into() })
+        let draft =
+            NamedTempFile::new_in(folder(path)).map_err(|e| failure("write", path, e.kind()))?;
+        Ok(Self {
+            draft,
+            path: path.into(),
+        })
     }
 
     pub fn write(self, text: &str) -> Result<()> {
@@ -51,7 +63,9 @@ impl Pending {
 }
 
 fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 pub fn write_private(path: &Path, text: &str) -> Result<()> {
@@ -60,7 +74,11 @@ pub fn write_private(path: &Path, text: &str) -> Result<()> {
 
 /// The running program, by a name that holds even after an upgrade has replaced its file.
 pub fn this_program() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+    if cfg!(target_os = "linux") {
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe()
+    }
 }
 
 /// Succeeds if the file is gone, whether or not it was there.

@@ -19,10 +19,15 @@ pub use time::{Span, Time};
 #[track_caller]
 pub fn for_all<S: proptest::strategy::Strategy>(inputs: S, check: impl Fn(S::Value)) {
     use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-    let config = Config { failure_persistence: None, ..Config::default() };
+    let config = Config {
+        failure_persistence: None,
+        ..Config::default()
+    };
     let passes = |input| {
         check(input);
         Ok(())
     };
-    TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha)).run(&inputs, passes).unwrap();
+    TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
+        .run(&inputs, passes)
+        .unwrap();
 }

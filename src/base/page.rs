@@ -12,7 +12,9 @@ pub fn bad_cursor() -> Error {
 
 /// The id below which a page of numbered rows starts.
 pub fn numeric_cursor(cursor: Option<&str>) -> Result<i64> {
-    cursor.filter(|text| !text.is_empty()).map_or(Ok(i64::MAX), |text| text.parse().map_err(|_| bad_cursor()))
+    cursor
+        .filter(|text| !text.is_empty())
+        .map_or(Ok(i64::MAX), |text| text.parse().map_err(|_| bad_cursor()))
 }
 
 /// Takes rows fetched with `limit + 1`, keeps `limit`, and gives the next cursor if more follow.
@@ -29,7 +31,10 @@ mod tests {
     #[test]
     fn any_cursor_is_refused_or_is_the_number_that_it_spells() {
         crate::base::for_all(r"[-+]?[0-9]{1,21}|\PC{1,9}", |cursor| {
-            let spelled = cursor.parse::<i128>().ok().and_then(|n| i64::try_from(n).ok());
+            let spelled = cursor
+                .parse::<i128>()
+                .ok()
+                .and_then(|n| i64::try_from(n).ok());
             assert_eq!(numeric_cursor(Some(&cursor)).ok(), spelled);
         });
     }

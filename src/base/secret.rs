@@ -90,17 +90,29 @@ impl Vault {
     /// Reads 32 bytes written as hex or base64.
     pub fn parse(key: &Secret) -> Result<Self> {
         let text = key.expose().trim_start_matches('\u{feff}').trim();
-        let bytes = hex::decode(text).ok().or_else(|| BASE64_STANDARD.decode(text).ok());
-        let key = bytes.and_then(|bytes| bytes.try_into().ok()).ok_or_else(|| {
-            Error::invalid("the key must be 32 bytes as hex or base64; `openssl rand -hex 32` makes one")
-        })?;
+        let bytes = hex::decode(text)
+            .ok()
+            .or_else(|| BASE64_STANDARD.decode(text).ok());
+        let key = bytes
+            .and_then(|bytes| bytes.try_into().ok())
+            .ok_or_else(|| {
+                Error::invalid(
+                    "the key must be 32 bytes as hex or base64; `openssl rand -hex 32` makes one",
+                )
+            })?;
         Ok(Self(SecretBox::new(key)))
     }
 
     /// Proof that this installation wrote `message` for `purpose`.
     pub fn mac(&self, purpose: &str, message: &[u8]) -> [u8; 32] {
-        let mac = Hmac::<Sha256>::new_from_slice(self.0.expose_secret()).expect("HMAC takes any key");
-        mac.chain_update(purpose).chain_update([0]).chain_update(message).finalize().into_bytes().into()
+        let mac =
+            Hmac::<Sha256>::new_from_slice(self.0.expose_secret()).expect("HMAC takes any key");
+        mac.chain_update(purpose)
+            .chain_update([0])
+            .chain_update(message)
+            .finalize()
+            .into_bytes()
+            .into()
     }
 
     fn cipher(&self) -> XChaCha20Poly1305 {
@@ -109,8 +121,14 @@ impl Vault {
 
     pub fn seal(&self, secret: &Secret) -> Vec<u8> {
         let nonce = random::<NONCE>();
-        let sealed = self.cipher().encrypt(&nonce.into(), secret.expose().as_bytes());
-        [&nonce[..], &sealed.expect("a secret is far below the cipher's limit")].concat()
+        let sealed = self
+            .cipher()
+            .encrypt(&nonce.into(), secret.expose().as_bytes());
+        [
+            &nonce[..],
+            &sealed.expect("a secret is far below the cipher's limit"),
+        ]
+        .concat()
     }
 
     pub fn open(&self, sealed: &[u8]) -> Result<Secret> {

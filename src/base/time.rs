@@ -95,7 +95,10 @@ impl Span {
 
     /// The largest unit alone, for "4m ago".
     pub fn rounded(self) -> Self {
-        let unit = [86_400, 3600, 60].into_iter().find(|unit| self.0 >= *unit).unwrap_or(1);
+        let unit = [86_400, 3600, 60]
+            .into_iter()
+            .find(|unit| self.0 >= *unit)
+            .unwrap_or(1);
         Self(self.0 - self.0 % unit)
     }
 }
@@ -106,8 +109,12 @@ impl FromStr for Span {
     fn from_str(written: &str) -> Result<Self, Error> {
         let text = written.trim().to_ascii_lowercase();
         let seconds = text.parse().ok().or_else(|| {
-            let span = jiff::fmt::friendly::SpanParser::new().parse_span(&text).ok()?;
-            let length = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
+            let span = jiff::fmt::friendly::SpanParser::new()
+                .parse_span(&text)
+                .ok()?;
+            let length = span
+                .to_duration(jiff::SpanRelativeTo::days_are_24_hours())
+                .ok()?;
             (length.subsec_nanos() == 0).then_some(length.as_secs())
         });
         seconds.filter(|s| (0..=Self::MAX.0).contains(s)).map(Self).ok_or_else(|| {
@@ -179,18 +186,30 @@ mod tests {
             assert_eq!(text.parse(), Ok(Span(seconds)), "{text}");
             assert_eq!(Span(seconds).to_string().parse(), Ok(Span(seconds)));
         }
-        for text in ["", "soon", "-5", "5m ago", "1mo", "500ms", "99999999999999999999", "9999w"] {
+        for text in [
+            "",
+            "soon",
+            "-5",
+            "5m ago",
+            "1mo",
+            "500ms",
+            "99999999999999999999",
+            "9999w",
+        ] {
             assert!(text.parse::<Span>().is_err(), "{text}");
         }
     }
 
     #[test]
     fn any_text_is_refused_or_is_a_duration_that_reads_back() {
-        crate::base::for_all("([-+ .,:]?[0-9]{0,20} ?(s|m|h|d|w|mo|y|ms|H|ago|é)?){0,4}", |text| {
-            if let Ok(span) = text.parse::<Span>() {
-                assert!((Span(0)..=Span::MAX).contains(&span));
-                assert_eq!(span.to_string().parse(), Ok(span));
-            }
-        });
+        crate::base::for_all(
+            "([-+ .,:]?[0-9]{0,20} ?(s|m|h|d|w|mo|y|ms|H|ago|é)?){0,4}",
+            |text| {
+                if let Ok(span) = text.parse::<Span>() {
+                    assert!((Span(0)..=Span::MAX).contains(&span));
+                    assert_eq!(span.to_string().parse(), Ok(span));
+                }
+            },
+        );
     }
 }

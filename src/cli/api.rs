@@ -16,13 +16,21 @@ use crate::{
 
 /// A variable that is set and not blank.
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    std::env::var(name)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 pub fn parse_url(text: &str) -> Outcome<Url> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or_else(|| {
-        Failure::Usage(format!("{} is not a server's URL; write it like https://switchboard.example.com", quoted(text)))
+        Failure::Usage(format!(
+            "{} is not a server's URL; write it like https://switchboard.example.com",
+            quoted(text)
+        ))
     })
 }
 
@@ -48,10 +56,10 @@ pub async fn send(server: &Url, request: RequestBuilder) -> Outcome<Response> {
     if status.is_success() {
         return Ok(response);
     }
-    Err(response
-        .json::<Error>()
-        .await
-        .map_or_else(|_| unreachable(server, &std::io::Error::other(format!("HTTP {status}"))), Failure::Refused))
+    Err(response.json::<Error>().await.map_or_else(
+        |_| unreachable(server, &std::io::Error::other(format!("HTTP {status}"))),
+        Failure::Refused,
+    ))
 }
 
 pub fn unreachable(server: &Url, error: &(dyn std::error::Error + 'static)) -> Failure {
@@ -71,24 +79,41 @@ pub struct Login {
 
 impl Login {
     async fn find(global: Global) -> Outcome<Self> {
-        let wanted =
-            variable("SWITCHBOARD_URL").filter(|_| !global.local).map(|url| url.trim_end_matches('/').to_owned());
+        let wanted = variable("SWITCHBOARD_URL")
+            .filter(|_| !global.local)
+            .map(|url| url.trim_end_matches('/').to_owned());
         if let Some(token) = variable("SWITCHBOARD_OPERATOR_TOKEN").filter(|_| !global.local) {
-            let base_url = wanted
-                .ok_or_else(|| Failure::Usage("SWITCHBOARD_OPERATOR_TOKEN needs SWITCHBOARD_URL beside it".into()))?;
-            return Ok(Self { base_url, token: token.into(), source: "SWITCHBOARD_OPERATOR_TOKEN".into() });
+            let base_url = wanted.ok_or_else(|| {
+                Failure::Usage("SWITCHBOARD_OPERATOR_TOKEN needs SWITCHBOARD_URL beside it".into())
+            })?;
+            return Ok(Self {
+                base_url,
+                token: token.into(),
+                source: "SWITCHBOARD_OPERATOR_TOKEN".into(),
+            });
         }
         if variable("SWITCHBOARD_TODO_ID").is_some() {
-            return Err(Error::forbidden("operator commands use no stored login inside `switchboard work`").into());
+            return Err(Error::forbidden(
+                "operator commands use no stored login inside `switchboard work`",
+            )
+            .into());
         }
         // A stored token goes only to the server that issued it.
-        let fits = |login: &Self| wanted.as_ref().is_none_or(|wanted| address::same(wanted, &login.base_url));
+        let fits = |login: &Self| {
+            wanted
+                .as_ref()
+                .is_none_or(|wanted| address::same(wanted, &login.base_url))
+        };
         if !global.local
             && let Some(stored) = login::stored().await?.filter(fits)
         {
             return Ok(stored);
         }
-        let data_dir = node::data_dir(variable("SWITCHBOARD_DATA_DIR").map(PathBuf::from).as_deref())?;
+        let data_dir = node::data_dir(
+            variable("SWITCHBOARD_DATA_DIR")
+                .map(PathBuf::from)
+                .as_deref(),
+        )?;
         let path = LocalLogin::path(&data_dir);
         let source = format!("local login ({})", path.display());
         let local = LocalLogin::read(&data_dir).map(|local| Self {
@@ -119,14 +144,27 @@ impl Api {
     pub async fn connect(global: Global) -> Outcome<Self> {
         let login = Login::find(global).await?;
         let server = parse_url(&login.base_url)?;
-        Ok(Self { http: http_client(&server)?, login, global, server })
+        Ok(Self {
+            http: http_client(&server)?,
+            login,
+            global,
+            server,
+        })
     }
 
-    pub async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &impl Serialize) -> Outcome<Answer<T>> {
+    pub async fn get<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: &impl Serialize,
+    ) -> Outcome<Answer<T>> {
         self.call(Method::GET, path, query).await
     }
 
-    pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Outcome<Answer<T>> {
+    pub async fn post<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        body: &impl Serialize,
+    ) -> Outcome<Answer<T>> {
         self.call(Method::POST, path, body).await
     }
 
@@ -137,27 +175,52 @@ impl Api {
         path: &[&str],
         arguments: &impl Serialize,
     ) -> Outcome<Answer<T>> {
-        Answer::of(self.exchange(method, path, json::value(arguments)).await?, self.global)
+        Answer::of(
+            self.exchange(method, path, json::value(arguments)).await?,
+            self.global,
+        )
     }
 
     async fn exchange(&self, method: Method, path: &[&str], arguments: Value) -> Outcome<Value> {
-        if let Some(step) = path.iter().find(|step| matches!(step.trim(), "" | "." | "..")) {
-            return Err(Failure::Usage(format!("{} cannot be used here; give a slug or an id", quoted(step))));
+        if let Some(step) = path
+            .iter()
+            .find(|step| matches!(step.trim(), "" | "." | ".."))
+        {
+            return Err(Failure::Usage(format!(
+                "{} cannot be used here; give a slug or an id",
+                quoted(step)
+            )));
         }
         let mut url = self.server.clone();
         if let Ok(mut steps) = url.path_segments_mut() {
             steps.pop_if_empty().extend(["api", "v1"]).extend(path);
         }
-        let mut request = self.http.request(method.clone(), url).bearer_auth(self.login.token.expose());
+        let mut request = self
+            .http
+            .request(method.clone(), url)
+            .bearer_auth(self.login.token.expose());
         if matches!(method, Method::GET | Method::DELETE) {
-            for (name, value) in arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-                request = request.query(&[(name, value.as_str().map_or_else(|| value.to_string(), Into::into))]);
+            for (name, value) in arguments
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(_, value)| !value.is_null())
+            {
+                request = request.query(&[(
+                    name,
+                    value.as_str().map_or_else(|| value.to_string(), Into::into),
+                )]);
             }
         } else {
             request = request.json(&arguments);
         }
-        let response = send(&self.server, request).await.map_err(|failure| login::explain(&self.login, failure))?;
-        response.json().await.map_err(|e| unreachable(&self.server, &e))
+        let response = send(&self.server, request)
+            .await
+            .map_err(|failure| login::explain(&self.login, failure))?;
+        response
+            .json()
+            .await
+            .map_err(|e| unreachable(&self.server, &e))
     }
 }
 
@@ -170,9 +233,14 @@ pub struct Answer<T> {
 
 impl<T: DeserializeOwned> Answer<T> {
     pub fn of(json: Value, global: Global) -> Outcome<Self> {
-        let value = T::deserialize(&json)
-            .map_err(|_| Failure::refused("the answer has an unknown shape; use the server's version of the CLI"))?;
-        Ok(Self { value, json, global })
+        let value = T::deserialize(&json).map_err(|_| {
+            Failure::refused("the answer has an unknown shape; use the server's version of the CLI")
+        })?;
+        Ok(Self {
+            value,
+            json,
+            global,
+        })
     }
 
     pub fn show(&self, for_people: impl FnOnce(&T)) -> Outcome {

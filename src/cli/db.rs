@@ -28,7 +28,12 @@ pub enum Command {
     /// Copy everything into an empty database of either kind. Stop the server first
     Copy {
         /// postgres://… or sqlite:PATH
-        #[arg(long, env = "SWITCHBOARD_COPY_TO", value_name = "URL", hide_env_values = true)]
+        #[arg(
+            long,
+            env = "SWITCHBOARD_COPY_TO",
+            value_name = "URL",
+            hide_env_values = true
+        )]
         to: Secret,
         #[command(flatten)]
         source: Source,
@@ -41,20 +46,34 @@ pub struct Source {
     #[arg(long, env = "SWITCHBOARD_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
     /// The database to read [default: SQLite in the data folder]
-    #[arg(long, env = "SWITCHBOARD_DATABASE_URL", value_name = "URL", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_DATABASE_URL",
+        value_name = "URL",
+        hide_env_values = true
+    )]
     database_url: Option<Secret>,
 }
 
 impl Source {
     fn location(&self) -> Result<Location> {
-        Location::chosen(self.database_url.as_ref(), || node::data_dir(self.data_dir.as_deref()))
+        Location::chosen(self.database_url.as_ref(), || {
+            node::data_dir(self.data_dir.as_deref())
+        })
     }
 
     fn where_the_key_is(&self) -> String {
-        let file = node::data_dir(self.data_dir.as_deref()).ok().map(|dir| dir.join("secret.key"));
+        let file = node::data_dir(self.data_dir.as_deref())
+            .ok()
+            .map(|dir| dir.join("secret.key"));
         let on_sqlite = matches!(self.location(), Ok(Location::Sqlite(_)));
-        file.filter(|file| on_sqlite && file.exists() && variable("SWITCHBOARD_SECRET_ENCRYPTION_KEY").is_none())
-            .map_or("the value of SWITCHBOARD_SECRET_ENCRYPTION_KEY".into(), |file| file.display().to_string())
+        file.filter(|file| {
+            on_sqlite && file.exists() && variable("SWITCHBOARD_SECRET_ENCRYPTION_KEY").is_none()
+        })
+        .map_or(
+            "the value of SWITCHBOARD_SECRET_ENCRYPTION_KEY".into(),
+            |file| file.display().to_string(),
+        )
     }
 }
 
@@ -66,7 +85,11 @@ impl Command {
                 let bytes = db::backup(&from, &file)?;
                 (
                     json!({"file": file.to_string_lossy(), "bytes": bytes}),
-                    format!("Backed up {from} to {} ({}).", file.display(), HumanBytes(bytes)),
+                    format!(
+                        "Backed up {from} to {} ({}).",
+                        file.display(),
+                        HumanBytes(bytes)
+                    ),
                     format!(
                         "Keep the encryption key too, apart from the backup: {}. No server starts on the backup without it.",
                         source.where_the_key_is()
@@ -74,12 +97,19 @@ impl Command {
                 )
             }
             Self::Copy { to, source } => {
-                let to = to.expose().parse().map_err(|e: Error| Failure::usage(e.about("--to")))?;
+                let to = to
+                    .expose()
+                    .parse()
+                    .map_err(|e: Error| Failure::usage(e.about("--to")))?;
                 let tables = copy(&source.location()?, &to).await?;
                 let rows: i64 = tables.iter().map(|table| table.rows).sum();
                 (
                     json!({"rows": rows, "tables": tables}),
-                    format!("Copied {} in {}; the counts agree.", count(rows, "row"), count(tables.len(), "table")),
+                    format!(
+                        "Copied {} in {}; the counts agree.",
+                        count(rows, "row"),
+                        count(tables.len(), "table")
+                    ),
                     format!(
                         "Start `serve` with SWITCHBOARD_DATABASE_URL set to the copy, and the same encryption key: {}.\n\
                          If a server was running, what it took in after the copy began is only in the old database.",
@@ -99,7 +129,9 @@ impl Command {
 }
 
 async fn copy(from: &Location, to: &Location) -> Result<Vec<db::Copied>> {
-    let style = ProgressStyle::with_template("{msg:16} {wide_bar} {human_pos}/{human_len} rows, {eta} left");
+    let style = ProgressStyle::with_template(
+        "{msg:16} {wide_bar} {human_pos}/{human_len} rows, {eta} left",
+    );
     let bar = ProgressBar::no_length().with_style(style.expect("the template is well formed"));
     let copied = db::copy(from, to, |table, done, total| {
         if bar.message() != table {

@@ -19,9 +19,14 @@ pub fn read(path: &Path) -> Outcome<HashMap<String, String>> {
             Err(dotenvy::Error::LineParse(part, _)) => {
                 let at = text.find(&part).unwrap_or_default();
                 let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
-                if text.get(start..at + part.len()).unwrap_or(&part).contains("SWITCHBOARD_") {
+                if text
+                    .get(start..at + part.len())
+                    .unwrap_or(&part)
+                    .contains("SWITCHBOARD_")
+                {
                     let line = text[..at].matches('\n').count() + 1;
-                    let why = format!("line {line} is not NAME=value; look for a stray space or quote");
+                    let why =
+                        format!("line {line} is not NAME=value; look for a stray space or quote");
                     return Err(files::failure("read", path, why).into());
                 }
             }
@@ -38,11 +43,31 @@ fn unix_lines(text: &str) -> String {
 
 /// `earlier` with the lane's two lines set, and its other lines kept.
 pub fn with_lane(earlier: &str, mcp_url: &str, token: &Secret) -> String {
-    let name = |line: &str| line.split('=').next().and_then(|name| name.split_whitespace().last()).map(str::to_owned);
+    let name = |line: &str| {
+        line.split('=')
+            .next()
+            .and_then(|name| name.split_whitespace().last())
+            .map(str::to_owned)
+    };
     let earlier = unix_lines(earlier);
-    let (ours, others): (Vec<_>, Vec<_>) =
-        earlier.lines().partition(|line| name(line).is_some_and(|name| name == URL || name == TOKEN));
-    let export = if ours.iter().any(|line| line.trim_start().starts_with("export ")) { "export " } else { "" };
-    let lane = format!("{export}{URL}={mcp_url}\n{export}{TOKEN}={}\n", token.expose());
-    others.into_iter().map(|line| format!("{line}\n")).chain([lane]).collect()
+    let (ours, others): (Vec<_>, Vec<_>) = earlier
+        .lines()
+        .partition(|line| name(line).is_some_and(|name| name == URL || name == TOKEN));
+    let export = if ours
+        .iter()
+        .any(|line| line.trim_start().starts_with("export "))
+    {
+        "export "
+    } else {
+        ""
+    };
+    let lane = format!(
+        "{export}{URL}={mcp_url}\n{export}{TOKEN}={}\n",
+        token.expose()
+    );
+    others
+        .into_iter()
+        .map(|line| format!("{line}\n"))
+        .chain([lane])
+        .collect()
 }

@@ -66,21 +66,48 @@ pub enum Command {
 impl Command {
     pub async fn run(self, api: Api) -> Outcome {
         match self {
-            Self::List { source, event_type, disposition, webhook, since, limit, cursor } => {
-                let disposition = disposition.map(|word| word.trim().to_ascii_lowercase().parse()).transpose();
+            Self::List {
+                source,
+                event_type,
+                disposition,
+                webhook,
+                since,
+                limit,
+                cursor,
+            } => {
                 let disposition = disposition
-                    .map_err(|_| Failure::Usage("--disposition is routed, dropped, faulted or quarantined".into()))?;
-                let webhook = Named::id_if_any(webhook, &api).await?.map(|id| id.to_string());
-                let query =
-                    ListEvents { provider: source, event_type, disposition, webhook_id: webhook, since, limit, cursor };
+                    .map(|word| word.trim().to_ascii_lowercase().parse())
+                    .transpose();
+                let disposition = disposition.map_err(|_| {
+                    Failure::Usage(
+                        "--disposition is routed, dropped, faulted or quarantined".into(),
+                    )
+                })?;
+                let webhook = Named::id_if_any(webhook, &api)
+                    .await?
+                    .map(|id| id.to_string());
+                let query = ListEvents {
+                    provider: source,
+                    event_type,
+                    disposition,
+                    webhook_id: webhook,
+                    since,
+                    limit,
+                    cursor,
+                };
                 api.get(&["events"], &query).await?.show(list)
             }
-            Self::Show { id, verbose } => {
-                api.get(&["events", &id.to_string()], &Nothing {}).await?.show(|detail| show(detail, verbose))
-            }
+            Self::Show { id, verbose } => api
+                .get(&["events", &id.to_string()], &Nothing {})
+                .await?
+                .show(|detail| show(detail, verbose)),
             Self::Replay { id, to } => {
-                let replayed: Answer<Replayed> =
-                    api.post(&["events", &id.to_string(), "replay"], &Replay { id, target_url: to }).await?;
+                let replayed: Answer<Replayed> = api
+                    .post(
+                        &["events", &id.to_string(), "replay"],
+                        &Replay { id, target_url: to },
+                    )
+                    .await?;
                 replayed.show(|Replayed { target_url, response_status, response_ms, .. }| {
                     say!("Sent event {id} to {target_url}, which answered {response_status} in {response_ms} ms.")
                 })
@@ -100,7 +127,11 @@ fn list(page: &EventPage) {
             event.title.clone(),
         ]
     };
-    out::table(["ID", "RECEIVED", "SOURCE", "TYPE", "DISPOSITION", "TITLE"], page.events.iter().map(row), "No events.");
+    out::table(
+        ["ID", "RECEIVED", "SOURCE", "TYPE", "DISPOSITION", "TITLE"],
+        page.events.iter().map(row),
+        "No events.",
+    );
     if let Some(cursor) = &page.next_cursor {
         say!("\nThere are more: add --cursor {cursor}");
     }
@@ -108,40 +139,84 @@ fn list(page: &EventPage) {
 
 fn show(detail: &EventDetail, verbose: bool) {
     let EventDetail { event, todos, .. } = detail;
-    let trace = event.routing.as_ref().and_then(|routing| Trace::deserialize(routing).ok());
+    let trace = event
+        .routing
+        .as_ref()
+        .and_then(|routing| Trace::deserialize(routing).ok());
     let trace = trace.as_ref();
     let proof = match event.trust_mode {
         TrustMode::Internal => "one of this server's credentials".into(),
-        _ => detail.verify_detail.clone().unwrap_or_else(|| "the secret URL alone".into()),
+        _ => detail
+            .verify_detail
+            .clone()
+            .unwrap_or_else(|| "the secret URL alone".into()),
     };
     let from = or_blank(detail.source_ip.as_ref().map(|ip| format!(", from {ip}")));
     say!("{}\n", out::line(&event.title));
     out::facts([
         ("Event", event.id.to_string()),
-        ("Received", format!("{} ({}){from}", event.received_at, out::when(event.received_at))),
+        (
+            "Received",
+            format!(
+                "{} ({}){from}",
+                event.received_at,
+                out::when(event.received_at)
+            ),
+        ),
         ("Source", event.provider.clone()),
         ("Type", or_blank(event.event_type.as_ref())),
         ("Webhook", or_blank(event.webhook_id.as_ref())),
         ("Delivery id", or_blank(detail.external_id.as_ref())),
         ("Proved by", proof),
-        ("Actor", or_blank(trace.and_then(|trace| trace.actor.as_ref()).map(actor))),
-        ("Body", format!("{} {}", count(event.payload_size, "byte"), or_blank(detail.content_type.as_ref()))),
+        (
+            "Actor",
+            or_blank(trace.and_then(|trace| trace.actor.as_ref()).map(actor)),
+        ),
+        (
+            "Body",
+            format!(
+                "{} {}",
+                count(event.payload_size, "byte"),
+                or_blank(detail.content_type.as_ref())
+            ),
+        ),
         ("Outcome", outcome(detail)),
         ("Why", or_blank(trace)),
-        ("Rule name", or_blank(trace.and_then(|trace| trace.rule_name.as_ref()))),
+        (
+            "Rule name",
+            or_blank(trace.and_then(|trace| trace.rule_name.as_ref())),
+        ),
     ]);
     if !todos.is_empty() {
-        let row =
-            |todo: &EventTodo| [todo.id.to_string(), todo.endpoint.clone(), todo.queue.clone(), todo.state.to_string()];
+        let row = |todo: &EventTodo| {
+            [
+                todo.id.to_string(),
+                todo.endpoint.clone(),
+                todo.queue.clone(),
+                todo.state.to_string(),
+            ]
+        };
         say!("");
-        out::table(["TODO", "ENDPOINT", "QUEUE", "STATE"], todos.iter().map(row), "");
+        out::table(
+            ["TODO", "ENDPOINT", "QUEUE", "STATE"],
+            todos.iter().map(row),
+            "",
+        );
     }
     if detail.held.is_some() {
-        say!("\nTo let it through: switchboard quarantine release {}", event.id);
+        say!(
+            "\nTo let it through: switchboard quarantine release {}",
+            event.id
+        );
     }
     if verbose {
         say!("\nHeaders:");
-        out::facts(detail.headers.iter().map(|(name, value)| (name.as_str(), value.clone())));
+        out::facts(
+            detail
+                .headers
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.clone())),
+        );
         say!("\nBody:\n{}", out::block(&detail.payload));
     }
 }
@@ -156,10 +231,19 @@ fn outcome(detail: &EventDetail) -> String {
 }
 
 fn actor(actor: &Actor) -> String {
-    let roles = [("sender", &actor.sender, actor.sender_trusted), ("author", &actor.author, actor.author_trusted)];
+    let roles = [
+        ("sender", &actor.sender, actor.sender_trusted),
+        ("author", &actor.author, actor.author_trusted),
+    ];
     let described = roles.into_iter().filter_map(|(role, login, trusted)| {
-        let trust = if trusted == Some(true) { "trusted" } else { "not trusted" };
-        login.as_ref().map(|login| format!("{role} {login} ({trust})"))
+        let trust = if trusted == Some(true) {
+            "trusted"
+        } else {
+            "not trusted"
+        };
+        login
+            .as_ref()
+            .map(|login| format!("{role} {login} ({trust})"))
     });
     described.collect::<Vec<_>>().join(", ")
 }

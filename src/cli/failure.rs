@@ -32,7 +32,9 @@ impl From<Error> for Failure {
 impl Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Refused(error) if error.code == crate::base::Code::InvalidArgument => f.write_str(&error.message),
+            Self::Refused(error) if error.code == crate::base::Code::InvalidArgument => {
+                f.write_str(&error.message)
+            }
             Self::Refused(error) => error.fmt(f),
             Self::Usage(message) | Self::Unreachable(message) => f.write_str(message),
             Self::NoTodo | Self::Found => Ok(()),
@@ -70,17 +72,29 @@ impl Failure {
 pub(super) fn parse_arguments() -> Cli {
     Cli::try_parse().unwrap_or_else(|error| {
         let _ = error.print();
-        let named = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
-        let is_named =
-            |setting: &&clap::Arg| setting.get_long().is_some_and(|flag| named.contains(&format!("--{flag} <")));
+        let named = error
+            .get(ContextKind::InvalidArg)
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let is_named = |setting: &&clap::Arg| {
+            setting
+                .get_long()
+                .is_some_and(|flag| named.contains(&format!("--{flag} <")))
+        };
         let cli = Cli::command();
-        let settings = cli.find_subcommand("serve").into_iter().flat_map(clap::Command::get_arguments);
+        let settings = cli
+            .find_subcommand("serve")
+            .into_iter()
+            .flat_map(clap::Command::get_arguments);
         for variable in settings
             .filter(is_named)
             .filter_map(clap::Arg::get_env)
             .filter(|_| error.kind() != ErrorKind::UnknownArgument)
         {
-            out::warn(&format!("This setting is also the variable {}.", variable.display()));
+            out::warn(&format!(
+                "This setting is also the variable {}.",
+                variable.display()
+            ));
         }
         std::process::exit(error.exit_code())
     })

@@ -60,17 +60,34 @@ impl Command {
     pub async fn run(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
         match self {
-            Self::Queue(Queue::List { endpoint }) => api.get(&["queues"], &ListQueues { endpoint }).await?.show(table),
+            Self::Queue(Queue::List { endpoint }) => api
+                .get(&["queues"], &ListQueues { endpoint })
+                .await?
+                .show(table),
             Self::Queue(Queue::Pause(flags)) => flags.send(&api, "pause", "Paused").await,
             Self::Queue(Queue::Resume(flags)) => flags.send(&api, "resume", "Resumed").await,
-            Self::Doctor { endpoint: Some(endpoint), dismiss: Some(kind) } => api
+            Self::Doctor {
+                endpoint: Some(endpoint),
+                dismiss: Some(kind),
+            } => api
                 .post(&["endpoints", &endpoint, "dismiss"], &Dismiss { kind })
                 .await?
-                .show(|done: &Dismissed| say!("Dismissed {kind} on {}, until it has a new cause.", done.endpoint)),
+                .show(|done: &Dismissed| {
+                    say!(
+                        "Dismissed {kind} on {}, until it has a new cause.",
+                        done.endpoint
+                    )
+                }),
             Self::Doctor { endpoint, .. } => {
-                let found = api.get::<Findings>(&["doctor"], &Examine { endpoint }).await?;
+                let found = api
+                    .get::<Findings>(&["doctor"], &Examine { endpoint })
+                    .await?;
                 found.show(findings)?;
-                if found.value.findings.is_empty() { Ok(()) } else { Err(Failure::Found) }
+                if found.value.findings.is_empty() {
+                    Ok(())
+                } else {
+                    Err(Failure::Found)
+                }
             }
         }
     }
@@ -78,7 +95,13 @@ impl Command {
 
 fn findings(Findings { findings }: &Findings) {
     for finding in findings {
-        say!("{} on {}\n{}\n    Fix: {}\n", finding.kind, finding.endpoint, out::block(&finding.message), finding.fix);
+        say!(
+            "{} on {}\n{}\n    Fix: {}\n",
+            finding.kind,
+            finding.endpoint,
+            out::block(&finding.message),
+            finding.fix
+        );
     }
     match findings.len() {
         0 => say!("Nothing needs attention."),
@@ -88,11 +111,21 @@ fn findings(Findings { findings }: &Findings) {
 
 impl PauseFlags {
     async fn send(self, api: &Api, verb: &str, done: &str) -> Outcome {
-        let request = Pause { queue: self.queue, endpoint: self.endpoint, reason: self.reason };
-        api.post(&["queues", &request.queue, verb], &request).await?.show(|switched: &Queues| {
-            say!("{done} {} on {}.\n", request.queue.trim(), count(switched.queues.len(), "lane"));
-            table(switched);
-        })
+        let request = Pause {
+            queue: self.queue,
+            endpoint: self.endpoint,
+            reason: self.reason,
+        };
+        api.post(&["queues", &request.queue, verb], &request)
+            .await?
+            .show(|switched: &Queues| {
+                say!(
+                    "{done} {} on {}.\n",
+                    request.queue.trim(),
+                    count(switched.queues.len(), "lane")
+                );
+                table(switched);
+            })
     }
 }
 
@@ -106,13 +139,27 @@ fn table(list: &Queues) {
             row.claimed.to_string(),
             row.retrying.to_string(),
             row.dead.to_string(),
-            or_blank(row.oldest_pending_seconds.map(|seconds| Span(seconds).rounded())),
+            or_blank(
+                row.oldest_pending_seconds
+                    .map(|seconds| Span(seconds).rounded()),
+            ),
             if row.listening { "yes" } else { "no" }.into(),
             or_blank(row.reason.as_ref()),
         ]
     };
     out::table(
-        ["ENDPOINT", "QUEUE", "STATUS", "PENDING", "CLAIMED", "RETRYING", "DEAD", "OLDEST", "LISTENING", "REASON"],
+        [
+            "ENDPOINT",
+            "QUEUE",
+            "STATUS",
+            "PENDING",
+            "CLAIMED",
+            "RETRYING",
+            "DEAD",
+            "OLDEST",
+            "LISTENING",
+            "REASON",
+        ],
         list.queues.iter().map(row),
         "No queues. `switchboard endpoint vend NAME` makes a lane with one.",
     );

@@ -62,15 +62,33 @@ impl Command {
         let api = Api::connect(global).await?;
         match self {
             Self::List { endpoint } => {
-                let path = endpoint.as_ref().map_or(vec!["hooks"], |endpoint| vec!["endpoints", endpoint, "hooks"]);
-                api.get::<AllHooks>(&path, &Nothing {}).await?.show(|all| list(&all.hooks))
+                let path = endpoint.as_ref().map_or(vec!["hooks"], |endpoint| {
+                    vec!["endpoints", endpoint, "hooks"]
+                });
+                api.get::<AllHooks>(&path, &Nothing {})
+                    .await?
+                    .show(|all| list(&all.hooks))
             }
-            Self::Create { endpoint, url, types, queues, if_absent } => {
-                let request = CreateHook { url, queues: Some(queues), types: Some(types), if_absent: Some(if_absent) };
-                api.post(&["endpoints", &endpoint, "hooks"], &request).await?.show(created)
+            Self::Create {
+                endpoint,
+                url,
+                types,
+                queues,
+                if_absent,
+            } => {
+                let request = CreateHook {
+                    url,
+                    queues: Some(queues),
+                    types: Some(types),
+                    if_absent: Some(if_absent),
+                };
+                api.post(&["endpoints", &endpoint, "hooks"], &request)
+                    .await?
+                    .show(created)
             }
             Self::Rotate { id, .. } => {
-                let rotated: Answer<RotatedHook> = api.post(&["hooks", &id, "rotate"], &Nothing {}).await?;
+                let rotated: Answer<RotatedHook> =
+                    api.post(&["hooks", &id, "rotate"], &Nothing {}).await?;
                 rotated.show(|hook| {
                     say!("Rotated {}. It is enabled.\n", hook.hook_id);
                     out::facts([("Signing secret", hook.signing_secret.expose().into())]);
@@ -81,8 +99,13 @@ impl Command {
                 })
             }
             Self::Delete { id, consent } => {
-                consent.ask(&format!("Delete {}? Notices that wait for it are dropped.", out::line(&id)))?;
-                let deleted: Answer<DeletedHook> = api.call(Method::DELETE, &["hooks", &id], &Nothing {}).await?;
+                consent.ask(&format!(
+                    "Delete {}? Notices that wait for it are dropped.",
+                    out::line(&id)
+                ))?;
+                let deleted: Answer<DeletedHook> = api
+                    .call(Method::DELETE, &["hooks", &id], &Nothing {})
+                    .await?;
                 deleted.show(|hook| say!("Deleted {}.", hook.hook_id))
             }
         }
@@ -90,12 +113,19 @@ impl Command {
 }
 
 fn queues(queues: &[String]) -> String {
-    if queues.is_empty() { "all".into() } else { queues.join(",") }
+    if queues.is_empty() {
+        "all".into()
+    } else {
+        queues.join(",")
+    }
 }
 
 fn created(hook: &CreatedHook) {
     let Some(secret) = &hook.signing_secret else {
-        return say!("{} already sends these notices there; nothing was changed.", hook.hook_id);
+        return say!(
+            "{} already sends these notices there; nothing was changed.",
+            hook.hook_id
+        );
     };
     say!("Created {}.\n", hook.hook_id);
     out::facts([
@@ -110,8 +140,14 @@ fn list(hooks: &[HookRow]) {
     let row = |hook: &HookRow| {
         let state = match hook {
             HookRow { enabled: false, .. } => "disabled",
-            HookRow { last_error: Some(_), .. } => "failing",
-            HookRow { last_attempt_at: Some(_), .. } => "ok",
+            HookRow {
+                last_error: Some(_),
+                ..
+            } => "failing",
+            HookRow {
+                last_attempt_at: Some(_),
+                ..
+            } => "ok",
             _ => "new",
         };
         [
@@ -126,13 +162,31 @@ fn list(hooks: &[HookRow]) {
         ]
     };
     out::table(
-        ["ID", "ENDPOINT", "ORIGIN", "TYPES", "QUEUES", "STATE", "WAITING", "LAST CALL"],
+        [
+            "ID",
+            "ENDPOINT",
+            "ORIGIN",
+            "TYPES",
+            "QUEUES",
+            "STATE",
+            "WAITING",
+            "LAST CALL",
+        ],
         hooks.iter().map(row),
         "No notify hooks. `switchboard hook create ENDPOINT URL` makes one.",
     );
-    for HookRow { hook_id: id, disabled_reason, last_error, .. } in hooks {
+    for HookRow {
+        hook_id: id,
+        disabled_reason,
+        last_error,
+        ..
+    } in hooks
+    {
         match (disabled_reason, last_error) {
-            (Some(why), _) => say!("\n{id}: {}\nMend the receiver, then: switchboard hook rotate {id}", out::line(why)),
+            (Some(why), _) => say!(
+                "\n{id}: {}\nMend the receiver, then: switchboard hook rotate {id}",
+                out::line(why)
+            ),
             (_, Some(why)) => say!("\n{id}: {}", out::line(why)),
             _ => {}
         }

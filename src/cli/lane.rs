@@ -48,9 +48,10 @@ impl LaneFlags {
         let file = self.env_file.as_deref().map(env_file::read).transpose()?;
         // A file stands alone, so that its key cannot go to a URL left in the environment.
         let setting = |names: [&str; 2]| {
-            names
-                .into_iter()
-                .find_map(|name| file.as_ref().map_or_else(|| variable(name), |file| file.get(name).cloned()))
+            names.into_iter().find_map(|name| {
+                file.as_ref()
+                    .map_or_else(|| variable(name), |file| file.get(name).cloned())
+            })
         };
         let missing = |name| {
             Failure::Usage(match &self.env_file {
@@ -68,13 +69,18 @@ impl LaneFlags {
             .clone()
             .or_else(|| setting([env_file::URL, "SWITCHBOARD_URL"]))
             .ok_or_else(|| missing(env_file::URL))?;
-        let token = self.key.clone().or_else(|| setting([env_file::TOKEN, "SWITCHBOARD_API_KEY"]).map(Secret::from));
+        let token = self
+            .key
+            .clone()
+            .or_else(|| setting([env_file::TOKEN, "SWITCHBOARD_API_KEY"]).map(Secret::from));
         let url = match (&self.slug, url.trim_end_matches('/').rsplit_once("/mcp/")) {
             (Some(slug), Some((base, _))) => format!("{base}/mcp/{slug}"),
             (Some(slug), None) => format!("{}/mcp/{slug}", url.trim_end_matches('/')),
             (None, Some(_)) => url,
             (None, None) => {
-                return Err(Failure::Usage("the URL names no lane; use its MCP URL (…/mcp/SLUG) or add --slug".into()));
+                return Err(Failure::Usage(
+                    "the URL names no lane; use its MCP URL (…/mcp/SLUG) or add --slug".into(),
+                ));
             }
         };
         let url = api::parse_url(&url)?;
@@ -84,13 +90,20 @@ impl LaneFlags {
                 "the lane's key holds a space, a curly quote or the like; copy it again".into(),
             ));
         }
-        Ok(Lane { token, http: api::http_client(&url)?, url })
+        Ok(Lane {
+            token,
+            http: api::http_client(&url)?,
+            url,
+        })
     }
 }
 
 impl Lane {
     pub fn request(&self, method: Method) -> RequestBuilder {
-        let request = self.http.request(method, self.url.clone()).bearer_auth(self.token.expose());
+        let request = self
+            .http
+            .request(method, self.url.clone())
+            .bearer_auth(self.token.expose());
         request.header("accept", "application/json, text/event-stream")
     }
 
@@ -100,19 +113,29 @@ impl Lane {
     }
 
     /// The same, read straight into `T`, which can leave a payload unparsed.
-    pub async fn call_as<T: DeserializeOwned>(&self, verb: Verb, arguments: &impl Serialize) -> Outcome<T> {
+    pub async fn call_as<T: DeserializeOwned>(
+        &self,
+        verb: Verb,
+        arguments: &impl Serialize,
+    ) -> Outcome<T> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Called<T> {
             structured_content: Option<T>,
             content: Value,
         }
-        let called: Called<T> = self.ask("tools/call", json!({"name": verb, "arguments": arguments})).await?;
+        let called: Called<T> = self
+            .ask("tools/call", json!({"name": verb, "arguments": arguments}))
+            .await?;
         called.structured_content.ok_or_else(|| {
             let text = called.content[0]["text"].as_str().unwrap_or_default();
-            let coded = text
-                .split_once(": ")
-                .and_then(|(code, message)| Some(serde_json::from_value::<Code>(code.into()).ok()?.because(message)));
+            let coded = text.split_once(": ").and_then(|(code, message)| {
+                Some(
+                    serde_json::from_value::<Code>(code.into())
+                        .ok()?
+                        .because(message),
+                )
+            });
             coded.unwrap_or_else(|| Code::Internal.because(text)).into()
         })
     }
@@ -121,7 +144,9 @@ impl Lane {
     pub async fn verbs(&self) -> Outcome<Grant> {
         let listed: Value = self.ask("tools/list", json!({})).await?;
         let tools = listed["tools"].as_array().into_iter().flatten();
-        Ok(tools.filter_map(|tool| tool["name"].as_str()?.parse::<Verb>().ok()).collect())
+        Ok(tools
+            .filter_map(|tool| tool["name"].as_str()?.parse::<Verb>().ok())
+            .collect())
     }
 
     async fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Outcome<T> {
@@ -133,7 +158,14 @@ impl Lane {
         }
         let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         let response = api::send(&self.url, self.request(Method::POST).json(&request)).await?;
-        let Answer { result, error } = response.json().await.map_err(|e| api::unreachable(&self.url, &e))?;
-        result.ok_or_else(|| Code::Internal.because(error["message"].as_str().unwrap_or_default()).into())
+        let Answer { result, error } = response
+            .json()
+            .await
+            .map_err(|e| api::unreachable(&self.url, &e))?;
+        result.ok_or_else(|| {
+            Code::Internal
+                .because(error["message"].as_str().unwrap_or_default())
+                .into()
+        })
     }
 }

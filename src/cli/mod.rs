@@ -31,7 +31,8 @@ use crate::{
     rules, server,
 };
 
-const EXIT_CODES: &str = "Exit codes: 0 done, 1 refused, 2 usage, 3 no todo to claim, 4 server unreachable.";
+const EXIT_CODES: &str =
+    "Exit codes: 0 done, 1 refused, 2 usage, 3 no todo to claim, 4 server unreachable.";
 
 /// Webhooks in, durable todos out, for AI agents that each hold a narrow credential.
 #[derive(Parser)]
@@ -96,7 +97,10 @@ enum Command {
 
 /// Runs the `switchboard` command with this process's arguments.
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == "rule-worker") {
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == "rule-worker")
+    {
         return rules::worker_main();
     }
     let Cli { command, global } = failure::parse_arguments();
@@ -104,11 +108,15 @@ pub fn main() -> ExitCode {
         Command::Serve(_) => tokio::runtime::Builder::new_multi_thread(),
         _ => tokio::runtime::Builder::new_current_thread(),
     };
-    let outcome = runtime.enable_all().build().map_err(Failure::refused).and_then(|runtime| {
-        let outcome = runtime.block_on(run(command, global));
-        runtime.shutdown_timeout(Duration::from_millis(100));
-        outcome
-    });
+    let outcome = runtime
+        .enable_all()
+        .build()
+        .map_err(Failure::refused)
+        .and_then(|runtime| {
+            let outcome = runtime.block_on(run(command, global));
+            runtime.shutdown_timeout(Duration::from_millis(100));
+            outcome
+        });
     outcome.map_or_else(|failure| failure.report(global), |()| ExitCode::SUCCESS)
 }
 
@@ -138,16 +146,21 @@ async fn run(command: Command, global: Global) -> Outcome {
 
 fn greet(node: Node) {
     if node.settings.log_format == LogFormat::Json {
-        return tracing::info!(url = node.local_url(), version = env!("CARGO_PKG_VERSION"), "listening");
+        return tracing::info!(
+            url = node.local_url(),
+            version = env!("CARGO_PKG_VERSION"),
+            "listening"
+        );
     }
     say!("Switchboard is listening on {}", node.local_url());
     if node.settings.local_login {
         let program = std::env::args().next().unwrap_or_default();
-        let folder = node
-            .settings
-            .data_dir
-            .as_ref()
-            .map(|dir| format!("SWITCHBOARD_DATA_DIR={} ", out::shell_word(&dir.to_string_lossy())));
+        let folder = node.settings.data_dir.as_ref().map(|dir| {
+            format!(
+                "SWITCHBOARD_DATA_DIR={} ",
+                out::shell_word(&dir.to_string_lossy())
+            )
+        });
         say!(
             "Next, in another terminal: {}{} endpoint vend my-agent",
             folder.unwrap_or_default(),

@@ -40,16 +40,26 @@ pub fn line(text: &str) -> String {
 
 /// Several lines, each indented.
 pub fn block(text: &str) -> String {
-    text.lines().map(|line| format!("    {line}")).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .map(|line| format!("    {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// JSON escapes only the ASCII controls by itself.
 pub fn pretty(value: &impl Serialize) -> String {
     let mut text = String::new();
-    for c in serde_json::to_string_pretty(value).unwrap_or_default().chars() {
+    for c in serde_json::to_string_pretty(value)
+        .unwrap_or_default()
+        .chars()
+    {
         match c {
             c if c == '\n' || !is_unprintable(c) => text.push(c),
-            c => text.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+            c => text.extend(
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            ),
         }
     }
     text
@@ -60,18 +70,27 @@ pub fn json(value: &impl Serialize) {
 }
 
 /// Columns under a header; `when_empty` in their place if there is no row.
-pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>, when_empty: &str) {
+pub fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+    when_empty: &str,
+) {
     let rows: Vec<_> = rows.into_iter().collect();
     if rows.is_empty() {
         return print(when_empty);
     }
-    print(&columns(std::iter::once(header.map(String::from)).chain(rows)));
+    print(&columns(
+        std::iter::once(header.map(String::from)).chain(rows),
+    ));
 }
 
 /// Labels and their values, aligned. Those with no value are left out.
 pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) {
     print(&columns(
-        facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(label, value)| [format!("  {label}"), value]),
+        facts
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(label, value)| [format!("  {label}"), value]),
     ));
 }
 
@@ -80,7 +99,9 @@ fn columns<const N: usize>(rows: impl Iterator<Item = [String; N]>) -> String {
     table
         .load_style(comfy_table::presets::NOTHING)
         .add_rows(rows.map(|row| row.map(|cell| cell.replace(is_unprintable, " "))));
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table
+        .column_iter_mut()
+        .for_each(|column| _ = column.set_padding((0, 2)));
     table.trim_fmt()
 }
 
@@ -116,10 +137,16 @@ impl Consent {
             return Ok(());
         }
         if !io::stdin().is_terminal() {
-            return Err(Failure::Usage(format!("{question} There is no terminal to ask on; add -y to go ahead")));
+            return Err(Failure::Usage(format!(
+                "{question} There is no terminal to ask on; add -y to go ahead"
+            )));
         }
         let _ = write!(io::stderr(), "{} [y/N] ", printable(question));
-        let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+        let answer = io::stdin()
+            .lines()
+            .next()
+            .and_then(Result::ok)
+            .unwrap_or_default();
         match answer.trim().to_lowercase().as_str() {
             "y" | "yes" => Ok(()),
             _ => Err(Failure::refused("nothing was changed")),

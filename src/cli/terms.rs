@@ -15,7 +15,10 @@ struct Setting<T>(Option<T>);
 
 fn setting<T>(text: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Setting<T>, String> {
     let text = text.trim();
-    match ["none", "default", "never"].iter().any(|word| text.eq_ignore_ascii_case(word)) {
+    match ["none", "default", "never"]
+        .iter()
+        .any(|word| text.eq_ignore_ascii_case(word))
+    {
         true => Ok(Setting(None)),
         false => parse(text).map(|value| Setting(Some(value))),
     }
@@ -30,15 +33,24 @@ fn duration(text: &str) -> Result<Setting<Span>, String> {
 }
 
 fn number(text: &str) -> Result<Setting<i64>, String> {
-    setting(text, |text| text.parse().map_err(|_| "write a whole number, or none".into()))
+    setting(text, |text| {
+        text.parse()
+            .map_err(|_| "write a whole number, or none".into())
+    })
 }
 
 fn budget(text: &str) -> Result<Setting<Budget>, String> {
     setting(text, |text| {
-        let parts =
-            text.split_once('/').and_then(|(claims, window)| Some((claims.trim().parse().ok()?, window.trim())));
+        let parts = text
+            .split_once('/')
+            .and_then(|(claims, window)| Some((claims.trim().parse().ok()?, window.trim())));
         let (claims, window) = parts.ok_or("write claims/duration, such as 100/1d, or none")?;
-        Ok(Budget { claims, window_seconds: span(window).or_else(|e| span(&format!("1{window}")).map_err(|_| e))?.0 })
+        Ok(Budget {
+            claims,
+            window_seconds: span(window)
+                .or_else(|e| span(&format!("1{window}")).map_err(|_| e))?
+                .0,
+        })
     })
 }
 
@@ -88,9 +100,14 @@ pub struct TermFlags {
 
 impl TermFlags {
     pub fn changes(self) -> Changes {
-        let seconds = |flag: Option<Setting<Span>>| flag.map(|Setting(span)| span.map(|span| span.0));
+        let seconds =
+            |flag: Option<Setting<Span>>| flag.map(|Setting(span)| span.map(|span| span.0));
         let whole_list = |list: Vec<String>| {
-            given(list).map(|list| list.into_iter().filter(|entry| !entry.eq_ignore_ascii_case("none")).collect())
+            given(list).map(|list| {
+                list.into_iter()
+                    .filter(|entry| !entry.eq_ignore_ascii_case("none"))
+                    .collect()
+            })
         };
         Changes {
             default_lease_ttl_seconds: seconds(self.lease_ttl),
@@ -115,11 +132,16 @@ pub fn given(list: Vec<String>) -> Option<Vec<String>> {
 
 /// Repeated and comma-separated values as one list. A value with no entry stays, for the server to refuse.
 pub fn split(lists: &[String]) -> Vec<String> {
-    let each = |list: &String| given(entries(&[list]).map(Into::into).collect()).unwrap_or_else(|| vec![list.clone()]);
+    let each = |list: &String| {
+        given(entries(&[list]).map(Into::into).collect()).unwrap_or_else(|| vec![list.clone()])
+    };
     lists.iter().flat_map(each).collect()
 }
 
 /// The grant that a verb flag names, if it was used.
 pub fn grant(lists: &[String]) -> Outcome<Option<Grant>> {
-    (!lists.is_empty()).then(|| Grant::resolve(lists)).transpose().map_err(Failure::usage)
+    (!lists.is_empty())
+        .then(|| Grant::resolve(lists))
+        .transpose()
+        .map_err(Failure::usage)
 }

@@ -21,11 +21,23 @@ pub fn backup(database: &Location, file: &Path) -> Result<u64> {
     };
     let (source, draft) = (open_existing(path)?, Draft::of(file)?);
     let failed = |e| files::failure("write", file, e);
-    source.execute("VACUUM INTO ?1", [draft.path().to_string_lossy()]).map_err(failed)?;
-    let check = |copy: Connection| copy.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0));
-    match Connection::open(draft.path()).and_then(check).map_err(failed)?.as_str() {
+    source
+        .execute("VACUUM INTO ?1", [draft.path().to_string_lossy()])
+        .map_err(failed)?;
+    let check = |copy: Connection| {
+        copy.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))
+    };
+    match Connection::open(draft.path())
+        .and_then(check)
+        .map_err(failed)?
+        .as_str()
+    {
         "ok" => draft.keep(),
-        damage => Err(files::failure("write", file, format!("the copy is damaged: {damage}"))),
+        damage => Err(files::failure(
+            "write",
+            file,
+            format!("the copy is damaged: {damage}"),
+        )),
     }
 }
 
@@ -55,8 +67,12 @@ pub(super) struct Draft {
 impl Draft {
     pub fn of(file: &Path) -> Result<Self> {
         // SQLite would replay a log that another database left under this name.
-        if let Some(taken) =
-            [file.to_owned(), PathBuf::from(format!("{}-wal", file.display()))].iter().find(|path| path.exists())
+        if let Some(taken) = [
+            file.to_owned(),
+            PathBuf::from(format!("{}-wal", file.display())),
+        ]
+        .iter()
+        .find(|path| path.exists())
         {
             return Err(Error::conflict(format!(
                 "{} already exists; choose another name, or remove it",
@@ -68,7 +84,12 @@ impl Draft {
             .prefix("switchboard-")
             .suffix(".partial")
             .tempfile_in(file.parent().unwrap_or(&file));
-        Ok(Self { draft: draft.map_err(|e| files::failure("write", &file, e.kind()))?.into_temp_path(), file })
+        Ok(Self {
+            draft: draft
+                .map_err(|e| files::failure("write", &file, e.kind()))?
+                .into_temp_path(),
+            file,
+        })
     }
 
     pub fn path(&self) -> &Path {

@@ -16,15 +16,23 @@ pub struct Copied {
 }
 
 /// `progress` is told the table in hand, the rows copied so far and the rows in all.
-pub async fn copy(from: &Location, to: &Location, progress: impl Fn(&str, i64, i64)) -> Result<Vec<Copied>> {
+pub async fn copy(
+    from: &Location,
+    to: &Location,
+    progress: impl Fn(&str, i64, i64),
+) -> Result<Vec<Copied>> {
     let source = Side::snapshot(from).await?;
     let format = source.number("SELECT format FROM installation").await?;
     migrate::refuse_newer(format)?;
     if format < migrate::FORMAT {
-        return Err(Error::conflict("the database is of an older format; run this version's `serve` on it once first"));
+        return Err(Error::conflict(
+            "the database is of an older format; run this version's `serve` on it once first",
+        ));
     }
     let (target, draft) = match to {
-        Location::Sqlite(path) => Draft::of(path).and_then(|draft| Ok((Side::new_file(draft.path())?, Some(draft))))?,
+        Location::Sqlite(path) => {
+            Draft::of(path).and_then(|draft| Ok((Side::new_file(draft.path())?, Some(draft))))?
+        }
         Location::Postgres(url) => (Side::empty_database(url).await?, None),
     };
     target.script(&migrate::schema()).await?;
@@ -33,8 +41,16 @@ pub async fn copy(from: &Location, to: &Location, progress: impl Fn(&str, i64, i
     let mut counts = Vec::new();
     // Migrations make a few rows, which the source has too.
     for table in tables.iter().rev() {
-        target.script(&format!("DELETE FROM {}", table.name)).await?;
-        counts.insert(0, Copied { table: table.name.clone(), rows: source.count(table).await? });
+        target
+            .script(&format!("DELETE FROM {}", table.name))
+            .await?;
+        counts.insert(
+            0,
+            Copied {
+                table: table.name.clone(),
+                rows: source.count(table).await?,
+            },
+        );
     }
     let (mut done, total) = (0, counts.iter().map(|count| count.rows).sum());
     for (table, Copied { rows, .. }) in tables.iter().zip(&counts) {
@@ -45,11 +61,16 @@ pub async fn copy(from: &Location, to: &Location, progress: impl Fn(&str, i64, i
         source.send(table, &target, tick).await?;
         let arrived = target.count(table).await?;
         if arrived != *rows {
-            return Err(Error::conflict(format!("only {arrived} of {rows} rows of {} arrived", table.name)));
+            return Err(Error::conflict(format!(
+                "only {arrived} of {rows} rows of {} arrived",
+                table.name
+            )));
         }
         // Not the largest id in the table: retention may have removed larger ones, and no id is given twice.
         if let Some(column) = &table.numbered {
-            target.set_last_number(table, column, source.last_number(table, column).await?).await?;
+            target
+                .set_last_number(table, column, source.last_number(table, column).await?)
+                .await?;
         }
     }
     target.commit(&tables).await?;

@@ -40,5 +40,10 @@ pub async fn run(tx: &Tx) -> Result<()> {
     for migration in MIGRATIONS.iter().skip(found as usize) {
         tx.script(migration).await?;
     }
-    tx.execute("UPDATE installation SET format = $1 WHERE format < $1", &[&FORMAT]).await.map(drop)
+    tx.execute(
+        "UPDATE installation SET format = $1 WHERE format < $1",
+        &[&FORMAT],
+    )
+    .await
+    .map(drop)
 }

@@ -38,9 +38,15 @@ pub enum Location {
 
 impl Location {
     /// What the URL names; without one, the usual file in the data folder.
-    pub fn chosen(url: Option<&Secret>, data_dir: impl FnOnce() -> Result<PathBuf>) -> Result<Self> {
+    pub fn chosen(
+        url: Option<&Secret>,
+        data_dir: impl FnOnce() -> Result<PathBuf>,
+    ) -> Result<Self> {
         match url {
-            Some(url) => url.expose().parse().map_err(|e: Error| e.about("SWITCHBOARD_DATABASE_URL")),
+            Some(url) => url
+                .expose()
+                .parse()
+                .map_err(|e: Error| e.about("SWITCHBOARD_DATABASE_URL")),
             None => Ok(Self::Sqlite(data_dir()?.join("switchboard.db"))),
         }
     }
@@ -60,13 +66,18 @@ impl FromStr for Location {
 
     fn from_str(url: &str) -> Result<Self> {
         match url.trim().split_once(':') {
-            Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(url.trim().to_owned().into())),
+            Some(("postgres" | "postgresql", _)) => {
+                Ok(Self::Postgres(url.trim().to_owned().into()))
+            }
             Some(("sqlite", path)) if !path.is_empty() => {
                 // Absolute, so that SQLite takes no name for a URI or for `:memory:`.
                 let path = path::absolute(path.strip_prefix("//").unwrap_or(path));
-                path.map(Self::Sqlite).map_err(|e| Error::invalid(format!("the database's path is wrong: {e}")))
+                path.map(Self::Sqlite)
+                    .map_err(|e| Error::invalid(format!("the database's path is wrong: {e}")))
             }
-            _ => Err(Error::invalid("a database URL is postgres://USER:PASSWORD@HOST/NAME or sqlite:PATH")),
+            _ => Err(Error::invalid(
+                "a database URL is postgres://USER:PASSWORD@HOST/NAME or sqlite:PATH",
+            )),
         }
     }
 }
@@ -79,10 +90,16 @@ pub enum Db {
 impl Db {
     /// Connects and migrates. `connections` is the size of a PostgreSQL pool.
     /// `on_signal` hears what every node's jobs pass to [`Tx::wake`].
-    pub async fn open(location: &Location, connections: usize, on_signal: OnSignal) -> Result<Self> {
+    pub async fn open(
+        location: &Location,
+        connections: usize,
+        on_signal: OnSignal,
+    ) -> Result<Self> {
         let db = match location {
             Location::Sqlite(path) => Self::Sqlite(sqlite::Sqlite::open(path, on_signal)?),
-            Location::Postgres(url) => Self::Postgres(postgres::Postgres::open(url, connections, on_signal).await?),
+            Location::Postgres(url) => {
+                Self::Postgres(postgres::Postgres::open(url, connections, on_signal).await?)
+            }
         };
         db.write(migrate::run).await?;
         Ok(db)
@@ -106,7 +123,10 @@ impl Db {
     }
 
     /// Runs `job` outside a transaction: each statement sees the latest commit.
-    pub async fn read<T: Send + 'static>(&self, job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static) -> Result<T> {
+    pub async fn read<T: Send + 'static>(
+        &self,
+        job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         match self {
             Self::Sqlite(db) => db.read(sqlite::erase(job)).await.map(sqlite::restore),
             Self::Postgres(db) => db.read(job).await,
@@ -123,7 +143,11 @@ impl Db {
     }
 
     /// A [`Self::probe`] for one row.
-    pub async fn lookup<T: Decode>(&self, sql: &'static str, params: Params<'_>) -> Result<Option<T>> {
+    pub async fn lookup<T: Decode>(
+        &self,
+        sql: &'static str,
+        params: Params<'_>,
+    ) -> Result<Option<T>> {
         self.probe(async |tx| tx.optional(sql, params).await).await
     }
 
@@ -133,7 +157,9 @@ impl Db {
     }
 
     pub async fn now(&self) -> Result<Time> {
-        self.lookup("SELECT now_ms()", &[]).await?.ok_or_else(|| Error::internal("the clock gave no row"))
+        self.lookup("SELECT now_ms()", &[])
+            .await?
+            .ok_or_else(|| Error::internal("the clock gave no row"))
     }
 
     /// Leaves a SQLite database whole in its one file, unless another program is reading it.

@@ -31,7 +31,10 @@ pub static DIALECT: Dialect = Dialect::new(&[
     ("$", "?"),
     (" SKIP LOCKED", ""),
     ("FOR UPDATE", ""),
-    ("now_ms()", "(SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER) + clock_shift FROM installation)"),
+    (
+        "now_ms()",
+        "(SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER) + clock_shift FROM installation)",
+    ),
 ]);
 
 type Answer = Box<dyn Any + Send>;
@@ -48,7 +51,11 @@ pub fn restore<T: 'static>(answer: Answer) -> T {
 
 /// Statements here never wait, so one poll finishes a job.
 pub fn ready<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
-    job.now_or_never().unwrap_or_else(|| Err(Error::internal("a job awaited something other than its transaction")))
+    job.now_or_never().unwrap_or_else(|| {
+        Err(Error::internal(
+            "a job awaited something other than its transaction",
+        ))
+    })
 }
 
 #[derive(Clone)]
@@ -61,15 +68,22 @@ pub struct Sqlite {
 
 impl Sqlite {
     pub fn open(path: &Path, on_signal: OnSignal) -> Result<Self> {
-        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+        let settings =
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
             PRAGMA foreign_keys = ON; PRAGMA cache_size = -8000;
             PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;";
-        let writer = connect(path, settings)
-            .map_err(|e| Code::Unavailable.because(format!("cannot open {}: {e}", path.display())))?;
+        let writer = connect(path, settings).map_err(|e| {
+            Code::Unavailable.because(format!("cannot open {}: {e}", path.display()))
+        })?;
         let (jobs, queue) = mpsc::channel(1024);
         std::thread::spawn(move || write_groups(&writer, queue, &on_signal));
         let reader_threads = Arc::new(Semaphore::new(READER_THREADS));
-        Ok(Self { path: Arc::new(path.into()), jobs, idle_readers: Arc::default(), reader_threads })
+        Ok(Self {
+            path: Arc::new(path.into()),
+            jobs,
+            idle_readers: Arc::default(),
+            reader_threads,
+        })
     }
 
     pub async fn write(&self, job: Job) -> Result<Answer> {
@@ -79,7 +93,12 @@ impl Sqlite {
     }
 
     pub async fn read(&self, job: Job) -> Result<Answer> {
-        let thread = self.reader_threads.clone().acquire_owned().await.map_err(Error::internal)?;
+        let thread = self
+            .reader_threads
+            .clone()
+            .acquire_owned()
+            .await
+            .map_err(Error::internal)?;
         let db = self.clone();
         let read = tokio::task::spawn_blocking(move || {
             let _thread = thread;
@@ -100,10 +119,19 @@ impl Sqlite {
     }
 
     pub fn checkpoint(&self) {
-        let tx = connect(&self.path, "PRAGMA busy_timeout = 500; PRAGMA fullfsync = ON").map_err(failure);
+        let tx = connect(
+            &self.path,
+            "PRAGMA busy_timeout = 500; PRAGMA fullfsync = ON",
+        )
+        .map_err(failure);
         // The row's first column says whether a reader stood in the way.
-        if !matches!(tx.and_then(|tx| ready(tx.one("PRAGMA wal_checkpoint(TRUNCATE)", &[]))), Ok(false)) {
-            tracing::warn!("the write-ahead log stays until the next start; keep it with the database file");
+        if !matches!(
+            tx.and_then(|tx| ready(tx.one("PRAGMA wal_checkpoint(TRUNCATE)", &[]))),
+            Ok(false)
+        ) {
+            tracing::warn!(
+                "the write-ahead log stays until the next start; keep it with the database file"
+            );
         }
     }
 }
@@ -113,7 +141,10 @@ fn connect(path: &Path, settings: &str) -> rusqlite::Result<Tx> {
     connection.busy_timeout(Duration::from_secs(5))?;
     connection.set_prepared_statement_cache_capacity(256);
     // Without it, a statement whose plan depends on a parameter is compiled again on every call.
-    connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    connection.set_db_config(
+        rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG,
+        true,
+    )?;
     connection.execute_batch("PRAGMA temp_store = MEMORY")?;
     connection.execute_batch(settings)?;
     Ok(Tx::new(Link::Sqlite(Mutex::new(connection))))
@@ -122,7 +153,9 @@ fn connect(path: &Path, settings: &str) -> rusqlite::Result<Tx> {
 /// One sync serves every job that arrived during the last. Nobody is answered before it.
 fn write_groups(tx: &Tx, mut queue: mpsc::Receiver<(Job, Reply)>, on_signal: &OnSignal) {
     while let Some(first) = queue.blocking_recv() {
-        let group = std::iter::once(first).chain(std::iter::from_fn(|| queue.try_recv().ok())).take(LARGEST_GROUP);
+        let group = std::iter::once(first)
+            .chain(std::iter::from_fn(|| queue.try_recv().ok()))
+            .take(LARGEST_GROUP);
         let mut outcome = control(tx, "BEGIN IMMEDIATE");
         let mut finished = Vec::new();
         for (job, reply) in group.filter(|(_, reply)| !reply.is_closed()) {
@@ -165,7 +198,9 @@ fn run_in_savepoint(tx: &Tx, job: Job) -> Result<Result<(Answer, Effects)>> {
 }
 
 fn connection(tx: &Tx) -> std::sync::MutexGuard<'_, Connection> {
-    let Link::Sqlite(connection) = &tx.link else { unreachable!("this module makes only SQLite links") };
+    let Link::Sqlite(connection) = &tx.link else {
+        unreachable!("this module makes only SQLite links")
+    };
     connection.lock().unwrap()
 }
 
@@ -185,11 +220,15 @@ pub(super) fn run(connection: &Connection, sql: &str, params: &[Cell]) -> Result
     let query = || {
         let mut statement = connection.prepare_cached(sql)?;
         let width = statement.column_count();
-        let rows =
-            statement.query_map(rusqlite::params_from_iter(params), |row| (0..width).map(|i| row.get(i)).collect())?;
+        let rows = statement.query_map(rusqlite::params_from_iter(params), |row| {
+            (0..width).map(|i| row.get(i)).collect()
+        })?;
         rows.collect::<rusqlite::Result<_>>()
     };
-    Ok(Output { rows: query().map_err(failure)?, changed: connection.changes() })
+    Ok(Output {
+        rows: query().map_err(failure)?,
+        changed: connection.changes(),
+    })
 }
 
 fn failure(error: rusqlite::Error) -> Error {

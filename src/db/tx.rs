@@ -59,7 +59,11 @@ pub struct Tx {
 
 impl Tx {
     pub(super) fn new(link: Link) -> Self {
-        Self { link, effects: Mutex::default(), failed: AtomicBool::new(false) }
+        Self {
+            link,
+            effects: Mutex::default(),
+            failed: AtomicBool::new(false),
+        }
     }
 
     /// Runs a statement and says how many rows it changed.
@@ -70,22 +74,41 @@ impl Tx {
     /// Runs a write no later than the next statement or the commit, which fails if it does.
     pub async fn defer(&self, sql: &'static str, params: Params<'_>) -> Result<()> {
         match &self.link {
-            Link::Postgres(link) => self.noted(link.defer(postgres::DIALECT.of(sql), cells(params)?).await),
+            Link::Postgres(link) => {
+                self.noted(link.defer(postgres::DIALECT.of(sql), cells(params)?).await)
+            }
             Link::Sqlite(_) => self.run(sql, params).await.map(drop),
         }
     }
 
     pub async fn all<T: Decode>(&self, sql: &'static str, params: Params<'_>) -> Result<Vec<T>> {
-        self.run(sql, params).await?.rows.into_iter().map(|row| T::decode(&mut row.into_iter())).collect()
+        self.run(sql, params)
+            .await?
+            .rows
+            .into_iter()
+            .map(|row| T::decode(&mut row.into_iter()))
+            .collect()
     }
 
-    pub async fn optional<T: Decode>(&self, sql: &'static str, params: Params<'_>) -> Result<Option<T>> {
-        self.run(sql, params).await?.rows.into_iter().next().map(|row| T::decode(&mut row.into_iter())).transpose()
+    pub async fn optional<T: Decode>(
+        &self,
+        sql: &'static str,
+        params: Params<'_>,
+    ) -> Result<Option<T>> {
+        self.run(sql, params)
+            .await?
+            .rows
+            .into_iter()
+            .next()
+            .map(|row| T::decode(&mut row.into_iter()))
+            .transpose()
     }
 
     /// For a statement that always gives a row.
     pub async fn one<T: Decode>(&self, sql: &'static str, params: Params<'_>) -> Result<T> {
-        self.optional(sql, params).await?.ok_or_else(|| Error::internal(format!("no row from {sql}")))
+        self.optional(sql, params)
+            .await?
+            .ok_or_else(|| Error::internal(format!("no row from {sql}")))
     }
 
     pub async fn now(&self) -> Result<Time> {
@@ -141,7 +164,9 @@ impl Tx {
         Box::pin(async move {
             let cells = cells(params)?;
             self.noted(match &self.link {
-                Link::Sqlite(link) => sqlite::run(&link.lock().unwrap(), sqlite::DIALECT.of(sql), &cells),
+                Link::Sqlite(link) => {
+                    sqlite::run(&link.lock().unwrap(), sqlite::DIALECT.of(sql), &cells)
+                }
                 Link::Postgres(link) => link.run(postgres::DIALECT.of(sql), &cells).await,
             })
         })
@@ -155,8 +180,13 @@ impl Tx {
 fn cells(params: Params<'_>) -> Result<Vec<Cell<'_>>> {
     let cells: Vec<Cell> = params.iter().map(|param| param.encode()).collect();
     // PostgreSQL cannot store it, and both databases must give the same answers.
-    if cells.iter().any(|cell| matches!(cell, Cell::Text(text) if text.contains('\0'))) {
-        return Err(Error::invalid("text cannot hold a NUL character; remove it"));
+    if cells
+        .iter()
+        .any(|cell| matches!(cell, Cell::Text(text) if text.contains('\0')))
+    {
+        return Err(Error::invalid(
+            "text cannot hold a NUL character; remove it",
+        ));
     }
     Ok(cells)
 }
@@ -169,18 +199,29 @@ pub(super) struct Dialect {
 
 impl Dialect {
     pub const fn new(words: &'static [(&'static str, &'static str)]) -> Self {
-        Self { words, known: RwLock::new(BTreeMap::new()) }
+        Self {
+            words,
+            known: RwLock::new(BTreeMap::new()),
+        }
     }
 
     pub fn respell(&self, sql: &str) -> String {
-        self.words.iter().fold(sql.to_owned(), |sql, (word, spelling)| sql.replace(word, spelling))
+        self.words
+            .iter()
+            .fold(sql.to_owned(), |sql, (word, spelling)| {
+                sql.replace(word, spelling)
+            })
     }
 
     fn of(&self, sql: &'static str) -> &'static str {
         let (known, key) = (&self.known, (sql.as_ptr().addr(), sql.len()));
         let found = known.read().unwrap().get(&key).copied();
         found.unwrap_or_else(|| {
-            let respelled = *known.write().unwrap().entry(key).or_insert_with(|| self.respell(sql).leak());
+            let respelled = *known
+                .write()
+                .unwrap()
+                .entry(key)
+                .or_insert_with(|| self.respell(sql).leak());
             tracing::trace!(sql = respelled, "first use of a statement");
             respelled
         })

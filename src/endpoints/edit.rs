@@ -49,11 +49,17 @@ pub struct Edited {
 }
 
 pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
-    let resolve =
-        |list: &Option<Vec<String>>| list.as_deref().filter(|list| !list.is_empty()).map(Grant::resolve).transpose();
+    let resolve = |list: &Option<Vec<String>>| {
+        list.as_deref()
+            .filter(|list| !list.is_empty())
+            .map(Grant::resolve)
+            .transpose()
+    };
     let replaced = args.verbs.as_deref().map(Grant::resolve).transpose()?;
-    let (added, dropped) =
-        (resolve(&args.add_verbs)?.unwrap_or_default(), resolve(&args.drop_verbs)?.unwrap_or_default());
+    let (added, dropped) = (
+        resolve(&args.add_verbs)?.unwrap_or_default(),
+        resolve(&args.drop_verbs)?.unwrap_or_default(),
+    );
     let edit = async move |tx: &Tx| {
         let permit = permit.hold(tx, Lock::Exclusive).await?;
         let (old, mut new) = (permit.endpoint(), permit.endpoint().clone());
@@ -62,8 +68,15 @@ pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
             old.require_active()?;
         }
         let verbs = (replaced.unwrap_or(old.terms.verbs) | added) - dropped;
-        args.changes.apply(node, tx, &old.owner_id, &mut new.terms, verbs, old.now).await?;
-        new.terms.queues = queue_names(old.terms.queues.iter().chain(args.add_queues.iter().flatten()))?;
+        args.changes
+            .apply(node, tx, &old.owner_id, &mut new.terms, verbs, old.now)
+            .await?;
+        new.terms.queues = queue_names(
+            old.terms
+                .queues
+                .iter()
+                .chain(args.add_queues.iter().flatten()),
+        )?;
         for queue in queue_names(args.drop_queues.iter().flatten())? {
             drop_queue(tx, &mut new, &queue).await?;
         }
@@ -73,20 +86,39 @@ pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
             new.save(tx).await?;
             judge_afresh(tx, old, &new).await?;
             let side = |pick: fn(&Change) -> &Value| {
-                changes.iter().map(|c| (c.field.clone(), pick(c).clone())).collect::<Map<_, _>>()
+                changes
+                    .iter()
+                    .map(|c| (c.field.clone(), pick(c).clone()))
+                    .collect::<Map<_, _>>()
             };
-            Entry::new(&permit, "edit").before(&side(|c| &c.before)).after(&side(|c| &c.after)).record(tx).await?;
+            Entry::new(&permit, "edit")
+                .before(&side(|c| &c.before))
+                .after(&side(|c| &c.after))
+                .record(tx)
+                .await?;
         }
-        let revival = "The lane had expired, and this makes its old keys work again. To end them, rotate it.";
+        let revival =
+            "The lane had expired, and this makes its old keys work again. To end them, rotate it.";
         let warning = (!old.is_active() && new.is_active()).then(|| revival.into());
-        Ok(Edited { endpoint: EndpointRow::load(tx, &new).await?, changes, warning, dry_run: args.dry_run })
+        Ok(Edited {
+            endpoint: EndpointRow::load(tx, &new).await?,
+            changes,
+            warning,
+            dry_run: args.dry_run,
+        })
     };
     node.db.write(edit).await
 }
 
 /// Keeps `doctor` from blaming a lane for a backlog that it was kept from, or for not using a verb that it has just got.
 async fn judge_afresh(tx: &Tx, old: &Endpoint, new: &Endpoint) -> Result<()> {
-    let limits = |endpoint: &Endpoint| (endpoint.state(), endpoint.terms.max_in_flight, endpoint.terms.claim_budget);
+    let limits = |endpoint: &Endpoint| {
+        (
+            endpoint.state(),
+            endpoint.terms.max_in_flight,
+            endpoint.terms.claim_budget,
+        )
+    };
     if limits(old) != limits(new) {
         queues::restart_clock(tx, &new.id, None, new.now).await?;
     }
@@ -105,18 +137,27 @@ async fn drop_queue(tx: &Tx, endpoint: &mut Endpoint, queue: &str) -> Result<()>
             endpoint.terms.queues.join(", ")
         )));
     }
-    let live = "SELECT count(*) FROM todos WHERE endpoint_id = $1 AND queue = $2 AND ready_at IS NOT NULL";
+    let live =
+        "SELECT count(*) FROM todos WHERE endpoint_id = $1 AND queue = $2 AND ready_at IS NOT NULL";
     if let live @ 1.. = tx.one::<i64>(live, &[&endpoint.id, &queue]).await? {
         return Err(Error::conflict(format!(
             "{queue} has {}; let them finish, or `switchboard todo cancel --endpoint {slug} -q {queue} --pending`",
             count(live, "live todo")
         )));
     }
-    if let Some((_, webhook)) = webhooks::fed_queues(tx, endpoint).await?.into_iter().find(|(fed, _)| fed == queue) {
-        return Err(Error::conflict(format!("webhook {webhook} feeds {queue}; change its rules or delete it first")));
+    if let Some((_, webhook)) = webhooks::fed_queues(tx, endpoint)
+        .await?
+        .into_iter()
+        .find(|(fed, _)| fed == queue)
+    {
+        return Err(Error::conflict(format!(
+            "webhook {webhook} feeds {queue}; change its rules or delete it first"
+        )));
     }
     if endpoint.terms.queues.len() == 1 {
-        return Err(Error::invalid("an endpoint needs a queue; add another with --add-queue"));
+        return Err(Error::invalid(
+            "an endpoint needs a queue; add another with --add-queue",
+        ));
     }
     endpoint.terms.queues.retain(|own| own != queue);
     endpoint.pauses.remove(queue);

@@ -36,14 +36,18 @@ impl std::fmt::Debug for Reveal {
 
 impl Reveal {
     pub(super) async fn mint(node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<Self> {
-        let (_, token) = credential::New::of(Kind::Key, &endpoint.owner_id, Some(&endpoint.id)).mint(tx).await?;
+        let (_, token) = credential::New::of(Kind::Key, &endpoint.owner_id, Some(&endpoint.id))
+            .mint(tx)
+            .await?;
         Ok(Self::of(&node.mcp_url(&endpoint.slug), token))
     }
 
     pub fn of(mcp_url: &str, token: Secret) -> Self {
-        let server =
-            json!({"type": "http", "url": mcp_url, "headers": {"Authorization": format!("Bearer {}", token.expose())}});
-        Self { token, mcp_json: json!({"mcpServers": {"switchboard": server}}) }
+        let server = json!({"type": "http", "url": mcp_url, "headers": {"Authorization": format!("Bearer {}", token.expose())}});
+        Self {
+            token,
+            mcp_json: json!({"mcpServers": {"switchboard": server}}),
+        }
     }
 }
 
@@ -67,14 +71,21 @@ pub struct Rotated {
 pub async fn rotate(node: Node, permit: Permit, args: Rotate) -> Result<Rotated> {
     let grace = Span(args.grace_seconds.unwrap_or(0));
     if !(Span(0)..=LONGEST_GRACE).contains(&grace) {
-        return Err(Error::invalid(format!("grace_seconds must be from 0 to {} ({LONGEST_GRACE})", LONGEST_GRACE.0)));
+        return Err(Error::invalid(format!(
+            "grace_seconds must be from 0 to {} ({LONGEST_GRACE})",
+            LONGEST_GRACE.0
+        )));
     }
     let rotate = async move |tx: &Tx| {
         let permit = permit.hold(tx, Lock::Exclusive).await?;
         let endpoint = permit.endpoint();
         endpoint.require_active()?;
         credential::end_all(tx, &endpoint.id, endpoint.now + grace).await?;
-        let leases_released = if grace.0 == 0 { end_leases(node, tx, endpoint, Outcome::Released).await? } else { 0 };
+        let leases_released = if grace.0 == 0 {
+            end_leases(node, tx, endpoint, Outcome::Released).await?
+        } else {
+            0
+        };
         let reveal = Reveal::mint(node, tx, endpoint).await?;
         Entry::new(&permit, "rotate")
             .after(&json!({"grace_seconds": grace.0, "leases_released": leases_released}))
@@ -102,13 +113,21 @@ pub async fn revoke(node: Node, permit: Permit, _: Nothing) -> Result<Revoked> {
     let revoke = async move |tx: &Tx| {
         let mut endpoint = permit.hold(tx, Lock::Exclusive).await?.endpoint().clone();
         if endpoint.revoked_at.replace(endpoint.now).is_some() {
-            return Err(Error::conflict(format!("{} is already revoked", endpoint.slug)));
+            return Err(Error::conflict(format!(
+                "{} is already revoked",
+                endpoint.slug
+            )));
         }
         endpoint.save(tx).await?;
         credential::end_all(tx, &endpoint.id, endpoint.now).await?;
         end_leases(node, tx, &endpoint, Outcome::Revoked).await?;
         Entry::new(&permit, "revoke").record(tx).await?;
-        Ok(Revoked { state: endpoint.state(), id: endpoint.id, slug: endpoint.slug, agent_name: endpoint.agent_name })
+        Ok(Revoked {
+            state: endpoint.state(),
+            id: endpoint.id,
+            slug: endpoint.slug,
+            agent_name: endpoint.agent_name,
+        })
     };
     node.db.write(revoke).await
 }

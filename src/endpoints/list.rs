@@ -30,7 +30,14 @@ pub struct EndpointRow {
 
 impl EndpointRow {
     pub fn of(endpoint: &Endpoint, last_seen_at: Option<Time>) -> Self {
-        let Endpoint { id, slug, agent_name, terms, created_at, .. } = endpoint.clone();
+        let Endpoint {
+            id,
+            slug,
+            agent_name,
+            terms,
+            created_at,
+            ..
+        } = endpoint.clone();
         Self {
             id,
             slug,
@@ -51,16 +58,24 @@ impl EndpointRow {
 
 pub async fn get(node: Node, permit: Permit, _: Nothing) -> Result<EndpointRow> {
     audit::flush(node).await?;
-    node.db.read(async move |tx| EndpointRow::load(tx, permit.endpoint()).await).await
+    node.db
+        .read(async move |tx| EndpointRow::load(tx, permit.endpoint()).await)
+        .await
 }
 
 pub async fn list(node: Node, operator: Operator, _: Nothing) -> Result<Vec<EndpointRow>> {
     audit::flush(node).await?;
     let list = async move |tx: &Tx| {
         let seen = audit::totals_by_endpoint(tx, operator.owner(), Stat::Seen, Time(0)).await?;
-        let seen: HashMap<_, _> = seen.into_iter().map(|seen| (seen.subject, seen.last_at)).collect();
+        let seen: HashMap<_, _> = seen
+            .into_iter()
+            .map(|seen| (seen.subject, seen.last_at))
+            .collect();
         let endpoints = Endpoint::all(tx, operator.owner()).await?;
-        Ok(endpoints.iter().map(|endpoint| EndpointRow::of(endpoint, seen.get(&*endpoint.id).copied())).collect())
+        Ok(endpoints
+            .iter()
+            .map(|endpoint| EndpointRow::of(endpoint, seen.get(&*endpoint.id).copied()))
+            .collect())
     };
     node.db.read(list).await
 }
@@ -74,14 +89,30 @@ pub struct Agent {
 }
 
 pub async fn agents(node: Node, operator: Operator, _: Nothing) -> Result<Vec<Agent>> {
-    let mut endpoints = node.db.read(async move |tx| Endpoint::all(tx, operator.owner()).await).await?;
+    let mut endpoints = node
+        .db
+        .read(async move |tx| Endpoint::all(tx, operator.owner()).await)
+        .await?;
     endpoints.sort_by(|a, b| a.agent_name.cmp(&b.agent_name));
     let agent = |own: &[Endpoint]| {
-        let active: Vec<_> =
-            own.iter().filter(|endpoint| endpoint.is_active()).map(|endpoint| &*endpoint.slug).collect();
-        let description =
-            if active.is_empty() { "no active endpoint".into() } else { format!("works at {}", active.join(", ")) };
-        Agent { id: own[0].agent_id.clone(), name: own[0].agent_name.clone(), description }
+        let active: Vec<_> = own
+            .iter()
+            .filter(|endpoint| endpoint.is_active())
+            .map(|endpoint| &*endpoint.slug)
+            .collect();
+        let description = if active.is_empty() {
+            "no active endpoint".into()
+        } else {
+            format!("works at {}", active.join(", "))
+        };
+        Agent {
+            id: own[0].agent_id.clone(),
+            name: own[0].agent_name.clone(),
+            description,
+        }
     };
-    Ok(endpoints.chunk_by(|a, b| a.agent_id == b.agent_id).map(agent).collect())
+    Ok(endpoints
+        .chunk_by(|a, b| a.agent_id == b.agent_id)
+        .map(agent)
+        .collect())
 }

@@ -61,7 +61,11 @@ pub struct VerbUse {
 
 impl Usage {
     pub fn held(&self) -> Grant {
-        self.verbs.iter().filter(|used| used.granted).map(|used| used.verb).collect()
+        self.verbs
+            .iter()
+            .filter(|used| used.granted)
+            .map(|used| used.verb)
+            .collect()
     }
 
     /// What the suggestion drops.
@@ -76,7 +80,8 @@ impl Usage {
     fn of(endpoint: &Endpoint, since: Time, called: &[Total], refused: &[Total]) -> Self {
         let (slug, held) = (&endpoint.slug, endpoint.terms.verbs);
         let each = |&verb: &Verb| {
-            let [called, refused] = [called, refused].map(|totals| totals.iter().find(|t| t.name == verb.name()));
+            let [called, refused] =
+                [called, refused].map(|totals| totals.iter().find(|t| t.name == verb.name()));
             let lacking = refused.is_some() && !held.has(verb) && endpoint.is_active();
             (held.has(verb) || called.or(refused).is_some()).then(|| VerbUse {
                 verb,
@@ -85,13 +90,23 @@ impl Usage {
                 refused: refused.map_or(0, |total| total.count),
                 last_used_at: called.map(|total| total.last_at),
                 last_refused_at: refused.map(|total| total.last_at),
-                add_command: lacking.then(|| format!("switchboard endpoint edit {slug} --add-verbs {verb}")),
+                add_command: lacking
+                    .then(|| format!("switchboard endpoint edit {slug} --add-verbs {verb}")),
             })
         };
         let verbs: Vec<_> = Verb::ALL.iter().filter_map(each).collect();
         let suggested = match endpoint.state() {
-            EndpointState::Active => suggest(held, verbs.iter().filter(|v| v.calls > 0).map(|v| v.verb).collect())
-                .ok_or("none of its verbs was used in this window, so no change is suggested".to_owned()),
+            EndpointState::Active => suggest(
+                held,
+                verbs
+                    .iter()
+                    .filter(|v| v.calls > 0)
+                    .map(|v| v.verb)
+                    .collect(),
+            )
+            .ok_or(
+                "none of its verbs was used in this window, so no change is suggested".to_owned(),
+            ),
             ended => Err(format!("it is {ended}, so no change is suggested")),
         };
         Self {
@@ -108,30 +123,44 @@ impl Usage {
 /// Refusals have no say: an injected agent could otherwise ask its way to a wider grant.
 fn suggest(held: Grant, used: Grant) -> Option<Grant> {
     // A lane that has not failed yet still needs `fail`.
-    let needed = if used.has_any(Family::Todo) { used | Grant::standard() } else { used };
+    let needed = if used.has_any(Family::Todo) {
+        used | Grant::standard()
+    } else {
+        used
+    };
     Some(held & needed).filter(|kept| !kept.is_empty())
 }
 
 pub async fn audit(node: Node, operator: Operator, args: Audit) -> Result<Audited> {
     let window = args.since.unwrap_or(STANDARD_WINDOW);
     if window == Span(0) {
-        return Err(Error::invalid("since must be above 0; write how far back to look, such as 30d"));
+        return Err(Error::invalid(
+            "since must be above 0; write how far back to look, such as 30d",
+        ));
     }
     audit::flush(node).await?;
     let audit = async move |tx: &Tx| {
         let (owner, since) = (operator.owner(), tx.now().await? - window);
         let endpoints = match &args.endpoint {
             Some(reference) => vec![Endpoint::find(tx, owner, reference).await?],
-            None => Endpoint::all(tx, owner).await?.into_iter().filter(Endpoint::is_active).collect(),
+            None => Endpoint::all(tx, owner)
+                .await?
+                .into_iter()
+                .filter(Endpoint::is_active)
+                .collect(),
         };
-        let mut called = by_subject(audit::totals_by_endpoint(tx, owner, Stat::Called, since).await?);
-        let mut refused = by_subject(audit::totals_by_endpoint(tx, owner, Stat::Refused, since).await?);
+        let mut called =
+            by_subject(audit::totals_by_endpoint(tx, owner, Stat::Called, since).await?);
+        let mut refused =
+            by_subject(audit::totals_by_endpoint(tx, owner, Stat::Refused, since).await?);
         let usage = |endpoint: &Endpoint| {
-            let [called, refused] =
-                [&mut called, &mut refused].map(|all| all.remove(&*endpoint.id).unwrap_or_default());
+            let [called, refused] = [&mut called, &mut refused]
+                .map(|all| all.remove(&*endpoint.id).unwrap_or_default());
             Usage::of(endpoint, since, &called, &refused)
         };
-        Ok(Audited { endpoints: endpoints.iter().map(usage).collect() })
+        Ok(Audited {
+            endpoints: endpoints.iter().map(usage).collect(),
+        })
     };
     node.db.read(audit).await
 }
@@ -139,7 +168,10 @@ pub async fn audit(node: Node, operator: Operator, args: Audit) -> Result<Audite
 fn by_subject(totals: Vec<Total>) -> HashMap<String, Vec<Total>> {
     let mut grouped: HashMap<_, Vec<_>> = HashMap::new();
     for total in totals {
-        grouped.entry(total.subject.clone()).or_default().push(total);
+        grouped
+            .entry(total.subject.clone())
+            .or_default()
+            .push(total);
     }
     grouped
 }

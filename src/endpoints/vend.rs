@@ -54,15 +54,28 @@ pub struct Vended {
 
 pub async fn vend(node: Node, operator: Operator, args: Vend) -> Result<Vended> {
     let name = text::name(&args.name)?;
-    let verbs = args.verbs.as_deref().filter(|list| !list.is_empty()).map_or(Ok(Grant::standard()), Grant::resolve)?;
+    let verbs = args
+        .verbs
+        .as_deref()
+        .filter(|list| !list.is_empty())
+        .map_or(Ok(Grant::standard()), Grant::resolve)?;
     let queues = queue_names(args.queue.iter().chain(args.queues.iter().flatten()))?;
-    let mut terms = Terms { queues: if queues.is_empty() { vec!["inbox".into()] } else { queues }, ..Terms::default() };
+    let mut terms = Terms {
+        queues: if queues.is_empty() {
+            vec!["inbox".into()]
+        } else {
+            queues
+        },
+        ..Terms::default()
+    };
 
     let vend = async move |tx: &Tx| {
         let owner = operator.owner();
         tx.lock(&format!("{owner} agent {name}"), Lock::Exclusive);
         let now = tx.now().await?;
-        args.changes.apply(node, tx, owner, &mut terms, verbs, now).await?;
+        args.changes
+            .apply(node, tx, owner, &mut terms, verbs, now)
+            .await?;
         let shown = |endpoint: &Endpoint, reveal, webhook, dry_run| Vended {
             endpoint: EndpointRow::of(endpoint, None),
             queue: endpoint.terms.queues[0].clone(),
@@ -80,7 +93,9 @@ pub async fn vend(node: Node, operator: Operator, args: Vend) -> Result<Vended> 
         let endpoint = Endpoint {
             id: EndpointId::mint(),
             owner_id: owner.clone(),
-            agent_id: namesakes.first().map_or_else(AgentId::mint, |earlier| earlier.agent_id.clone()),
+            agent_id: namesakes
+                .first()
+                .map_or_else(AgentId::mint, |earlier| earlier.agent_id.clone()),
             slug: slug(&name),
             agent_name: name,
             terms,
@@ -98,12 +113,17 @@ pub async fn vend(node: Node, operator: Operator, args: Vend) -> Result<Vended> 
         let reveal = Reveal::mint(node, tx, &endpoint).await?;
         let mut webhook = None;
         if args.webhook != Some(false) {
-            webhook = Some(webhooks::mint_generic(node, tx, &endpoint, &endpoint.terms.queues[0]).await?);
+            webhook =
+                Some(webhooks::mint_generic(node, tx, &endpoint, &endpoint.terms.queues[0]).await?);
         }
         let vended = shown(&endpoint, Some(reveal), webhook, false);
-        let permit =
-            operator.permit(endpoint).ok_or_else(|| Error::internal("an endpoint was vended for another owner"))?;
-        Entry::new(&permit, "vend").after(&permit.endpoint().terms).record(tx).await?;
+        let permit = operator
+            .permit(endpoint)
+            .ok_or_else(|| Error::internal("an endpoint was vended for another owner"))?;
+        Entry::new(&permit, "vend")
+            .after(&permit.endpoint().terms)
+            .record(tx)
+            .await?;
         Ok(vended)
     };
     node.db.write(vend).await
@@ -113,10 +133,16 @@ pub async fn vend(node: Node, operator: Operator, args: Vend) -> Result<Vended> 
 fn as_asked<'a>(namesakes: &'a [Endpoint], asked: &Terms) -> Result<Option<&'a Endpoint>> {
     let differences = |has: &Terms| {
         let (missing, extra) = (asked.verbs - has.verbs, has.verbs - asked.verbs);
-        let same_queues =
-            has.queues.len() == asked.queues.len() && asked.queues.iter().all(|queue| has.has_queue(queue));
+        let same_queues = has.queues.len() == asked.queues.len()
+            && asked.queues.iter().all(|queue| has.has_queue(queue));
         [
-            (!same_queues).then(|| format!("has the queues {}, not {}", has.queues.join(","), asked.queues.join(","))),
+            (!same_queues).then(|| {
+                format!(
+                    "has the queues {}, not {}",
+                    has.queues.join(","),
+                    asked.queues.join(",")
+                )
+            }),
             (!missing.is_empty()).then(|| format!("lacks {missing}")),
             (!extra.is_empty()).then(|| format!("also holds {extra}")),
         ]
@@ -129,23 +155,42 @@ fn as_asked<'a>(namesakes: &'a [Endpoint], asked: &Terms) -> Result<Option<&'a E
         .filter(|endpoint| endpoint.is_active())
         .min_by_key(|endpoint| differences(&endpoint.terms).len());
     match closest.map(|endpoint| (endpoint, differences(&endpoint.terms))) {
-        Some((Endpoint { slug, .. }, differences)) if !differences.is_empty() => Err(Error::conflict(format!(
-            "{slug} exists but {}; change it with `switchboard endpoint edit {slug}`",
-            differences.join(" and ")
-        ))),
+        Some((Endpoint { slug, .. }, differences)) if !differences.is_empty() => {
+            Err(Error::conflict(format!(
+                "{slug} exists but {}; change it with `switchboard endpoint edit {slug}`",
+                differences.join(" and ")
+            )))
+        }
         _ => Ok(closest),
     }
 }
 
 fn slug(name: &str) -> String {
-    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let mut stem = if words.is_empty() { "agent".into() } else { words.join("-").to_ascii_lowercase() };
+    let words: Vec<_> = name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let mut stem = if words.is_empty() {
+        "agent".into()
+    } else {
+        words.join("-").to_ascii_lowercase()
+    };
     stem.truncate(40);
     format!("{}-{}", stem.trim_end_matches('-'), random_hex::<4>())
 }
 
 async fn insert(tx: &Tx, endpoint: &Endpoint) -> Result<()> {
-    let Endpoint { id, owner_id, agent_id, agent_name, slug, terms, pauses, created_at, .. } = endpoint;
+    let Endpoint {
+        id,
+        owner_id,
+        agent_id,
+        agent_name,
+        slug,
+        terms,
+        pauses,
+        created_at,
+        ..
+    } = endpoint;
     tx.execute(
         "INSERT INTO agents (id, owner_id, name) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
         &[agent_id, owner_id, agent_name],

@@ -45,15 +45,18 @@ pub fn is_forge_shaped(payload: &Value) -> bool {
 
 pub fn shorten(value: &mut Value, depth: usize) {
     match value {
-        Value::Array(elements) => elements.iter_mut().for_each(|element| shorten(element, depth + 1)),
+        Value::Array(elements) => elements
+            .iter_mut()
+            .for_each(|element| shorten(element, depth + 1)),
         Value::Object(members) => {
             let essentials = essentials(members, depth);
-            members
-                .retain(|key, member| essentials.is_none_or(|keep| keep.contains(&&**key)) && !is_noise(key, member));
+            members.retain(|key, member| {
+                essentials.is_none_or(|keep| keep.contains(&&**key)) && !is_noise(key, member)
+            });
             // These hold what the event is about, or whatever its sender put there.
-            let own = members
-                .iter_mut()
-                .filter(|(key, _)| !["changes", "client_payload", "inputs", "payload"].contains(&&***key));
+            let own = members.iter_mut().filter(|(key, _)| {
+                !["changes", "client_payload", "inputs", "payload"].contains(&&***key)
+            });
             own.for_each(|(_, member)| shorten(member, depth + 1));
         }
         _ => {}
@@ -74,10 +77,15 @@ fn essentials(members: &Map<String, Value>, depth: usize) -> Option<&'static [&'
 }
 
 fn is_noise(key: &str, member: &Value) -> bool {
-    let is_link =
-        key == "url" || key.ends_with("_url") && !["html_url", "web_url", "target_url", "details_url"].contains(&key);
+    let is_link = key == "url"
+        || key.ends_with("_url")
+            && !["html_url", "web_url", "target_url", "details_url"].contains(&key);
     let is_api = |link: &str| {
-        link.contains("://api.") || link.split("/api/v").skip(1).any(|rest| rest.starts_with(char::is_numeric))
+        link.contains("://api.")
+            || link
+                .split("/api/v")
+                .skip(1)
+                .any(|rest| rest.starts_with(char::is_numeric))
     };
     member.is_null()
         || BOOKKEEPING.contains(&key)

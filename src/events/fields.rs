@@ -61,7 +61,9 @@ impl Fields {
 
     /// `None` when no path hits.
     pub fn select(&self, payload: &Payload) -> Option<Payload> {
-        self.pick(payload.raw()).and_then(|text| RawValue::from_string(text).ok()).map(|raw| Payload::of(&raw))
+        self.pick(payload.raw())
+            .and_then(|text| RawValue::from_string(text).ok())
+            .map(|raw| Payload::of(&raw))
     }
 
     fn pick(&self, raw: &RawValue) -> Option<String> {
@@ -80,8 +82,13 @@ impl Fields {
             return (hit || picked.is_empty()).then(|| format!("[{picked}]"));
         }
         let members = members(raw, |key| self.keys.contains_key(key));
-        let pick =
-            |(key, fields): (&String, &Self)| Some(format!("{}:{}", json::text(key), fields.pick(members.get(key)?)?));
+        let pick = |(key, fields): (&String, &Self)| {
+            Some(format!(
+                "{}:{}",
+                json::text(key),
+                fields.pick(members.get(key)?)?
+            ))
+        };
         let picked: Vec<_> = self.keys.iter().filter_map(pick).collect();
         (!picked.is_empty()).then(|| format!("{{{}}}", picked.join(",")))
     }
@@ -95,26 +102,44 @@ mod tests {
 
     #[test]
     fn paths_keep_their_nesting() {
-        let payload =
-            Payload::of(&json!({"a": {"b": 1, "c": null}, "list": [{"id": 1, "x": 2}, {"x": 3}], "none": []}));
-        let select =
-            |paths: &str| Fields::parse(&[paths.into()]).unwrap().unwrap().select(&payload).map(|hit| hit.outline());
-        assert_eq!(select("a.c, .list[].id,missing"), Some(json!({"a": {"c": null}, "list": [{"id": 1}, {}]})));
+        let payload = Payload::of(
+            &json!({"a": {"b": 1, "c": null}, "list": [{"id": 1, "x": 2}, {"x": 3}], "none": []}),
+        );
+        let select = |paths: &str| {
+            Fields::parse(&[paths.into()])
+                .unwrap()
+                .unwrap()
+                .select(&payload)
+                .map(|hit| hit.outline())
+        };
+        assert_eq!(
+            select("a.c, .list[].id,missing"),
+            Some(json!({"a": {"c": null}, "list": [{"id": 1}, {}]}))
+        );
         assert_eq!(select("a.b,a"), Some(json!({"a": {"b": 1, "c": null}})));
         assert_eq!(select("none[].id"), Some(json!({"none": []})));
         assert_eq!(select("a.b.c,list.id,a[]"), None);
-        assert!(["a..b", "a[0]", "a[", "."].iter().all(|path| Fields::parse(&[path.to_string()]).is_err()));
+        assert!(
+            ["a..b", "a[0]", "a[", "."]
+                .iter()
+                .all(|path| Fields::parse(&[path.to_string()]).is_err())
+        );
     }
 
     #[test]
     fn any_paths_are_refused_or_select_json_that_they_select_again() {
-        let payload = Payload::of(&json!({"a": {"a": [[1], {"é": 2}], "\"": null}, "é": [{"a": [], "é": {}}, 3]}));
+        let payload = Payload::of(
+            &json!({"a": {"a": [[1], {"é": 2}], "\"": null}, "é": [{"a": [], "é": {}}, 3]}),
+        );
         crate::base::for_all(r#"(a|é|"|\.|\.|\[\]|\[|,| ){0,12}"#, |paths| {
             if let Ok(Some(fields)) = Fields::parse(&[paths])
                 && let Some(picked) = fields.select(&payload)
             {
                 assert!(picked.outline().is_object());
-                assert_eq!(fields.select(&picked).map(|again| again.outline()), Some(picked.outline()));
+                assert_eq!(
+                    fields.select(&picked).map(|again| again.outline()),
+                    Some(picked.outline())
+                );
             }
         });
     }

@@ -28,9 +28,13 @@ impl Payload {
         if malformed {
             return Self::of(&text);
         }
-        let is_form =
-            content_type.is_some_and(|kind| kind.to_ascii_lowercase().starts_with("application/x-www-form-urlencoded"));
-        Self::json(&text).or_else(|| is_form.then(|| Self::form(&text))?).unwrap_or_else(|| Self::of(&text))
+        let is_form = content_type.is_some_and(|kind| {
+            kind.to_ascii_lowercase()
+                .starts_with("application/x-www-form-urlencoded")
+        });
+        Self::json(&text)
+            .or_else(|| is_form.then(|| Self::form(&text))?)
+            .unwrap_or_else(|| Self::of(&text))
     }
 
     /// For a body that [`Self::read`] has been seen to leave unchanged.
@@ -45,7 +49,8 @@ impl Payload {
     /// A repeated field becomes a list.
     fn form(text: &str) -> Option<Self> {
         // curl labels everything a form, so prose and broken JSON arrive as one too.
-        text.split_once('=').filter(|(name, _)| !name.contains([' ', '\n', '{', '"']) && !name.starts_with('['))?;
+        text.split_once('=')
+            .filter(|(name, _)| !name.contains([' ', '\n', '{', '"']) && !name.starts_with('['))?;
         let mut fields = BTreeMap::<_, Vec<_>>::new();
         for (n, (name, value)) in url::form_urlencoded::parse(text.as_bytes()).enumerate() {
             if n == MOST_FORM_FIELDS {
@@ -53,11 +58,25 @@ impl Payload {
             }
             fields.entry(name).or_default().push(value);
         }
-        let one_or_list =
-            |values: &Vec<Cow<str>>| if let [one] = &values[..] { json::value(one) } else { json::value(values) };
-        let as_object =
-            || json::text(&fields.iter().map(|(name, values)| (name, one_or_list(values))).collect::<BTreeMap<_, _>>());
-        fields.get("payload").and_then(|inner| Self::json(&inner[0])).or_else(|| Self::json(&as_object()))
+        let one_or_list = |values: &Vec<Cow<str>>| {
+            if let [one] = &values[..] {
+                json::value(one)
+            } else {
+                json::value(values)
+            }
+        };
+        let as_object = || {
+            json::text(
+                &fields
+                    .iter()
+                    .map(|(name, values)| (name, one_or_list(values)))
+                    .collect::<BTreeMap<_, _>>(),
+            )
+        };
+        fields
+            .get("payload")
+            .and_then(|inner| Self::json(&inner[0]))
+            .or_else(|| Self::json(&as_object()))
     }
 
     pub fn of(value: &impl Serialize) -> Self {
@@ -75,7 +94,10 @@ impl Payload {
 
     /// The top-level keys, when it is an object.
     pub fn keys(&self) -> Vec<String> {
-        members(&self.0, |_| true).into_keys().map(|key| crate::base::text::one_line(&key, 128)).collect()
+        members(&self.0, |_| true)
+            .into_keys()
+            .map(|key| crate::base::text::one_line(&key, 128))
+            .collect()
     }
 
     /// The payload as a tree; of a large one, all but its large arrays. Enough for ids and titles.
@@ -89,9 +111,14 @@ fn outline(raw: &RawValue, levels: usize) -> Value {
         b'{' if raw.get().len() > Bulk::SMALL && levels > 0 => {
             let mut budget = 8 * Bulk::SMALL;
             let affordable = members(raw, |_| true).into_iter().filter(|(_, member)| {
-                budget.checked_sub(member.get().len().min(Bulk::SMALL)).map(|left| budget = left).is_some()
+                budget
+                    .checked_sub(member.get().len().min(Bulk::SMALL))
+                    .map(|left| budget = left)
+                    .is_some()
             });
-            affordable.map(|(key, member)| (key, outline(member, levels - 1))).collect()
+            affordable
+                .map(|(key, member)| (key, outline(member, levels - 1)))
+                .collect()
         }
         b'{' | b'[' if raw.get().len() > Bulk::SMALL => Value::Null,
         _ => serde_json::from_str(raw.get()).unwrap_or_default(),
@@ -99,10 +126,15 @@ fn outline(raw: &RawValue, levels: usize) -> Value {
 }
 
 /// The first of an object's members that are `wanted`; none for any other value.
-pub(super) fn members(raw: &RawValue, wanted: impl Fn(&str) -> bool) -> BTreeMap<String, &RawValue> {
+pub(super) fn members(
+    raw: &RawValue,
+    wanted: impl Fn(&str) -> bool,
+) -> BTreeMap<String, &RawValue> {
     let mut members = BTreeMap::new();
     json::walk(raw, |key, member| {
-        if let Some(key) = key.filter(|key| wanted(key) && (members.len() < MOST_KEYS || members.contains_key(key))) {
+        if let Some(key) = key
+            .filter(|key| wanted(key) && (members.len() < MOST_KEYS || members.contains_key(key)))
+        {
             members.insert(key, member);
         }
     });
@@ -138,19 +170,39 @@ mod tests {
         let crowded = "a=1&".repeat(MOST_FORM_FIELDS + 1);
         let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
         for (body, content_type, expected) in [
-            (&b"\xef\xbb\xbf{ \"n\": 18446744073709551615 }\r\n"[..], Some("text/plain"), json!({"n": u64::MAX})),
+            (
+                &b"\xef\xbb\xbf{ \"n\": 18446744073709551615 }\r\n"[..],
+                Some("text/plain"),
+                json!({"n": u64::MAX}),
+            ),
             (b"{\"a\":\"b=c\"}", form, json!({"a": "b=c"})),
             (b"payload=%7B%22a%22%3A1%7D", form, json!({"a": 1})),
-            (b"text=hello+there&n=1", form, json!({"n": "1", "text": "hello there"})),
+            (
+                b"text=hello+there&n=1",
+                form,
+                json!({"n": "1", "text": "hello there"}),
+            ),
             (b"tag=a&tag=b", form, json!({"tag": ["a", "b"]})),
-            (b"95% full on db+1, see /d?x=1", form, json!("95% full on db+1, see /d?x=1")),
-            (b"$serde_json::private::RawValue=1", form, json!("$serde_json::private::RawValue=1")),
+            (
+                b"95% full on db+1, see /d?x=1",
+                form,
+                json!("95% full on db+1, see /d?x=1"),
+            ),
+            (
+                b"$serde_json::private::RawValue=1",
+                form,
+                json!("$serde_json::private::RawValue=1"),
+            ),
             (b"\"\\ud800\"", None, json!("\"\\ud800\"")),
             (b"\"\xff\"", None, json!("\"\u{fffd}\"")),
             (crowded.as_bytes(), form, json!(crowded)),
             (b"", None, json!("")),
             (nested(65).as_bytes(), None, json!(nested(65))),
-            (nested(64).as_bytes(), None, serde_json::from_str(&nested(64)).unwrap()),
+            (
+                nested(64).as_bytes(),
+                None,
+                serde_json::from_str(&nested(64)).unwrap(),
+            ),
         ] {
             assert_eq!(Payload::read(body, content_type).outline(), expected);
         }
@@ -158,7 +210,11 @@ mod tests {
 
     #[test]
     fn the_outline_of_a_large_payload_keeps_all_but_its_large_arrays() {
-        let payload = Payload::of(&json!({"a": vec![0; 200_000], "issue": {"title": "t", "labels": ["x"]}}));
-        assert_eq!(payload.outline(), json!({"a": null, "issue": {"title": "t", "labels": ["x"]}}));
+        let payload =
+            Payload::of(&json!({"a": vec![0; 200_000], "issue": {"title": "t", "labels": ["x"]}}));
+        assert_eq!(
+            payload.outline(),
+            json!({"a": null, "issue": {"title": "t", "labels": ["x"]}})
+        );
     }
 }

@@ -19,7 +19,18 @@ pub type Headers = BTreeMap<String, String>;
 
 json_columns!(Headers);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Disposition {
@@ -30,7 +41,18 @@ pub enum Disposition {
 }
 
 /// What proved the sender: the secret URL, a signature, or one of our own credentials.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum TrustMode {
@@ -84,7 +106,11 @@ impl NewEvent {
     }
 
     /// Stores it, unless another event has this duplicate key.
-    pub async fn insert(&self, tx: &Tx, duplicate_key: Option<&Vec<u8>>) -> Result<Option<EventId>> {
+    pub async fn insert(
+        &self,
+        tx: &Tx,
+        duplicate_key: Option<&Vec<u8>>,
+    ) -> Result<Option<EventId>> {
         let id: Option<EventId> = tx
             .optional(
                 "INSERT INTO events (owner_id, webhook_id, duplicate_key, source, event_type, title, trust_mode, verify_detail,
@@ -133,8 +159,13 @@ record! {
 
 impl Event {
     pub async fn find(tx: &Tx, owner: &OwnerId, id: EventId) -> Result<Self> {
-        let by_id = sql!("SELECT {} FROM events WHERE id = $1 AND owner_id = $2", Event::COLUMNS);
-        tx.optional(by_id, &[&id, owner]).await?.ok_or_else(|| Error::not_found(format!("no event {id}")))
+        let by_id = sql!(
+            "SELECT {} FROM events WHERE id = $1 AND owner_id = $2",
+            Event::COLUMNS
+        );
+        tx.optional(by_id, &[&id, owner])
+            .await?
+            .ok_or_else(|| Error::not_found(format!("no event {id}")))
     }
 }
 
@@ -155,8 +186,13 @@ pub struct MaybeBody(pub Option<Body>);
 
 impl Decode for MaybeBody {
     fn decode(cells: &mut Cells) -> Result<Self> {
-        let (headers, bytes, is_payload, content_type, routing): (Option<_>, Option<_>, Option<_>, _, _) =
-            Decode::decode(cells)?;
+        let (headers, bytes, is_payload, content_type, routing): (
+            Option<_>,
+            Option<_>,
+            Option<_>,
+            _,
+            _,
+        ) = Decode::decode(cells)?;
         let room = Room::default();
         let body = |(headers, bytes)| Body {
             headers,
@@ -191,15 +227,25 @@ impl Body {
         let room = node.bulk.room(holder, size as usize).await;
         let found: Option<MaybeBody> = match size as usize <= Bulk::SMALL {
             true => node.db.lookup(read, &[&id]).await?,
-            false => node.db.read(async move |tx| tx.optional(read, &[&id]).await).await?,
+            false => {
+                node.db
+                    .read(async move |tx| tx.optional(read, &[&id]).await)
+                    .await?
+            }
         };
-        let body = found.unwrap_or_default().0.ok_or_else(|| Error::not_found(format!("no event {id}")))?;
+        let body = found
+            .unwrap_or_default()
+            .0
+            .ok_or_else(|| Error::not_found(format!("no event {id}")))?;
         Ok(Self { room, ..body })
     }
 
     /// Parses the whole body, so call it inside [`Bulk::work`].
     pub fn payload(&self) -> Payload {
-        let as_stored = self.is_payload.then(|| Payload::checked_before(&self.bytes)).flatten();
+        let as_stored = self
+            .is_payload
+            .then(|| Payload::checked_before(&self.bytes))
+            .flatten();
         as_stored.unwrap_or_else(|| Payload::read(&self.bytes, self.content_type.as_deref()))
     }
 }

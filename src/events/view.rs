@@ -53,9 +53,16 @@ pub async fn show(
     if showing.view == View::None && showing.fields.is_none() {
         let routing = match body {
             Some(body) => body.routing,
-            None => node.db.lookup("SELECT routing FROM events WHERE id = $1", &[&event]).await?.flatten(),
+            None => node
+                .db
+                .lookup("SELECT routing FROM events WHERE id = $1", &[&event])
+                .await?
+                .flatten(),
         };
-        return Ok(Shown { routing, ..Shown::default() });
+        return Ok(Shown {
+            routing,
+            ..Shown::default()
+        });
     }
     let body = match body {
         Some(body) => body,
@@ -63,8 +70,15 @@ pub async fn show(
     };
     Bulk::work(body.bytes.len(), move || {
         let shown = showing.apply(body.payload());
-        let is_large = shown.payload.as_ref().is_some_and(|payload| payload.size() > Bulk::SMALL);
-        Shown { routing: body.routing, _room: if is_large { body.room } else { Room::default() }, ..shown }
+        let is_large = shown
+            .payload
+            .as_ref()
+            .is_some_and(|payload| payload.size() > Bulk::SMALL);
+        Shown {
+            routing: body.routing,
+            _room: if is_large { body.room } else { Room::default() },
+            ..shown
+        }
     })
     .await
 }
@@ -80,21 +94,33 @@ impl Showing {
             Some(fields) => match fields.select(&visible) {
                 Some(hit) => hit,
                 None => {
-                    return Shown { payload: Some(empty()), payload_keys: Some(visible.keys()), ..Shown::default() };
+                    return Shown {
+                        payload: Some(empty()),
+                        payload_keys: Some(visible.keys()),
+                        ..Shown::default()
+                    };
                 }
             },
             None if self.view == View::Brief => self.shortened(visible),
             None => visible,
         };
         if chosen.size() > LARGEST_UNASKED && !self.any_size {
-            return Shown { payload_omitted: true, payload_keys: Some(chosen.keys()), ..Shown::default() };
+            return Shown {
+                payload_omitted: true,
+                payload_keys: Some(chosen.keys()),
+                ..Shown::default()
+            };
         }
-        Shown { payload: Some(chosen), ..Shown::default() }
+        Shown {
+            payload: Some(chosen),
+            ..Shown::default()
+        }
     }
 
     fn shortened(&self, payload: Payload) -> Payload {
-        let tree =
-            (payload.size() <= LARGEST_SHORTENED).then(|| serde_json::from_str(payload.raw().get()).ok()).flatten();
+        let tree = (payload.size() <= LARGEST_SHORTENED)
+            .then(|| serde_json::from_str(payload.raw().get()).ok())
+            .flatten();
         match tree.filter(|tree| self.from_forge || brief::is_forge_shaped(tree)) {
             Some(mut tree) => {
                 brief::shorten(&mut tree, 0);

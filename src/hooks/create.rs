@@ -41,10 +41,17 @@ pub struct CreatedHook {
     pub signing_secret: Option<Secret>,
 }
 
-pub async fn create_notify_hook(node: Node, permit: Permit, args: CreateHook) -> Result<CreatedHook> {
+pub async fn create_notify_hook(
+    node: Node,
+    permit: Permit,
+    args: CreateHook,
+) -> Result<CreatedHook> {
     let types = Topic::resolve(&args.types.unwrap_or_default())?;
     let target = outbound::check_target(node, args.url.expose()).await?;
-    let (origin, url) = (outbound::origin(&target), Secret::from(String::from(target)));
+    let (origin, url) = (
+        outbound::origin(&target),
+        Secret::from(String::from(target)),
+    );
     let create = async move |tx: &Tx| {
         let permit = permit.hold(tx, Lock::Exclusive).await?;
         let endpoint = permit.endpoint();
@@ -55,11 +62,20 @@ pub async fn create_notify_hook(node: Node, permit: Permit, args: CreateHook) ->
             && let Some(hook) = the_same(node, &hooks, &url, &queues, &types)?
         {
             let (hook_id, enabled) = (hook.id.clone(), hook.disabled_reason.is_none());
-            return Ok(CreatedHook { hook_id, url, queues, types, enabled, signing_secret: None });
+            return Ok(CreatedHook {
+                hook_id,
+                url,
+                queues,
+                types,
+                enabled,
+                signing_secret: None,
+            });
         }
         if hooks.len() >= MOST_HOOKS {
-            return Err(Code::CeilingExceeded
-                .because(format!("{} has {MOST_HOOKS} notify hooks, which is the most; delete one", endpoint.slug)));
+            return Err(Code::CeilingExceeded.because(format!(
+                "{} has {MOST_HOOKS} notify hooks, which is the most; delete one",
+                endpoint.slug
+            )));
         }
         let (id, secret) = (HookId::mint(), Secret::mint_signing());
         let (sealed_url, sealed_secret) = (node.vault.seal(&url), node.vault.seal(&secret));
@@ -70,16 +86,30 @@ pub async fn create_notify_hook(node: Node, permit: Permit, args: CreateHook) ->
         )
         .await?;
         let entry = Entry::new(&permit, Verb::CreateNotifyHook.name());
-        entry.after(&described(&id, &origin, &queues, &types)).record(tx).await?;
-        Ok(CreatedHook { hook_id: id, url, queues, types, enabled: true, signing_secret: Some(secret) })
+        entry
+            .after(&described(&id, &origin, &queues, &types))
+            .record(tx)
+            .await?;
+        Ok(CreatedHook {
+            hook_id: id,
+            url,
+            queues,
+            types,
+            enabled: true,
+            signing_secret: Some(secret),
+        })
     };
     node.db.write(create).await
 }
 
 fn own_queues(endpoint: &Endpoint, lists: &[String]) -> Result<Vec<String>> {
-    let queues = entries(lists).map(|name| endpoint.queue(Some(name))).collect::<Result<BTreeSet<_>>>()?;
+    let queues = entries(lists)
+        .map(|name| endpoint.queue(Some(name)))
+        .collect::<Result<BTreeSet<_>>>()?;
     if queues.is_empty() && !lists.is_empty() {
-        return Err(Error::invalid("queues names nothing; leave it out for all of them"));
+        return Err(Error::invalid(
+            "queues names nothing; leave it out for all of them",
+        ));
     }
     Ok(queues.into_iter().collect())
 }
@@ -101,8 +131,17 @@ fn the_same<'a>(
             differing = Some(hook);
         }
     }
-    let Some(Hook { id, topics, queues, .. }) = differing else { return Ok(None) };
-    let queues = if queues.is_empty() { "every queue".into() } else { queues.join(", ") };
+    let Some(Hook {
+        id, topics, queues, ..
+    }) = differing
+    else {
+        return Ok(None);
+    };
+    let queues = if queues.is_empty() {
+        "every queue".into()
+    } else {
+        queues.join(", ")
+    };
     Err(Error::conflict(format!(
         "{id} has this URL, but for {} on {queues}; ask for those, or delete it first",
         Topic::names(topics).join(", ")

@@ -52,8 +52,17 @@ pub struct AllHooks {
 }
 
 pub async fn list_notify_hooks(node: Node, permit: Permit, _: Nothing) -> Result<Hooks> {
-    let hooks = node.db.read(async move |tx| rows(node, tx, permit.endpoint()).await).await?;
-    Ok(Hooks { ceiling: HookCeiling { max: MOST_HOOKS, used: hooks.len() }, hooks })
+    let hooks = node
+        .db
+        .read(async move |tx| rows(node, tx, permit.endpoint()).await)
+        .await?;
+    Ok(Hooks {
+        ceiling: HookCeiling {
+            max: MOST_HOOKS,
+            used: hooks.len(),
+        },
+        hooks,
+    })
 }
 
 /// Those of all the owner's endpoints.
@@ -74,7 +83,12 @@ async fn rows(node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<Vec<HookRow>> 
     let mut rows = Vec::new();
     for hook in Hook::all(tx, &endpoint.id).await? {
         rows.push(HookRow {
-            waiting: tx.one("SELECT count(*) FROM notices WHERE hook_id = $1", &[&hook.id]).await?,
+            waiting: tx
+                .one(
+                    "SELECT count(*) FROM notices WHERE hook_id = $1",
+                    &[&hook.id],
+                )
+                .await?,
             hook_id: hook.id,
             endpoint: endpoint.slug.clone(),
             url: node.vault.open(&hook.sealed_url)?,

@@ -23,9 +23,14 @@ pub struct HookRef {
 impl HookRef {
     async fn hold(&self, tx: &Tx, permit: &Permit) -> Result<(Permit, Hook)> {
         let permit = permit.hold(tx, Lock::Exclusive).await?;
-        let hook =
-            Hook::all(tx, &permit.endpoint().id).await?.into_iter().find(|hook| *hook.id == *self.hook_id.trim());
-        Ok((permit, hook.ok_or_else(|| Error::not_found(format!("no hook {}", quoted(&self.hook_id))))?))
+        let hook = Hook::all(tx, &permit.endpoint().id)
+            .await?
+            .into_iter()
+            .find(|hook| *hook.id == *self.hook_id.trim());
+        Ok((
+            permit,
+            hook.ok_or_else(|| Error::not_found(format!("no hook {}", quoted(&self.hook_id))))?,
+        ))
     }
 }
 
@@ -47,10 +52,16 @@ pub async fn rotate_notify_hook(node: Node, permit: Permit, args: HookRef) -> Re
             &[&hook.id, &node.vault.seal(&signing_secret), &now],
         )
         .await?;
-        let state =
-            |enabled, at| json!({"hook_id": hook.id, "origin": hook.origin, "enabled": enabled, "rotated_at": at});
-        let (before, after) = (state(hook.disabled_reason.is_none(), hook.rotated_at), state(true, Some(now)));
-        Entry::new(&permit, Verb::RotateNotifyHook.name()).before(&before).after(&after).record(tx).await?;
+        let state = |enabled, at| json!({"hook_id": hook.id, "origin": hook.origin, "enabled": enabled, "rotated_at": at});
+        let (before, after) = (
+            state(hook.disabled_reason.is_none(), hook.rotated_at),
+            state(true, Some(now)),
+        );
+        Entry::new(&permit, Verb::RotateNotifyHook.name())
+            .before(&before)
+            .after(&after)
+            .record(tx)
+            .await?;
         Ok(RotatedHook {
             hook_id: hook.id,
             signing_secret,
@@ -71,11 +82,18 @@ pub struct DeletedHook {
 pub async fn delete_notify_hook(node: Node, permit: Permit, args: HookRef) -> Result<DeletedHook> {
     let delete = async move |tx: &Tx| {
         let (permit, hook) = args.hold(tx, &permit).await?;
-        tx.execute("DELETE FROM hooks WHERE id = $1", &[&hook.id]).await?;
+        tx.execute("DELETE FROM hooks WHERE id = $1", &[&hook.id])
+            .await?;
         audit::forget(tx, &hook.id).await?;
         let before = described(&hook.id, &hook.origin, &hook.queues, &hook.topics);
-        Entry::new(&permit, Verb::DeleteNotifyHook.name()).before(&before).record(tx).await?;
-        Ok(DeletedHook { hook_id: hook.id, deleted: true })
+        Entry::new(&permit, Verb::DeleteNotifyHook.name())
+            .before(&before)
+            .record(tx)
+            .await?;
+        Ok(DeletedHook {
+            hook_id: hook.id,
+            deleted: true,
+        })
     };
     node.db.write(delete).await
 }

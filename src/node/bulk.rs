@@ -26,7 +26,10 @@ pub struct Room {
 
 impl Default for Bulk {
     fn default() -> Self {
-        Self { all: Arc::new(Semaphore::new(CAPACITY)), shares: Mutex::default() }
+        Self {
+            all: Arc::new(Semaphore::new(CAPACITY)),
+            shares: Mutex::default(),
+        }
     }
 }
 
@@ -42,18 +45,31 @@ impl Bulk {
         let share = {
             let mut shares = self.shares.lock().unwrap();
             shares.retain(|_, share| Arc::strong_count(share) > 1);
-            shares.entry(holder.into()).or_insert_with(|| Arc::new(Semaphore::new(SHARE))).clone()
+            shares
+                .entry(holder.into())
+                .or_insert_with(|| Arc::new(Semaphore::new(SHARE)))
+                .clone()
         };
         let bytes = bytes.min(SHARE) as u32;
         let own = share.acquire_many_owned(bytes).await.ok();
-        Room { _permits: Some(Arc::new([own, self.all.clone().acquire_many_owned(bytes).await.ok()])) }
+        Room {
+            _permits: Some(Arc::new([
+                own,
+                self.all.clone().acquire_many_owned(bytes).await.ok(),
+            ])),
+        }
     }
 
     /// Does `work` on a body of this size: a large one off the threads that serve requests.
-    pub async fn work<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    pub async fn work<T: Send + 'static>(
+        bytes: usize,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
         if bytes <= Self::SMALL {
             return Ok(work());
         }
-        tokio::task::spawn_blocking(work).await.map_err(Error::internal)
+        tokio::task::spawn_blocking(work)
+            .await
+            .map_err(Error::internal)
     }
 }

@@ -23,7 +23,10 @@ struct Kept<T> {
 
 impl<T: Clone> Guesses<T> {
     pub const fn new() -> Self {
-        Self(Mutex::new(Kept { entries: BTreeMap::new(), bytes: 0 }))
+        Self(Mutex::new(Kept {
+            entries: BTreeMap::new(),
+            bytes: 0,
+        }))
     }
 
     /// The guess, with this machine's time as the guess at the database's.
@@ -70,6 +73,11 @@ mod tests {
         (0..10).for_each(|_| guesses.keep(&token(1), (), BUDGET / 4, now));
         assert!(guesses.get(&token(0)).is_some());
         (1..=10).for_each(|n| guesses.keep(&token(n), (), BUDGET / 4, now));
-        assert!((0..=10).filter(|n| guesses.get(&token(*n)).is_some()).count() <= 5);
+        assert!(
+            (0..=10)
+                .filter(|n| guesses.get(&token(*n)).is_some())
+                .count()
+                <= 5
+        );
     }
 }

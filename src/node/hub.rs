@@ -49,7 +49,10 @@ impl Hub {
         let lanes = self.lanes.lock().unwrap();
         match signal {
             Signal::Ready(id) => lanes.get(id).into_iter().for_each(Lane::wake),
-            Signal::Access(id) => lanes.get(id).into_iter().for_each(|lane| lane.access.send_replace(())),
+            Signal::Access(id) => lanes
+                .get(id)
+                .into_iter()
+                .for_each(|lane| lane.access.send_replace(())),
             Signal::Cancel(call) => self
                 .calls
                 .lock()
@@ -67,7 +70,9 @@ impl Hub {
     pub fn forewarn(&self, endpoint: &EndpointId) {
         let lanes = self.lanes.lock().unwrap();
         let lines = lanes.get(endpoint).into_iter().flat_map(|lane| &lane.lines);
-        lines.filter(|(interest, _)| matches!(interest, Interest::Claim(_))).for_each(|(_, line)| line.notify_one());
+        lines
+            .filter(|(interest, _)| matches!(interest, Interest::Claim(_)))
+            .for_each(|(_, line)| line.notify_one());
     }
 
     /// Resolves when the call with this name is cancelled, on any node.
@@ -89,7 +94,12 @@ impl Hub {
     }
 
     /// Take the seat before looking for work: a signal that comes in between is then not lost.
-    pub fn seat(self: &Arc<Self>, endpoint: &EndpointId, holder: &CredentialId, interest: Interest) -> Result<Seat> {
+    pub fn seat(
+        self: &Arc<Self>,
+        endpoint: &EndpointId,
+        holder: &CredentialId,
+        interest: Interest,
+    ) -> Result<Seat> {
         let mut lanes = self.lanes.lock().unwrap();
         let lane = lanes.entry(endpoint.clone()).or_default();
         let taken = lane.seats.entry(holder.clone()).or_default();
@@ -142,8 +152,12 @@ impl Drop for Seat {
             self.pass_turn();
         }
         let mut lanes = self.hub.lanes.lock().unwrap();
-        let Some(lane) = lanes.get_mut(&self.endpoint) else { return };
-        lane.seats.entry(self.holder.clone()).and_modify(|taken| *taken -= 1);
+        let Some(lane) = lanes.get_mut(&self.endpoint) else {
+            return;
+        };
+        lane.seats
+            .entry(self.holder.clone())
+            .and_modify(|taken| *taken -= 1);
         lane.seats.retain(|_, taken| *taken > 0);
         if lane.seats.is_empty() {
             lanes.remove(&self.endpoint);
@@ -159,8 +173,13 @@ mod tests {
 
     #[test]
     fn a_signal_wakes_one_waiter_who_wakes_the_next_on_leaving() {
-        let (hub, endpoint, key) = (Arc::new(Hub::default()), EndpointId::mint(), CredentialId::mint());
-        let [mut first, mut second] = [(); 2].map(|()| hub.seat(&endpoint, &key, Interest::Claim(None)).unwrap());
+        let (hub, endpoint, key) = (
+            Arc::new(Hub::default()),
+            EndpointId::mint(),
+            CredentialId::mint(),
+        );
+        let [mut first, mut second] =
+            [(); 2].map(|()| hub.seat(&endpoint, &key, Interest::Claim(None)).unwrap());
         hub.signal(&Signal::Ready(endpoint));
         assert!(first.woken().now_or_never().is_some());
         assert!(second.woken().now_or_never().is_none());
@@ -172,9 +191,18 @@ mod tests {
 
     #[test]
     fn one_credential_cannot_take_every_seat() {
-        let (hub, endpoint, key) = (Arc::new(Hub::default()), EndpointId::mint(), CredentialId::mint());
-        let seats: Vec<_> = (0..=SEATS_PER_CREDENTIAL).map(|_| hub.seat(&endpoint, &key, Interest::Doorbell)).collect();
+        let (hub, endpoint, key) = (
+            Arc::new(Hub::default()),
+            EndpointId::mint(),
+            CredentialId::mint(),
+        );
+        let seats: Vec<_> = (0..=SEATS_PER_CREDENTIAL)
+            .map(|_| hub.seat(&endpoint, &key, Interest::Doorbell))
+            .collect();
         assert_eq!(seats.iter().flatten().count(), SEATS_PER_CREDENTIAL);
-        assert!(hub.seat(&endpoint, &CredentialId::mint(), Interest::Doorbell).is_ok());
+        assert!(
+            hub.seat(&endpoint, &CredentialId::mint(), Interest::Doorbell)
+                .is_ok()
+        );
     }
 }

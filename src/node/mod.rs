@@ -41,15 +41,39 @@ pub struct State {
 }
 
 impl State {
-    pub fn start(settings: Settings, addr: SocketAddr, db: Db, vault: Vault, hub: Arc<Hub>) -> Node {
-        let (rates, rules, stopping) = (Rates::new(&settings), rules::Pool::new(), watch::Sender::new(false));
+    pub fn start(
+        settings: Settings,
+        addr: SocketAddr,
+        db: Db,
+        vault: Vault,
+        hub: Arc<Hub>,
+    ) -> Node {
+        let (rates, rules, stopping) = (
+            Rates::new(&settings),
+            rules::Pool::new(),
+            watch::Sender::new(false),
+        );
         let (tally, bulk) = Default::default();
-        Box::leak(Box::new(Self { settings, addr, db, vault, hub, tally, bulk, rates, rules, stopping }))
+        Box::leak(Box::new(Self {
+            settings,
+            addr,
+            db,
+            vault,
+            hub,
+            tally,
+            bulk,
+            rates,
+            rules,
+            stopping,
+        }))
     }
 
     /// The address that clients use, with no final slash.
     pub fn base_url(&self) -> String {
-        self.settings.base_url.clone().unwrap_or_else(|| self.local_url())
+        self.settings
+            .base_url
+            .clone()
+            .unwrap_or_else(|| self.local_url())
     }
 
     /// The address that reaches this process from its own machine.
@@ -65,7 +89,11 @@ impl State {
     }
 
     pub fn ingest_url(&self, token: &Secret) -> Secret {
-        let base = self.settings.ingest_base_url.clone().unwrap_or_else(|| self.base_url());
+        let base = self
+            .settings
+            .ingest_base_url
+            .clone()
+            .unwrap_or_else(|| self.base_url());
         format!("{base}/webhooks/w/{}", token.expose()).into()
     }
 
@@ -75,6 +103,10 @@ impl State {
 
     /// Resolves once the server has been told to stop.
     pub async fn stopping(&self) {
-        let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
+        let _ = self
+            .stopping
+            .subscribe()
+            .wait_for(|stopping| *stopping)
+            .await;
     }
 }

@@ -17,7 +17,10 @@ impl Rate {
         let quota = NonZeroU32::new(per_second)
             .zip(NonZeroU32::new(per_second.saturating_mul(burst_seconds)))
             .map(|(rate, burst)| Quota::per_second(rate).allow_burst(burst));
-        Self { limiter: quota.map(DefaultKeyedRateLimiter::keyed), refusal: format!("over {per_second} {what}; {fix}") }
+        Self {
+            limiter: quota.map(DefaultKeyedRateLimiter::keyed),
+            refusal: format!("over {per_second} {what}; {fix}"),
+        }
     }
 
     pub fn check(&self, key: &str) -> Result<()> {
@@ -53,15 +56,31 @@ impl Rates {
                 "deliveries a second",
                 "slow down or raise SWITCHBOARD_WEBHOOK_RATE_RPS",
             ),
-            calls: Rate::new(calls, 5, "requests a second", "slow down or raise SWITCHBOARD_MCP_RATE_RPS"),
+            calls: Rate::new(
+                calls,
+                5,
+                "requests a second",
+                "slow down or raise SWITCHBOARD_MCP_RATE_RPS",
+            ),
             replays: Rate::new(5, 1, "replays a second", "slow down"),
-            failures: Rate::new(100, 10, "failed authentications a second", "check the credential or URL"),
+            failures: Rate::new(
+                100,
+                10,
+                "failed authentications a second",
+                "check the credential or URL",
+            ),
             anonymous: Rate::new(20, 10, "requests a second from this address", "slow down"),
         }
     }
 
     pub fn forget_idle(&self) {
-        let all = [&self.deliveries, &self.calls, &self.replays, &self.failures, &self.anonymous];
+        let all = [
+            &self.deliveries,
+            &self.calls,
+            &self.replays,
+            &self.failures,
+            &self.anonymous,
+        ];
         for limiter in all.into_iter().filter_map(|rate| rate.limiter.as_ref()) {
             limiter.retain_recent();
             limiter.shrink_to_fit();

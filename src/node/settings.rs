@@ -34,20 +34,40 @@ pub struct Settings {
     pub data_dir: Option<PathBuf>,
 
     /// postgres://… or sqlite:PATH [default: SQLite in the data folder]
-    #[arg(long, env = "SWITCHBOARD_DATABASE_URL", value_name = "URL", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_DATABASE_URL",
+        value_name = "URL",
+        hide_env_values = true
+    )]
     pub database_url: Option<Secret>,
 
     /// Size of the pool of PostgreSQL connections
-    #[arg(long, env = "SWITCHBOARD_DATABASE_CONNECTIONS", value_name = "N", default_value_t = 10)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_DATABASE_CONNECTIONS",
+        value_name = "N",
+        default_value_t = 10
+    )]
     #[arg(value_parser = clap::value_parser!(u16).range(2..))]
     pub database_connections: u16,
 
     /// 32 bytes as hex or base64; required with PostgreSQL [default: a file in the data folder]
-    #[arg(long, env = "SWITCHBOARD_SECRET_ENCRYPTION_KEY", value_name = "KEY", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_SECRET_ENCRYPTION_KEY",
+        value_name = "KEY",
+        hide_env_values = true
+    )]
     pub secret_encryption_key: Option<Secret>,
 
     /// Let the CLI on this machine act as the local owner; false ends earlier local logins
-    #[arg(long, env = "SWITCHBOARD_LOCAL_LOGIN", value_name = "BOOL", default_value = "true")]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_LOCAL_LOGIN",
+        value_name = "BOOL",
+        default_value = "true"
+    )]
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
     pub local_login: bool,
 
@@ -60,11 +80,21 @@ pub struct Settings {
     pub trusted_proxies: Vec<IpNet>,
 
     /// Deliveries a second for each webhook, with bursts of 5 s; 0 is no limit
-    #[arg(long, env = "SWITCHBOARD_WEBHOOK_RATE_RPS", value_name = "N", default_value_t = 1000)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_WEBHOOK_RATE_RPS",
+        value_name = "N",
+        default_value_t = 1000
+    )]
     pub webhook_rate_rps: u32,
 
     /// MCP requests a second for each credential, with bursts of 5 s; 0 is no limit
-    #[arg(long, env = "SWITCHBOARD_MCP_RATE_RPS", value_name = "N", default_value_t = 200)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_MCP_RATE_RPS",
+        value_name = "N",
+        default_value_t = 200
+    )]
     pub mcp_rate_rps: u32,
 
     /// Private ranges that replays and notify hooks may call, over http too
@@ -76,15 +106,31 @@ pub struct Settings {
     pub retention: Span,
 
     /// Bearer token for /metrics, which is off without one
-    #[arg(long, env = "SWITCHBOARD_METRICS_TOKEN", value_name = "TOKEN", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_METRICS_TOKEN",
+        value_name = "TOKEN",
+        hide_env_values = true
+    )]
     pub metrics_token: Option<Secret>,
 
     /// error, warn, info, debug or trace
-    #[arg(long, env = "SWITCHBOARD_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_LOG_LEVEL",
+        value_name = "LEVEL",
+        default_value = "info"
+    )]
     pub log_level: tracing::Level,
 
     /// How log lines are written
-    #[arg(long, env = "SWITCHBOARD_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_LOG_FORMAT",
+        value_name = "FORMAT",
+        default_value = "text",
+        ignore_case = true
+    )]
     pub log_format: LogFormat,
 
     /// OpenID Connect issuer, for teams that sign in
@@ -92,15 +138,30 @@ pub struct Settings {
     pub oidc_issuer: Option<String>,
 
     /// This server's client id at the issuer
-    #[arg(long, env = "SWITCHBOARD_OIDC_CLIENT_ID", value_name = "ID", requires = "oidc_issuer")]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_OIDC_CLIENT_ID",
+        value_name = "ID",
+        requires = "oidc_issuer"
+    )]
     pub oidc_client_id: Option<String>,
 
     /// This server's client secret at the issuer
-    #[arg(long, env = "SWITCHBOARD_OIDC_CLIENT_SECRET", value_name = "SECRET", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_OIDC_CLIENT_SECRET",
+        value_name = "SECRET",
+        hide_env_values = true
+    )]
     pub oidc_client_secret: Option<Secret>,
 
     /// Who may sign in: verified emails, @domains or *
-    #[arg(long, env = "SWITCHBOARD_ALLOWED_USERS", value_name = "USERS", value_delimiter = ',')]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_ALLOWED_USERS",
+        value_name = "USERS",
+        value_delimiter = ','
+    )]
     pub allowed_users: Vec<String>,
 
     /// The verified email that signs in as the local owner
@@ -116,13 +177,19 @@ pub enum LogFormat {
 
 impl Settings {
     pub fn database(&self) -> Result<Location> {
-        Location::chosen(self.database_url.as_ref(), || data_dir(self.data_dir.as_deref()))
+        Location::chosen(self.database_url.as_ref(), || {
+            data_dir(self.data_dir.as_deref())
+        })
     }
 }
 
 /// The folder that was chosen, else the usual one.
 pub fn data_dir(chosen: Option<&Path>) -> Result<PathBuf> {
-    let usual = || etcetera::choose_base_strategy().ok().map(|folders| folders.data_dir().join("switchboard"));
+    let usual = || {
+        etcetera::choose_base_strategy()
+            .ok()
+            .map(|folders| folders.data_dir().join("switchboard"))
+    };
     chosen
         .map(Path::to_owned)
         .or_else(usual)
@@ -130,14 +197,20 @@ pub fn data_dir(chosen: Option<&Path>) -> Result<PathBuf> {
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let found = text.trim().to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    let found = text
+        .trim()
+        .to_socket_addrs()
+        .ok()
+        .and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
     found.ok_or("write a host and a port, such as 127.0.0.1:8080 or 0.0.0.0:8080")
 }
 
 fn base_url(text: &str) -> Result<String, &'static str> {
     Url::parse(text)
         .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none())
+        .filter(|url| {
+            matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none()
+        })
         .filter(|url| url.username().is_empty())
         .map(|url| url.as_str().trim_end_matches('/').to_owned())
         .ok_or("write a URL such as https://switchboard.example.com")
@@ -145,8 +218,13 @@ fn base_url(text: &str) -> Result<String, &'static str> {
 
 fn host(text: &str) -> Result<String, &'static str> {
     let text = text.trim();
-    let url = Url::parse(&format!("http://{}", text.split_once("://").map_or(text, |(_, rest)| rest)));
-    url.ok().and_then(|url| url.host_str().map(str::to_owned)).ok_or("write host names, separated by commas")
+    let url = Url::parse(&format!(
+        "http://{}",
+        text.split_once("://").map_or(text, |(_, rest)| rest)
+    ));
+    url.ok()
+        .and_then(|url| url.host_str().map(str::to_owned))
+        .ok_or("write host names, separated by commas")
 }
 
 fn range(text: &str) -> Result<IpNet, &'static str> {
@@ -158,9 +236,14 @@ fn range(text: &str) -> Result<IpNet, &'static str> {
 
 fn retention(text: &str) -> Result<Span, String> {
     match Span::try_from(text.to_owned())? {
-        Span(0) => Err("0 would forget each delivery at once; to keep everything write 5200w".into()),
+        Span(0) => {
+            Err("0 would forget each delivery at once; to keep everything write 5200w".into())
+        }
         // Whoever writes 30 or 6M means days or months, and would lose all that is older than seconds or minutes.
-        _ if text.trim().ends_with(|c: char| c.is_ascii_digit() || c == 'M') => {
+        _ if text
+            .trim()
+            .ends_with(|c: char| c.is_ascii_digit() || c == 'M') =>
+        {
             Err("give a unit, such as 30d or 26w; m is minutes".into())
         }
         span => Ok(span),

@@ -38,7 +38,12 @@ impl Stat {
         let Span(length) = match self {
             Self::Created | Self::Claimed | Self::Completed | Self::Lapsed => Span::hours(1),
             Self::Called | Self::Refused | Self::Rejected => Span::days(1),
-            Self::Seen | Self::Listening | Self::Delivered | Self::Matched | Self::Faulted | Self::Notified => {
+            Self::Seen
+            | Self::Listening
+            | Self::Delivered
+            | Self::Matched
+            | Self::Faulted
+            | Self::Notified => {
                 return Time(0);
             }
         };
@@ -88,13 +93,27 @@ fn bump<K: Ord>(counts: &mut Counts<K>, key: K, (count, at): (i64, Time)) {
 
 impl Tally {
     pub fn add(&self, stat: Stat, subject: &str, name: &str, at: Time) {
-        let key = Counted { subject: subject.into(), stat, name: name.into(), period: stat.period(at) };
+        let key = Counted {
+            subject: subject.into(),
+            stat,
+            name: name.into(),
+            period: stat.period(at),
+        };
         bump(&mut self.unflushed.lock().unwrap().counts, key, (1, at));
-        *self.totals.lock().unwrap().entry((stat, name.into())).or_default() += 1;
+        *self
+            .totals
+            .lock()
+            .unwrap()
+            .entry((stat, name.into()))
+            .or_default() += 1;
     }
 
     pub fn refuse(&self, refusal: Refusal, at: Time) {
-        bump(&mut self.unflushed.lock().unwrap().refusals, refusal, (1, at));
+        bump(
+            &mut self.unflushed.lock().unwrap().refusals,
+            refusal,
+            (1, at),
+        );
     }
 
     pub fn take(&self) -> Unflushed {
@@ -104,8 +123,14 @@ impl Tally {
     /// Keeps what could not be stored for the next flush.
     pub fn put_back(&self, taken: Unflushed) {
         let mut unflushed = self.unflushed.lock().unwrap();
-        taken.counts.into_iter().for_each(|(key, count)| bump(&mut unflushed.counts, key, count));
-        taken.refusals.into_iter().for_each(|(key, count)| bump(&mut unflushed.refusals, key, count));
+        taken
+            .counts
+            .into_iter()
+            .for_each(|(key, count)| bump(&mut unflushed.counts, key, count));
+        taken
+            .refusals
+            .into_iter()
+            .for_each(|(key, count)| bump(&mut unflushed.refusals, key, count));
     }
 
     /// Counts by name over all subjects, since this process started.

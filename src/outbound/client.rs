@@ -28,8 +28,17 @@ pub(super) const TIME_LIMIT: Span = Span(10);
 
 fn guard(node: Node) -> Guard<'static> {
     let settings = &node.settings;
-    let own_urls = settings.base_url.iter().chain(&settings.ingest_base_url).map(String::as_str).collect();
-    Guard { allowed: &settings.outbound_allow_cidrs, listening: node.addr, own_urls }
+    let own_urls = settings
+        .base_url
+        .iter()
+        .chain(&settings.ingest_base_url)
+        .map(String::as_str)
+        .collect();
+    Guard {
+        allowed: &settings.outbound_allow_cidrs,
+        listening: node.addr,
+        own_urls,
+    }
 }
 
 /// The URL in its normal form, if the server may ever call it. Needs no DNS.
@@ -61,20 +70,45 @@ impl Failure {
     /// From the innermost cause: the outer ones quote the whole URL.
     fn unanswered(url: &Url, error: &(dyn std::error::Error + 'static)) -> Self {
         let cause = root_cause(error);
-        Self::Unanswered(format!("no answer from {}: {}", origin(url), one_line(&cause.to_string(), 200)))
+        Self::Unanswered(format!(
+            "no answer from {}: {}",
+            origin(url),
+            one_line(&cause.to_string(), 200)
+        ))
     }
 }
 
-pub async fn post(node: Node, url: &str, headers: HeaderMap, body: Bytes) -> Result<Answer, Failure> {
+pub async fn post(
+    node: Node,
+    url: &str,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Answer, Failure> {
     let url = check_url(node, url).map_err(Failure::Refused)?;
     let call = async {
         let client = client(&url, addresses(node, &url).await?)?;
-        let response = client.post(url.clone()).headers(headers).body(body).send().await;
+        let response = client
+            .post(url.clone())
+            .headers(headers)
+            .body(body)
+            .send()
+            .await;
         let response = response.map_err(|e| Failure::unanswered(&url, &e.without_url()))?;
-        let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        Ok(Answer { status: response.status(), retry_after })
+        let retry_after = response
+            .headers()
+            .get(RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.parse().ok());
+        Ok(Answer {
+            status: response.status(),
+            retry_after,
+        })
     };
-    let late = |_| Failure::Unanswered(format!("no answer from {} within {TIME_LIMIT}", origin(&url)));
+    let late = |_| {
+        Failure::Unanswered(format!(
+            "no answer from {} within {TIME_LIMIT}",
+            origin(&url)
+        ))
+    };
     timeout(TIME_LIMIT.duration(), call).await.map_err(late)?
 }
 
@@ -87,7 +121,10 @@ async fn addresses(node: Node, url: &Url) -> Result<Vec<SocketAddr>, Failure> {
             lookup.map_err(|e| Failure::unanswered(url, &e))?.collect()
         }
     };
-    found.iter().try_for_each(|address| guard(node).address(url, address.ip())).map_err(Failure::Refused)?;
+    found
+        .iter()
+        .try_for_each(|address| guard(node).address(url, address.ip()))
+        .map_err(Failure::Refused)?;
     Ok(found)
 }
 
@@ -105,7 +142,10 @@ impl Resolve for Checked {
 fn client(url: &Url, addresses: Vec<SocketAddr>) -> Result<reqwest::Client, Failure> {
     static TLS: LazyLock<Result<ClientConfig, rustls::Error>> = LazyLock::new(|| {
         let builder = ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()));
-        Ok(builder.with_safe_default_protocol_versions()?.with_platform_verifier()?.with_no_client_auth())
+        Ok(builder
+            .with_safe_default_protocol_versions()?
+            .with_platform_verifier()?
+            .with_no_client_auth())
     });
     let builder = reqwest::Client::builder()
         .user_agent(concat!("switchboard/", env!("CARGO_PKG_VERSION")))
@@ -113,7 +153,11 @@ fn client(url: &Url, addresses: Vec<SocketAddr>) -> Result<reqwest::Client, Fail
         .redirect(redirect::Policy::none())
         .dns_resolver(Arc::new(Checked(addresses)));
     let builder = match url.scheme() {
-        "https" => builder.tls_backend_preconfigured(TLS.as_ref().map_err(|e| Failure::unanswered(url, e))?.clone()),
+        "https" => builder.tls_backend_preconfigured(
+            TLS.as_ref()
+                .map_err(|e| Failure::unanswered(url, e))?
+                .clone(),
+        ),
         _ => builder.tls_certs_only([]),
     };
     builder.build().map_err(|e| Failure::unanswered(url, &e))

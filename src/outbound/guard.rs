@@ -46,9 +46,9 @@ pub fn origin(url: &Url) -> String {
 fn unwrapped(ip: IpAddr) -> IpAddr {
     let IpAddr::V6(v6) = ip else { return ip };
     match v6.segments() {
-        [0, 0, 0, 0, 0, 0xffff, ..] | [0, 0, 0, 0, 0xffff, 0, ..] | [0x64, 0xff9b, 0, 0, 0, 0, ..] => {
-            Ipv4Addr::from_bits(v6.to_bits() as u32).into()
-        }
+        [0, 0, 0, 0, 0, 0xffff, ..]
+        | [0, 0, 0, 0, 0xffff, 0, ..]
+        | [0x64, 0xff9b, 0, 0, 0, 0, ..] => Ipv4Addr::from_bits(v6.to_bits() as u32).into(),
         _ => ip,
     }
 }
@@ -68,9 +68,8 @@ pub(super) fn known_address(url: &Url) -> Option<IpAddr> {
     match url.host()? {
         Host::Ipv4(ip) => Some(ip.into()),
         Host::Ipv6(ip) => Some(ip.into()),
-        Host::Domain(name) => {
-            (name.trim_end_matches('.').rsplit('.').next() == Some("localhost")).then_some(Ipv4Addr::LOCALHOST.into())
-        }
+        Host::Domain(name) => (name.trim_end_matches('.').rsplit('.').next() == Some("localhost"))
+            .then_some(Ipv4Addr::LOCALHOST.into()),
     }
 }
 
@@ -85,9 +84,13 @@ impl Guard<'_> {
     /// Everything that can be decided without DNS. No message repeats more than the origin.
     pub fn url(&self, text: &str) -> Result<Url> {
         if text.len() > LONGEST_URL {
-            return Err(Error::invalid(format!("a URL may have up to {LONGEST_URL} bytes")));
+            return Err(Error::invalid(format!(
+                "a URL may have up to {LONGEST_URL} bytes"
+            )));
         }
-        let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "https" | "http"));
+        let url = Url::parse(text)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "https" | "http"));
         let mut url = url.ok_or_else(|| {
             Error::invalid(format!(
                 "write a URL such as https://example.com/hook; http is only for ranges in {SETTING}"
@@ -99,12 +102,18 @@ impl Guard<'_> {
                 "a URL cannot hold a user name or password, whatever {SETTING} allows; put a token in its path or query"
             )));
         }
-        if self.own_urls.iter().any(|own| url.as_str().starts_with(&format!("{own}/"))) {
+        if self
+            .own_urls
+            .iter()
+            .any(|own| url.as_str().starts_with(&format!("{own}/")))
+        {
             return Err(is_ourselves(&url));
         }
         match known_address(&url) {
             Some(ip) => self.address(&url, ip)?,
-            None if url.scheme() == "http" && self.allowed.is_empty() => return Err(needs_https(&url)),
+            None if url.scheme() == "http" && self.allowed.is_empty() => {
+                return Err(needs_https(&url));
+            }
             None => {}
         }
         Ok(url)
@@ -139,11 +148,17 @@ impl Guard<'_> {
 }
 
 fn is_ourselves(url: &Url) -> Error {
-    Error::invalid(format!("{} is this server, which {SETTING} cannot allow; give the receiver's URL", origin(url)))
+    Error::invalid(format!(
+        "{} is this server, which {SETTING} cannot allow; give the receiver's URL",
+        origin(url)
+    ))
 }
 
 fn needs_https(url: &Url) -> Error {
-    Error::invalid(format!("{} must be https; http is only for ranges in {SETTING}", origin(url)))
+    Error::invalid(format!(
+        "{} must be https; http is only for ranges in {SETTING}",
+        origin(url)
+    ))
 }
 
 #[cfg(test)]
@@ -154,13 +169,21 @@ mod tests {
     fn verdict(allowed: &[&str], listening: &str, url: &str) -> Result<Url> {
         let allowed: Vec<_> = allowed.iter().map(|range| range.parse().unwrap()).collect();
         let own_urls = vec!["https://shared.example/board"];
-        Guard { allowed: &allowed, listening: listening.parse().unwrap(), own_urls }.url(url)
+        Guard {
+            allowed: &allowed,
+            listening: listening.parse().unwrap(),
+            own_urls,
+        }
+        .url(url)
     }
 
     #[track_caller]
     fn refused(verdict: Result<Url>, words: &str) {
         let message = verdict.expect_err(words).message;
-        assert!(message.contains(words) && message.contains(SETTING) && !message.contains("hunter2"), "{message}");
+        assert!(
+            message.contains(words) && message.contains(SETTING) && !message.contains("hunter2"),
+            "{message}"
+        );
     }
 
     fn plain(url: &str) -> Result<Url> {
@@ -168,7 +191,12 @@ mod tests {
     }
 
     fn forms(ip: &str) -> [String; 4] {
-        [ip.into(), format!("[::ffff:{ip}]"), format!("[::ffff:0:{ip}]"), format!("[64:ff9b::{ip}]")]
+        [
+            ip.into(),
+            format!("[::ffff:{ip}]"),
+            format!("[::ffff:0:{ip}]"),
+            format!("[64:ff9b::{ip}]"),
+        ]
     }
 
     #[test]
@@ -178,7 +206,10 @@ mod tests {
             192.0.2.255 192.88.99.0 192.88.99.255 192.168.0.0 192.168.255.255 198.18.0.0 198.19.255.255 198.51.100.0
             198.51.100.255 203.0.113.0 203.0.113.255 224.0.0.0 239.255.255.255 240.0.0.0 255.255.255.255";
         for host in ends.split_whitespace().flat_map(forms) {
-            refused(plain(&format!("https://{host}/hunter2")), "not at a public address");
+            refused(
+                plain(&format!("https://{host}/hunter2")),
+                "not at a public address",
+            );
         }
     }
 
@@ -200,32 +231,62 @@ mod tests {
             [2002:a00:1::] [3fff::1] [5f00::1] [fc00::1] [fdff::1] [fe80::1] [fec0::1] [ff02::1]
             2130706433 0x7f.1 0177.0.0.1 127.1 127.0.0.1. ①②⑦.0.0.1 localhost LOCALHOST. app.localhost";
         for host in hosts.split_whitespace() {
-            refused(plain(&format!("https://{host}/")), "not at a public address");
+            refused(
+                plain(&format!("https://{host}/")),
+                "not at a public address",
+            );
         }
     }
 
     #[test]
     fn only_plain_https_urls_pass() {
-        for url in ["", "example.com/hunter2", "ftp://example.com/", "file:///hunter2", "https://"] {
+        for url in [
+            "",
+            "example.com/hunter2",
+            "ftp://example.com/",
+            "file:///hunter2",
+            "https://",
+        ] {
             refused(plain(url), "write a URL");
         }
         refused(plain("http://example.com/hunter2"), "must be https");
-        refused(plain("https://me:hunter2@example.com/"), "user name or password");
-        refused(plain("https://hunter2@example.com/"), "user name or password");
+        refused(
+            plain("https://me:hunter2@example.com/"),
+            "user name or password",
+        );
+        refused(
+            plain("https://hunter2@example.com/"),
+            "user name or password",
+        );
         assert!(plain(&format!("https://example.com/{}", "x".repeat(LONGEST_URL))).is_err());
-        assert_eq!(plain(" HTTPS://Example.com:443/A?b#c\n").unwrap().as_str(), "https://example.com/A?b");
+        assert_eq!(
+            plain(" HTTPS://Example.com:443/A?b#c\n").unwrap().as_str(),
+            "https://example.com/A?b"
+        );
     }
 
     #[test]
     fn an_allowed_range_opens_itself_over_http_and_nothing_else() {
         let check = |url| verdict(&["10.1.0.0/16"], "127.0.0.1:8080", url);
-        assert!(["http://10.1.2.3:8080/", "https://[::ffff:10.1.2.3]/"].into_iter().all(|url| check(url).is_ok()));
+        assert!(
+            ["http://10.1.2.3:8080/", "https://[::ffff:10.1.2.3]/"]
+                .into_iter()
+                .all(|url| check(url).is_ok())
+        );
         refused(check("http://10.2.0.0/"), "not at a public address");
 
         let allowed = ["10.1.0.0/16".parse().unwrap()];
-        let guard = Guard { allowed: &allowed, listening: "127.0.0.1:8080".parse().unwrap(), own_urls: vec![] };
+        let guard = Guard {
+            allowed: &allowed,
+            listening: "127.0.0.1:8080".parse().unwrap(),
+            own_urls: vec![],
+        };
         let named = guard.url("http://worker.example/").unwrap();
-        let at = |ip: &str| guard.address(&named, ip.parse().unwrap()).map(|()| named.clone());
+        let at = |ip: &str| {
+            guard
+                .address(&named, ip.parse().unwrap())
+                .map(|()| named.clone())
+        };
         assert!(at("10.1.0.9").is_ok());
         refused(at("10.2.0.9"), "not at a public address");
         refused(at("11.0.0.1"), "must be https");
@@ -235,12 +296,21 @@ mod tests {
     fn the_server_itself_stays_refused_whatever_is_allowed() {
         let all = ["0.0.0.0/0", "::/0"];
         for host in ["127.0.0.1", "localhost", "0.0.0.0", "[::ffff:127.0.0.1]"] {
-            refused(verdict(&all, "127.0.0.1:8080", &format!("http://{host}:8080/")), "is this server");
+            refused(
+                verdict(&all, "127.0.0.1:8080", &format!("http://{host}:8080/")),
+                "is this server",
+            );
         }
         for host in ["127.0.0.9", "[::1]"] {
-            refused(verdict(&all, "[::]:80", &format!("http://{host}/")), "is this server");
+            refused(
+                verdict(&all, "[::]:80", &format!("http://{host}/")),
+                "is this server",
+            );
         }
-        refused(plain("https://shared.example/board/webhooks/w/hunter2"), "is this server");
+        refused(
+            plain("https://shared.example/board/webhooks/w/hunter2"),
+            "is this server",
+        );
         assert!(plain("https://shared.example/boardroom").is_ok());
         assert!(verdict(&all, "127.0.0.1:8080", "http://127.0.0.1:8081/").is_ok());
     }

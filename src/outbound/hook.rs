@@ -37,6 +37,13 @@ impl Hook {
 
     /// Oldest first.
     pub async fn all(tx: &Tx, endpoint: &EndpointId) -> Result<Vec<Self>> {
-        tx.all(sql!("SELECT {} FROM hooks WHERE endpoint_id = $1 ORDER BY id", Hook::COLUMNS), &[endpoint]).await
+        tx.all(
+            sql!(
+                "SELECT {} FROM hooks WHERE endpoint_id = $1 ORDER BY id",
+                Hook::COLUMNS
+            ),
+            &[endpoint],
+        )
+        .await
     }
 }

@@ -60,10 +60,15 @@ impl Topic {
     /// The topics that comma-separated lists name, in order; the default ones when there is no list.
     pub fn resolve(lists: &[String]) -> Result<Vec<Self>> {
         let choose = |problem: String| {
-            Error::invalid(format!("{problem}; choose from {}", Self::names(Self::VARIANTS).join(", ")))
+            Error::invalid(format!(
+                "{problem}; choose from {}",
+                Self::names(Self::VARIANTS).join(", ")
+            ))
         };
-        let named =
-            entries(lists).map(|name| name.parse().map_err(|_| choose(format!("unknown type {}", quoted(name)))));
+        let named = entries(lists).map(|name| {
+            name.parse()
+                .map_err(|_| choose(format!("unknown type {}", quoted(name))))
+        });
         let named = named.collect::<Result<std::collections::BTreeSet<Self>>>()?;
         match (lists.is_empty(), named.is_empty()) {
             (true, _) => Ok(vec![Self::TodoReady, Self::TodoDeadLettered]),
@@ -90,12 +95,22 @@ pub struct Notice {
 impl Notice {
     /// `text` is a plain sentence for a person. It may quote strangers: it is escaped on the way out.
     pub fn new(topic: Topic, reason: &str, text: String) -> Self {
-        Self { topic, reason: reason.into(), queue: None, text, details: Map::new() }
+        Self {
+            topic,
+            reason: reason.into(),
+            queue: None,
+            text,
+            details: Map::new(),
+        }
     }
 
     /// A hook that chose other queues does not hear it.
     pub fn queue(self, queue: &str) -> Self {
-        Self { queue: Some(queue.into()), ..self }.with("queue", &queue)
+        Self {
+            queue: Some(queue.into()),
+            ..self
+        }
+        .with("queue", &queue)
     }
 
     /// One more field of the body. Never a payload.
@@ -105,9 +120,17 @@ impl Notice {
     }
 
     pub(super) fn body(&self, endpoint: &Endpoint) -> String {
-        let Self { topic, reason, text, details, .. } = self;
+        let Self {
+            topic,
+            reason,
+            text,
+            details,
+            ..
+        } = self;
         let mut body = json!({"type": topic, "text": for_chat(text), "reason": reason, "endpoint": endpoint.slug});
-        details.iter().for_each(|(field, value)| body[field] = value.clone());
+        details
+            .iter()
+            .for_each(|(field, value)| body[field] = value.clone());
         body["created_at"] = json::value(&endpoint.now);
         body.to_string()
     }
@@ -116,6 +139,16 @@ impl Notice {
 /// Slack reads `<…>` as a mention or a link. Its imitators also ping on a bare `@name` and render
 /// `[words](url)`; a zero-width space breaks both and cannot be seen.
 fn for_chat(text: &str) -> String {
-    let escapes = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("@", "@\u{200b}"), ("](", "]\u{200b}(")];
-    escapes.iter().fold(one_line(text, LONGEST_TEXT), |text, (raw, escaped)| text.replace(raw, escaped))
+    let escapes = [
+        ("&", "&amp;"),
+        ("<", "&lt;"),
+        (">", "&gt;"),
+        ("@", "@\u{200b}"),
+        ("](", "]\u{200b}("),
+    ];
+    escapes
+        .iter()
+        .fold(one_line(text, LONGEST_TEXT), |text, (raw, escaped)| {
+            text.replace(raw, escaped)
+        })
 }

@@ -45,13 +45,21 @@ pub struct Dialect {
 
 impl Default for Dialect {
     fn default() -> Self {
-        let prelude = load::parse(include_str!("prelude.jq"), |parser| parser.defs()).expect("the prelude parses");
-        let all = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()).chain(prelude);
-        let builtins = all.filter(|def| !FORBIDDEN.contains(&def.name)).map(|mut def| {
-            let calls = calls(&mut def.body);
-            (def, calls)
-        });
-        Self { builtins: builtins.collect() }
+        let prelude = load::parse(include_str!("prelude.jq"), |parser| parser.defs())
+            .expect("the prelude parses");
+        let all = jaq_core::defs()
+            .chain(jaq_std::defs())
+            .chain(jaq_json::defs())
+            .chain(prelude);
+        let builtins = all
+            .filter(|def| !FORBIDDEN.contains(&def.name))
+            .map(|mut def| {
+                let calls = calls(&mut def.body);
+                (def, calls)
+            });
+        Self {
+            builtins: builtins.collect(),
+        }
     }
 }
 
@@ -62,7 +70,11 @@ impl Dialect {
 
         // Leaving out the builtins that a rule cannot reach makes it many times quicker to compile and smaller to keep.
         let mut needed = calls(&mut body);
-        let rule = Def { name: "_rule", args: vec!["$params"], body };
+        let rule = Def {
+            name: "_rule",
+            args: vec!["$params"],
+            body,
+        };
         let mut defs = vec![rule];
         for (def, calls) in self.builtins.iter().rev() {
             if needed.contains(def.name) {
@@ -73,14 +85,26 @@ impl Dialect {
 
         // The loader takes a syntax tree only as a definition.
         let arena = Arena::default();
-        let main = File { code: "_rule($params)", path: () };
-        let modules = Loader::new(defs.into_iter().rev()).load(&arena, main).expect("the call parses");
-        let natives = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs()).chain(regexes::natives());
+        let main = File {
+            code: "_rule($params)",
+            path: (),
+        };
+        let modules = Loader::new(defs.into_iter().rev())
+            .load(&arena, main)
+            .expect("the call parses");
+        let natives = jaq_core::funs()
+            .chain(jaq_std::funs())
+            .chain(jaq_json::funs())
+            .chain(regexes::natives());
         let natives = natives.filter(|(name, ..)| !FORBIDDEN.contains(name));
-        let compiler = jaq_core::Compiler::<_, Data>::default().with_funs(natives).with_global_vars(["$params"]);
+        let compiler = jaq_core::Compiler::<_, Data>::default()
+            .with_funs(natives)
+            .with_global_vars(["$params"]);
         compiler.compile(modules).map_err(|errors| {
             let errors = errors.into_iter().flat_map(|(_, errors)| errors);
-            let (name, kind) = errors.min_by_key(|(name, _)| !FORBIDDEN.contains(name)).expect("a failure has a cause");
+            let (name, kind) = errors
+                .min_by_key(|(name, _)| !FORBIDDEN.contains(name))
+                .expect("a failure has a cause");
             undefined(expr, name, &kind)
         })
     }
@@ -88,8 +112,16 @@ impl Dialect {
 
 fn parse(expr: &str) -> Result<Term<'_>> {
     let expected = |what: &str, found: &str| {
-        let what = if what == "nothing" { "an operator or the end" } else { what };
-        let hint = if found.starts_with(['\'', '“', '”']) { "; strings take straight double quotes" } else { "" };
+        let what = if what == "nothing" {
+            "an operator or the end"
+        } else {
+            what
+        };
+        let hint = if found.starts_with(['\'', '“', '”']) {
+            "; strings take straight double quotes"
+        } else {
+            ""
+        };
         Code::InvalidExpression.because(format!("{}: expected {what}{hint}", place(expr, found)))
     };
     let tokens = Lexer::new(expr).lex().map_err(|errors| {
@@ -100,10 +132,15 @@ fn parse(expr: &str) -> Result<Term<'_>> {
     if let Some(Token(word @ ("import" | "include"), _)) = tokens.first() {
         return Err(forbidden(expr, word));
     }
-    Parser::new(&tokens).parse(|parser| parser.term()).map_err(|errors| {
-        let (what, found) = &errors[0];
-        expected(what.as_str(), found.map_or(&expr[expr.len()..], |token| token.0))
-    })
+    Parser::new(&tokens)
+        .parse(|parser| parser.term())
+        .map_err(|errors| {
+            let (what, found) = &errors[0];
+            expected(
+                what.as_str(),
+                found.map_or(&expr[expr.len()..], |token| token.0),
+            )
+        })
 }
 
 fn undefined(expr: &str, name: &str, kind: &Undefined) -> Error {
@@ -111,7 +148,10 @@ fn undefined(expr: &str, name: &str, kind: &Undefined) -> Error {
         return forbidden(expr, name);
     }
     let problem = match kind {
-        Undefined::Filter(arity) => format!("no function {name} takes {}", text::count(arity, "argument")),
+        Undefined::Filter(arity) => format!(
+            "no function {name} takes {}",
+            text::count(arity, "argument")
+        ),
         Undefined::Var => format!("{name} is not defined; a rule is given only $params"),
         _ => format!("there is no {} {name}", kind.as_str()),
     };
@@ -120,14 +160,22 @@ fn undefined(expr: &str, name: &str, kind: &Undefined) -> Error {
 
 fn forbidden(expr: &str, name: &str) -> Error {
     let place = place(expr, name);
-    Code::ForbiddenFunction.because(format!("{place}: {name} is not allowed; a rule sees only its input and $params"))
+    Code::ForbiddenFunction.because(format!(
+        "{place}: {name} is not allowed; a rule sees only its input and $params"
+    ))
 }
 
 /// Where `part`, a slice of `expr`, starts.
 fn place(expr: &str, part: &str) -> String {
-    let before = expr.get(..part.as_ptr().addr().wrapping_sub(expr.as_ptr().addr())).unwrap_or(expr);
+    let before = expr
+        .get(..part.as_ptr().addr().wrapping_sub(expr.as_ptr().addr()))
+        .unwrap_or(expr);
     let line = before.rsplit('\n').next().unwrap_or_default();
-    format!("line {}, column {}", before.matches('\n').count() + 1, line.chars().count() + 1)
+    format!(
+        "line {}, column {}",
+        before.matches('\n').count() + 1,
+        line.chars().count() + 1
+    )
 }
 
 fn calls<'s>(term: &mut Term<'s>) -> HashSet<&'s str> {
@@ -145,20 +193,29 @@ fn calls<'s>(term: &mut Term<'s>) -> HashSet<&'s str> {
 fn allow_slices_of_null(term: &mut Term) {
     // No rule can spell this name, so it shadows none of theirs.
     const OUTER: &str = "$!outer";
-    let Term::Path(head, Path(parts)) = term else { return };
-    let pipe = |left, binding, right| Term::BinOp(Box::new(left), BinaryOp::Pipe(binding), Box::new(right));
+    let Term::Path(head, Path(parts)) = term else {
+        return;
+    };
+    let pipe = |left, binding, right| {
+        Term::BinOp(Box::new(left), BinaryOp::Pipe(binding), Box::new(right))
+    };
     let mut path = take(&mut **head);
     let mut pending = Vec::new();
     for (part, optional) in take(parts) {
         match part {
             Part::Range(from, to) if from.is_some() || to.is_some() => {
-                let [from, to] = [from, to].map(|bound| bound.map(|bound| pipe(Term::Var(OUTER), None, bound)));
+                let [from, to] =
+                    [from, to].map(|bound| bound.map(|bound| pipe(Term::Var(OUTER), None, bound)));
                 let slice = follow(Term::Id, vec![(Part::Range(from, to), optional)]);
                 let null = Box::new(Term::Call("null", Vec::new()));
                 let is_null = Term::BinOp(Box::new(Term::Id), BinaryOp::Cmp(Cmp::Eq), null);
                 let guarded = Term::IfThenElse(vec![(is_null, Term::Id)], Some(Box::new(slice)));
                 let sliced = follow(path, take(&mut pending));
-                path = pipe(Term::Id, Some(Pattern::Var(OUTER)), pipe(sliced, None, guarded));
+                path = pipe(
+                    Term::Id,
+                    Some(Pattern::Var(OUTER)),
+                    pipe(sliced, None, guarded),
+                );
             }
             part => pending.push((part, optional)),
         }
@@ -168,21 +225,34 @@ fn allow_slices_of_null(term: &mut Term) {
 
 /// Never an empty path, through which jaq would silently skip an assignment.
 fn follow<'s>(head: Term<'s>, parts: Vec<(Part<Term<'s>>, Opt)>) -> Term<'s> {
-    if parts.is_empty() { head } else { Term::Path(Box::new(head), Path(parts)) }
+    if parts.is_empty() {
+        head
+    } else {
+        Term::Path(Box::new(head), Path(parts))
+    }
 }
 
 /// Visits every term, children first.
 fn walk<'s>(term: &mut Term<'s>, visit: &mut impl FnMut(&mut Term<'s>)) {
     let mut children: Vec<&mut Term> = Vec::new();
     match term {
-        Term::Id | Term::Recurse | Term::Num(_) | Term::Break(_) | Term::Var(_) | Term::Arr(None) => {}
+        Term::Id
+        | Term::Recurse
+        | Term::Num(_)
+        | Term::Break(_)
+        | Term::Var(_)
+        | Term::Arr(None) => {}
         Term::Arr(Some(inner)) | Term::Neg(inner) | Term::Label(_, inner) => children.push(inner),
         Term::Call(_, args) => children.extend(args),
         Term::Str(_, parts) => children.extend(parts.iter_mut().filter_map(|part| match part {
             StrPart::Term(term) => Some(term),
             StrPart::Str(_) | StrPart::Char(_) => None,
         })),
-        Term::Obj(fields) => children.extend(fields.iter_mut().flat_map(|(key, value)| [key].into_iter().chain(value))),
+        Term::Obj(fields) => children.extend(
+            fields
+                .iter_mut()
+                .flat_map(|(key, value)| [key].into_iter().chain(value)),
+        ),
         Term::BinOp(left, op, right) => {
             children.extend([&mut **left, &mut **right]);
             if let BinaryOp::Pipe(Some(pattern)) = op {
@@ -199,7 +269,11 @@ fn walk<'s>(term: &mut Term<'s>, visit: &mut impl FnMut(&mut Term<'s>)) {
             children.extend(handler.as_deref_mut());
         }
         Term::IfThenElse(branches, otherwise) => {
-            children.extend(branches.iter_mut().flat_map(|(condition, then)| [condition, then]));
+            children.extend(
+                branches
+                    .iter_mut()
+                    .flat_map(|(condition, then)| [condition, then]),
+            );
             children.extend(otherwise.as_deref_mut());
         }
         Term::Def(defs, rest) => {

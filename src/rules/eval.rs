@@ -28,15 +28,29 @@ impl Evaluator {
     }
 
     /// Calls `entering` with each rule's index just before it runs, and after all compiling and parsing.
-    pub fn first_match(&mut self, exprs: &[String], params: &[u8], input: &[u8], entering: impl Fn(usize)) -> Verdict {
-        let fault = |rule_index, detail| Verdict::Fault { rule_index, cause: FaultCause::Error, detail: Some(detail) };
+    pub fn first_match(
+        &mut self,
+        exprs: &[String],
+        params: &[u8],
+        input: &[u8],
+        entering: impl Fn(usize),
+    ) -> Verdict {
+        let fault = |rule_index, detail| Verdict::Fault {
+            rule_index,
+            cause: FaultCause::Error,
+            detail: Some(detail),
+        };
         let filters: Vec<_> = exprs.iter().map(|expr| self.compile(expr)).collect();
-        let (Ok(params), Ok(input)) = (read::parse_single(params), read::parse_single(input)) else {
+        let (Ok(params), Ok(input)) = (read::parse_single(params), read::parse_single(input))
+        else {
             return fault(0, "the input is not JSON".into());
         };
         for (index, (expr, filter)) in exprs.iter().zip(filters).enumerate() {
             entering(index);
-            match filter.map_err(|error| error.message).and_then(|filter| matches(&filter, expr, &params, &input)) {
+            match filter
+                .map_err(|error| error.message)
+                .and_then(|filter| matches(&filter, expr, &params, &input))
+            {
                 Ok(true) => return Verdict::Matched(index),
                 Ok(false) => {}
                 Err(detail) => return fault(index, detail),
@@ -67,10 +81,17 @@ fn matches(filter: &Filter, expr: &str, params: &Val, input: &Val) -> Result<boo
         match filter.id.run((context, input.clone())).next() {
             None => Ok(false),
             Some(Ok(output)) => Ok(output.as_bool()),
-            Some(Err(exception)) => Err(match exception.get_err().map(|error| error.into_val().into_string()) {
-                Ok(Val::TStr(message)) => without_data(&String::from_utf8_lossy(&message), expr),
-                _ => "the rule stopped without a result".into(),
-            }),
+            Some(Err(exception)) => Err(
+                match exception
+                    .get_err()
+                    .map(|error| error.into_val().into_string())
+                {
+                    Ok(Val::TStr(message)) => {
+                        without_data(&String::from_utf8_lossy(&message), expr)
+                    }
+                    _ => "the rule stopped without a result".into(),
+                },
+            ),
         }
     });
     catch_unwind(first_output).unwrap_or_else(|_| Err("the jq engine failed on this input".into()))
@@ -85,7 +106,8 @@ fn without_data(message: &str, expr: &str) -> String {
     // After a value, a colon leads to a parser's remarks, which may quote it again.
     while !rest.is_empty() && safe.len() < 400 && !(masked && rest.starts_with(':')) {
         let mut end = rest.find([' ', ':']).unwrap_or(rest.len());
-        if rest.starts_with(|c: char| c.is_ascii_digit() || "\"[{".contains(c)) || is_negative(rest) {
+        if rest.starts_with(|c: char| c.is_ascii_digit() || "\"[{".contains(c)) || is_negative(rest)
+        {
             let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
             let Some(Ok(value)) = values.next() else {
                 safe += "a value";

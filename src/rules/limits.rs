@@ -34,15 +34,24 @@ impl Limits {
     /// The limit that a job has passed, if any, and a sentence about it.
     pub fn passed(&self, progress: &Progress) -> Option<(FaultCause, String)> {
         let (cause, what, limit) = match progress.step {
-            Step::Prepare if progress.in_step > self.prepare => {
-                (FaultCause::BudgetExhausted, "compiling the rules and reading the input", self.prepare)
+            Step::Prepare if progress.in_step > self.prepare => (
+                FaultCause::BudgetExhausted,
+                "compiling the rules and reading the input",
+                self.prepare,
+            ),
+            Step::Rule(_) if progress.in_step > self.rule => {
+                (FaultCause::Timeout, "the rule", self.rule)
             }
-            Step::Rule(_) if progress.in_step > self.rule => (FaultCause::Timeout, "the rule", self.rule),
-            Step::Rule(_) if progress.in_rules > self.delivery => {
-                (FaultCause::BudgetExhausted, "the rules together", self.delivery)
-            }
+            Step::Rule(_) if progress.in_rules > self.delivery => (
+                FaultCause::BudgetExhausted,
+                "the rules together",
+                self.delivery,
+            ),
             _ => return None,
         };
-        Some((cause, format!("{what} took more than {} ms of CPU time", limit.as_millis())))
+        Some((
+            cause,
+            format!("{what} took more than {} ms of CPU time", limit.as_millis()),
+        ))
     }
 }

@@ -34,7 +34,11 @@ pub struct Program {
 pub enum Verdict {
     Matched(usize),
     NoMatch,
-    Fault { rule_index: usize, cause: FaultCause, detail: Option<String> },
+    Fault {
+        rule_index: usize,
+        cause: FaultCause,
+        detail: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]

@@ -16,7 +16,9 @@ pub fn check_params(params: &Value) -> Result<Map<String, Value>> {
     };
     let size = json::text(fields).len();
     if size > MAX_BYTES {
-        return refuse(format!("params take {size} bytes as JSON; the limit is {MAX_BYTES}"));
+        return refuse(format!(
+            "params take {size} bytes as JSON; the limit is {MAX_BYTES}"
+        ));
     }
     match fields.iter().find(|(_, value)| !is_flat(value)) {
         Some((name, _)) => refuse(format!(
@@ -30,7 +32,9 @@ pub fn check_params(params: &Value) -> Result<Map<String, Value>> {
 fn is_flat(value: &Value) -> bool {
     match value {
         Value::String(_) | Value::Number(_) | Value::Bool(_) => true,
-        Value::Array(items) => items.iter().all(Value::is_string) || items.iter().all(Value::is_number),
+        Value::Array(items) => {
+            items.iter().all(Value::is_string) || items.iter().all(Value::is_number)
+        }
         Value::Null | Value::Object(_) => false,
     }
 }

@@ -33,14 +33,23 @@ pub struct Pool {
 
 enum Outcome {
     Done(Report),
-    Stopped { step: Step, cause: FaultCause, detail: String },
+    Stopped {
+        step: Step,
+        cause: FaultCause,
+        detail: String,
+    },
 }
 
 impl Pool {
     /// Starts no process until there is a job.
     pub fn new() -> Self {
         let share = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
-        Self { idle: Mutex::default(), workers: Semaphore::new(share + 1), owners: Mutex::default(), share }
+        Self {
+            idle: Mutex::default(),
+            workers: Semaphore::new(share + 1),
+            owners: Mutex::default(),
+            share,
+        }
     }
 
     /// Refuses an expression that cannot be a rule, in a message that starts with `label`.
@@ -51,39 +60,72 @@ impl Pool {
                 expr.len()
             )))
         } else {
-            match self.run(owner, 0, |_| wire::request(&Job::Check(expr.into()), &[], &[])).await? {
+            match self
+                .run(owner, 0, |_| {
+                    wire::request(&Job::Check(expr.into()), &[], &[])
+                })
+                .await?
+            {
                 Outcome::Done(Report::Checked(checked)) => checked,
                 Outcome::Done(_) => return Err(mismatch()),
-                Outcome::Stopped { .. } => {
-                    Err(Code::InvalidExpression.because("the expression is nested too deeply to compile"))
-                }
+                Outcome::Stopped { .. } => Err(Code::InvalidExpression
+                    .because("the expression is nested too deeply to compile")),
             }
         };
         checked.map_err(|error| error.code.because(format!("{label}: {}", error.message)))
     }
 
     /// Runs the rules in order on `input`, which is JSON. Fails only when no worker can be had.
-    pub async fn first_match(&self, owner: &OwnerId, program: &Program, input: &[u8]) -> Result<Verdict> {
+    pub async fn first_match(
+        &self,
+        owner: &OwnerId,
+        program: &Program,
+        input: &[u8],
+    ) -> Result<Verdict> {
         if program.exprs.is_empty() {
             return Ok(Verdict::NoMatch);
         }
         let params = json::text(&program.params);
         let request = |announce| {
-            wire::request(&Job::Match { exprs: program.exprs.as_slice().into(), announce }, params.as_bytes(), input)
+            wire::request(
+                &Job::Match {
+                    exprs: program.exprs.as_slice().into(),
+                    announce,
+                },
+                params.as_bytes(),
+                input,
+            )
         };
         match self.run(owner, input.len(), request).await? {
             Outcome::Done(Report::Decided(verdict)) => Ok(verdict),
             Outcome::Done(_) => Err(mismatch()),
-            Outcome::Stopped { step, cause, detail } => {
-                let rule_index = if let Step::Rule(index) = step { index } else { 0 };
-                Ok(Verdict::Fault { rule_index, cause, detail: Some(detail) })
+            Outcome::Stopped {
+                step,
+                cause,
+                detail,
+            } => {
+                let rule_index = if let Step::Rule(index) = step {
+                    index
+                } else {
+                    0
+                };
+                Ok(Verdict::Fault {
+                    rule_index,
+                    cause,
+                    detail: Some(detail),
+                })
             }
         }
     }
 
     /// The worker belongs to this future until it has answered. Dropping the future kills it, so a worker in `idle`
     /// is never in the middle of a job.
-    async fn run(&self, owner: &OwnerId, input_len: usize, request: impl Fn(bool) -> Vec<u8>) -> Result<Outcome> {
+    async fn run(
+        &self,
+        owner: &OwnerId,
+        input_len: usize,
+        request: impl Fn(bool) -> Vec<u8>,
+    ) -> Result<Outcome> {
         let share = self.share_of(owner);
         let _turn = share.acquire().await.map_err(Error::internal)?;
         let _slot = self.workers.acquire().await.map_err(Error::internal)?;
@@ -110,9 +152,20 @@ impl Pool {
                     if !worker.crashed().await {
                         tracing::warn!(%error, "lost a rule worker");
                     } else if retry {
-                        let what = if step == Step::Prepare { "reading the input" } else { "the rule" };
-                        let detail = format!("{what} needed over {} MiB or nested too deeply", limits.memory >> 20);
-                        return Ok(Outcome::Stopped { step, cause: FaultCause::BudgetExhausted, detail });
+                        let what = if step == Step::Prepare {
+                            "reading the input"
+                        } else {
+                            "the rule"
+                        };
+                        let detail = format!(
+                            "{what} needed over {} MiB or nested too deeply",
+                            limits.memory >> 20
+                        );
+                        return Ok(Outcome::Stopped {
+                            step,
+                            cause: FaultCause::BudgetExhausted,
+                            detail,
+                        });
                     }
                 }
             }
@@ -122,12 +175,15 @@ impl Pool {
 
     fn share_of(&self, owner: &OwnerId) -> Arc<Semaphore> {
         let mut owners = lock(&self.owners);
-        owners.get(owner).and_then(Weak::upgrade).unwrap_or_else(|| {
-            owners.retain(|_, share| share.strong_count() > 0);
-            let share = Arc::new(Semaphore::new(self.share));
-            owners.insert(owner.clone(), Arc::downgrade(&share));
-            share
-        })
+        owners
+            .get(owner)
+            .and_then(Weak::upgrade)
+            .unwrap_or_else(|| {
+                owners.retain(|_, share| share.strong_count() > 0);
+                let share = Arc::new(Semaphore::new(self.share));
+                owners.insert(owner.clone(), Arc::downgrade(&share));
+                share
+            })
     }
 }
 
@@ -155,22 +211,38 @@ impl Worker {
             .stderr(Stdio::null())
             .kill_on_drop(true)
             .spawn()?;
-        let (requests, reports) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { child, requests, reports: BufReader::new(reports).lines(), step: Step::Prepare })
+        let (requests, reports) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self {
+            child,
+            requests,
+            reports: BufReader::new(reports).lines(),
+            step: Step::Prepare,
+        })
     }
 
     async fn exchange(&mut self, request: &[u8], limits: &Limits) -> io::Result<Outcome> {
         self.step = Step::Prepare;
         timeout(SILENCE, self.requests.write_all(request)).await??;
         loop {
-            let line = timeout(SILENCE, self.reports.next_line()).await??.ok_or(io::ErrorKind::UnexpectedEof)?;
-            let progress = match serde_json::from_str(&line).map_err(|_| io::ErrorKind::InvalidData)? {
-                Report::Progress(progress) => progress,
-                result => return Ok(Outcome::Done(result)),
-            };
+            let line = timeout(SILENCE, self.reports.next_line())
+                .await??
+                .ok_or(io::ErrorKind::UnexpectedEof)?;
+            let progress =
+                match serde_json::from_str(&line).map_err(|_| io::ErrorKind::InvalidData)? {
+                    Report::Progress(progress) => progress,
+                    result => return Ok(Outcome::Done(result)),
+                };
             self.step = progress.step;
             if let Some((cause, detail)) = limits.passed(&progress) {
-                return Ok(Outcome::Stopped { step: progress.step, cause, detail });
+                return Ok(Outcome::Stopped {
+                    step: progress.step,
+                    cause,
+                    detail,
+                });
             }
         }
     }
@@ -178,8 +250,12 @@ impl Worker {
     /// Ends the process, and says whether it had already died as one does that runs out of memory or stack.
     async fn crashed(mut self) -> bool {
         self.child.start_kill().ok();
-        let Ok(Ok(status)) = timeout(SILENCE, self.child.wait()).await else { return false };
-        [Signal::ABORT, Signal::SEGV, Signal::BUS].iter().any(|crash| status.signal() == Some(crash.as_raw()))
+        let Ok(Ok(status)) = timeout(SILENCE, self.child.wait()).await else {
+            return false;
+        };
+        [Signal::ABORT, Signal::SEGV, Signal::BUS]
+            .iter()
+            .any(|crash| status.signal() == Some(crash.as_raw()))
     }
 }
 
@@ -188,7 +264,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn unavailable() -> Error {
-    Code::Unavailable.because("the server cannot run rules at the moment; try again, or see its log for the cause")
+    Code::Unavailable.because(
+        "the server cannot run rules at the moment; try again, or see its log for the cause",
+    )
 }
 
 fn mismatch() -> Error {

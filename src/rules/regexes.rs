@@ -22,11 +22,17 @@ thread_local! {
 
 pub fn natives() -> impl Iterator<Item = Fun<Data>> {
     let natives: [(_, RunPtr<Data>); 3] = [
-        ("_test", |call| bome(search(call, |search| search.regex.is_match(search.text).into()))),
+        ("_test", |call| {
+            bome(search(call, |search| {
+                search.regex.is_match(search.text).into()
+            }))
+        }),
         ("_matches", |call| bome(search(call, matches))),
         ("_between", |call| bome(search(call, between))),
     ];
-    natives.into_iter().map(|(name, native)| run::<Data>((name, v(2), native)))
+    natives
+        .into_iter()
+        .map(|(name, native)| run::<Data>((name, v(2), native)))
 }
 
 struct Search<'a> {
@@ -39,15 +45,27 @@ impl Search<'_> {
     fn found(&self) -> impl Iterator<Item = Captures<'_>> {
         let all = self.regex.captures_iter(self.text);
         let wanted = all.filter(|found| !(self.flags.contains('n') && found[0].is_empty()));
-        wanted.take(if self.flags.contains('g') { usize::MAX } else { 1 })
+        wanted.take(if self.flags.contains('g') {
+            usize::MAX
+        } else {
+            1
+        })
     }
 }
 
 fn search((mut context, input): Cv<Data>, answer: fn(&Search) -> Val) -> ValR {
     let (flags, pattern) = (context.pop_var(), context.pop_var());
-    let flags = if flags == Val::Null { "" } else { as_str(&flags)? };
+    let flags = if flags == Val::Null {
+        ""
+    } else {
+        as_str(&flags)?
+    };
     let regex = compile(as_str(&pattern)?, flags)?;
-    Ok(answer(&Search { regex: &regex, text: as_str(&input)?, flags }))
+    Ok(answer(&Search {
+        regex: &regex,
+        text: as_str(&input)?,
+        flags,
+    }))
 }
 
 /// jq's match objects. Offsets count characters.
@@ -60,15 +78,34 @@ fn matches(search: &Search) -> Val {
         byte = start;
         let object = |group: Option<Match>, last: (&str, Val)| {
             let fields = [
-                ("offset", group.map_or(Val::from(-1isize), |group| (offset + chars(start, group.start())).into())),
-                ("length", group.map_or(0, |group| group.as_str().chars().count()).into()),
-                ("string", group.map_or(Val::Null, |group| string(group.as_str()))),
+                (
+                    "offset",
+                    group.map_or(Val::from(-1isize), |group| {
+                        (offset + chars(start, group.start())).into()
+                    }),
+                ),
+                (
+                    "length",
+                    group
+                        .map_or(0, |group| group.as_str().chars().count())
+                        .into(),
+                ),
+                (
+                    "string",
+                    group.map_or(Val::Null, |group| string(group.as_str())),
+                ),
                 last,
             ];
-            Val::obj(fields.into_iter().map(|(key, value)| (string(key), value)).collect())
+            Val::obj(
+                fields
+                    .into_iter()
+                    .map(|(key, value)| (string(key), value))
+                    .collect(),
+            )
         };
         let groups = found.iter().zip(search.regex.capture_names()).skip(1);
-        let groups = groups.map(|(group, name)| object(group, ("name", name.map_or(Val::Null, string))));
+        let groups =
+            groups.map(|(group, name)| object(group, ("name", name.map_or(Val::Null, string))));
         object(found.get(0), ("captures", groups.collect()))
     });
     objects.collect()
@@ -82,7 +119,11 @@ fn between(search: &Search) -> Val {
         pieces.push(&search.text[from..found.get_match().start()]);
         from = found.get_match().end();
     }
-    pieces.into_iter().chain([&search.text[from..]]).map(string).collect()
+    pieces
+        .into_iter()
+        .chain([&search.text[from..]])
+        .map(string)
+        .collect()
 }
 
 fn compile(pattern: &str, flags: &str) -> Result<Rc<Regex>, Error> {
@@ -102,7 +143,12 @@ fn compile(pattern: &str, flags: &str) -> Result<Rc<Regex>, Error> {
             .dfa_size_limit(MIB / 4)
             .build()
             // The lines before the last repeat the pattern, which may have come from the payload.
-            .map_err(|error| Error::str(format!("regex {}", error.to_string().lines().last().unwrap_or_default())))?;
+            .map_err(|error| {
+                Error::str(format!(
+                    "regex {}",
+                    error.to_string().lines().last().unwrap_or_default()
+                ))
+            })?;
         if compiled.len() >= CACHED_PATTERNS {
             compiled.clear();
         }
@@ -137,7 +183,9 @@ fn with_ascii_classes(pattern: &str) -> String {
 
 fn as_str(value: &Val) -> Result<&str, Error> {
     match value {
-        Val::TStr(bytes) => str::from_utf8(bytes).map_err(|_| Error::str("a regex needs valid UTF-8")),
+        Val::TStr(bytes) => {
+            str::from_utf8(bytes).map_err(|_| Error::str("a regex needs valid UTF-8"))
+        }
         _ => Err(Error::typ(value.clone(), "string")),
     }
 }

@@ -19,23 +19,43 @@ fn run(exprs: &[&str]) -> Verdict {
 
 fn detail(expr: &str) -> String {
     match run(&[expr]) {
-        Verdict::Fault { cause: FaultCause::Error, detail: Some(detail), .. } => detail,
+        Verdict::Fault {
+            cause: FaultCause::Error,
+            detail: Some(detail),
+            ..
+        } => detail,
         other => panic!("{expr} gave {other:?}"),
     }
 }
 
 #[test]
 fn the_first_rule_whose_first_output_is_true_wins() {
-    assert_eq!(run(&["false", "null", "empty", "false, true"]), Verdict::NoMatch);
+    assert_eq!(
+        run(&["false", "null", "empty", "false, true"]),
+        Verdict::NoMatch
+    );
     assert_eq!(run(&["false", "0, error", "error"]), Verdict::Matched(1));
-    assert_eq!(run(&[".kind | IN($params.kinds[]) # a comment"]), Verdict::Matched(0));
+    assert_eq!(
+        run(&[".kind | IN($params.kinds[]) # a comment"]),
+        Verdict::Matched(0)
+    );
 }
 
 #[test]
 fn an_error_ends_evaluation_at_its_rule() {
     for broken in [".missing[]", "1 +", "env"] {
         let verdict = run(&["false", broken, "true"]);
-        assert!(matches!(verdict, Verdict::Fault { rule_index: 1, cause: FaultCause::Error, .. }), "{verdict:?}");
+        assert!(
+            matches!(
+                verdict,
+                Verdict::Fault {
+                    rule_index: 1,
+                    cause: FaultCause::Error,
+                    ..
+                }
+            ),
+            "{verdict:?}"
+        );
     }
 }
 
@@ -55,19 +75,42 @@ fn functions_that_reach_outside_are_refused_wherever_they_stand() {
     let names = "env $ENV input inputs input_filename debug debug(1) stderr halt halt(1) halt_error now localtime";
     let mut evaluator = Evaluator::default();
     for name in names.split(' ').chain([r#"strflocaltime("%H")"#]) {
-        for around in ["X", r#""\(X)""#, "def unused: X; 1", ".[X:]", ". as {(X): $a} | 1", "nosuch | try X"] {
+        for around in [
+            "X",
+            r#""\(X)""#,
+            "def unused: X; 1",
+            ".[X:]",
+            ". as {(X): $a} | 1",
+            "nosuch | try X",
+        ] {
             let expr = around.replace('X', name);
-            assert_eq!(evaluator.check(&expr).unwrap_err().code, Code::ForbiddenFunction, "{expr}");
+            assert_eq!(
+                evaluator.check(&expr).unwrap_err().code,
+                Code::ForbiddenFunction,
+                "{expr}"
+            );
         }
     }
     for expr in [r#"import "a" as a; 1"#, r#"include "a"; 1"#, "{$ENV}"] {
-        assert_eq!(evaluator.check(expr).unwrap_err().code, Code::ForbiddenFunction, "{expr}");
+        assert_eq!(
+            evaluator.check(expr).unwrap_err().code,
+            Code::ForbiddenFunction,
+            "{expr}"
+        );
     }
 }
 
 #[test]
 fn forbidden_names_are_fine_as_data() {
-    for expr in [".env", r#""now""#, "{input: 1}", "{env}", "1 # debug", "def now: 1; now", "1 as $env | $env"] {
+    for expr in [
+        ".env",
+        r#""now""#,
+        "{input: 1}",
+        "{env}",
+        "1 # debug",
+        "def now: 1; now",
+        "1 as $env | $env",
+    ] {
         assert_eq!(run(&[expr]), Verdict::Matched(0), "{expr}");
     }
 }
@@ -77,23 +120,47 @@ fn a_refusal_names_the_place() {
     for (expr, message) in [
         ("", "line 1, column 1: expected term"),
         (".a ==\n  (1 + )", "line 2, column 8: expected term"),
-        (r#""é" | nosuch(1)"#, "line 1, column 7: no function nosuch takes 1 argument"),
-        (".a == $b", "line 1, column 7: $b is not defined; a rule is given only $params"),
-        (".a == 'b'", "line 1, column 7: expected token; strings take straight double quotes"),
+        (
+            r#""é" | nosuch(1)"#,
+            "line 1, column 7: no function nosuch takes 1 argument",
+        ),
+        (
+            ".a == $b",
+            "line 1, column 7: $b is not defined; a rule is given only $params",
+        ),
+        (
+            ".a == 'b'",
+            "line 1, column 7: expected token; strings take straight double quotes",
+        ),
         (r#".a == "b"#, "line 1, column 9: expected closing quote"),
         ("1 2", "line 1, column 3: expected an operator or the end"),
     ] {
         let error = Evaluator::default().check(expr).unwrap_err();
-        assert_eq!((error.code, error.message.as_str()), (Code::InvalidExpression, message));
+        assert_eq!(
+            (error.code, error.message.as_str()),
+            (Code::InvalidExpression, message)
+        );
     }
 }
 
 #[test]
 fn a_fault_names_types_and_not_the_payload() {
-    assert_eq!(detail(".user.token.login"), r#"cannot index a string with "login""#);
-    assert_eq!(detail(".user - .n"), "cannot calculate an object - a number");
-    assert_eq!(detail(".user.token | fromjson"), "cannot parse a string as JSON");
-    assert_eq!(detail(r#"test(.user.token + "(")"#), "regex error: unclosed group");
+    assert_eq!(
+        detail(".user.token.login"),
+        r#"cannot index a string with "login""#
+    );
+    assert_eq!(
+        detail(".user - .n"),
+        "cannot calculate an object - a number"
+    );
+    assert_eq!(
+        detail(".user.token | fromjson"),
+        "cannot parse a string as JSON"
+    );
+    assert_eq!(
+        detail(r#"test(.user.token + "(")"#),
+        "regex error: unclosed group"
+    );
     assert_eq!(detail(r#"error("no owner")"#), "no owner");
 }
 
@@ -101,11 +168,23 @@ fn a_fault_names_types_and_not_the_payload() {
 fn limits_tell_one_slow_rule_from_many_and_grow_with_the_input() {
     let cause = |bytes, step, in_step, in_rules| {
         let [in_step, in_rules] = [in_step, in_rules].map(Duration::from_millis);
-        Limits::for_input(bytes).passed(&Progress { step, in_step, in_rules }).map(|(cause, _)| cause)
+        Limits::for_input(bytes)
+            .passed(&Progress {
+                step,
+                in_step,
+                in_rules,
+            })
+            .map(|(cause, _)| cause)
     };
     assert_eq!(cause(0, Step::Rule(1), 50, 250), None);
-    assert_eq!(cause(0, Step::Rule(1), 1000, 1000), Some(FaultCause::Timeout));
-    assert_eq!(cause(0, Step::Rule(1), 10, 3000), Some(FaultCause::BudgetExhausted));
+    assert_eq!(
+        cause(0, Step::Rule(1), 1000, 1000),
+        Some(FaultCause::Timeout)
+    );
+    assert_eq!(
+        cause(0, Step::Rule(1), 10, 3000),
+        Some(FaultCause::BudgetExhausted)
+    );
     assert_eq!(cause(0, Step::Prepare, 1000, 0), None);
     assert_eq!(cause(25 * MIB, Step::Rule(1), 1000, 3000), None);
 }
@@ -115,7 +194,14 @@ fn params_are_flat_and_small() {
     let good = json!({"s": "a", "n": 1.5, "b": false, "names": ["a"], "numbers": [1], "none": []});
     assert_eq!(&check_params(&good).unwrap(), good.as_object().unwrap());
     let long = json!({"a": "x".repeat(16 * 1024)});
-    for bad in [json!([]), json!({"a": null}), json!({"a": {}}), json!({"a": [1, "b"]}), json!({"a": [true]}), long] {
+    for bad in [
+        json!([]),
+        json!({"a": null}),
+        json!({"a": {}}),
+        json!({"a": [1, "b"]}),
+        json!({"a": [true]}),
+        long,
+    ] {
         assert_eq!(check_params(&bad).unwrap_err().code, Code::InvalidParams);
     }
 }

@@ -33,12 +33,21 @@ struct Running {
 pub fn worker_main() -> ExitCode {
     let meter = thread::current();
     let evaluator = thread::Builder::new().stack_size(STACK_BYTES);
-    if setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) }).is_err() {
+    if setrlimit(
+        Resource::Core,
+        Rlimit {
+            current: Some(0),
+            maximum: Some(0),
+        },
+    )
+    .is_err()
+    {
         return ExitCode::FAILURE;
     }
     let started = evaluator.spawn(move || {
         let ended = std::panic::catch_unwind(|| serve(&meter));
-        let parent_left = matches!(ended, Ok(Err(error)) if error.kind() == io::ErrorKind::UnexpectedEof);
+        let parent_left =
+            matches!(ended, Ok(Err(error)) if error.kind() == io::ErrorKind::UnexpectedEof);
         std::process::exit(i32::from(!parent_left))
     });
     if started.is_ok() {
@@ -73,7 +82,9 @@ fn serve(meter: &Thread) -> io::Result<()> {
         let result = match serde_json::from_slice(job)? {
             Job::Check(expr) => Report::Checked(evaluator.check(&expr)),
             Job::Match { exprs, announce } => {
-                Report::Decided(evaluator.first_match(&exprs, params, input, |rule| enter(rule, announce)))
+                Report::Decided(
+                    evaluator.first_match(&exprs, params, input, |rule| enter(rule, announce)),
+                )
             }
         };
         let mut running = running();
@@ -94,9 +105,14 @@ fn enter(rule: usize, announce: bool) {
 }
 
 fn sample() -> io::Result<()> {
-    let Some(Running { progress, sampled }) = &mut *running() else { return Ok(()) };
-    let now = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).map_err(io::Error::other)?;
-    let Some((step, then)) = sampled.replace((progress.step, now)) else { return Ok(()) };
+    let Some(Running { progress, sampled }) = &mut *running() else {
+        return Ok(());
+    };
+    let now =
+        Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).map_err(io::Error::other)?;
+    let Some((step, then)) = sampled.replace((progress.step, now)) else {
+        return Ok(());
+    };
     let spent = now.saturating_sub(then);
     if step == progress.step {
         progress.in_step += spent;

@@ -26,7 +26,10 @@ impl Fields {
 
     /// Empty when the field is absent.
     pub fn one(&self, name: &str) -> &str {
-        self.0.iter().find(|(field, _)| field == name).map_or("", |(_, value)| value)
+        self.0
+            .iter()
+            .find(|(field, _)| field == name)
+            .map_or("", |(_, value)| value)
     }
 
     /// `None` when the field is absent or empty.
@@ -45,7 +48,8 @@ impl Fields {
 
     /// Whether this form began as something other than `present`. Saving it would undo another's change.
     pub fn is_stale(&self, present: &Self) -> bool {
-        self.given("base").is_some_and(|base| base != present.one("base"))
+        self.given("base")
+            .is_some_and(|base| base != present.one("base"))
     }
 
     pub fn repeats_a_name(&self) -> bool {
@@ -54,7 +58,11 @@ impl Fields {
     }
 
     pub fn all(&self, name: &str) -> Vec<String> {
-        self.0.iter().filter(|(field, _)| field == name).map(|(_, value)| value.clone()).collect()
+        self.0
+            .iter()
+            .filter(|(field, _)| field == name)
+            .map(|(_, value)| value.clone())
+            .collect()
     }
 }
 

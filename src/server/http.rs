@@ -32,7 +32,9 @@ impl IntoResponse for Error {
         tracing::debug!(code = %self.code, "refused a request");
         let mut response = (status, Json(&self)).into_response();
         if matches!(self.code, Code::RateLimited | Code::Unavailable) {
-            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+            response
+                .headers_mut()
+                .insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
         }
         response
     }
@@ -42,13 +44,27 @@ impl IntoResponse for Error {
 pub fn challenge(node: Node, host: Option<HeaderValue>, resource: &str, error: Error) -> Response {
     let base = address::base_url_for(node, host.as_ref().and_then(|host| host.to_str().ok()));
     let metadata = format!("{base}/.well-known/oauth-protected-resource{resource}");
-    let challenge = HeaderValue::try_from(format!("Bearer realm=\"switchboard\", resource_metadata=\"{metadata}\""));
+    let challenge = HeaderValue::try_from(format!(
+        "Bearer realm=\"switchboard\", resource_metadata=\"{metadata}\""
+    ));
     let challenge = challenge.ok().filter(|_| error.code == Code::Unauthorized);
-    (challenge.map(|value| [(header::WWW_AUTHENTICATE, value)]), error).into_response()
+    (
+        challenge.map(|value| [(header::WWW_AUTHENTICATE, value)]),
+        error,
+    )
+        .into_response()
 }
 
 pub fn json_response(status: StatusCode, json: Bytes) -> Response {
-    (status, [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")], json).into_response()
+    (
+        status,
+        [
+            (header::CONTENT_TYPE, "application/json"),
+            (header::CACHE_CONTROL, "no-store"),
+        ],
+        json,
+    )
+        .into_response()
 }
 
 pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -57,8 +73,11 @@ pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 
 pub fn bearer(headers: &HeaderMap) -> Result<Secret> {
     match header_text(headers, "authorization").and_then(|value| value.split_once(' ')) {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim().to_owned().into()),
-        _ => Err(Code::Unauthorized.because("send a credential, as the header `Authorization: Bearer …`")),
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
+            Ok(token.trim().to_owned().into())
+        }
+        _ => Err(Code::Unauthorized
+            .because("send a credential, as the header `Authorization: Bearer …`")),
     }
 }
 
@@ -72,7 +91,11 @@ impl ClientIp {
         let lists = headers.get_all("x-forwarded-for").into_iter().rev();
         let mut hops = lists.flat_map(|list| list.to_str().unwrap_or_default().rsplit(','));
         let mut client = peer.to_canonical();
-        while node.settings.trusted_proxies.iter().any(|range| range.contains(&client))
+        while node
+            .settings
+            .trusted_proxies
+            .iter()
+            .any(|range| range.contains(&client))
             && let Some(Ok(hop)) = hops.next().map(|hop| hop.trim().parse::<IpAddr>())
         {
             client = hop.to_canonical();
@@ -88,9 +111,12 @@ impl ClientIp {
     /// Counts a failed authentication, and turns it into a 429 when this client has had too many.
     pub fn failed(self, node: Node, error: Error) -> Error {
         match error.code {
-            Code::Unauthorized | Code::NotFound => {
-                node.rates.failures.check(&self.0.to_string()).err().unwrap_or(error)
-            }
+            Code::Unauthorized | Code::NotFound => node
+                .rates
+                .failures
+                .check(&self.0.to_string())
+                .err()
+                .unwrap_or(error),
             _ => error,
         }
     }
@@ -108,24 +134,36 @@ pub struct Upload {
 impl Upload {
     pub fn new(body: Body) -> Self {
         let announced = body.size_hint().exact().map(|length| length as usize);
-        Self { announced, read: Vec::new(), rest: (!body.is_end_stream()).then(|| body.into_data_stream()) }
+        Self {
+            announced,
+            read: Vec::new(),
+            rest: (!body.is_end_stream()).then(|| body.into_data_stream()),
+        }
     }
 
     /// Reads until the end or until there is more than `limit`; true if it reached the end.
     pub async fn read_up_to(&mut self, limit: usize) -> Result<bool> {
-        self.read.reserve_exact(self.announced.unwrap_or(0).min(limit).saturating_sub(self.read.len()));
-        let read = async {
-            while let Some(rest) = self.rest.as_mut().filter(|_| self.read.len() <= limit) {
-                match rest.next().await {
-                    Some(chunk) => {
-                        self.read.extend(&chunk.map_err(|_| Error::invalid("the body was cut short; send it again"))?)
+        self.read.reserve_exact(
+            self.announced
+                .unwrap_or(0)
+                .min(limit)
+                .saturating_sub(self.read.len()),
+        );
+        let read =
+            async {
+                while let Some(rest) = self.rest.as_mut().filter(|_| self.read.len() <= limit) {
+                    match rest.next().await {
+                        Some(chunk) => self.read.extend(&chunk.map_err(|_| {
+                            Error::invalid("the body was cut short; send it again")
+                        })?),
+                        None => self.rest = None,
                     }
-                    None => self.rest = None,
                 }
-            }
-            Ok(self.read.len() <= limit)
-        };
-        timeout(BODY_DEADLINE, read).await.map_err(|_| Code::Timeout.because("the body took over 30 s to arrive"))?
+                Ok(self.read.len() <= limit)
+            };
+        timeout(BODY_DEADLINE, read)
+            .await
+            .map_err(|_| Code::Timeout.because("the body took over 30 s to arrive"))?
     }
 
     pub fn is_within(&self, limit: usize) -> bool {
@@ -146,14 +184,20 @@ impl Upload {
 }
 
 pub fn too_large(limit: usize) -> Error {
-    let size = if limit >= 1 << 20 { format!("{} MiB", limit >> 20) } else { format!("{} KiB", limit >> 10) };
+    let size = if limit >= 1 << 20 {
+        format!("{} MiB", limit >> 20)
+    } else {
+        format!("{} KiB", limit >> 10)
+    };
     Code::TooLarge.because(format!("the body is over {size}; send less"))
 }
 
 impl Drop for Upload {
     fn drop(&mut self) {
         if let Some(mut rest) = self.rest.take() {
-            tokio::spawn(timeout(Duration::from_secs(5), async move { while let Some(Ok(_)) = rest.next().await {} }));
+            tokio::spawn(timeout(Duration::from_secs(5), async move {
+                while let Some(Ok(_)) = rest.next().await {}
+            }));
         }
     }
 }

@@ -33,18 +33,27 @@ pub async fn receive(
     body: Body,
 ) -> Result<Response> {
     let upload = Upload::new(body);
-    let token = uri.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let token = uri
+        .path()
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
     let token = Secret::from(token.to_owned());
     // Anything that takes room, or could be refused before it has been read, starts from a lookup.
     let is_plain = upload.is_within(Bulk::SMALL) && !headers.contains_key(CONTENT_ENCODING);
     let mut door = match Door::guess(&token).filter(|_| is_plain) {
         Some(guess) => guess,
-        None => Door::open(node, token).await.map_err(|e| client.failed(node, e))?,
+        None => Door::open(node, token)
+            .await
+            .map_err(|e| client.failed(node, e))?,
     };
-    deliver(node, &mut door, client, headers, upload).await.map_err(|e| {
-        door.note_refusal(node, &e);
-        client.failed(node, e)
-    })
+    deliver(node, &mut door, client, headers, upload)
+        .await
+        .map_err(|e| {
+            door.note_refusal(node, &e);
+            client.failed(node, e)
+        })
 }
 
 async fn deliver(
@@ -54,19 +63,39 @@ async fn deliver(
     headers: HeaderMap,
     mut upload: Upload,
 ) -> Result<Response> {
-    let gzipped =
-        match header_text(&headers, "content-encoding").unwrap_or_default().trim().to_ascii_lowercase().as_str() {
-            "" | "identity" => false,
-            "gzip" | "x-gzip" => true,
-            _ => return Err(Code::UnsupportedEncoding.because("send the body plain, or with Content-Encoding: gzip")),
-        };
-    if upload.announced.is_some_and(|length| length > LARGEST_DELIVERY) {
+    let gzipped = match header_text(&headers, "content-encoding")
+        .unwrap_or_default()
+        .trim()
+        .to_ascii_lowercase()
+        .as_str()
+    {
+        "" | "identity" => false,
+        "gzip" | "x-gzip" => true,
+        _ => {
+            return Err(Code::UnsupportedEncoding
+                .because("send the body plain, or with Content-Encoding: gzip"));
+        }
+    };
+    if upload
+        .announced
+        .is_some_and(|length| length > LARGEST_DELIVERY)
+    {
         return Err(too_large(LARGEST_DELIVERY));
     }
     // Room is taken for the most that a body can turn out to be, and only once it has shown that it is not small.
     let mut room = None;
     if !upload.read_up_to(Bulk::SMALL).await? {
-        room = Some(room_for(node, door, upload.announced.filter(|_| !gzipped).unwrap_or(LARGEST_DELIVERY)).await?);
+        room = Some(
+            room_for(
+                node,
+                door,
+                upload
+                    .announced
+                    .filter(|_| !gzipped)
+                    .unwrap_or(LARGEST_DELIVERY),
+            )
+            .await?,
+        );
     }
     let raw = upload.whole(LARGEST_DELIVERY).await?;
     let body = match gzipped.then(|| gunzip(&raw, Bulk::SMALL)) {
@@ -80,10 +109,22 @@ async fn deliver(
         }
         Some(small) => small?,
     };
-    let receipt = webhooks::receive(node, door, Arrival { headers, raw, body, from: client.0 }).await?;
+    let receipt = webhooks::receive(
+        node,
+        door,
+        Arrival {
+            headers,
+            raw,
+            body,
+            from: client.0,
+        },
+    )
+    .await?;
     drop(room);
     Ok(match (receipt, door.source()) {
-        (Receipt::Handshake(Some(challenge)), _) => Json(json!({"challenge": challenge})).into_response(),
+        (Receipt::Handshake(Some(challenge)), _) => {
+            Json(json!({"challenge": challenge})).into_response()
+        }
         // Slack would show a body to the person who typed the command.
         (Receipt::Handshake(None), _) | (_, Source::Slack) => StatusCode::OK.into_response(),
         // Linear retries on any other status.
@@ -93,16 +134,25 @@ async fn deliver(
 }
 
 async fn room_for(node: Node, door: &Door, bytes: usize) -> Result<Room> {
-    let busy =
-        |_| Code::Unavailable.because("too many large deliveries are arriving at once; send this one again shortly");
-    timeout(LONGEST_WAIT_FOR_ROOM, node.bulk.room(door.id(), bytes)).await.map_err(busy)
+    let busy = |_| {
+        Code::Unavailable
+            .because("too many large deliveries are arriving at once; send this one again shortly")
+    };
+    timeout(LONGEST_WAIT_FOR_ROOM, node.bulk.room(door.id(), bytes))
+        .await
+        .map_err(busy)
 }
 
 fn gunzip(raw: &[u8], limit: usize) -> Result<Bytes> {
     let mut body = Vec::new();
-    match flate2::read::MultiGzDecoder::new(raw).take(limit as u64 + 1).read_to_end(&mut body) {
+    match flate2::read::MultiGzDecoder::new(raw)
+        .take(limit as u64 + 1)
+        .read_to_end(&mut body)
+    {
         Ok(length) if length <= limit => Ok(body.into()),
         Ok(_) => Err(too_large(limit)),
-        Err(_) => Err(Error::invalid("the body is not gzip, which Content-Encoding says it is")),
+        Err(_) => Err(Error::invalid(
+            "the body is not gzip, which Content-Encoding says it is",
+        )),
     }
 }

@@ -25,13 +25,17 @@ const TIME_TO_FINISH: Duration = Duration::from_secs(3);
 pub async fn run(node: Node, listener: TcpListener, router: Router) {
     let open = GracefulShutdown::new();
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_DEADLINE).max_buf_size(LARGEST_BUFFER);
+    http.timer(TokioTimer::new())
+        .header_read_timeout(HEADER_DEADLINE)
+        .max_buf_size(LARGEST_BUFFER);
     loop {
         let accepted = tokio::select! {
             accepted = listener.accept() => accepted,
             () = node.stopping() => break,
         };
-        let Ok((socket, peer)) = accepted.inspect_err(|e| tracing::warn!("cannot accept a connection: {e}")) else {
+        let Ok((socket, peer)) =
+            accepted.inspect_err(|e| tracing::warn!("cannot accept a connection: {e}"))
+        else {
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };

@@ -40,8 +40,7 @@ pub async fn serve(settings: Settings, ready: impl FnOnce(Node)) -> Result<()> {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
     });
     // Start-up can wait long for another node's migration.
-    let started =
-        tokio::select! { started = startup::start(settings) => started?, () = &mut told_to_stop => return Ok(()) };
+    let started = tokio::select! { started = startup::start(settings) => started?, () = &mut told_to_stop => return Ok(()) };
     let node = started.node;
     accounts::start(node).await?;
     LocalLogin::set_up(node, &started.data_dir).await?;
@@ -60,7 +59,10 @@ pub async fn serve(settings: Settings, ready: impl FnOnce(Node)) -> Result<()> {
 
 fn router(node: Node) -> Router {
     let routes = Router::new()
-        .route("/healthz", get(async |State(node): State<Node>| node.db.now().await.map(|_| "ok")))
+        .route(
+            "/healthz",
+            get(async |State(node): State<Node>| node.db.now().await.map(|_| "ok")),
+        )
         .route("/webhooks/w/{token}", post(ingest::receive))
         .route("/webhooks/w/{token}/", post(ingest::receive))
         .merge(mcp::routes())
@@ -69,7 +71,11 @@ fn router(node: Node) -> Router {
         .merge(oauth::routes())
         .merge(web::routes())
         .method_not_allowed_fallback(async |headers: HeaderMap| {
-            astray(&headers, Code::MethodNotAllowed.because("this route takes another method; see the Allow header"))
+            astray(
+                &headers,
+                Code::MethodNotAllowed
+                    .because("this route takes another method; see the Allow header"),
+            )
         })
         .fallback(async |headers: HeaderMap| astray(&headers, Error::not_found("no such route")));
     metrics::attach(node, routes).with_state(node)

@@ -17,7 +17,12 @@ use crate::{
 
 /// An `async fn(Node, Who, Arguments) -> Result<Output>`, where `Who` proves the right to call it.
 pub trait Function<Who, Arguments, Output>: Copy + Send + Sync + 'static {
-    fn call(self, node: Node, who: Who, arguments: Arguments) -> impl Future<Output = Result<Output>> + Send + 'static;
+    fn call(
+        self,
+        node: Node,
+        who: Who,
+        arguments: Arguments,
+    ) -> impl Future<Output = Result<Output>> + Send + 'static;
 }
 
 impl<Who, Arguments, Output, F, Running> Function<Who, Arguments, Output> for F
@@ -25,12 +30,18 @@ where
     F: Fn(Node, Who, Arguments) -> Running + Copy + Send + Sync + 'static,
     Running: Future<Output = Result<Output>> + Send + 'static,
 {
-    fn call(self, node: Node, who: Who, arguments: Arguments) -> impl Future<Output = Result<Output>> + Send + 'static {
+    fn call(
+        self,
+        node: Node,
+        who: Who,
+        arguments: Arguments,
+    ) -> impl Future<Output = Result<Output>> + Send + 'static {
         self(node, who, arguments)
     }
 }
 
-type Run<Who> = dyn Fn(Node, Who, Value) -> Result<BoxFuture<'static, Result<Rendered>>> + Send + Sync;
+type Run<Who> =
+    dyn Fn(Node, Who, Value) -> Result<BoxFuture<'static, Result<Rendered>>> + Send + Sync;
 
 pub struct Operation<Who> {
     schema: std::sync::LazyLock<Value>,
@@ -47,10 +58,16 @@ impl<Who> Operation<Who> {
         let run = move |node, who, arguments| -> Result<BoxFuture<_>> {
             let running = function.call(node, who, arguments::decode(arguments)?);
             Ok(Box::pin(async {
-                running.await.map(|output| Rendered { json: json::text(&output), output: Box::new(output) })
+                running.await.map(|output| Rendered {
+                    json: json::text(&output),
+                    output: Box::new(output),
+                })
             }))
         };
-        Self { schema: std::sync::LazyLock::new(arguments::schema::<A>), run: Box::new(run) }
+        Self {
+            schema: std::sync::LazyLock::new(arguments::schema::<A>),
+            run: Box::new(run),
+        }
     }
 
     pub fn schema(&self) -> &Value {
@@ -58,7 +75,12 @@ impl<Who> Operation<Who> {
     }
 
     /// `arguments` have been through [`arguments::conform`].
-    pub fn run(&self, node: Node, who: Who, arguments: Value) -> BoxFuture<'static, Result<Rendered>> {
+    pub fn run(
+        &self,
+        node: Node,
+        who: Who,
+        arguments: Value,
+    ) -> BoxFuture<'static, Result<Rendered>> {
         (self.run)(node, who, arguments).unwrap_or_else(|e| Box::pin(async { Err(e) }))
     }
 }

@@ -34,27 +34,55 @@ pub struct Artifact {
 
 /// The id and time are taken from the body, since only the body is signed.
 pub(super) fn verify(delivery: &Delivery, secret: &Secret, now: Time) -> Result<&'static str> {
-    signature::check_hex(delivery, "X-Cairn-Signature", "sha256=", secret, &[delivery.raw])?;
+    signature::check_hex(
+        delivery,
+        "X-Cairn-Signature",
+        "sha256=",
+        secret,
+        &[delivery.raw],
+    )?;
     let payload = delivery.payload;
-    let id = payload.text("/event_id").and_then(identifier).ok_or_else(|| {
-        signature::refusal("the body has no usable event_id; send one, as a string of at most 256 bytes")
-    })?;
-    if delivery.header("X-Cairn-Event-Id").is_some_and(|header| header != id) {
-        return Err(signature::refusal("X-Cairn-Event-Id is not the body's event_id; send the same in both"));
+    let id = payload
+        .text("/event_id")
+        .and_then(identifier)
+        .ok_or_else(|| {
+            signature::refusal(
+                "the body has no usable event_id; send one, as a string of at most 256 bytes",
+            )
+        })?;
+    if delivery
+        .header("X-Cairn-Event-Id")
+        .is_some_and(|header| header != id)
+    {
+        return Err(signature::refusal(
+            "X-Cairn-Event-Id is not the body's event_id; send the same in both",
+        ));
     }
-    let sent = payload.text("/created_at").and_then(|at| at.parse::<jiff::Timestamp>().ok());
+    let sent = payload
+        .text("/created_at")
+        .and_then(|at| at.parse::<jiff::Timestamp>().ok());
     signature::check_time("created_at", sent.map(Time::from), now, WINDOW)?;
     Ok("hmac-sha256 of the body, which holds the time")
 }
 
 pub(super) fn read<'a>(delivery: &Delivery<'a>) -> Reading<'a> {
     let payload = delivery.payload;
-    let title = Title { detail: payload.first_text(&["/data/title", "/data/id"]), ..Title::default() };
-    Reading { id: payload.text("/event_id"), kind: payload.text("/kind"), title }
+    let title = Title {
+        detail: payload.first_text(&["/data/title", "/data/id"]),
+        ..Title::default()
+    };
+    Reading {
+        id: payload.text("/event_id"),
+        kind: payload.text("/kind"),
+        title,
+    }
 }
 
 pub(super) fn actors(payload: &Value) -> Actors {
-    Actors { sender: payload.name("/data/actor_id"), ..Actors::default() }
+    Actors {
+        sender: payload.name("/data/actor_id"),
+        ..Actors::default()
+    }
 }
 
 pub(super) fn artifact(payload: &Value) -> Artifact {
@@ -74,6 +102,8 @@ pub(super) fn artifact(payload: &Value) -> Artifact {
         expires_at: data("expires_at"),
         tags: data("tags"),
         metadata: data("metadata"),
-        handle: payload.name("/data/id").map(|id| format!("mcp://cairn/{id}")),
+        handle: payload
+            .name("/data/id")
+            .map(|id| format!("mcp://cairn/{id}")),
     }
 }

@@ -19,7 +19,9 @@ pub struct Delivery<'a> {
 impl<'a> Delivery<'a> {
     /// A blank header is absent: Gitea sends an empty signature when it has no secret.
     pub(super) fn header(&self, name: &str) -> Option<&'a str> {
-        str::from_utf8(self.headers.get(name)?.as_bytes()).ok().and_then(visible)
+        str::from_utf8(self.headers.get(name)?.as_bytes())
+            .ok()
+            .and_then(visible)
     }
 
     pub(super) fn first_header(&self, names: &[&str]) -> Option<&'a str> {
@@ -57,10 +59,12 @@ impl Fields for Value {
 }
 
 fn visible(text: &str) -> Option<&str> {
-    text.contains(|c: char| !c.is_whitespace() && !is_unprintable(c)).then(|| text.trim())
+    text.contains(|c: char| !c.is_whitespace() && !is_unprintable(c))
+        .then(|| text.trim())
 }
 
 /// An odd identifier is dropped and never tidied: two that were cut alike would pass for one.
 pub(super) fn identifier(text: &str) -> Option<String> {
-    ((1..=MAX_IDENTIFIER).contains(&text.len()) && !text.contains(is_unprintable)).then(|| text.into())
+    ((1..=MAX_IDENTIFIER).contains(&text.len()) && !text.contains(is_unprintable))
+        .then(|| text.into())
 }

@@ -44,7 +44,10 @@ pub(super) fn issue(provider: Source, event_type: &str, payload: &Value) -> Opti
     }
     let action = string(&payload["action"]);
     let repo = string(&payload["repository"]["full_name"]);
-    let number = issue.integer("/number").or(payload.integer("/number")).unwrap_or(0);
+    let number = issue
+        .integer("/number")
+        .or(payload.integer("/number"))
+        .unwrap_or(0);
     Some(Issue {
         provider,
         event_type: event_type.into(),
@@ -57,7 +60,10 @@ pub(super) fn issue(provider: Source, event_type: &str, payload: &Value) -> Opti
         labels: strings(&issue["labels"], "name"),
         label: payload["label"]["name"].as_str().map(String::from),
         body_size: issue["body"].as_str().map_or(0, str::len),
-        label_event: matches!(action.as_str(), "labeled" | "unlabeled" | "label_updated" | "label_cleared"),
+        label_event: matches!(
+            action.as_str(),
+            "labeled" | "unlabeled" | "label_updated" | "label_cleared"
+        ),
         key: Issue::key(provider, &repo, number),
         action,
         repo,
@@ -70,14 +76,27 @@ pub(super) fn string(value: &Value) -> String {
 
 /// The string under `key` in each object of a list.
 pub(super) fn strings(list: &Value, key: &str) -> Vec<String> {
-    list.as_array().into_iter().flatten().filter_map(|item| item[key].as_str()).map(String::from).collect()
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|item| item[key].as_str())
+        .map(String::from)
+        .collect()
 }
 
 pub(super) fn actors(payload: &Value) -> Actors {
-    let writer = |parts: &[&str]| parts.iter().find_map(|part| payload[part].name("/user/login"));
+    let writer = |parts: &[&str]| {
+        parts
+            .iter()
+            .find_map(|part| payload[part].name("/user/login"))
+    };
     let thread_author = writer(&["pull_request", "issue", "discussion"]);
     let author = writer(&["comment", "review"]).or_else(|| thread_author.clone());
-    Actors { sender: payload.name("/sender/login"), author, thread_author }
+    Actors {
+        sender: payload.name("/sender/login"),
+        author,
+        thread_author,
+    }
 }
 
 pub(super) fn repository(payload: &Value) -> Option<&str> {
@@ -85,10 +104,14 @@ pub(super) fn repository(payload: &Value) -> Option<&str> {
 }
 
 pub(super) fn title<'a>(kind: Option<&str>, payload: &'a Value) -> Title<'a> {
-    let place =
-        repository(payload).or_else(|| payload.first_text(&["/organization/login", "/installation/account/login"]));
+    let place = repository(payload)
+        .or_else(|| payload.first_text(&["/organization/login", "/installation/account/login"]));
     let (what, detail) = kind.and_then(|kind| describe(kind, payload)).unzip();
-    Title { what, place, detail: detail.flatten() }
+    Title {
+        what,
+        place,
+        detail: detail.flatten(),
+    }
 }
 
 /// What happened, and the words of whoever did it.
@@ -101,7 +124,10 @@ fn describe<'a>(kind: &str, payload: &'a Value) -> Option<Description<'a>> {
         "issues" | "pull_request" | "discussion" => {
             let (thread, title) = thread(payload)?;
             let merged = action == Some("closed") && event["merged"] == true;
-            (phrase([Some(&thread), if merged { Some("merged") } else { action }]), title)
+            (
+                phrase([Some(&thread), if merged { Some("merged") } else { action }]),
+                title,
+            )
         }
         "issue_comment" | "discussion_comment" => remark("Comment", action, payload)?,
         "pull_request_review_comment" => remark("Review comment", action, payload)?,
@@ -116,44 +142,90 @@ fn describe<'a>(kind: &str, payload: &'a Value) -> Option<Description<'a>> {
         "pull_request_comment" => remark("Review", Some("commented"), payload)?,
         "commit_comment" => {
             let commit = short(payload.text("/comment/commit_id")?);
-            (format!("Comment on commit {commit}"), payload.text("/comment/body"))
+            (
+                format!("Comment on commit {commit}"),
+                payload.text("/comment/body"),
+            )
         }
-        "push" => (push(payload)?, payload.text("/head_commit/message").and_then(subject)),
+        "push" => (
+            push(payload)?,
+            payload.text("/head_commit/message").and_then(subject),
+        ),
         "create" | "delete" => {
-            let noun = if payload["ref_type"] == "tag" { "Tag" } else { "Branch" };
+            let noun = if payload["ref_type"] == "tag" {
+                "Tag"
+            } else {
+                "Branch"
+            };
             (format!("{noun} {} {kind}d", payload.text("/ref")?), None)
         }
-        "release" => (phrase([Some("Release"), Some(event.text("/tag_name")?), action]), event.text("/name")),
-        "workflow_run" => run("Workflow", event.first_text(&["/name", "/path"]), event, action)?,
+        "release" => (
+            phrase([Some("Release"), Some(event.text("/tag_name")?), action]),
+            event.text("/name"),
+        ),
+        "workflow_run" => run(
+            "Workflow",
+            event.first_text(&["/name", "/path"]),
+            event,
+            action,
+        )?,
         "workflow_job" => run("Job", event.text("/name"), event, action)?,
         "check_run" => run("Check", event.text("/name"), event, action)?,
         "check_suite" => run("Check suite", event.text("/app/name"), event, action)?,
         "status" => {
             let commit = short(payload.text("/sha")?);
-            let words = [Some("Status"), payload.text("/context"), payload.text("/state"), Some("on"), Some(commit)];
+            let words = [
+                Some("Status"),
+                payload.text("/context"),
+                payload.text("/state"),
+                Some("on"),
+                Some(commit),
+            ];
             (phrase(words), payload.text("/description"))
         }
         "deployment_status" => {
             let environment = payload.text("/deployment/environment")?;
-            (phrase([Some("Deployment to"), Some(environment), event.text("/state")]), event.text("/description"))
+            (
+                phrase([
+                    Some("Deployment to"),
+                    Some(environment),
+                    event.text("/state"),
+                ]),
+                event.text("/description"),
+            )
         }
         "dependabot_alert" => alert("Dependabot", "/alert/security_advisory/summary", payload)?,
         "code_scanning_alert" => alert("Code scanning", "/alert/rule/description", payload)?,
-        "secret_scanning_alert" => alert("Secret scanning", "/alert/secret_type_display_name", payload)?,
-        "security_advisory" | "repository_advisory" => {
-            (phrase([Some("Advisory"), event.text("/ghsa_id"), action]), event.text("/summary"))
-        }
+        "secret_scanning_alert" => alert(
+            "Secret scanning",
+            "/alert/secret_type_display_name",
+            payload,
+        )?,
+        "security_advisory" | "repository_advisory" => (
+            phrase([Some("Advisory"), event.text("/ghsa_id"), action]),
+            event.text("/summary"),
+        ),
         _ => return None,
     })
 }
 
 /// `PR #7`, and its title. A comment on a pull request arrives as one on an issue.
 fn thread(payload: &Value) -> Option<Description<'_>> {
-    let issue = if payload["issue"]["pull_request"].is_null() { "Issue" } else { "PR" };
-    let (key, noun) = [("pull_request", "PR"), ("issue", issue), ("discussion", "Discussion")]
-        .into_iter()
-        .find(|(key, _)| payload[key].is_object())?;
-    let number = payload[key].integer("/number").or(payload.integer("/number"));
+    let issue = if payload["issue"]["pull_request"].is_null() {
+        "Issue"
+    } else {
+        "PR"
+    };
+    let (key, noun) = [
+        ("pull_request", "PR"),
+        ("issue", issue),
+        ("discussion", "Discussion"),
+    ]
+    .into_iter()
+    .find(|(key, _)| payload[key].is_object())?;
+    let number = payload[key]
+        .integer("/number")
+        .or(payload.integer("/number"));
     Some((numbered(noun, '#', number), payload[key].text("/title")))
 }
 
@@ -163,25 +235,44 @@ pub(super) fn numbered(noun: &str, sign: char, number: Option<i64>) -> String {
 
 fn remark<'a>(noun: &str, action: Option<&str>, payload: &'a Value) -> Option<Description<'a>> {
     let (thread, title) = thread(payload)?;
-    Some((phrase([Some(noun), action, Some("on"), Some(&thread)]), title))
+    Some((
+        phrase([Some(noun), action, Some("on"), Some(&thread)]),
+        title,
+    ))
 }
 
-fn run<'a>(noun: &str, name: Option<&str>, run: &'a Value, action: Option<&str>) -> Option<Description<'a>> {
+fn run<'a>(
+    noun: &str,
+    name: Option<&str>,
+    run: &'a Value,
+    action: Option<&str>,
+) -> Option<Description<'a>> {
     let outcome = run.text("/conclusion").or(action)?;
     let branch = run.first_text(&["/head_branch", "/check_suite/head_branch"]);
-    let what = phrase([Some(noun), name, Some(outcome), branch.and(Some("on")), branch]);
+    let what = phrase([
+        Some(noun),
+        name,
+        Some(outcome),
+        branch.and(Some("on")),
+        branch,
+    ]);
     Some((what, run.first_text(&["/display_title", "/output/title"])))
 }
 
 fn alert<'a>(scanner: &str, summary: &str, payload: &'a Value) -> Option<Description<'a>> {
     let alert = format!("{scanner} alert #{}", payload.integer("/alert/number")?);
-    Some((phrase([Some(&alert), payload.text("/action")]), payload.text(summary)))
+    Some((
+        phrase([Some(&alert), payload.text("/action")]),
+        payload.text(summary),
+    ))
 }
 
 /// All three forges give the ref, and a commit id of zeros when it is gone.
 pub(super) fn push(payload: &Value) -> Option<String> {
     let name = payload.text("/ref")?;
-    let deleted = payload.text("/after").is_some_and(|id| id.bytes().all(|digit| digit == b'0'));
+    let deleted = payload
+        .text("/after")
+        .is_some_and(|id| id.bytes().all(|digit| digit == b'0'));
     let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
     Some(match (name.strip_prefix("refs/tags/"), deleted) {
         (Some(tag), true) => format!("Tag {tag} deleted"),

@@ -15,7 +15,11 @@ pub(super) fn verify(delivery: &Delivery, secret: &Secret) -> Result<&'static st
 
 pub(super) fn read<'a>(delivery: &Delivery<'a>) -> Reading<'a> {
     let kind = delivery.header(EVENT);
-    Reading { id: delivery.header(DELIVERY), kind, title: forge::title(kind, delivery.payload) }
+    Reading {
+        id: delivery.header(DELIVERY),
+        kind,
+        title: forge::title(kind, delivery.payload),
+    }
 }
 
 pub(super) fn handshake(delivery: &Delivery) -> Option<Handshake> {

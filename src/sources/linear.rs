@@ -12,7 +12,12 @@ const WINDOW: Span = Span::minutes(1);
 
 pub(super) fn verify(delivery: &Delivery, secret: &Secret, now: Time) -> Result<&'static str> {
     signature::check_hex(delivery, "Linear-Signature", "", secret, &[delivery.raw])?;
-    signature::check_time("webhookTimestamp", delivery.payload.integer("/webhookTimestamp").map(Time), now, WINDOW)?;
+    signature::check_time(
+        "webhookTimestamp",
+        delivery.payload.integer("/webhookTimestamp").map(Time),
+        now,
+        WINDOW,
+    )?;
     Ok("hmac-sha256 of the body, which holds the time")
 }
 
@@ -26,11 +31,23 @@ pub(super) fn read<'a>(delivery: &Delivery<'a>) -> Reading<'a> {
         other => other,
     });
     let issue = data.text("/issue/identifier");
-    let what = kind.map(|kind| phrase([Some(kind), data.text("/identifier"), action, issue.and(Some("on")), issue]));
+    let what = kind.map(|kind| {
+        phrase([
+            Some(kind),
+            data.text("/identifier"),
+            action,
+            issue.and(Some("on")),
+            issue,
+        ])
+    });
     let title = Title {
         what,
         place: data.text("/team/name"),
         detail: data.first_text(&["/title", "/issue/title", "/name", "/body"]),
     };
-    Reading { id: delivery.header("Linear-Delivery"), kind, title }
+    Reading {
+        id: delivery.header("Linear-Delivery"),
+        kind,
+        title,
+    }
 }

@@ -117,16 +117,22 @@ impl Source {
             _ => &[],
         };
         let fault = if self.secret_origin() == SecretOrigin::None {
-            format!("a {self} webhook checks no signature; leave the secret out, or choose a signed source")
+            format!(
+                "a {self} webhook checks no signature; leave the secret out, or choose a signed source"
+            )
         } else if key.is_empty() || key.len() > MAX_SECRET {
-            format!("the signing secret must be 1 to {MAX_SECRET} bytes; copy it again from the sender")
-        } else if key.trim() != key || key.contains(|c| text::is_unprintable(c) || c == '\u{feff}') {
+            format!(
+                "the signing secret must be 1 to {MAX_SECRET} bytes; copy it again from the sender"
+            )
+        } else if key.trim() != key || key.contains(|c| text::is_unprintable(c) || c == '\u{feff}')
+        {
             "the signing secret has a line break, a hidden character or a space at one end; give the secret alone"
                 .into()
         } else if api_keys.iter().any(|prefix| key.starts_with(prefix)) {
             format!("that is a {self} API key; give the secret that {self} signs webhooks with")
         } else if self == Self::Standard && standard::key(secret).is_none() {
-            "a standard signing secret is whsec_ followed by base64; copy it again from the sender".into()
+            "a standard signing secret is whsec_ followed by base64; copy it again from the sender"
+                .into()
         } else {
             return Ok(());
         };
@@ -163,10 +169,20 @@ impl Source {
             Self::Sentry => sentry::read(delivery),
             Self::Cairn => cairn::read(delivery),
         };
-        let id = if self.is_generic() { generic::delivery_id(delivery) } else { reading.id };
+        let id = if self.is_generic() {
+            generic::delivery_id(delivery)
+        } else {
+            reading.id
+        };
         let kind = reading.kind.map(|kind| text::one_line(kind, MAX_KIND));
-        let title = reading.title.line(|| format!("{dialect} {}", kind.as_deref().unwrap_or("delivery")));
-        Identity { delivery_id: id.and_then(delivery::identifier), kind, title: text::one_line(&title, MAX_TITLE) }
+        let title = reading
+            .title
+            .line(|| format!("{dialect} {}", kind.as_deref().unwrap_or("delivery")));
+        Identity {
+            delivery_id: id.and_then(delivery::identifier),
+            kind,
+            title: text::one_line(&title, MAX_TITLE),
+        }
     }
 
     pub fn handshake(self, delivery: &Delivery) -> Option<Handshake> {
@@ -213,12 +229,18 @@ impl Source {
 
     /// Whose format to read the delivery in. Never whose signature or gate applies: headers choose it.
     fn dialect(self, delivery: &Delivery) -> Self {
-        if self.is_generic() { generic::forge(delivery).unwrap_or(self) } else { self }
+        if self.is_generic() {
+            generic::forge(delivery).unwrap_or(self)
+        } else {
+            self
+        }
     }
 
     /// Every name that a source goes by.
     fn names() -> impl Iterator<Item = (String, Self)> {
-        let own = Self::VARIANTS.iter().map(|source| (source.to_string(), *source));
+        let own = Self::VARIANTS
+            .iter()
+            .map(|source| (source.to_string(), *source));
         own.chain(ALIASES.map(|(alias, source)| (alias.into(), source)))
     }
 }
@@ -237,14 +259,20 @@ impl FromStr for Source {
         let named = Self::names().find(|(name, _)| name.eq_ignore_ascii_case(written.trim()));
         named.map(|(_, source)| source).ok_or_else(|| {
             let names: Vec<_> = Self::names().map(|(name, _)| name).collect();
-            Error::invalid(format!("{} is not a source; use one of {}", text::quoted(written), names.join(", ")))
+            Error::invalid(format!(
+                "{} is not a source; use one of {}",
+                text::quoted(written),
+                names.join(", ")
+            ))
         })
     }
 }
 
 impl<'de> Deserialize<'de> for Source {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        String::deserialize(input)?.parse().map_err(|e: Error| de::Error::custom(e.message))
+        String::deserialize(input)?
+            .parse()
+            .map_err(|e: Error| de::Error::custom(e.message))
     }
 }
 

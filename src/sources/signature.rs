@@ -25,10 +25,22 @@ pub fn required<'a>(delivery: &Delivery<'a>, header: &str) -> Result<&'a str> {
 }
 
 /// Passes if any of `claims` is the HMAC-SHA256 of `parts`. It is computed once, however many there are.
-pub fn check(header: &str, key: &[u8], parts: &[&[u8]], claims: impl IntoIterator<Item = Vec<u8>>) -> Result<()> {
+pub fn check(
+    header: &str,
+    key: &[u8],
+    parts: &[&[u8]],
+    claims: impl IntoIterator<Item = Vec<u8>>,
+) -> Result<()> {
     let mac = Hmac::<Sha256>::new_from_slice(key).expect("HMAC takes any key");
-    let expected = parts.iter().fold(mac, |mac, part| mac.chain_update(part)).finalize().into_bytes();
-    if claims.into_iter().any(|claim| claim.as_slice().ct_eq(&expected[..]).into()) {
+    let expected = parts
+        .iter()
+        .fold(mac, |mac, part| mac.chain_update(part))
+        .finalize()
+        .into_bytes();
+    if claims
+        .into_iter()
+        .any(|claim| claim.as_slice().ct_eq(&expected[..]).into())
+    {
         return Ok(());
     }
     Err(refusal(format!(
@@ -38,9 +50,21 @@ pub fn check(header: &str, key: &[u8], parts: &[&[u8]], claims: impl IntoIterato
 }
 
 /// The common scheme: `header` holds `prefix` and then the MAC of `parts` in hex.
-pub fn check_hex(delivery: &Delivery, header: &str, prefix: &str, secret: &Secret, parts: &[&[u8]]) -> Result<()> {
-    let claim = required(delivery, header)?.strip_prefix(prefix).and_then(|digits| hex::decode(digits).ok());
-    let claim = claim.ok_or_else(|| refusal(format!("{header} is malformed; send {prefix}<HMAC-SHA256 in hex>")))?;
+pub fn check_hex(
+    delivery: &Delivery,
+    header: &str,
+    prefix: &str,
+    secret: &Secret,
+    parts: &[&[u8]],
+) -> Result<()> {
+    let claim = required(delivery, header)?
+        .strip_prefix(prefix)
+        .and_then(|digits| hex::decode(digits).ok());
+    let claim = claim.ok_or_else(|| {
+        refusal(format!(
+            "{header} is malformed; send {prefix}<HMAC-SHA256 in hex>"
+        ))
+    })?;
     check(header, secret.expose().as_bytes(), parts, [claim])
 }
 
@@ -50,9 +74,15 @@ pub fn unix_seconds(text: &str) -> Option<Time> {
 
 /// Call it after the MAC has passed, so that "check the clocks" is said only when that is the fix.
 pub fn check_time(field: &str, sent: Option<Time>, now: Time, window: Span) -> Result<()> {
-    let sent = sent.ok_or_else(|| refusal(format!("{field} is missing or is not a time; send the time of signing")))?;
+    let sent = sent.ok_or_else(|| {
+        refusal(format!(
+            "{field} is missing or is not a time; send the time of signing"
+        ))
+    })?;
     if (now - window..=now + window).contains(&sent) {
         return Ok(());
     }
-    Err(refusal(format!("{field} is more than {window} from the server's time; check both clocks and send it afresh")))
+    Err(refusal(format!(
+        "{field} is more than {window} from the server's time; check both clocks and send it afresh"
+    )))
 }

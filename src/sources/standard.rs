@@ -16,7 +16,10 @@ const ID: [&str; 2] = ["Webhook-Id", "Svix-Id"];
 const TIMESTAMP: [&str; 2] = ["Webhook-Timestamp", "Svix-Timestamp"];
 
 fn decode(text: &str) -> Option<Vec<u8>> {
-    BASE64_STANDARD_NO_PAD.decode(text.trim_end_matches('=')).ok().filter(|bytes| !bytes.is_empty())
+    BASE64_STANDARD_NO_PAD
+        .decode(text.trim_end_matches('='))
+        .ok()
+        .filter(|bytes| !bytes.is_empty())
 }
 
 /// Unlike Stripe's, which looks the same, this secret is decoded.
@@ -26,13 +29,28 @@ pub(super) fn key(secret: &Secret) -> Option<Vec<u8>> {
 }
 
 pub(super) fn verify(delivery: &Delivery, secret: &Secret, now: Time) -> Result<&'static str> {
-    let required = |names: [&str; 2]| delivery.first_header(&names).ok_or_else(|| signature::missing(names[0]));
-    let (list, id, sent) = (required([SIGNATURE, "Svix-Signature"])?, required(ID)?, required(TIMESTAMP)?);
+    let required = |names: [&str; 2]| {
+        delivery
+            .first_header(&names)
+            .ok_or_else(|| signature::missing(names[0]))
+    };
+    let (list, id, sent) = (
+        required([SIGNATURE, "Svix-Signature"])?,
+        required(ID)?,
+        required(TIMESTAMP)?,
+    );
     let key = key(secret).ok_or_else(|| {
         signature::refusal("this webhook's secret is not whsec_ followed by base64; set the one the sender signs with")
     })?;
-    let claims = list.split(' ').filter_map(|item| decode(item.strip_prefix("v1,")?));
-    signature::check(SIGNATURE, &key, &[id.as_bytes(), b".", sent.as_bytes(), b".", delivery.raw], claims)?;
+    let claims = list
+        .split(' ')
+        .filter_map(|item| decode(item.strip_prefix("v1,")?));
+    signature::check(
+        SIGNATURE,
+        &key,
+        &[id.as_bytes(), b".", sent.as_bytes(), b".", delivery.raw],
+        claims,
+    )?;
     signature::check_time(TIMESTAMP[0], signature::unix_seconds(sent), now, WINDOW)?;
     Ok("hmac-sha256 of the id, time and body")
 }
@@ -43,5 +61,12 @@ pub(super) fn read<'a>(delivery: &Delivery<'a>) -> Reading<'a> {
     let detail = generic::own_words(payload)
         .or_else(|| generic::own_words(&payload["data"]))
         .or_else(|| payload["data"].first_text(&["/subject", "/name", "/id"]));
-    Reading { id: delivery.first_header(&ID), kind, title: Title { detail, ..Title::default() } }
+    Reading {
+        id: delivery.first_header(&ID),
+        kind,
+        title: Title {
+            detail,
+            ..Title::default()
+        },
+    }
 }

@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{AttemptRow, Blocked, FullRow, PayloadOptions, Todo, life::Claimer, limits, read::Sight};
+use super::{
+    AttemptRow, Blocked, FullRow, PayloadOptions, Todo, life::Claimer, limits, read::Sight,
+};
 use crate::{
     access::{
         Caller, Endpoint, Grant, Permit, Terms,
@@ -68,10 +70,19 @@ pub async fn claim(node: Node, permit: Permit, args: Claim) -> Result<Claimed> {
         let permit = permit.hold(tx, Lock::Shared).await?;
         let blocked = Blocked::for_claim(node, tx, permit.endpoint()).await?;
         let (todo, now) = Todo::lock(node, tx, &permit, &args.id).await?;
-        if let Some(blocked) = permit.endpoint().pauses.get(&todo.head.queue).map(|_| Blocked::PAUSED).or(blocked) {
+        if let Some(blocked) = permit
+            .endpoint()
+            .pauses
+            .get(&todo.head.queue)
+            .map(|_| Blocked::PAUSED)
+            .or(blocked)
+        {
             return Err(blocked.conflict());
         }
-        Ok((Taken::take(node, tx, &permit, todo, now, &args.options).await?, permit))
+        Ok((
+            Taken::take(node, tx, &permit, todo, now, &args.options).await?,
+            permit,
+        ))
     };
     let (taken, permit) = node.db.write(claim).await?;
     Ok(taken.show(node, permit.endpoint(), &sight).await)
@@ -95,8 +106,10 @@ impl Taken {
     ) -> Result<Self> {
         let (caller, endpoint) = (caller(permit)?, permit.endpoint());
         let lease_token = Secret::from(format!("lt_{}", random_hex::<16>()));
-        let (length, delegate) =
-            (lease_length(options.lease_ttl_seconds).unwrap_or(endpoint.terms.lease()), options.delegate == Some(true));
+        let (length, delegate) = (
+            lease_length(options.lease_ttl_seconds).unwrap_or(endpoint.terms.lease()),
+            options.delegate == Some(true),
+        );
         let claimer = Claimer {
             kind: caller.kind,
             credential_id: caller.credential_id.clone(),
@@ -131,7 +144,11 @@ impl Taken {
             lease_ttl_seconds: length.0,
             todo_token,
         };
-        Ok(Self { todo, lease, body: MaybeBody::default() })
+        Ok(Self {
+            todo,
+            lease,
+            body: MaybeBody::default(),
+        })
     }
 
     pub fn with(self, body: MaybeBody) -> Self {
@@ -141,10 +158,21 @@ impl Taken {
     /// A body that is not at hand is read outside the job, so a large one holds up no other. If that fails the lease
     /// stands, so its holder must still get the token, and can ask for the payload again.
     pub async fn show(self, node: Node, endpoint: &Endpoint, sight: &Sight) -> Claimed {
-        let omitted =
-            |_| FullRow { row: self.todo.row(endpoint), shown: Shown { payload_omitted: true, ..Shown::default() } };
-        let todo = sight.full_row(node, endpoint, &self.todo, self.body.0).await.unwrap_or_else(omitted);
-        Claimed { todo, lease: self.lease }
+        let omitted = |_| FullRow {
+            row: self.todo.row(endpoint),
+            shown: Shown {
+                payload_omitted: true,
+                ..Shown::default()
+            },
+        };
+        let todo = sight
+            .full_row(node, endpoint, &self.todo, self.body.0)
+            .await
+            .unwrap_or_else(omitted);
+        Claimed {
+            todo,
+            lease: self.lease,
+        }
     }
 }
 
@@ -159,7 +187,9 @@ impl ClaimOptions {
 }
 
 pub(super) fn caller(permit: &Permit) -> Result<&Caller> {
-    permit.caller().ok_or_else(|| Error::forbidden("todos are worked with the lane's own credential"))
+    permit
+        .caller()
+        .ok_or_else(|| Error::forbidden("todos are worked with the lane's own credential"))
 }
 
 pub(super) fn lease_length(seconds: Option<i64>) -> Option<Span> {

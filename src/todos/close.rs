@@ -94,18 +94,47 @@ pub async fn complete(node: Node, permit: Permit, args: Complete) -> Result<Clos
 }
 
 pub async fn fail(node: Node, permit: Permit, outcome: Fail) -> Result<Closed> {
-    close(node, permit, Outcome::Failed, Complete { outcome, next: None }).await
+    close(
+        node,
+        permit,
+        Outcome::Failed,
+        Complete {
+            outcome,
+            next: None,
+        },
+    )
+    .await
 }
 
 pub async fn release(node: Node, permit: Permit, report: Release) -> Result<Closed> {
-    close(node, permit, Outcome::Released, Complete { outcome: Fail { report, result: None }, next: None }).await
+    close(
+        node,
+        permit,
+        Outcome::Released,
+        Complete {
+            outcome: Fail {
+                report,
+                result: None,
+            },
+            next: None,
+        },
+    )
+    .await
 }
 
 async fn close(node: Node, permit: Permit, outcome: Outcome, args: Complete) -> Result<Closed> {
-    let Complete { outcome: Fail { report, result }, next } = args;
+    let Complete {
+        outcome: Fail { report, result },
+        next,
+    } = args;
     let (proof, note) = (proof(&permit, report.lease_token.as_ref())?, report.note()?);
-    if result.as_ref().is_some_and(|result| json::text(result).len() > LARGEST_RESULT) {
-        return Err(Error::invalid("result is over 64 KiB; store it elsewhere and link to it with artifact"));
+    if result
+        .as_ref()
+        .is_some_and(|result| json::text(result).len() > LARGEST_RESULT)
+    {
+        return Err(Error::invalid(
+            "result is over 64 KiB; store it elsewhere and link to it with artifact",
+        ));
     }
     // Each completion or failure replaces the result of the one before, with nothing if it has none.
     let result = (outcome != Outcome::Released).then(|| result.unwrap_or_default());
@@ -113,31 +142,59 @@ async fn close(node: Node, permit: Permit, outcome: Outcome, args: Complete) -> 
         let mut target = None;
         if let Some(next) = &next {
             target = next.target(tx, permit.endpoint()).await?;
-            Endpoint::lock_all(tx, target.iter().chain([permit.endpoint()]).map(|endpoint| &endpoint.id), Lock::Shared);
+            Endpoint::lock_all(
+                tx,
+                target
+                    .iter()
+                    .chain([permit.endpoint()])
+                    .map(|endpoint| &endpoint.id),
+                Lock::Shared,
+            );
         }
         let (permit, mut todo, now) = lock_held(node, tx, &permit, &report.id).await?;
         let endpoint = permit.endpoint();
-        if todo.life.close(now, &proof, outcome, note, endpoint.terms.attempts_allowed())? {
+        if todo.life.close(
+            now,
+            &proof,
+            outcome,
+            note,
+            endpoint.terms.attempts_allowed(),
+        )? {
             if let Some(next) = next {
-                let next_id = next.make(node, tx, endpoint, target, &todo).await.inspect_err(|e| {
-                    if e.code == Code::Forbidden {
-                        permit.note_refusal(node);
-                    }
-                })?;
+                let next_id = next
+                    .make(node, tx, endpoint, target, &todo)
+                    .await
+                    .inspect_err(|e| {
+                        if e.code == Code::Forbidden {
+                            permit.note_refusal(node);
+                        }
+                    })?;
                 todo.life.amend_ending(|end| end.next_id = Some(next_id));
             }
             todo.save(node, tx, endpoint, result.as_ref()).await?;
         }
-        Ok(Closed { row: todo.row(endpoint), next_id: todo.life.last_ending().and_then(|end| end.next_id.clone()) })
+        Ok(Closed {
+            row: todo.row(endpoint),
+            next_id: todo.life.last_ending().and_then(|end| end.next_id.clone()),
+        })
     };
     node.db.write(close).await
 }
 
 /// Holds the permit and locks the todo, in one round trip. A todo token is then checked again, since its attempt
 /// may have ended while it waited for the todo's lock.
-async fn lock_held(node: Node, tx: &Tx, permit: &Permit, id: &TodoId) -> Result<(Permit, Todo, Time)> {
+async fn lock_held(
+    node: Node,
+    tx: &Tx,
+    permit: &Permit,
+    id: &TodoId,
+) -> Result<(Permit, Todo, Time)> {
     // `join` starts them in order, so `hold` has asked for the endpoint's lock before the todo is read.
-    let (held, locked) = join(permit.hold(tx, Lock::Shared), Todo::lock(node, tx, permit, id)).await;
+    let (held, locked) = join(
+        permit.hold(tx, Lock::Shared),
+        Todo::lock(node, tx, permit, id),
+    )
+    .await;
     let (permit, (todo, now)) = (held?, locked?);
     if caller(&permit)?.todo_id.is_some() {
         permit.hold(tx, Lock::Shared).await?;
@@ -147,22 +204,35 @@ async fn lock_held(node: Node, tx: &Tx, permit: &Permit, id: &TodoId) -> Result<
 
 fn proof(permit: &Permit, lease_token: Option<&Secret>) -> Result<Proof> {
     let caller = caller(permit)?;
-    let token = lease_token.map(|token| token.expose().trim()).filter(|token| !token.is_empty()).map(digest);
-    Ok(Proof { token, session: caller.session.as_deref().map(digest), delegated: caller.todo_id.is_some() })
+    let token = lease_token
+        .map(|token| token.expose().trim())
+        .filter(|token| !token.is_empty())
+        .map(digest);
+    Ok(Proof {
+        token,
+        session: caller.session.as_deref().map(digest),
+        delegated: caller.todo_id.is_some(),
+    })
 }
 
 impl Report {
     fn note(&self) -> Result<Note> {
-        let artifact = self.artifact.as_deref().map(str::trim).filter(|link| !link.is_empty());
+        let artifact = self
+            .artifact
+            .as_deref()
+            .map(str::trim)
+            .filter(|link| !link.is_empty());
         let is_link = |link: &str| {
             link.len() <= LONGEST_ARTIFACT
                 && !link.contains(|c: char| c.is_whitespace() || c.is_control())
                 && link.contains("://")
-                && url::Url::parse(link).is_ok_and(|url| matches!(url.scheme(), "https" | "mcp") && url.has_host())
+                && url::Url::parse(link)
+                    .is_ok_and(|url| matches!(url.scheme(), "https" | "mcp") && url.has_host())
         };
         if !artifact.is_none_or(is_link) {
-            return Err(Code::Invalid
-                .because(format!("artifact must be an https:// or mcp:// URL of at most {LONGEST_ARTIFACT} bytes")));
+            return Err(Code::Invalid.because(format!(
+                "artifact must be an https:// or mcp:// URL of at most {LONGEST_ARTIFACT} bytes"
+            )));
         }
         let summary = self.summary.as_deref();
         Ok(Note {

@@ -46,7 +46,10 @@ pub async fn admit(tx: &Tx, event: &NewEvent, duplicates: &Duplicates) -> Result
         if let Some(id) = event.insert(tx, key).await? {
             return Ok(Admission::New(id));
         }
-        let Some(earlier) = tx.optional("SELECT id FROM events WHERE duplicate_key = $1", &[&key]).await? else {
+        let Some(earlier) = tx
+            .optional("SELECT id FROM events WHERE duplicate_key = $1", &[&key])
+            .await?
+        else {
             continue;
         };
         let retire = "UPDATE events SET duplicate_key = NULL
@@ -72,7 +75,15 @@ pub struct NewTodo {
 impl NewTodo {
     /// `endpoint` is held, active and has the queue.
     pub async fn insert(self, node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<Todo> {
-        let (Self { queue, event_id, title, about }, now) = (self, endpoint.now);
+        let (
+            Self {
+                queue,
+                event_id,
+                title,
+                about,
+            },
+            now,
+        ) = (self, endpoint.now);
         let id = TodoId::mint();
         tx.defer(
             "INSERT INTO todos (id, endpoint_id, queue, event_id, about, title, created_at, state, ready_at, attempt, attempts_total, attempts)
@@ -82,7 +93,15 @@ impl NewTodo {
         .await?;
         count(node, tx, Stat::Created, endpoint, &queue);
         tx.wake(Signal::Ready(endpoint.id.clone()));
-        let head = Head { id, endpoint_id: endpoint.id.clone(), queue, event_id, about, title, created_at: now };
+        let head = Head {
+            id,
+            endpoint_id: endpoint.id.clone(),
+            queue,
+            event_id,
+            about,
+            title,
+            created_at: now,
+        };
         let todo = Todo::new(head, Life::new(now));
         notices::created(tx, endpoint, &todo).await?;
         Ok(todo)
@@ -92,7 +111,14 @@ impl NewTodo {
 impl Todo {
     /// The todos that an event made, in the order in which it made them.
     pub async fn of_event(tx: &Tx, event: EventId) -> Result<Vec<Self>> {
-        tx.all(sql!("SELECT {} FROM todos WHERE event_id = $1 ORDER BY id", Todo::columns()), &[&event]).await
+        tx.all(
+            sql!(
+                "SELECT {} FROM todos WHERE event_id = $1 ORDER BY id",
+                Todo::columns()
+            ),
+            &[&event],
+        )
+        .await
     }
 }
 
@@ -100,7 +126,9 @@ impl Todo {
 pub(super) fn short_line(field: &str, text: &str, max: usize) -> Result<String> {
     match one_line(text, max + 1) {
         line if (1..=max).contains(&line.chars().count()) => Ok(line),
-        _ => Err(Error::invalid(format!("{field} must be 1 to {max} characters"))),
+        _ => Err(Error::invalid(format!(
+            "{field} must be 1 to {max} characters"
+        ))),
     }
 }
 
@@ -141,25 +169,54 @@ pub async fn push(node: Node, permit: Permit, args: Push) -> Result<Pushed> {
         }
         Some(_) => return Err(Error::invalid("key must be 1 to 256 characters")),
     };
-    let event = NewEvent::internal(&permit.endpoint().owner_id, "operator", title.clone(), args.payload.as_ref());
+    let event = NewEvent::internal(
+        &permit.endpoint().owner_id,
+        "operator",
+        title.clone(),
+        args.payload.as_ref(),
+    );
     let push = async move |tx: &Tx| {
         let permit = permit.hold(tx, Lock::Shared).await?;
         let endpoint = permit.endpoint();
         endpoint.require_active()?;
         let queue = endpoint.queue(args.queue.as_deref())?;
         let (todo, created) = match admit(tx, &event, &duplicates).await? {
-            Admission::Duplicate(id) => {
-                (Todo::of_event(tx, id).await?.pop().ok_or_else(|| Error::internal("a push has no todo"))?, false)
-            }
+            Admission::Duplicate(id) => (
+                Todo::of_event(tx, id)
+                    .await?
+                    .pop()
+                    .ok_or_else(|| Error::internal("a push has no todo"))?,
+                false,
+            ),
             Admission::New(event_id) => {
-                let about =
-                    About { source: event.source, kind, payload_size: event.body.len() as i64, ..About::default() };
-                let todo = NewTodo { queue, event_id, title, about }.insert(node, tx, endpoint).await?;
-                Entry::new(&permit, "push").todo(&todo.head.id).record(tx).await?;
+                let about = About {
+                    source: event.source,
+                    kind,
+                    payload_size: event.body.len() as i64,
+                    ..About::default()
+                };
+                let todo = NewTodo {
+                    queue,
+                    event_id,
+                    title,
+                    about,
+                }
+                .insert(node, tx, endpoint)
+                .await?;
+                Entry::new(&permit, "push")
+                    .todo(&todo.head.id)
+                    .record(tx)
+                    .await?;
                 (todo, true)
             }
         };
-        let Head { id, endpoint_id, queue, event_id, .. } = todo.head;
+        let Head {
+            id,
+            endpoint_id,
+            queue,
+            event_id,
+            ..
+        } = todo.head;
         Ok(Pushed {
             id,
             endpoint_id,

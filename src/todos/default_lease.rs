@@ -43,14 +43,26 @@ pub async fn get_default_lease(_: Node, permit: Permit, _: Nothing) -> Result<De
     Ok(DefaultLease::of(&permit.endpoint().terms))
 }
 
-pub async fn set_default_lease(node: Node, permit: Permit, after: SetDefaultLease) -> Result<DefaultLease> {
+pub async fn set_default_lease(
+    node: Node,
+    permit: Permit,
+    after: SetDefaultLease,
+) -> Result<DefaultLease> {
     let set = async move |tx: &Tx| {
         let mut endpoint = permit.hold(tx, Lock::Exclusive).await?.endpoint().clone();
-        let before = SetDefaultLease { default_lease_ttl_seconds: endpoint.terms.default_lease_ttl_seconds };
+        let before = SetDefaultLease {
+            default_lease_ttl_seconds: endpoint.terms.default_lease_ttl_seconds,
+        };
         if before.default_lease_ttl_seconds != after.default_lease_ttl_seconds {
-            endpoint.terms.set_default_lease(after.default_lease_ttl_seconds)?;
+            endpoint
+                .terms
+                .set_default_lease(after.default_lease_ttl_seconds)?;
             endpoint.save_quietly(tx).await?;
-            Entry::new(&permit, Verb::SetDefaultLease).before(&before).after(&after).record(tx).await?;
+            Entry::new(&permit, Verb::SetDefaultLease)
+                .before(&before)
+                .after(&after)
+                .record(tx)
+                .await?;
         }
         Ok(DefaultLease::of(&endpoint.terms))
     };

@@ -34,8 +34,10 @@ pub struct Handoff {
 impl Handoff {
     /// The lane on `from`'s list that `to` names. Among namesakes, an active one.
     pub(super) async fn target(&self, tx: &Tx, from: &Endpoint) -> Result<Option<Endpoint>> {
-        let named =
-            sql!("SELECT {} FROM endpoints WHERE slug = $1 AND (slug = $2 OR agent_name = $2)", Endpoint::COLUMNS);
+        let named = sql!(
+            "SELECT {} FROM endpoints WHERE slug = $1 AND (slug = $2 OR agent_name = $2)",
+            Endpoint::COLUMNS
+        );
         let mut found: Vec<Endpoint> = Vec::new();
         for slug in &from.terms.handoff_to {
             found.extend(tx.optional(named, &[slug, &self.to.trim()]).await?);
@@ -51,7 +53,8 @@ impl Handoff {
         target: Option<Endpoint>,
         parent: &Todo,
     ) -> Result<TodoId> {
-        let Some(target) = target.filter(|target| from.terms.handoff_to.contains(&target.slug)) else {
+        let Some(target) = target.filter(|target| from.terms.handoff_to.contains(&target.slug))
+        else {
             return Err(Error::forbidden(format!(
                 "this lane may not hand work to {}, only to [{}]; the operator can allow it with `switchboard endpoint edit {} --handoff-to REF`",
                 quoted(&self.to),
@@ -73,8 +76,16 @@ impl Handoff {
                 target.state()
             )));
         }
-        let (queue, title) = (target.queue(self.queue.as_deref())?, short_line("next.title", &self.title, 200)?);
-        let event = NewEvent::internal(&from.owner_id, "handoff", title.clone(), self.payload.as_ref());
+        let (queue, title) = (
+            target.queue(self.queue.as_deref())?,
+            short_line("next.title", &self.title, 200)?,
+        );
+        let event = NewEvent::internal(
+            &from.owner_id,
+            "handoff",
+            title.clone(),
+            self.payload.as_ref(),
+        );
         let (Admission::New(event_id) | Admission::Duplicate(event_id)) =
             admit(tx, &event, &Duplicates::Allowed).await?;
         let about = About {
@@ -85,6 +96,15 @@ impl Handoff {
             hops: Some(hops),
             ..About::default()
         };
-        Ok(NewTodo { queue, event_id, title, about }.insert(node, tx, &target).await?.head.id)
+        Ok(NewTodo {
+            queue,
+            event_id,
+            title,
+            about,
+        }
+        .insert(node, tx, &target)
+        .await?
+        .head
+        .id)
     }
 }

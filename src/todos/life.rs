@@ -27,7 +27,9 @@ const ATTEMPTS_KEPT: usize = 50;
 const FIRST_RETRY: Span = Span(30);
 const LONGEST_RETRY: Span = Span::minutes(15);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum State {
     Pending,
@@ -178,8 +180,16 @@ impl Life {
         (self.state, self.ready_at) = (State::Claimed, Some(now + Span(by.lease_seconds)));
         (self.attempt, self.attempts_total) = (self.attempt + 1, self.attempts_total + 1);
         let (seq, attempt) = (self.attempts_total, self.attempt);
-        self.attempts.push(Attempt { seq, attempt, by, claimed_at: now.0, heartbeat_at: None, end: None });
-        self.attempts.drain(..self.attempts.len().saturating_sub(ATTEMPTS_KEPT));
+        self.attempts.push(Attempt {
+            seq,
+            attempt,
+            by,
+            claimed_at: now.0,
+            heartbeat_at: None,
+            end: None,
+        });
+        self.attempts
+            .drain(..self.attempts.len().saturating_sub(ATTEMPTS_KEPT));
         Ok(())
     }
 
@@ -190,18 +200,35 @@ impl Life {
             return Err(self.conflict("there is no lease to renew; stop, or claim it again"));
         };
         open.heartbeat_at = Some(now.0);
-        self.ready_at = length.map(|length| now + length).or(self.ready_at.max(Some(now + claimed_for)));
+        self.ready_at = length
+            .map(|length| now + length)
+            .or(self.ready_at.max(Some(now + claimed_for)));
         Ok(())
     }
 
     /// Ends the caller's attempt as completed, failed or released. False if this repeats a call that was accepted.
-    pub fn close(&mut self, now: Time, proof: &Proof, outcome: Outcome, note: Note, max_attempts: i64) -> Result<bool> {
+    pub fn close(
+        &mut self,
+        now: Time,
+        proof: &Proof,
+        outcome: Outcome,
+        note: Note,
+        max_attempts: i64,
+    ) -> Result<bool> {
         match &self.own_attempt(proof)?.end {
             None => {}
             Some(end) if end.outcome == outcome && proof.token.is_some() => return Ok(false),
             // Work that was done is kept, as long as nothing has come after it.
-            Some(end) if end.outcome == Outcome::LeaseExpired && outcome == Outcome::Completed && !end.overtaken => {}
-            Some(end) => return Err(self.conflict(&format!("this attempt has already ended as {}", end.outcome))),
+            Some(end)
+                if end.outcome == Outcome::LeaseExpired
+                    && outcome == Outcome::Completed
+                    && !end.overtaken => {}
+            Some(end) => {
+                return Err(self.conflict(&format!(
+                    "this attempt has already ended as {}",
+                    end.outcome
+                )));
+            }
         }
         let then = match outcome {
             Outcome::Completed => State::Done,
@@ -261,12 +288,20 @@ impl Life {
 
     /// The latest attempt, if it may be the caller's.
     fn own_attempt(&self, proof: &Proof) -> Result<&Attempt> {
-        let latest = self.attempts.last().ok_or_else(|| self.conflict("claim it first"))?;
-        let in_session = |attempt: &Attempt| proof.session.is_some() && attempt.by.session == proof.session;
+        let latest = self
+            .attempts
+            .last()
+            .ok_or_else(|| self.conflict("claim it first"))?;
+        let in_session =
+            |attempt: &Attempt| proof.session.is_some() && attempt.by.session == proof.session;
         let objection = match &proof.token {
-            Some(token) if *token != latest.by.token => "this lease_token is not the latest attempt's; stop work on it",
+            Some(token) if *token != latest.by.token => {
+                "this lease_token is not the latest attempt's; stop work on it"
+            }
             None if proof.delegated => return Ok(latest),
-            None if latest.by.fenced => "its claim is fenced; send the lease_token that the claim returned",
+            None if latest.by.fenced => {
+                "its claim is fenced; send the lease_token that the claim returned"
+            }
             None if !in_session(latest) && self.attempts.iter().any(in_session) => {
                 "another worker has claimed it since; stop work on it"
             }
@@ -276,7 +311,11 @@ impl Life {
     }
 
     fn unless_spent(&self, state: State, max_attempts: i64) -> State {
-        if self.attempt >= max_attempts { State::Dead } else { state }
+        if self.attempt >= max_attempts {
+            State::Dead
+        } else {
+            state
+        }
     }
 
     fn end(&mut self, at: Time, outcome: Outcome, then: State, note: Note) {
@@ -288,7 +327,14 @@ impl Life {
             State::Pending | State::Claimed => Disposition::Requeued,
         };
         if let Some(latest) = self.attempts.last_mut() {
-            latest.end = Some(Ending { at: at.0, outcome, disposition, note, next_id: None, overtaken: false });
+            latest.end = Some(Ending {
+                at: at.0,
+                outcome,
+                disposition,
+                note,
+                next_id: None,
+                overtaken: false,
+            });
         }
         self.enter(then, at);
     }
@@ -297,9 +343,12 @@ impl Life {
         self.state = state;
         (self.ready_at, self.ended_at) = match state {
             State::Pending | State::Claimed => (Some(at), None),
-            State::Retrying => {
-                (Some(at + Span(FIRST_RETRY.0 << (self.attempt - 1).clamp(0, 16)).min(LONGEST_RETRY)), None)
-            }
+            State::Retrying => (
+                Some(
+                    at + Span(FIRST_RETRY.0 << (self.attempt - 1).clamp(0, 16)).min(LONGEST_RETRY),
+                ),
+                None,
+            ),
             State::Done | State::Dead => (None, Some(at)),
         };
     }

@@ -22,7 +22,8 @@ use crate::{
 
 const LONGEST_WAIT: i64 = 50;
 /// The front of a queue.
-pub(super) const FRONT: &str = "endpoint_id = $1 AND queue = $2 AND ready_at <= now_ms() ORDER BY ready_at, id LIMIT 1";
+pub(super) const FRONT: &str =
+    "endpoint_id = $1 AND queue = $2 AND ready_at <= now_ms() ORDER BY ready_at, id LIMIT 1";
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -48,28 +49,51 @@ pub struct Next {
 
 pub async fn claim_next(node: Node, mut permit: Permit, args: ClaimNext) -> Result<Next> {
     let (sight, endpoint) = (args.options.check()?, permit.endpoint());
-    let queue = args.queue.as_deref().map(|name| endpoint.queue(Some(name))).transpose()?;
+    let queue = args
+        .queue
+        .as_deref()
+        .map(|name| endpoint.queue(Some(name)))
+        .transpose()?;
     let wait = args.wait_seconds.unwrap_or(0).clamp(0, LONGEST_WAIT);
     let deadline = Instant::now() + Span(wait).duration();
     let (mut seat, mut listening) = (None, wait > 0);
     if wait > 0 {
-        seat = Some(node.hub.seat(&endpoint.id, &caller(&permit)?.root_id, Interest::Claim(queue.clone()))?);
+        seat = Some(node.hub.seat(
+            &endpoint.id,
+            &caller(&permit)?.root_id,
+            Interest::Claim(queue.clone()),
+        )?);
     }
     let mut contended = false;
     let blocked = loop {
-        let (asked, options, patient) = (queue.clone(), args.options.clone(), std::mem::take(&mut contended));
+        let (asked, options, patient) = (
+            queue.clone(),
+            args.options.clone(),
+            std::mem::take(&mut contended),
+        );
         let look;
-        (permit, look) =
-            node.db.write(async move |tx| take_next(node, tx, &permit, asked, &options, patient).await).await?;
+        (permit, look) = node
+            .db
+            .write(async move |tx| take_next(node, tx, &permit, asked, &options, patient).await)
+            .await?;
         let endpoint = permit.endpoint();
         if std::mem::take(&mut listening) {
-            node.tally.add(Stat::Listening, &endpoint.id, queue.as_deref().unwrap_or_default(), endpoint.now);
+            node.tally.add(
+                Stat::Listening,
+                &endpoint.id,
+                queue.as_deref().unwrap_or_default(),
+                endpoint.now,
+            );
         }
         let blocked = match look {
             Look::Taken(taken) => {
                 drop(seat);
                 let Claimed { todo, lease } = taken.show(node, endpoint, &sight).await;
-                return Ok(Next { todo: Some(todo), lease: Some(lease), ..Next::default() });
+                return Ok(Next {
+                    todo: Some(todo),
+                    lease: Some(lease),
+                    ..Next::default()
+                });
             }
             Look::Empty(blocked) => blocked,
             Look::Changed => continue,
@@ -79,8 +103,9 @@ pub async fn claim_next(node: Node, mut permit: Permit, args: ClaimNext) -> Resu
             }
         };
         let Some(seat) = &mut seat else { break blocked };
-        let window_moves =
-            blocked.and_then(|blocked| blocked.retry_after).map_or(Duration::from_secs(3600), Span::duration);
+        let window_moves = blocked
+            .and_then(|blocked| blocked.retry_after)
+            .map_or(Duration::from_secs(3600), Span::duration);
         tokio::select! {
             biased;
             () = node.stopping() => break blocked,
@@ -89,8 +114,15 @@ pub async fn claim_next(node: Node, mut permit: Permit, args: ClaimNext) -> Resu
             () = tokio::time::sleep(window_moves) => {}
         }
     };
-    let retry_after_seconds = blocked.and_then(|blocked| blocked.retry_after).map(|span| span.0);
-    Ok(Next { empty: true, reason: blocked.map(|blocked| blocked.reason), retry_after_seconds, ..Next::default() })
+    let retry_after_seconds = blocked
+        .and_then(|blocked| blocked.retry_after)
+        .map(|span| span.0);
+    Ok(Next {
+        empty: true,
+        reason: blocked.map(|blocked| blocked.reason),
+        retry_after_seconds,
+        ..Next::default()
+    })
 }
 
 enum Look {
@@ -114,8 +146,13 @@ async fn take_next(
     patient: bool,
 ) -> Result<(Permit, Look)> {
     let endpoint = assumed.endpoint();
-    let asked = endpoint.terms.queues.iter().filter(|own| queue.as_ref().is_none_or(|queue| queue == *own));
-    let (paused, open): (Vec<_>, Vec<_>) = asked.partition(|queue| endpoint.pauses.contains_key(*queue));
+    let asked = endpoint
+        .terms
+        .queues
+        .iter()
+        .filter(|own| queue.as_ref().is_none_or(|queue| queue == *own));
+    let (paused, open): (Vec<_>, Vec<_>) =
+        asked.partition(|queue| endpoint.pauses.contains_key(*queue));
     let lock_next = || lock_next(tx, endpoint, &open, patient);
 
     // The first lock travels with the check of the permit. Limits have a lock of their own, which must come before it.
@@ -138,20 +175,38 @@ async fn take_next(
     } {
         todo.life.settle(now, endpoint.terms.attempts_allowed());
         if todo.life.state == State::Pending {
-            let taken = Taken::take(node, tx, &permit, todo, now, options).await?.with(body);
+            let taken = Taken::take(node, tx, &permit, todo, now, options)
+                .await?
+                .with(body);
             return Ok((permit, Look::Taken(Box::new(taken))));
         }
         todo.save(node, tx, endpoint, None).await?;
     }
     let contended = !patient && !by_age(tx, endpoint, &open).await?.is_empty();
-    Ok((permit, if contended { Look::Contended } else { Look::Empty(paused.first().map(|_| Blocked::PAUSED)) }))
+    Ok((
+        permit,
+        if contended {
+            Look::Contended
+        } else {
+            Look::Empty(paused.first().map(|_| Blocked::PAUSED))
+        },
+    ))
 }
 
 /// The queues that have a todo ready, the one with the oldest first.
-async fn by_age<'a>(tx: &Tx, endpoint: &Endpoint, queues: &[&'a String]) -> Result<Vec<&'a String>> {
+async fn by_age<'a>(
+    tx: &Tx,
+    endpoint: &Endpoint,
+    queues: &[&'a String],
+) -> Result<Vec<&'a String>> {
     let mut fronts: Vec<((Time, TodoId), &String)> = Vec::new();
     for queue in queues {
-        let front = tx.optional(sql!("SELECT ready_at, id FROM todos WHERE {FRONT}"), &[&endpoint.id, queue]).await?;
+        let front = tx
+            .optional(
+                sql!("SELECT ready_at, id FROM todos WHERE {FRONT}"),
+                &[&endpoint.id, queue],
+            )
+            .await?;
         fronts.extend(front.map(|front| (front, *queue)));
     }
     fronts.sort();
@@ -165,10 +220,20 @@ async fn lock_next(
     patient: bool,
 ) -> Result<Option<(Todo, Time, MaybeBody)>> {
     let lock = match patient {
-        true => sql!("{}", Body::beside(&Todo::locking(&format!("{FRONT} FOR UPDATE")))),
-        false => sql!("{}", Body::beside(&Todo::locking(&format!("{FRONT} FOR UPDATE SKIP LOCKED")))),
+        true => sql!(
+            "{}",
+            Body::beside(&Todo::locking(&format!("{FRONT} FOR UPDATE")))
+        ),
+        false => sql!(
+            "{}",
+            Body::beside(&Todo::locking(&format!("{FRONT} FOR UPDATE SKIP LOCKED")))
+        ),
     };
-    let queues = if queues.len() == 1 { queues.to_vec() } else { by_age(tx, endpoint, queues).await? };
+    let queues = if queues.len() == 1 {
+        queues.to_vec()
+    } else {
+        by_age(tx, endpoint, queues).await?
+    };
     for queue in queues {
         if let Some(found) = tx.optional(lock, &[&endpoint.id, queue]).await? {
             return Ok(Some(found));

@@ -21,15 +21,33 @@ pub async fn ready(tx: &Tx, endpoint: &Endpoint, todo: &Todo, reason: &str) -> R
     if !endpoint.has_hooks || endpoint.pauses.contains_key(&todo.head.queue) {
         return Ok(());
     }
-    notify(tx, endpoint, about(endpoint, todo, Topic::TodoReady, reason, &format!("is ready ({reason})"))).await
+    notify(
+        tx,
+        endpoint,
+        about(
+            endpoint,
+            todo,
+            Topic::TodoReady,
+            reason,
+            &format!("is ready ({reason})"),
+        ),
+    )
+    .await
 }
 
 pub async fn dead_lettered(tx: &Tx, endpoint: &Endpoint, todo: &Todo) -> Result<()> {
     if !endpoint.has_hooks {
         return Ok(());
     }
-    let reason = todo.life.last_ending().map(|end| end.outcome.to_string()).unwrap_or_default();
-    let news = format!("is a dead letter after {}", count(todo.life.attempt, "attempt"));
+    let reason = todo
+        .life
+        .last_ending()
+        .map(|end| end.outcome.to_string())
+        .unwrap_or_default();
+    let news = format!(
+        "is a dead letter after {}",
+        count(todo.life.attempt, "attempt")
+    );
     let notice = about(endpoint, todo, Topic::TodoDeadLettered, &reason, &news)
         .with("attempts_total", &todo.life.attempts_total)
         .with("final_attempt", &todo.attempt_rows().next());
@@ -43,7 +61,10 @@ pub(super) fn about(
     reason: &str,
     news: &str,
 ) -> Notice {
-    let text = format!("Todo {} in {} on {} {news}: {}", head.id, head.queue, endpoint.slug, head.title);
+    let text = format!(
+        "Todo {} in {} on {} {news}: {}",
+        head.id, head.queue, endpoint.slug, head.title
+    );
     Notice::new(topic, reason, text)
         .queue(&head.queue)
         .with("todo_id", &head.id)

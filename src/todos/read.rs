@@ -43,12 +43,26 @@ impl PayloadOptions {
 }
 
 impl Sight {
-    pub async fn full_row(&self, node: Node, endpoint: &Endpoint, todo: &Todo, body: Option<Body>) -> Result<FullRow> {
+    pub async fn full_row(
+        &self,
+        node: Node,
+        endpoint: &Endpoint,
+        todo: &Todo,
+        body: Option<Body>,
+    ) -> Result<FullRow> {
         let about = &todo.head.about;
         let showing = Showing {
-            allowed: about.payload_fields.as_deref().map(Fields::parse).transpose()?.map(Option::unwrap_or_default),
+            allowed: about
+                .payload_fields
+                .as_deref()
+                .map(Fields::parse)
+                .transpose()?
+                .map(Option::unwrap_or_default),
             fields: self.fields.clone(),
-            view: self.view.or(endpoint.terms.payload_view).unwrap_or_default(),
+            view: self
+                .view
+                .or(endpoint.terms.payload_view)
+                .unwrap_or_default(),
             any_size: self.view == Some(View::Full),
             // A generic delivery has an event kind only when it came with a forge's header.
             from_forge: about.event_kind.is_some()
@@ -56,7 +70,15 @@ impl Sight {
         };
         Ok(FullRow {
             row: todo.row(endpoint),
-            shown: events::show(node, &endpoint.id, todo.head.event_id, about.payload_size, body, showing).await?,
+            shown: events::show(
+                node,
+                &endpoint.id,
+                todo.head.event_id,
+                about.payload_size,
+                body,
+                showing,
+            )
+            .await?,
         })
     }
 }
@@ -90,17 +112,27 @@ pub async fn get_todo(node: Node, permit: Permit, args: GetTodo) -> Result<Detai
     Todo::within_reach(node, &permit, id)?;
     let found = node
         .db
-        .lookup::<(Todo, Option<Value>)>(sql!("SELECT {}, result FROM todos WHERE id = $1", Todo::columns()), &[id])
+        .lookup::<(Todo, Option<Value>)>(
+            sql!(
+                "SELECT {}, result FROM todos WHERE id = $1",
+                Todo::columns()
+            ),
+            &[id],
+        )
         .await?;
     let own = found.filter(|(todo, _)| todo.head.endpoint_id == endpoint.id);
     let (mut todo, result) = own.ok_or_else(|| Todo::missing(id))?;
-    todo.life.settle(endpoint.now, endpoint.terms.attempts_allowed());
+    todo.life
+        .settle(endpoint.now, endpoint.terms.attempts_allowed());
     Ok(Detail {
         todo: sight.full_row(node, endpoint, &todo, None).await?,
         endpoint_id: endpoint.id.clone(),
         event_id: todo.head.event_id,
         result: result.filter(|result| !result.is_null()),
-        attempts: todo.attempt_rows().take(args.attempts_limit.unwrap_or(20).max(0) as usize).collect(),
+        attempts: todo
+            .attempt_rows()
+            .take(args.attempts_limit.unwrap_or(20).max(0) as usize)
+            .collect(),
         attempts_total: todo.life.attempts_total,
         attempts_pruned: todo.life.attempts_total - todo.life.attempts.len() as i64,
     })
@@ -142,34 +174,67 @@ pub struct TodoPage {
 }
 
 pub async fn list_todos(node: Node, permit: Permit, list: ListTodos) -> Result<TodoPage> {
-    search(node, permit, Search { list, ..Search::default() }).await
+    search(
+        node,
+        permit,
+        Search {
+            list,
+            ..Search::default()
+        },
+    )
+    .await
 }
 
 pub async fn search(node: Node, permit: Permit, mut args: Search) -> Result<TodoPage> {
     let endpoint = permit.endpoint();
-    let sight = PayloadOptions { payload_fields: args.list.payload_fields.clone(), payload_view: None }.sight()?;
-    args.list.queue = args.list.queue.map(|name| endpoint.queue(Some(&name))).transpose()?;
+    let sight = PayloadOptions {
+        payload_fields: args.list.payload_fields.clone(),
+        payload_view: None,
+    }
+    .sight()?;
+    args.list.queue = args
+        .list
+        .queue
+        .map(|name| endpoint.queue(Some(&name)))
+        .transpose()?;
     settle(node, &endpoint.id).await?;
     let id = endpoint.id.clone();
-    let (found, mut next_cursor) = node.db.read(async move |tx| args.page(tx, &id).await).await?;
+    let (found, mut next_cursor) = node
+        .db
+        .read(async move |tx| args.page(tx, &id).await)
+        .await?;
 
     let (mut todos, mut shown_bytes) = (Vec::<FullRow>::new(), 0);
     for todo in &found {
-        shown_bytes += todos.last().and_then(|row| row.shown.payload.as_ref()).map_or(0, Payload::size);
+        shown_bytes += todos
+            .last()
+            .and_then(|row| row.shown.payload.as_ref())
+            .map_or(0, Payload::size);
         if shown_bytes > PAYLOADS_PER_PAGE {
             next_cursor = todos.last().map(|last| last.row.id.to_string());
             break;
         }
         todos.push(match sight.fields {
-            Some(_) => sight.full_row(node, endpoint, todo, None).await.map(|mut full| {
-                full.shown.routing = None;
-                full
-            })?,
-            None => FullRow { row: todo.row(endpoint), shown: Shown::default() },
+            Some(_) => sight
+                .full_row(node, endpoint, todo, None)
+                .await
+                .map(|mut full| {
+                    full.shown.routing = None;
+                    full
+                })?,
+            None => FullRow {
+                row: todo.row(endpoint),
+                shown: Shown::default(),
+            },
         });
     }
-    let paused_queues = Some(endpoint.pauses.keys().cloned().collect()).filter(|paused: &Vec<_>| !paused.is_empty());
-    Ok(TodoPage { todos, next_cursor, paused_queues })
+    let paused_queues = Some(endpoint.pauses.keys().cloned().collect())
+        .filter(|paused: &Vec<_>| !paused.is_empty());
+    Ok(TodoPage {
+        todos,
+        next_cursor,
+        paused_queues,
+    })
 }
 
 /// A [`Search`] in SQL, with one state, `before`, the queue and `pattern` as $2 to $5.
@@ -196,8 +261,18 @@ impl Search {
 
     /// `q` as a pattern for `LIKE … ESCAPE '!'`. Both databases fold only ASCII letters.
     pub fn pattern(&self) -> Option<String> {
-        let text = self.q.as_deref().map(str::trim).filter(|text| !text.is_empty())?;
-        Some(format!("%{}%", text.to_ascii_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_")))
+        let text = self
+            .q
+            .as_deref()
+            .map(str::trim)
+            .filter(|text| !text.is_empty())?;
+        Some(format!(
+            "%{}%",
+            text.to_ascii_lowercase()
+                .replace('!', "!!")
+                .replace('%', "!%")
+                .replace('_', "!_")
+        ))
     }
 
     /// Takes the newest of each state from the index and merges them.
@@ -206,10 +281,24 @@ impl Search {
             "SELECT {} FROM todos WHERE endpoint_id = $1 AND {MATCHES} ORDER BY id DESC LIMIT $6",
             Todo::columns()
         );
-        let (limit, before, pattern) = (page::limit(self.list.limit), self.before()?, self.pattern());
+        let (limit, before, pattern) =
+            (page::limit(self.list.limit), self.before()?, self.pattern());
         let mut todos: Vec<Todo> = Vec::new();
         for state in self.states().collect::<Vec<_>>() {
-            todos.extend(tx.all(newest, &[endpoint, &state, &before, &self.list.queue, &pattern, &(limit + 1)]).await?);
+            todos.extend(
+                tx.all(
+                    newest,
+                    &[
+                        endpoint,
+                        &state,
+                        &before,
+                        &self.list.queue,
+                        &pattern,
+                        &(limit + 1),
+                    ],
+                )
+                .await?,
+            );
         }
         todos.sort_by(|a, b| b.head.id.cmp(&a.head.id));
         todos.dedup_by(|a, b| a.head.id == b.head.id);

@@ -71,7 +71,11 @@ impl Decode for Todo {
 
 impl Todo {
     pub(super) fn new(head: Head, life: Life) -> Self {
-        Self { stored: Mark::of(&life), head, life }
+        Self {
+            stored: Mark::of(&life),
+            head,
+            life,
+        }
     }
 
     pub fn columns() -> String {
@@ -80,7 +84,10 @@ impl Todo {
 
     /// SQL for the todos that `condition` picks, locked, each with the time read after its lock.
     pub fn locking(condition: &str) -> String {
-        format!("SELECT *, now_ms() FROM (SELECT {} FROM todos WHERE {condition}) AS locked", Self::columns())
+        format!(
+            "SELECT *, now_ms() FROM (SELECT {} FROM todos WHERE {condition}) AS locked",
+            Self::columns()
+        )
     }
 
     pub fn missing(id: &TodoId) -> Error {
@@ -88,7 +95,11 @@ impl Todo {
     }
 
     pub(super) fn within_reach(node: Node, permit: &Permit, id: &TodoId) -> Result<()> {
-        if permit.reaches(node, id) { Ok(()) } else { Err(Self::missing(id)) }
+        if permit.reaches(node, id) {
+            Ok(())
+        } else {
+            Err(Self::missing(id))
+        }
     }
 
     /// One of the permit's todos, locked and settled, with the time. The endpoint's lock comes first.
@@ -97,7 +108,10 @@ impl Todo {
         let endpoint = permit.endpoint();
         let found = tx
             .optional::<(Self, Time)>(
-                sql!("{}", Todo::locking("id = $1 AND endpoint_id || '' = $2 FOR UPDATE")),
+                sql!(
+                    "{}",
+                    Todo::locking("id = $1 AND endpoint_id || '' = $2 FOR UPDATE")
+                ),
                 &[id, &endpoint.id],
             )
             .await?;
@@ -108,7 +122,13 @@ impl Todo {
 
     /// Stores its life, and a `result` if one is given. Every change passes here, and so this is
     /// where the counts, wake-ups and notices that follow from one are made.
-    pub async fn save(&mut self, node: Node, tx: &Tx, endpoint: &Endpoint, result: Option<&Value>) -> Result<()> {
+    pub async fn save(
+        &mut self,
+        node: Node,
+        tx: &Tx,
+        endpoint: &Endpoint,
+        result: Option<&Value>,
+    ) -> Result<()> {
         let (Head { id, queue, .. }, life) = (&self.head, &self.life);
         tx.defer(
             "UPDATE todos SET state = $2, ready_at = $3, ended_at = $4, attempt = $5, attempts_total = $6, attempts = $7,
@@ -120,21 +140,31 @@ impl Todo {
         let mark = Mark::of(life);
         let before @ Mark(was, _, seq) = std::mem::replace(&mut self.stored, mark);
         let ended_as = |outcome| {
-            life.attempts
-                .iter()
-                .any(|a| a.seq == seq && a.end.as_ref().is_some_and(|end| end.outcome == outcome && !end.overtaken))
+            life.attempts.iter().any(|a| {
+                a.seq == seq
+                    && a.end
+                        .as_ref()
+                        .is_some_and(|end| end.outcome == outcome && !end.overtaken)
+            })
         };
         for (stat, happened) in [
-            (Stat::Lapsed, was == State::Claimed && ended_as(Outcome::LeaseExpired)),
+            (
+                Stat::Lapsed,
+                was == State::Claimed && ended_as(Outcome::LeaseExpired),
+            ),
             (Stat::Claimed, life.attempts_total > seq),
-            (Stat::Completed, was != State::Done && life.state == State::Done && ended_as(Outcome::Completed)),
+            (
+                Stat::Completed,
+                was != State::Done && life.state == State::Done && ended_as(Outcome::Completed),
+            ),
         ] {
             if happened {
                 count(node, tx, stat, endpoint, queue);
             }
         }
-        let frees_slot =
-            was == State::Claimed && life.state != State::Claimed && endpoint.terms.max_in_flight.is_some();
+        let frees_slot = was == State::Claimed
+            && life.state != State::Claimed
+            && endpoint.terms.max_in_flight.is_some();
         if frees_slot || life.state == State::Pending {
             tx.wake(Signal::Ready(endpoint.id.clone()));
         }
@@ -154,7 +184,10 @@ pub(super) fn count(node: Node, tx: &Tx, stat: Stat, endpoint: &Endpoint, queue:
 
 /// Ends every open attempt on an endpoint whose exclusive lock is held, and says how many there were.
 pub async fn end_leases(node: Node, tx: &Tx, endpoint: &Endpoint, outcome: Outcome) -> Result<i64> {
-    let claimed = sql!("{}", Todo::locking("endpoint_id = $1 AND state = 'claimed' ORDER BY id FOR UPDATE"));
+    let claimed = sql!(
+        "{}",
+        Todo::locking("endpoint_id = $1 AND state = 'claimed' ORDER BY id FOR UPDATE")
+    );
     let mut ended = 0;
     for (mut todo, now) in tx.all::<(Todo, Time)>(claimed, &[&endpoint.id]).await? {
         todo.life.settle(now, endpoint.terms.attempts_allowed());

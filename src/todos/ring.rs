@@ -15,7 +15,12 @@ use crate::{
 
 const OLDEST: usize = 3;
 const NEWEST: usize = 32;
-const REMINDERS: [Span; 4] = [Span::minutes(5), Span::minutes(20), Span::hours(1), Span::hours(6)];
+const REMINDERS: [Span; 4] = [
+    Span::minutes(5),
+    Span::minutes(20),
+    Span::hours(1),
+    Span::hours(6),
+];
 
 #[derive(Debug, Clone)]
 pub struct Ring {
@@ -37,7 +42,10 @@ type Candidate = (Todo, Option<i64>, Option<Time>);
 
 impl Doorbell {
     pub fn new(caller: &Caller) -> Self {
-        Self { since: caller.endpoint().now, greeted: false }
+        Self {
+            since: caller.endpoint().now,
+            greeted: false,
+        }
     }
 
     pub fn is_for(caller: &Caller) -> bool {
@@ -49,8 +57,10 @@ impl Doorbell {
     pub async fn rings(&mut self, node: Node, caller: &Caller) -> Result<(Vec<Ring>, bool)> {
         let (endpoint, since, greeting) = (caller.endpoint().clone(), self.since, !self.greeted);
         let now = endpoint.now;
-        let mut owed =
-            node.db.probe(async move |tx| candidates(tx, &endpoint, (!greeting).then_some(since)).await).await?;
+        let mut owed = node
+            .db
+            .probe(async move |tx| candidates(tx, &endpoint, (!greeting).then_some(since)).await)
+            .await?;
         self.greeted = true;
         owed.retain(|(_, _, next_at)| greeting || next_at.is_none_or(|at| at <= now));
         if owed.is_empty() {
@@ -74,7 +84,13 @@ impl Doorbell {
 }
 
 fn ring(Todo { head, .. }: Todo) -> Ring {
-    Ring { todo_id: head.id, queue: head.queue, kind: head.about.kind, source: head.about.source, title: head.title }
+    Ring {
+        todo_id: head.id,
+        queue: head.queue,
+        kind: head.about.kind,
+        source: head.about.source,
+        title: head.title,
+    }
 }
 
 /// Oldest first. None while the endpoint is at a limit, and none from a paused queue.
@@ -96,9 +112,21 @@ async fn candidates(tx: &Tx, endpoint: &Endpoint, since: Option<Time>) -> Result
         if endpoint.pauses.contains_key(queue) {
             continue;
         }
-        oldest.extend(tx.all(sql!("{}", ready("ASC", OLDEST)), &[&endpoint.id, queue, &Time(0)]).await?);
+        oldest.extend(
+            tx.all(
+                sql!("{}", ready("ASC", OLDEST)),
+                &[&endpoint.id, queue, &Time(0)],
+            )
+            .await?,
+        );
         if let Some(since) = since {
-            newest.extend(tx.all(sql!("{}", ready("DESC", NEWEST)), &[&endpoint.id, queue, &since]).await?);
+            newest.extend(
+                tx.all(
+                    sql!("{}", ready("DESC", NEWEST)),
+                    &[&endpoint.id, queue, &since],
+                )
+                .await?,
+            );
         }
     }
     let age = |(todo, ..): &Candidate| (todo.life.ready_at, todo.head.id.clone());
@@ -106,7 +134,8 @@ async fn candidates(tx: &Tx, endpoint: &Endpoint, since: Option<Time>) -> Result
     oldest.truncate(OLDEST);
     // What the operator put back may be any number, so it rings only on reaching the front.
     newest.retain(|(Todo { head, life, .. }, ..)| {
-        life.last_ending().map_or(life.ready_at == Some(head.created_at), |end| !end.overtaken)
+        life.last_ending()
+            .map_or(life.ready_at == Some(head.created_at), |end| !end.overtaken)
     });
     oldest.extend(newest);
     oldest.sort_by_key(age);
@@ -123,12 +152,26 @@ async fn take_ring(tx: &Tx, todo: &Todo, rung: i64, now: Time) -> Result<bool> {
         SELECT id, ready_at, $3, $4 FROM todos WHERE id = $1 AND ready_at = $2
         ON CONFLICT (todo_id) DO UPDATE SET ready_at = $2, count = $3, next_at = $4
         WHERE rings.ready_at <> $2 OR rings.next_at <= $5";
-    Ok(tx.execute(take, &[&todo.head.id, &todo.life.ready_at, &(rung + 1), &next_at, &now]).await? == 1)
+    Ok(tx
+        .execute(
+            take,
+            &[
+                &todo.head.id,
+                &todo.life.ready_at,
+                &(rung + 1),
+                &next_at,
+                &now,
+            ],
+        )
+        .await?
+        == 1)
 }
 
 /// Lets a queue's todos ring again at once, as when it is resumed.
 pub(super) async fn forget_rings(tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<()> {
     let forget = "DELETE FROM rings WHERE todo_id IN
         (SELECT id FROM todos WHERE endpoint_id = $1 AND queue = $2 AND ready_at IS NOT NULL ORDER BY ready_at, id LIMIT $3)";
-    tx.execute(forget, &[&endpoint.id, &queue, &(OLDEST as i64)]).await.map(drop)
+    tx.execute(forget, &[&endpoint.id, &queue, &(OLDEST as i64)])
+        .await
+        .map(drop)
 }

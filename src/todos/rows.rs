@@ -17,7 +17,17 @@ use crate::{
 
 impl Todo {
     pub fn row(&self, endpoint: &Endpoint) -> Row {
-        let (Head { id, queue, about, title, created_at, .. }, life) = (self.head.clone(), &self.life);
+        let (
+            Head {
+                id,
+                queue,
+                about,
+                title,
+                created_at,
+                ..
+            },
+            life,
+        ) = (self.head.clone(), &self.life);
         let when = |state| life.ready_at.filter(|_| life.state == state);
         Row {
             id,
@@ -47,7 +57,18 @@ impl Todo {
 }
 
 // A todo that waits for a retry and a dead letter are both `failed` to a client.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, clap::ValueEnum)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum ShownState {

@@ -14,7 +14,11 @@ const DUE: &str = "state IN ('claimed', 'retrying') AND ready_at <= now_ms()";
 /// Settles every lapsed lease and due retry. Any number of nodes may do so at once.
 pub async fn sweep(node: Node) -> Result<()> {
     let due = sql!("SELECT DISTINCT endpoint_id || '' FROM todos WHERE {DUE}");
-    for id in node.db.read(async |tx| tx.all::<EndpointId>(due, &[]).await).await? {
+    for id in node
+        .db
+        .read(async |tx| tx.all::<EndpointId>(due, &[]).await)
+        .await?
+    {
         settle(node, &id).await?;
     }
     Ok(())
@@ -25,7 +29,11 @@ pub async fn settle(node: Node, id: &EndpointId) -> Result<()> {
     let any_due = sql!("SELECT 1 FROM todos WHERE {DUE} AND endpoint_id || '' = $1 LIMIT 1");
     while node.db.lookup::<i64>(any_due, &[id]).await?.is_some() {
         let id = id.clone();
-        node.db.write(async move |tx| settle_in(node, tx, &Endpoint::hold(tx, &id, Lock::Shared).await?).await).await?;
+        node.db
+            .write(async move |tx| {
+                settle_in(node, tx, &Endpoint::hold(tx, &id, Lock::Shared).await?).await
+            })
+            .await?;
     }
     Ok(())
 }
@@ -34,7 +42,9 @@ pub async fn settle(node: Node, id: &EndpointId) -> Result<()> {
 pub(super) async fn settle_in(node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<()> {
     let due = sql!(
         "{}",
-        Todo::locking(&format!("{DUE} AND endpoint_id || '' = $1 ORDER BY ready_at, id LIMIT {BATCH} FOR UPDATE"))
+        Todo::locking(&format!(
+            "{DUE} AND endpoint_id || '' = $1 ORDER BY ready_at, id LIMIT {BATCH} FOR UPDATE"
+        ))
     );
     for (mut todo, now) in tx.all::<(Todo, Time)>(due, &[&endpoint.id]).await? {
         todo.life.settle(now, endpoint.terms.attempts_allowed());

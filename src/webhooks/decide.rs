@@ -65,7 +65,9 @@ pub struct Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.cause)?;
-        self.detail.iter().try_for_each(|detail| write!(f, ": {detail}"))
+        self.detail
+            .iter()
+            .try_for_each(|detail| write!(f, ": {detail}"))
     }
 }
 
@@ -91,7 +93,18 @@ json_columns!(Trace);
 impl Trace {
     pub(super) fn new(stage: Stage, action: Action, actor: Option<Actor>) -> Self {
         let (cause, rule_index, rule_id, rule_name, faults, once_key, outcome) = Default::default();
-        Self { stage, cause, rule_index, rule_id, rule_name, action, faults, once_key, actor, outcome }
+        Self {
+            stage,
+            cause,
+            rule_index,
+            rule_id,
+            rule_name,
+            action,
+            faults,
+            once_key,
+            actor,
+            outcome,
+        }
     }
 }
 
@@ -100,15 +113,23 @@ impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (action, actor) = (&self.action, self.actor.clone().unwrap_or_default());
         match (self.stage, &self.rule_id, self.faults.first()) {
-            _ if self.outcome == Some(Outcome::Ping) => f.write_str("a ping only tests the connection"),
+            _ if self.outcome == Some(Outcome::Ping) => {
+                f.write_str("a ping only tests the connection")
+            }
             (Stage::TrustGate, ..) if actor.sender_trusted == Some(true) => {
                 f.write_str("its author, or the author of its thread, is not trusted")
             }
             (Stage::TrustGate, ..) => {
-                write!(f, "{} is not trusted", actor.sender.as_deref().unwrap_or("an unnamed sender"))
+                write!(
+                    f,
+                    "{} is not trusted",
+                    actor.sender.as_deref().unwrap_or("an unnamed sender")
+                )
             }
             (_, _, Some(fault)) => write!(f, "rule {} failed ({fault})", fault.rule_id),
-            (Stage::Release, Some(rule), _) => write!(f, "released, and rule {rule} matched: {action}"),
+            (Stage::Release, Some(rule), _) => {
+                write!(f, "released, and rule {rule} matched: {action}")
+            }
             (Stage::Release, None, _) => write!(f, "released: {action}"),
             (_, Some(rule), _) => write!(f, "rule {rule} matched: {action}"),
             (_, None, _) => write!(f, "no rule matched: {action}"),
@@ -133,49 +154,122 @@ pub struct Ruling {
 }
 
 /// A release passes the gate, though the rules still see who is trusted.
-pub async fn judge(node: Node, webhook: &Webhook, facts: &Facts, release: Option<&Release>) -> Ruling {
-    let (actor, hold) = (facts.actor(webhook), Action { quarantine: true, ..Action::default() });
+pub async fn judge(
+    node: Node,
+    webhook: &Webhook,
+    facts: &Facts,
+    release: Option<&Release>,
+) -> Ruling {
+    let (actor, hold) = (
+        facts.actor(webhook),
+        Action {
+            quarantine: true,
+            ..Action::default()
+        },
+    );
     if facts.is_ping {
-        let trace = Trace::new(Stage::Default, Action { drop: true, ..Action::default() }, None);
-        return Ruling::bare(Trace { outcome: Some(Outcome::Ping), ..trace });
+        let trace = Trace::new(
+            Stage::Default,
+            Action {
+                drop: true,
+                ..Action::default()
+            },
+            None,
+        );
+        return Ruling::bare(Trace {
+            outcome: Some(Outcome::Ping),
+            ..trace
+        });
     }
     let by_rule = |stage, index: usize, action| {
         let rule = &webhook.rules.rules[index];
         let trace = Trace::new(stage, action, actor.clone());
-        Trace { rule_index: Some(index), rule_id: Some(rule.id.clone()), rule_name: rule.name.clone(), ..trace }
+        Trace {
+            rule_index: Some(index),
+            rule_id: Some(rule.id.clone()),
+            rule_name: rule.name.clone(),
+            ..trace
+        }
     };
     let mut trace = match first_match(node, webhook, facts, release).await {
-        Verdict::Matched(index) => by_rule(Stage::Rule, index, webhook.rules.rules[index].action.clone()),
+        Verdict::Matched(index) => by_rule(
+            Stage::Rule,
+            index,
+            webhook.rules.rules[index].action.clone(),
+        ),
         Verdict::NoMatch => {
-            let action = webhook.rules.default_action.clone().unwrap_or_else(|| Action::to(&webhook.target_queue));
-            Trace { cause: Some("no_match_default".into()), ..Trace::new(Stage::Default, action, actor.clone()) }
+            let action = webhook
+                .rules
+                .default_action
+                .clone()
+                .unwrap_or_else(|| Action::to(&webhook.target_queue));
+            Trace {
+                cause: Some("no_match_default".into()),
+                ..Trace::new(Stage::Default, action, actor.clone())
+            }
         }
-        Verdict::Fault { rule_index, cause, detail } => {
-            let faults = vec![Fault { rule_index, rule_id: webhook.rules.rules[rule_index].id.clone(), cause, detail }];
-            Trace { cause: Some(cause.to_string()), faults, ..by_rule(Stage::Fault, rule_index, hold.clone()) }
+        Verdict::Fault {
+            rule_index,
+            cause,
+            detail,
+        } => {
+            let faults = vec![Fault {
+                rule_index,
+                rule_id: webhook.rules.rules[rule_index].id.clone(),
+                cause,
+                detail,
+            }];
+            Trace {
+                cause: Some(cause.to_string()),
+                faults,
+                ..by_rule(Stage::Fault, rule_index, hold.clone())
+            }
         }
     };
     if release.is_some() && trace.stage != Stage::Fault {
         (trace.stage, trace.cause) = (Stage::Release, None);
     }
     let ruling = Ruling::of(webhook, facts, trace);
-    let is_stranger = actor.as_ref().is_some_and(|actor| actor.trusted != Some(true));
+    let is_stranger = actor
+        .as_ref()
+        .is_some_and(|actor| actor.trusted != Some(true));
     if !is_stranger || release.is_some() || ruling.trace.action.drop {
         return ruling;
     }
-    let trace =
-        Trace { cause: Some(HoldReason::UntrustedActor.to_string()), ..Trace::new(Stage::TrustGate, hold, actor) };
-    Ruling { overridden: Some(Box::new(ruling)), ..Ruling::bare(trace) }
+    let trace = Trace {
+        cause: Some(HoldReason::UntrustedActor.to_string()),
+        ..Trace::new(Stage::TrustGate, hold, actor)
+    };
+    Ruling {
+        overridden: Some(Box::new(ruling)),
+        ..Ruling::bare(trace)
+    }
 }
 
-async fn first_match(node: Node, webhook: &Webhook, facts: &Facts, release: Option<&Release>) -> Verdict {
+async fn first_match(
+    node: Node,
+    webhook: &Webhook,
+    facts: &Facts,
+    release: Option<&Release>,
+) -> Verdict {
     if webhook.rules.rules.is_empty() {
         return Verdict::NoMatch;
     }
     let input = json::text(&facts.envelope(webhook, release));
-    let verdict = node.rules.first_match(&webhook.owner_id, &webhook.rules.program(), input.as_bytes()).await;
+    let verdict = node
+        .rules
+        .first_match(
+            &webhook.owner_id,
+            &webhook.rules.program(),
+            input.as_bytes(),
+        )
+        .await;
     // A held delivery can be released later. A refused one is gone, since forges do not retry.
-    verdict.unwrap_or_else(|e| Verdict::Fault { rule_index: 0, cause: FaultCause::Error, detail: Some(e.message) })
+    verdict.unwrap_or_else(|e| Verdict::Fault {
+        rule_index: 0,
+        cause: FaultCause::Error,
+        detail: Some(e.message),
+    })
 }
 
 #[skip_serializing_none]
@@ -201,25 +295,47 @@ pub struct Decided {
 impl Action {
     /// The targets that get a todo.
     pub(super) fn takers<'a>(&self, targets: &'a [Endpoint]) -> Vec<&'a Endpoint> {
-        let Some(queue) = &self.queue else { return Vec::new() };
-        let able = targets.iter().filter(|t| t.is_active() && t.terms.has_queue(queue) && self.admits(&t.id));
-        able.take(if self.exclusive { 1 } else { usize::MAX }).collect()
+        let Some(queue) = &self.queue else {
+            return Vec::new();
+        };
+        let able = targets
+            .iter()
+            .filter(|t| t.is_active() && t.terms.has_queue(queue) && self.admits(&t.id));
+        able.take(if self.exclusive { 1 } else { usize::MAX })
+            .collect()
     }
 }
 
 impl Ruling {
     pub fn bare(trace: Trace) -> Self {
-        Self { trace, once_hash: None, work_order: None, overridden: None }
+        Self {
+            trace,
+            once_hash: None,
+            work_order: None,
+            overridden: None,
+        }
     }
 
     fn of(webhook: &Webhook, facts: &Facts, mut trace: Trace) -> Self {
-        let subject = facts.issue.as_ref().map(|issue| &issue.key).or_else(|| facts.artifact.as_ref()?.handle.as_ref());
-        let once = trace.action.queue.as_ref().zip(subject).filter(|_| trace.action.once);
+        let subject = facts
+            .issue
+            .as_ref()
+            .map(|issue| &issue.key)
+            .or_else(|| facts.artifact.as_ref()?.handle.as_ref());
+        let once = trace
+            .action
+            .queue
+            .as_ref()
+            .zip(subject)
+            .filter(|_| trace.action.once);
         let once_key = once.map(|(queue, subject)| format!("{queue} {subject}"));
         trace.once_key = once_key.as_deref().map(|key| one_line(key, 400));
         Self {
             once_hash: once_key.map(|key| sha256(format!("{} {key}", webhook.id))),
-            work_order: trace.action.work_order.then(|| work_order(webhook, facts, &trace)),
+            work_order: trace
+                .action
+                .work_order
+                .then(|| work_order(webhook, facts, &trace)),
             ..Self::bare(trace)
         }
     }
@@ -235,7 +351,9 @@ impl Ruling {
             Stage::Fault => (Disposition::Faulted, Some(HoldReason::RuleFault)),
             Stage::TrustGate => (Disposition::Quarantined, Some(HoldReason::UntrustedActor)),
             _ if self.trace.action.drop => (Disposition::Dropped, None),
-            _ if self.trace.action.quarantine => (Disposition::Quarantined, Some(HoldReason::RuleAction)),
+            _ if self.trace.action.quarantine => {
+                (Disposition::Quarantined, Some(HoldReason::RuleAction))
+            }
             _ if !has_taker => (Disposition::Quarantined, Some(HoldReason::Unroutable)),
             _ => (Disposition::Routed, None),
         }
@@ -243,7 +361,11 @@ impl Ruling {
 
     pub fn decide(&self, targets: &[Endpoint]) -> Decided {
         let (mut trace, action) = (self.trace.clone(), &self.trace.action);
-        let endpoints: Vec<_> = action.takers(targets).into_iter().map(|taker| taker.id.clone()).collect();
+        let endpoints: Vec<_> = action
+            .takers(targets)
+            .into_iter()
+            .map(|taker| taker.id.clone())
+            .collect();
         let (disposition, reason) = self.disposition(!endpoints.is_empty());
         if reason == Some(HoldReason::Unroutable) {
             trace.outcome = Some(Outcome::Unroutable);
@@ -264,12 +386,16 @@ impl Ruling {
 
 fn work_order(webhook: &Webhook, facts: &Facts, trace: &Trace) -> Value {
     let present = |mut object: Value| {
-        object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        object
+            .as_object_mut()
+            .into_iter()
+            .for_each(|fields| fields.retain(|_, value| !value.is_null()));
         object
     };
     let issue = facts.issue.as_ref().map(|issue| ("issue", json!(issue)));
-    let subject =
-        issue.or_else(|| Some(("cairn_artifact", json!(facts.artifact.as_ref()?)))).map(|(kind, mut subject)| {
+    let subject = issue
+        .or_else(|| Some(("cairn_artifact", json!(facts.artifact.as_ref()?))))
+        .map(|(kind, mut subject)| {
             subject["type"] = kind.into();
             if let Some(fields) = subject.as_object_mut() {
                 fields.retain(|_, value| json::text(value).len() <= LARGEST_SUBJECT_FIELD);

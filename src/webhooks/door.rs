@@ -43,24 +43,49 @@ async fn look_behind(tx: &Tx, token: &Secret) -> Result<Option<(Endpoint, Undeco
         Endpoint::COLUMNS,
         Webhook::COLUMNS
     );
-    let found: Option<(Option<Time>, Endpoint, _)> = tx.optional(by_token, &[&token.hash()]).await?;
-    Ok(found.filter(|(end, own, _)| end.is_none_or(|end| end > own.now)).map(|(_, own, row)| (own, row)))
+    let found: Option<(Option<Time>, Endpoint, _)> =
+        tx.optional(by_token, &[&token.hash()]).await?;
+    Ok(found
+        .filter(|(end, own, _)| end.is_none_or(|end| end > own.now))
+        .map(|(_, own, row)| (own, row)))
 }
 
 impl Door {
     pub async fn open(node: Node, token: Secret) -> Result<Self> {
-        let found = node.db.probe(async |tx| look_behind(tx, &token).await).await?;
-        let (own, row) =
-            found.ok_or_else(|| Error::not_found("no webhook has this URL; check it with the operator"))?;
+        let found = node
+            .db
+            .probe(async |tx| look_behind(tx, &token).await)
+            .await?;
+        let (own, row) = found.ok_or_else(|| {
+            Error::not_found("no webhook has this URL; check it with the operator")
+        })?;
         let (webhook, sealed_secret, routes): (_, _, Option<String>) = row.decode()?;
-        let routes = routes.iter().flat_map(|ids| ids.split(' ')).map(|id| id.to_owned().into());
-        let behind = Behind { webhook, targets: [own.id].into_iter().chain(routes).collect(), sealed_secret, row };
-        Ok(Self { behind: Arc::new(behind), token, is_guess: false, now: own.now })
+        let routes = routes
+            .iter()
+            .flat_map(|ids| ids.split(' '))
+            .map(|id| id.to_owned().into());
+        let behind = Behind {
+            webhook,
+            targets: [own.id].into_iter().chain(routes).collect(),
+            sealed_secret,
+            row,
+        };
+        Ok(Self {
+            behind: Arc::new(behind),
+            token,
+            is_guess: false,
+            now: own.now,
+        })
     }
 
     /// The door as it was for the last delivery that came through it. Only `receive` can make use of it.
     pub fn guess(token: &Secret) -> Option<Self> {
-        GUESSES.get(token).map(|(behind, now)| Self { behind, token: token.clone(), is_guess: true, now })
+        GUESSES.get(token).map(|(behind, now)| Self {
+            behind,
+            token: token.clone(),
+            is_guess: true,
+            now,
+        })
     }
 
     /// The targets under their shared locks, active or not; `None` if the door is no longer as this has it.
@@ -68,12 +93,19 @@ impl Door {
         Endpoint::lock_all(tx, self.targets(), Lock::Shared);
         let routed = try_join_all(self.targets()[1..].iter().map(|id| Endpoint::load(tx, id)));
         let (found, routed) = try_join(look_behind(tx, &self.token), routed).await?;
-        let same = found.filter(|(own, row)| *row == self.behind.row && (!self.is_guess || clocks_agree(own.now)));
+        let same = found.filter(|(own, row)| {
+            *row == self.behind.row && (!self.is_guess || clocks_agree(own.now))
+        });
         Ok(same.map(|(own, _)| [own].into_iter().chain(routed).collect()))
     }
 
     pub(super) fn remember(&self) {
-        GUESSES.keep(&self.token, self.behind.clone(), 2 * self.behind.row.size(), self.now);
+        GUESSES.keep(
+            &self.token,
+            self.behind.clone(),
+            2 * self.behind.row.size(),
+            self.now,
+        );
     }
 
     pub(super) async fn reopen(&mut self, node: Node) -> Result<()> {
@@ -101,7 +133,8 @@ impl Door {
     /// Counts a refusal for the operator to see. One at a door that has turned out to be gone is nobody's.
     pub fn note_refusal(&self, node: Node, error: &Error) {
         if error.code != Code::NotFound {
-            node.tally.add(Stat::Rejected, self.id(), &error.code.to_string(), self.now);
+            node.tally
+                .add(Stat::Rejected, self.id(), &error.code.to_string(), self.now);
         }
     }
 

@@ -35,19 +35,32 @@ pub async fn run(node: Node, old: &Webhook, rules: &RuleSet) -> Result<DryRun> {
         Event::COLUMNS
     );
     let id = old.id.clone();
-    let recent =
-        async move |tx: &Tx| Ok((tx.all::<Event>(newest_trusted, &[&id]).await?, routes::targets(tx, &id).await?));
+    let recent = async move |tx: &Tx| {
+        Ok((
+            tx.all::<Event>(newest_trusted, &[&id]).await?,
+            routes::targets(tx, &id).await?,
+        ))
+    };
     let (events, targets) = node.db.read(recent).await?;
 
-    let new = Webhook { rules: rules.clone(), ..old.clone() };
-    let (mut tried, mut idle) = (DryRun::default(), Vec::from_iter(rules.rules.iter().map(|rule| rule.id.as_str())));
+    let new = Webhook {
+        rules: rules.clone(),
+        ..old.clone()
+    };
+    let (mut tried, mut idle) = (
+        DryRun::default(),
+        Vec::from_iter(rules.rules.iter().map(|rule| rule.id.as_str())),
+    );
     for event in events {
         let facts = match Facts::stored(node, old.source, &event).await {
             Err(pruned) if pruned.code == Code::NotFound => continue,
             Ok(facts) if facts.is_ping => continue,
             facts => facts?,
         };
-        let Decided { decision, trace } = judge(node, &new, &facts, None).await.past_gate().decide(&targets);
+        let Decided { decision, trace } = judge(node, &new, &facts, None)
+            .await
+            .past_gate()
+            .decide(&targets);
         if let Some(fault) = &decision.fault {
             return Err(Error::invalid(format!(
                 "{} fails on event {} ({fault}); nothing was saved. Guard what may be missing with ? or //",
@@ -58,12 +71,21 @@ pub async fn run(node: Node, old: &Webhook, rules: &RuleSet) -> Result<DryRun> {
         idle.retain(|id| trace.rule_id.as_deref() != Some(id));
         tried.checked += 1;
         if old.rules != new.rules
-            && judge(node, old, &facts, None).await.past_gate().decide(&targets).decision != decision
+            && judge(node, old, &facts, None)
+                .await
+                .past_gate()
+                .decide(&targets)
+                .decision
+                != decision
         {
             tried.changed += 1;
         }
     }
-    tried.warning = (tried.checked > 0 && !idle.is_empty())
-        .then(|| format!("These rules matched no recent delivery: {}.", idle.join(", ")));
+    tried.warning = (tried.checked > 0 && !idle.is_empty()).then(|| {
+        format!(
+            "These rules matched no recent delivery: {}.",
+            idle.join(", ")
+        )
+    });
     Ok(tried)
 }

@@ -51,7 +51,13 @@ pub struct Envelope<'a> {
 
 impl Facts {
     /// `delivery` holds the outline of `payload`, and `headers` are its headers as they are stored.
-    pub fn new(source: Source, delivery: &Delivery, headers: Headers, payload: Payload, size: usize) -> Self {
+    pub fn new(
+        source: Source,
+        delivery: &Delivery,
+        headers: Headers,
+        payload: Payload,
+        size: usize,
+    ) -> Self {
         Self {
             identity: source.identify(delivery),
             issue: source.issue(delivery),
@@ -67,12 +73,18 @@ impl Facts {
 
     /// From headers that have been redacted. It parses `body`, so call it inside [`Bulk::work`].
     pub fn of(source: Source, headers: Headers, body: &[u8]) -> Self {
-        let sent: HeaderMap =
-            headers.iter().filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?))).collect();
+        let sent: HeaderMap = headers
+            .iter()
+            .filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)))
+            .collect();
         let payload = Payload::read(body, headers.get("content-type").map(String::as_str));
         Self::new(
             source,
-            &Delivery { headers: &sent, raw: body, payload: &payload.outline() },
+            &Delivery {
+                headers: &sent,
+                raw: body,
+                payload: &payload.outline(),
+            },
             headers,
             payload,
             body.len(),
@@ -80,8 +92,17 @@ impl Facts {
     }
 
     pub async fn stored(node: Node, source: Source, event: &Event) -> Result<Self> {
-        let Body { headers, bytes, room, .. } = Body::read(node, &event.owner_id, event.id, event.payload_size).await?;
-        Bulk::work(bytes.len(), move || Self { _room: room, ..Self::of(source, headers, &bytes) }).await
+        let Body {
+            headers,
+            bytes,
+            room,
+            ..
+        } = Body::read(node, &event.owner_id, event.id, event.payload_size).await?;
+        Bulk::work(bytes.len(), move || Self {
+            _room: room,
+            ..Self::of(source, headers, &bytes)
+        })
+        .await
     }
 
     /// `None` on a source that has no trust gate.
@@ -89,7 +110,11 @@ impl Facts {
         Some(webhook.trust.as_ref()?.assess(self.actors.as_ref()?))
     }
 
-    pub fn envelope<'a>(&'a self, webhook: &'a Webhook, release: Option<&'a Release>) -> Envelope<'a> {
+    pub fn envelope<'a>(
+        &'a self,
+        webhook: &'a Webhook,
+        release: Option<&'a Release>,
+    ) -> Envelope<'a> {
         Envelope {
             source: webhook.source,
             kind: self.identity.kind.as_deref(),

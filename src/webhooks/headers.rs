@@ -11,9 +11,17 @@ pub const REDACTED: &str = "«redacted»";
 
 fn is_secret(name: &str) -> bool {
     matches!(name, "cookie" | "set-cookie")
-        || ["signature", "token", "secret", "api-key", "api_key", "apikey", "auth"]
-            .iter()
-            .any(|word| name.contains(word))
+        || [
+            "signature",
+            "token",
+            "secret",
+            "api-key",
+            "api_key",
+            "apikey",
+            "auth",
+        ]
+        .iter()
+        .any(|word| name.contains(word))
 }
 
 pub fn redact(headers: &HeaderMap, ingest_token: Option<&Secret>) -> Headers {
@@ -24,13 +32,31 @@ pub fn redact(headers: &HeaderMap, ingest_token: Option<&Secret>) -> Headers {
         false => found[0].to_owned(),
     };
     let value = |name: &str| {
-        let values: Vec<_> =
-            headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
-        let value = PARAMETER.replace_all(&values.join(", "), parameter).into_owned();
-        ingest_token.iter().fold(value, |value, token| value.replace(token.expose(), REDACTED))
+        let values: Vec<_> = headers
+            .get_all(name)
+            .iter()
+            .map(|value| String::from_utf8_lossy(value.as_bytes()))
+            .collect();
+        let value = PARAMETER
+            .replace_all(&values.join(", "), parameter)
+            .into_owned();
+        ingest_token.iter().fold(value, |value, token| {
+            value.replace(token.expose(), REDACTED)
+        })
     };
     let names = headers.keys().map(|name| name.as_str());
-    names.map(|name| (name.into(), if is_secret(name) { REDACTED.into() } else { value(name) })).collect()
+    names
+        .map(|name| {
+            (
+                name.into(),
+                if is_secret(name) {
+                    REDACTED.into()
+                } else {
+                    value(name)
+                },
+            )
+        })
+        .collect()
 }
 
 #[cfg(test)]
@@ -43,11 +69,17 @@ mod tests {
             ("Authorization", "Bearer abc"),
             ("X-Hub-Signature-256", "sha256=abc"),
             ("Cookie", "a=b"),
-            ("X-Original-Uri", "/webhooks/w/0123abcd?page=2&Access_Token=abc"),
+            (
+                "X-Original-Uri",
+                "/webhooks/w/0123abcd?page=2&Access_Token=abc",
+            ),
             ("Via", "a"),
             ("Via", "b"),
         ];
-        let headers = sent.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
+        let headers = sent
+            .iter()
+            .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+            .collect();
         assert_eq!(
             serde_json::json!(redact(&headers, Some(&"0123abcd".to_owned().into()))),
             serde_json::json!({

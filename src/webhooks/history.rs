@@ -101,7 +101,11 @@ pub struct EventPage {
     pub next_cursor: Option<String>,
 }
 
-pub async fn list_webhook_events(node: Node, reader: impl Reader, args: ListEvents) -> Result<EventPage> {
+pub async fn list_webhook_events(
+    node: Node,
+    reader: impl Reader,
+    args: ListEvents,
+) -> Result<EventPage> {
     fn newest(whose: &str) -> String {
         format!(
             "SELECT {} FROM events WHERE {whose} AND id < $3 AND id > $4 AND received_at >= $5
@@ -112,33 +116,67 @@ pub async fn list_webhook_events(node: Node, reader: impl Reader, args: ListEven
             Event::COLUMNS
         )
     }
-    let given = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-    let [provider, kind, webhook, since] = [args.provider, args.event_type, args.webhook_id, args.since].map(given);
-    let (limit, before) = (page::limit(args.limit), page::numeric_cursor(args.cursor.as_deref())?);
+    let given = |text: Option<String>| {
+        text.map(|text| text.trim().to_owned())
+            .filter(|text| !text.is_empty())
+    };
+    let [provider, kind, webhook, since] =
+        [args.provider, args.event_type, args.webhook_id, args.since].map(given);
+    let (limit, before) = (
+        page::limit(args.limit),
+        page::numeric_cursor(args.cursor.as_deref())?,
+    );
     let query = match webhook {
         Some(_) => sql!("{}", newest("owner_id || '' = $1 AND webhook_id = $2")),
         None => sql!("{}", newest("owner_id = $1 AND CAST($2 AS TEXT) IS NULL")),
     };
-    let source =
-        provider.map(|name| name.parse().map_or(name.to_ascii_lowercase(), |source: Source| source.to_string()));
+    let source = provider.map(|name| {
+        name.parse()
+            .map_or(name.to_ascii_lowercase(), |source: Source| {
+                source.to_string()
+            })
+    });
     let (owner, disposition) = (reader.events_of().clone(), args.disposition);
     let list = async move |tx: &Tx| {
         let (after, from) = start(since.as_deref(), tx.now().await?)?;
-        tx.all(query, &[&owner, &webhook, &before, &after, &from, &source, &kind, &disposition, &(limit + 1)]).await
+        tx.all(
+            query,
+            &[
+                &owner,
+                &webhook,
+                &before,
+                &after,
+                &from,
+                &source,
+                &kind,
+                &disposition,
+                &(limit + 1),
+            ],
+        )
+        .await
     };
     let mut events: Vec<Event> = node.db.read(list).await?;
     let next_cursor = page::cut(&mut events, limit, |event| event.id.to_string());
-    Ok(EventPage { events: events.into_iter().map(EventRow::from).collect(), next_cursor })
+    Ok(EventPage {
+        events: events.into_iter().map(EventRow::from).collect(),
+        next_cursor,
+    })
 }
 
 /// The id after which, and the time from which, a list starts. A bare number is an id.
 fn start(since: Option<&str>, now: Time) -> Result<(EventId, Time)> {
-    let Some(text) = since else { return Ok((0, Time(0))) };
+    let Some(text) = since else {
+        return Ok((0, Time(0)));
+    };
     if let Ok(id) = text.parse() {
         return Ok((id, Time(0)));
     }
-    let instant = text.parse::<jiff::Timestamp>().or_else(|_| format!("{text}T00:00Z").parse());
-    let from = instant.map(Time::from).or_else(|_| text.parse::<Span>().map(|span| now - span));
+    let instant = text
+        .parse::<jiff::Timestamp>()
+        .or_else(|_| format!("{text}T00:00Z").parse());
+    let from = instant
+        .map(Time::from)
+        .or_else(|_| text.parse::<Span>().map(|span| now - span));
     from.map(|from| (0, from)).map_err(|_| {
         Error::invalid(format!(
             "since: {} is not understood; write an event's id, 2h, 2026-01-31 or 2026-01-31T09:00:00Z",
@@ -180,22 +218,47 @@ pub struct EventDetail {
     _room: Room,
 }
 
-pub async fn get_webhook_event(node: Node, reader: impl Reader, GetEvent { id }: GetEvent) -> Result<EventDetail> {
+pub async fn get_webhook_event(
+    node: Node,
+    reader: impl Reader,
+    GetEvent { id }: GetEvent,
+) -> Result<EventDetail> {
     let owner = reader.events_of().clone();
     let find = async move |tx: &Tx| {
         let event = Event::find(tx, &owner, id).await?;
-        let held = tx.optional("SELECT reason FROM holds WHERE event_id = $1", &[&id]).await?;
+        let held = tx
+            .optional("SELECT reason FROM holds WHERE event_id = $1", &[&id])
+            .await?;
         let mut todos = Vec::new();
         for Todo { head, life, .. } in Todo::of_event(tx, id).await? {
             let endpoint = Endpoint::load(tx, &head.endpoint_id).await?.slug;
-            todos.push(EventTodo { id: head.id, endpoint, queue: head.queue, state: life.state.into() });
+            todos.push(EventTodo {
+                id: head.id,
+                endpoint,
+                queue: head.queue,
+                state: life.state.into(),
+            });
         }
         Ok((event, held, todos))
     };
     let (event, held, todos) = node.db.read(find).await?;
-    let Body { headers, bytes, room, .. } = Body::read(node, reader.payer(), id, event.payload_size).await?;
-    let payload = Bulk::work(bytes.len(), move || String::from_utf8_lossy(&bytes).into_owned()).await?;
-    let Event { verify_detail, external_id, content_type, source_ip, .. } = event.clone();
+    let Body {
+        headers,
+        bytes,
+        room,
+        ..
+    } = Body::read(node, reader.payer(), id, event.payload_size).await?;
+    let payload = Bulk::work(bytes.len(), move || {
+        String::from_utf8_lossy(&bytes).into_owned()
+    })
+    .await?;
+    let Event {
+        verify_detail,
+        external_id,
+        content_type,
+        source_ip,
+        ..
+    } = event.clone();
     let event = event.into();
     Ok(EventDetail {
         event,

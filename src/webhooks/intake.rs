@@ -74,7 +74,10 @@ impl Answer {
         trace: &Trace,
         todos: Vec<Placed>,
     ) -> Self {
-        let (id, queue) = todos.first().map(|first| (first.id.clone(), first.queue.clone())).unzip();
+        let (id, queue) = todos
+            .first()
+            .map(|first| (first.id.clone(), first.queue.clone()))
+            .unzip();
         let repeat = trace.outcome == Some(Outcome::Repeat);
         Self {
             event_id,
@@ -111,32 +114,60 @@ pub async fn receive(node: Node, door: &mut Door, arrival: Arrival) -> Result<Re
             other => return other,
         }
     }
-    Err(Code::Unavailable.because("this webhook is being changed without pause; send the delivery again shortly"))
+    Err(Code::Unavailable
+        .because("this webhook is being changed without pause; send the delivery again shortly"))
 }
 
 /// With `charge`, the delivery counts against the rate limit once it is verified. A conflict means that the door is no
 /// longer as it was read.
 async fn attempt(node: Node, door: &Door, arrival: &Arc<Arrival>, charge: bool) -> Result<Receipt> {
     let (reading, storing, arrival) = (door.clone(), door.clone(), arrival.clone());
-    let (facts, event, duplicates) =
-        match Bulk::work(arrival.body.len(), move || read(node, &reading, &arrival, charge)).await?? {
-            Receipt::Taken(read) => read,
-            Receipt::Handshake(echo) => return Ok(Receipt::Handshake(echo)),
-        };
-    let work = Work::new(door.source(), &facts, judge(node, door.webhook(), &facts, None).await);
+    let (facts, event, duplicates) = match Bulk::work(arrival.body.len(), move || {
+        read(node, &reading, &arrival, charge)
+    })
+    .await??
+    {
+        Receipt::Taken(read) => read,
+        Receipt::Handshake(echo) => return Ok(Receipt::Handshake(echo)),
+    };
+    let work = Work::new(
+        door.source(),
+        &facts,
+        judge(node, door.webhook(), &facts, None).await,
+    );
     drop(facts);
     // A waiting claim that lines up behind this job can share its commit.
     let wakes_early = node.db.keeps_order() && work.ruling.trace.action.queue.is_some();
-    let forewarn = async { door.targets().iter().filter(|_| wakes_early).for_each(|id| node.hub.forewarn(id)) };
+    let forewarn = async {
+        door.targets()
+            .iter()
+            .filter(|_| wakes_early)
+            .for_each(|id| node.hub.forewarn(id))
+    };
     let job = async move |tx: &Tx| store(node, tx, &storing, event, &duplicates, &work).await;
-    join(node.db.write(job), forewarn).await.0.map(Receipt::Taken)
+    join(node.db.write(job), forewarn)
+        .await
+        .0
+        .map(Receipt::Taken)
 }
 
-fn read(node: Node, door: &Door, arrival: &Arrival, charge: bool) -> Result<Receipt<(Facts, NewEvent, Duplicates)>> {
-    let (webhook, headers) = (door.webhook(), headers::redact(&arrival.headers, Some(&door.token)));
+fn read(
+    node: Node,
+    door: &Door,
+    arrival: &Arrival,
+    charge: bool,
+) -> Result<Receipt<(Facts, NewEvent, Duplicates)>> {
+    let (webhook, headers) = (
+        door.webhook(),
+        headers::redact(&arrival.headers, Some(&door.token)),
+    );
     let content_type = headers.get("content-type").cloned();
     let payload = Payload::read(&arrival.body, content_type.as_deref());
-    let delivery = Delivery { headers: &arrival.headers, raw: &arrival.raw, payload: &payload.outline() };
+    let delivery = Delivery {
+        headers: &arrival.headers,
+        raw: &arrival.raw,
+        payload: &payload.outline(),
+    };
     let handshake = webhook.source.handshake(&delivery);
     if handshake == Some(Handshake::Empty) {
         return Ok(Receipt::Handshake(None));
@@ -148,11 +179,21 @@ fn read(node: Node, door: &Door, arrival: &Arrival, charge: bool) -> Result<Rece
     if let Some(Handshake::Challenge(words)) = handshake {
         return Ok(Receipt::Handshake(Some(words)));
     }
-    let facts = Facts::new(webhook.source, &delivery, headers.clone(), payload, arrival.body.len());
+    let facts = Facts::new(
+        webhook.source,
+        &delivery,
+        headers.clone(),
+        payload,
+        arrival.body.len(),
+    );
     let identity = facts.identity.clone();
     let duplicates = match &identity.delivery_id {
         Some(id) => Duplicates::Ever(sha256(format!("{} id {id}", webhook.id))),
-        None => Duplicates::WhileLive(sha256(format!("{} body {}", webhook.id, hex::encode(sha256(&arrival.body))))),
+        None => Duplicates::WhileLive(sha256(format!(
+            "{} body {}",
+            webhook.id,
+            hex::encode(sha256(&arrival.body))
+        ))),
     };
     let event = NewEvent {
         owner_id: webhook.owner_id.clone(),
@@ -187,13 +228,20 @@ async fn store(
     (event.disposition, event.routing) = (assumed, Some(json::value(&work.ruling.trace)));
     let (targets, admission) = try_join(door.hold(tx), admit(tx, &event, duplicates)).await?;
     let targets = targets.ok_or_else(|| Error::conflict("the webhook has changed"))?;
-    let gone = || Code::Gone.because("no live endpoint is left to take this delivery; tell the operator");
-    let first = targets.iter().find(|target| target.is_active()).ok_or_else(gone)?;
+    let gone =
+        || Code::Gone.because("no live endpoint is left to take this delivery; tell the operator");
+    let first = targets
+        .iter()
+        .find(|target| target.is_active())
+        .ok_or_else(gone)?;
     // A guess is charged only now, or an old URL could spend the allowance of the new one.
     if door.is_guess {
         node.rates.deliveries.check(webhook)?;
     }
-    let Decided { decision, mut trace } = work.ruling.decide(&targets);
+    let Decided {
+        decision,
+        mut trace,
+    } = work.ruling.decide(&targets);
     let count = |stat, name: String| {
         let (webhook, now) = (webhook.clone(), first.now);
         tx.after_commit(move || node.tally.add(stat, &webhook, &name, now));
@@ -203,9 +251,24 @@ async fn store(
         Admission::New(id) => id,
         Admission::Duplicate(id) => {
             count(Stat::Delivered, "duplicate".into());
-            let (disposition, trace) = tx.one("SELECT disposition, routing FROM events WHERE id = $1", &[&id]).await?;
-            let todos = Todo::of_event(tx, id).await?.into_iter().map(|todo| Placed::of(todo, false)).collect();
-            return Ok(Answer::new(id, event.trust_mode, disposition, &trace, todos));
+            let (disposition, trace) = tx
+                .one(
+                    "SELECT disposition, routing FROM events WHERE id = $1",
+                    &[&id],
+                )
+                .await?;
+            let todos = Todo::of_event(tx, id)
+                .await?
+                .into_iter()
+                .map(|todo| Placed::of(todo, false))
+                .collect();
+            return Ok(Answer::new(
+                id,
+                event.trust_mode,
+                disposition,
+                &trace,
+                todos,
+            ));
         }
     };
     let (mut todos, mut disposition) = (Vec::new(), decision.disposition);
@@ -221,7 +284,14 @@ async fn store(
         amend(tx, id, disposition, &trace).await?;
     }
     let answer = Answer::new(id, event.trust_mode, disposition, &trace, todos);
-    count(Stat::Delivered, if answer.repeat { "repeat".into() } else { disposition.to_string() });
+    count(
+        Stat::Delivered,
+        if answer.repeat {
+            "repeat".into()
+        } else {
+            disposition.to_string()
+        },
+    );
     match (decision.fault, trace.rule_id) {
         (Some(fault), _) => count(Stat::Faulted, fault.cause.to_string()),
         (None, Some(rule)) => count(Stat::Matched, rule),

@@ -53,15 +53,29 @@ pub struct Revealed {
 
 pub async fn create_webhook(node: Node, permit: Permit, args: CreateWebhook) -> Result<Revealed> {
     let source = args.source_type;
-    let trust = args.trusted_actors.map(|trust| trust.checked(source)).transpose()?;
-    let brought = args.signing_secret.map(|secret| checked_secret(source, &secret)).transpose()?;
+    let trust = args
+        .trusted_actors
+        .map(|trust| trust.checked(source))
+        .transpose()?;
+    let brought = args
+        .signing_secret
+        .map(|secret| checked_secret(source, &secret))
+        .transpose()?;
     let create = async move |tx: &Tx| {
         let permit = permit.hold(tx, Lock::Exclusive).await?;
         let (endpoint, by_lane) = (permit.endpoint(), permit.caller().is_some());
         endpoint.require_active()?;
         let queue = endpoint.queue(args.target_queue.as_deref())?;
         if args.if_absent
-            && let Some(id) = as_asked(node, tx, endpoint, (source, &queue), trust.as_ref(), brought.as_ref()).await?
+            && let Some(id) = as_asked(
+                node,
+                tx,
+                endpoint,
+                (source, &queue),
+                trust.as_ref(),
+                brought.as_ref(),
+            )
+            .await?
         {
             return Ok(Revealed {
                 webhook: WebhookRow::load(node, tx, &id).await?,
@@ -72,15 +86,23 @@ pub async fn create_webhook(node: Node, permit: Permit, args: CreateWebhook) -> 
         if by_lane {
             check_ceiling(tx, endpoint, source).await?;
         }
-        let mut webhook =
-            Webhook::new(WebhookId::mint(), endpoint.owner_id.clone(), endpoint.id.clone(), source, queue);
+        let mut webhook = Webhook::new(
+            WebhookId::mint(),
+            endpoint.owner_id.clone(),
+            endpoint.id.clone(),
+            source,
+            queue,
+        );
         webhook.trust = trust.or(webhook.trust);
         if brought.is_some() {
             webhook.secret_origin = Origin::Provider;
         }
         insert(tx, &webhook, &permit.actor(), by_lane).await?;
         let revealed = new_key(node, tx, &webhook, brought).await?;
-        Entry::new(&permit, Verb::CreateWebhook).after(&described(&webhook)).record(tx).await?;
+        Entry::new(&permit, Verb::CreateWebhook)
+            .after(&described(&webhook))
+            .record(tx)
+            .await?;
         Ok(revealed)
     };
     node.db.write(create).await
@@ -105,14 +127,26 @@ async fn as_asked(
         "SELECT {} FROM webhooks WHERE endpoint_id = $1 AND source = $2 AND target_queue = $3 ORDER BY id LIMIT 1",
         Webhook::COLUMNS
     );
-    let Some(found) = tx.optional::<Webhook>(alike, &[&endpoint.id, &source, &queue]).await? else { return Ok(None) };
+    let Some(found) = tx
+        .optional::<Webhook>(alike, &[&endpoint.id, &source, &queue])
+        .await?
+    else {
+        return Ok(None);
+    };
     let id = found.id;
-    if let Some((has, _)) = found.trust.as_ref().zip(trust).filter(|(has, asked)| !has.covers(asked)) {
+    if let Some((has, _)) = found
+        .trust
+        .as_ref()
+        .zip(trust)
+        .filter(|(has, asked)| !has.covers(asked))
+    {
         return Err(Error::conflict(format!(
             "{id} exists but trusts {has}; change that with `switchboard webhook trust {id}`"
         )));
     }
-    if secret.is_some() && secret.map(Secret::hash) != current_secret(node, tx, &id).await?.map(|has| has.hash()) {
+    if secret.is_some()
+        && secret.map(Secret::hash) != current_secret(node, tx, &id).await?.map(|has| has.hash())
+    {
         return Err(Error::conflict(format!(
             "{id} exists but not with this secret; set it with `switchboard webhook secret {id} --secret-file FILE`"
         )));
@@ -121,10 +155,19 @@ async fn as_asked(
 }
 
 async fn check_ceiling(tx: &Tx, endpoint: &Endpoint, source: Source) -> Result<()> {
-    let Ceiling { max, used, allowed_source_types, .. } = Ceiling::of(tx, endpoint).await?;
+    let Ceiling {
+        max,
+        used,
+        allowed_source_types,
+        ..
+    } = Ceiling::of(tx, endpoint).await?;
     let edit = format!("switchboard endpoint edit {}", endpoint.slug);
     if !allowed_source_types.contains(&source) {
-        let wider: Vec<_> = allowed_source_types.iter().chain([&source]).map(Source::to_string).collect();
+        let wider: Vec<_> = allowed_source_types
+            .iter()
+            .chain([&source])
+            .map(Source::to_string)
+            .collect();
         return Err(Code::ForbiddenSourceType.because(format!(
             "this endpoint may not create {source} webhooks; the operator can allow it with `{edit} --source-types {}`",
             wider.join(",")
@@ -141,7 +184,16 @@ async fn check_ceiling(tx: &Tx, endpoint: &Endpoint, source: Source) -> Result<(
 }
 
 async fn insert(tx: &Tx, webhook: &Webhook, made_by: &str, in_ceiling: bool) -> Result<()> {
-    let Webhook { id, owner_id, endpoint_id, source, target_queue, secret_origin, trust, rules } = webhook;
+    let Webhook {
+        id,
+        owner_id,
+        endpoint_id,
+        source,
+        target_queue,
+        secret_origin,
+        trust,
+        rules,
+    } = webhook;
     tx.execute(
         "INSERT INTO webhooks (id, owner_id, endpoint_id, source, target_queue, secret_origin, trust, rules, made_by, in_ceiling, created_at)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, now_ms())",
@@ -152,13 +204,27 @@ async fn insert(tx: &Tx, webhook: &Webhook, made_by: &str, in_ceiling: bool) -> 
 }
 
 /// Gives the webhook a URL, paired with a new secret if its secrets are ours, and else with `theirs`.
-async fn new_key(node: Node, tx: &Tx, webhook: &Webhook, theirs: Option<Secret>) -> Result<Revealed> {
+async fn new_key(
+    node: Node,
+    tx: &Tx,
+    webhook: &Webhook,
+    theirs: Option<Secret>,
+) -> Result<Revealed> {
     let minted = (webhook.secret_origin == Origin::Minted).then(Secret::mint_signing);
     insert_key(node, tx, &webhook.id, minted.as_ref().or(theirs.as_ref())).await?;
-    Ok(Revealed { webhook: WebhookRow::load(node, tx, &webhook.id).await?, signing_secret: minted, existed: false })
+    Ok(Revealed {
+        webhook: WebhookRow::load(node, tx, &webhook.id).await?,
+        signing_secret: minted,
+        existed: false,
+    })
 }
 
-async fn insert_key(node: Node, tx: &Tx, id: &WebhookId, secret: Option<&Secret>) -> Result<Secret> {
+async fn insert_key(
+    node: Node,
+    tx: &Tx,
+    id: &WebhookId,
+    secret: Option<&Secret>,
+) -> Result<Secret> {
     let token = Secret::from(random_hex::<16>());
     let sealed_secret = secret.map(|secret| node.vault.seal(secret));
     tx.execute(
@@ -170,13 +236,24 @@ async fn insert_key(node: Node, tx: &Tx, id: &WebhookId, secret: Option<&Secret>
 }
 
 async fn current_secret(node: Node, tx: &Tx, id: &WebhookId) -> Result<Option<Secret>> {
-    let current = "SELECT sealed_secret FROM ingest_keys WHERE webhook_id = $1 AND expires_at IS NULL";
-    tx.one::<Option<Vec<u8>>>(current, &[id]).await?.map(|sealed| node.vault.open(&sealed)).transpose()
+    let current =
+        "SELECT sealed_secret FROM ingest_keys WHERE webhook_id = $1 AND expires_at IS NULL";
+    tx.one::<Option<Vec<u8>>>(current, &[id])
+        .await?
+        .map(|sealed| node.vault.open(&sealed))
+        .transpose()
 }
 
 /// For history.
 fn described(webhook: &Webhook) -> Value {
-    let Webhook { id, source, target_queue, secret_origin, trust, .. } = webhook;
+    let Webhook {
+        id,
+        source,
+        target_queue,
+        secret_origin,
+        trust,
+        ..
+    } = webhook;
     json!({
         "webhook_id": id, "source_type": source, "target_queue": target_queue, "secret_origin": secret_origin,
         "trusted_actors": trust,
@@ -192,11 +269,20 @@ pub struct Minted {
 }
 
 pub async fn mint_generic(node: Node, tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<Minted> {
-    let webhook =
-        Webhook::new(WebhookId::mint(), endpoint.owner_id.clone(), endpoint.id.clone(), Source::Generic, queue.into());
+    let webhook = Webhook::new(
+        WebhookId::mint(),
+        endpoint.owner_id.clone(),
+        endpoint.id.clone(),
+        Source::Generic,
+        queue.into(),
+    );
     insert(tx, &webhook, "operator", false).await?;
     let ingest_url = node.ingest_url(&insert_key(node, tx, &webhook.id, None).await?);
-    Ok(Minted { trust_mode: webhook.trust_mode(), webhook_id: webhook.id, ingest_url })
+    Ok(Minted {
+        trust_mode: webhook.trust_mode(),
+        webhook_id: webhook.id,
+        ingest_url,
+    })
 }
 
 #[skip_serializing_none]
@@ -211,19 +297,32 @@ pub struct RotateWebhook {
 pub async fn rotate_webhook(node: Node, permit: Permit, args: RotateWebhook) -> Result<Revealed> {
     let grace = Span(args.grace_seconds.unwrap_or(0));
     if !(Span(0)..=LONGEST_GRACE).contains(&grace) {
-        return Err(Error::invalid(format!("grace_seconds must be from 0 to {} ({LONGEST_GRACE})", LONGEST_GRACE.0)));
+        return Err(Error::invalid(format!(
+            "grace_seconds must be from 0 to {} ({LONGEST_GRACE})",
+            LONGEST_GRACE.0
+        )));
     }
     let rotate = async move |tx: &Tx| {
         let webhook = Webhook::hold(tx, &permit, &args.webhook_id, Lock::Shared).await?;
         let (id, now) = (&webhook.id, tx.now().await?);
         let theirs = current_secret(node, tx, id).await?;
-        let shorten =
-            "UPDATE ingest_keys SET expires_at = $2 WHERE webhook_id = $1 AND (expires_at IS NULL OR expires_at > $2)";
+        let shorten = "UPDATE ingest_keys SET expires_at = $2 WHERE webhook_id = $1 AND (expires_at IS NULL OR expires_at > $2)";
         tx.execute(shorten, &[id, &(now + grace)]).await?;
-        tx.execute("DELETE FROM ingest_keys WHERE webhook_id = $1 AND expires_at <= $2", &[id, &now]).await?;
-        tx.execute("UPDATE webhooks SET rotated_at = $2 WHERE id = $1", &[id, &now]).await?;
+        tx.execute(
+            "DELETE FROM ingest_keys WHERE webhook_id = $1 AND expires_at <= $2",
+            &[id, &now],
+        )
+        .await?;
+        tx.execute(
+            "UPDATE webhooks SET rotated_at = $2 WHERE id = $1",
+            &[id, &now],
+        )
+        .await?;
         let after = json!({"webhook_id": id, "grace_seconds": grace.0});
-        Entry::new(&permit, Verb::RotateWebhook).after(&after).record(tx).await?;
+        Entry::new(&permit, Verb::RotateWebhook)
+            .after(&after)
+            .record(tx)
+            .await?;
         new_key(node, tx, &webhook, theirs).await
     };
     node.db.write(rotate).await
@@ -239,13 +338,22 @@ pub struct SetSecret {
 pub async fn set_secret(node: Node, permit: Permit, args: SetSecret) -> Result<WebhookRow> {
     let set = async move |tx: &Tx| {
         let old = Webhook::hold(tx, &permit, &args.webhook_id, Lock::Shared).await?;
-        let sealed = node.vault.seal(&checked_secret(old.source, &args.signing_secret)?);
+        let sealed = node
+            .vault
+            .seal(&checked_secret(old.source, &args.signing_secret)?);
         let set = "UPDATE ingest_keys SET sealed_secret = $2
             WHERE webhook_id = $1 AND (expires_at IS NULL OR sealed_secret IS NULL)";
         tx.execute(set, &[&old.id, &sealed]).await?;
-        let new = Webhook { secret_origin: Origin::Provider, ..old.clone() };
+        let new = Webhook {
+            secret_origin: Origin::Provider,
+            ..old.clone()
+        };
         new.save(tx).await?;
-        Entry::new(&permit, "set_webhook_secret").before(&described(&old)).after(&described(&new)).record(tx).await?;
+        Entry::new(&permit, "set_webhook_secret")
+            .before(&described(&old))
+            .after(&described(&new))
+            .record(tx)
+            .await?;
         WebhookRow::load(node, tx, &new.id).await
     };
     node.db.write(set).await
@@ -257,7 +365,11 @@ pub struct DeletedWebhook {
     pub deleted: bool,
 }
 
-pub async fn delete_webhook(node: Node, permit: Permit, args: WebhookRef) -> Result<DeletedWebhook> {
+pub async fn delete_webhook(
+    node: Node,
+    permit: Permit,
+    args: WebhookRef,
+) -> Result<DeletedWebhook> {
     audit::flush(node).await?;
     let delete = async move |tx: &Tx| {
         let webhook = Webhook::hold(tx, &permit, &args.webhook_id, Lock::Exclusive).await?;
@@ -265,11 +377,19 @@ pub async fn delete_webhook(node: Node, permit: Permit, args: WebhookRef) -> Res
         before["rules"] = json!(webhook.rules);
         before["routes"] = json!(routes::of(tx, id).await?);
         let strand = "UPDATE holds SET endpoint_id = $2, queue = $3 WHERE webhook_id = $1";
-        tx.execute(strand, &[id, &webhook.endpoint_id, &webhook.target_queue]).await?;
-        tx.execute("DELETE FROM webhooks WHERE id = $1", &[id]).await?;
-        Entry::new(&permit, Verb::DeleteWebhook).before(&before).record(tx).await?;
+        tx.execute(strand, &[id, &webhook.endpoint_id, &webhook.target_queue])
+            .await?;
+        tx.execute("DELETE FROM webhooks WHERE id = $1", &[id])
+            .await?;
+        Entry::new(&permit, Verb::DeleteWebhook)
+            .before(&before)
+            .record(tx)
+            .await?;
         audit::forget(tx, id).await?;
-        Ok(DeletedWebhook { webhook_id: webhook.id, deleted: true })
+        Ok(DeletedWebhook {
+            webhook_id: webhook.id,
+            deleted: true,
+        })
     };
     node.db.write(delete).await
 }

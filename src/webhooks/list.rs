@@ -100,7 +100,11 @@ async fn rows(node: Node, tx: &Tx, query: &'static str, key: &str) -> Result<Vec
             last_delivery_at: details.last_delivery_at,
             refusals: refused
                 .into_iter()
-                .map(|t| Refusals { reason: t.name, count: t.count, last_at: t.last_at })
+                .map(|t| Refusals {
+                    reason: t.name,
+                    count: t.count,
+                    last_at: t.last_at,
+                })
                 .collect(),
             warning: no_secret.or_else(|| webhook.trust.as_ref()?.warning(&webhook.id)),
             webhook_id: webhook.id,
@@ -114,14 +118,19 @@ async fn rows(node: Node, tx: &Tx, query: &'static str, key: &str) -> Result<Vec
 
 impl WebhookRow {
     pub(super) async fn load(node: Node, tx: &Tx, id: &WebhookId) -> Result<Self> {
-        rows(node, tx, sql!("{}", newest_by("id")), id).await?.pop().ok_or_else(|| Webhook::missing(id))
+        rows(node, tx, sql!("{}", newest_by("id")), id)
+            .await?
+            .pop()
+            .ok_or_else(|| Webhook::missing(id))
     }
 }
 
 pub async fn get_webhook(node: Node, permit: Permit, args: WebhookRef) -> Result<WebhookRow> {
     let webhook = Webhook::read(node, &permit, &args.webhook_id).await?;
     audit::flush(node).await?;
-    node.db.read(async move |tx| WebhookRow::load(node, tx, &webhook.id).await).await
+    node.db
+        .read(async move |tx| WebhookRow::load(node, tx, &webhook.id).await)
+        .await
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -154,8 +163,17 @@ impl Ceiling {
 pub async fn list_webhooks(node: Node, permit: Permit, _: Nothing) -> Result<OwnWebhooks> {
     audit::flush(node).await?;
     let list = async move |tx: &Tx| {
-        let webhooks = rows(node, tx, sql!("{}", newest_by("endpoint_id")), &permit.endpoint().id).await?;
-        Ok(OwnWebhooks { webhooks, ceiling: Ceiling::of(tx, permit.endpoint()).await? })
+        let webhooks = rows(
+            node,
+            tx,
+            sql!("{}", newest_by("endpoint_id")),
+            &permit.endpoint().id,
+        )
+        .await?;
+        Ok(OwnWebhooks {
+            webhooks,
+            ceiling: Ceiling::of(tx, permit.endpoint()).await?,
+        })
     };
     node.db.read(list).await
 }
@@ -167,7 +185,24 @@ pub struct AllWebhooks {
 
 pub async fn all_webhooks(node: Node, operator: Operator, _: Nothing) -> Result<AllWebhooks> {
     audit::flush(node).await?;
-    let all = async move |tx: &Tx| rows(node, tx, sql!("{}", newest_by("owner_id")), operator.owner()).await;
-    let webhooks = node.db.read(all).await?.into_iter().map(|row| WebhookRow { ingest_url: None, ..row }).collect();
+    let all = async move |tx: &Tx| {
+        rows(
+            node,
+            tx,
+            sql!("{}", newest_by("owner_id")),
+            operator.owner(),
+        )
+        .await
+    };
+    let webhooks = node
+        .db
+        .read(all)
+        .await?
+        .into_iter()
+        .map(|row| WebhookRow {
+            ingest_url: None,
+            ..row
+        })
+        .collect();
     Ok(AllWebhooks { webhooks })
 }

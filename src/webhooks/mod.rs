@@ -29,8 +29,8 @@ pub use decide::{Decided, HoldReason, Trace};
 pub use door::Door;
 pub use intake::{Arrival, Receipt, receive};
 pub use lifecycle::{
-    CreateWebhook, Minted, Revealed, RotateWebhook, SetSecret, create_webhook, delete_webhook, mint_generic,
-    rotate_webhook, set_secret,
+    CreateWebhook, Minted, Revealed, RotateWebhook, SetSecret, create_webhook, delete_webhook,
+    mint_generic, rotate_webhook, set_secret,
 };
 pub use list::{AllWebhooks, OwnWebhooks, WebhookRow, all_webhooks, get_webhook, list_webhooks};
 pub use record::WebhookRef;

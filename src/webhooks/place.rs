@@ -27,7 +27,12 @@ pub struct Placed {
 
 impl Placed {
     pub fn of(Todo { head, .. }: Todo, created: bool) -> Self {
-        Self { id: head.id, endpoint_id: head.endpoint_id, queue: head.queue, created }
+        Self {
+            id: head.id,
+            endpoint_id: head.endpoint_id,
+            queue: head.queue,
+            created,
+        }
     }
 }
 
@@ -50,11 +55,21 @@ impl Work {
             work_order: ruling.work_order.clone(),
             ..About::default()
         };
-        Self { ruling, title: facts.identity.title.clone(), about }
+        Self {
+            ruling,
+            title: facts.identity.title.clone(),
+            about,
+        }
     }
 
     /// For a ruling that routes, with `targets` held. It makes no todo if its `once` key is taken.
-    pub async fn place(&self, node: Node, tx: &Tx, event_id: EventId, targets: &[Endpoint]) -> Result<Vec<Placed>> {
+    pub async fn place(
+        &self,
+        node: Node,
+        tx: &Tx,
+        event_id: EventId,
+        targets: &[Endpoint],
+    ) -> Result<Vec<Placed>> {
         let (action, mut placed) = (&self.ruling.trace.action, Vec::new());
         let take = "INSERT INTO once_keys (hash, event_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
         if let Some(hash) = &self.ruling.once_hash
@@ -64,7 +79,12 @@ impl Work {
         }
         for taker in action.takers(targets) {
             let queue = action.queue.clone().unwrap_or_default();
-            let todo = NewTodo { queue, event_id, title: self.title.clone(), about: self.about.clone() };
+            let todo = NewTodo {
+                queue,
+                event_id,
+                title: self.title.clone(),
+                about: self.about.clone(),
+            };
             placed.push(Placed::of(todo.insert(node, tx, taker).await?, true));
         }
         Ok(placed)
@@ -74,5 +94,7 @@ impl Work {
 /// Records that an event ended otherwise than it was stored.
 pub async fn amend(tx: &Tx, event: EventId, disposition: Disposition, trace: &Trace) -> Result<()> {
     let amend = "UPDATE events SET disposition = $2, routing = $3 WHERE id = $1";
-    tx.execute(amend, &[&event, &disposition, trace]).await.map(drop)
+    tx.execute(amend, &[&event, &disposition, trace])
+        .await
+        .map(drop)
 }

@@ -34,12 +34,17 @@ pub(super) async fn hold(
     event: EventId,
     reason: HoldReason,
 ) -> Result<()> {
-    tx.execute("INSERT INTO holds (event_id, webhook_id, reason) VALUES ($1, $2, $3)", &[&event, webhook, &reason])
-        .await?;
+    tx.execute(
+        "INSERT INTO holds (event_id, webhook_id, reason) VALUES ($1, $2, $3)",
+        &[&event, webhook, &reason],
+    )
+    .await?;
     if reason == HoldReason::UntrustedActor {
         forget_oldest_strangers(tx, webhook).await?;
     }
-    let text = format!("Delivery {event} to {webhook} is held ({reason}); see `switchboard quarantine list`");
+    let text = format!(
+        "Delivery {event} to {webhook} is held ({reason}); see `switchboard quarantine list`"
+    );
     let notice = Notice::new(Topic::DeliveryHeld, &reason.to_string(), text);
     outbound::notify_trouble(tx, endpoint, &trouble(webhook, reason), notice).await
 }
@@ -51,7 +56,8 @@ fn trouble(webhook: &WebhookId, reason: HoldReason) -> String {
 
 /// Anyone can comment on a public repository, and that must not fill the disk.
 async fn forget_oldest_strangers(tx: &Tx, webhook: &WebhookId) -> Result<()> {
-    const STRANGERS: &str = "SELECT event_id FROM holds WHERE webhook_id = $1 AND reason = 'untrusted_actor'";
+    const STRANGERS: &str =
+        "SELECT event_id FROM holds WHERE webhook_id = $1 AND reason = 'untrusted_actor'";
     // A row that is locked is being released.
     let excess = sql!(
         "DELETE FROM holds WHERE event_id IN ({STRANGERS}
@@ -59,7 +65,8 @@ async fn forget_oldest_strangers(tx: &Tx, webhook: &WebhookId) -> Result<()> {
             FOR UPDATE SKIP LOCKED) RETURNING event_id"
     );
     for event in tx.all::<EventId>(excess, &[webhook]).await? {
-        tx.execute("DELETE FROM events WHERE id = $1", &[&event]).await?;
+        tx.execute("DELETE FROM events WHERE id = $1", &[&event])
+            .await?;
     }
     Ok(())
 }
@@ -99,23 +106,39 @@ pub struct HeldPage {
 
 /// Newest first.
 pub async fn list(node: Node, operator: Operator, args: ListHeld) -> Result<HeldPage> {
-    let (limit, before) = (page::limit(args.limit), page::numeric_cursor(args.cursor.as_deref())?);
+    let (limit, before) = (
+        page::limit(args.limit),
+        page::numeric_cursor(args.cursor.as_deref())?,
+    );
     let list = async move |tx: &Tx| {
         let held = "SELECT event_id, holds.webhook_id, reason, title, received_at, routing
             FROM holds CROSS JOIN events WHERE events.id = event_id AND owner_id || '' = $1 AND event_id < $2
             AND holds.webhook_id = COALESCE($3, holds.webhook_id) AND reason = COALESCE($4, reason)
             ORDER BY event_id DESC LIMIT $5";
-        tx.all(held, &[operator.owner(), &before, &args.webhook_id, &args.reason, &(limit + 1)]).await
+        tx.all(
+            held,
+            &[
+                operator.owner(),
+                &before,
+                &args.webhook_id,
+                &args.reason,
+                &(limit + 1),
+            ],
+        )
+        .await
     };
-    let item = |(event_id, webhook_id, reason, title, received_at, trace): (_, _, _, _, _, Trace)| HeldItem {
-        event_id,
-        webhook_id,
-        reason,
-        title,
-        received_at,
-        why: trace.to_string(),
-        actor: trace.actor,
-    };
+    let item =
+        |(event_id, webhook_id, reason, title, received_at, trace): (_, _, _, _, _, Trace)| {
+            HeldItem {
+                event_id,
+                webhook_id,
+                reason,
+                title,
+                received_at,
+                why: trace.to_string(),
+                actor: trace.actor,
+            }
+        };
     let mut items: Vec<_> = node.db.read(list).await?.into_iter().map(item).collect();
     let next_cursor = page::cut(&mut items, limit, |item| item.event_id.to_string());
     Ok(HeldPage { items, next_cursor })
@@ -141,24 +164,55 @@ struct Held {
 }
 
 fn not_held(id: EventId) -> Error {
-    Error::conflict(format!("event {id} is not in quarantine; `switchboard event show {id}` says where it went"))
+    Error::conflict(format!(
+        "event {id} is not in quarantine; `switchboard event show {id}` says where it went"
+    ))
 }
 
 impl Held {
     async fn read(node: Node, operator: Operator, id: EventId) -> Result<Self> {
         let read = async move |tx: &Tx| {
             let event = Event::find(tx, operator.owner(), id).await?;
-            let live = Webhook::load(tx, event.webhook_id.as_ref().ok_or_else(|| not_held(id))?).await?;
-            let hold = tx.optional(sql!("SELECT {} FROM holds WHERE event_id = $1", Hold::COLUMNS), &[&id]).await?;
-            let Hold { webhook_id, reason, endpoint_id, queue } = hold.ok_or_else(|| not_held(id))?;
+            let live =
+                Webhook::load(tx, event.webhook_id.as_ref().ok_or_else(|| not_held(id))?).await?;
+            let hold = tx
+                .optional(
+                    sql!("SELECT {} FROM holds WHERE event_id = $1", Hold::COLUMNS),
+                    &[&id],
+                )
+                .await?;
+            let Hold {
+                webhook_id,
+                reason,
+                endpoint_id,
+                queue,
+            } = hold.ok_or_else(|| not_held(id))?;
             let (owner, source) = (operator.owner().clone(), event.source.parse()?);
-            let webhook = live.or_else(|| Some(Webhook::new(webhook_id, owner, endpoint_id?, source, queue?)));
+            let webhook = live.or_else(|| {
+                Some(Webhook::new(
+                    webhook_id,
+                    owner,
+                    endpoint_id?,
+                    source,
+                    queue?,
+                ))
+            });
             let webhook = webhook.ok_or_else(|| Error::internal("a hold has lost its endpoint"))?;
-            let routes = routes::of(tx, &webhook.id).await?.into_iter().map(|route| route.target_endpoint_id);
+            let routes = routes::of(tx, &webhook.id)
+                .await?
+                .into_iter()
+                .map(|route| route.target_endpoint_id);
             let targets = routes.chain([webhook.endpoint_id.clone()]).collect();
-            let permit =
-                operator.permit(Endpoint::load(tx, &webhook.endpoint_id).await?).ok_or_else(|| not_held(id))?;
-            Ok(Self { event, reason, webhook, targets, permit })
+            let permit = operator
+                .permit(Endpoint::load(tx, &webhook.endpoint_id).await?)
+                .ok_or_else(|| not_held(id))?;
+            Ok(Self {
+                event,
+                reason,
+                webhook,
+                targets,
+                permit,
+            })
         };
         node.db.read(read).await
     }
@@ -169,7 +223,10 @@ impl Held {
 
     /// What the rules say of it now, past the gate.
     async fn judge(&self, node: Node, facts: &Facts) -> Ruling {
-        let release = Release { by: self.permit.actor(), at: self.permit.endpoint().now };
+        let release = Release {
+            by: self.permit.actor(),
+            at: self.permit.endpoint().now,
+        };
         judge(node, &self.webhook, facts, Some(&release)).await
     }
 
@@ -177,21 +234,44 @@ impl Held {
         Endpoint::lock_all(tx, &self.targets, Lock::Shared);
         let targets = routes::targets(tx, &self.webhook.id).await?;
         // To lock another now would be to lock out of order.
-        if !targets.iter().all(|target| self.targets.contains(&target.id)) {
-            return Err(Error::conflict("the webhook's routes have just changed; try again"));
+        if !targets
+            .iter()
+            .all(|target| self.targets.contains(&target.id))
+        {
+            return Err(Error::conflict(
+                "the webhook's routes have just changed; try again",
+            ));
         }
-        if targets.is_empty() { Ok(vec![Endpoint::load(tx, &self.webhook.endpoint_id).await?]) } else { Ok(targets) }
+        if targets.is_empty() {
+            Ok(vec![Endpoint::load(tx, &self.webhook.endpoint_id).await?])
+        } else {
+            Ok(targets)
+        }
     }
 
     /// Takes it out of quarantine. Of two that try at once, one is refused here.
     async fn end(&self, tx: &Tx, targets: &[Endpoint]) -> Result<()> {
-        if tx.execute("DELETE FROM holds WHERE event_id = $1", &[&self.event.id]).await? == 0 {
+        if tx
+            .execute("DELETE FROM holds WHERE event_id = $1", &[&self.event.id])
+            .await?
+            == 0
+        {
             return Err(not_held(self.event.id));
         }
         let more = "SELECT EXISTS (SELECT 1 FROM holds WHERE webhook_id = $1 AND reason = $2)";
         match targets.iter().find(|target| target.is_active()) {
-            Some(told) if !tx.one::<bool>(more, &[&self.webhook.id, &self.reason]).await? => {
-                outbound::trouble_over(tx, told, Topic::DeliveryHeld, &trouble(&self.webhook.id, self.reason)).await
+            Some(told)
+                if !tx
+                    .one::<bool>(more, &[&self.webhook.id, &self.reason])
+                    .await? =>
+            {
+                outbound::trouble_over(
+                    tx,
+                    told,
+                    Topic::DeliveryHeld,
+                    &trouble(&self.webhook.id, self.reason),
+                )
+                .await
             }
             _ => Ok(()),
         }
@@ -202,8 +282,20 @@ impl Held {
         Entry::new(&self.permit, action).before(&before)
     }
 
-    async fn release(&self, node: Node, tx: &Tx, work: &Work, targets: &[Endpoint]) -> Result<Released> {
-        let (event_id, Decided { decision, mut trace }) = (self.event.id, work.ruling.decide(targets));
+    async fn release(
+        &self,
+        node: Node,
+        tx: &Tx,
+        work: &Work,
+        targets: &[Endpoint],
+    ) -> Result<Released> {
+        let (
+            event_id,
+            Decided {
+                decision,
+                mut trace,
+            },
+        ) = (self.event.id, work.ruling.decide(targets));
         self.end(tx, targets).await?;
         let mut todos = Vec::new();
         if decision.disposition == Disposition::Routed {
@@ -212,20 +304,35 @@ impl Held {
         }
         if todos.is_empty() {
             let fix = match targets.iter().any(Endpoint::is_active) {
-                true => "change the rules or routes, release it to a queue with --queue, or discard it".into(),
-                false => format!("run `switchboard endpoint move {} --to REF` first", self.permit.endpoint().slug),
+                true => {
+                    "change the rules or routes, release it to a queue with --queue, or discard it"
+                        .into()
+                }
+                false => format!(
+                    "run `switchboard endpoint move {} --to REF` first",
+                    self.permit.endpoint().slug
+                ),
             };
             return Err(Error::conflict(format!(
                 "event {event_id} stays held, as it would make no todo ({trace}); {fix}"
             )));
         }
         amend(tx, event_id, Disposition::Routed, &trace).await?;
-        self.entry("release_delivery").after(&json!({"todos": todos})).record(tx).await?;
+        self.entry("release_delivery")
+            .after(&json!({"todos": todos}))
+            .record(tx)
+            .await?;
         if let Some(rule) = trace.rule_id.clone() {
             let (webhook, now) = (self.webhook.id.clone(), self.permit.endpoint().now);
             tx.after_commit(move || node.tally.add(Stat::Matched, &webhook, &rule, now));
         }
-        Ok(Released { event_id, released: true, todos, routing: trace, trusted: Vec::new() })
+        Ok(Released {
+            event_id,
+            released: true,
+            todos,
+            routing: trace,
+            trusted: Vec::new(),
+        })
     }
 }
 
@@ -252,13 +359,20 @@ pub async fn release(node: Node, operator: Operator, args: ReleaseHeld) -> Resul
     let held = Held::read(node, operator, args.event_id).await?;
     let facts = held.facts(node).await?;
     let ruling = match &args.queue {
-        Some(queue) => {
-            Ruling::bare(Trace::new(Stage::Release, Action::to(&queue_name(queue)?), facts.actor(&held.webhook)))
-        }
+        Some(queue) => Ruling::bare(Trace::new(
+            Stage::Release,
+            Action::to(&queue_name(queue)?),
+            facts.actor(&held.webhook),
+        )),
         None => held.judge(node, &facts).await,
     };
     let work = Work::new(held.webhook.source, &facts, ruling);
-    node.db.write(async move |tx| held.release(node, tx, &work, &held.hold_targets(tx).await?).await).await
+    node.db
+        .write(async move |tx| {
+            held.release(node, tx, &work, &held.hold_targets(tx).await?)
+                .await
+        })
+        .await
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -268,19 +382,30 @@ pub struct TrustHeld {
 
 /// Adds the delivery's actor to its webhook's list and releases it: both, or neither.
 pub async fn trust(node: Node, operator: Operator, args: TrustHeld) -> Result<Released> {
-    let (id, mut held) = (args.event_id, Held::read(node, operator, args.event_id).await?);
+    let (id, mut held) = (
+        args.event_id,
+        Held::read(node, operator, args.event_id).await?,
+    );
     let facts = held.facts(node).await?;
     let gate = held.webhook.trust.clone().unwrap_or_default();
-    let names = facts.actors.as_ref().map(|actors| gate.asks_about(actors)).unwrap_or_default();
+    let names = facts
+        .actors
+        .as_ref()
+        .map(|actors| gate.asks_about(actors))
+        .unwrap_or_default();
     if names.is_empty() {
-        return Err(Error::conflict(format!("event {id} names nobody to trust; release or discard it")));
+        return Err(Error::conflict(format!(
+            "event {id} names nobody to trust; release or discard it"
+        )));
     }
     held.webhook.trust = Some(gate.with(&names)?);
     let work = Work::new(held.webhook.source, &facts, held.judge(node, &facts).await);
     let trust = async move |tx: &Tx| {
         let targets = held.hold_targets(tx).await?;
         if Webhook::load(tx, &held.webhook.id).await?.is_none() {
-            return Err(Error::conflict(format!("the webhook of event {id} has been deleted; release or discard it")));
+            return Err(Error::conflict(format!(
+                "the webhook of event {id} has been deleted; release or discard it"
+            )));
         }
         let webhook = Webhook::hold(tx, &held.permit, &held.webhook.id, Lock::Shared).await?;
         let old = webhook.trust.clone().unwrap_or_default();
@@ -310,14 +435,34 @@ pub struct Discarded {
 
 /// The event stays, as a dropped one.
 pub async fn discard(node: Node, operator: Operator, args: DiscardHeld) -> Result<Discarded> {
-    let (event_id, held) = (args.event_id, Held::read(node, operator, args.event_id).await?);
+    let (event_id, held) = (
+        args.event_id,
+        Held::read(node, operator, args.event_id).await?,
+    );
     let discard = async move |tx: &Tx| {
         held.end(tx, &held.hold_targets(tx).await?).await?;
-        let trace = tx.one("SELECT routing FROM events WHERE id = $1", &[&event_id]).await?;
-        amend(tx, event_id, Disposition::Dropped, &Trace { outcome: Some(Outcome::Discarded), ..trace }).await?;
+        let trace = tx
+            .one("SELECT routing FROM events WHERE id = $1", &[&event_id])
+            .await?;
+        amend(
+            tx,
+            event_id,
+            Disposition::Dropped,
+            &Trace {
+                outcome: Some(Outcome::Discarded),
+                ..trace
+            },
+        )
+        .await?;
         let after = json!({"note": args.reason.map(|note| one_line(&note, 400))});
-        held.entry("discard_delivery").after(&after).record(tx).await?;
-        Ok(Discarded { event_id, discarded: true })
+        held.entry("discard_delivery")
+            .after(&after)
+            .record(tx)
+            .await?;
+        Ok(Discarded {
+            event_id,
+            discarded: true,
+        })
     };
     node.db.write(discard).await
 }

@@ -17,7 +17,18 @@ use crate::{
 };
 
 /// Who made the signing secret that a webhook has, or waits for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Origin {
@@ -64,7 +75,16 @@ impl Webhook {
             SecretOrigin::Theirs => Origin::Provider,
         };
         let trust = source.has_gate().then(|| TrustedActors::nobody(source));
-        Self { id, owner_id, endpoint_id, source, target_queue, secret_origin, trust, rules: RuleSet::default() }
+        Self {
+            id,
+            owner_id,
+            endpoint_id,
+            source,
+            target_queue,
+            secret_origin,
+            trust,
+            rules: RuleSet::default(),
+        }
     }
 
     pub fn is_signed(&self) -> bool {
@@ -72,7 +92,11 @@ impl Webhook {
     }
 
     pub fn trust_mode(&self) -> TrustMode {
-        if self.is_signed() { TrustMode::Signed } else { TrustMode::Token }
+        if self.is_signed() {
+            TrustMode::Signed
+        } else {
+            TrustMode::Token
+        }
     }
 
     pub fn missing(id: &WebhookId) -> Error {
@@ -80,25 +104,50 @@ impl Webhook {
     }
 
     pub async fn load(tx: &Tx, id: &WebhookId) -> Result<Option<Self>> {
-        tx.optional(sql!("SELECT {} FROM webhooks WHERE id = $1", Webhook::COLUMNS), &[id]).await
+        tx.optional(
+            sql!("SELECT {} FROM webhooks WHERE id = $1", Webhook::COLUMNS),
+            &[id],
+        )
+        .await
     }
 
     /// One of the permit's webhooks.
     pub async fn read(node: Node, permit: &Permit, id: &WebhookId) -> Result<Self> {
-        let own = sql!("SELECT {} FROM webhooks WHERE id = $1 AND endpoint_id = $2", Webhook::COLUMNS);
-        node.db.lookup(own, &[&id.trim(), &permit.endpoint().id]).await?.ok_or_else(|| Self::missing(id))
+        let own = sql!(
+            "SELECT {} FROM webhooks WHERE id = $1 AND endpoint_id = $2",
+            Webhook::COLUMNS
+        );
+        node.db
+            .lookup(own, &[&id.trim(), &permit.endpoint().id])
+            .await?
+            .ok_or_else(|| Self::missing(id))
     }
 
     /// Holds the permit, and locks one of its webhooks for a change.
-    pub async fn hold(tx: &Tx, permit: &Permit, id: &WebhookId, endpoint_lock: Lock) -> Result<Self> {
+    pub async fn hold(
+        tx: &Tx,
+        permit: &Permit,
+        id: &WebhookId,
+        endpoint_lock: Lock,
+    ) -> Result<Self> {
         permit.hold(tx, endpoint_lock).await?;
-        let own = sql!("SELECT {} FROM webhooks WHERE id = $1 AND endpoint_id = $2 FOR UPDATE", Webhook::COLUMNS);
-        tx.optional(own, &[&id.trim(), &permit.endpoint().id]).await?.ok_or_else(|| Self::missing(id))
+        let own = sql!(
+            "SELECT {} FROM webhooks WHERE id = $1 AND endpoint_id = $2 FOR UPDATE",
+            Webhook::COLUMNS
+        );
+        tx.optional(own, &[&id.trim(), &permit.endpoint().id])
+            .await?
+            .ok_or_else(|| Self::missing(id))
     }
 
     /// Stores a change to a locked row.
     pub async fn save(&self, tx: &Tx) -> Result<()> {
         let save = "UPDATE webhooks SET secret_origin = $2, trust = $3, rules = $4 WHERE id = $1";
-        tx.execute(save, &[&self.id, &self.secret_origin, &self.trust, &self.rules]).await.map(drop)
+        tx.execute(
+            save,
+            &[&self.id, &self.secret_origin, &self.trust, &self.rules],
+        )
+        .await
+        .map(drop)
     }
 }

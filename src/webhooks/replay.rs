@@ -57,7 +57,10 @@ pub struct Replayed {
 /// A lane replays any of its owner's events, within its own replay targets.
 pub async fn replay_webhook_event(node: Node, permit: Permit, args: Replay) -> Result<Replayed> {
     let (owner, id) = (permit.endpoint().owner_id.clone(), args.id);
-    let event = node.db.read(async move |tx| Event::find(tx, &owner, id).await).await?;
+    let event = node
+        .db
+        .read(async move |tx| Event::find(tx, &owner, id).await)
+        .await?;
     replay(node, By::Endpoint(permit), event, args.target_url).await
 }
 
@@ -67,7 +70,10 @@ pub async fn replay_as_operator(node: Node, operator: Operator, args: Replay) ->
     let find = async move |tx: &Tx| {
         let event = Event::find(tx, operator.owner(), id).await?;
         let holder = "SELECT endpoint_id FROM webhooks WHERE id = $1";
-        let permit = match tx.optional::<EndpointId>(holder, &[&event.webhook_id]).await? {
+        let permit = match tx
+            .optional::<EndpointId>(holder, &[&event.webhook_id])
+            .await?
+        {
             Some(id) => operator.permit(Endpoint::load(tx, &id).await?),
             None => None,
         };
@@ -89,27 +95,51 @@ async fn replay(node: Node, by: By, event: Event, asked: Option<String>) -> Resu
         let (entry, url, payer) = match by {
             By::Endpoint(permit) => {
                 let permit = permit.hold(tx, Lock::Shared).await?;
-                let url = target(node, &permit.endpoint().terms.replay_targets, asked.as_deref())?;
+                let url = target(
+                    node,
+                    &permit.endpoint().terms.replay_targets,
+                    asked.as_deref(),
+                )?;
                 (Entry::new(&permit, action), url, permit.payer().to_owned())
             }
-            By::Owner(operator) => {
-                (Entry::by(&operator, action), target(node, &[], asked.as_deref())?, operator.payer().to_owned())
-            }
+            By::Owner(operator) => (
+                Entry::by(&operator, action),
+                target(node, &[], asked.as_deref())?,
+                operator.payer().to_owned(),
+            ),
         };
         node.rates.replays.check(&payer)?;
-        entry.after(&json!({"event_id": id, "origin": outbound::origin(&url)})).record(tx).await?;
+        entry
+            .after(&json!({"event_id": id, "origin": outbound::origin(&url)}))
+            .record(tx)
+            .await?;
         Ok((url, payer))
     };
     let (url, payer) = node.db.write(approve).await?;
     let body = Body::read(node, &payer, id, event.payload_size).await?;
     let started = Instant::now();
-    let answer = outbound::post(node, url.as_str(), forwarded(&body.headers), body.bytes.clone()).await;
+    let answer = outbound::post(
+        node,
+        url.as_str(),
+        forwarded(&body.headers),
+        body.bytes.clone(),
+    )
+    .await;
     let answer = answer.map_err(|failure| match failure {
         Failure::Refused(error) => error,
-        Failure::Unanswered(why) => Code::ReplayFailed.because(format!("{why}; check the URL and its server")),
+        Failure::Unanswered(why) => {
+            Code::ReplayFailed.because(format!("{why}; check the URL and its server"))
+        }
     })?;
-    let (response_status, response_ms) = (answer.status.as_u16(), started.elapsed().as_millis() as u64);
-    Ok(Replayed { id, target_url: url.into(), delivered: true, response_status, response_ms })
+    let (response_status, response_ms) =
+        (answer.status.as_u16(), started.elapsed().as_millis() as u64);
+    Ok(Replayed {
+        id,
+        target_url: url.into(),
+        delivered: true,
+        response_status,
+        response_ms,
+    })
 }
 
 fn target(node: Node, targets: &[String], asked: Option<&str>) -> Result<Url> {
@@ -129,13 +159,23 @@ fn target(node: Node, targets: &[String], asked: Option<&str>) -> Result<Url> {
 }
 
 fn forwarded(stored: &Headers) -> HeaderMap {
-    let named_by_connection = stored.get("connection").into_iter().flat_map(|names| names.split(',')).map(str::trim);
+    let named_by_connection = stored
+        .get("connection")
+        .into_iter()
+        .flat_map(|names| names.split(','))
+        .map(str::trim);
     let of_the_hop: Vec<_> = named_by_connection.chain(OF_THE_HOP).collect();
     stored
         .iter()
         .filter(|(name, value)| {
-            !value.contains(REDACTED) && !of_the_hop.iter().any(|hop| hop.eq_ignore_ascii_case(name))
+            !value.contains(REDACTED)
+                && !of_the_hop.iter().any(|hop| hop.eq_ignore_ascii_case(name))
         })
-        .filter_map(|(name, value)| Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?)))
+        .filter_map(|(name, value)| {
+            Some((
+                HeaderName::try_from(name).ok()?,
+                HeaderValue::try_from(value).ok()?,
+            ))
+        })
         .collect()
 }

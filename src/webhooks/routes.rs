@@ -27,7 +27,14 @@ record! {
 
 /// Oldest first.
 pub(super) async fn of(tx: &Tx, webhook: &WebhookId) -> Result<Vec<Route>> {
-    tx.all(sql!("SELECT {} FROM routes WHERE webhook_id = $1 ORDER BY id", Route::COLUMNS), &[webhook]).await
+    tx.all(
+        sql!(
+            "SELECT {} FROM routes WHERE webhook_id = $1 ORDER BY id",
+            Route::COLUMNS
+        ),
+        &[webhook],
+    )
+    .await
 }
 
 /// In order, active or not. None at all means that the webhook is gone.
@@ -42,9 +49,18 @@ pub(super) async fn targets(tx: &Tx, webhook: &WebhookId) -> Result<Vec<Endpoint
 }
 
 /// One of the owner's endpoints. A lane learns nothing from why there is none.
-pub(super) async fn find_endpoint(tx: &Tx, permit: &Permit, reference: &str) -> Result<Option<Endpoint>> {
+pub(super) async fn find_endpoint(
+    tx: &Tx,
+    permit: &Permit,
+    reference: &str,
+) -> Result<Option<Endpoint>> {
     match Endpoint::find(tx, &permit.endpoint().owner_id, reference).await {
-        Err(e) if e.code == Code::NotFound || e.code == Code::Conflict && permit.caller().is_some() => Ok(None),
+        Err(e)
+            if e.code == Code::NotFound
+                || e.code == Code::Conflict && permit.caller().is_some() =>
+        {
+            Ok(None)
+        }
         found => found.map(Some),
     }
 }
@@ -68,11 +84,23 @@ pub struct Routed {
 
 pub async fn add_webhook_route(node: Node, permit: Permit, args: RouteRef) -> Result<Routed> {
     let add = async move |tx: &Tx| {
-        let named = find_endpoint(tx, &permit, &args.target_endpoint_id).await?.map(|target| target.id);
-        Endpoint::lock_all(tx, [&permit.endpoint().id, named.as_ref().unwrap_or(&permit.endpoint().id)], Lock::Shared);
+        let named = find_endpoint(tx, &permit, &args.target_endpoint_id)
+            .await?
+            .map(|target| target.id);
+        Endpoint::lock_all(
+            tx,
+            [
+                &permit.endpoint().id,
+                named.as_ref().unwrap_or(&permit.endpoint().id),
+            ],
+            Lock::Shared,
+        );
         let webhook = Webhook::hold(tx, &permit, &args.webhook_id, Lock::Shared).await?;
         let refusal = || {
-            Error::forbidden(format!("{} is not an active endpoint of this owner", quoted(&args.target_endpoint_id)))
+            Error::forbidden(format!(
+                "{} is not an active endpoint of this owner",
+                quoted(&args.target_endpoint_id)
+            ))
         };
         let target = Endpoint::load(tx, &named.ok_or_else(refusal)?).await?;
         if !target.is_active() {
@@ -80,18 +108,35 @@ pub async fn add_webhook_route(node: Node, permit: Permit, args: RouteRef) -> Re
         }
         let add = "INSERT INTO routes (webhook_id, endpoint_id, made_by, granted_at) VALUES ($1, $2, $3, now_ms())
             ON CONFLICT DO NOTHING";
-        if target.id != webhook.endpoint_id && tx.execute(add, &[&webhook.id, &target.id, &permit.actor()]).await? > 0 {
+        if target.id != webhook.endpoint_id
+            && tx
+                .execute(add, &[&webhook.id, &target.id, &permit.actor()])
+                .await?
+                > 0
+        {
             let after = json!({"webhook_id": webhook.id, "target_endpoint_id": target.id, "target_slug": target.slug});
-            Entry::new(&permit, Verb::AddWebhookRoute).after(&after).record(tx).await?;
+            Entry::new(&permit, Verb::AddWebhookRoute)
+                .after(&after)
+                .record(tx)
+                .await?;
         }
-        let warning = (!webhook.queues_for(&target.id).iter().any(|queue| target.terms.has_queue(queue))).then(|| {
+        let warning = (!webhook
+            .queues_for(&target.id)
+            .iter()
+            .any(|queue| target.terms.has_queue(queue)))
+        .then(|| {
             format!(
                 "{} gets nothing until a rule names one of its queues: {}.",
                 target.slug,
                 target.terms.queues.join(", ")
             )
         });
-        Ok(Routed { webhook_id: webhook.id, target_endpoint_id: target.id, routed: true, warning })
+        Ok(Routed {
+            webhook_id: webhook.id,
+            target_endpoint_id: target.id,
+            routed: true,
+            warning,
+        })
     };
     node.db.write(add).await
 }
@@ -113,15 +158,28 @@ pub async fn remove_webhook_route(node: Node, permit: Permit, args: RouteRef) ->
                     "{slug} is the webhook's own endpoint, not a route; to pass it by, name other queues in the rules"
                 )));
             }
-            if tx.execute("DELETE FROM routes WHERE webhook_id = $1 AND endpoint_id = $2", &[&webhook.id, id]).await?
+            if tx
+                .execute(
+                    "DELETE FROM routes WHERE webhook_id = $1 AND endpoint_id = $2",
+                    &[&webhook.id, id],
+                )
+                .await?
                 > 0
             {
                 let before = json!({"webhook_id": webhook.id, "target_endpoint_id": id, "target_slug": slug});
-                Entry::new(&permit, Verb::RemoveWebhookRoute).before(&before).record(tx).await?;
+                Entry::new(&permit, Verb::RemoveWebhookRoute)
+                    .before(&before)
+                    .record(tx)
+                    .await?;
             }
         }
-        let target_endpoint_id = target.map_or(args.target_endpoint_id, |target| target.id.to_string());
-        Ok(Unrouted { webhook_id: webhook.id, target_endpoint_id, removed: true })
+        let target_endpoint_id =
+            target.map_or(args.target_endpoint_id, |target| target.id.to_string());
+        Ok(Unrouted {
+            webhook_id: webhook.id,
+            target_endpoint_id,
+            removed: true,
+        })
     };
     node.db.write(remove).await
 }
@@ -134,8 +192,15 @@ pub struct Routes {
 }
 
 pub async fn list_webhook_routes(node: Node, permit: Permit, args: WebhookRef) -> Result<Routes> {
-    let Webhook { id, endpoint_id, .. } = Webhook::read(node, &permit, &args.webhook_id).await?;
-    let list =
-        async move |tx: &Tx| Ok(Routes { routes: of(tx, &id).await?, webhook_id: id, owner_endpoint_id: endpoint_id });
+    let Webhook {
+        id, endpoint_id, ..
+    } = Webhook::read(node, &permit, &args.webhook_id).await?;
+    let list = async move |tx: &Tx| {
+        Ok(Routes {
+            routes: of(tx, &id).await?,
+            webhook_id: id,
+            owner_endpoint_id: endpoint_id,
+        })
+    };
     node.db.read(list).await
 }

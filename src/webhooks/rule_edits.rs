@@ -50,10 +50,18 @@ pub struct CountedRule {
 
 impl Rules {
     async fn of(tx: &Tx, webhook: Webhook, dry_run: Option<DryRun>) -> Result<Self> {
-        let (grant, targets) = (Reach::of(tx, &webhook).await?, routes::targets(tx, &webhook.id).await?);
+        let (grant, targets) = (
+            Reach::of(tx, &webhook).await?,
+            routes::targets(tx, &webhook.id).await?,
+        );
         let totals = audit::totals(tx, &webhook.id, Stat::Matched, Time(0)).await?;
-        let unserved = webhook.rules.actions().filter(|action| action.takers(&targets).is_empty());
-        let unserved: BTreeSet<_> = unserved.filter_map(|action| action.queue.as_deref()).collect();
+        let unserved = webhook
+            .rules
+            .actions()
+            .filter(|action| action.takers(&targets).is_empty());
+        let unserved: BTreeSet<_> = unserved
+            .filter_map(|action| action.queue.as_deref())
+            .collect();
         let warning = (!unserved.is_empty()).then(|| {
             format!(
                 "No target takes the queue {}, so such deliveries are held: `switchboard webhook route add {} ENDPOINT`.",
@@ -63,9 +71,17 @@ impl Rules {
         });
         let counted = |rule: Rule| {
             let total = totals.iter().find(|total| total.name == rule.id);
-            CountedRule { matches: total.map_or(0, |t| t.count), last_matched_at: total.map(|t| t.last_at), rule }
+            CountedRule {
+                matches: total.map_or(0, |t| t.count),
+                last_matched_at: total.map(|t| t.last_at),
+                rule,
+            }
         };
-        let RuleSet { rules, default_action, params } = webhook.rules;
+        let RuleSet {
+            rules,
+            default_action,
+            params,
+        } = webhook.rules;
         Ok(Self {
             webhook_id: webhook.id,
             source_type: webhook.source,
@@ -83,7 +99,9 @@ impl Rules {
 pub async fn list_webhook_rules(node: Node, permit: Permit, args: WebhookRef) -> Result<Rules> {
     let webhook = Webhook::read(node, &permit, &args.webhook_id).await?;
     audit::flush(node).await?;
-    node.db.read(async move |tx| Rules::of(tx, webhook, None).await).await
+    node.db
+        .read(async move |tx| Rules::of(tx, webhook, None).await)
+        .await
 }
 
 /// Checks need the rule workers, so they run before the transaction. If another edit has landed
@@ -114,9 +132,19 @@ async fn save(
             if new != read.rules {
                 webhook.rules = new;
                 webhook.save(tx).await?;
-                Entry::new(&permit, verb).before(&as_file(&read)).after(&as_file(&webhook)).record(tx).await?;
+                Entry::new(&permit, verb)
+                    .before(&as_file(&read))
+                    .after(&as_file(&webhook))
+                    .record(tx)
+                    .await?;
                 // From here `doctor` judges whether a rule ever matches.
-                marks::set(tx, &webhook.endpoint_id, &format!("rules {}", webhook.id), permit.endpoint().now).await?;
+                marks::set(
+                    tx,
+                    &webhook.endpoint_id,
+                    &format!("rules {}", webhook.id),
+                    permit.endpoint().now,
+                )
+                .await?;
                 forget_matches(tx, &read, &webhook.rules).await?;
             }
             Rules::of(tx, webhook, tried).await.map(Some)
@@ -136,7 +164,12 @@ fn as_file(webhook: &Webhook) -> serde_json::Value {
 
 async fn forget_matches(tx: &Tx, old: &Webhook, new: &RuleSet) -> Result<()> {
     // In the order in which a flush locks them.
-    let mut gone: BTreeSet<_> = old.rules.rules.iter().map(|rule| (&rule.id, &rule.expr)).collect();
+    let mut gone: BTreeSet<_> = old
+        .rules
+        .rules
+        .iter()
+        .map(|rule| (&rule.id, &rule.expr))
+        .collect();
     for rule in &new.rules {
         gone.remove(&(&rule.id, &rule.expr));
     }
@@ -153,7 +186,10 @@ async fn forget_matches(tx: &Tx, old: &Webhook, new: &RuleSet) -> Result<()> {
 fn index_of(set: &RuleSet, id: &str) -> Result<usize> {
     let found = set.rules.iter().position(|rule| rule.id == id.trim());
     found.ok_or_else(|| {
-        Code::RuleNotFound.because(format!("no rule {}; list_webhook_rules shows their ids", quoted(id)))
+        Code::RuleNotFound.because(format!(
+            "no rule {}; list_webhook_rules shows their ids",
+            quoted(id)
+        ))
     })
 }
 
@@ -196,7 +232,13 @@ impl RuleFile {
 }
 
 pub async fn set_webhook_rules(node: Node, permit: Permit, args: SetRules) -> Result<Rules> {
-    let edit = |set: &mut RuleSet| set.replace(&args.rules, args.default_action.as_ref(), args.params.as_ref());
+    let edit = |set: &mut RuleSet| {
+        set.replace(
+            &args.rules,
+            args.default_action.as_ref(),
+            args.params.as_ref(),
+        )
+    };
     save(node, permit, Verb::SetWebhookRules, &args.webhook_id, edit).await
 }
 
@@ -217,8 +259,21 @@ pub struct AddRule {
 }
 
 pub async fn add_webhook_rule(node: Node, permit: Permit, args: AddRule) -> Result<Rules> {
-    let AddRule { webhook_id, expr, action, id, name, position } = args;
-    let drafts = [Draft { id, name, expr, action, ..Draft::default() }];
+    let AddRule {
+        webhook_id,
+        expr,
+        action,
+        id,
+        name,
+        position,
+    } = args;
+    let drafts = [Draft {
+        id,
+        name,
+        expr,
+        action,
+        ..Draft::default()
+    }];
     let edit = |set: &mut RuleSet| set.insert(position.map_or(usize::MAX, clamped), &drafts);
     save(node, permit, Verb::AddWebhookRule, &webhook_id, edit).await
 }
@@ -241,12 +296,23 @@ pub async fn update_webhook_rule(node: Node, permit: Permit, args: UpdateRule) -
     let edit = |set: &mut RuleSet| {
         let index = index_of(set, &args.rule_id)?;
         let rule = &mut set.rules[index];
-        rule.name = args.name.clone().or(rule.name.take()).filter(|name| !name.is_empty());
+        rule.name = args
+            .name
+            .clone()
+            .or(rule.name.take())
+            .filter(|name| !name.is_empty());
         rule.expr = args.expr.as_ref().unwrap_or(&rule.expr).clone();
         rule.action = args.action.as_ref().unwrap_or(&rule.action).clone();
         Ok(())
     };
-    save(node, permit, Verb::UpdateWebhookRule, &args.webhook_id, edit).await
+    save(
+        node,
+        permit,
+        Verb::UpdateWebhookRule,
+        &args.webhook_id,
+        edit,
+    )
+    .await
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -262,7 +328,8 @@ pub struct MoveRule {
 pub async fn move_webhook_rule(node: Node, permit: Permit, args: MoveRule) -> Result<Rules> {
     let edit = |set: &mut RuleSet| {
         let rule = set.rules.remove(index_of(set, &args.rule_id)?);
-        set.rules.insert(clamped(args.position).min(set.rules.len()), rule);
+        set.rules
+            .insert(clamped(args.position).min(set.rules.len()), rule);
         Ok(())
     };
     save(node, permit, Verb::MoveWebhookRule, &args.webhook_id, edit).await
@@ -281,5 +348,12 @@ pub async fn remove_webhook_rule(node: Node, permit: Permit, args: RemoveRule) -
         set.rules.retain(|rule| rule.id != args.rule_id.trim());
         Ok(())
     };
-    save(node, permit, Verb::RemoveWebhookRule, &args.webhook_id, edit).await
+    save(
+        node,
+        permit,
+        Verb::RemoveWebhookRule,
+        &args.webhook_id,
+        edit,
+    )
+    .await
 }

@@ -55,41 +55,77 @@ pub struct Action {
 
 impl Action {
     pub(super) fn to(queue: &str) -> Self {
-        Self { queue: Some(queue.into()), ..Self::default() }
+        Self {
+            queue: Some(queue.into()),
+            ..Self::default()
+        }
     }
 
     pub(super) fn admits(&self, target: &EndpointId) -> bool {
-        self.endpoints.as_ref().is_none_or(|ids| ids.iter().any(|id| **id == **target))
+        self.endpoints
+            .as_ref()
+            .is_none_or(|ids| ids.iter().any(|id| **id == **target))
     }
 
     fn check_shape(&mut self) -> Result<()> {
         let refuse = |why: &str| Err(Code::InvalidRule.because(why));
-        if [self.queue.is_some(), self.drop, self.quarantine].into_iter().filter(|given| *given).count() != 1 {
-            return refuse(r#"an action is exactly one of {"queue": NAME}, {"drop": true} and {"quarantine": true}"#);
+        if [self.queue.is_some(), self.drop, self.quarantine]
+            .into_iter()
+            .filter(|given| *given)
+            .count()
+            != 1
+        {
+            return refuse(
+                r#"an action is exactly one of {"queue": NAME}, {"drop": true} and {"quarantine": true}"#,
+            );
         }
         let Some(queue) = &mut self.queue else {
-            let bare = Self { drop: self.drop, quarantine: self.quarantine, ..Self::default() };
+            let bare = Self {
+                drop: self.drop,
+                quarantine: self.quarantine,
+                ..Self::default()
+            };
             return match *self == bare {
                 true => Ok(()),
-                false => refuse("endpoints, exclusive, once, payload_fields and work_order go only with queue"),
+                false => refuse(
+                    "endpoints, exclusive, once, payload_fields and work_order go only with queue",
+                ),
             };
         };
         let as_rule = |e: Error| Code::InvalidRule.because(e.message);
         *queue = queue_name(queue).map_err(as_rule)?;
-        if self.endpoints.as_ref().is_some_and(|named| !(1..=MOST_ENDPOINTS).contains(&named.len())) {
-            return refuse(&format!("endpoints takes 1 to {MOST_ENDPOINTS} targets; leave it out for all of them"));
+        if self
+            .endpoints
+            .as_ref()
+            .is_some_and(|named| !(1..=MOST_ENDPOINTS).contains(&named.len()))
+        {
+            return refuse(&format!(
+                "endpoints takes 1 to {MOST_ENDPOINTS} targets; leave it out for all of them"
+            ));
         }
-        match self.payload_fields.as_deref().map(Fields::parse).transpose().map_err(as_rule)? {
-            Some(None) => refuse("payload_fields names no path; leave it out to show the whole payload"),
+        match self
+            .payload_fields
+            .as_deref()
+            .map(Fields::parse)
+            .transpose()
+            .map_err(as_rule)?
+        {
+            Some(None) => {
+                refuse("payload_fields names no path; leave it out to show the whole payload")
+            }
             _ => Ok(()),
         }
     }
 
     /// Checks what it names against `reach`, and turns its endpoints into ids.
     async fn resolve(&mut self, tx: &Tx, permit: &Permit, reach: &Reach) -> Result<()> {
-        if let Some(queue) = self.queue.as_ref().filter(|queue| !reach.queues.contains(queue)) {
-            let hint =
-                nearest(queue, reach.queues.iter().map(String::as_str)).map(|name| format!(" (the nearest is {name})"));
+        if let Some(queue) = self
+            .queue
+            .as_ref()
+            .filter(|queue| !reach.queues.contains(queue))
+        {
+            let hint = nearest(queue, reach.queues.iter().map(String::as_str))
+                .map(|name| format!(" (the nearest is {name})"));
             return Err(Error::forbidden(format!(
                 "no active endpoint has the queue {queue}{}; add it with `switchboard endpoint edit REF --add-queue {queue}`",
                 hint.unwrap_or_default()
@@ -97,12 +133,14 @@ impl Action {
         }
         for named in self.endpoints.iter_mut().flatten() {
             let found = routes::find_endpoint(tx, permit, named).await?;
-            let target = found.filter(|found| reach.endpoints.contains(&found.id)).ok_or_else(|| {
-                Error::forbidden(format!(
-                    "{} is not an active target of this webhook; add a route to it first",
-                    quoted(named)
-                ))
-            })?;
+            let target = found
+                .filter(|found| reach.endpoints.contains(&found.id))
+                .ok_or_else(|| {
+                    Error::forbidden(format!(
+                        "{} is not an active target of this webhook; add a route to it first",
+                        quoted(named)
+                    ))
+                })?;
             *named = target.id.to_string();
         }
         Ok(())
@@ -111,7 +149,9 @@ impl Action {
 
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(queue) = &self.queue else { return f.write_str(if self.drop { "drop" } else { "quarantine" }) };
+        let Some(queue) = &self.queue else {
+            return f.write_str(if self.drop { "drop" } else { "quarantine" });
+        };
         write!(f, "queue {queue}")?;
         let options = [
             (self.endpoints.is_some(), "some targets"),
@@ -120,7 +160,10 @@ impl fmt::Display for Action {
             (self.payload_fields.is_some(), "some fields"),
             (self.work_order, "work order"),
         ];
-        options.iter().filter(|(given, _)| *given).try_for_each(|(_, option)| write!(f, ", {option}"))
+        options
+            .iter()
+            .filter(|(given, _)| *given)
+            .try_for_each(|(_, option)| write!(f, ", {option}"))
     }
 }
 
@@ -133,14 +176,24 @@ pub struct Reach {
 
 impl Reach {
     pub(super) async fn of(tx: &Tx, webhook: &Webhook) -> Result<Self> {
-        let (all, targets) = (Endpoint::all(tx, &webhook.owner_id).await?, routes::targets(tx, &webhook.id).await?);
-        let mut queues: Vec<_> =
-            all.into_iter().filter(Endpoint::is_active).flat_map(|lane| lane.terms.queues).collect();
+        let (all, targets) = (
+            Endpoint::all(tx, &webhook.owner_id).await?,
+            routes::targets(tx, &webhook.id).await?,
+        );
+        let mut queues: Vec<_> = all
+            .into_iter()
+            .filter(Endpoint::is_active)
+            .flat_map(|lane| lane.terms.queues)
+            .collect();
         queues.sort();
         queues.dedup();
         Ok(Self {
             queues,
-            endpoints: targets.into_iter().filter(Endpoint::is_active).map(|target| target.id).collect(),
+            endpoints: targets
+                .into_iter()
+                .filter(Endpoint::is_active)
+                .map(|target| target.id)
+                .collect(),
         })
     }
 }
@@ -183,16 +236,29 @@ json_columns!(RuleSet);
 
 impl RuleSet {
     pub(super) fn actions(&self) -> impl Iterator<Item = &Action> {
-        self.rules.iter().map(|rule| &rule.action).chain(&self.default_action)
+        self.rules
+            .iter()
+            .map(|rule| &rule.action)
+            .chain(&self.default_action)
     }
 
     pub(super) fn program(&self) -> Program {
-        Program { exprs: self.rules.iter().map(|rule| rule.expr.clone()).collect(), params: self.params.clone() }
+        Program {
+            exprs: self.rules.iter().map(|rule| rule.expr.clone()).collect(),
+            params: self.params.clone(),
+        }
     }
 
     pub(super) fn retarget(&mut self, from: &EndpointId, to: &EndpointId) {
-        let actions = self.rules.iter_mut().map(|rule| &mut rule.action).chain(&mut self.default_action);
-        for id in actions.flat_map(|action| action.endpoints.iter_mut().flatten()).filter(|id| ***id == **from) {
+        let actions = self
+            .rules
+            .iter_mut()
+            .map(|rule| &mut rule.action)
+            .chain(&mut self.default_action);
+        for id in actions
+            .flat_map(|action| action.endpoints.iter_mut().flatten())
+            .filter(|id| ***id == **from)
+        {
             *id = to.to_string();
         }
     }
@@ -206,11 +272,32 @@ impl RuleSet {
                 "a webhook takes {MOST_RULES} rules, not {total}; join those that share an action with `or`"
             )));
         }
-        for (at, Draft { id, name, expr, action, .. }) in (position.min(self.rules.len())..).zip(drafts.iter().cloned())
+        for (
+            at,
+            Draft {
+                id,
+                name,
+                expr,
+                action,
+                ..
+            },
+        ) in (position.min(self.rules.len())..).zip(drafts.iter().cloned())
         {
-            let made_up = (0..).map(|n| format!("rule_{}", hex::encode(&sha256(format!("{n} {expr}"))[..4])));
-            let id = id.into_iter().chain(made_up.filter(|id| self.rules.iter().all(|rule| rule.id != *id))).next();
-            self.rules.insert(at, Rule { id: id.unwrap_or_default(), name, expr, action });
+            let made_up =
+                (0..).map(|n| format!("rule_{}", hex::encode(&sha256(format!("{n} {expr}"))[..4])));
+            let id = id
+                .into_iter()
+                .chain(made_up.filter(|id| self.rules.iter().all(|rule| rule.id != *id)))
+                .next();
+            self.rules.insert(
+                at,
+                Rule {
+                    id: id.unwrap_or_default(),
+                    name,
+                    expr,
+                    action,
+                },
+            );
         }
         Ok(())
     }
@@ -232,13 +319,20 @@ impl RuleSet {
 
     /// This set as it would be stored in place of the webhook's. What the webhook has already passes,
     /// so that a lane which has since been revoked blocks no other edit.
-    pub(super) async fn checked(mut self, node: Node, permit: &Permit, webhook: &Webhook) -> Result<Self> {
+    pub(super) async fn checked(
+        mut self,
+        node: Node,
+        permit: &Permit,
+        webhook: &Webhook,
+    ) -> Result<Self> {
         check_params(&self.params.clone().into())?;
         for index in 0..self.rules.len() {
             let (rule, label) = (&self.rules[index], self.label(index));
             check_naming(rule, &self.rules[..index]).map_err(|e| e.about(&label))?;
             if !webhook.rules.rules.iter().any(|old| old.expr == rule.expr) {
-                node.rules.check(&webhook.owner_id, &label, &rule.expr).await?;
+                node.rules
+                    .check(&webhook.owner_id, &label, &rule.expr)
+                    .await?;
             }
         }
         let (permit, webhook) = (permit.clone(), webhook.clone());
@@ -246,10 +340,19 @@ impl RuleSet {
             let reach = Reach::of(tx, &webhook).await?;
             for index in 0..=self.rules.len() {
                 let label = self.label(index);
-                let action = self.rules.get_mut(index).map(|rule| &mut rule.action).or(self.default_action.as_mut());
-                if let Some(action) = action.filter(|action| !webhook.rules.actions().any(|old| old == &**action)) {
+                let action = self
+                    .rules
+                    .get_mut(index)
+                    .map(|rule| &mut rule.action)
+                    .or(self.default_action.as_mut());
+                if let Some(action) =
+                    action.filter(|action| !webhook.rules.actions().any(|old| old == &**action))
+                {
                     action.check_shape().map_err(|e| e.about(&label))?;
-                    action.resolve(tx, &permit, &reach).await.map_err(|e| e.about(&label))?;
+                    action
+                        .resolve(tx, &permit, &reach)
+                        .await
+                        .map_err(|e| e.about(&label))?;
                 }
             }
             Ok(self)
@@ -259,12 +362,18 @@ impl RuleSet {
 
     /// How an error names a rule; past the last one, the default action.
     pub(super) fn label(&self, index: usize) -> String {
-        self.rules.get(index).map_or("default_action".into(), |rule| format!("rules[{index}] {}", quoted(&rule.id)))
+        self.rules
+            .get(index)
+            .map_or("default_action".into(), |rule| {
+                format!("rules[{index}] {}", quoted(&rule.id))
+            })
     }
 
     /// Of a message that starts with a rule's label: the rule's index, and all that follows the label.
     pub fn unlabel(message: &str) -> Option<(usize, &str)> {
-        let label = Regex::new(r#"^rules\[(\d+)\] "(?:[^"\\]|\\.)*"…?"#).ok()?.captures(message)?;
+        let label = Regex::new(r#"^rules\[(\d+)\] "(?:[^"\\]|\\.)*"…?"#)
+            .ok()?
+            .captures(message)?;
         Some((label[1].parse().ok()?, &message[label[0].len()..]))
     }
 }
@@ -272,12 +381,21 @@ impl RuleSet {
 pub type Params = Map<String, Value>;
 
 fn check_naming(Rule { id, name, .. }: &Rule, earlier: &[Rule]) -> Result<()> {
-    let fault = if !(1..=64).contains(&id.len()) || !id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+    let fault = if !(1..=64).contains(&id.len())
+        || !id
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    {
         "an id is 1 to 64 letters, digits, - and _; put other words in name".into()
     } else if earlier.iter().any(|rule| rule.id == *id) {
         "another rule has this id; give each its own".into()
-    } else if name.as_ref().is_some_and(|name| name.chars().count() > LONGEST_NAME || name.contains(is_unprintable)) {
-        format!("a name is up to {LONGEST_NAME} characters, with no line break, tab or other control character")
+    } else if name
+        .as_ref()
+        .is_some_and(|name| name.chars().count() > LONGEST_NAME || name.contains(is_unprintable))
+    {
+        format!(
+            "a name is up to {LONGEST_NAME} characters, with no line break, tab or other control character"
+        )
     } else {
         return Ok(());
     };

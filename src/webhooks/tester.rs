@@ -84,14 +84,25 @@ pub async fn test_webhook_rules(node: Node, permit: Permit, args: TestRules) -> 
 
     let facts = match (args.event_id, args.payload, args.headers) {
         (Some(id), None, None) => stored(node, &webhook, id).await?,
-        (None, Some(payload), headers) => sample(&webhook, payload, headers.unwrap_or_default()).await?,
-        _ => return Err(Error::invalid("give either event_id, or a payload and its headers")),
+        (None, Some(payload), headers) => {
+            sample(&webhook, payload, headers.unwrap_or_default()).await?
+        }
+        _ => {
+            return Err(Error::invalid(
+                "give either event_id, or a payload and its headers",
+            ));
+        }
     };
     let ruling = judge(node, &webhook, &facts, None).await;
     let envelope = (!args.omit_envelope).then(|| Payload::of(&facts.envelope(&webhook, None)));
     let answer = async move |tx: &Tx| {
         let targets = routes::targets(tx, &webhook.id).await?;
-        let taken_by = tx.optional("SELECT event_id FROM once_keys WHERE hash = $1", &[&ruling.once_hash]).await?;
+        let taken_by = tx
+            .optional(
+                "SELECT event_id FROM once_keys WHERE hash = $1",
+                &[&ruling.once_hash],
+            )
+            .await?;
         Ok(Tested {
             decided: ruling.decide(&targets),
             repeat: taken_by.is_some() && taken_by != args.event_id,
@@ -107,22 +118,47 @@ pub async fn test_webhook_rules(node: Node, permit: Permit, args: TestRules) -> 
 }
 
 async fn stored(node: Node, webhook: &Webhook, id: EventId) -> Result<Facts> {
-    let own = sql!("SELECT {} FROM events WHERE id = $1 AND webhook_id = $2", Event::COLUMNS);
+    let own = sql!(
+        "SELECT {} FROM events WHERE id = $1 AND webhook_id = $2",
+        Event::COLUMNS
+    );
     let event = node.db.lookup(own, &[&id, &webhook.id]).await?;
-    let event = event.ok_or_else(|| Error::not_found(format!("{} has no event {id}", webhook.id)))?;
+    let event =
+        event.ok_or_else(|| Error::not_found(format!("{} has no event {id}", webhook.id)))?;
     Facts::stored(node, webhook.source, &event).await
 }
 
-async fn sample(webhook: &Webhook, payload: Value, given: BTreeMap<String, String>) -> Result<Facts> {
+async fn sample(
+    webhook: &Webhook,
+    payload: Value,
+    given: BTreeMap<String, String>,
+) -> Result<Facts> {
     let mut sent = HeaderMap::new();
     for (name, value) in given {
-        let header = name.trim().parse::<HeaderName>().ok().zip(value.trim().parse::<HeaderValue>().ok());
-        header.and_then(|(name, value)| sent.try_append(name, value).ok()).ok_or_else(|| {
-            Error::invalid(format!("headers: {} cannot be sent over HTTP; check its name and value", quoted(&name)))
-        })?;
+        let header = name
+            .trim()
+            .parse::<HeaderName>()
+            .ok()
+            .zip(value.trim().parse::<HeaderValue>().ok());
+        header
+            .and_then(|(name, value)| sent.try_append(name, value).ok())
+            .ok_or_else(|| {
+                Error::invalid(format!(
+                    "headers: {} cannot be sent over HTTP; check its name and value",
+                    quoted(&name)
+                ))
+            })?;
     }
-    sent.entry("content-type").or_insert(HeaderValue::from_static("application/json"));
-    let body = if let Value::String(body) = payload { body } else { payload.to_string() };
+    sent.entry("content-type")
+        .or_insert(HeaderValue::from_static("application/json"));
+    let body = if let Value::String(body) = payload {
+        body
+    } else {
+        payload.to_string()
+    };
     let source = webhook.source;
-    Bulk::work(body.len(), move || Facts::of(source, headers::redact(&sent, None), body.as_bytes())).await
+    Bulk::work(body.len(), move || {
+        Facts::of(source, headers::redact(&sent, None), body.as_bytes())
+    })
+    .await
 }

@@ -42,7 +42,17 @@ pub struct TrustedActors {
 json_columns!(TrustedActors);
 
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, clap::ValueEnum,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    clap::ValueEnum,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -67,8 +77,16 @@ impl TrustedActors {
     /// These names, in the list that `source` takes.
     pub fn named(source: Source, names: Vec<String>, matching: Option<Match>) -> Self {
         match source {
-            Source::Cairn => Self { actor_ids: Some(names), matching, ..Self::default() },
-            _ => Self { logins: Some(names), matching: Some(matching.unwrap_or_default()), ..Self::default() },
+            Source::Cairn => Self {
+                actor_ids: Some(names),
+                matching,
+                ..Self::default()
+            },
+            _ => Self {
+                logins: Some(names),
+                matching: Some(matching.unwrap_or_default()),
+                ..Self::default()
+            },
         }
     }
 
@@ -77,19 +95,31 @@ impl TrustedActors {
     }
 
     pub fn names(&self) -> &[String] {
-        self.logins.as_deref().or(self.actor_ids.as_deref()).unwrap_or_default()
+        self.logins
+            .as_deref()
+            .or(self.actor_ids.as_deref())
+            .unwrap_or_default()
     }
 
     /// In the form that is stored: tidied, and without repeats.
     pub(super) fn checked(self, source: Source) -> Result<Self> {
-        let (is_cairn, has_logins) = (source == Source::Cairn, self.logins.is_some() || self.matching.is_some());
+        let (is_cairn, has_logins) = (
+            source == Source::Cairn,
+            self.logins.is_some() || self.matching.is_some(),
+        );
         let fault = match (self.allow_all, has_logins, self.actor_ids.is_some()) {
             _ if !source.has_gate() => {
-                format!("a {source} delivery names no actor; only github, gitea, gitlab and cairn take trusted actors")
+                format!(
+                    "a {source} delivery names no actor; only github, gitea, gitlab and cairn take trusted actors"
+                )
             }
             (true, false, false) => return Ok(self),
-            (true, ..) => "allow_all trusts everyone; give it alone, or give a list without it".into(),
-            (_, true, _) if is_cairn => "a cairn webhook takes actor_ids, and neither logins nor match".into(),
+            (true, ..) => {
+                "allow_all trusts everyone; give it alone, or give a list without it".into()
+            }
+            (_, true, _) if is_cairn => {
+                "a cairn webhook takes actor_ids, and neither logins nor match".into()
+            }
             (_, _, true) if !is_cairn => format!("a {source} webhook takes logins, not actor_ids"),
             _ => return Self::named(source, Vec::new(), self.matching).with(self.names()),
         };
@@ -100,7 +130,8 @@ impl TrustedActors {
     pub(super) fn with(mut self, names: &[String]) -> Result<Self> {
         for written in names {
             let (name, is_login) = (self.tidy(written), self.logins.is_some());
-            let is_odd = |c: char| is_unprintable(c) || is_login && (c.is_whitespace() || ",*".contains(c));
+            let is_odd =
+                |c: char| is_unprintable(c) || is_login && (c.is_whitespace() || ",*".contains(c));
             if !(1..=LONGEST_ENTRY).contains(&name.len()) || name.contains(is_odd) {
                 return Err(Error::invalid(format!(
                     "{} names no actor; give each exact login or id by itself, or use allow_all (--trust-all)",
@@ -108,10 +139,15 @@ impl TrustedActors {
                 )));
             }
             if !self.lists(name) {
-                self.logins.iter_mut().chain(&mut self.actor_ids).for_each(|list| list.push(name.into()));
+                self.logins
+                    .iter_mut()
+                    .chain(&mut self.actor_ids)
+                    .for_each(|list| list.push(name.into()));
             }
             if self.names().len() > MOST_ENTRIES {
-                return Err(Error::invalid(format!("a webhook can trust {MOST_ENTRIES} actors at most; remove some")));
+                return Err(Error::invalid(format!(
+                    "a webhook can trust {MOST_ENTRIES} actors at most; remove some"
+                )));
             }
         }
         Ok(self)
@@ -120,14 +156,22 @@ impl TrustedActors {
     fn without(mut self, names: &[String]) -> Self {
         for written in names {
             let name = self.tidy(written);
-            self.logins.iter_mut().for_each(|logins| logins.retain(|login| !login.eq_ignore_ascii_case(name)));
-            self.actor_ids.iter_mut().for_each(|ids| ids.retain(|id| id != name));
+            self.logins
+                .iter_mut()
+                .for_each(|logins| logins.retain(|login| !login.eq_ignore_ascii_case(name)));
+            self.actor_ids
+                .iter_mut()
+                .for_each(|ids| ids.retain(|id| id != name));
         }
         self
     }
 
     fn tidy<'a>(&self, written: &'a str) -> &'a str {
-        written.trim().strip_prefix('@').filter(|_| self.logins.is_some()).unwrap_or(written.trim())
+        written
+            .trim()
+            .strip_prefix('@')
+            .filter(|_| self.logins.is_some())
+            .unwrap_or(written.trim())
     }
 
     /// Whether a name, as a person may write it, is on the list.
@@ -136,7 +180,10 @@ impl TrustedActors {
     }
 
     fn lists(&self, name: &str) -> bool {
-        self.logins.iter().flatten().any(|login| login.eq_ignore_ascii_case(name))
+        self.logins
+            .iter()
+            .flatten()
+            .any(|login| login.eq_ignore_ascii_case(name))
             || self.actor_ids.iter().flatten().any(|id| id == name)
     }
 
@@ -147,12 +194,20 @@ impl TrustedActors {
             && asked.names().iter().all(|name| self.lists(name))
     }
 
-    pub(super) fn assess(&self, Actors { sender, author, thread_author }: &Actors) -> Actor {
+    pub(super) fn assess(
+        &self,
+        Actors {
+            sender,
+            author,
+            thread_author,
+        }: &Actors,
+    ) -> Actor {
         let trusts = |name: &String| self.allow_all || self.lists(name);
         let sender_trusted = self.allow_all || sender.as_ref().is_some_and(trusts);
         // An agent that answers a comment reads its thread too.
-        let author_trusted =
-            author.as_ref().map_or(sender_trusted, |author| trusts(author) && thread_author.iter().all(trusts));
+        let author_trusted = author.as_ref().map_or(sender_trusted, |author| {
+            trusts(author) && thread_author.iter().all(trusts)
+        });
         let trusted = match self.matching.unwrap_or_default() {
             Match::Sender => sender_trusted,
             Match::Author => author_trusted,
@@ -216,12 +271,30 @@ pub struct Trust {
     pub warning: Option<String>,
 }
 
-pub async fn set_trusted_actors(node: Node, permit: Permit, args: SetTrustedActors) -> Result<Trust> {
-    replace(node, permit, Verb::SetTrustedActors, args.webhook_id, |_| Ok(args.trusted_actors)).await
+pub async fn set_trusted_actors(
+    node: Node,
+    permit: Permit,
+    args: SetTrustedActors,
+) -> Result<Trust> {
+    replace(
+        node,
+        permit,
+        Verb::SetTrustedActors,
+        args.webhook_id,
+        |_| Ok(args.trusted_actors),
+    )
+    .await
 }
 
 pub async fn clear_trusted_actors(node: Node, permit: Permit, args: WebhookRef) -> Result<Trust> {
-    replace(node, permit, Verb::ClearTrustedActors, args.webhook_id, |_| Ok(TrustedActors::default())).await
+    replace(
+        node,
+        permit,
+        Verb::ClearTrustedActors,
+        args.webhook_id,
+        |_| Ok(TrustedActors::default()),
+    )
+    .await
 }
 
 #[skip_serializing_none]
@@ -241,11 +314,24 @@ pub async fn change(node: Node, permit: Permit, args: ChangeTrust) -> Result<Tru
     let edited = move |webhook: &Webhook| {
         let old = webhook.trust.clone().unwrap_or_default();
         if old.allow_all {
-            return Err(Error::conflict(format!("{} trusts everyone; give the whole list in its place", webhook.id)));
+            return Err(Error::conflict(format!(
+                "{} trusts everyone; give the whole list in its place",
+                webhook.id
+            )));
         }
-        Ok(TrustedActors { matching: args.matching.or(old.matching), ..old.with(&args.add)?.without(&args.remove) })
+        Ok(TrustedActors {
+            matching: args.matching.or(old.matching),
+            ..old.with(&args.add)?.without(&args.remove)
+        })
     };
-    replace(node, permit, Verb::SetTrustedActors, args.webhook_id, edited).await
+    replace(
+        node,
+        permit,
+        Verb::SetTrustedActors,
+        args.webhook_id,
+        edited,
+    )
+    .await
 }
 
 async fn replace(
@@ -257,10 +343,21 @@ async fn replace(
 ) -> Result<Trust> {
     let replace = async move |tx: &Tx| {
         let webhook = Webhook::hold(tx, &permit, &id, Lock::Shared).await?;
-        let (webhook_id, trusted_actors) = (webhook.id.clone(), asked(&webhook)?.checked(webhook.source)?);
+        let (webhook_id, trusted_actors) = (
+            webhook.id.clone(),
+            asked(&webhook)?.checked(webhook.source)?,
+        );
         store(tx, &permit, verb, webhook, &trusted_actors).await?;
-        let (allow_all, warning) = (trusted_actors.allow_all, trusted_actors.warning(&webhook_id));
-        Ok(Trust { webhook_id, trusted_actors, allow_all, warning })
+        let (allow_all, warning) = (
+            trusted_actors.allow_all,
+            trusted_actors.warning(&webhook_id),
+        );
+        Ok(Trust {
+            webhook_id,
+            trusted_actors,
+            allow_all,
+            warning,
+        })
     };
     node.db.write(replace).await
 }
@@ -278,7 +375,11 @@ pub(super) async fn store(
         return Ok(());
     }
     webhook.save(tx).await?;
-    let [before, after] =
-        [&old, &webhook.trust].map(|trust| json!({"webhook_id": webhook.id, "trusted_actors": trust}));
-    Entry::new(permit, verb).before(&before).after(&after).record(tx).await
+    let [before, after] = [&old, &webhook.trust]
+        .map(|trust| json!({"webhook_id": webhook.id, "trusted_actors": trust}));
+    Entry::new(permit, verb)
+        .before(&before)
+        .after(&after)
+        .record(tx)
+        .await
 }

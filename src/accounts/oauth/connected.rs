@@ -41,10 +41,18 @@ async fn live(tx: &Tx, permit: &Permit) -> Result<Vec<ConnectedClient>> {
          ORDER BY consents.id",
         ConnectedClient::COLUMNS
     );
-    if permit.endpoint().is_active() { tx.all(live, &[&permit.endpoint().id]).await } else { Ok(Vec::new()) }
+    if permit.endpoint().is_active() {
+        tx.all(live, &[&permit.endpoint().id]).await
+    } else {
+        Ok(Vec::new())
+    }
 }
 
-pub async fn connected_clients(node: Node, permit: Permit, _: Nothing) -> Result<Vec<ConnectedClient>> {
+pub async fn connected_clients(
+    node: Node,
+    permit: Permit,
+    _: Nothing,
+) -> Result<Vec<ConnectedClient>> {
     node.db.read(async move |tx| live(tx, &permit).await).await
 }
 
@@ -54,17 +62,30 @@ pub struct DisconnectClient {
     pub id: String,
 }
 
-pub async fn disconnect_client(node: Node, permit: Permit, args: DisconnectClient) -> Result<ConnectedClient> {
+pub async fn disconnect_client(
+    node: Node,
+    permit: Permit,
+    args: DisconnectClient,
+) -> Result<ConnectedClient> {
     let disconnect = async move |tx: &Tx| {
         let permit = permit.hold(tx, Lock::Exclusive).await?;
-        let found = live(tx, &permit).await?.into_iter().find(|client| *client.id == *args.id.trim());
+        let found = live(tx, &permit)
+            .await?
+            .into_iter()
+            .find(|client| *client.id == *args.id.trim());
         let client = found.ok_or_else(|| {
             let (id, slug) = (quoted(&args.id), &permit.endpoint().slug);
-            Error::not_found(format!("{slug} has no client {id}; `switchboard client list {slug}` shows them"))
+            Error::not_found(format!(
+                "{slug} has no client {id}; `switchboard client list {slug}` shows them"
+            ))
         })?;
         credential::revoke(tx, &permit.endpoint().owner_id, &client.id).await?;
-        let before = json!({"id": client.id, "client_name": client.client_name, "verbs": client.verbs});
-        Entry::new(&permit, "disconnect_client").before(&before).record(tx).await?;
+        let before =
+            json!({"id": client.id, "client_name": client.client_name, "verbs": client.verbs});
+        Entry::new(&permit, "disconnect_client")
+            .before(&before)
+            .record(tx)
+            .await?;
         Ok(client)
     };
     node.db.write(disconnect).await

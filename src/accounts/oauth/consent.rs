@@ -23,7 +23,9 @@ pub struct Challenge(String);
 
 impl Challenge {
     pub fn parse(method: &str, challenge: &str) -> Result<Self, Refusal> {
-        let base64url = challenge.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let base64url = challenge
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
         match method == "S256" && challenge.len() == 43 && base64url {
             true => Ok(Self(challenge.into())),
             false => Err(Reason::InvalidRequest
@@ -41,8 +43,17 @@ pub struct Approval {
 }
 
 impl Approval {
-    pub async fn ask(node: Node, operator: &Operator, client: Client, resource: &Resource) -> Result<Self, Refusal> {
-        Ok(Self { client, permit: resource.permit(node, operator).await?, operator: operator.clone() })
+    pub async fn ask(
+        node: Node,
+        operator: &Operator,
+        client: Client,
+        resource: &Resource,
+    ) -> Result<Self, Refusal> {
+        Ok(Self {
+            client,
+            permit: resource.permit(node, operator).await?,
+            operator: operator.clone(),
+        })
     }
 
     /// `None` when the client asks for the operator API.
@@ -51,11 +62,21 @@ impl Approval {
     }
 
     /// Approves, and gives the authorization code.
-    pub async fn grant(self, node: Node, verbs: Grant, challenge: Challenge, redirect: Url) -> Result<Secret> {
+    pub async fn grant(
+        self,
+        node: Node,
+        verbs: Grant,
+        challenge: Challenge,
+        redirect: Url,
+    ) -> Result<Secret> {
         forget_expired(node).await?;
         let code = Secret::mint("sbg_");
         node.db
-            .write(async move |tx| self.store(tx, verbs, code.hash(), Some((challenge, redirect))).await.map(|()| code))
+            .write(async move |tx| {
+                self.store(tx, verbs, code.hash(), Some((challenge, redirect)))
+                    .await
+                    .map(|()| code)
+            })
             .await
     }
 
@@ -76,22 +97,48 @@ impl Approval {
                 endpoint.require_active()?;
                 let verbs = verbs & endpoint.terms.verbs;
                 if verbs.is_empty() {
-                    return Err(Error::invalid("no verb is ticked; tick at least one, or deny the request"));
+                    return Err(Error::invalid(
+                        "no verb is ticked; tick at least one, or deny the request",
+                    ));
                 }
-                (consent.endpoint_id, consent.verb_limit) = (Some(endpoint.id.clone()), Some(verbs));
+                (consent.endpoint_id, consent.verb_limit) =
+                    (Some(endpoint.id.clone()), Some(verbs));
                 Entry::new(&permit, "approve_client")
             }
         };
-        let (Client { id: client_id, name, .. }, verbs, now) = (self.client, consent.verb_limit, tx.now().await?);
-        let (challenge, redirect_uri) = browser.map(|(challenge, url)| (challenge.0, String::from(url))).unzip();
+        let (
+            Client {
+                id: client_id,
+                name,
+                ..
+            },
+            verbs,
+            now,
+        ) = (self.client, consent.verb_limit, tx.now().await?);
+        let (challenge, redirect_uri) = browser
+            .map(|(challenge, url)| (challenge.0, String::from(url)))
+            .unzip();
         Client::keep(tx, &client_id, now).await?;
         let lapses_at = now + CODE_LIFETIME;
         let expires_at = self.permit.is_none().then_some(lapses_at);
-        let (id, _) = credential::New { name: Some(name.clone()), expires_at, ..consent }.mint(tx).await?;
+        let (id, _) = credential::New {
+            name: Some(name.clone()),
+            expires_at,
+            ..consent
+        }
+        .mint(tx)
+        .await?;
         tx.execute(
             "INSERT INTO consents (id, client_id, code_hash, challenge, redirect_uri, lapses_at)
              VALUES ($1, $2, $3, $4, $5, $6)",
-            &[&id, &client_id, &code_hash, &challenge, &redirect_uri, &lapses_at],
+            &[
+                &id,
+                &client_id,
+                &code_hash,
+                &challenge,
+                &redirect_uri,
+                &lapses_at,
+            ],
         )
         .await?;
         entry

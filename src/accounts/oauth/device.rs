@@ -28,11 +28,20 @@ pub struct UserCode(String);
 impl UserCode {
     fn mint() -> Result<Self> {
         let random = getrandom::u64().map_err(Error::internal)?;
-        Ok(Self((0..8).map(|place| char::from(ALPHABET[(random / 20_u64.pow(place) % 20) as usize])).collect()))
+        Ok(Self(
+            (0..8)
+                .map(|place| char::from(ALPHABET[(random / 20_u64.pow(place) % 20) as usize]))
+                .collect(),
+        ))
     }
 
     pub fn typed(text: &str) -> Self {
-        Self(text.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_uppercase()).collect())
+        Self(
+            text.chars()
+                .filter(char::is_ascii_alphanumeric)
+                .map(|c| c.to_ascii_uppercase())
+                .collect(),
+        )
     }
 
     /// Keyed, because a plain hash of so short a code could be reversed.
@@ -62,7 +71,10 @@ pub async fn start(node: Node, asker: Asker) -> Result<Started> {
     let (device_code, user_code) = (Secret::mint("sbd_"), UserCode::mint()?);
     let (hash, user_code_hash) = (device_code.hash(), user_code.hash(node));
     let store = async move |tx: &Tx| {
-        let (slug, expires_at) = (asker.resource.as_ref().and_then(Resource::slug), tx.now().await? + LIFETIME);
+        let (slug, expires_at) = (
+            asker.resource.as_ref().and_then(Resource::slug),
+            tx.now().await? + LIFETIME,
+        );
         tx.execute(
             "INSERT INTO device_requests (hash, user_code_hash, client_id, slug, denied, expires_at)
              VALUES ($1, $2, $3, $4, 0, $5)",
@@ -71,7 +83,10 @@ pub async fn start(node: Node, asker: Asker) -> Result<Started> {
         .await
     };
     node.db.write(store).await?;
-    let (page, user_code) = (format!("{}/oauth/device", node.base_url()), user_code.shown());
+    let (page, user_code) = (
+        format!("{}/oauth/device", node.base_url()),
+        user_code.shown(),
+    );
     Ok(Started {
         device_code,
         verification_uri_complete: format!("{page}?user_code={user_code}"),
@@ -89,8 +104,18 @@ fn unknown() -> Error {
 pub async fn ask(node: Node, operator: &Operator, code: &UserCode) -> Result<Approval> {
     let find = "SELECT client_id, slug FROM device_requests
         WHERE user_code_hash = $1 AND denied = 0 AND expires_at > now_ms()";
-    let (client_id, slug): (ClientId, _) = node.db.lookup(find, &[&code.hash(node)]).await?.ok_or_else(unknown)?;
-    Ok(Approval::ask(node, operator, Client::find(node, &client_id).await?, &Resource::of_slug(slug)).await?)
+    let (client_id, slug): (ClientId, _) = node
+        .db
+        .lookup(find, &[&code.hash(node)])
+        .await?
+        .ok_or_else(unknown)?;
+    Ok(Approval::ask(
+        node,
+        operator,
+        Client::find(node, &client_id).await?,
+        &Resource::of_slug(slug),
+    )
+    .await?)
 }
 
 /// The device code becomes the consent's code.
@@ -99,15 +124,25 @@ pub async fn approve(node: Node, approval: Approval, verbs: Grant, code: &UserCo
     let approve = async move |tx: &Tx| {
         let take = "DELETE FROM device_requests
             WHERE user_code_hash = $1 AND denied = 0 AND expires_at > now_ms() RETURNING hash";
-        let hash = tx.optional(take, &[&user_code_hash]).await?.ok_or_else(unknown)?;
+        let hash = tx
+            .optional(take, &[&user_code_hash])
+            .await?
+            .ok_or_else(unknown)?;
         approval.store(tx, verbs, hash, None).await
     };
     node.db.write(approve).await
 }
 
 pub async fn deny(node: Node, code: &UserCode) -> Result<()> {
-    let (deny, hash) = ("UPDATE device_requests SET denied = 1 WHERE user_code_hash = $1", code.hash(node));
-    match node.db.write(async move |tx| tx.execute(deny, &[&hash]).await).await? {
+    let (deny, hash) = (
+        "UPDATE device_requests SET denied = 1 WHERE user_code_hash = $1",
+        code.hash(node),
+    );
+    match node
+        .db
+        .write(async move |tx| tx.execute(deny, &[&hash]).await)
+        .await?
+    {
         0 => Err(unknown()),
         _ => Ok(()),
     }
@@ -122,12 +157,16 @@ pub async fn poll(node: Node, asker: Asker, code: Secret) -> Result<Tokens, Refu
         let Some((denied, polled_at, expires_at, now)) = waiting else {
             return match Consent::of_device(tx, &asker, &code).await? {
                 Some(consent) => consent.spend_code(tx, &asker).await,
-                None => {
-                    Ok(Err(Reason::InvalidGrant.because("this device code is unknown or has expired; start again")))
-                }
+                None => Ok(Err(Reason::InvalidGrant.because(
+                    "this device code is unknown or has expired; start again",
+                ))),
             };
         };
-        tx.execute("UPDATE device_requests SET polled_at = $2 WHERE hash = $1", &[&code.hash(), &now]).await?;
+        tx.execute(
+            "UPDATE device_requests SET polled_at = $2 WHERE hash = $1",
+            &[&code.hash(), &now],
+        )
+        .await?;
         Ok(Err(if denied {
             Reason::AccessDenied.because("the request was denied")
         } else if expires_at <= now {

@@ -58,19 +58,28 @@ record! {
 }
 
 const BY_CODE: &str = "SELECT id FROM consents WHERE code_hash = $1";
-const BY_REFRESH_TOKEN: &str = "SELECT consent_id FROM refresh_tokens WHERE hash = $1 AND expires_at > now_ms()";
+const BY_REFRESH_TOKEN: &str =
+    "SELECT consent_id FROM refresh_tokens WHERE hash = $1 AND expires_at > now_ms()";
 const BY_ACCESS_TOKEN: &str = "SELECT parent_id FROM credentials
     WHERE hash = $1 AND kind IN ('oauth', 'operator') AND parent_id IS NOT NULL";
 
 fn invalid_grant<T>(why: &str) -> Verdict<T> {
-    Ok(Err(Reason::InvalidGrant.because(format!("{why}; authorize again"))))
+    Ok(Err(
+        Reason::InvalidGrant.because(format!("{why}; authorize again"))
+    ))
 }
 
 impl Consent {
     /// Locks the credential's row, which is where everything that ends a consent starts too.
     async fn hold(tx: &Tx, by: &'static str, secret: &Secret) -> Result<Option<Self>> {
-        let Some(id) = tx.optional::<CredentialId>(by, &[&secret.hash()]).await? else { return Ok(None) };
-        tx.optional::<CredentialId>("SELECT id FROM credentials WHERE id = $1 FOR UPDATE", &[&id]).await?;
+        let Some(id) = tx.optional::<CredentialId>(by, &[&secret.hash()]).await? else {
+            return Ok(None);
+        };
+        tx.optional::<CredentialId>(
+            "SELECT id FROM credentials WHERE id = $1 FOR UPDATE",
+            &[&id],
+        )
+        .await?;
         let load = sql!(
             "SELECT {} FROM consents JOIN credentials ON credentials.id = consents.id WHERE consents.id = $1",
             Consent::COLUMNS
@@ -80,16 +89,22 @@ impl Consent {
 
     pub(super) async fn of_device(tx: &Tx, asker: &Asker, code: &Secret) -> Result<Option<Self>> {
         let consent = Self::hold(tx, BY_CODE, code).await?;
-        Ok(consent.filter(|consent| consent.client_id == asker.client.id && consent.challenge.is_none()))
+        Ok(consent
+            .filter(|consent| consent.client_id == asker.client.id && consent.challenge.is_none()))
     }
 
     async fn end(&self, tx: &Tx, reason: &str) -> Result<()> {
         credential::revoke(tx, &self.owner_id, &self.id).await?;
-        Entry::of(&self.owner_id, self.endpoint_id.as_ref(), format!("consent:{}", self.id), "disconnect_client".into())
-            .before(&json!({"id": self.id, "client_name": self.name, "verbs": self.verb_limit}))
-            .after(&json!({"reason": reason}))
-            .record(tx)
-            .await
+        Entry::of(
+            &self.owner_id,
+            self.endpoint_id.as_ref(),
+            format!("consent:{}", self.id),
+            "disconnect_client".into(),
+        )
+        .before(&json!({"id": self.id, "client_name": self.name, "verbs": self.verb_limit}))
+        .after(&json!({"reason": reason}))
+        .record(tx)
+        .await
     }
 
     pub(super) async fn spend_code(self, tx: &Tx, asker: &Asker) -> Verdict<Tokens> {
@@ -106,18 +121,30 @@ impl Consent {
             Some(id) => Some(Endpoint::load(tx, id).await?),
             None => None,
         };
-        let ends = endpoint.iter().flat_map(|endpoint| [self.expires_at, endpoint.terms.expires_at]);
+        let ends = endpoint
+            .iter()
+            .flat_map(|endpoint| [self.expires_at, endpoint.terms.expires_at]);
         let expires_at = ends.flatten().fold(now + ACCESS_LIFETIME, Time::min);
         let active = !self.suspended && endpoint.as_ref().is_none_or(Endpoint::is_active);
         if !active || expires_at.min(self.lapses_at) <= now {
             return invalid_grant("this approval has expired or was ended");
         }
         let approved = Resource::of_slug(endpoint.map(|endpoint| endpoint.slug));
-        if asker.resource.as_ref().is_some_and(|asked| *asked != approved) {
-            return Ok(Err(Reason::InvalidTarget.because("this resource is not the one that was approved")));
+        if asker
+            .resource
+            .as_ref()
+            .is_some_and(|asked| *asked != approved)
+        {
+            return Ok(Err(
+                Reason::InvalidTarget.because("this resource is not the one that was approved")
+            ));
         }
 
-        let kind = if self.endpoint_id.is_some() { Kind::Oauth } else { Kind::Operator };
+        let kind = if self.endpoint_id.is_some() {
+            Kind::Oauth
+        } else {
+            Kind::Operator
+        };
         let access = credential::New {
             parent_id: Some(self.id.clone()),
             verb_limit: self.verb_limit,
@@ -126,9 +153,15 @@ impl Consent {
         };
         let (_, access_token) = access.mint(tx).await?;
         let (refresh_token, lapses_at) = (Secret::mint("sbr_"), now + LONGEST_IDLE);
-        tx.execute("DELETE FROM refresh_tokens WHERE consent_id = $1 AND expires_at <= $2", &[&self.id, &now]).await?;
-        let insert = "INSERT INTO refresh_tokens (hash, consent_id, expires_at) VALUES ($1, $2, $3)";
-        tx.execute(insert, &[&refresh_token.hash(), &self.id, &lapses_at]).await?;
+        tx.execute(
+            "DELETE FROM refresh_tokens WHERE consent_id = $1 AND expires_at <= $2",
+            &[&self.id, &now],
+        )
+        .await?;
+        let insert =
+            "INSERT INTO refresh_tokens (hash, consent_id, expires_at) VALUES ($1, $2, $3)";
+        tx.execute(insert, &[&refresh_token.hash(), &self.id, &lapses_at])
+            .await?;
         let renew = "UPDATE consents SET refreshed_at = $2, lapses_at = $3 WHERE id = $1";
         tx.execute(renew, &[&self.id, &now, &lapses_at]).await?;
         let renew = "UPDATE credentials SET expires_at = $2 WHERE id = $1 AND endpoint_id IS NULL";
@@ -159,7 +192,9 @@ pub async fn redeem(
     let redirect_uri = redirect_uri.map(|text| Url::parse(&text).map_or(text, String::from));
     let redeem = async move |tx: &Tx| match Consent::hold(tx, BY_CODE, &code).await? {
         None => invalid_grant("this code is unknown or has expired"),
-        Some(consent) if consent.client_id != asker.client.id => invalid_grant("this code is another client's"),
+        Some(consent) if consent.client_id != asker.client.id => {
+            invalid_grant("this code is another client's")
+        }
         Some(consent) if consent.challenge.as_ref() != Some(&challenge) => {
             invalid_grant("the code_verifier does not match the code_challenge")
         }
@@ -177,14 +212,27 @@ pub async fn refresh(node: Node, asker: Asker, token: Secret) -> Result<Tokens, 
         let Some(consent) = consent.filter(|consent| consent.client_id == asker.client.id) else {
             return invalid_grant("this refresh token is unknown, has lapsed or was revoked");
         };
-        let used_at = tx.optional("SELECT used_at FROM refresh_tokens WHERE hash = $1", &[&token.hash()]).await?;
-        if used_at.flatten().is_some_and(|used_at: Time| used_at + REUSE_WINDOW < consent.now) {
-            consent.end(tx, "a spent refresh token was used again").await?;
-            return invalid_grant("this refresh token was already used, so the grant is now revoked");
+        let used_at = tx
+            .optional(
+                "SELECT used_at FROM refresh_tokens WHERE hash = $1",
+                &[&token.hash()],
+            )
+            .await?;
+        if used_at
+            .flatten()
+            .is_some_and(|used_at: Time| used_at + REUSE_WINDOW < consent.now)
+        {
+            consent
+                .end(tx, "a spent refresh token was used again")
+                .await?;
+            return invalid_grant(
+                "this refresh token was already used, so the grant is now revoked",
+            );
         }
         let tokens = consent.issue(tx, &asker).await?;
         if tokens.is_ok() {
-            let spend = "UPDATE refresh_tokens SET used_at = $2 WHERE hash = $1 AND used_at IS NULL";
+            let spend =
+                "UPDATE refresh_tokens SET used_at = $2 WHERE hash = $1 AND used_at IS NULL";
             tx.execute(spend, &[&token.hash(), &consent.now]).await?;
         }
         Ok(tokens)
@@ -197,8 +245,13 @@ pub async fn revoke(node: Node, token: Secret, client: Option<String>) -> Verdic
     let revoke = async move |tx: &Tx| {
         for by in [BY_REFRESH_TOKEN, BY_ACCESS_TOKEN] {
             if let Some(consent) = Consent::hold(tx, by, &token).await? {
-                if client.as_deref().is_some_and(|client| client != &*consent.client_id) {
-                    return Ok(Err(Reason::InvalidGrant.because("this token was issued to another client")));
+                if client
+                    .as_deref()
+                    .is_some_and(|client| client != &*consent.client_id)
+                {
+                    return Ok(Err(
+                        Reason::InvalidGrant.because("this token was issued to another client")
+                    ));
                 }
                 consent.end(tx, "the client revoked its token").await?;
             }

@@ -57,7 +57,11 @@ impl Reason {
             ' '..='[' | ']'..='~' => c,
             _ => '?',
         };
-        Refusal { error: self, error_description: description.into().chars().map(allowed).collect(), cause: None }
+        Refusal {
+            error: self,
+            error_description: description.into().chars().map(allowed).collect(),
+            cause: None,
+        }
     }
 }
 
@@ -78,13 +82,19 @@ impl From<Error> for Refusal {
             Code::Internal => Reason::ServerError,
             _ => Reason::InvalidRequest,
         };
-        Self { cause: Some(error.code), ..reason.because(error.message) }
+        Self {
+            cause: Some(error.code),
+            ..reason.because(error.message)
+        }
     }
 }
 
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
-        refusal.cause.unwrap_or(Code::InvalidArgument).because(refusal.error_description)
+        refusal
+            .cause
+            .unwrap_or(Code::InvalidArgument)
+            .because(refusal.error_description)
     }
 }
 

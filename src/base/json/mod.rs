@@ -12,7 +12,9 @@ pub use walk::{repeated_key, walk};
 pub type Patch<T> = Option<Option<T>>;
 
 /// For `deserialize_with` on a [`Patch`], which plain `Option` would read `null` out of.
-pub fn patch<'de, T: Deserialize<'de>, D: Deserializer<'de>>(input: D) -> Result<Patch<T>, D::Error> {
+pub fn patch<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Patch<T>, D::Error> {
     Option::deserialize(input).map(Some)
 }
 

@@ -20,7 +20,8 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 /// The same JSON without its white space. Every number and string keeps its spelling.
 pub fn compact(text: &str) -> Option<String> {
     check(text).ok()?;
-    let (mut kept, mut from, mut in_string, mut escaped) = (String::with_capacity(text.len()), 0, false, false);
+    let (mut kept, mut from, mut in_string, mut escaped) =
+        (String::with_capacity(text.len()), 0, false, false);
     for (at, byte) in text.bytes().enumerate() {
         if escaped {
             escaped = false;
@@ -38,8 +39,13 @@ pub fn compact(text: &str) -> Option<String> {
 
 /// Writes the JSON out to nowhere, which visits all of it and builds nothing.
 fn check(text: &str) -> Result<(), String> {
-    let (mut input, mut nowhere) = (Deserializer::from_str(text), Serializer::with_formatter(io::sink(), Limits(0)));
-    serde_transcode::transcode(&mut input, &mut nowhere).and_then(|()| input.end()).map_err(|e| e.to_string())
+    let (mut input, mut nowhere) = (
+        Deserializer::from_str(text),
+        Serializer::with_formatter(io::sink(), Limits(0)),
+    );
+    serde_transcode::transcode(&mut input, &mut nowhere)
+        .and_then(|()| input.end())
+        .map_err(|e| e.to_string())
 }
 
 /// Holds the present depth.
@@ -48,7 +54,11 @@ struct Limits(usize);
 impl Limits {
     fn open(&mut self) -> io::Result<()> {
         self.0 += 1;
-        if self.0 > DEEPEST { Err(io::Error::other(format!("nested over {DEEPEST} deep"))) } else { Ok(()) }
+        if self.0 > DEEPEST {
+            Err(io::Error::other(format!("nested over {DEEPEST} deep")))
+        } else {
+            Ok(())
+        }
     }
 
     fn close(&mut self) -> io::Result<()> {
@@ -76,7 +86,9 @@ impl Formatter for Limits {
 
     fn write_string_fragment<W: ?Sized>(&mut self, _: &mut W, text: &str) -> io::Result<()> {
         if text == RESERVED {
-            Err(io::Error::other("a string is a name that the JSON library reserves"))
+            Err(io::Error::other(
+                "a string is a name that the JSON library reserves",
+            ))
         } else {
             Ok(())
         }
@@ -91,17 +103,28 @@ mod tests {
 
     #[test]
     fn compacting_changes_nothing_but_white_space() {
-        let text = "{ \"a b\\\" \\\\\" : [ 93.31137037688033,\r\n\t123456789012345678901234567890.10 ] }";
-        assert_eq!(compact(text).unwrap(), "{\"a b\\\" \\\\\":[93.31137037688033,123456789012345678901234567890.10]}");
-        assert_eq!(parse::<Value>("93.31137037688033").unwrap().to_string(), "93.31137037688033");
+        let text =
+            "{ \"a b\\\" \\\\\" : [ 93.31137037688033,\r\n\t123456789012345678901234567890.10 ] }";
+        assert_eq!(
+            compact(text).unwrap(),
+            "{\"a b\\\" \\\\\":[93.31137037688033,123456789012345678901234567890.10]}"
+        );
+        assert_eq!(
+            parse::<Value>("93.31137037688033").unwrap().to_string(),
+            "93.31137037688033"
+        );
     }
 
     #[test]
     fn the_reserved_key_is_refused_however_it_is_spelled() {
-        for text in
-            [r#"{"a":1,"$serde_json::private::RawValue":"1"}"#, r#"[{"\u0024serde_json::private::RawValue":"1"}]"#]
-        {
-            assert!(compact(text).is_none() && parse::<Value>(text).is_err_and(|why| why.contains("reserves")));
+        for text in [
+            r#"{"a":1,"$serde_json::private::RawValue":"1"}"#,
+            r#"[{"\u0024serde_json::private::RawValue":"1"}]"#,
+        ] {
+            assert!(
+                compact(text).is_none()
+                    && parse::<Value>(text).is_err_and(|why| why.contains("reserves"))
+            );
         }
     }
 }

@@ -15,7 +15,10 @@ pub fn walk<'a>(raw: &'a RawValue, visit: impl FnMut(Option<String>, &'a RawValu
 pub fn repeated_key(raw: &RawValue) -> Option<String> {
     let (mut seen, mut repeated) = (HashSet::new(), None);
     walk(raw, |key, part| {
-        repeated = repeated.take().or(key.filter(|key| !seen.insert(key.clone()))).or_else(|| repeated_key(part));
+        repeated = repeated
+            .take()
+            .or(key.filter(|key| !seen.insert(key.clone())))
+            .or_else(|| repeated_key(part));
     });
     repeated
 }

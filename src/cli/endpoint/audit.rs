@@ -39,35 +39,61 @@ pub struct Flags {
 impl Flags {
     pub async fn run(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
-        let request = Audit { endpoint: self.reference.clone(), since: self.since };
+        let request = Audit {
+            endpoint: self.reference.clone(),
+            since: self.since,
+        };
         let audited: Answer<Audited> = api.get(&["audit"], &request).await?;
         let lanes = &audited.value.endpoints;
-        let wide: Vec<_> = lanes.iter().filter(|usage| !usage.surplus().is_empty()).collect();
+        let wide: Vec<_> = lanes
+            .iter()
+            .filter(|usage| !usage.surplus().is_empty())
+            .collect();
         if !global.json {
             self.report(lanes);
         }
         if self.apply && !wide.is_empty() {
-            self.consent.ask(&format!("Narrow {} as suggested?", count(wide.len(), "lane")))?;
+            self.consent.ask(&format!(
+                "Narrow {} as suggested?",
+                count(wide.len(), "lane")
+            ))?;
             let mut outcome = Ok(());
             for usage in wide {
                 // One lane that has since been revoked must not leave the others wide.
                 if let Err(failure) = narrow(&api, usage).await {
-                    out::warn(&format!("error: {} was not narrowed: {failure}", usage.slug));
+                    out::warn(&format!(
+                        "error: {} was not narrowed: {failure}",
+                        usage.slug
+                    ));
                     outcome = Err(Failure::Found);
                 }
             }
             return audited.show(|_| ()).and(outcome);
         }
         audited.show(|_| match wide.len() {
-            _ if lanes.is_empty() => say!("No active endpoints. Make one with `switchboard endpoint vend NAME`."),
+            _ if lanes.is_empty() => {
+                say!("No active endpoints. Make one with `switchboard endpoint vend NAME`.")
+            }
             0 => say!("Nothing to narrow."),
-            n => say!("To narrow {}:\n\n    {}", count(n, "lane"), self.apply_command()),
+            n => say!(
+                "To narrow {}:\n\n    {}",
+                count(n, "lane"),
+                self.apply_command()
+            ),
         })?;
-        if self.check && !wide.is_empty() { Err(Failure::Found) } else { Ok(()) }
+        if self.check && !wide.is_empty() {
+            Err(Failure::Found)
+        } else {
+            Ok(())
+        }
     }
 
     fn apply_command(&self) -> String {
-        let lane = out::or_blank(self.reference.as_deref().map(|reference| format!(" {}", out::shell_word(reference))));
+        let lane = out::or_blank(
+            self.reference
+                .as_deref()
+                .map(|reference| format!(" {}", out::shell_word(reference))),
+        );
         let since = out::or_blank(self.since.map(|span| format!(" --since {span}")));
         format!("switchboard endpoint audit{lane}{since} --apply")
     }
@@ -75,19 +101,35 @@ impl Flags {
     fn report(&self, lanes: &[Usage]) {
         for usage in lanes {
             let (slug, surplus) = (&usage.slug, usage.surplus());
-            let used: Grant = usage.verbs.iter().filter(|v| v.granted && v.calls > 0).map(|v| v.verb).collect();
+            let used: Grant = usage
+                .verbs
+                .iter()
+                .filter(|v| v.granted && v.calls > 0)
+                .map(|v| v.verb)
+                .collect();
             let (held, since) = (usage.held().headline(), out::when(usage.observed_since));
-            say!("{slug} holds {held} and has used {} since {since}.", used.len());
+            say!(
+                "{slug} holds {held} and has used {} since {since}.",
+                used.len()
+            );
             if self.reference.is_some() {
                 say!("");
-                out::table(["VERB", "HELD", "CALLS", "LAST USED", "REFUSED"], usage.verbs.iter().map(row), "");
+                out::table(
+                    ["VERB", "HELD", "CALLS", "LAST USED", "REFUSED"],
+                    usage.verbs.iter().map(row),
+                    "",
+                );
                 say!("");
             }
             match &usage.note {
                 Some(note) => say!("  Note: {note}."),
                 None if surplus.is_empty() => say!("  Its grant fits its use."),
                 None => {
-                    say!("  Suggested: {}, without {}", usage.suggested_verbs.headline(), surplus.names().join(", "))
+                    say!(
+                        "  Suggested: {}, without {}",
+                        usage.suggested_verbs.headline(),
+                        surplus.names().join(", ")
+                    )
                 }
             }
             usage.refusals().for_each(refusal);
@@ -102,10 +144,19 @@ impl Flags {
 
 /// Names what to drop and not what to keep, so that a verb taken away since the audit stays away.
 async fn narrow(api: &Api, usage: &Usage) -> Outcome {
-    let request = Edit { drop_verbs: Some(usage.surplus().names()), ..Edit::default() };
-    let edited: Answer<Edited> = api.call(Method::PATCH, &["endpoints", &usage.slug], &request).await?;
+    let request = Edit {
+        drop_verbs: Some(usage.surplus().names()),
+        ..Edit::default()
+    };
+    let edited: Answer<Edited> = api
+        .call(Method::PATCH, &["endpoints", &usage.slug], &request)
+        .await?;
     if !api.global.json {
-        say!("Narrowed {} to {}.", usage.slug, count(edited.value.endpoint.terms.verbs.len(), "verb"));
+        say!(
+            "Narrowed {} to {}.",
+            usage.slug,
+            count(edited.value.endpoint.terms.verbs.len(), "verb")
+        );
     }
     reach::after_narrowing(api, &edited.value).await;
     Ok(())
@@ -117,14 +168,27 @@ fn last(at: Option<Time>) -> String {
 
 fn row(used: &VerbUse) -> [String; 5] {
     let held = if used.granted { "yes" } else { "no" };
-    [used.verb.to_string(), held.into(), used.calls.to_string(), last(used.last_used_at), used.refused.to_string()]
+    [
+        used.verb.to_string(),
+        held.into(),
+        used.calls.to_string(),
+        last(used.last_used_at),
+        used.refused.to_string(),
+    ]
 }
 
 fn refusal(used: &VerbUse) {
-    let refused = format!("Refused {} {}, last {}", used.verb, count(used.refused, "time"), last(used.last_refused_at));
+    let refused = format!(
+        "Refused {} {}, last {}",
+        used.verb,
+        count(used.refused, "time"),
+        last(used.last_refused_at)
+    );
     match &used.add_command {
         Some(command) => say!("  {refused}. If the lane needs it:\n    {command}"),
-        None if used.granted => say!("  {refused}: to a narrower credential, or before the lane held it."),
+        None if used.granted => {
+            say!("  {refused}: to a narrower credential, or before the lane held it.")
+        }
         None => say!("  {refused}."),
     }
 }

@@ -11,7 +11,12 @@ pub fn fields<'a>(before: &'a Value, after: &'a Value) -> Vec<(&'a str, String)>
     if !is_record(before) || !is_record(after) {
         return vec![("value", of("value", before, after))];
     }
-    let keys = |value: &'a Value| value.as_object().into_iter().flat_map(|fields| fields.keys());
+    let keys = |value: &'a Value| {
+        value
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.keys())
+    };
     let line = |field: &'a String| {
         let (old, new) = (&before[field], &after[field]);
         let line = match (before, after) {
@@ -22,9 +27,11 @@ pub fn fields<'a>(before: &'a Value, after: &'a Value) -> Vec<(&'a str, String)>
         (&**field, line)
     };
     let all = keys(after).chain(keys(before).filter(|field| after.get(field).is_none()));
-    all.filter(|field| before[field] != after[field] && !(is_blank(&before[field]) && is_blank(&after[field])))
-        .map(line)
-        .collect()
+    all.filter(|field| {
+        before[field] != after[field] && !(is_blank(&before[field]) && is_blank(&after[field]))
+    })
+    .map(line)
+    .collect()
 }
 
 /// One field's change.
@@ -32,16 +39,23 @@ pub fn of(field: &str, before: &Value, after: &Value) -> String {
     let (Value::Array(old), Value::Array(new)) = (before, after) else {
         return format!("{} → {}", plain(before), plain(after));
     };
-    let find = |list: &[Value], item: &Value| list.iter().position(|other| name(other) == name(item));
+    let find =
+        |list: &[Value], item: &Value| list.iter().position(|other| name(other) == name(item));
     let arrived = new.iter().filter_map(|item| match find(old, item) {
         None => Some(format!("+{}", plain(item))),
         Some(at) => (old[at] != *item).then(|| format!("~{}", plain(item))),
     });
-    let left = old.iter().filter(|item| find(new, item).is_none()).map(|item| format!("-{}", name(item)));
+    let left = old
+        .iter()
+        .filter(|item| find(new, item).is_none())
+        .map(|item| format!("-{}", name(item)));
     let steps = arrived.chain(left).collect::<Vec<_>>().join(" ");
     match grant(field, before).zip(grant(field, after)) {
         Some((before, after)) => format!("{} → {}: {steps}", before.headline(), after.headline()),
-        None if steps.is_empty() => format!("reordered: {}", new.iter().map(name).collect::<Vec<_>>().join(", ")),
+        None if steps.is_empty() => format!(
+            "reordered: {}",
+            new.iter().map(name).collect::<Vec<_>>().join(", ")
+        ),
         None => steps,
     }
 }

@@ -55,12 +55,20 @@ impl Flags {
         };
         if json::text(&request) == "{}" {
             return Err(Failure::Usage(
-                "name something to change; `switchboard endpoint edit --help` lists the flags".into(),
+                "name something to change; `switchboard endpoint edit --help` lists the flags"
+                    .into(),
             ));
         }
         let api = Api::connect(global).await?;
         let edited: Answer<Edited> = api
-            .call(Method::PATCH, &["endpoints", &self.reference], &Edit { dry_run: self.dry_run, ..request })
+            .call(
+                Method::PATCH,
+                &["endpoints", &self.reference],
+                &Edit {
+                    dry_run: self.dry_run,
+                    ..request
+                },
+            )
             .await?;
         edited.show(describe)?;
         for change in &edited.value.changes {
@@ -72,8 +80,16 @@ impl Flags {
     }
 }
 
-fn warn_about(Change { field, before, after }: &Change) {
-    if let Some((before, after)) = difference::grant(field, before).zip(difference::grant(field, after)) {
+fn warn_about(
+    Change {
+        field,
+        before,
+        after,
+    }: &Change,
+) {
+    if let Some((before, after)) =
+        difference::grant(field, before).zip(difference::grant(field, after))
+    {
         warn_of(after - before);
     }
 }
@@ -83,6 +99,18 @@ fn describe(edited: &Edited) {
     if edited.changes.is_empty() {
         return say!("{slug} is already like that.");
     }
-    say!("{} {slug}:", if edited.dry_run { "Would change" } else { "Changed" });
-    out::facts(edited.changes.iter().map(|c| (&*c.field, difference::of(&c.field, &c.before, &c.after))));
+    say!(
+        "{} {slug}:",
+        if edited.dry_run {
+            "Would change"
+        } else {
+            "Changed"
+        }
+    );
+    out::facts(
+        edited
+            .changes
+            .iter()
+            .map(|c| (&*c.field, difference::of(&c.field, &c.before, &c.after))),
+    );
 }

@@ -37,29 +37,59 @@ pub struct RotateFlags {
 impl RotateFlags {
     pub async fn rotate(self, global: Global) -> Outcome {
         let path = self.env_file.as_deref();
-        let earlier = path.filter(|path| path.is_file()).map(input::read_text).transpose()?.unwrap_or_default();
+        let earlier = path
+            .filter(|path| path.is_file())
+            .map(input::read_text)
+            .transpose()?
+            .unwrap_or_default();
         if let Some(path) = path.filter(|_| earlier.trim_start().starts_with('{')) {
             let why = "it is JSON, not an env file; rotate without --env-file to be shown a new .mcp.json";
             return Err(files::failure("write", path, why).into());
         }
         // Replacing a link would leave the old key in the file that it points to.
-        let file = path.map(|path| files::Pending::at(&path.canonicalize().unwrap_or(path.into()))).transpose()?;
+        let file = path
+            .map(|path| files::Pending::at(&path.canonicalize().unwrap_or(path.into())))
+            .transpose()?;
         let api = Api::connect(global).await?;
-        let slug = api.get::<EndpointRow>(&["endpoints", &self.reference], &Nothing {}).await?.value.slug;
+        let slug = api
+            .get::<EndpointRow>(&["endpoints", &self.reference], &Nothing {})
+            .await?
+            .value
+            .slug;
         if let Some(path) = path {
             spare_other_lanes(&api, path, &earlier, &slug).await?;
         }
-        let end = self.grace.filter(|grace| grace.0 > 0).map_or("now".into(), |grace| format!("in {grace}"));
-        self.consent.ask(&format!("Rotate {slug}? Its earlier keys and OAuth clients stop working {end}."))?;
+        let end = self
+            .grace
+            .filter(|grace| grace.0 > 0)
+            .map_or("now".into(), |grace| format!("in {grace}"));
+        self.consent.ask(&format!(
+            "Rotate {slug}? Its earlier keys and OAuth clients stop working {end}."
+        ))?;
 
-        let request = Rotate { grace_seconds: self.grace.map(|grace| grace.0) };
-        let mut rotated: Answer<Rotated> = api.post(&["endpoints", &slug, "rotate"], &request).await?;
+        let request = Rotate {
+            grace_seconds: self.grace.map(|grace| grace.0),
+        };
+        let mut rotated: Answer<Rotated> =
+            api.post(&["endpoints", &slug, "rotate"], &request).await?;
         if let Some(file) = file {
-            save_key(file, &earlier, &rotated.value.mcp_url, &rotated.value.reveal, &mut rotated.json)?;
+            save_key(
+                file,
+                &earlier,
+                &rotated.value.mcp_url,
+                &rotated.value.reveal,
+                &mut rotated.json,
+            )?;
         }
         rotated.show(|rotated| {
-            say!("Rotated {slug}. Earlier keys end {end}; {} released.\n", count(rotated.leases_released, "lease"));
-            out::facts([("MCP URL", rotated.mcp_url.clone()), ("Key", key(&rotated.reveal, path))]);
+            say!(
+                "Rotated {slug}. Earlier keys end {end}; {} released.\n",
+                count(rotated.leases_released, "lease")
+            );
+            out::facts([
+                ("MCP URL", rotated.mcp_url.clone()),
+                ("Key", key(&rotated.reveal, path)),
+            ]);
             what_next(&rotated.reveal, path);
         })?;
         stays_live(&api, &slug, None).await;
@@ -70,11 +100,27 @@ impl RotateFlags {
 /// A key is shown once, so writing over another lane's would lose it.
 async fn spare_other_lanes(api: &Api, path: &Path, text: &str, slug: &str) -> Outcome {
     let settings = dotenvy::from_read_iter(text.as_bytes()).flatten();
-    let Some((_, url)) = settings.filter(|(name, _)| name == env_file::URL).last() else { return Ok(()) };
-    let holder = url.trim().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let Some((_, url)) = settings.filter(|(name, _)| name == env_file::URL).last() else {
+        return Ok(());
+    };
+    let holder = url
+        .trim()
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
     let lanes: Vec<EndpointRow> = api.get(&["endpoints"], &Nothing {}).await?.value;
-    if holder != slug && lanes.iter().any(|lane| lane.slug == holder && lane.state == EndpointState::Active) {
-        return Err(files::failure("write", path, format!("it holds the key of {holder}; name another file")).into());
+    if holder != slug
+        && lanes
+            .iter()
+            .any(|lane| lane.slug == holder && lane.state == EndpointState::Active)
+    {
+        return Err(files::failure(
+            "write",
+            path,
+            format!("it holds the key of {holder}; name another file"),
+        )
+        .into());
     }
     Ok(())
 }
@@ -91,9 +137,16 @@ pub struct RevokeFlags {
 impl RevokeFlags {
     pub async fn revoke(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
-        let slug = api.get::<EndpointRow>(&["endpoints", &self.reference], &Nothing {}).await?.value.slug;
-        self.consent.ask(&format!("Revoke {slug}? This cannot be undone."))?;
-        let revoked: Answer<Revoked> = api.post(&["endpoints", &slug, "revoke"], &Nothing {}).await?;
+        let slug = api
+            .get::<EndpointRow>(&["endpoints", &self.reference], &Nothing {})
+            .await?
+            .value
+            .slug;
+        self.consent
+            .ask(&format!("Revoke {slug}? This cannot be undone."))?;
+        let revoked: Answer<Revoked> = api
+            .post(&["endpoints", &slug, "revoke"], &Nothing {})
+            .await?;
         revoked.show(|_| say!("Revoked {slug}. Its credentials no longer work."))?;
         stays_live(&api, &slug, None).await;
         Ok(())

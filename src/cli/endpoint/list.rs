@@ -19,17 +19,27 @@ pub struct Flags {
 
 impl Flags {
     pub async fn run(self, global: Global) -> Outcome {
-        Api::connect(global).await?.get(&["endpoints"], &Nothing {}).await?.show(|endpoints: &Vec<EndpointRow>| {
-            let header = ["SLUG", "AGENT", "STATE", "QUEUES", "VERBS", "LEASE", "EXPIRES"];
-            out::table(
-                header,
-                endpoints.iter().map(row),
-                "No endpoints yet. Make one with `switchboard endpoint vend NAME`.",
-            );
-            for endpoint in endpoints.iter().filter(|_| self.verbose) {
-                say!("\n{}: {}", endpoint.slug, endpoint.terms.verbs.names().join(", "));
-            }
-        })
+        Api::connect(global)
+            .await?
+            .get(&["endpoints"], &Nothing {})
+            .await?
+            .show(|endpoints: &Vec<EndpointRow>| {
+                let header = [
+                    "SLUG", "AGENT", "STATE", "QUEUES", "VERBS", "LEASE", "EXPIRES",
+                ];
+                out::table(
+                    header,
+                    endpoints.iter().map(row),
+                    "No endpoints yet. Make one with `switchboard endpoint vend NAME`.",
+                );
+                for endpoint in endpoints.iter().filter(|_| self.verbose) {
+                    say!(
+                        "\n{}: {}",
+                        endpoint.slug,
+                        endpoint.terms.verbs.names().join(", ")
+                    );
+                }
+            })
     }
 }
 

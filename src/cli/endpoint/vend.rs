@@ -48,7 +48,8 @@ impl Flags {
     pub async fn run(self, global: Global) -> Outcome {
         let mut verbs = terms::grant(&self.verbs)?;
         if self.allow_webhook_admin {
-            verbs = Some(verbs.unwrap_or_else(Grant::standard) | Grant::family(Family::WebhookAdmin));
+            verbs =
+                Some(verbs.unwrap_or_else(Grant::standard) | Grant::family(Family::WebhookAdmin));
         }
         let mut queues = terms::split(&self.queue).into_iter();
         let mut request = Vend {
@@ -61,24 +62,40 @@ impl Flags {
             if_absent: self.if_absent,
             dry_run: self.dry_run,
         };
-        let taken = self.env_file.as_deref().filter(|path| path.symlink_metadata().is_ok());
+        let taken = self
+            .env_file
+            .as_deref()
+            .filter(|path| path.symlink_metadata().is_ok());
         let refusal = taken.map(|path| {
-            files::failure("write", path, "it exists, and vend overwrites no file; remove it or name another")
+            files::failure(
+                "write",
+                path,
+                "it exists, and vend overwrites no file; remove it or name another",
+            )
         });
         if let Some(refusal) = refusal.clone().filter(|_| !self.if_absent) {
             return Err(refusal.into());
         }
-        let file = self.env_file.as_deref().filter(|_| taken.is_none()).map(files::Pending::at).transpose()?;
+        let file = self
+            .env_file
+            .as_deref()
+            .filter(|_| taken.is_none())
+            .map(files::Pending::at)
+            .transpose()?;
         // With the file already there, only a lane that is already there will do.
         request.dry_run |= taken.is_some();
 
-        let mut vended: Answer<Vended> = Api::connect(global).await?.post(&["endpoints"], &request).await?;
+        let mut vended: Answer<Vended> = Api::connect(global)
+            .await?
+            .post(&["endpoints"], &request)
+            .await?;
         if let Some(refusal) = refusal.filter(|_| vended.value.dry_run) {
             return Err(refusal.into());
         }
         let saved = match (file, vended.value.reveal.clone()) {
             (Some(file), Some(reveal)) => {
-                save_key(file, "", &vended.value.mcp_url, &reveal, &mut vended.json).map(|()| self.env_file)?
+                save_key(file, "", &vended.value.mcp_url, &reveal, &mut vended.json)
+                    .map(|()| self.env_file)?
             }
             (Some(_), None) if !vended.value.dry_run => {
                 let slug = &vended.value.endpoint.slug;
@@ -104,8 +121,11 @@ pub fn save_key(
     json: &mut serde_json::Value,
 ) -> Outcome {
     let written = file.write(&env_file::with_lane(earlier, mcp_url, &reveal.token));
-    written
-        .map_err(|e| e.about("the key was minted but not saved, so get another with `switchboard endpoint rotate`"))?;
+    written.map_err(|e| {
+        e.about(
+            "the key was minted but not saved, so get another with `switchboard endpoint rotate`",
+        )
+    })?;
     if let Some(fields) = json.as_object_mut() {
         fields.retain(|field, _| field != "token" && field != "mcp_json");
     }
@@ -114,12 +134,19 @@ pub fn save_key(
 
 /// One line for each risky family among these verbs.
 pub fn warn_of(verbs: Grant) {
-    verbs.risky_families().filter_map(Family::warning).for_each(out::warning);
+    verbs
+        .risky_families()
+        .filter_map(Family::warning)
+        .for_each(out::warning);
 }
 
 fn reveal(vended: &Vended, saved: Option<&Path>) {
     let (endpoint, terms) = (&vended.endpoint, &vended.endpoint.terms);
-    let grant = format!("{} on {}", count(terms.verbs.len(), "verb"), terms.queues.join(", "));
+    let grant = format!(
+        "{} on {}",
+        count(terms.verbs.len(), "verb"),
+        terms.queues.join(", ")
+    );
     let Some(reveal) = &vended.reveal else {
         return match vended.dry_run {
             true => say!(
@@ -127,11 +154,19 @@ fn reveal(vended: &Vended, saved: Option<&Path>) {
                 endpoint.agent_name,
                 terms.verbs.names().join(", ")
             ),
-            false => say!("{} already exists with {grant}. Nothing was made.", endpoint.slug),
+            false => say!(
+                "{} already exists with {grant}. Nothing was made.",
+                endpoint.slug
+            ),
         };
     };
     say!("Vended {} with {grant}.\n", endpoint.slug);
-    let ingest_url = out::or_blank(vended.webhook.as_ref().map(|webhook| webhook.ingest_url.expose()));
+    let ingest_url = out::or_blank(
+        vended
+            .webhook
+            .as_ref()
+            .map(|webhook| webhook.ingest_url.expose()),
+    );
     let expires = out::or_blank(terms.expires_at);
     out::facts([
         ("MCP URL", vended.mcp_url.clone()),
@@ -146,13 +181,19 @@ fn reveal(vended: &Vended, saved: Option<&Path>) {
 }
 
 pub fn key(reveal: &Reveal, saved: Option<&Path>) -> String {
-    saved.map_or_else(|| reveal.token.expose().into(), |path| format!("in {}", path.display()))
+    saved.map_or_else(
+        || reveal.token.expose().into(),
+        |path| format!("in {}", path.display()),
+    )
 }
 
 pub fn what_next(reveal: &Reveal, saved: Option<&Path>) {
     match saved {
         Some(path) => {
-            say!("\nTake a todo:\n\n    switchboard todo next --env-file {}", out::shell_word(&path.to_string_lossy()))
+            say!(
+                "\nTake a todo:\n\n    switchboard todo next --env-file {}",
+                out::shell_word(&path.to_string_lossy())
+            )
         }
         None => say!(
             "\nThe key is shown only now. Paste this into the agent's .mcp.json:\n\n{}",

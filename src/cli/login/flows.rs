@@ -21,9 +21,18 @@ const PATIENCE: Span = Span::minutes(15);
 
 /// The code flow, answered on a loopback port (RFC 8252).
 pub async fn browser(issuer: &Issuer, start: bool) -> Outcome<Stored> {
-    let listener = TcpListener::bind("127.0.0.1:0").await.map_err(Failure::refused)?;
-    let redirect_uri = format!("http://{}/callback", listener.local_addr().map_err(Failure::refused)?);
-    let (client_id, state, verifier) = (issuer.register().await?, random_hex::<16>(), random_hex::<32>());
+    let listener = TcpListener::bind("127.0.0.1:0")
+        .await
+        .map_err(Failure::refused)?;
+    let redirect_uri = format!(
+        "http://{}/callback",
+        listener.local_addr().map_err(Failure::refused)?
+    );
+    let (client_id, state, verifier) = (
+        issuer.register().await?,
+        random_hex::<16>(),
+        random_hex::<32>(),
+    );
     let request = [
         ("response_type", "code"),
         ("client_id", &client_id),
@@ -33,15 +42,29 @@ pub async fn browser(issuer: &Issuer, start: bool) -> Outcome<Stored> {
         ("code_challenge_method", "S256"),
         ("code_challenge", &challenge_of(&verifier)),
     ];
-    let url = Url::parse_with_params(&issuer.route("authorize"), request).map_err(Failure::refused)?;
-    out::warn(&format!("Approve the login in a browser on this machine (with none, use --device):\n{url}"));
+    let url =
+        Url::parse_with_params(&issuer.route("authorize"), request).map_err(Failure::refused)?;
+    out::warn(&format!(
+        "Approve the login in a browser on this machine (with none, use --device):\n{url}"
+    ));
     if start {
         start_browser(url.as_str());
     }
-    let answer = timeout(PATIENCE.duration(), callback(listener, state, issuer.base_url.clone())).await.ok().flatten();
-    let answer = answer.ok_or_else(|| Failure::refused(format!("nobody approved the login within {PATIENCE}")))?;
+    let answer = timeout(
+        PATIENCE.duration(),
+        callback(listener, state, issuer.base_url.clone()),
+    )
+    .await
+    .ok()
+    .flatten();
+    let answer = answer
+        .ok_or_else(|| Failure::refused(format!("nobody approved the login within {PATIENCE}")))?;
     let code = answer.get("code").ok_or_else(|| {
-        Failure::refused(answer.get("error_description").map_or("the login was refused".into(), |why| out::line(why)))
+        Failure::refused(
+            answer
+                .get("error_description")
+                .map_or("the login was refused".into(), |why| out::line(why)),
+        )
     })?;
     let form = [
         ("grant_type", "authorization_code"),
@@ -56,14 +79,24 @@ pub async fn browser(issuer: &Issuer, start: bool) -> Outcome<Stored> {
 }
 
 /// Any page in the browser can call this port, so it waits for the one answer that is to this request.
-async fn callback(listener: TcpListener, state: String, issuer: String) -> Option<HashMap<String, String>> {
+async fn callback(
+    listener: TcpListener,
+    state: String,
+    issuer: String,
+) -> Option<HashMap<String, String>> {
     let (sender, mut answers) = mpsc::unbounded_channel();
     let page = async move |Query(answer): Query<HashMap<String, String>>| {
         if answer.get("state") != Some(&state) || answer.get("iss") != Some(&issuer) {
-            return (StatusCode::BAD_REQUEST, "This is not the login that the terminal is waiting for.");
+            return (
+                StatusCode::BAD_REQUEST,
+                "This is not the login that the terminal is waiting for.",
+            );
         }
         let _ = sender.send(answer);
-        (StatusCode::OK, "You can close this tab and go back to the terminal.")
+        (
+            StatusCode::OK,
+            "You can close this tab and go back to the terminal.",
+        )
     };
     tokio::spawn(axum::serve(listener, Router::new().route("/callback", get(page))).into_future());
     let answer = answers.recv().await;
@@ -76,9 +109,18 @@ pub async fn device(issuer: &Issuer) -> Outcome<Stored> {
     let client_id = issuer.register().await?;
     let request = [("client_id", &*client_id), ("resource", &issuer.resource())];
     let started: Started = issuer.post("device_authorization", &request).await??;
-    let (page, code) = (out::line(&started.verification_uri), out::line(&started.user_code));
-    out::warn(&format!("In a browser on any machine, open {page} and enter the code {code}"));
-    let form = [("grant_type", DEVICE_GRANT), ("client_id", &client_id), ("device_code", started.device_code.expose())];
+    let (page, code) = (
+        out::line(&started.verification_uri),
+        out::line(&started.user_code),
+    );
+    out::warn(&format!(
+        "In a browser on any machine, open {page} and enter the code {code}"
+    ));
+    let form = [
+        ("grant_type", DEVICE_GRANT),
+        ("client_id", &client_id),
+        ("device_code", started.device_code.expose()),
+    ];
     let mut interval = Span(started.interval.clamp(1, 60));
     let expiry = Instant::now() + Span(started.expires_in).clamp(Span(0), PATIENCE).duration();
     loop {

@@ -37,7 +37,11 @@ impl From<Refusal> for Failure {
 impl Issuer {
     pub fn at(base_url: &str) -> Outcome<Self> {
         let server = parse_url(base_url)?;
-        Ok(Self { base_url: base_url.trim().trim_end_matches('/').into(), http: http_client(&server)?, server })
+        Ok(Self {
+            base_url: base_url.trim().trim_end_matches('/').into(),
+            http: http_client(&server)?,
+            server,
+        })
     }
 
     /// A server that gave another's name could have a person approve it there, and keep the code.
@@ -47,13 +51,19 @@ impl Issuer {
             issuer: String,
         }
         let asked = Self::at(url)?;
-        if !asked.server[Position::BeforePath..].trim_end_matches('/').is_empty() {
+        if !asked.server[Position::BeforePath..]
+            .trim_end_matches('/')
+            .is_empty()
+        {
             let origin = asked.server.origin().ascii_serialization();
             return Err(Failure::Usage(format!(
                 "a login takes the server's URL with no path: `switchboard login {origin}`"
             )));
         }
-        let document = asked.http.get(format!("{}/.well-known/oauth-authorization-server", asked.base_url));
+        let document = asked.http.get(format!(
+            "{}/.well-known/oauth-authorization-server",
+            asked.base_url
+        ));
         let Metadata { issuer } = asked.send(document).await??;
         if !address::same(&issuer, &asked.base_url) {
             return Err(Failure::refused(format!(
@@ -86,18 +96,40 @@ impl Issuer {
             client_name: Some("Switchboard CLI".into()),
             redirect_uris: vec!["http://127.0.0.1/callback".into()],
         };
-        let Registered { client_id } = self.send(self.http.post(self.route("register")).json(&registration)).await??;
+        let Registered { client_id } = self
+            .send(self.http.post(self.route("register")).json(&registration))
+            .await??;
         Ok(client_id)
     }
 
-    pub async fn post<T: DeserializeOwned>(&self, route: &str, form: &[(&str, &str)]) -> Outcome<Result<T, Refusal>> {
-        self.send(self.http.post(self.route(route)).form(form)).await
+    pub async fn post<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        form: &[(&str, &str)],
+    ) -> Outcome<Result<T, Refusal>> {
+        self.send(self.http.post(self.route(route)).form(form))
+            .await
     }
 
-    async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Outcome<Result<T, Refusal>> {
-        let response = request.send().await.map_err(|e| unreachable(&self.server, &e))?;
+    async fn send<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> Outcome<Result<T, Refusal>> {
+        let response = request
+            .send()
+            .await
+            .map_err(|e| unreachable(&self.server, &e))?;
         let status = response.status();
-        let answer = if status.is_success() { response.json().await.map(Ok) } else { response.json().await.map(Err) };
-        answer.map_err(|_| unreachable(&self.server, &std::io::Error::other(format!("HTTP {status}, but not OAuth"))))
+        let answer = if status.is_success() {
+            response.json().await.map(Ok)
+        } else {
+            response.json().await.map(Err)
+        };
+        answer.map_err(|_| {
+            unreachable(
+                &self.server,
+                &std::io::Error::other(format!("HTTP {status}, but not OAuth")),
+            )
+        })
     }
 }

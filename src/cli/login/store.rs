@@ -40,9 +40,20 @@ fn now() -> Time {
 
 impl Stored {
     pub fn of(issuer: &Issuer, client_id: String, tokens: Tokens) -> Self {
-        let Tokens { access_token, refresh_token, expires_in, .. } = tokens;
+        let Tokens {
+            access_token,
+            refresh_token,
+            expires_in,
+            ..
+        } = tokens;
         let expires_at = now() + Span(expires_in).clamp(Span(0), Span::days(1));
-        Self { base_url: issuer.base_url.clone(), client_id, access_token, refresh_token, expires_at }
+        Self {
+            base_url: issuer.base_url.clone(),
+            client_id,
+            access_token,
+            refresh_token,
+            expires_at,
+        }
     }
 
     pub fn save(&self, file: Pending) -> Outcome {
@@ -60,11 +71,18 @@ impl Stored {
             ("client_id", &self.client_id),
             ("refresh_token", self.refresh_token.expose()),
         ];
-        Ok(Self::of(&issuer, self.client_id.clone(), issuer.post("token", &form).await??))
+        Ok(Self::of(
+            &issuer,
+            self.client_id.clone(),
+            issuer.post("token", &form).await??,
+        ))
     }
 
     pub async fn revoke(&self) -> Outcome {
-        let form = [("client_id", &*self.client_id), ("token", self.refresh_token.expose())];
+        let form = [
+            ("client_id", &*self.client_id),
+            ("token", self.refresh_token.expose()),
+        ];
         let _: IgnoredAny = Issuer::at(&self.base_url)?.post("revoke", &form).await??;
         Ok(())
     }
@@ -76,9 +94,22 @@ pub struct Store {
 
 impl Store {
     pub fn find() -> Outcome<Self> {
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.config_dir().join("switchboard/credentials.json"));
-        let path = variable("SWITCHBOARD_CREDENTIALS").map(PathBuf::from).or_else(usual);
-        Ok(Self { path: path.ok_or_else(|| Failure::refused("there is no home folder; set SWITCHBOARD_CREDENTIALS"))? })
+        let usual = || {
+            Some(
+                etcetera::choose_base_strategy()
+                    .ok()?
+                    .config_dir()
+                    .join("switchboard/credentials.json"),
+            )
+        };
+        let path = variable("SWITCHBOARD_CREDENTIALS")
+            .map(PathBuf::from)
+            .or_else(usual);
+        Ok(Self {
+            path: path.ok_or_else(|| {
+                Failure::refused("there is no home folder; set SWITCHBOARD_CREDENTIALS")
+            })?,
+        })
     }
 
     pub fn read(&self) -> Outcome<Option<Stored>> {
@@ -94,15 +125,24 @@ impl Store {
 
     /// Fails now, before there are tokens to lose, if the file cannot be written.
     pub fn prepare(&self) -> Outcome<Pending> {
-        self.path.parent().map(files::make_private_dir).transpose()?;
+        self.path
+            .parent()
+            .map(files::make_private_dir)
+            .transpose()?;
         Ok(Pending::at(&self.path)?)
     }
 
     /// On a file of its own, because each write replaces the login's.
     pub fn lock(&self) -> Outcome<File> {
         let path = self.path.with_added_extension("lock");
-        let file = File::options().create(true).append(true).mode(0o600).open(&path);
-        Ok(file.and_then(|file| file.lock().map(|()| file)).map_err(|e| files::failure("lock", &path, e))?)
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .mode(0o600)
+            .open(&path);
+        Ok(file
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(|e| files::failure("lock", &path, e))?)
     }
 
     pub fn remove(&self) -> Outcome {

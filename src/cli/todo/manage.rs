@@ -58,7 +58,12 @@ pub struct Selection {
 
 impl Selection {
     /// One todo of a lane, or else all its leases.
-    pub fn leases(id: Option<String>, endpoint: String, queue: Option<String>, consent: Consent) -> Self {
+    pub fn leases(
+        id: Option<String>,
+        endpoint: String,
+        queue: Option<String>,
+        consent: Consent,
+    ) -> Self {
         let (ids, endpoint) = (Vec::from_iter(id), Some(endpoint));
         Self {
             ids,
@@ -74,26 +79,70 @@ impl Selection {
     }
 
     pub async fn run(self, global: Global, action: Action) -> Outcome {
-        let Self { ids, endpoint, queue, dead, pending, claimed, done_since, dry_run, consent } = self;
+        let Self {
+            ids,
+            endpoint,
+            queue,
+            dead,
+            pending,
+            claimed,
+            done_since,
+            dry_run,
+            consent,
+        } = self;
         let Some(endpoint) = endpoint.as_ref().filter(|_| ids.is_empty()) else {
-            return each(&Api::connect(global).await?, action, &ids, endpoint.as_deref()).await;
+            return each(
+                &Api::connect(global).await?,
+                action,
+                &ids,
+                endpoint.as_deref(),
+            )
+            .await;
         };
-        let bulk = Bulk { action, queue, dead, pending, claimed, done_since, dry_run, cursor: None };
+        let bulk = Bulk {
+            action,
+            queue,
+            dead,
+            pending,
+            claimed,
+            done_since,
+            dry_run,
+            cursor: None,
+        };
         if bulk.states().is_err() {
-            let flags = if action == Action::Retry { "--done-since" } else { "--claimed" };
-            return Err(Failure::Usage(format!("say which todos to {action}: ids, or --dead, --pending or {flags}")));
+            let flags = if action == Action::Retry {
+                "--done-since"
+            } else {
+                "--claimed"
+            };
+            return Err(Failure::Usage(format!(
+                "say which todos to {action}: ids, or --dead, --pending or {flags}"
+            )));
         }
         many(&Api::connect(global).await?, endpoint, bulk, consent).await
     }
 }
 
 /// A todo, as long as it is this lane's.
-pub async fn get(api: &Api, endpoint: &str, id: &str, query: &impl Serialize) -> Outcome<Answer<Detail>> {
-    let lane = api.get::<EndpointRow>(&["endpoints", endpoint], &Nothing {}).await?.value;
+pub async fn get(
+    api: &Api,
+    endpoint: &str,
+    id: &str,
+    query: &impl Serialize,
+) -> Outcome<Answer<Detail>> {
+    let lane = api
+        .get::<EndpointRow>(&["endpoints", endpoint], &Nothing {})
+        .await?
+        .value;
     let todo = api.get::<Detail>(&["todos", id], query).await?;
     if todo.value.endpoint_id != lane.id {
         let other = &todo.value.endpoint_id;
-        return Err(Error::not_found(format!("no todo {} on {}; it is on {other}", quoted(id), lane.slug)).into());
+        return Err(Error::not_found(format!(
+            "no todo {} on {}; it is on {other}",
+            quoted(id),
+            lane.slug
+        ))
+        .into());
     }
     Ok(todo)
 }
@@ -102,9 +151,19 @@ pub async fn get(api: &Api, endpoint: &str, id: &str, query: &impl Serialize) ->
 async fn each(api: &Api, action: Action, ids: &[String], endpoint: Option<&str>) -> Outcome {
     let one = async |id: &str| {
         if let Some(endpoint) = endpoint {
-            get(api, endpoint, id, &PayloadOptions { payload_fields: None, payload_view: Some(View::None) }).await?;
+            get(
+                api,
+                endpoint,
+                id,
+                &PayloadOptions {
+                    payload_fields: None,
+                    payload_view: Some(View::None),
+                },
+            )
+            .await?;
         }
-        api.post::<Row>(&["todos", id, &action.to_string()], &Nothing {}).await
+        api.post::<Row>(&["todos", id, &action.to_string()], &Nothing {})
+            .await
     };
     let tell = |row: &Row| say!("{} {}; it is {}.", done(action), row.id, show::state(row));
     if let [id] = ids {
@@ -115,7 +174,9 @@ async fn each(api: &Api, action: Action, ids: &[String], endpoint: Option<&str>)
         match one(id).await {
             Ok(row) if api.global.json => todos.push(row.json),
             Ok(row) => tell(&row.value),
-            Err(Failure::Refused(e)) if matches!(e.code, Code::NotFound | Code::Conflict | Code::Forbidden) => {
+            Err(Failure::Refused(e))
+                if matches!(e.code, Code::NotFound | Code::Conflict | Code::Forbidden) =>
+            {
                 out::warn(&format!("error: {}: {e}", quoted(id)));
                 refused.push(json!({"id": id, "code": e.code, "error": e.message}));
             }
@@ -125,35 +186,69 @@ async fn each(api: &Api, action: Action, ids: &[String], endpoint: Option<&str>)
     if api.global.json {
         out::json(&json!({"todos": todos, "refused": refused}));
     }
-    if refused.is_empty() { Ok(()) } else { Err(Failure::Found) }
+    if refused.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::Found)
+    }
 }
 
 async fn many(api: &Api, endpoint: &str, mut bulk: Bulk, consent: Consent) -> Outcome {
     let (path, action) = (["endpoints", endpoint, "todos", "bulk"], bulk.action);
-    let counted = api.post::<Bulked>(&path, &Bulk { dry_run: true, ..bulk.clone() }).await?;
+    let counted = api
+        .post::<Bulked>(
+            &path,
+            &Bulk {
+                dry_run: true,
+                ..bulk.clone()
+            },
+        )
+        .await?;
     let (expected, place) = (counted.value.count, out::line(endpoint));
     if bulk.dry_run {
-        return counted.show(|_| say!("This would {action} {} on {place}.", count(expected, "todo")));
+        return counted.show(|_| {
+            say!(
+                "This would {action} {} on {place}.",
+                count(expected, "todo")
+            )
+        });
     }
     if expected > 0 {
-        consent.ask(&format!("This will {action} {} on {place}. Go on?", count(expected, "todo")))?;
+        consent.ask(&format!(
+            "This will {action} {} on {place}. Go on?",
+            count(expected, "todo")
+        ))?;
     }
-    let (progress, mut total) =
-        (ProgressBar::new(expected as u64), Bulked { count: 0, dry_run: false, ..counted.value });
+    let (progress, mut total) = (
+        ProgressBar::new(expected as u64),
+        Bulked {
+            count: 0,
+            dry_run: false,
+            ..counted.value
+        },
+    );
     // With none to ask about, none is touched: not even one that has come since.
     let mut more = expected > 0;
     while more {
         let step = api.post::<Bulked>(&path, &bulk).await.inspect_err(|_| {
             progress.finish_and_clear();
-            out::warn(&format!("Stopped after at least {}; run it again for the rest.", count(total.count, "todo")));
+            out::warn(&format!(
+                "Stopped after at least {}; run it again for the rest.",
+                count(total.count, "todo")
+            ));
         })?;
         total.count += step.value.count;
         progress.set_position(total.count as u64);
         (more, bulk.cursor) = (step.value.next_cursor.is_some(), step.value.next_cursor);
     }
     progress.finish_and_clear();
-    Answer::of(json::value(&total), api.global)?
-        .show(|total: &Bulked| say!("{} {} on {place}.", done(action), count(total.count, "todo")))
+    Answer::of(json::value(&total), api.global)?.show(|total: &Bulked| {
+        say!(
+            "{} {} on {place}.",
+            done(action),
+            count(total.count, "todo")
+        )
+    })
 }
 
 fn done(action: Action) -> &'static str {

@@ -29,7 +29,9 @@ impl Command {
 /// The value of a flag that takes `JSON`, `@FILE` or `@-`.
 fn json_flag(flag: &str, value: Option<String>) -> Outcome<Option<Value>> {
     let Some(value) = value else { return Ok(None) };
-    let text = value.strip_prefix('@').map_or(Ok(value.clone()), |path| input::read_text(path.as_ref()))?;
+    let text = value
+        .strip_prefix('@')
+        .map_or(Ok(value.clone()), |path| input::read_text(path.as_ref()))?;
     serde_json::from_str(&text)
         .map(Some)
         .map_err(|e| Failure::Usage(format!("{flag} is not JSON: {e}; give JSON, @FILE or @-")))

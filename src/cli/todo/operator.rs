@@ -38,17 +38,40 @@ impl Command {
         match self {
             Self::Retry(selection) => selection.run(global, Action::Retry).await,
             Self::Cancel(selection) => selection.run(global, Action::Cancel).await,
-            Self::Push { endpoint, title, queue, payload, kind, key } => {
-                let push = Push { title, queue, kind, key, payload: json_flag("--payload", payload)? };
-                Api::connect(global).await?.post(&["endpoints", &endpoint, "todos"], &push).await?.show(
-                    |pushed: &Pushed| {
-                        let Pushed { id, slug, queue, state, .. } = pushed;
+            Self::Push {
+                endpoint,
+                title,
+                queue,
+                payload,
+                kind,
+                key,
+            } => {
+                let push = Push {
+                    title,
+                    queue,
+                    kind,
+                    key,
+                    payload: json_flag("--payload", payload)?,
+                };
+                Api::connect(global)
+                    .await?
+                    .post(&["endpoints", &endpoint, "todos"], &push)
+                    .await?
+                    .show(|pushed: &Pushed| {
+                        let Pushed {
+                            id,
+                            slug,
+                            queue,
+                            state,
+                            ..
+                        } = pushed;
                         match pushed.created {
                             true => say!("Pushed {id} to {queue} on {slug}."),
-                            false => say!("{id} has that key and is still {state}. Nothing was made."),
+                            false => {
+                                say!("{id} has that key and is still {state}. Nothing was made.")
+                            }
                         }
-                    },
-                )
+                    })
             }
         }
     }

@@ -16,8 +16,16 @@ pub fn state(row: &Row) -> String {
 
 pub fn page(page: &TodoPage) {
     let row = |FullRow { row, shown }: &FullRow| {
-        let state = if row.dead_letter { "dead".into() } else { row.state.to_string() };
-        let title = format!("{}  {}", row.title, or_blank(shown.payload.as_ref().map(|payload| payload.raw().get())));
+        let state = if row.dead_letter {
+            "dead".into()
+        } else {
+            row.state.to_string()
+        };
+        let title = format!(
+            "{}  {}",
+            row.title,
+            or_blank(shown.payload.as_ref().map(|payload| payload.raw().get()))
+        );
         [
             row.id.to_string(),
             row.queue.clone(),
@@ -27,7 +35,11 @@ pub fn page(page: &TodoPage) {
             title,
         ]
     };
-    out::table(["ID", "QUEUE", "STATE", "ATTEMPT", "CREATED", "TITLE"], page.todos.iter().map(row), "No todos.");
+    out::table(
+        ["ID", "QUEUE", "STATE", "ATTEMPT", "CREATED", "TITLE"],
+        page.todos.iter().map(row),
+        "No todos.",
+    );
     if let Some(paused) = &page.paused_queues {
         say!("\nPaused: {}", paused.join(", "));
     }
@@ -38,13 +50,23 @@ pub fn page(page: &TodoPage) {
 
 pub fn claimed(todo: &FullRow, lease: &Lease) {
     let todo_token = or_blank(lease.todo_token.as_ref().map(|token| token.expose()));
-    full(todo, [("Lease token", lease.lease_token.expose().into()), ("Todo token", todo_token)], &lease.prior_attempts);
+    full(
+        todo,
+        [
+            ("Lease token", lease.lease_token.expose().into()),
+            ("Todo token", todo_token),
+        ],
+        &lease.prior_attempts,
+    );
 }
 
 pub fn detail(detail: &Detail) {
     full(
         &detail.todo,
-        [("Event", detail.event_id.to_string()), ("Result", or_blank(detail.result.as_ref()))],
+        [
+            ("Event", detail.event_id.to_string()),
+            ("Result", or_blank(detail.result.as_ref())),
+        ],
         &detail.attempts,
     );
 }
@@ -55,30 +77,65 @@ fn full(FullRow { row, shown }: &FullRow, more: [(&str, String); 2], attempts: &
         ("Id", row.id.to_string()),
         ("Queue", row.queue.clone()),
         ("State", state(row)),
-        ("Attempt", format!("{} of {}", row.attempt, row.max_attempts)),
+        (
+            "Attempt",
+            format!("{} of {}", row.attempt, row.max_attempts),
+        ),
         (
             "From",
-            format!("{} ({}), {}", row.source, row.event_kind.as_ref().unwrap_or(&row.kind), out::when(row.created_at)),
+            format!(
+                "{} ({}), {}",
+                row.source,
+                row.event_kind.as_ref().unwrap_or(&row.kind),
+                out::when(row.created_at)
+            ),
         ),
         ("Parent", or_blank(row.parent_id.as_ref())),
         ("Work order", or_blank(row.work_order.as_ref())),
         ("Routing", or_blank(shown.routing.as_ref())),
-        ("Payload keys", or_blank(shown.payload_keys.as_ref().map(|keys| keys.join(", ")))),
+        (
+            "Payload keys",
+            or_blank(shown.payload_keys.as_ref().map(|keys| keys.join(", "))),
+        ),
     ];
     out::facts(facts.into_iter().chain(more));
     if !attempts.is_empty() {
         let row = |attempt: &AttemptRow| {
-            let outcome = attempt.outcome.map_or("open".into(), |outcome| outcome.to_string());
+            let outcome = attempt
+                .outcome
+                .map_or("open".into(), |outcome| outcome.to_string());
             let (claimant, note) = (or_blank(attempt.claimant.as_ref()), &attempt.note);
-            let said = format!("{} {}", or_blank(note.summary.as_ref()), or_blank(note.artifact.as_ref()));
-            [attempt.seq.to_string(), out::when(attempt.claimed_at), claimant, outcome, said.trim().into()]
+            let said = format!(
+                "{} {}",
+                or_blank(note.summary.as_ref()),
+                or_blank(note.artifact.as_ref())
+            );
+            [
+                attempt.seq.to_string(),
+                out::when(attempt.claimed_at),
+                claimant,
+                outcome,
+                said.trim().into(),
+            ]
         };
         say!("");
-        out::table(["SEQ", "CLAIMED", "CLAIMANT", "OUTCOME", "SUMMARY"], attempts.iter().map(row), "");
+        out::table(
+            ["SEQ", "CLAIMED", "CLAIMANT", "OUTCOME", "SUMMARY"],
+            attempts.iter().map(row),
+            "",
+        );
     }
     if let Some(payload) = &shown.payload {
-        say!("\n{}", out::pretty(&serde_json::from_str::<serde_json::Value>(payload.raw().get()).unwrap_or_default()));
+        say!(
+            "\n{}",
+            out::pretty(
+                &serde_json::from_str::<serde_json::Value>(payload.raw().get()).unwrap_or_default()
+            )
+        );
     } else if shown.payload_omitted {
-        say!("\nThe payload has {} bytes; ask for it with --fields or --view full.", row.payload_size);
+        say!(
+            "\nThe payload has {} bytes; ask for it with --fields or --view full.",
+            row.payload_size
+        );
     }
 }

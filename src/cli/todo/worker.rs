@@ -18,7 +18,10 @@ use crate::{
         out::{self, Consent, say},
         terms::{self, given},
     },
-    todos::{self, ClaimOptions, Claimed, Closed, Next, PayloadOptions, Report, Search, ShownState, manage::Action},
+    todos::{
+        self, ClaimOptions, Claimed, Closed, Next, PayloadOptions, Report, Search, ShownState,
+        manage::Action,
+    },
 };
 
 #[derive(clap::Subcommand)]
@@ -186,7 +189,12 @@ pub struct NextFlags {
     #[arg(long, value_name = "REF", requires = "next_title")]
     next_to: Option<String>,
     /// The title of the todo made there
-    #[arg(long, value_name = "TITLE", requires = "next_to", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "TITLE",
+        requires = "next_to",
+        allow_hyphen_values = true
+    )]
     next_title: Option<String>,
     /// Its queue [default: that lane's first]
     #[arg(long, value_name = "QUEUE", requires = "next_to")]
@@ -198,7 +206,10 @@ pub struct NextFlags {
 
 impl PayloadFlags {
     fn options(&self) -> PayloadOptions {
-        PayloadOptions { payload_fields: given(self.fields.clone()), payload_view: self.view }
+        PayloadOptions {
+            payload_fields: given(self.fields.clone()),
+            payload_view: self.view,
+        }
     }
 }
 
@@ -216,8 +227,18 @@ impl ClaimFlags {
 
 impl ReportFlags {
     fn report(&self, id: String) -> Report {
-        let Self { lease_token, summary, artifact, .. } = self;
-        Report { id: id.into(), summary: summary.clone(), artifact: artifact.clone(), lease_token: lease_token.clone() }
+        let Self {
+            lease_token,
+            summary,
+            artifact,
+            ..
+        } = self;
+        Report {
+            id: id.into(),
+            summary: summary.clone(),
+            artifact: artifact.clone(),
+            lease_token: lease_token.clone(),
+        }
     }
 }
 
@@ -234,44 +255,122 @@ impl Command {
     pub async fn run(self, global: Global) -> Outcome {
         match self {
             Self::List(list) => list.run(global).await,
-            Self::Get { id, endpoint, payload, lane } => match endpoint {
-                Some(endpoint) => manage::get(&Api::connect(global).await?, &endpoint, &id, &payload.options())
-                    .await?
-                    .show(show::detail),
+            Self::Get {
+                id,
+                endpoint,
+                payload,
+                lane,
+            } => match endpoint {
+                Some(endpoint) => manage::get(
+                    &Api::connect(global).await?,
+                    &endpoint,
+                    &id,
+                    &payload.options(),
+                )
+                .await?
+                .show(show::detail),
                 None => {
-                    let get = todos::GetTodo { id: id.into(), attempts_limit: None, payload: payload.options() };
-                    call(global, &lane, Verb::GetTodo, &get).await?.show(show::detail)
+                    let get = todos::GetTodo {
+                        id: id.into(),
+                        attempts_limit: None,
+                        payload: payload.options(),
+                    };
+                    call(global, &lane, Verb::GetTodo, &get)
+                        .await?
+                        .show(show::detail)
                 }
             },
-            Self::Next { queue, wait, claim } => next(global, queue, wait.unwrap_or(Span(0)), claim).await,
+            Self::Next { queue, wait, claim } => {
+                next(global, queue, wait.unwrap_or(Span(0)), claim).await
+            }
             Self::Claim { id, claim } => {
-                let claimed =
-                    call(global, &claim.lane, Verb::Claim, &todos::Claim { id: id.into(), options: claim.options() })
-                        .await?;
+                let claimed = call(
+                    global,
+                    &claim.lane,
+                    Verb::Claim,
+                    &todos::Claim {
+                        id: id.into(),
+                        options: claim.options(),
+                    },
+                )
+                .await?;
                 claimed.show(|claimed: &Claimed| show::claimed(&claimed.todo, &claimed.lease))
             }
-            Self::Heartbeat { id, lease_ttl, lease_token, lane } => {
-                let renew =
-                    todos::Heartbeat { id: id.into(), lease_ttl_seconds: lease_ttl.map(|span| span.0), lease_token };
-                call(global, &lane, Verb::Heartbeat, &renew).await?.show(closed)
+            Self::Heartbeat {
+                id,
+                lease_ttl,
+                lease_token,
+                lane,
+            } => {
+                let renew = todos::Heartbeat {
+                    id: id.into(),
+                    lease_ttl_seconds: lease_ttl.map(|span| span.0),
+                    lease_token,
+                };
+                call(global, &lane, Verb::Heartbeat, &renew)
+                    .await?
+                    .show(closed)
             }
-            Self::Complete { id, result, next, report } => {
-                let (queue, payload) = (next.next_queue, json_flag("--next-payload", next.next_payload)?);
-                let next =
-                    next.next_to.zip(next.next_title).map(|(to, title)| todos::Handoff { to, queue, title, payload });
-                let outcome = todos::Fail { report: report.report(id), result: json_flag("--result", result)? };
-                call(global, &report.lane, Verb::Complete, &todos::Complete { outcome, next }).await?.show(closed)
+            Self::Complete {
+                id,
+                result,
+                next,
+                report,
+            } => {
+                let (queue, payload) = (
+                    next.next_queue,
+                    json_flag("--next-payload", next.next_payload)?,
+                );
+                let next = next
+                    .next_to
+                    .zip(next.next_title)
+                    .map(|(to, title)| todos::Handoff {
+                        to,
+                        queue,
+                        title,
+                        payload,
+                    });
+                let outcome = todos::Fail {
+                    report: report.report(id),
+                    result: json_flag("--result", result)?,
+                };
+                call(
+                    global,
+                    &report.lane,
+                    Verb::Complete,
+                    &todos::Complete { outcome, next },
+                )
+                .await?
+                .show(closed)
             }
             Self::Fail { id, result, report } => {
-                let fail = todos::Fail { report: report.report(id), result: json_flag("--result", result)? };
-                call(global, &report.lane, Verb::Fail, &fail).await?.show(closed)
+                let fail = todos::Fail {
+                    report: report.report(id),
+                    result: json_flag("--result", result)?,
+                };
+                call(global, &report.lane, Verb::Fail, &fail)
+                    .await?
+                    .show(closed)
             }
-            Self::Release { id, endpoint: Some(endpoint), queue, consent, .. } => {
-                Selection::leases(id, endpoint, queue, consent).run(global, Action::Release).await
+            Self::Release {
+                id,
+                endpoint: Some(endpoint),
+                queue,
+                consent,
+                ..
+            } => {
+                Selection::leases(id, endpoint, queue, consent)
+                    .run(global, Action::Release)
+                    .await
             }
-            Self::Release { id, report, .. } => {
-                call(global, &report.lane, Verb::Release, &report.report(id.unwrap_or_default())).await?.show(closed)
-            }
+            Self::Release { id, report, .. } => call(
+                global,
+                &report.lane,
+                Verb::Release,
+                &report.report(id.unwrap_or_default()),
+            )
+            .await?
+            .show(closed),
         }
     }
 }
@@ -287,12 +386,35 @@ fn closed(Closed { row, next_id }: &Closed) {
 
 impl List {
     async fn run(self, global: Global) -> Outcome {
-        let Self { endpoint, queue, state, dead, search, limit, cursor, fields, lane } = self;
-        let list = todos::ListTodos { queue, state, limit, cursor, payload_fields: given(fields) };
+        let Self {
+            endpoint,
+            queue,
+            state,
+            dead,
+            search,
+            limit,
+            cursor,
+            fields,
+            lane,
+        } = self;
+        let list = todos::ListTodos {
+            queue,
+            state,
+            limit,
+            cursor,
+            payload_fields: given(fields),
+        };
         let page = match endpoint {
             Some(endpoint) => {
-                let search = Search { list, dead: dead.then_some(true), q: search };
-                Api::connect(global).await?.get(&["endpoints", &endpoint, "todos"], &search).await?
+                let search = Search {
+                    list,
+                    dead: dead.then_some(true),
+                    q: search,
+                };
+                Api::connect(global)
+                    .await?
+                    .get(&["endpoints", &endpoint, "todos"], &search)
+                    .await?
             }
             None => call(global, &lane, Verb::ListTodos, &list).await?,
         };
@@ -305,7 +427,11 @@ async fn next(global: Global, queue: Option<String>, wait: Span, claim: ClaimFla
     let (lane, deadline) = (claim.lane.connect()?, Instant::now() + wait.duration());
     let left = || (deadline - Instant::now()).as_secs_f64().round() as i64;
     let next = loop {
-        let request = todos::ClaimNext { queue: queue.clone(), wait_seconds: Some(left()), options: claim.options() };
+        let request = todos::ClaimNext {
+            queue: queue.clone(),
+            wait_seconds: Some(left()),
+            options: claim.options(),
+        };
         let next: Answer<Next> = Answer::of(lane.call(Verb::ClaimNext, &request).await?, global)?;
         if !next.value.empty || left() == 0 {
             break next;
@@ -313,7 +439,14 @@ async fn next(global: Global, queue: Option<String>, wait: Span, claim: ClaimFla
     };
     next.show(|next| match (&next.todo, &next.lease) {
         (Some(todo), Some(lease)) => show::claimed(todo, lease),
-        _ => say!("No todo is ready{}.", out::or_blank(next.reason.map(|reason| format!(" ({reason})")))),
+        _ => say!(
+            "No todo is ready{}.",
+            out::or_blank(next.reason.map(|reason| format!(" ({reason})")))
+        ),
     })?;
-    if next.value.empty { Err(Failure::NoTodo) } else { Ok(()) }
+    if next.value.empty {
+        Err(Failure::NoTodo)
+    } else {
+        Ok(())
+    }
 }

@@ -37,7 +37,12 @@ pub struct Create {
     #[arg(long, value_name = "LOGINS")]
     trust: Vec<String>,
     /// Who must be among those logins [default: sender]
-    #[arg(long = "match", value_name = "WHO", ignore_case = true, requires = "trust")]
+    #[arg(
+        long = "match",
+        value_name = "WHO",
+        ignore_case = true,
+        requires = "trust"
+    )]
     matching: Option<Match>,
     /// Trust everyone, as for a private repository
     #[arg(long, conflicts_with = "trust")]
@@ -65,25 +70,41 @@ impl Create {
             signing_secret: self.secret_file.as_deref().map(read_secret).transpose()?,
             if_absent: self.if_absent,
         };
-        let made: Answer<Revealed> = api.post(&["endpoints", &self.endpoint, "webhooks"], &request).await?;
+        let made: Answer<Revealed> = api
+            .post(&["endpoints", &self.endpoint, "webhooks"], &request)
+            .await?;
         let id = &made.value.webhook.webhook_id;
         match made.value.existed {
-            true => reveal(&made, &format!("Webhook {id} exists already; nothing was changed.")),
+            true => reveal(
+                &made,
+                &format!("Webhook {id} exists already; nothing was changed."),
+            ),
             false => reveal(&made, &format!("Created webhook {id}.")),
         }
     }
 }
 
 fn reveal(answer: &Answer<Revealed>, headline: &str) -> Outcome {
-    answer.show(|Revealed { webhook, signing_secret, existed }| {
-        say!("{headline}\n");
-        out::facts(show::basics(webhook, signing_secret.as_ref().map(Secret::expose)));
-        match signing_secret {
-            Some(_) => say!("\nGive the URL and the secret to the sender. The secret is shown only now."),
-            None if !existed => say!("\nGive the URL to the sender."),
-            None => {}
-        }
-    })?;
+    answer.show(
+        |Revealed {
+             webhook,
+             signing_secret,
+             existed,
+         }| {
+            say!("{headline}\n");
+            out::facts(show::basics(
+                webhook,
+                signing_secret.as_ref().map(Secret::expose),
+            ));
+            match signing_secret {
+                Some(_) => say!(
+                    "\nGive the URL and the secret to the sender. The secret is shown only now."
+                ),
+                None if !existed => say!("\nGive the URL to the sender."),
+                None => {}
+            }
+        },
+    )?;
     answer.value.webhook.warning.iter().for_each(out::warning);
     Ok(())
 }
@@ -101,16 +122,27 @@ pub struct Rotate {
 
 impl Rotate {
     pub async fn run(self, api: &Api) -> Outcome {
-        let (id, grace) = (self.webhook.id(api).await?, self.grace.filter(|grace| grace.0 > 0));
+        let (id, grace) = (
+            self.webhook.id(api).await?,
+            self.grace.filter(|grace| grace.0 > 0),
+        );
         if grace.is_none() {
-            self.consent
-                .ask(&format!("Rotate {id} with no --grace? Its sender is refused until it has the new URL."))?;
+            self.consent.ask(&format!(
+                "Rotate {id} with no --grace? Its sender is refused until it has the new URL."
+            ))?;
         }
-        let request = RotateWebhook { webhook_id: id.clone(), grace_seconds: grace.map(|grace| grace.0) };
-        let end = grace.map_or("has stopped working".into(), |grace| format!("works for another {grace}"));
+        let request = RotateWebhook {
+            webhook_id: id.clone(),
+            grace_seconds: grace.map(|grace| grace.0),
+        };
+        let end = grace.map_or("has stopped working".into(), |grace| {
+            format!("works for another {grace}")
+        });
         let rotated: Answer<Revealed> = api.post(&["webhooks", &id, "rotate"], &request).await?;
         reveal(&rotated, &format!("Rotated {id}. The old URL {end}."))?;
-        if rotated.value.signing_secret.is_none() && rotated.value.webhook.trust_mode == TrustMode::Signed {
+        if rotated.value.signing_secret.is_none()
+            && rotated.value.webhook.trust_mode == TrustMode::Signed
+        {
             out::warn(
                 "The secret is one that you supplied, and it was kept; `switchboard webhook secret` replaces it.",
             );
@@ -131,8 +163,13 @@ pub struct SetSecret {
 impl SetSecret {
     pub async fn run(self, api: &Api) -> Outcome {
         let id = self.webhook.id(api).await?;
-        let request = webhooks::SetSecret { webhook_id: id.clone(), signing_secret: read_secret(&self.secret_file)? };
-        let row: Answer<WebhookRow> = api.call(Method::PUT, &["webhooks", &id, "secret"], &request).await?;
+        let request = webhooks::SetSecret {
+            webhook_id: id.clone(),
+            signing_secret: read_secret(&self.secret_file)?,
+        };
+        let row: Answer<WebhookRow> = api
+            .call(Method::PUT, &["webhooks", &id, "secret"], &request)
+            .await?;
         row.show(|_| say!("Set the signing secret of {id}. Its URL is the same."))
     }
 }
@@ -150,8 +187,12 @@ impl Delete {
         let id = self.webhook.id(api).await?;
         let row: WebhookRow = api.get(&["webhooks", &id], &Nothing {}).await?.value;
         let (source, slug) = (row.source_type, row.endpoint_slug);
-        self.consent.ask(&format!("Delete {id}, the {source} webhook of {slug}, with its URL, rules and routes?"))?;
-        let deleted: Answer<Value> = api.call(Method::DELETE, &["webhooks", &id], &Nothing {}).await?;
+        self.consent.ask(&format!(
+            "Delete {id}, the {source} webhook of {slug}, with its URL, rules and routes?"
+        ))?;
+        let deleted: Answer<Value> = api
+            .call(Method::DELETE, &["webhooks", &id], &Nothing {})
+            .await?;
         deleted.show(|_| say!("Deleted {id}. Its events, todos and held deliveries stay."))
     }
 }

@@ -67,7 +67,9 @@ pub struct Named {
 impl Named {
     /// For a `--webhook` flag that may be left out.
     pub async fn id_if_any(webhook: Option<String>, api: &Api) -> Outcome<Option<WebhookId>> {
-        let Some(webhook) = webhook else { return Ok(None) };
+        let Some(webhook) = webhook else {
+            return Ok(None);
+        };
         Self { webhook }.id(api).await.map(Some)
     }
 
@@ -76,16 +78,23 @@ impl Named {
         if reference.starts_with("wh_") {
             return Ok(reference.to_owned().into());
         }
-        let own: Answer<OwnWebhooks> = api.get(&["endpoints", reference, "webhooks"], &Nothing {}).await?;
+        let own: Answer<OwnWebhooks> = api
+            .get(&["endpoints", reference, "webhooks"], &Nothing {})
+            .await?;
         match own.value.webhooks.as_slice() {
             [only] => Ok(only.webhook_id.clone()),
-            [] => {
-                Err(Failure::refused(format!("{reference} has no webhook; `switchboard webhook list` shows them all")))
-            }
+            [] => Err(Failure::refused(format!(
+                "{reference} has no webhook; `switchboard webhook list` shows them all"
+            ))),
             several => {
-                let ids: Vec<_> =
-                    several.iter().map(|row| format!("{} ({})", row.webhook_id, row.source_type)).collect();
-                Err(Failure::refused(format!("{reference} has several webhooks; use an id: {}", ids.join(", "))))
+                let ids: Vec<_> = several
+                    .iter()
+                    .map(|row| format!("{} ({})", row.webhook_id, row.source_type))
+                    .collect();
+                Err(Failure::refused(format!(
+                    "{reference} has several webhooks; use an id: {}",
+                    ids.join(", ")
+                )))
             }
         }
     }

@@ -59,13 +59,18 @@ pub struct Filter {
 
 fn reason(text: &str) -> Result<HoldReason, &'static str> {
     let word = text.trim().to_ascii_lowercase().replace('-', "_");
-    word.parse().map_err(|_| "write untrusted_actor, rule_fault, rule_action or unroutable")
+    word.parse()
+        .map_err(|_| "write untrusted_actor, rule_fault, rule_action or unroutable")
 }
 
 impl Filter {
     async fn query(self, api: &Api) -> Outcome<ListHeld> {
         let webhook_id = Named::id_if_any(self.webhook, api).await?;
-        Ok(ListHeld { webhook_id, reason: self.reason, ..ListHeld::default() })
+        Ok(ListHeld {
+            webhook_id,
+            reason: self.reason,
+            ..ListHeld::default()
+        })
     }
 }
 
@@ -87,7 +92,13 @@ impl Chosen {
         if !self.events.is_empty() {
             return Ok(self.events);
         }
-        let (mut events, mut query) = (Vec::new(), ListHeld { limit: Some(200), ..self.filter.query(api).await? });
+        let (mut events, mut query) = (
+            Vec::new(),
+            ListHeld {
+                limit: Some(200),
+                ..self.filter.query(api).await?
+            },
+        );
         loop {
             let page: HeldPage = api.get(&["quarantine"], &query).await?.value;
             events.extend(page.items.iter().map(|item| item.event_id));
@@ -102,29 +113,61 @@ impl Chosen {
 impl Command {
     pub async fn run(self, api: &Api) -> Outcome {
         match self {
-            Self::List { filter, limit, cursor } => {
-                api.get(&["quarantine"], &ListHeld { limit, cursor, ..filter.query(api).await? }).await?.show(list)
-            }
-            Self::Trust { event } => {
-                api.post(&["quarantine", &event.to_string(), "trust"], &Nothing {}).await?.show(released)
-            }
+            Self::List {
+                filter,
+                limit,
+                cursor,
+            } => api
+                .get(
+                    &["quarantine"],
+                    &ListHeld {
+                        limit,
+                        cursor,
+                        ..filter.query(api).await?
+                    },
+                )
+                .await?
+                .show(list),
+            Self::Trust { event } => api
+                .post(&["quarantine", &event.to_string(), "trust"], &Nothing {})
+                .await?
+                .show(released),
             Self::Release { chosen, queue } => {
                 let (consent, by_number) = (chosen.consent, !chosen.events.is_empty());
                 let events = chosen.events(api).await?;
                 if !by_number && !events.is_empty() {
-                    consent.ask(&format!("Release {} to your agents?", count(events.len(), "held event")))?;
+                    consent.ask(&format!(
+                        "Release {} to your agents?",
+                        count(events.len(), "held event")
+                    ))?;
                 }
-                each(api, &events, by_number, "release", json!({"queue": queue}), released).await
+                each(
+                    api,
+                    &events,
+                    by_number,
+                    "release",
+                    json!({"queue": queue}),
+                    released,
+                )
+                .await
             }
             Self::Discard(chosen) => {
                 let (consent, by_number) = (chosen.consent, !chosen.events.is_empty());
                 let events = chosen.events(api).await?;
                 if !events.is_empty() {
-                    consent.ask(&format!("Discard {}? This cannot be undone.", count(events.len(), "held event")))?;
+                    consent.ask(&format!(
+                        "Discard {}? This cannot be undone.",
+                        count(events.len(), "held event")
+                    ))?;
                 }
-                each(api, &events, by_number, "discard", json!({}), |done: &Value| {
-                    say!("Discarded {}.", done["event_id"])
-                })
+                each(
+                    api,
+                    &events,
+                    by_number,
+                    "discard",
+                    json!({}),
+                    |done: &Value| say!("Discarded {}.", done["event_id"]),
+                )
                 .await
             }
         }
@@ -142,14 +185,19 @@ async fn each<T: serde::de::DeserializeOwned>(
 ) -> Outcome {
     let (mut answers, mut refused) = (Vec::new(), false);
     for event in events {
-        let answer: Outcome<Answer<T>> = api.post(&["quarantine", &event.to_string(), action], &body).await;
+        let answer: Outcome<Answer<T>> = api
+            .post(&["quarantine", &event.to_string(), action], &body)
+            .await;
         match answer {
             answer if by_number && events.len() == 1 => return answer?.show(for_people),
             Ok(answer) if api.global.json => answers.push(answer.json),
             Ok(answer) => for_people(&answer.value),
-            Err(Failure::Refused(error)) if matches!(error.code, Code::Conflict | Code::NotFound) => {
+            Err(Failure::Refused(error))
+                if matches!(error.code, Code::Conflict | Code::NotFound) =>
+            {
                 out::warn(&format!("error: {}", out::line(&error.message)));
-                answers.push(json!({"event_id": event, "code": error.code, "error": error.message}));
+                answers
+                    .push(json!({"event_id": event, "code": error.code, "error": error.message}));
                 refused = true;
             }
             Err(failure) => return Err(failure),
@@ -167,7 +215,14 @@ fn list(page: &HeldPage) {
     let row = |item: &HeldItem| {
         let sender = or_blank(item.actor.as_ref().and_then(|actor| actor.sender.as_ref()));
         let (event, webhook) = (item.event_id.to_string(), item.webhook_id.to_string());
-        [event, out::when(item.received_at), webhook, item.reason.to_string(), sender, item.title.clone()]
+        [
+            event,
+            out::when(item.received_at),
+            webhook,
+            item.reason.to_string(),
+            sender,
+            item.title.clone(),
+        ]
     };
     out::table(
         ["EVENT", "RECEIVED", "WEBHOOK", "REASON", "SENDER", "TITLE"],
@@ -179,10 +234,20 @@ fn list(page: &HeldPage) {
     }
 }
 
-fn released(Released { event_id, todos, trusted, .. }: &Released) {
+fn released(
+    Released {
+        event_id,
+        todos,
+        trusted,
+        ..
+    }: &Released,
+) {
     if !trusted.is_empty() {
         say!("Now trusting {}.", out::line(&trusted.join(" and ")));
     }
-    let made: Vec<_> = todos.iter().map(|todo| format!("{} on {}", todo.id, todo.queue)).collect();
+    let made: Vec<_> = todos
+        .iter()
+        .map(|todo| format!("{} on {}", todo.id, todo.queue))
+        .collect();
     say!("Released {event_id} as {}.", made.join(", "));
 }

@@ -36,8 +36,12 @@ pub struct Ends {
 impl Ends {
     /// With the lane's slug, so that a mistyped name is an error and not a removal of nothing.
     async fn find(&self, api: &Api) -> Outcome<RouteRef> {
-        let lane: Answer<EndpointRow> = api.get(&["endpoints", &self.endpoint], &Nothing {}).await?;
-        Ok(RouteRef { webhook_id: self.webhook.id(api).await?, target_endpoint_id: lane.value.slug })
+        let lane: Answer<EndpointRow> =
+            api.get(&["endpoints", &self.endpoint], &Nothing {}).await?;
+        Ok(RouteRef {
+            webhook_id: self.webhook.id(api).await?,
+            target_endpoint_id: lane.value.slug,
+        })
     }
 }
 
@@ -45,10 +49,19 @@ impl Command {
     pub async fn run(self, api: &Api) -> Outcome {
         match self {
             Self::List(webhook) => {
-                let routes: Answer<Routes> =
-                    api.get(&["webhooks", &webhook.id(api).await?, "routes"], &Nothing {}).await?;
-                let row =
-                    |route: &Route| [route.target_slug.clone(), out::when(route.granted_at), route.made_by.clone()];
+                let routes: Answer<Routes> = api
+                    .get(
+                        &["webhooks", &webhook.id(api).await?, "routes"],
+                        &Nothing {},
+                    )
+                    .await?;
+                let row = |route: &Route| {
+                    [
+                        route.target_slug.clone(),
+                        out::when(route.granted_at),
+                        route.made_by.clone(),
+                    ]
+                };
                 routes.show(|Routes { routes, .. }| {
                     out::table(
                         ["ENDPOINT", "ADDED", "BY"],
@@ -59,15 +72,26 @@ impl Command {
             }
             Self::Add(ends) => {
                 let route = ends.find(api).await?;
-                let routed: Answer<Routed> = api.post(&["webhooks", &route.webhook_id, "routes"], &route).await?;
-                routed.show(|_| say!("{} feeds {}.", route.webhook_id, route.target_endpoint_id))?;
+                let routed: Answer<Routed> = api
+                    .post(&["webhooks", &route.webhook_id, "routes"], &route)
+                    .await?;
+                routed
+                    .show(|_| say!("{} feeds {}.", route.webhook_id, route.target_endpoint_id))?;
                 routed.value.warning.iter().for_each(out::warning);
                 Ok(())
             }
             Self::Remove(ends) => {
-                let RouteRef { webhook_id: id, target_endpoint_id: slug } = ends.find(api).await?;
-                let removed: Answer<Value> =
-                    api.call(Method::DELETE, &["webhooks", &id, "routes", &slug], &Nothing {}).await?;
+                let RouteRef {
+                    webhook_id: id,
+                    target_endpoint_id: slug,
+                } = ends.find(api).await?;
+                let removed: Answer<Value> = api
+                    .call(
+                        Method::DELETE,
+                        &["webhooks", &id, "routes", &slug],
+                        &Nothing {},
+                    )
+                    .await?;
                 removed.show(|_| say!("{id} no longer feeds {slug}."))
             }
         }

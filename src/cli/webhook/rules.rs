@@ -69,7 +69,9 @@ pub struct Test {
 }
 
 fn header(text: &str) -> Result<(String, String), &'static str> {
-    let parts = text.split_once(':').map(|(name, value)| (name.into(), value.into()));
+    let parts = text
+        .split_once(':')
+        .map(|(name, value)| (name.into(), value.into()));
     parts.ok_or("write a name, a colon and a value, such as X-GitHub-Event:issues")
 }
 
@@ -78,7 +80,11 @@ fn read(path: &Path) -> Outcome<Map<String, Value>> {
     let refuse = |why: &str| files::failure("use", path, why).into();
     let text = input::read_text(path)?;
     let file = serde_json::from_str(&text);
-    if let Some(key) = file.is_ok().then(|| repeated_key(serde_json::from_str(&text).ok()?)).flatten() {
+    if let Some(key) = file
+        .is_ok()
+        .then(|| repeated_key(serde_json::from_str(&text).ok()?))
+        .flatten()
+    {
         return Err(refuse(&format!(
             "it has {} twice in one object; merge the two, or the first would be lost",
             quoted(&key)
@@ -87,7 +93,9 @@ fn read(path: &Path) -> Outcome<Map<String, Value>> {
     match file {
         Ok(Value::Array(rules)) => Ok(Map::from_iter([("rules".into(), rules.into())])),
         Ok(Value::Object(fields)) if fields.get("rules").is_some_and(Value::is_array) => Ok(fields),
-        Ok(_) => Err(refuse(r#"it has no list of rules; write {"rules": [{"expr": …, "action": …}]}"#)),
+        Ok(_) => Err(refuse(
+            r#"it has no list of rules; write {"rules": [{"expr": …, "action": …}]}"#,
+        )),
         Err(e) => Err(refuse(&format!("it is not JSON: {e}"))),
     }
 }
@@ -96,8 +104,9 @@ impl Command {
     pub async fn run(self, api: &Api) -> Outcome {
         match self {
             Self::Get(webhook) => {
-                let rules: Answer<Rules> =
-                    api.get(&["webhooks", &webhook.id(api).await?, "rules"], &Nothing {}).await?;
+                let rules: Answer<Rules> = api
+                    .get(&["webhooks", &webhook.id(api).await?, "rules"], &Nothing {})
+                    .await?;
                 rules.show(|Rules { rules, default_action, params, .. }| {
                     let rules: Vec<_> = rules.iter().map(|counted| &counted.rule).collect();
                     out::json(&json!({"params": params, "rules": rules, "default_action": default_action}))
@@ -105,7 +114,9 @@ impl Command {
             }
             Self::Set { webhook, file } => {
                 let (file, id) = (read(&file)?, webhook.id(api).await?);
-                let saved: Answer<Rules> = api.call(Method::PUT, &["webhooks", &id, "rules"], &file).await?;
+                let saved: Answer<Rules> = api
+                    .call(Method::PUT, &["webhooks", &id, "rules"], &file)
+                    .await?;
                 let tried = saved.value.dry_run.clone().unwrap_or_default();
                 saved.show(|saved| {
                     say!("Saved {} on {id}.\n", count(saved.rules.len(), "rule"));
@@ -118,7 +129,12 @@ impl Command {
                         );
                     }
                 })?;
-                saved.value.warning.iter().chain(&tried.warning).for_each(out::warning);
+                saved
+                    .value
+                    .warning
+                    .iter()
+                    .chain(&tried.warning)
+                    .for_each(out::warning);
                 Ok(())
             }
             Self::Test(test) => test.run(api).await,
@@ -127,11 +143,25 @@ impl Command {
 }
 
 pub fn table(rules: &Rules) {
-    let row = |CountedRule { rule, matches, last_matched_at }: &CountedRule| {
+    let row = |CountedRule {
+                   rule,
+                   matches,
+                   last_matched_at,
+               }: &CountedRule| {
         let last = or_blank(last_matched_at.map(out::when));
-        [rule.id.clone(), rule.action.to_string(), matches.to_string(), last, or_blank(rule.name.as_ref())]
+        [
+            rule.id.clone(),
+            rule.action.to_string(),
+            matches.to_string(),
+            last,
+            or_blank(rule.name.as_ref()),
+        ]
     };
-    out::table(["RULE", "ACTION", "MATCHES", "LAST", "NAME"], rules.rules.iter().map(row), "No rules.");
+    out::table(
+        ["RULE", "ACTION", "MATCHES", "LAST", "NAME"],
+        rules.rules.iter().map(row),
+        "No rules.",
+    );
     match &rules.default_action {
         Some(action) => say!("With no match: {action}"),
         None => say!("With no match: queue {}", rules.target_queue),
@@ -140,43 +170,79 @@ pub fn table(rules: &Rules) {
 
 impl Test {
     async fn run(self, api: &Api) -> Outcome {
-        let mut request = self.file.as_deref().map(read).transpose()?.unwrap_or_default();
+        let mut request = self
+            .file
+            .as_deref()
+            .map(read)
+            .transpose()?
+            .unwrap_or_default();
         request.retain(|field, _| !RuleFile::IGNORED.contains(&field.as_str()));
         let payload = self.payload.as_deref().map(input::read_text).transpose()?;
         let headers = (!self.header.is_empty()).then(|| BTreeMap::from_iter(self.header));
-        let delivery = [("event_id", json!(self.event)), ("payload", json!(payload)), ("headers", json!(headers))];
+        let delivery = [
+            ("event_id", json!(self.event)),
+            ("payload", json!(payload)),
+            ("headers", json!(headers)),
+        ];
         request.extend(delivery.map(|(field, value)| (field.to_owned(), value)));
 
         let id = self.webhook.id(api).await?;
-        let tested: Answer<Tested> = api.post(&["webhooks", &id, "rules", "test"], &request).await?;
+        let tested: Answer<Tested> = api
+            .post(&["webhooks", &id, "rules", "test"], &request)
+            .await?;
         let lanes: Vec<EndpointRow> = api.get(&["endpoints"], &Nothing {}).await?.value;
         if tested.value.actor.is_some() && tested.json["envelope"]["kind"].is_null() {
-            out::warning("This delivery has no kind. A forge names it in a header: --header X-GitHub-Event:issues");
+            out::warning(
+                "This delivery has no kind. A forge names it in a header: --header X-GitHub-Event:issues",
+            );
         }
         tested.show(|tested| {
-            let past_gate =
-                tested.rules_would.as_ref().map(|rules| format!("{}; {}", outcome(rules, &lanes), rules.trace));
-            let repeat = tested.repeat.then_some("; an earlier delivery has it, so this one would make no todo");
+            let past_gate = tested
+                .rules_would
+                .as_ref()
+                .map(|rules| format!("{}; {}", outcome(rules, &lanes), rules.trace));
+            let repeat = tested
+                .repeat
+                .then_some("; an earlier delivery has it, so this one would make no todo");
             out::facts([
                 ("Outcome", outcome(&tested.decided, &lanes)),
                 ("Why", tested.decided.trace.to_string()),
                 ("If trusted", or_blank(past_gate)),
-                ("Once key", format!("{}{}", or_blank(tested.once_key.as_ref()), or_blank(repeat))),
+                (
+                    "Once key",
+                    format!("{}{}", or_blank(tested.once_key.as_ref()), or_blank(repeat)),
+                ),
             ]);
             if self.verbose {
-                say!("\n{}", out::pretty(&tested.envelope.as_ref().map(|input| json!(input))));
+                say!(
+                    "\n{}",
+                    out::pretty(&tested.envelope.as_ref().map(|input| json!(input)))
+                );
             }
         })
     }
 }
 
 fn outcome(Decided { decision, .. }: &Decided, lanes: &[EndpointRow]) -> String {
-    let slug =
-        |id: &EndpointId| lanes.iter().find(|lane| lane.id == *id).map_or(id.to_string(), |lane| lane.slug.clone());
+    let slug = |id: &EndpointId| {
+        lanes
+            .iter()
+            .find(|lane| lane.id == *id)
+            .map_or(id.to_string(), |lane| lane.slug.clone())
+    };
     match (decision.quarantine_reason, decision.disposition) {
         (Some(reason), _) => format!("held ({reason})"),
         (None, Disposition::Routed) => {
-            format!("routed to {}", decision.endpoints.iter().flatten().map(slug).collect::<Vec<_>>().join(", "))
+            format!(
+                "routed to {}",
+                decision
+                    .endpoints
+                    .iter()
+                    .flatten()
+                    .map(slug)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         }
         (None, other) => other.to_string(),
     }

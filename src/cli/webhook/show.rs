@@ -21,12 +21,25 @@ pub fn list(all: &AllWebhooks) {
             row.target_queue.clone(),
             row.rule_count.to_string(),
             row.quarantined.to_string(),
-            row.refusals.iter().map(|refused| refused.count).sum::<i64>().to_string(),
+            row.refusals
+                .iter()
+                .map(|refused| refused.count)
+                .sum::<i64>()
+                .to_string(),
             last_delivery(row),
         ]
     };
     out::table(
-        ["ID", "ENDPOINT", "SOURCE", "QUEUE", "RULES", "HELD", "REFUSED", "LAST DELIVERY"],
+        [
+            "ID",
+            "ENDPOINT",
+            "SOURCE",
+            "QUEUE",
+            "RULES",
+            "HELD",
+            "REFUSED",
+            "LAST DELIVERY",
+        ],
         all.webhooks.iter().map(row),
         "No webhooks. Make one with `switchboard webhook create ENDPOINT --source SOURCE`.",
     );
@@ -47,7 +60,10 @@ pub fn basics(row: &WebhookRow, secret: Option<&str>) -> [(&'static str, String)
         ("Endpoint", row.endpoint_slug.clone()),
         ("Source", row.source_type.to_string()),
         ("Queue", row.target_queue.clone()),
-        ("Ingest URL", or_blank(row.ingest_url.as_ref().map(|url| url.expose()))),
+        (
+            "Ingest URL",
+            or_blank(row.ingest_url.as_ref().map(|url| url.expose())),
+        ),
         ("Secret", secret.into()),
         ("Trusts", or_blank(row.trusted_actors.as_ref())),
     ]
@@ -55,22 +71,37 @@ pub fn basics(row: &WebhookRow, secret: Option<&str>) -> [(&'static str, String)
 
 pub async fn show(api: &Api, id: &WebhookId) -> Outcome {
     let row: Answer<WebhookRow> = api.get(&["webhooks", id], &Nothing {}).await?;
-    let routes: Routes = api.get(&["webhooks", id, "routes"], &Nothing {}).await?.value;
-    let rules: Rules = api.get(&["webhooks", id, "rules"], &Nothing {}).await?.value;
+    let routes: Routes = api
+        .get(&["webhooks", id, "routes"], &Nothing {})
+        .await?
+        .value;
+    let rules: Rules = api
+        .get(&["webhooks", id, "rules"], &Nothing {})
+        .await?
+        .value;
     row.value.warning.iter().for_each(out::warning);
     row.show(|row| {
-        let routes: Vec<_> = routes.routes.iter().map(|route| route.target_slug.as_str()).collect();
-        let held = format!("{}; see `switchboard quarantine list --webhook {id}`", row.quarantined);
+        let routes: Vec<_> = routes
+            .routes
+            .iter()
+            .map(|route| route.target_slug.as_str())
+            .collect();
+        let held = format!(
+            "{}; see `switchboard quarantine list --webhook {id}`",
+            row.quarantined
+        );
         let state = [
             ("Routes to", routes.join(", ")),
             ("Rotated", or_blank(row.rotated_at.map(out::when))),
             ("Last delivery", last_delivery(row)),
             ("Held", or_blank((row.quarantined > 0).then_some(held))),
         ];
-        let refusals = row
-            .refusals
-            .iter()
-            .map(|r| ("Refused", format!("{} as {}, last {}", r.count, r.reason, out::when(r.last_at))));
+        let refusals = row.refusals.iter().map(|r| {
+            (
+                "Refused",
+                format!("{} as {}, last {}", r.count, r.reason, out::when(r.last_at)),
+            )
+        });
         say!("Webhook {id}\n");
         out::facts(basics(row, None).into_iter().chain(state).chain(refusals));
         say!("");

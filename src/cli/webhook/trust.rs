@@ -35,7 +35,12 @@ pub struct Flags {
     #[arg(long, value_name = "NAMES", group = "change")]
     remove: Vec<String>,
     /// Who must be on the list
-    #[arg(long = "match", value_name = "WHO", ignore_case = true, group = "change")]
+    #[arg(
+        long = "match",
+        value_name = "WHO",
+        ignore_case = true,
+        group = "change"
+    )]
     matching: Option<Match>,
     /// Trust everyone
     #[arg(long, alias = "trust-all", group = "change", conflicts_with_all = ["names", "add", "remove", "matching"])]
@@ -46,7 +51,10 @@ pub struct Flags {
 }
 
 pub fn everyone() -> TrustedActors {
-    TrustedActors { allow_all: true, ..TrustedActors::default() }
+    TrustedActors {
+        allow_all: true,
+        ..TrustedActors::default()
+    }
 }
 
 impl Flags {
@@ -54,17 +62,33 @@ impl Flags {
         let id = self.webhook.id(api).await?;
         let row: WebhookRow = api.get(&["webhooks", &id], &Nothing {}).await?.value;
         let old = row.trusted_actors.unwrap_or_default();
-        let (path, add, remove) = (["webhooks", &id, "trusted-actors"], split(&self.add), split(&self.remove));
-        for gone in remove.iter().filter(|gone| !old.allow_all && !old.has(gone)) {
+        let (path, add, remove) = (
+            ["webhooks", &id, "trusted-actors"],
+            split(&self.add),
+            split(&self.remove),
+        );
+        for gone in remove
+            .iter()
+            .filter(|gone| !old.allow_all && !old.has(gone))
+        {
             out::warning(format!("{} was not on the list.", quoted(gone)));
         }
         let set: Answer<Trust> = if self.all {
             api.call(Method::PUT, &path, &everyone()).await?
         } else if self.none || !self.names.is_empty() {
-            let new = TrustedActors::named(row.source_type, split(&self.names), self.matching.or(old.matching));
+            let new = TrustedActors::named(
+                row.source_type,
+                split(&self.names),
+                self.matching.or(old.matching),
+            );
             api.call(Method::PUT, &path, &new).await?
         } else {
-            let change = ChangeTrust { webhook_id: id.clone(), add, remove, matching: self.matching };
+            let change = ChangeTrust {
+                webhook_id: id.clone(),
+                add,
+                remove,
+                matching: self.matching,
+            };
             api.call(Method::PATCH, &path, &change).await?
         };
         set.value.warning.iter().for_each(out::warning);

@@ -11,7 +11,9 @@ use crate::{
     access::{Verb, View},
     base::{Code, Secret, Span, TodoId, json},
     cli::{Failure, Outcome, out},
-    todos::{self, AttemptRow, GetTodo, Heartbeat, LONGEST_SUMMARY, Outcome::*, PayloadOptions, Report},
+    todos::{
+        self, AttemptRow, GetTodo, Heartbeat, LONGEST_SUMMARY, Outcome::*, PayloadOptions, Report,
+    },
 };
 
 /// `EX_TEMPFAIL` of sysexits.h.
@@ -46,7 +48,10 @@ impl Job {
             return Ok(None);
         }
         fields.retain(|name, _| !name.ends_with("_token"));
-        Ok(Some(Self { input: json_line(&json::text(&fields)), ..serde_json::from_str(claim.get())? }))
+        Ok(Some(Self {
+            input: json_line(&json::text(&fields)),
+            ..serde_json::from_str(claim.get())?
+        }))
     }
 }
 
@@ -68,9 +73,12 @@ impl Attempt<'_> {
     pub async fn run(&self) -> Outcome {
         self.tell(&format!("claimed: {}", out::line(&self.job.todo.title)));
         let (ending, output) = self.supervise().await;
-        let with_cause = |cause: &str| last(format!("{output}\n({cause})").trim(), LONGEST_SUMMARY).to_owned();
+        let with_cause =
+            |cause: &str| last(format!("{output}\n({cause})").trim(), LONGEST_SUMMARY).to_owned();
         let (outcome, cause, summary) = match ending {
-            Ending::Exited(Exit::NotStarted(why)) => return self.give_up(Failure::refused(why)).await,
+            Ending::Exited(Exit::NotStarted(why)) => {
+                return self.give_up(Failure::refused(why)).await;
+            }
             Ending::Refused(failure) => return self.give_up(failure).await,
             Ending::Stopping => {
                 self.work.stop().await;
@@ -91,8 +99,17 @@ impl Attempt<'_> {
                     Exit::Code(TRY_LATER) => Released,
                     _ => Failed,
                 };
-                let speaks_for_itself = outcome == Completed || (matches!(exit, Exit::Code(_)) && !output.is_empty());
-                (outcome, exit.to_string(), if speaks_for_itself { output } else { with_cause(&exit.to_string()) })
+                let speaks_for_itself =
+                    outcome == Completed || (matches!(exit, Exit::Code(_)) && !output.is_empty());
+                (
+                    outcome,
+                    exit.to_string(),
+                    if speaks_for_itself {
+                        output
+                    } else {
+                        with_cause(&exit.to_string())
+                    },
+                )
             }
         };
         // Before the release, or a claim that is already waiting would run the same todo again.
@@ -102,7 +119,9 @@ impl Attempt<'_> {
         match self.close(outcome, &cause, summary).await {
             Ok(stands) if outcome != Released => self.work.pace(stands),
             Ok(_) => {}
-            Err(failure @ Failure::Refused(_)) if outcome != Released => return self.give_up(failure).await,
+            Err(failure @ Failure::Refused(_)) if outcome != Released => {
+                return self.give_up(failure).await;
+            }
             Err(failure) => return Err(failure),
         }
         Ok(())
@@ -113,10 +132,17 @@ impl Attempt<'_> {
         if self.work.is_stopping() {
             return (Ending::Stopping, String::new());
         }
-        let mut child = match self.work.program.start(&self.job, self.work.link.lane().url.as_str()) {
+        let mut child = match self
+            .work
+            .program
+            .start(&self.job, self.work.link.lane().url.as_str())
+        {
             Ok(child) => child,
             Err(e) => {
-                return (Ending::Exited(Exit::NotStarted(format!("cannot start the command: {e}"))), String::new());
+                return (
+                    Ending::Exited(Exit::NotStarted(format!("cannot start the command: {e}"))),
+                    String::new(),
+                );
             }
         };
         let ending = tokio::select! {
@@ -146,14 +172,28 @@ impl Attempt<'_> {
 
     /// Returns when the child has to go.
     async fn keep_lease(&self) -> Ending {
-        let Job { todo, lease_token, lease_ttl_seconds, .. } = &self.job;
+        let Job {
+            todo,
+            lease_token,
+            lease_ttl_seconds,
+            ..
+        } = &self.job;
         let length = Span(*lease_ttl_seconds).duration();
-        let beat = Heartbeat { id: todo.id.clone(), lease_ttl_seconds: None, lease_token: Some(lease_token.clone()) };
+        let beat = Heartbeat {
+            id: todo.id.clone(),
+            lease_ttl_seconds: None,
+            lease_token: Some(lease_token.clone()),
+        };
         loop {
             let lapse = Instant::now() + length;
             sleep((length / 4).min(SLOWEST_HEARTBEAT)).await;
             // Past its end the todo may be with another worker, whether or not the server can say so.
-            let Ok(renewed) = timeout_at(lapse, self.work.link.call::<IgnoredAny>(Verb::Heartbeat, &beat)).await else {
+            let Ok(renewed) = timeout_at(
+                lapse,
+                self.work.link.call::<IgnoredAny>(Verb::Heartbeat, &beat),
+            )
+            .await
+            else {
                 return Ending::LeaseLost(None);
             };
             match (code(&renewed), renewed) {
@@ -177,21 +217,42 @@ impl Attempt<'_> {
         if !self.work.verbs.has(Verb::GetTodo) {
             return None;
         }
-        let payload = PayloadOptions { payload_fields: None, payload_view: Some(View::None) };
-        let get = GetTodo { id: self.job.todo.id.clone(), attempts_limit: None, payload };
+        let payload = PayloadOptions {
+            payload_fields: None,
+            payload_view: Some(View::None),
+        };
+        let get = GetTodo {
+            id: self.job.todo.id.clone(),
+            attempts_limit: None,
+            payload,
+        };
         let record: Record = self.work.link.call(Verb::GetTodo, &get).await.ok()?;
-        record.attempts.iter().find(|attempt| attempt.seq == self.job.attempt_seq)?.outcome
+        record
+            .attempts
+            .iter()
+            .find(|attempt| attempt.seq == self.job.attempt_seq)?
+            .outcome
     }
 
     /// Ends the attempt, and gives the outcome that stands: an earlier one, if there was one.
-    async fn close(&self, outcome: todos::Outcome, cause: &str, summary: String) -> Outcome<todos::Outcome> {
+    async fn close(
+        &self,
+        outcome: todos::Outcome,
+        cause: &str,
+        summary: String,
+    ) -> Outcome<todos::Outcome> {
         let verb = match outcome {
             Completed => Verb::Complete,
             Failed => Verb::Fail,
             _ => Verb::Release,
         };
         let (id, lease_token) = (self.job.todo.id.clone(), Some(self.job.lease_token.clone()));
-        let report = Report { id, summary: Some(summary).filter(|text| !text.is_empty()), artifact: None, lease_token };
+        let report = Report {
+            id,
+            summary: Some(summary).filter(|text| !text.is_empty()),
+            artifact: None,
+            lease_token,
+        };
         let close = async {
             let closed = self.work.link.call::<IgnoredAny>(verb, &report).await;
             if !matches!(code(&closed), Some(Code::Conflict | Code::NotFound)) {
@@ -224,7 +285,8 @@ impl Attempt<'_> {
 
     async fn give_up(&self, failure: Failure) -> Outcome {
         self.work.stop().await;
-        let is_key_dead = matches!(&failure, Failure::Refused(error) if error.code == Code::Unauthorized);
+        let is_key_dead =
+            matches!(&failure, Failure::Refused(error) if error.code == Code::Unauthorized);
         if !is_key_dead {
             let _ = self.hand_back(&failure.to_string()).await;
         }

@@ -90,7 +90,13 @@ pub async fn run(flags: LaneFlags) -> Outcome {
 async fn read_line(mut stdin: BufReader<Stdin>) -> Option<(Vec<u8>, BufReader<Stdin>)> {
     let mut part = async || {
         let mut bytes = Vec::new();
-        (&mut stdin).take(LONGEST_MESSAGE).read_until(b'\n', &mut bytes).await.ok().filter(|n| *n > 0).map(|_| bytes)
+        (&mut stdin)
+            .take(LONGEST_MESSAGE)
+            .read_until(b'\n', &mut bytes)
+            .await
+            .ok()
+            .filter(|n| *n > 0)
+            .map(|_| bytes)
     };
     let line = part().await?;
     let mut is_whole = line.ends_with(b"\n");
@@ -101,7 +107,9 @@ async fn read_line(mut stdin: BufReader<Stdin>) -> Option<(Vec<u8>, BufReader<St
 }
 
 fn is_handshake_revision(revision: &Value) -> bool {
-    handshake_revisions().iter().any(|known| revision == known.as_str())
+    handshake_revisions()
+        .iter()
+        .any(|known| revision == known.as_str())
 }
 
 fn refusal(id: &Value, error: ErrorData) -> String {
@@ -110,7 +118,10 @@ fn refusal(id: &Value, error: ErrorData) -> String {
 
 impl Bridge {
     async fn serve(&self) {
-        let mut lines = pin!(stream::unfold(BufReader::new(tokio::io::stdin()), read_line));
+        let mut lines = pin!(stream::unfold(
+            BufReader::new(tokio::io::stdin()),
+            read_line
+        ));
         let mut requests = FuturesUnordered::new();
         loop {
             tokio::select! {
@@ -124,7 +135,11 @@ impl Bridge {
             }
         }
         // Nobody is left to work a todo, but what was already asked is seen through.
-        self.in_flight.borrow().values().filter(|request| request.waits).for_each(|request| request.hang_up.abort());
+        self.in_flight
+            .borrow()
+            .values()
+            .filter(|request| request.waits)
+            .for_each(|request| request.hang_up.abort());
         let _ = timeout(PATIENCE, requests.count()).await;
     }
 
@@ -134,11 +149,15 @@ impl Bridge {
             _ if text.trim().is_empty() => return,
             Ok(message) if message.is_object() => message,
             Ok(_) => {
-                let error = ErrorData::invalid_request("send one JSON-RPC message on each line", None);
+                let error =
+                    ErrorData::invalid_request("send one JSON-RPC message on each line", None);
                 return self.send(refusal(&Value::Null, error)).await;
             }
             Err(e) => {
-                let error = ErrorData::parse_error(format!("the line is not JSON of at most 8 MiB: {e}"), None);
+                let error = ErrorData::parse_error(
+                    format!("the line is not JSON of at most 8 MiB: {e}"),
+                    None,
+                );
                 return self.send(refusal(&Value::Null, error)).await;
             }
         };
@@ -146,7 +165,11 @@ impl Bridge {
         match (message["method"].as_str(), message.get("id")) {
             (Some("notifications/initialized"), None) => self.initialized.notify_one(),
             (Some("notifications/cancelled"), None) => {
-                if let Some(request) = self.in_flight.borrow().get(&message["params"]["requestId"].to_string()) {
+                if let Some(request) = self
+                    .in_flight
+                    .borrow()
+                    .get(&message["params"]["requestId"].to_string())
+                {
                     request.hang_up.abort();
                 }
             }
@@ -154,11 +177,14 @@ impl Bridge {
                 let (answer, hang_up) = abortable(self.answer(method, &message, &text));
                 let wait = &message["params"]["arguments"]["wait_seconds"];
                 let waits = !wait.is_null() && wait != 0;
-                self.in_flight.borrow_mut().insert(id.to_string(), InFlight { hang_up, waits });
+                self.in_flight
+                    .borrow_mut()
+                    .insert(id.to_string(), InFlight { hang_up, waits });
                 let answer = answer.await;
                 self.in_flight.borrow_mut().remove(&id.to_string());
                 if let Ok(answer) = answer {
-                    let failed = |e: Failure| refusal(id, ErrorData::internal_error(e.to_string(), None));
+                    let failed =
+                        |e: Failure| refusal(id, ErrorData::internal_error(e.to_string(), None));
                     self.send(answer.unwrap_or_else(failed)).await;
                 }
             }
@@ -171,30 +197,52 @@ impl Bridge {
         match method {
             "initialize" => self.initialize(message.clone()).await,
             // The stateless revision has no doorbell.
-            _ if method == "server/discover" || !(revision.is_null() || is_handshake_revision(revision)) => {
-                let asked = serde_json::from_value(revision.clone()).unwrap_or(ProtocolVersion::V_2026_07_28);
-                Ok(refusal(&message["id"], ErrorData::unsupported_protocol_version(asked, handshake_revisions())))
+            _ if method == "server/discover"
+                || !(revision.is_null() || is_handshake_revision(revision)) =>
+            {
+                let asked = serde_json::from_value(revision.clone())
+                    .unwrap_or(ProtocolVersion::V_2026_07_28);
+                Ok(refusal(
+                    &message["id"],
+                    ErrorData::unsupported_protocol_version(asked, handshake_revisions()),
+                ))
             }
             // A client drops a server that misses a ping, and the bridge is there even when the server is not.
             "ping" => Ok(json!({"jsonrpc": "2.0", "id": message["id"], "result": {}}).to_string()),
-            _ => self.read(self.request(Some(text), Some(PATIENCE)).await?).await,
+            _ => {
+                self.read(self.request(Some(text), Some(PATIENCE)).await?)
+                    .await
+            }
         }
     }
 
     async fn initialize(&self, mut hello: Value) -> Outcome<String> {
-        if let Some(asked) = hello.pointer_mut("/params/protocolVersion").filter(|asked| !is_handshake_revision(asked))
+        if let Some(asked) = hello
+            .pointer_mut("/params/protocolVersion")
+            .filter(|asked| !is_handshake_revision(asked))
         {
             *asked = json!(ProtocolVersion::LATEST_WITH_INITIALIZE);
         }
-        self.shake_hands(&mut *self.session.lock().await, hello.to_string()).await
+        self.shake_hands(&mut *self.session.lock().await, hello.to_string())
+            .await
     }
 
     async fn shake_hands(&self, session: &mut Session, hello: String) -> Outcome<String> {
-        let response = self.exchange(&Session::default(), Some(&hello), None).await?;
-        let id = response.headers().get(SESSION_HEADER).and_then(|id| id.to_str().ok()).map(Into::into);
+        let response = self
+            .exchange(&Session::default(), Some(&hello), None)
+            .await?;
+        let id = response
+            .headers()
+            .get(SESSION_HEADER)
+            .and_then(|id| id.to_str().ok())
+            .map(Into::into);
         let answer = self.read(response).await?;
         let agreed: Value = serde_json::from_str(&answer).unwrap_or_default();
-        *session = Session { id, revision: agreed["result"]["protocolVersion"].as_str().map(Into::into), hello };
+        *session = Session {
+            id,
+            revision: agreed["result"]["protocolVersion"].as_str().map(Into::into),
+            hello,
+        };
         Ok(answer)
     }
 
@@ -216,22 +264,36 @@ impl Bridge {
 
     /// Posts `body`, or opens the stream. Only what cannot have been acted on is sent again: a second claim
     /// would take a second todo.
-    async fn exchange(&self, session: &Session, body: Option<&str>, patience: Option<Duration>) -> Outcome<Response> {
+    async fn exchange(
+        &self,
+        session: &Session,
+        body: Option<&str>,
+        patience: Option<Duration>,
+    ) -> Outcome<Response> {
         let (start, mut pause) = (Instant::now(), Pause::default());
         loop {
             let lane = self.link.lane();
             let mut request = match body {
-                Some(body) => {
-                    lane.request(Method::POST).header("content-type", "application/json").body(body.to_owned())
-                }
+                Some(body) => lane
+                    .request(Method::POST)
+                    .header("content-type", "application/json")
+                    .body(body.to_owned()),
                 None => lane.request(Method::GET),
             };
-            for (name, value) in [(SESSION_HEADER, &session.id), ("mcp-protocol-version", &session.revision)] {
-                request = value.iter().fold(request, |request, value| request.header(name, value));
+            for (name, value) in [
+                (SESSION_HEADER, &session.id),
+                ("mcp-protocol-version", &session.revision),
+            ] {
+                request = value
+                    .iter()
+                    .fold(request, |request, value| request.header(name, value));
             }
             let response = match request.send().await {
                 Ok(response) => response,
-                Err(e) if e.is_connect() && patience.is_none_or(|patience| start.elapsed() < patience) => {
+                Err(e)
+                    if e.is_connect()
+                        && patience.is_none_or(|patience| start.elapsed() < patience) =>
+                {
                     self.link.note_trouble(&api::unreachable(&lane.url, &e));
                     pause.take().await;
                     continue;
@@ -241,13 +303,21 @@ impl Bridge {
             match response.status() {
                 StatusCode::UNAUTHORIZED if self.link.find_new_key(&lane, KEY_DELAY).await => {}
                 // A 400 carries a JSON-RPC error, which is the client's to read.
-                status if status.is_success() || (status == StatusCode::BAD_REQUEST && body.is_some()) => {
+                status
+                    if status.is_success()
+                        || (status == StatusCode::BAD_REQUEST && body.is_some()) =>
+                {
                     self.link.note_answer();
                     return Ok(response);
                 }
                 status => {
-                    let other = |_| api::unreachable(&lane.url, &io::Error::other(format!("HTTP {status}")));
-                    return Err(response.json::<Error>().await.map_or_else(other, Failure::Refused));
+                    let other = |_| {
+                        api::unreachable(&lane.url, &io::Error::other(format!("HTTP {status}")))
+                    };
+                    return Err(response
+                        .json::<Error>()
+                        .await
+                        .map_or_else(other, Failure::Refused));
                 }
             }
         }
@@ -265,13 +335,20 @@ impl Bridge {
             error: Value,
         }
         let url = response.url().clone();
-        let text = response.text().await.map_err(|e| api::unreachable(&url, &e))?;
+        let text = response
+            .text()
+            .await
+            .map_err(|e| api::unreachable(&url, &e))?;
         match serde_json::from_str::<Answer>(&text) {
             Err(_) => Err(api::unreachable(&url, &io::Error::other("this is not MCP"))),
             // The server could not read the id, and the client would wait for ever.
-            Ok(Answer { id: Value::Null, error, .. }) => {
-                Err(Failure::refused(error["message"].as_str().unwrap_or_default()))
-            }
+            Ok(Answer {
+                id: Value::Null,
+                error,
+                ..
+            }) => Err(Failure::refused(
+                error["message"].as_str().unwrap_or_default(),
+            )),
             Ok(_) => Ok(text),
         }
     }
@@ -287,8 +364,11 @@ impl Bridge {
                 Ok(stream) => {
                     if was_away {
                         // The grant may have changed meanwhile.
-                        self.send(json!({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}).to_string())
-                            .await;
+                        self.send(
+                            json!({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
+                                .to_string(),
+                        )
+                        .await;
                     }
                     let start = Instant::now();
                     self.pass_on(stream).await;
@@ -297,7 +377,9 @@ impl Bridge {
                     }
                 }
                 // A todo token has no stream.
-                Err(Failure::Refused(e)) if e.code == Code::MethodNotAllowed => return std::future::pending().await,
+                Err(Failure::Refused(e)) if e.code == Code::MethodNotAllowed => {
+                    return std::future::pending().await;
+                }
                 Err(failure) => self.link.note_trouble(&failure),
             }
             if is_key_refused {
@@ -315,7 +397,10 @@ impl Bridge {
             buffer.extend(bytes);
             while let Some(end) = buffer.iter().position(|byte| *byte == b'\n') {
                 let line: Vec<_> = buffer.drain(..=end).collect();
-                if let Some(Ok(message)) = line.strip_prefix(b"data:").map(serde_json::from_slice::<Value>) {
+                if let Some(Ok(message)) = line
+                    .strip_prefix(b"data:")
+                    .map(serde_json::from_slice::<Value>)
+                {
                     self.send(message.to_string()).await;
                 }
             }

@@ -48,19 +48,33 @@ pub struct Child {
 
 impl Program {
     pub fn new(command: Vec<OsString>, side_by_side: bool) -> Self {
-        Self { command, environment: environment::without_secrets(), side_by_side }
+        Self {
+            command,
+            environment: environment::without_secrets(),
+            side_by_side,
+        }
     }
 
     pub fn start(&self, job: &Job, mcp_url: &str) -> io::Result<Child> {
         let private = Permissions::from_mode(0o700);
-        let folder = tempfile::Builder::new().prefix("switchboard-work-").permissions(private).tempdir()?;
+        let folder = tempfile::Builder::new()
+            .prefix("switchboard-work-")
+            .permissions(private)
+            .tempdir()?;
         let config = folder.path().join(".mcp.json");
-        files::write_private(&config, &json::text(&Reveal::of(mcp_url, job.todo_token.clone()).mcp_json))
-            .map_err(|e| io::Error::other(e.message))?;
+        files::write_private(
+            &config,
+            &json::text(&Reveal::of(mcp_url, job.todo_token.clone()).mcp_json),
+        )
+        .map_err(|e| io::Error::other(e.message))?;
 
         // `work`'s own lines go to standard error, so a child's are always marked there.
         let (label, mut output) = (format!("{} | ", job.todo.id), Output::default());
-        let stdout_label = if self.side_by_side { label.clone() } else { String::new() };
+        let stdout_label = if self.side_by_side {
+            label.clone()
+        } else {
+            String::new()
+        };
         let (ours, theirs) = net::UnixStream::pair()?;
         ours.set_nonblocking(true)?;
         let keeper = Command::new(files::this_program()?)
@@ -77,7 +91,12 @@ impl Program {
             .stdout(output.pipe(stdout_label, &job.todo_token, out::print)?)
             .stderr(output.pipe(label, &job.todo_token, out::warn)?)
             .spawn()?;
-        Ok(Child { keeper, socket: UnixStream::from_std(ours)?, output, _config_folder: folder })
+        Ok(Child {
+            keeper,
+            socket: UnixStream::from_std(ours)?,
+            output,
+            _config_folder: folder,
+        })
     }
 }
 
@@ -99,7 +118,11 @@ impl Child {
         let _ = self.socket.shutdown().await;
         let _ = timeout(keeper::GRACE + Duration::from_secs(2), self.report()).await;
         // For a keeper that was stopped or killed. Until it is reaped, its id names no other group.
-        if let Some(group) = self.keeper.id().and_then(|id| Pid::from_raw(id.cast_signed())) {
+        if let Some(group) = self
+            .keeper
+            .id()
+            .and_then(|id| Pid::from_raw(id.cast_signed()))
+        {
             let _ = kill_process_group(group, Signal::KILL);
         }
         let _ = self.keeper.kill().await;

@@ -15,8 +15,10 @@ const SHORTEST_SECRET: usize = 8;
 
 /// Every variable, less Switchboard's own and any other that holds a credential or one of the server's secrets.
 pub fn without_secrets() -> Vec<(OsString, OsString)> {
-    let commands =
-        [Settings::augment_args(Command::new("serve")), db::Command::augment_subcommands(Command::new("db"))];
+    let commands = [
+        Settings::augment_args(Command::new("serve")),
+        db::Command::augment_subcommands(Command::new("db")),
+    ];
     let secrets: Vec<_> = commands
         .iter()
         .flat_map(|command| command.get_subcommands().chain([command]))
@@ -26,10 +28,13 @@ pub fn without_secrets() -> Vec<(OsString, OsString)> {
         .filter(|secret| secret.len() >= SHORTEST_SECRET)
         .collect();
     let credential = Regex::new("sb[a-z]_[0-9a-f]{64}").expect("this is a pattern");
-    let is_secret = |text: &str| credential.is_match(text) || secrets.iter().any(|secret| text.contains(secret));
+    let is_secret = |text: &str| {
+        credential.is_match(text) || secrets.iter().any(|secret| text.contains(secret))
+    };
     std::env::vars_os()
         .filter(|(name, value)| {
-            !name.as_encoded_bytes().starts_with(b"SWITCHBOARD_") && !is_secret(&value.to_string_lossy())
+            !name.as_encoded_bytes().starts_with(b"SWITCHBOARD_")
+                && !is_secret(&value.to_string_lossy())
         })
         .collect()
 }

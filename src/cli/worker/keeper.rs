@@ -56,9 +56,11 @@ impl fmt::Display for Exit {
 }
 
 pub async fn run(program: &OsStr, arguments: &[OsString]) -> Outcome {
-    let mut socket = prepare().map_err(|e| Failure::refused(format!("only `switchboard work` can run this: {e}")))?;
+    let mut socket = prepare()
+        .map_err(|e| Failure::refused(format!("only `switchboard work` can run this: {e}")))?;
     let exit = watch(&mut socket, program, arguments).await;
-    let exit = exit.unwrap_or_else(|e| Exit::NotStarted(format!("cannot start {}: {e}", program.display())));
+    let exit = exit
+        .unwrap_or_else(|e| Exit::NotStarted(format!("cannot start {}: {e}", program.display())));
     end_descendants().await;
     if let Some(config) = std::env::var_os(CONFIG) {
         let _ = fs::remove_file(&config);
@@ -75,7 +77,11 @@ fn prepare() -> io::Result<BufReader<UnixStream>> {
     // A session of its own is a process group of its own, and has no terminal to write to or type on.
     process::setsid()?;
     // Handled and not ignored, since the command would inherit that.
-    for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
+    for kind in [
+        SignalKind::terminate(),
+        SignalKind::interrupt(),
+        SignalKind::hangup(),
+    ] {
         drop(signal(kind)?);
     }
     #[cfg(target_os = "linux")]
@@ -84,13 +90,20 @@ fn prepare() -> io::Result<BufReader<UnixStream>> {
 }
 
 /// Runs the command until it exits or `work` hangs up.
-async fn watch(socket: &mut BufReader<UnixStream>, program: &OsStr, arguments: &[OsString]) -> io::Result<Exit> {
+async fn watch(
+    socket: &mut BufReader<UnixStream>,
+    program: &OsStr,
+    arguments: &[OsString],
+) -> io::Result<Exit> {
     let (mut input, mut deaths) = (Vec::new(), signal(SignalKind::child())?);
     socket.read_until(b'\n', &mut input).await?;
     if !input.ends_with(b"\n") {
         return Ok(Exit::KILLED);
     }
-    let mut child = Command::new(program).args(arguments).stdin(Stdio::piped()).spawn()?;
+    let mut child = Command::new(program)
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .spawn()?;
     let (command, stdin) = (Pid::from_child(&child), child.stdin.take());
     std::thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
     loop {
@@ -101,7 +114,11 @@ async fn watch(socket: &mut BufReader<UnixStream>, program: &OsStr, arguments: &
         while let Some((pid, status)) = process::wait(WaitOptions::NOHANG)? {
             if pid == command {
                 let signal = status.terminating_signal().map(Exit::Signal);
-                return Ok(status.exit_status().map(Exit::Code).or(signal).unwrap_or(Exit::KILLED));
+                return Ok(status
+                    .exit_status()
+                    .map(Exit::Code)
+                    .or(signal)
+                    .unwrap_or(Exit::KILLED));
             }
         }
     }
@@ -115,7 +132,8 @@ async fn end_descendants() {
         for child in children() {
             if start.elapsed() >= GRACE {
                 let _ = process::kill_process(child, Signal::KILL);
-            } else if process::getpgid(Some(child)) != Ok(process::getpid()) && warned.insert(child) {
+            } else if process::getpgid(Some(child)) != Ok(process::getpid()) && warned.insert(child)
+            {
                 let _ = process::kill_process(child, Signal::TERM);
             }
         }
@@ -135,10 +153,20 @@ fn has_children() -> bool {
 
 /// Only this process reaps them, so none of these ids can pass to a stranger.
 fn children() -> impl Iterator<Item = Pid> {
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        let parent: u32 = String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
-        (parent == std::process::id()).then_some(pid)
-    })
+    fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| {
+            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+            let stat = fs::read(entry.path().join("stat")).ok()?;
+            let parent: u32 = String::from_utf8_lossy(&stat)
+                .rsplit_once(") ")?
+                .1
+                .split(' ')
+                .nth(1)?
+                .parse()
+                .ok()?;
+            (parent == std::process::id()).then_some(pid)
+        })
 }

@@ -30,7 +30,11 @@ pub struct Link {
 
 impl Link {
     pub fn open(flags: LaneFlags) -> Outcome<Self> {
-        Ok(Self { lane: flags.connect()?.into(), flags, troubled: false.into() })
+        Ok(Self {
+            lane: flags.connect()?.into(),
+            flags,
+            troubled: false.into(),
+        })
     }
 
     pub fn lane(&self) -> Lane {
@@ -64,7 +68,10 @@ impl Link {
     /// Says so once for each outage.
     pub fn note_trouble(&self, failure: &Failure) {
         if !self.troubled.replace(true) {
-            out::warn(&format!("Will keep trying: {}", out::line(&failure.to_string())));
+            out::warn(&format!(
+                "Will keep trying: {}",
+                out::line(&failure.to_string())
+            ));
         }
     }
 
@@ -74,24 +81,40 @@ impl Link {
         }
     }
 
-    pub async fn call<T: DeserializeOwned>(&self, verb: Verb, arguments: &impl Serialize) -> Outcome<T> {
-        self.insist(Duration::ZERO, async |lane| lane.call_as(verb, arguments).await).await
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        verb: Verb,
+        arguments: &impl Serialize,
+    ) -> Outcome<T> {
+        self.insist(Duration::ZERO, async |lane| {
+            lane.call_as(verb, arguments).await
+        })
+        .await
     }
 
     /// Repeats a request, which the server may hold for `wait`, until it gets a result or a refusal that will last.
-    pub async fn insist<T>(&self, wait: Duration, request: impl AsyncFn(&Lane) -> Outcome<T>) -> Outcome<T> {
+    pub async fn insist<T>(
+        &self,
+        wait: Duration,
+        request: impl AsyncFn(&Lane) -> Outcome<T>,
+    ) -> Outcome<T> {
         let mut pause = Pause::default();
         loop {
             let lane = self.lane();
             let silence = |_| Err(Failure::Unreachable("the server does not answer".into()));
-            let mut outcome = timeout(wait + ANSWER_TIME, request(&lane)).await.unwrap_or_else(silence);
+            let mut outcome = timeout(wait + ANSWER_TIME, request(&lane))
+                .await
+                .unwrap_or_else(silence);
             // A key that ends during a call is `forbidden`; only the next request is told why.
             if code(&outcome) == Some(Code::Forbidden) {
                 outcome = lane.verbs().await.and(outcome);
             }
             match (code(&outcome), &outcome) {
                 (Some(Code::Unauthorized), _) if self.find_new_key(&lane, KEY_DELAY).await => {}
-                (Some(Code::RateLimited | Code::Unavailable | Code::Timeout | Code::Internal), Err(failure))
+                (
+                    Some(Code::RateLimited | Code::Unavailable | Code::Timeout | Code::Internal),
+                    Err(failure),
+                )
                 | (_, Err(failure @ Failure::Unreachable(_))) => {
                     self.note_trouble(failure);
                     pause.take().await;
@@ -106,7 +129,11 @@ impl Link {
 }
 
 pub fn code<T>(outcome: &Outcome<T>) -> Option<Code> {
-    if let Err(Failure::Refused(error)) = outcome { Some(error.code) } else { None }
+    if let Err(Failure::Refused(error)) = outcome {
+        Some(error.code)
+    } else {
+        None
+    }
 }
 
 /// The time between tries: 0.1 s, doubling to 1.6 s.

@@ -27,7 +27,10 @@ pub enum Command {
     /// Serve a lane over stdio, doorbell included, for MCP clients that start their servers
     Bridge(Box<LaneFlags>),
     #[command(name = keeper::COMMAND, hide = true)]
-    Keeper { program: OsString, arguments: Vec<OsString> },
+    Keeper {
+        program: OsString,
+        arguments: Vec<OsString>,
+    },
 }
 
 impl Command {

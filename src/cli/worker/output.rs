@@ -30,17 +30,31 @@ pub struct Output {
 impl Output {
     /// A pipe whose lines go to `show`, each behind `label`. It has a thread of its own, so a stalled
     /// terminal holds up the child and not the heartbeats.
-    pub fn pipe(&mut self, label: String, token: &Secret, show: fn(&str)) -> io::Result<PipeWriter> {
+    pub fn pipe(
+        &mut self,
+        label: String,
+        token: &Secret,
+        show: fn(&str),
+    ) -> io::Result<PipeWriter> {
         let ((reader, writer), end, token) = (io::pipe()?, self.end.clone(), token.clone());
         self.relays.spawn_blocking(move || {
             whole_lines(reader, |text| {
-                let text = text.replace(token.expose(), "[todo token]").replace("\r\n", "\n");
+                let text = text
+                    .replace(token.expose(), "[todo token]")
+                    .replace("\r\n", "\n");
                 let text = COLOUR_OR_MOVE.replace_all(&text, "");
                 let mut end = end.lock().unwrap();
-                *end = last(&(end.clone() + last(&text, LONGEST_SUMMARY)), LONGEST_SUMMARY).into();
+                *end = last(
+                    &(end.clone() + last(&text, LONGEST_SUMMARY)),
+                    LONGEST_SUMMARY,
+                )
+                .into();
                 drop(end);
                 let lines = text.strip_suffix('\n').unwrap_or(&text);
-                show(&format!("{label}{}", lines.replace('\n', &format!("\n{label}"))));
+                show(&format!(
+                    "{label}{}",
+                    lines.replace('\n', &format!("\n{label}"))
+                ));
             });
         });
         Ok(writer)
@@ -49,7 +63,12 @@ impl Output {
     /// The end of all that was written.
     pub async fn end(self) -> String {
         let _ = timeout(DRAIN_TIME, self.relays.join_all()).await;
-        self.end.lock().unwrap().replace(|c| is_unprintable(c) && c != '\n', " ").trim().into()
+        self.end
+            .lock()
+            .unwrap()
+            .replace(|c| is_unprintable(c) && c != '\n', " ")
+            .trim()
+            .into()
     }
 }
 
@@ -60,7 +79,11 @@ pub fn last(text: &str, bytes: usize) -> &str {
 
 /// Hands on text as soon as it ends a line, or is too long to wait for that.
 fn whole_lines(mut reader: PipeReader, mut take: impl FnMut(&str)) {
-    let (mut decoder, mut bytes, mut text) = (encoding_rs::UTF_8.new_decoder(), vec![0; LONGEST_LINE], String::new());
+    let (mut decoder, mut bytes, mut text) = (
+        encoding_rs::UTF_8.new_decoder(),
+        vec![0; LONGEST_LINE],
+        String::new(),
+    );
     loop {
         let count = match reader.read(&mut bytes) {
             Err(e) if e.kind() == io::ErrorKind::Interrupted => continue,

@@ -23,12 +23,15 @@ impl Pace {
             Outcome::Failed => self.failures += 1,
             _ => {}
         }
-        let is_bad = outcome == Outcome::Released || (outcome == Outcome::Failed && self.failures >= FAILURES_IN_A_ROW);
+        let is_bad = outcome == Outcome::Released
+            || (outcome == Outcome::Failed && self.failures >= FAILURES_IN_A_ROW);
         // Children that run side by side hit the same trouble, which counts once.
         if !is_bad || self.resumes_at(now).is_some() {
             return None;
         }
-        let wait = self.last_wait.map_or(FIRST_WAIT, |last| Span(last.0 * 2).min(LONGEST_WAIT));
+        let wait = self
+            .last_wait
+            .map_or(FIRST_WAIT, |last| Span(last.0 * 2).min(LONGEST_WAIT));
         (self.last_wait, self.until) = (Some(wait), Some(now + wait.duration()));
         Some(wait)
     }
@@ -53,18 +56,34 @@ mod tests {
 
     #[test]
     fn each_release_doubles_the_wait_up_to_a_quarter_of_an_hour() {
-        assert_eq!(waits(&[Released; 10]), [5, 10, 20, 40, 80, 160, 320, 640, 900, 900]);
+        assert_eq!(
+            waits(&[Released; 10]),
+            [5, 10, 20, 40, 80, 160, 320, 640, 900, 900]
+        );
     }
 
     #[test]
     fn failures_count_from_the_third_in_a_row_and_a_completion_starts_afresh() {
-        let outcomes = [Failed, Failed, Failed, Failed, Completed, Failed, Failed, LeaseExpired, Released];
+        let outcomes = [
+            Failed,
+            Failed,
+            Failed,
+            Failed,
+            Completed,
+            Failed,
+            Failed,
+            LeaseExpired,
+            Released,
+        ];
         assert_eq!(waits(&outcomes), [0, 0, 5, 10, 0, 0, 0, 0, 5]);
     }
 
     #[test]
     fn endings_during_a_wait_do_not_lengthen_it() {
         let (mut pace, now) = (Pace::default(), Instant::now());
-        assert_eq!([(); 3].map(|()| pace.record(Released, now)), [Some(FIRST_WAIT), None, None]);
+        assert_eq!(
+            [(); 3].map(|()| pace.record(Released, now)),
+            [Some(FIRST_WAIT), None, None]
+        );
     }
 }

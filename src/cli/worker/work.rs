@@ -27,7 +27,13 @@ pub const HELP: &str = "COMMAND gets the claim as JSON on standard input, and SW
     SWITCHBOARD_MCP_URL, SWITCHBOARD_ENDPOINT_TOKEN (good for this todo only) and SWITCHBOARD_MCP_CONFIG in its \
     environment. Its exit code decides: 0 completes the todo, 75 releases it, any other fails it.";
 
-const NEEDED: [Verb; 5] = [Verb::ClaimNext, Verb::Complete, Verb::Fail, Verb::Release, Verb::Heartbeat];
+const NEEDED: [Verb; 5] = [
+    Verb::ClaimNext,
+    Verb::Complete,
+    Verb::Fail,
+    Verb::Release,
+    Verb::Heartbeat,
+];
 const CLAIM_WAIT: Span = Span(25);
 /// A claim that is under way when `work` stops may have taken a todo, and gets this long to say so.
 const CLAIM_ANSWER_TIME: Duration = Duration::from_millis(300);
@@ -69,7 +75,13 @@ pub struct Flags {
 }
 
 fn some_time(text: &str) -> Result<Span, String> {
-    terms::span(text).and_then(|span| if span.0 > 0 { Ok(span) } else { Err("write 1s or more".into()) })
+    terms::span(text).and_then(|span| {
+        if span.0 > 0 {
+            Ok(span)
+        } else {
+            Err("write 1s or more".into())
+        }
+    })
 }
 
 pub struct Supervisor {
@@ -88,12 +100,28 @@ pub struct Supervisor {
 }
 
 pub async fn run(flags: Flags) -> Outcome {
-    let Flags { command, queue, concurrency, timeout, once, drain, lease_ttl, claimant, fields, view, lane } = flags;
+    let Flags {
+        command,
+        queue,
+        concurrency,
+        timeout,
+        once,
+        drain,
+        lease_ttl,
+        claimant,
+        fields,
+        view,
+        lane,
+    } = flags;
     // Children run as the same user, who could otherwise read the key in this process's memory and environment.
     #[cfg(target_os = "linux")]
-    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable).map_err(Failure::refused)?;
+    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)
+        .map_err(Failure::refused)?;
     let (link, mut signalled) = (Link::open(lane)?, pin!(stop_signal()?));
-    let (slots, wait) = (if once { 1 } else { concurrency }, if once || drain { Span(0) } else { CLAIM_WAIT });
+    let (slots, wait) = (
+        if once { 1 } else { concurrency },
+        if once || drain { Span(0) } else { CLAIM_WAIT },
+    );
     let verbs = tokio::select! {
         verbs = check_grant(&link, wait.0 > 0) => verbs?,
         () = &mut signalled => return Ok(()),
@@ -106,7 +134,10 @@ pub async fn run(flags: Flags) -> Outcome {
         require_fence: None,
         claimant,
         delegate: Some(true),
-        payload: PayloadOptions { payload_fields: terms::given(fields), payload_view: view },
+        payload: PayloadOptions {
+            payload_fields: terms::given(fields),
+            payload_view: view,
+        },
     };
     let work = Supervisor {
         link,
@@ -115,7 +146,11 @@ pub async fn run(flags: Flags) -> Outcome {
         timeout,
         once,
         wait,
-        request: ClaimNext { queue, wait_seconds: Some(wait.0), options },
+        request: ClaimNext {
+            queue,
+            wait_seconds: Some(wait.0),
+            options,
+        },
         pace: RefCell::default(),
         claiming: Mutex::new(()),
         stop_children: watch::Sender::new(false),
@@ -141,15 +176,23 @@ pub async fn run(flags: Flags) -> Outcome {
 
 fn stop_signal() -> Outcome<impl Future<Output = ()>> {
     let listen = |kind| signal(kind).map_err(Failure::refused);
-    let mut signals = [listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?];
-    Ok(async move { drop(select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await) })
+    let mut signals = [
+        listen(SignalKind::interrupt())?,
+        listen(SignalKind::terminate())?,
+    ];
+    Ok(
+        async move { drop(select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await) },
+    )
 }
 
 /// A service may start before its server does. A single run reports a server that is away.
 async fn check_grant(link: &Link, is_service: bool) -> Outcome<Grant> {
     let verbs = match link.lane().verbs().await {
         Err(failure @ Failure::Unreachable(_)) if !is_service => return Err(failure),
-        Err(_) => link.insist(Duration::ZERO, async |lane| lane.verbs().await).await?,
+        Err(_) => {
+            link.insist(Duration::ZERO, async |lane| lane.verbs().await)
+                .await?
+        }
         Ok(verbs) => verbs,
     };
     let missing = (Grant::from_iter(NEEDED) - verbs).names().join(",");
@@ -157,7 +200,12 @@ async fn check_grant(link: &Link, is_service: bool) -> Outcome<Grant> {
         return Ok(verbs);
     }
     let url = link.lane().url;
-    let slug = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let slug = url
+        .path()
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
     Err(Error::forbidden(format!(
         "work needs {missing}, which this credential lacks, so nothing was claimed; \
          the operator can mend that with `switchboard endpoint edit {slug} --add-verbs {missing}`"
@@ -206,8 +254,9 @@ impl Supervisor {
 
     async fn claim(&self) -> Outcome<Option<Job>> {
         self.link.take_newest_key().await;
-        let claim =
-            self.link.insist(self.wait.duration(), async |lane| lane.call_as(Verb::ClaimNext, &self.request).await);
+        let claim = self.link.insist(self.wait.duration(), async |lane| {
+            lane.call_as(Verb::ClaimNext, &self.request).await
+        });
         let mut claim = pin!(claim);
         let claimed: Box<RawValue> = tokio::select! {
             claimed = &mut claim => claimed?,
@@ -216,8 +265,9 @@ impl Supervisor {
                 _ => return Ok(None),
             },
         };
-        Job::of(&claimed)
-            .map_err(|_| Failure::refused("the claim has an unknown shape; use the server's version of the CLI"))
+        Job::of(&claimed).map_err(|_| {
+            Failure::refused("the claim has an unknown shape; use the server's version of the CLI")
+        })
     }
 
     pub fn pace(&self, outcome: todos::Outcome) {

@@ -16,7 +16,8 @@ use crate::{
     },
 };
 
-const NO_DEADLINE: &str = "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0";
+const NO_DEADLINE: &str =
+    "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0";
 
 pub enum Side {
     Sqlite(Connection),
@@ -53,40 +54,62 @@ impl Side {
         postgres::require_utf8(&client).await?;
         let side = Self::Postgres(client);
         side.script(&format!("BEGIN; {NO_DEADLINE}")).await?;
-        match side.number("SELECT count(to_regclass('installation'))").await? {
+        match side
+            .number("SELECT count(to_regclass('installation'))")
+            .await?
+        {
             0 => Ok(side),
-            _ => Err(Error::conflict("the target is not empty: Switchboard has been run on it; create a new database")),
+            _ => Err(Error::conflict(
+                "the target is not empty: Switchboard has been run on it; create a new database",
+            )),
         }
     }
 
     pub async fn script(&self, sql: &str) -> Result<()> {
         match self {
             Self::Sqlite(connection) => connection.execute_batch(sql).map_err(failed),
-            Self::Postgres(client) => client.batch_execute(&postgres::TYPES.respell(sql)).await.map_err(failed),
+            Self::Postgres(client) => client
+                .batch_execute(&postgres::TYPES.respell(sql))
+                .await
+                .map_err(failed),
         }
     }
 
     pub async fn number(&self, sql: &str) -> Result<i64> {
         match self {
-            Self::Sqlite(connection) => connection.query_row(sql, [], |row| row.get(0)).map_err(failed),
-            Self::Postgres(client) => client.query_one(sql, &[]).await.and_then(|row| row.try_get(0)).map_err(failed),
+            Self::Sqlite(connection) => connection
+                .query_row(sql, [], |row| row.get(0))
+                .map_err(failed),
+            Self::Postgres(client) => client
+                .query_one(sql, &[])
+                .await
+                .and_then(|row| row.try_get(0))
+                .map_err(failed),
         }
     }
 
     pub async fn count(&self, table: &Table) -> Result<i64> {
-        self.number(&format!("SELECT count(*) FROM {}", table.name)).await
+        self.number(&format!("SELECT count(*) FROM {}", table.name))
+            .await
     }
 
     /// The largest number that has been given out in this column; 0 if none has.
     pub async fn last_number(&self, Table { name, .. }: &Table, column: &str) -> Result<i64> {
         let last = match self {
             Self::Sqlite(_) => format!("SELECT seq FROM sqlite_sequence WHERE name = '{name}'"),
-            Self::Postgres(_) => format!("pg_sequence_last_value(pg_get_serial_sequence('{name}', '{column}'))"),
+            Self::Postgres(_) => {
+                format!("pg_sequence_last_value(pg_get_serial_sequence('{name}', '{column}'))")
+            }
         };
         self.number(&format!("SELECT coalesce(({last}), 0)")).await
     }
 
-    pub async fn set_last_number(&self, Table { name, .. }: &Table, column: &str, last: i64) -> Result<()> {
+    pub async fn set_last_number(
+        &self,
+        Table { name, .. }: &Table,
+        column: &str,
+        last: i64,
+    ) -> Result<()> {
         self.script(&match self {
             _ if last == 0 => return Ok(()),
             Self::Sqlite(_) => format!(
@@ -99,38 +122,81 @@ impl Side {
 
     /// Streams a table to `target`, with a `tick` for each row.
     pub async fn send(&self, table: &Table, target: &Self, mut tick: impl FnMut()) -> Result<()> {
-        let Table { name, columns, types, .. } = table;
+        let Table {
+            name,
+            columns,
+            types,
+            ..
+        } = table;
         match target {
             Self::Sqlite(connection) => {
-                let insert = format!("INSERT INTO {name} ({columns}) VALUES ({})", vec!["?"; types.len()].join(", "));
+                let insert = format!(
+                    "INSERT INTO {name} ({columns}) VALUES ({})",
+                    vec!["?"; types.len()].join(", ")
+                );
                 let mut insert = connection.prepare(&insert).map_err(failed)?;
-                self.each_row(table, async |row| insert.execute(params_from_iter(&row)).map(|_| tick()).map_err(failed))
-                    .await
+                self.each_row(table, async |row| {
+                    insert
+                        .execute(params_from_iter(&row))
+                        .map(|_| tick())
+                        .map_err(failed)
+                })
+                .await
             }
             // References are checked when COPY ends, so a credential may come before its parent.
             Self::Postgres(client) => {
-                let sink = client.copy_in(&format!("COPY {name} ({columns}) FROM STDIN BINARY")).await;
+                let sink = client
+                    .copy_in(&format!("COPY {name} ({columns}) FROM STDIN BINARY"))
+                    .await;
                 let mut writer = pin!(BinaryCopyInWriter::new(sink.map_err(failed)?, types));
-                self.each_row(table, async |row| writer.as_mut().write_raw(row).await.map(|()| tick()).map_err(failed))
-                    .await?;
+                self.each_row(table, async |row| {
+                    writer
+                        .as_mut()
+                        .write_raw(row)
+                        .await
+                        .map(|()| tick())
+                        .map_err(failed)
+                })
+                .await?;
                 writer.finish().await.map(drop).map_err(failed)
             }
         }
     }
 
-    async fn each_row(&self, table: &Table, mut take: impl AsyncFnMut(Vec<Cell<'static>>) -> Result<()>) -> Result<()> {
-        let (select, width) = (format!("SELECT {} FROM {}", table.columns, table.name), table.types.len());
+    async fn each_row(
+        &self,
+        table: &Table,
+        mut take: impl AsyncFnMut(Vec<Cell<'static>>) -> Result<()>,
+    ) -> Result<()> {
+        let (select, width) = (
+            format!("SELECT {} FROM {}", table.columns, table.name),
+            table.types.len(),
+        );
         match self {
             Self::Sqlite(connection) => {
                 let mut select = connection.prepare(&select).map_err(failed)?;
-                for row in select.query_map([], |row| (0..width).map(|i| row.get(i)).collect()).map_err(failed)? {
+                for row in select
+                    .query_map([], |row| (0..width).map(|i| row.get(i)).collect())
+                    .map_err(failed)?
+                {
                     take(row.map_err(failed)?).await?;
                 }
             }
             Self::Postgres(client) => {
-                let mut rows = pin!(client.query_raw(&select, [0_i64; 0]).await.map_err(failed)?);
+                let mut rows = pin!(
+                    client
+                        .query_raw(&select, [0_i64; 0])
+                        .await
+                        .map_err(failed)?
+                );
                 while let Some(row) = rows.try_next().await.map_err(failed)? {
-                    take((0..width).map(|i| row.try_get(i)).collect::<Result<_, _>>().map_err(failed)?).await?;
+                    take(
+                        (0..width)
+                            .map(|i| row.try_get(i))
+                            .collect::<Result<_, _>>()
+                            .map_err(failed)?,
+                    )
+                    .await?;
                 }
             }
         }

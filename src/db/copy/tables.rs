@@ -28,13 +28,16 @@ pub fn all() -> Result<Vec<Table>> {
          SELECT name, instr(sql, 'AUTOINCREMENT') > 0 FROM tables JOIN levels USING (name)
          GROUP BY name ORDER BY max(level), name",
     )?;
-    tables.query_map([], |row| describe(&model, row.get(0)?, row.get(1)?))?.collect()
+    tables
+        .query_map([], |row| describe(&model, row.get(0)?, row.get(1)?))?
+        .collect()
 }
 
 fn describe(model: &Connection, name: String, is_numbered: bool) -> Result<Table> {
     let mut columns = model.prepare("SELECT name, type, pk FROM pragma_table_info(?1)")?;
-    let columns: Vec<(String, String, bool)> =
-        columns.query_map([&name], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?.collect::<Result<_>>()?;
+    let columns: Vec<(String, String, bool)> = columns
+        .query_map([&name], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?
+        .collect::<Result<_>>()?;
     let on_postgres = |declared: &str| match declared {
         "INTEGER" => Type::INT8,
         "BLOB" => Type::BYTEA,
@@ -42,8 +45,18 @@ fn describe(model: &Connection, name: String, is_numbered: bool) -> Result<Table
     };
     Ok(Table {
         name,
-        columns: columns.iter().map(|(name, ..)| name.as_str()).collect::<Vec<_>>().join(", "),
-        types: columns.iter().map(|(_, declared, _)| on_postgres(declared)).collect(),
-        numbered: columns.into_iter().find(|(.., is_key)| is_numbered && *is_key).map(|(name, ..)| name),
+        columns: columns
+            .iter()
+            .map(|(name, ..)| name.as_str())
+            .collect::<Vec<_>>()
+            .join(", "),
+        types: columns
+            .iter()
+            .map(|(_, declared, _)| on_postgres(declared))
+            .collect(),
+        numbered: columns
+            .into_iter()
+            .find(|(.., is_key)| is_numbered && *is_key)
+            .map(|(name, ..)| name),
     })
 }

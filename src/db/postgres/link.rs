@@ -55,7 +55,9 @@ pub struct Link {
 
 impl Link {
     pub async fn take(pool: &Pool) -> Result<Self> {
-        let client = timeout(PATIENCE, pool.get()).await.map_err(|_| unavailable("no connection in time"))?;
+        let client = timeout(PATIENCE, pool.get())
+            .await
+            .map_err(|_| unavailable("no connection in time"))?;
         let client = Some(client.map_err(|e| unavailable(chain(&e)))?);
         Ok(Self {
             client,
@@ -74,31 +76,49 @@ impl Link {
 
     /// Advisory locks queue fairly. A row's `FOR SHARE` does not: a busy lane would starve its own revocation.
     pub fn lock(&self, name: &str, lock: Lock) {
-        let key = sha256(name).iter().take(7).fold(0, |key, byte| key << 8 | i64::from(*byte));
+        let key = sha256(name)
+            .iter()
+            .take(7)
+            .fold(0, |key, byte| key << 8 | i64::from(*byte));
         let suffix = if lock == Lock::Shared { "_shared" } else { "" };
         self.hold_script(&format!("SELECT pg_advisory_xact_lock{suffix}({key});"));
     }
 
     pub async fn defer(&self, sql: &str, params: Vec<Cell<'_>>) -> Result<()> {
-        if self.held.lock().unwrap().len() >= MOST_HELD || params.iter().any(|cell| cell.size() > LARGEST_HELD) {
+        if self.held.lock().unwrap().len() >= MOST_HELD
+            || params.iter().any(|cell| cell.size() > LARGEST_HELD)
+        {
             return self.run(sql, &params).await.map(drop);
         }
         let statement = self.patiently(self.client().prepare_cached(sql)).await?;
-        self.held.lock().unwrap().push(Held::Statement(statement, params.into_iter().map(Cell::into_owned).collect()));
+        self.held.lock().unwrap().push(Held::Statement(
+            statement,
+            params.into_iter().map(Cell::into_owned).collect(),
+        ));
         Ok(())
     }
 
     pub async fn run(&self, sql: &str, params: &[Cell<'_>]) -> Result<Output> {
         self.patiently(async {
             let statement = self.client().prepare_cached(sql).await?;
-            let stream = self.after_held(self.client().query_raw(&statement, params)).await?;
+            let stream = self
+                .after_held(self.client().query_raw(&statement, params))
+                .await?;
             let (mut stream, mut rows) = (std::pin::pin!(stream), Vec::<Vec<Cell>>::new());
             while let Some(row) = stream.try_next().await? {
-                rows.push((0..row.len()).map(|i| row.try_get(i)).collect::<Result<_, _>>()?);
+                rows.push(
+                    (0..row.len())
+                        .map(|i| row.try_get(i))
+                        .collect::<Result<_, _>>()?,
+                );
             }
             let largest = rows.iter().flatten().chain(params).map(Cell::size).max();
-            self.largest_value.fetch_max(largest.unwrap_or(0), Ordering::Relaxed);
-            Ok(Output { rows, changed: stream.rows_affected().unwrap_or(0) })
+            self.largest_value
+                .fetch_max(largest.unwrap_or(0), Ordering::Relaxed);
+            Ok(Output {
+                rows,
+                changed: stream.rows_affected().unwrap_or(0),
+            })
         })
         .await
     }
@@ -108,13 +128,21 @@ impl Link {
         if let Some(Held::Script(opening)) = self.held.lock().unwrap().first_mut() {
             *opening = opening.replace(BEGIN, &format!("{BEGIN} SET LOCAL statement_timeout = 0;"));
         }
-        let outcome = self.after_held(self.client().batch_execute(&TYPES.respell(sql))).await;
-        outcome.map_err(|e| Error::conflict(format!("cannot set up the database's tables: {}", chain(&e))))
+        let outcome = self
+            .after_held(self.client().batch_execute(&TYPES.respell(sql)))
+            .await;
+        outcome.map_err(|e| {
+            Error::conflict(format!(
+                "cannot set up the database's tables: {}",
+                chain(&e)
+            ))
+        })
     }
 
     pub async fn commit(&mut self) -> Result<()> {
         self.stage = Stage::Committing;
-        self.patiently(self.after_held(self.client().batch_execute("COMMIT"))).await?;
+        self.patiently(self.after_held(self.client().batch_execute("COMMIT")))
+            .await?;
         self.stage = Stage::NoTransaction;
         Ok(())
     }
@@ -122,15 +150,24 @@ impl Link {
     /// A connection on which this cannot be done is dropped, which rolls back too.
     pub async fn roll_back(&mut self) {
         let held = std::mem::take(self.held.get_mut().unwrap());
-        let never_began = matches!(held.first(), Some(Held::Script(opening)) if opening.starts_with(BEGIN));
+        let never_began =
+            matches!(held.first(), Some(Held::Script(opening)) if opening.starts_with(BEGIN));
         let is_sound = *self.unsettled.get_mut() == 0;
-        if never_began || is_sound && self.patiently(self.client().batch_execute("ROLLBACK")).await.is_ok() {
+        if never_began
+            || is_sound
+                && self
+                    .patiently(self.client().batch_execute("ROLLBACK"))
+                    .await
+                    .is_ok()
+        {
             self.stage = Stage::NoTransaction;
         }
     }
 
     fn client(&self) -> &Object {
-        self.client.as_ref().expect("the client is taken only on drop")
+        self.client
+            .as_ref()
+            .expect("the client is taken only on drop")
     }
 
     fn hold_script(&self, sql: &str) {
@@ -151,16 +188,25 @@ impl Link {
     async fn send(&self, held: Held) -> Answer<()> {
         match held {
             Held::Script(script) => self.client().batch_execute(&script).await,
-            Held::Statement(statement, params) => self.client().execute_raw(&statement, params).await.map(drop),
+            Held::Statement(statement, params) => self
+                .client()
+                .execute_raw(&statement, params)
+                .await
+                .map(drop),
         }
     }
 
     async fn patiently<T>(&self, request: impl Future<Output = Answer<T>>) -> Result<T> {
         self.unsettled.fetch_add(1, Ordering::Relaxed);
-        let answer = timeout(PATIENCE, request).await.map_err(|_| unavailable("no answer in time"))?;
+        let answer = timeout(PATIENCE, request)
+            .await
+            .map_err(|_| unavailable("no answer in time"))?;
         // A session can stay read-only after its database has stopped being so.
-        let read_only = answer.as_ref().is_err_and(|e| e.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION));
-        self.unsettled.fetch_sub(usize::from(!read_only), Ordering::Relaxed);
+        let read_only = answer
+            .as_ref()
+            .is_err_and(|e| e.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION));
+        self.unsettled
+            .fetch_sub(usize::from(!read_only), Ordering::Relaxed);
         answer.map_err(failure)
     }
 }
@@ -168,7 +214,10 @@ impl Link {
 impl Drop for Link {
     fn drop(&mut self) {
         let is_idle = self.stage == Stage::NoTransaction && *self.unsettled.get_mut() == 0;
-        match self.client.take_if(|_| !is_idle || *self.largest_value.get_mut() > LARGEST_KEPT) {
+        match self
+            .client
+            .take_if(|_| !is_idle || *self.largest_value.get_mut() > LARGEST_KEPT)
+        {
             Some(client) if self.stage == Stage::Committing => drop(tokio::spawn(outwait(client))),
             Some(client) => drop(Object::take(client)),
             None => {}

@@ -43,8 +43,14 @@ pub async fn prove(connector: &Connector, other: &Client) -> Result<()> {
         Err(crate::db::unavailable("the connection closed"))
     };
     let call = async {
-        client.batch_execute(&format!("LISTEN {channel}")).await.map_err(failure)?;
-        other.batch_execute(&format!("NOTIFY {channel}")).await.map_err(failure)?;
+        client
+            .batch_execute(&format!("LISTEN {channel}"))
+            .await
+            .map_err(failure)?;
+        other
+            .batch_execute(&format!("NOTIFY {channel}"))
+            .await
+            .map_err(failure)?;
         sleep(PATIENCE).await;
         Err(Error::invalid(
             "LISTEN hears nothing through this database URL, as behind a pooler such as PgBouncer in transaction mode. \
@@ -63,7 +69,12 @@ pub struct Relay {
 impl Relay {
     pub fn start(connector: Connector, pool: Pool, on_signal: OnSignal) -> Self {
         let (outgoing, queue) = mpsc::channel(8192);
-        let mut line = Line { node: random_hex::<8>(), on_signal: on_signal.clone(), queue, unsent: Vec::new() };
+        let mut line = Line {
+            node: random_hex::<8>(),
+            on_signal: on_signal.clone(),
+            queue,
+            unsent: Vec::new(),
+        };
         tokio::spawn(async move {
             while let Err(e) = line.serve(&connector).await {
                 tracing::warn!("not hearing other nodes: {}", chain(&*e));
@@ -73,7 +84,10 @@ impl Relay {
                 sleep(RETRY).await;
             }
         });
-        Self { outgoing, on_signal }
+        Self {
+            outgoing,
+            on_signal,
+        }
     }
 
     pub fn send(&self, signal: &Signal) {
@@ -94,13 +108,20 @@ struct Line {
 impl Line {
     /// Ends when the connection is lost, or the relay is dropped.
     async fn serve(&mut self, connector: &Connector) -> Result<(), Failure> {
-        let Self { node, on_signal, queue, unsent } = self;
+        let Self {
+            node,
+            on_signal,
+            queue,
+            unsent,
+        } = self;
         let (client, mut connection) = timeout(PATIENCE, connector.dial()).await??;
         let hear = async {
             let mut messages = poll_fn(|cx| connection.poll_message(cx));
             loop {
-                if let AsyncMessage::Notification(heard) = messages.next().await.ok_or("the connection closed")??
-                    && let Ok((sender, signals)) = serde_json::from_str::<(String, Vec<Signal>)>(heard.payload())
+                if let AsyncMessage::Notification(heard) =
+                    messages.next().await.ok_or("the connection closed")??
+                    && let Ok((sender, signals)) =
+                        serde_json::from_str::<(String, Vec<Signal>)>(heard.payload())
                     && sender != *node
                 {
                     signals.iter().for_each(&**on_signal);
@@ -111,7 +132,10 @@ impl Line {
             timeout(PATIENCE, client.batch_execute(LISTEN)).await??;
             on_signal(&Signal::Resync);
             loop {
-                if unsent.is_empty() && timeout(PATIENCE, queue.recv_many(unsent, SIGNALS_PER_MESSAGE)).await == Ok(0) {
+                if unsent.is_empty()
+                    && timeout(PATIENCE, queue.recv_many(unsent, SIGNALS_PER_MESSAGE)).await
+                        == Ok(0)
+                {
                     return Ok(());
                 }
                 // The queue has been full, so a signal may have been turned away.
@@ -133,6 +157,9 @@ impl Line {
 fn script(node: &str, signals: &[Signal]) -> String {
     match HashSet::<_>::from_iter(signals) {
         none if none.is_empty() => LISTEN.into(),
-        signals => format!("{LISTEN}; NOTIFY switchboard, '{}'", json::text(&(node, signals)).replace('\'', "''")),
+        signals => format!(
+            "{LISTEN}; NOTIFY switchboard, '{}'",
+            json::text(&(node, signals)).replace('\'', "''")
+        ),
     }
 }

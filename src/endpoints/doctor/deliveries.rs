@@ -25,19 +25,42 @@ async fn refused(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
             (SELECT max(last_at) FROM counters WHERE subject = webhooks.id AND stat = 'delivered')
         FROM webhooks CROSS JOIN counters WHERE owner_id = $1 AND subject = id AND stat = 'rejected' AND last_at >= $2
         GROUP BY id, endpoint_id, name";
-    let finding = |(endpoint, id, reason, last_at, accepted_at): (String, WebhookId, String, Time, Option<Time>)| {
+    let finding = |(endpoint, id, reason, last_at, accepted_at): (
+        String,
+        WebhookId,
+        String,
+        Time,
+        Option<Time>,
+    )| {
         let endpoint = fleet.endpoints.get(&endpoint)?;
         let secret = format!("`switchboard webhook secret {id} --secret-file FILE`");
         // A fault in the set-up refuses every delivery, so one that is taken shows it to be mended.
         let (advice, in_setup) = match &*reason {
-            "unauthorized" => (format!("Their signatures are wrong; give both sides one secret with {secret}"), true),
-            "unavailable" => (
-                format!("It had no signing secret, or the server was too busy or its database away; {secret} sets one"),
+            "unauthorized" => (
+                format!("Their signatures are wrong; give both sides one secret with {secret}"),
                 true,
             ),
-            "gone" => (format!("Its lane has ended; `switchboard endpoint move {} --to REF`", endpoint.slug), true),
-            "rate_limited" => ("They came faster than SWITCHBOARD_WEBHOOK_RATE_RPS allows".into(), false),
-            _ => ("The sender's own log of deliveries has the full answer".into(), false),
+            "unavailable" => (
+                format!(
+                    "It had no signing secret, or the server was too busy or its database away; {secret} sets one"
+                ),
+                true,
+            ),
+            "gone" => (
+                format!(
+                    "Its lane has ended; `switchboard endpoint move {} --to REF`",
+                    endpoint.slug
+                ),
+                true,
+            ),
+            "rate_limited" => (
+                "They came faster than SWITCHBOARD_WEBHOOK_RATE_RPS allows".into(),
+                false,
+            ),
+            _ => (
+                "The sender's own log of deliveries has the full answer".into(),
+                false,
+            ),
         };
         let mended = in_setup && accepted_at > Some(last_at);
         (!mended && fleet.is_news(endpoint, Kind::RefusedDeliveries, last_at)).then(|| {
@@ -48,7 +71,12 @@ async fn refused(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
             Finding { webhook_id: Some(id), ..Finding::dismissible(endpoint, Kind::RefusedDeliveries, message) }
         })
     };
-    Ok(tx.all(refusals, &[&fleet.owner, &(fleet.now - WEEK)]).await?.into_iter().filter_map(finding).collect())
+    Ok(tx
+        .all(refusals, &[&fleet.owner, &(fleet.now - WEEK)])
+        .await?
+        .into_iter()
+        .filter_map(finding)
+        .collect())
 }
 
 async fn held(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
@@ -56,14 +84,26 @@ async fn held(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
             webhook_id, reason, total, (SELECT received_at FROM events WHERE id = newest)
         FROM (SELECT webhook_id, endpoint_id, reason, count(*) AS total, max(event_id) AS newest
             FROM holds GROUP BY webhook_id, endpoint_id, reason) AS held";
-    let finding = |(endpoint, id, reason, total, last_at): (String, WebhookId, HoldReason, i64, Time)| {
+    let finding = |(endpoint, id, reason, total, last_at): (
+        String,
+        WebhookId,
+        HoldReason,
+        i64,
+        Time,
+    )| {
         let endpoint = fleet.endpoints.get(&endpoint)?;
         let release = format!("`switchboard quarantine release --webhook {id} --reason {reason}`");
         let advice = match reason {
-            HoldReason::UntrustedActor => "`switchboard quarantine trust N` lets a sender in".into(),
-            HoldReason::RuleAction => "`switchboard quarantine release N --queue QUEUE` lets one in".into(),
+            HoldReason::UntrustedActor => {
+                "`switchboard quarantine trust N` lets a sender in".into()
+            }
+            HoldReason::RuleAction => {
+                "`switchboard quarantine release N --queue QUEUE` lets one in".into()
+            }
             HoldReason::RuleFault => format!("mend the rule, then {release}"),
-            HoldReason::Unroutable => format!("give a target the queue that the rules name, then {release}"),
+            HoldReason::Unroutable => {
+                format!("give a target the queue that the rules name, then {release}")
+            }
         };
         fleet.is_news(endpoint, Kind::HeldDeliveries, last_at).then(|| {
             let message = format!(
@@ -74,7 +114,12 @@ async fn held(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
             Finding { webhook_id: Some(id), ..Finding::dismissible(endpoint, Kind::HeldDeliveries, message) }
         })
     };
-    Ok(tx.all(holds, &[]).await?.into_iter().filter_map(finding).collect())
+    Ok(tx
+        .all(holds, &[])
+        .await?
+        .into_iter()
+        .filter_map(finding)
+        .collect())
 }
 
 async fn unmatched_rules(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
@@ -84,19 +129,36 @@ async fn unmatched_rules(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
          FROM webhooks WHERE owner_id = $1 AND created_at <= $2 AND rules LIKE '%\"expr\"%'",
         ENOUGH_DELIVERIES - 1
     );
-    let seasoned: Vec<(String, WebhookId, RuleSet, Time, Option<Time>)> =
-        tx.all(seasoned, &[&fleet.owner, &(fleet.now - WEEK)]).await?;
+    let seasoned: Vec<(String, WebhookId, RuleSet, Time, Option<Time>)> = tx
+        .all(seasoned, &[&fleet.owner, &(fleet.now - WEEK)])
+        .await?;
     if seasoned.is_empty() {
         return Ok(Vec::new());
     }
     let matched = "SELECT subject, name FROM counters
         WHERE subject IN (SELECT id FROM webhooks WHERE owner_id = $1) AND stat = 'matched'";
-    let matched: HashSet<(WebhookId, String)> = tx.all(matched, &[&fleet.owner]).await?.into_iter().collect();
-    let finding = |(endpoint, id, set, created_at, enough_since): (String, WebhookId, RuleSet, Time, Option<Time>)| {
+    let matched: HashSet<(WebhookId, String)> = tx
+        .all(matched, &[&fleet.owner])
+        .await?
+        .into_iter()
+        .collect();
+    let finding = |(endpoint, id, set, created_at, enough_since): (
+        String,
+        WebhookId,
+        RuleSet,
+        Time,
+        Option<Time>,
+    )| {
         let endpoint = fleet.active(&endpoint)?;
-        let saved_at = fleet.survey.marks.get(&endpoint.id, &format!("rules {id}")).unwrap_or(created_at);
+        let saved_at = fleet
+            .survey
+            .marks
+            .get(&endpoint.id, &format!("rules {id}"))
+            .unwrap_or(created_at);
         let rules = set.rules.into_iter().map(|rule| rule.id);
-        let idle: Vec<_> = rules.filter(|rule| !matched.contains(&(id.clone(), rule.clone()))).collect();
+        let idle: Vec<_> = rules
+            .filter(|rule| !matched.contains(&(id.clone(), rule.clone())))
+            .collect();
         let judged = saved_at + WEEK <= fleet.now && enough_since? >= saved_at;
         (judged && !idle.is_empty() && fleet.is_news(endpoint, Kind::UnmatchedRules, saved_at)).then(|| {
             let message = format!(
@@ -124,5 +186,10 @@ async fn disabled_hooks(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
             format!("switchboard hook rotate {id}"),
         ))
     };
-    Ok(tx.all(disabled, &[]).await?.into_iter().filter_map(finding).collect())
+    Ok(tx
+        .all(disabled, &[])
+        .await?
+        .into_iter()
+        .filter_map(finding)
+        .collect())
 }

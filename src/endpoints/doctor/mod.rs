@@ -89,11 +89,23 @@ pub struct Finding {
 impl Finding {
     /// Slugs, ids and queue names need no quoting in `fix`.
     fn new(endpoint: &Endpoint, kind: Kind, message: String, fix: String) -> Self {
-        Self { endpoint: endpoint.slug.clone(), kind, message, fix, queue: None, webhook_id: None }
+        Self {
+            endpoint: endpoint.slug.clone(),
+            kind,
+            message,
+            fix,
+            queue: None,
+            webhook_id: None,
+        }
     }
 
     fn dismissible(endpoint: &Endpoint, kind: Kind, message: String) -> Self {
-        Self::new(endpoint, kind, message, format!("switchboard doctor {} --dismiss {kind}", endpoint.slug))
+        Self::new(
+            endpoint,
+            kind,
+            message,
+            format!("switchboard doctor {} --dismiss {kind}", endpoint.slug),
+        )
     }
 }
 
@@ -108,12 +120,17 @@ struct Fleet {
 
 impl Fleet {
     fn active(&self, id: &str) -> Option<&Endpoint> {
-        self.endpoints.get(id).filter(|endpoint| endpoint.is_active())
+        self.endpoints
+            .get(id)
+            .filter(|endpoint| endpoint.is_active())
     }
 
     /// Whether what happened `at` is news to the operator.
     fn is_news(&self, endpoint: &Endpoint, kind: Kind, at: Time) -> bool {
-        self.survey.marks.get(&endpoint.id, &kind.mark()).is_none_or(|dismissed| at > dismissed)
+        self.survey
+            .marks
+            .get(&endpoint.id, &kind.mark())
+            .is_none_or(|dismissed| at > dismissed)
     }
 
     fn ago(&self, at: Time) -> String {
@@ -137,12 +154,22 @@ pub struct Findings {
 pub async fn doctor(node: Node, operator: Operator, args: Examine) -> Result<Findings> {
     let (endpoints, survey) = Survey::for_owner(node, &operator, args.endpoint.as_deref()).await?;
     let examine = async move |tx: &Tx| {
-        let endpoints = endpoints.into_iter().map(|endpoint| (endpoint.id.to_string(), endpoint)).collect();
-        let fleet = Fleet { owner: operator.owner().clone(), endpoints, survey, now: tx.now().await? };
+        let endpoints = endpoints
+            .into_iter()
+            .map(|endpoint| (endpoint.id.to_string(), endpoint))
+            .collect();
+        let fleet = Fleet {
+            owner: operator.owner().clone(),
+            endpoints,
+            survey,
+            now: tx.now().await?,
+        };
         let mut findings = queues::examine(tx, &fleet).await?;
         findings.extend(access::examine(tx, &fleet).await?);
         findings.extend(deliveries::examine(tx, &fleet).await?);
-        findings.sort_by(|a, b| (a.kind, &a.endpoint, &a.message).cmp(&(b.kind, &b.endpoint, &b.message)));
+        findings.sort_by(|a, b| {
+            (a.kind, &a.endpoint, &a.message).cmp(&(b.kind, &b.endpoint, &b.message))
+        });
         Ok(Findings { findings })
     };
     node.db.read(examine).await
@@ -163,14 +190,22 @@ pub struct Dismissed {
 /// Says that the operator has seen an endpoint's findings of one kind. They return with the next cause.
 pub async fn dismiss(node: Node, permit: Permit, Dismiss { kind }: Dismiss) -> Result<Dismissed> {
     if !Kind::DISMISSIBLE.contains(&kind) {
-        return Err(Error::invalid(format!("{kind} cannot be dismissed; it goes when its cause does")));
+        return Err(Error::invalid(format!(
+            "{kind} cannot be dismissed; it goes when its cause does"
+        )));
     }
     let dismiss = async move |tx: &Tx| {
         let permit = permit.hold(tx, Lock::Shared).await?;
         let endpoint = permit.endpoint();
         marks::set(tx, &endpoint.id, &kind.mark(), endpoint.now).await?;
-        Entry::new(&permit, "dismiss").after(&json!({"kind": kind})).record(tx).await?;
-        Ok(Dismissed { endpoint: endpoint.slug.clone(), kind })
+        Entry::new(&permit, "dismiss")
+            .after(&json!({"kind": kind}))
+            .record(tx)
+            .await?;
+        Ok(Dismissed {
+            endpoint: endpoint.slug.clone(),
+            kind,
+        })
     };
     node.db.write(dismiss).await
 }

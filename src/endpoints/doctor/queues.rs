@@ -13,16 +13,35 @@ pub(super) async fn examine(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
     for endpoint in fleet.endpoints.values() {
         let depths = fleet.survey.depths(&endpoint.id);
         if endpoint.is_active() {
-            findings.extend(fleet.survey.queues(endpoint).iter().filter_map(|row| stalled(endpoint, row)));
-            findings.extend(depths.iter().filter(|depth| depth.dead > 0).map(|depth| dead_letters(endpoint, depth)));
-        } else if let live @ 1.. = depths.iter().map(|depth| depth.live() + depth.dead).sum::<i64>() {
+            findings.extend(
+                fleet
+                    .survey
+                    .queues(endpoint)
+                    .iter()
+                    .filter_map(|row| stalled(endpoint, row)),
+            );
+            findings.extend(
+                depths
+                    .iter()
+                    .filter(|depth| depth.dead > 0)
+                    .map(|depth| dead_letters(endpoint, depth)),
+            );
+        } else if let live @ 1.. = depths
+            .iter()
+            .map(|depth| depth.live() + depth.dead)
+            .sum::<i64>()
+        {
             ended.push((endpoint, live));
         }
     }
     if !ended.is_empty() {
         // A successor need not be under examination.
         let all = Endpoint::all(tx, &fleet.owner).await?;
-        findings.extend(ended.into_iter().map(|(endpoint, live)| stranded(endpoint, live, &all)));
+        findings.extend(
+            ended
+                .into_iter()
+                .map(|(endpoint, live)| stranded(endpoint, live, &all)),
+        );
     }
     Ok(findings)
 }
@@ -58,9 +77,16 @@ fn stalled(endpoint: &Endpoint, row: &QueueRow) -> Option<Finding> {
         ),
     };
     let live = count(row.unfinished(), "unfinished todo");
-    let undo = if matches!(stall, Stall::Hung(_)) { "" } else { " A pause lasts until `switchboard queue resume`." };
+    let undo = if matches!(stall, Stall::Hung(_)) {
+        ""
+    } else {
+        " A pause lasts until `switchboard queue resume`."
+    };
     let message = format!("Queue {queue} is stalled: {live}, and {stall}. {advice}{undo}");
-    Some(Finding { queue: Some(queue.clone()), ..Finding::new(endpoint, kind, message, fix) })
+    Some(Finding {
+        queue: Some(queue.clone()),
+        ..Finding::new(endpoint, kind, message, fix)
+    })
 }
 
 fn dead_letters(endpoint: &Endpoint, Depth { queue, dead, .. }: &Depth) -> Finding {
@@ -76,13 +102,18 @@ fn dead_letters(endpoint: &Endpoint, Depth { queue, dead, .. }: &Depth) -> Findi
     let message = format!(
         "Queue {queue}{place} has {letters}; `switchboard todo list --endpoint {slug} --dead` lists them. Retry them once the cause is mended, or give them up with `switchboard todo cancel --endpoint {slug} --dead`."
     );
-    Finding { queue: Some(queue.clone()), ..Finding::new(endpoint, Kind::DeadLetters, message, fix) }
+    Finding {
+        queue: Some(queue.clone()),
+        ..Finding::new(endpoint, Kind::DeadLetters, message, fix)
+    }
 }
 
 fn stranded(ended: &Endpoint, live: i64, all: &[Endpoint]) -> Finding {
     let (slug, queues) = (&ended.slug, &ended.terms.queues);
     let successor = all.iter().rfind(|other| {
-        other.is_active() && other.agent_id == ended.agent_id && queues.iter().all(|queue| other.terms.has_queue(queue))
+        other.is_active()
+            && other.agent_id == ended.agent_id
+            && queues.iter().all(|queue| other.terms.has_queue(queue))
     });
     let fix = match successor {
         Some(successor) => format!("switchboard endpoint move {slug} --to {}", successor.slug),
@@ -104,21 +135,51 @@ fn stranded(ended: &Endpoint, live: i64, all: &[Endpoint]) -> Finding {
 /// The flags that vend a lane with the limits of `ended`, and without its admin verbs.
 fn flags_of_heir(ended: &Endpoint, all: &[Endpoint]) -> String {
     let terms = &ended.terms;
-    let verbs = Some(terms.verbs & Grant::standard()).filter(|verbs| !verbs.is_empty()).unwrap_or(terms.verbs);
+    let verbs = Some(terms.verbs & Grant::standard())
+        .filter(|verbs| !verbs.is_empty())
+        .unwrap_or(terms.verbs);
     let span = |seconds| Span(seconds).to_string();
     let limits = [
-        ("verbs", (verbs != Grant::standard()).then(|| verbs.names().join(","))),
-        ("ttl", terms.expires_at.map(|end| span(end.since(ended.created_at).0.max(Span::hours(1).0)))),
+        (
+            "verbs",
+            (verbs != Grant::standard()).then(|| verbs.names().join(",")),
+        ),
+        (
+            "ttl",
+            terms
+                .expires_at
+                .map(|end| span(end.since(ended.created_at).0.max(Span::hours(1).0))),
+        ),
         ("lease-ttl", terms.default_lease_ttl_seconds.map(span)),
-        ("max-in-flight", terms.max_in_flight.map(|max| max.to_string())),
-        ("budget", terms.claim_budget.map(|budget| format!("{}/{}", budget.claims, span(budget.window_seconds)))),
-        ("payload-view", terms.payload_view.map(|view| view.to_string())),
-        ("max-attempts", terms.max_attempts.map(|max| max.to_string())),
+        (
+            "max-in-flight",
+            terms.max_in_flight.map(|max| max.to_string()),
+        ),
+        (
+            "budget",
+            terms
+                .claim_budget
+                .map(|budget| format!("{}/{}", budget.claims, span(budget.window_seconds))),
+        ),
+        (
+            "payload-view",
+            terms.payload_view.map(|view| view.to_string()),
+        ),
+        (
+            "max-attempts",
+            terms.max_attempts.map(|max| max.to_string()),
+        ),
         ("stall-after", terms.stall_after_seconds.map(span)),
     ];
-    let next_stages = all.iter().filter(|other| other.is_active() && terms.handoff_to.contains(&other.slug));
+    let next_stages = all
+        .iter()
+        .filter(|other| other.is_active() && terms.handoff_to.contains(&other.slug));
     (terms.queues.iter().map(|queue| ("queue", queue.clone())))
-        .chain(limits.into_iter().filter_map(|(flag, value)| Some((flag, value?))))
+        .chain(
+            limits
+                .into_iter()
+                .filter_map(|(flag, value)| Some((flag, value?))),
+        )
         .chain(next_stages.map(|other| ("handoff-to", other.slug.clone())))
         .map(|(flag, value)| format!(" --{flag}={value}"))
         .collect()

@@ -50,8 +50,10 @@ impl Power {
             CreateWebhook => Self::MakeWebhooks,
             ListWebhooks | RotateWebhook => Self::LearnUrls,
             DeleteWebhook => Self::CutSenders,
-            SetTrustedActors | ClearTrustedActors | RemoveWebhookRoute | SetWebhookRules | AddWebhookRule
-            | UpdateWebhookRule | MoveWebhookRule | RemoveWebhookRule => Self::Steer,
+            SetTrustedActors | ClearTrustedActors | RemoveWebhookRoute | SetWebhookRules
+            | AddWebhookRule | UpdateWebhookRule | MoveWebhookRule | RemoveWebhookRule => {
+                Self::Steer
+            }
             AddWebhookRoute => Self::AddRoutes,
             ListWebhookRoutes | ListWebhookRules => Self::ReadWiring,
             TestWebhookRules => Self::TestRules,
@@ -113,7 +115,11 @@ impl Surroundings<'_> {
     pub(super) fn can(&self) -> Vec<Ability> {
         let ability = |verb: Verb| {
             let power = Power::of(verb);
-            let verbs: Grant = self.verbs.iter().filter(|other| Power::of(*other) == power).collect();
+            let verbs: Grant = self
+                .verbs
+                .iter()
+                .filter(|other| Power::of(*other) == power)
+                .collect();
             let hands_off = verb == Complete && !self.endpoint.terms.handoff_to.is_empty();
             let beyond_lane = hands_off || verb.family().warning().is_some();
             (verbs.iter().next() == Some(verb)).then(|| Ability {
@@ -129,8 +135,14 @@ impl Surroundings<'_> {
         [
             (true, "widen the grant, mint a key or use the operator API"),
             (true, "claim or close another lane's todos"),
-            (!self.verbs.has_any(Family::WebhookAdmin), "see or change webhooks, routing or event history"),
-            (!self.has(Power::Replay) && !self.has(Power::MakeHooks), "make the server call a URL of its choosing"),
+            (
+                !self.verbs.has_any(Family::WebhookAdmin),
+                "see or change webhooks, routing or event history",
+            ),
+            (
+                !self.has(Power::Replay) && !self.has(Power::MakeHooks),
+                "make the server call a URL of its choosing",
+            ),
         ]
         .into_iter()
         .filter(|(holds, _)| *holds)
@@ -148,18 +160,27 @@ impl Surroundings<'_> {
                 || self.verbs.has(Complete) && self.endpoint.terms.handoff_to.contains(&other.slug)
                 || drives_webhooks && routes.any(|route| route.target_endpoint_id == other.id)
         };
-        self.active_others().filter(fed).map(|other| other.slug.clone()).collect()
+        self.active_others()
+            .filter(fed)
+            .map(|other| other.slug.clone())
+            .collect()
     }
 
     /// Events outlive their lane, so ended lanes count.
     pub(super) fn reads(&self) -> Vec<String> {
-        let replays_anywhere = self.has(Power::Replay) && self.endpoint.terms.replay_targets.is_empty();
+        let replays_anywhere =
+            self.has(Power::Replay) && self.endpoint.terms.replay_targets.is_empty();
         let read = |other: &&Endpoint| {
             let mut routes = self.own_webhooks().flat_map(|webhook| &webhook.routes);
             self.has(Power::ReadEvents)
                 || replays_anywhere
-                || self.has(Power::TestRules) && routes.any(|route| route.target_endpoint_id == other.id)
+                || self.has(Power::TestRules)
+                    && routes.any(|route| route.target_endpoint_id == other.id)
         };
-        self.others.iter().filter(read).map(|other| other.slug.clone()).collect()
+        self.others
+            .iter()
+            .filter(read)
+            .map(|other| other.slug.clone())
+            .collect()
     }
 }

@@ -40,17 +40,28 @@ pub struct LooseEnd {
 
 impl LooseEndKind {
     fn says(self, text: String) -> LooseEnd {
-        LooseEnd { kind: self, text, exposed: false, fix: None }
+        LooseEnd {
+            kind: self,
+            text,
+            exposed: false,
+            fix: None,
+        }
     }
 }
 
 impl LooseEnd {
     fn fix(self, command: String) -> Self {
-        Self { fix: Some(format!("switchboard {command}")), ..self }
+        Self {
+            fix: Some(format!("switchboard {command}")),
+            ..self
+        }
     }
 
     fn exposed(self, command: String) -> Self {
-        Self { exposed: true, ..self.fix(command) }
+        Self {
+            exposed: true,
+            ..self.fix(command)
+        }
     }
 }
 
@@ -62,7 +73,12 @@ impl Surroundings<'_> {
     pub(super) async fn stays_live(&self, tx: &Tx) -> Result<Vec<LooseEnd>> {
         let mut ends = Vec::from_iter(self.todos(tx).await?);
         ends.extend(self.wiring(tx).await?);
-        ends.extend(Hook::all(tx, &self.endpoint.id).await?.iter().map(|hook| self.hook(hook)));
+        ends.extend(
+            Hook::all(tx, &self.endpoint.id)
+                .await?
+                .iter()
+                .map(|hook| self.hook(hook)),
+        );
         if !self.endpoint.is_active() {
             ends.extend(self.handoffs(None));
         }
@@ -75,7 +91,9 @@ impl Surroundings<'_> {
         let todos = count(unfinished, "unfinished todo");
         Ok((unfinished > 0).then(|| match self.endpoint.is_active() {
             true => LooseEndKind::Todos.says(todos),
-            false => LooseEndKind::Todos.says(format!("{todos}, which nobody can claim here")).fix(self.move_away()),
+            false => LooseEndKind::Todos
+                .says(format!("{todos}, which nobody can claim here"))
+                .fix(self.move_away()),
         }))
     }
 
@@ -87,7 +105,11 @@ impl Surroundings<'_> {
     async fn wiring(&self, tx: &Tx) -> Result<Vec<LooseEnd>> {
         let calls = audit::totals(tx, &self.endpoint.id, Stat::Called, Time(0)).await?;
         let last_use = |power| {
-            let uses = calls.iter().filter(|call| call.name.parse::<Verb>().is_ok_and(|verb| Power::of(verb) == power));
+            let uses = calls.iter().filter(|call| {
+                call.name
+                    .parse::<Verb>()
+                    .is_ok_and(|verb| Power::of(verb) == power)
+            });
             uses.map(|call| call.last_at).max()
         };
         let mut ends = Vec::new();
@@ -96,25 +118,40 @@ impl Surroundings<'_> {
             ends.extend(self.routes(webhook));
         }
         if let Some(at) = last_use(Power::Steer) {
-            let text = format!("the lane's changes to rules, routes or trusted actors, the last at {at}");
-            ends.push(LooseEndKind::Rules.says(text).exposed(format!("endpoint history {}", self.endpoint.slug)));
+            let text =
+                format!("the lane's changes to rules, routes or trusted actors, the last at {at}");
+            ends.push(
+                LooseEndKind::Rules
+                    .says(text)
+                    .exposed(format!("endpoint history {}", self.endpoint.slug)),
+            );
         }
         Ok(ends)
     }
 
     fn webhook(&self, webhook: &Wiring, last_shown: Option<Time>) -> LooseEnd {
         let id = &webhook.webhook_id;
-        let says = |what: &str| LooseEndKind::Webhook.says(format!("{} webhook {id}{what}", webhook.source));
+        let says = |what: &str| {
+            LooseEndKind::Webhook.says(format!("{} webhook {id}{what}", webhook.source))
+        };
         // A call is counted as it starts, so the rotation that it made is a moment younger.
-        let shown = last_shown.is_some_and(|at| at + Span(5) >= webhook.rotated_at.unwrap_or(webhook.created_at));
+        let shown = last_shown
+            .is_some_and(|at| at + Span(5) >= webhook.rotated_at.unwrap_or(webhook.created_at));
         let still_feeds = self.endpoint.is_active()
-            || self.active_others().any(|other| webhook.routes.iter().any(|r| r.target_endpoint_id == other.id));
+            || self.active_others().any(|other| {
+                webhook
+                    .routes
+                    .iter()
+                    .any(|r| r.target_endpoint_id == other.id)
+            });
         if by_a_lane(&webhook.made_by) {
-            says(&format!(", made by the lane ({})", webhook.made_by)).exposed(format!("webhook delete {id}"))
+            says(&format!(", made by the lane ({})", webhook.made_by))
+                .exposed(format!("webhook delete {id}"))
         } else if shown {
             says(", whose URL the lane has asked for").exposed(format!("webhook rotate {id}"))
         } else if self.has(Power::LearnUrls) {
-            says(", whose URL the lane's verbs could reveal").exposed(format!("webhook rotate {id}"))
+            says(", whose URL the lane's verbs could reveal")
+                .exposed(format!("webhook rotate {id}"))
         } else if still_feeds {
             says(", which goes on taking deliveries")
         } else {
@@ -124,9 +161,14 @@ impl Surroundings<'_> {
 
     fn routes(&self, webhook: &Wiring) -> Vec<LooseEnd> {
         let id = &webhook.webhook_id;
-        let live = webhook.routes.iter().filter(|r| self.active_others().any(|other| other.id == r.target_endpoint_id));
+        let live = webhook.routes.iter().filter(|r| {
+            self.active_others()
+                .any(|other| other.id == r.target_endpoint_id)
+        });
         live.map(|route| {
-            let says = |what: &str| LooseEndKind::Route.says(format!("route from {id} to {}{what}", route.target_slug));
+            let says = |what: &str| {
+                LooseEndKind::Route.says(format!("route from {id} to {}{what}", route.target_slug))
+            };
             match by_a_lane(&route.made_by) {
                 true => says(&format!(", made by the lane ({})", route.made_by))
                     .exposed(format!("webhook route remove {id} {}", route.target_slug)),
@@ -136,12 +178,22 @@ impl Surroundings<'_> {
         .collect()
     }
 
-    fn hook(&self, Hook { id, origin, created_by, .. }: &Hook) -> LooseEnd {
-        let says = |what: &str| LooseEndKind::Hook.says(format!("notify hook {id} to {origin}{what}"));
+    fn hook(
+        &self,
+        Hook {
+            id,
+            origin,
+            created_by,
+            ..
+        }: &Hook,
+    ) -> LooseEnd {
+        let says =
+            |what: &str| LooseEndKind::Hook.says(format!("notify hook {id} to {origin}{what}"));
         if by_a_lane(created_by) {
             says(&format!(", made by the lane ({created_by})")).exposed(format!("hook delete {id}"))
         } else if self.has(Power::ManageHooks) {
-            says(", which the lane's verbs could read or change").exposed(format!("hook rotate {id}"))
+            says(", which the lane's verbs could read or change")
+                .exposed(format!("hook rotate {id}"))
         } else {
             says("")
         }
@@ -151,12 +203,26 @@ impl Surroundings<'_> {
     fn handoffs(&self, successor: Option<&str>) -> Vec<LooseEnd> {
         let slug = &self.endpoint.slug;
         let report = |other: &Endpoint| {
-            let kept = other.terms.handoff_to.iter().filter(|lane| *lane != slug).map(String::as_str);
+            let kept = other
+                .terms
+                .handoff_to
+                .iter()
+                .filter(|lane| *lane != slug)
+                .map(String::as_str);
             let list: Vec<_> = kept.chain([successor.unwrap_or("NEW_LANE")]).collect();
-            let fix = format!("endpoint edit {} --handoff-to {}", other.slug, list.join(","));
-            LooseEndKind::Handoff.says(format!("{} still hands its work to {slug}", other.slug)).fix(fix)
+            let fix = format!(
+                "endpoint edit {} --handoff-to {}",
+                other.slug,
+                list.join(",")
+            );
+            LooseEndKind::Handoff
+                .says(format!("{} still hands its work to {slug}", other.slug))
+                .fix(fix)
         };
-        self.active_others().filter(|other| other.terms.handoff_to.contains(slug)).map(report).collect()
+        self.active_others()
+            .filter(|other| other.terms.handoff_to.contains(slug))
+            .map(report)
+            .collect()
     }
 }
 
@@ -164,15 +230,32 @@ impl Surroundings<'_> {
 /// It is asked while the webhooks are still there.
 pub async fn after_move(tx: &Tx, from: &Endpoint, to: &Endpoint) -> Result<Vec<LooseEnd>> {
     let around = Surroundings::load(tx, from, from.terms.verbs).await?;
-    let mut ends: Vec<_> = around.wiring(tx).await?.into_iter().filter(|end| end.exposed).collect();
+    let mut ends: Vec<_> = around
+        .wiring(tx)
+        .await?
+        .into_iter()
+        .filter(|end| end.exposed)
+        .collect();
     ends.extend(around.handoffs(Some(&to.slug)));
     for Hook { id, origin, .. } in Hook::all(tx, &from.id).await? {
         let text = format!("notify hook {id} to {origin} stays with {}", from.slug);
-        ends.push(LooseEndKind::Hook.says(text).fix(format!("hook create {} URL", to.slug)));
+        ends.push(
+            LooseEndKind::Hook
+                .says(text)
+                .fix(format!("hook create {} URL", to.slug)),
+        );
     }
-    for queue in from.pauses.keys().filter(|queue| to.terms.has_queue(queue) && !to.pauses.contains_key(*queue)) {
+    for queue in from
+        .pauses
+        .keys()
+        .filter(|queue| to.terms.has_queue(queue) && !to.pauses.contains_key(*queue))
+    {
         let text = format!("{queue} is paused on {} but not on {}", from.slug, to.slug);
-        ends.push(LooseEndKind::Pause.says(text).fix(format!("queue pause {queue} --endpoint {}", to.slug)));
+        ends.push(
+            LooseEndKind::Pause
+                .says(text)
+                .fix(format!("queue pause {queue} --endpoint {}", to.slug)),
+        );
     }
     Ok(ends)
 }

@@ -67,11 +67,18 @@ impl<'a> Surroundings<'a> {
     async fn load(tx: &Tx, endpoint: &'a Endpoint, verbs: Grant) -> Result<Self> {
         let mut others = Endpoint::all(tx, &endpoint.owner_id).await?;
         others.retain(|other| other.id != endpoint.id);
-        Ok(Self { endpoint, verbs, others, webhooks: wirings(tx, &endpoint.owner_id).await? })
+        Ok(Self {
+            endpoint,
+            verbs,
+            others,
+            webhooks: wirings(tx, &endpoint.owner_id).await?,
+        })
     }
 
     fn own_webhooks(&self) -> impl Iterator<Item = &Wiring> {
-        self.webhooks.iter().filter(|webhook| webhook.endpoint_id == self.endpoint.id)
+        self.webhooks
+            .iter()
+            .filter(|webhook| webhook.endpoint_id == self.endpoint.id)
     }
 
     fn active_others(&self) -> impl Iterator<Item = &Endpoint> {
@@ -84,7 +91,8 @@ pub async fn reach(node: Node, permit: Permit, args: ShowReach) -> Result<Reach>
     audit::flush(node).await?;
     let reach = async move |tx: &Tx| {
         let endpoint = permit.endpoint();
-        let mut around = Surroundings::load(tx, endpoint, verbs.unwrap_or(endpoint.terms.verbs)).await?;
+        let mut around =
+            Surroundings::load(tx, endpoint, verbs.unwrap_or(endpoint.terms.verbs)).await?;
         let stays_live = around.stays_live(tx).await?;
         let working = sql!(
             "SELECT {} FROM credentials WHERE endpoint_id = $1 AND kind IN ('key', 'consent')

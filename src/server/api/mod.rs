@@ -65,13 +65,19 @@ impl From<Operation<Permit>> for Target {
 
 /// `line` is a method and a path. A path parameter that is named like a field of `A` fills it; the
 /// other fields come from the query of a GET or DELETE, and otherwise from the body.
-fn route<Who: 'static, A, O>(line: &'static str, function: impl Function<Who, A, O>, summary: &'static str) -> Route
+fn route<Who: 'static, A, O>(
+    line: &'static str,
+    function: impl Function<Who, A, O>,
+    summary: &'static str,
+) -> Route
 where
     A: DeserializeOwned + JsonSchema + 'static,
     O: Serialize + JsonSchema + Send + 'static,
     Operation<Who>: Into<Target>,
 {
-    let (method, path) = line.split_once(' ').expect("a route is a method and a path");
+    let (method, path) = line
+        .split_once(' ')
+        .expect("a route is a method and a path");
     let method = method.parse().expect("a route starts with a method");
     Route {
         method,
@@ -84,27 +90,43 @@ where
 }
 
 pub fn routes() -> Router<Node> {
-    let document = get(async |State(node): State<Node>, Extension(client): Extension<ClientIp>| {
-        static DOCUMENT: LazyLock<Arc<Value>> = LazyLock::new(|| Arc::new(openapi::document(&ROUTES)));
-        client.admit(node).map(|()| Json(DOCUMENT.clone()))
-    });
-    ROUTES.iter().fold(Router::new().route(&format!("{ROOT}/openapi.json"), document), |router, route| {
-        let handler =
-            async move |State(node): State<Node>, Extension(client): Extension<ClientIp>, request: Request| {
+    let document = get(
+        async |State(node): State<Node>, Extension(client): Extension<ClientIp>| {
+            static DOCUMENT: LazyLock<Arc<Value>> =
+                LazyLock::new(|| Arc::new(openapi::document(&ROUTES)));
+            client.admit(node).map(|()| Json(DOCUMENT.clone()))
+        },
+    );
+    ROUTES.iter().fold(
+        Router::new().route(&format!("{ROOT}/openapi.json"), document),
+        |router, route| {
+            let handler = async move |State(node): State<Node>,
+                                      Extension(client): Extension<ClientIp>,
+                                      request: Request| {
                 let host = request.headers().get("host").cloned();
-                route.answer(node, client, request).await.unwrap_or_else(|e| http::challenge(node, host, "/api", e))
+                route
+                    .answer(node, client, request)
+                    .await
+                    .unwrap_or_else(|e| http::challenge(node, host, "/api", e))
             };
-        router.route(
-            &format!("{ROOT}{}", route.path),
-            on(route.method.clone().try_into().expect("a usual method"), handler),
-        )
-    })
+            router.route(
+                &format!("{ROOT}{}", route.path),
+                on(
+                    route.method.clone().try_into().expect("a usual method"),
+                    handler,
+                ),
+            )
+        },
+    )
 }
 
 impl Route {
     /// Answers 201.
     fn creates(self) -> Self {
-        Self { created: Some(|_| true), ..self }
+        Self {
+            created: Some(|_| true),
+            ..self
+        }
     }
 
     fn schema(&self) -> &Value {
@@ -131,13 +153,24 @@ impl Route {
         let arguments = || self.arguments(&params, parts.uri.query().unwrap_or_default(), &body);
         let rendered = match &self.target {
             Target::Owner(operation) => operation.run(node, operator, arguments()?),
-            Target::Endpoint(operation) => {
-                operation.run(node, self.permit(node, &operator, &params[0].1).await?, arguments()?)
-            }
+            Target::Endpoint(operation) => operation.run(
+                node,
+                self.permit(node, &operator, &params[0].1).await?,
+                arguments()?,
+            ),
         }
         .await?;
-        let created = self.created.is_some_and(|created| created(&*rendered.output));
-        Ok(http::json_response(if created { StatusCode::CREATED } else { StatusCode::OK }, rendered.into_bytes()))
+        let created = self
+            .created
+            .is_some_and(|created| created(&*rendered.output));
+        Ok(http::json_response(
+            if created {
+                StatusCode::CREATED
+            } else {
+                StatusCode::OK
+            },
+            rendered.into_bytes(),
+        ))
     }
 
     async fn permit(&self, node: Node, operator: &Operator, id: &str) -> Result<Permit> {
@@ -152,22 +185,40 @@ impl Route {
     fn arguments(&self, params: &[(String, String)], query: &str, body: &[u8]) -> Result<Value> {
         let (schema, mut fields) = (self.schema(), Map::new());
         if self.has_body() && !query.is_empty() {
-            return Err(Error::invalid("this route takes its fields in a JSON body, not in the query"));
+            return Err(Error::invalid(
+                "this route takes its fields in a JSON body, not in the query",
+            ));
         } else if self.has_body() && !body.trim_ascii().is_empty() {
-            fields = json::parse(&encoding_rs::UTF_8.decode(body).0)
-                .map_err(|why| Error::invalid(format!("the body must be one JSON object: {why}")))?;
+            fields = json::parse(&encoding_rs::UTF_8.decode(body).0).map_err(|why| {
+                Error::invalid(format!("the body must be one JSON object: {why}"))
+            })?;
         }
         for (name, text) in url::form_urlencoded::parse(query.as_bytes()) {
             // A repeated parameter adds to its list.
-            let earlier =
-                fields.get(&*name).and_then(Value::as_str).map(|earlier| format!("{earlier},")).unwrap_or_default();
+            let earlier = fields
+                .get(&*name)
+                .and_then(Value::as_str)
+                .map(|earlier| format!("{earlier},"))
+                .unwrap_or_default();
             fields.insert(name.into(), format!("{earlier}{text}").into());
         }
         for (name, text) in params {
             if let Some(property) = schema["properties"].get(name) {
-                fields.insert(name.clone(), conform(property, text.trim().into(), Reading::Lenient, name)?);
+                fields.insert(
+                    name.clone(),
+                    conform(property, text.trim().into(), Reading::Lenient, name)?,
+                );
             }
         }
-        conform(schema, fields.into(), if self.has_body() { Reading::Strict } else { Reading::Lenient }, "")
+        conform(
+            schema,
+            fields.into(),
+            if self.has_body() {
+                Reading::Strict
+            } else {
+                Reading::Lenient
+            },
+            "",
+        )
     }
 }

@@ -24,22 +24,34 @@ use crate::{
 
 pub fn routes() -> Router<Node> {
     let handler = get(answer).post(answer).delete(answer);
-    Router::new().route("/mcp/{slug}", handler.clone()).route("/mcp/{slug}/", handler)
+    Router::new()
+        .route("/mcp/{slug}", handler.clone())
+        .route("/mcp/{slug}/", handler)
 }
 
 /// A request is read before its credential is checked only if it is this small, and the credential has worked before.
 const LARGEST_GUESSED: usize = 8 << 10;
 
-async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>, request: Request) -> Response {
+async fn answer(
+    State(node): State<Node>,
+    Extension(client): Extension<ClientIp>,
+    request: Request,
+) -> Response {
     let (parts, body) = request.into_parts();
-    let (mut upload, resource) = (Upload::new(body), parts.uri.path().trim_end_matches('/').to_owned());
+    let (mut upload, resource) = (
+        Upload::new(body),
+        parts.uri.path().trim_end_matches('/').to_owned(),
+    );
     let host = parts.headers.get("host").cloned();
     let answer = async {
         hosts::check(node, &parts.headers)?;
         let token = http::bearer(&parts.headers).map_err(|e| client.failed(node, e))?;
         let mut is_charged = false;
         if let Some(guess) = Caller::guess(node, &token).filter(|_| parts.method == Method::POST)
-            && let Some(body) = upload.peek(LARGEST_GUESSED).await?.filter(|body| protocol::works_a_lease(body))
+            && let Some(body) = upload
+                .peek(LARGEST_GUESSED)
+                .await?
+                .filter(|body| protocol::works_a_lease(body))
             && let Ok(guess) = admit(node, guess, &parts, &resource)
         {
             node.rates.calls.check(&guess.root_id)?;
@@ -49,31 +61,44 @@ async fn answer(State(node): State<Node>, Extension(client): Extension<ClientIp>
                 return Ok(answer);
             }
         }
-        let caller = Caller::authenticate(node, &token).await.map_err(|e| client.failed(node, e))?;
+        let caller = Caller::authenticate(node, &token)
+            .await
+            .map_err(|e| client.failed(node, e))?;
         if !is_charged {
             node.rates.calls.check(&caller.root_id)?;
         }
         let caller = admit(node, caller, &parts, &resource)?;
         caller.note_request(node);
         match parts.method {
-            Method::POST => protocol::post(node, &caller, &parts, &upload.whole(LARGEST_CALL).await?).await,
+            Method::POST => {
+                protocol::post(node, &caller, &parts, &upload.whole(LARGEST_CALL).await?).await
+            }
             Method::GET => {
                 protocol::require_stream(&parts)?;
                 stream::open(node, caller).await
             }
-            _ => Err(Code::MethodNotAllowed.because("use POST or GET; a session holds nothing that could be deleted")),
+            _ => Err(Code::MethodNotAllowed
+                .because("use POST or GET; a session holds nothing that could be deleted")),
         }
     };
-    answer.await.unwrap_or_else(|e| http::challenge(node, host, &resource, e))
+    answer
+        .await
+        .unwrap_or_else(|e| http::challenge(node, host, &resource, e))
 }
 
 fn admit(node: Node, mut caller: Caller, parts: &Parts, resource: &str) -> Result<Caller> {
     let endpoint = caller.endpoint();
     if resource.strip_prefix("/mcp/") != Some(&endpoint.slug) {
         // A 401 has an OAuth client ask for a token for this URL.
-        let code = if caller.kind == Kind::Oauth { Code::Unauthorized } else { Code::Forbidden };
-        return Err(code
-            .because(format!("this credential is for another endpoint; its URL is {}", node.mcp_url(&endpoint.slug))));
+        let code = if caller.kind == Kind::Oauth {
+            Code::Unauthorized
+        } else {
+            Code::Forbidden
+        };
+        return Err(code.because(format!(
+            "this credential is for another endpoint; its URL is {}",
+            node.mcp_url(&endpoint.slug)
+        )));
     }
     caller.session = session::of_request(node, &endpoint.id, &parts.headers)?;
     Ok(caller)

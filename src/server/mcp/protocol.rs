@@ -11,8 +11,8 @@ use axum::{
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, ClientJsonRpcMessage, ListToolsResult,
-        PaginatedRequestParams, ProtocolVersion, ServerConfig, SubscriptionFilter,
+        CallToolRequestParams, CallToolResponse, CallToolResult, ClientJsonRpcMessage,
+        ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerConfig, SubscriptionFilter,
     },
     service::{RequestContext, SubscriptionContext},
     transport::streamable_http_server::{
@@ -46,22 +46,35 @@ const INSTRUCTIONS: &str = "This server holds one lane's todos. Call claim_next 
 
 /// The verb that a message calls, if it calls one.
 fn verb(message: &Value) -> Option<Verb> {
-    message["params"]["name"].as_str().filter(|_| message["method"] == "tools/call")?.parse().ok()
+    message["params"]["name"]
+        .as_str()
+        .filter(|_| message["method"] == "tools/call")?
+        .parse()
+        .ok()
 }
 
 fn read(body: &[u8]) -> Result<Value, String> {
-    str::from_utf8(body).map_err(|e| e.to_string()).and_then(parse)
+    str::from_utf8(body)
+        .map_err(|e| e.to_string())
+        .and_then(parse)
 }
 
 pub fn works_a_lease(body: &[u8]) -> bool {
-    read(body).ok().as_ref().and_then(verb).is_some_and(Verb::works_a_lease)
+    read(body)
+        .ok()
+        .as_ref()
+        .and_then(verb)
+        .is_some_and(Verb::works_a_lease)
 }
 
 pub async fn post(node: Node, caller: &Caller, parts: &Parts, body: &[u8]) -> Result<Response> {
     let mut message = match read(body) {
         Ok(message) => message,
         Err(why) => {
-            return Ok(refuse(&Value::Null, ErrorData::parse_error(format!("the body is not JSON: {why}"), None)));
+            return Ok(refuse(
+                &Value::Null,
+                ErrorData::parse_error(format!("the body is not JSON: {why}"), None),
+            ));
         }
     };
     let verb = verb(&message);
@@ -69,14 +82,24 @@ pub async fn post(node: Node, caller: &Caller, parts: &Parts, body: &[u8]) -> Re
         return call(node, caller, verb, &mut message, Map::new()).await;
     }
     if ClientJsonRpcMessage::deserialize(&message).is_err() {
-        return Ok(refuse(&message["id"], ErrorData::invalid_request("send one JSON-RPC 2.0 message of MCP", None)));
+        return Ok(refuse(
+            &message["id"],
+            ErrorData::invalid_request("send one JSON-RPC 2.0 message of MCP", None),
+        ));
     }
     let (params, mut session) = (&message["params"], None);
     match message["method"].as_str().unwrap_or_default() {
-        "initialize" => session = Some([(session::HEADER, session::mint(node, &caller.endpoint().id))]),
+        "initialize" => {
+            session = Some([(session::HEADER, session::mint(node, &caller.endpoint().id))])
+        }
         // Claude Code takes the newest revision on offer, and hears no doorbell in it.
-        "server/discover" if params["_meta"]["io.modelcontextprotocol/clientInfo"]["name"] == "claude-code" => {
-            let older = ErrorData::unsupported_protocol_version(ProtocolVersion::V_2026_07_28, handshake_revisions());
+        "server/discover"
+            if params["_meta"]["io.modelcontextprotocol/clientInfo"]["name"] == "claude-code" =>
+        {
+            let older = ErrorData::unsupported_protocol_version(
+                ProtocolVersion::V_2026_07_28,
+                handshake_revisions(),
+            );
             return Ok(refuse(&message["id"], older));
         }
         "notifications/cancelled" => {
@@ -90,12 +113,22 @@ pub async fn post(node: Node, caller: &Caller, parts: &Parts, body: &[u8]) -> Re
         }
         _ => {}
     }
-    let response = through_rmcp(Lane { node, caller: Arc::new(caller.clone()) }, parts.clone(), body.to_vec()).await;
+    let response = through_rmcp(
+        Lane {
+            node,
+            caller: Arc::new(caller.clone()),
+        },
+        parts.clone(),
+        body.to_vec(),
+    )
+    .await;
     let Some(verb) = verb.filter(|_| response.status() == StatusCode::OK) else {
         return Ok((session.filter(|_| response.status().is_success()), response).into_response());
     };
     // rmcp has checked the call and framed an empty result, which is now filled in.
-    let framed = axum::body::to_bytes(response.into_body(), usize::MAX).await.map_err(Error::internal)?;
+    let framed = axum::body::to_bytes(response.into_body(), usize::MAX)
+        .await
+        .map_err(Error::internal)?;
     match serde_json::from_slice::<Value>(&framed).map_err(Error::internal)?["result"].take() {
         Value::Object(frame) => call(node, caller, verb, &mut message, frame).await,
         _ => Ok(json_response(StatusCode::OK, framed)),
@@ -103,13 +136,27 @@ pub async fn post(node: Node, caller: &Caller, parts: &Parts, body: &[u8]) -> Re
 }
 
 async fn through_rmcp(lane: Lane, mut parts: Parts, body: Vec<u8>) -> Response {
-    parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-    parts.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
+    parts.headers.insert(
+        header::ACCEPT,
+        HeaderValue::from_static("application/json, text/event-stream"),
+    );
+    parts.headers.insert(
+        header::CONTENT_TYPE,
+        HeaderValue::from_static("application/json"),
+    );
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true);
     let config = config.disable_allowed_hosts().disable_allowed_origins();
-    let service =
-        StreamableHttpService::new(move || Ok(lane.clone()), Arc::new(NeverSessionManager::default()), config);
-    service.handle(Request::from_parts(parts, Body::from(body))).await.map(Body::new)
+    let service = StreamableHttpService::new(
+        move || Ok(lane.clone()),
+        Arc::new(NeverSessionManager::default()),
+        config,
+    );
+    service
+        .handle(Request::from_parts(parts, Body::from(body)))
+        .await
+        .map(Body::new)
 }
 
 pub fn handshake_revisions() -> &'static [ProtocolVersion] {
@@ -118,7 +165,11 @@ pub fn handshake_revisions() -> &'static [ProtocolVersion] {
 
 fn refuse(id: &Value, error: ErrorData) -> Response {
     let id = Some(id).filter(|id| id.is_string() || id.is_i64());
-    (StatusCode::BAD_REQUEST, Json(json!({"jsonrpc": "2.0", "id": id, "error": error}))).into_response()
+    (
+        StatusCode::BAD_REQUEST,
+        Json(json!({"jsonrpc": "2.0", "id": id, "error": error})),
+    )
+        .into_response()
 }
 
 /// Whether this is a well-formed request in a handshake revision, which leaves `rmcp` nothing to check.
@@ -132,24 +183,32 @@ fn is_plain(parts: &Parts, message: &Value) -> bool {
 /// The revision that a request names, unless it is a handshake revision.
 fn other_revision(parts: &Parts) -> Option<&str> {
     let revision = header_text(&parts.headers, "mcp-protocol-version")?;
-    handshake_revisions().iter().all(|known| known.as_str() != revision).then_some(revision)
+    handshake_revisions()
+        .iter()
+        .all(|known| known.as_str() != revision)
+        .then_some(revision)
 }
 
 pub fn require_stream(parts: &Parts) -> Result<()> {
     match other_revision(parts) {
         None => Ok(()),
         Some(revision) if revision == ProtocolVersion::V_2026_07_28.as_str() => {
-            Err(Code::MethodNotAllowed.because("this revision has no GET stream; call claim_next with wait_seconds"))
+            Err(Code::MethodNotAllowed
+                .because("this revision has no GET stream; call claim_next with wait_seconds"))
         }
-        Some(revision) => {
-            Err(Error::invalid(format!("{} is not a revision that this server speaks", quoted(revision))))
-        }
+        Some(revision) => Err(Error::invalid(format!(
+            "{} is not a revision that this server speaks",
+            quoted(revision)
+        ))),
     }
 }
 
 /// What every node knows a request by. Without a session, clients that share a key would share request ids.
 fn call_name(caller: &Caller, id: &Value) -> Option<String> {
-    caller.session.as_ref().map(|session| hex::encode(&sha256(format!("{session} {id}"))[..12]))
+    caller
+        .session
+        .as_ref()
+        .map(|session| hex::encode(&sha256(format!("{session} {id}"))[..12]))
 }
 
 /// Runs a tool. Its JSON goes into the answer as text, beside the members of `frame`: `rmcp` would
@@ -179,7 +238,10 @@ async fn call(
         },
     };
     frame.retain(|member, _| member != "content" && member != "isError");
-    let frame: String = frame.iter().map(|(member, value)| format!("{}:{value},", text(member))).collect();
+    let frame: String = frame
+        .iter()
+        .map(|(member, value)| format!("{}:{value},", text(member)))
+        .collect();
     let answer = |content: &str, rest: std::fmt::Arguments| {
         let content = text(&content);
         format!(
@@ -187,10 +249,14 @@ async fn call(
         )
     };
     let body = match outcome {
-        Ok(Rendered { json, output }) => {
-            Rendered { json: answer(&json, format_args!(r#""structuredContent":{json},"isError":false"#)), output }
-                .into_bytes()
+        Ok(Rendered { json, output }) => Rendered {
+            json: answer(
+                &json,
+                format_args!(r#""structuredContent":{json},"isError":false"#),
+            ),
+            output,
         }
+        .into_bytes(),
         Err(e) => answer(&e.to_string(), format_args!(r#""isError":true"#)).into(),
     };
     Ok((mark, json_response(StatusCode::OK, body)).into_response())
@@ -231,7 +297,10 @@ impl ServerHandler for Lane {
         Ok(ListToolsResult::with_all_items(tools::list(&self.caller)))
     }
 
-    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
         self.caller.todo_id.is_none().then(|| requested.clone())
     }
 
@@ -246,7 +315,11 @@ impl ServerHandler for Lane {
                 }
             }
         };
-        context.request_context().ct.run_until_cancelled(watch).await;
+        context
+            .request_context()
+            .ct
+            .run_until_cancelled(watch)
+            .await;
         Ok(())
     }
 
@@ -257,7 +330,10 @@ impl ServerHandler for Lane {
     ) -> Result<CallToolResponse, ErrorData> {
         match call.name.parse::<Verb>() {
             Ok(_) => Ok(CallToolResult::success(Vec::new()).into()),
-            Err(_) => Err(ErrorData::invalid_params(format!("no tool {}; see tools/list", quoted(&call.name)), None)),
+            Err(_) => Err(ErrorData::invalid_params(
+                format!("no tool {}; see tools/list", quoted(&call.name)),
+                None,
+            )),
         }
     }
 }

@@ -91,13 +91,24 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| Verb::ALL.iter().copied().m
 pub async fn call(node: Node, caller: &Caller, verb: Verb, arguments: Value) -> Result<Rendered> {
     let permit = caller.authorize(node, verb)?;
     let Tool(_, operation) = &TOOLS[verb as usize];
-    let arguments =
-        conform(operation.schema(), if arguments.is_null() { json!({}) } else { arguments }, Reading::Lenient, "")?;
-    operation.run(node, permit, arguments).await.map_err(|e| match e.code {
-        // The credential ended during the call. The next request gets the 401.
-        Code::Unauthorized => Error::forbidden(e.message),
-        _ => e,
-    })
+    let arguments = conform(
+        operation.schema(),
+        if arguments.is_null() {
+            json!({})
+        } else {
+            arguments
+        },
+        Reading::Lenient,
+        "",
+    )?;
+    operation
+        .run(node, permit, arguments)
+        .await
+        .map_err(|e| match e.code {
+            // The credential ended during the call. The next request gets the 401.
+            Code::Unauthorized => Error::forbidden(e.message),
+            _ => e,
+        })
 }
 
 pub fn list(caller: &Caller) -> Vec<model::Tool> {
@@ -116,16 +127,23 @@ pub fn list(caller: &Caller) -> Vec<model::Tool> {
         let annotations = ToolAnnotations::new()
             .read_only(*effect == Effect::Reads)
             .destructive(matches!(effect, Effect::Replaces | Effect::Renews))
-            .idempotent(matches!(effect, Effect::Reads | Effect::Settles | Effect::Replaces))
+            .idempotent(matches!(
+                effect,
+                Effect::Reads | Effect::Settles | Effect::Replaces
+            ))
             .open_world(*effect == Effect::CallsOut);
-        model::Tool::new(verb.name(), verb.summary(), model::object(schema)).with_annotations(annotations)
+        model::Tool::new(verb.name(), verb.summary(), model::object(schema))
+            .with_annotations(annotations)
     };
     caller.verbs().iter().map(describe).collect()
 }
 
 /// The few keywords that every client takes. Null is named only where it is a value and not just "not given".
 fn plain(schema: &Value, keep_null: bool) -> Value {
-    let types: Vec<_> = types(schema).into_iter().filter(|name| keep_null || *name != "null").collect();
+    let types: Vec<_> = types(schema)
+        .into_iter()
+        .filter(|name| keep_null || *name != "null")
+        .collect();
     let mut kept = match types.as_slice() {
         [] => return json!({}),
         [one] => json!({"type": one}),
@@ -134,11 +152,16 @@ fn plain(schema: &Value, keep_null: bool) -> Value {
     for (keyword, value) in schema.as_object().into_iter().flatten() {
         kept[keyword] = match (keyword.as_str(), value) {
             ("description" | "required", _) => value.clone(),
-            ("enum", Value::Array(choices)) => choices.iter().filter(|choice| !choice.is_null()).cloned().collect(),
+            ("enum", Value::Array(choices)) => choices
+                .iter()
+                .filter(|choice| !choice.is_null())
+                .cloned()
+                .collect(),
             ("items", _) => plain(value, false),
-            ("properties", Value::Object(properties)) => {
-                properties.iter().map(|(name, property)| (name, plain(property, is_required(schema, name)))).collect()
-            }
+            ("properties", Value::Object(properties)) => properties
+                .iter()
+                .map(|(name, property)| (name, plain(property, is_required(schema, name))))
+                .collect(),
             _ => continue,
         };
     }

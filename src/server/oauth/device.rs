@@ -42,20 +42,41 @@ async fn find(node: Node, session: &Session, code: &UserCode) -> Result<Approval
 }
 
 fn screen<'a>(session: &'a Session, approval: &'a Approval, code: &UserCode) -> Screen<'a> {
-    Screen { session, approval, receiver: Receiver::Device { user_code: code.shown() }, refused: None }
+    Screen {
+        session,
+        approval,
+        receiver: Receiver::Device {
+            user_code: code.shown(),
+        },
+        refused: None,
+    }
 }
 
-pub async fn ask(State(node): State<Node>, uri: Uri, session: Session) -> Result<Response, PageError> {
+pub async fn ask(
+    State(node): State<Node>,
+    uri: Uri,
+    session: Session,
+) -> Result<Response, PageError> {
     let query = Fields::of_query(&uri);
     let Some(typed) = query.given("user_code") else {
-        return Ok(render(StatusCode::OK, &EnterCode { typed: "", fault: None }));
+        return Ok(render(
+            StatusCode::OK,
+            &EnterCode {
+                typed: "",
+                fault: None,
+            },
+        ));
     };
     let code = UserCode::typed(typed);
     match find(node, &session, &code).await {
         Ok(approval) => Ok(screen(&session, &approval, &code).show()),
-        Err(e) if e.code == Code::NotFound => {
-            Ok(render(StatusCode::NOT_FOUND, &EnterCode { typed, fault: Some(e.message) }))
-        }
+        Err(e) if e.code == Code::NotFound => Ok(render(
+            StatusCode::NOT_FOUND,
+            &EnterCode {
+                typed,
+                fault: Some(e.message),
+            },
+        )),
         Err(e) => Err(e.into()),
     }
 }
@@ -72,5 +93,10 @@ pub async fn decide(State(node): State<Node>, posted: Posted) -> Result<Response
             }
         }
     }
-    Ok(render(StatusCode::OK, &Decided { approved: verbs.is_some() }))
+    Ok(render(
+        StatusCode::OK,
+        &Decided {
+            approved: verbs.is_some(),
+        },
+    ))
 }

@@ -43,7 +43,10 @@ pub async fn server(node: Node, _: Request) -> Result<Response, Refusal> {
 
 /// RFC 9728. A client holds `resource` against the URL that it was given, letter for letter.
 pub async fn resource(node: Node, request: Request) -> Result<Response, Refusal> {
-    let path = request.uri().path().strip_prefix("/.well-known/oauth-protected-resource");
+    let path = request
+        .uri()
+        .path()
+        .strip_prefix("/.well-known/oauth-protected-resource");
     let Some(path) = path.filter(|path| Resource::at(path).is_some()) else {
         return Ok(Error::not_found("no such route").into_response());
     };

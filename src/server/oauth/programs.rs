@@ -26,7 +26,8 @@ use crate::{
 pub async fn register(node: Node, request: Request) -> Result<Response, Refusal> {
     let body = Upload::new(request.into_body()).whole(LARGEST_FORM).await?;
     let registration = json::parse(&String::from_utf8_lossy(&body)).map_err(|_| {
-        Reason::InvalidClientMetadata.because("send a JSON object with a list redirect_uris and a string client_name")
+        Reason::InvalidClientMetadata
+            .because("send a JSON object with a list redirect_uris and a string client_name")
     })?;
     let (client, issued_at) = Client::register(node, registration).await?;
     let answer = json!({
@@ -48,11 +49,21 @@ pub async fn token(node: Node, request: Request) -> Result<Response, Refusal> {
         "authorization_code" => {
             let (code, verifier) = (secret("code")?, secret("code_verifier")?);
             let redirect_uri = form.given("redirect_uri").map(str::to_owned);
-            exchange::redeem(node, asker(node, &form).await?, code, verifier, redirect_uri).await
+            exchange::redeem(
+                node,
+                asker(node, &form).await?,
+                code,
+                verifier,
+                redirect_uri,
+            )
+            .await
         }
-        "refresh_token" => exchange::refresh(node, asker(node, &form).await?, secret("refresh_token")?).await,
+        "refresh_token" => {
+            exchange::refresh(node, asker(node, &form).await?, secret("refresh_token")?).await
+        }
         DEVICE_GRANT => device::poll(node, asker(node, &form).await?, secret("device_code")?).await,
-        _ => Err(Reason::UnsupportedGrantType.because(format!("grant_type is one of {}", GRANT_TYPES.join(", ")))),
+        _ => Err(Reason::UnsupportedGrantType
+            .because(format!("grant_type is one of {}", GRANT_TYPES.join(", ")))),
     };
     Ok(Json(tokens?).into_response())
 }
@@ -70,10 +81,12 @@ pub async fn device_authorization(node: Node, request: Request) -> Result<Respon
 }
 
 async fn form(request: Request) -> Result<Fields, Refusal> {
-    let is_json = header_text(request.headers(), "content-type").is_some_and(|kind| kind.contains("json"));
+    let is_json =
+        header_text(request.headers(), "content-type").is_some_and(|kind| kind.contains("json"));
     let form = Fields::parse(&Upload::new(request.into_body()).whole(LARGEST_FORM).await?);
     if is_json {
-        return Err(Reason::InvalidRequest.because("send the fields as application/x-www-form-urlencoded, not JSON"));
+        return Err(Reason::InvalidRequest
+            .because("send the fields as application/x-www-form-urlencoded, not JSON"));
     }
     once_each(&form).map(|()| form)
 }
@@ -87,10 +100,17 @@ pub fn once_each(fields: &Fields) -> Result<(), Refusal> {
 }
 
 fn required<'a>(form: &'a Fields, name: &str) -> Result<&'a str, Refusal> {
-    form.given(name).ok_or_else(|| Reason::InvalidRequest.because(format!("{name} is missing")))
+    form.given(name)
+        .ok_or_else(|| Reason::InvalidRequest.because(format!("{name} is missing")))
 }
 
 async fn asker(node: Node, form: &Fields) -> Result<Asker, Refusal> {
     let client = Client::find(node, required(form, "client_id")?).await?;
-    Ok(Asker { client, resource: form.given("resource").map(|url| Resource::parse(node, url)).transpose()? })
+    Ok(Asker {
+        client,
+        resource: form
+            .given("resource")
+            .map(|url| Resource::parse(node, url))
+            .transpose()?,
+    })
 }

@@ -20,12 +20,16 @@ impl ReturnTo {
             {
                 Ok(Self(text.into()))
             }
-            _ => Err(Error::invalid("return_to must be a path on this server, such as /todos")),
+            _ => Err(Error::invalid(
+                "return_to must be a path on this server, such as /todos",
+            )),
         }
     }
 
     pub fn page(uri: &Uri) -> Self {
-        uri.path_and_query().and_then(|path| Self::parse(path.as_str()).ok()).unwrap_or_default()
+        uri.path_and_query()
+            .and_then(|path| Self::parse(path.as_str()).ok())
+            .unwrap_or_default()
     }
 
     pub fn path(&self) -> &str {
@@ -33,7 +37,10 @@ impl ReturnTo {
     }
 
     pub fn sign_in_path(&self) -> String {
-        format!("/auth/login?return_to={}", url::form_urlencoded::byte_serialize(self.0.as_bytes()).collect::<String>())
+        format!(
+            "/auth/login?return_to={}",
+            url::form_urlencoded::byte_serialize(self.0.as_bytes()).collect::<String>()
+        )
     }
 }
 

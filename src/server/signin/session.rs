@@ -34,13 +34,19 @@ pub struct Session {
 impl Session {
     pub async fn find(node: Node, headers: &HeaderMap) -> Result<Option<Self>> {
         address::require_root(node)?;
-        let Some(cookie) = cookies::SESSION.read(headers).map(Secret::from) else { return Ok(None) };
+        let Some(cookie) = cookies::SESSION.read(headers).map(Secret::from) else {
+            return Ok(None);
+        };
         let operator = match Operator::signed_in(node, &cookie).await {
             Err(e) if e.code == Code::Unauthorized => return Ok(None),
             other => other?,
         };
         let csrf = hex::encode(node.vault.mac("csrf", cookie.expose().as_bytes()));
-        Ok(Some(Self { label: sessions::label(node, &operator).await?, operator, csrf }))
+        Ok(Some(Self {
+            label: sessions::label(node, &operator).await?,
+            operator,
+            csrf,
+        }))
     }
 }
 
@@ -52,18 +58,22 @@ impl FromRequestParts<Node> for Session {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, node: &Node) -> Result<Self, Response> {
-        Self::find(node, &parts.headers).await.map_err(page)?.ok_or_else(|| {
-            let path = match parts.method {
-                Method::GET | Method::HEAD => ReturnTo::page(&parts.uri).sign_in_path(),
-                // A form cannot be sent again, so this leads back to its page. It waits for a click, because
-                // a browser does not follow a form to the issuer.
-                _ => {
-                    let page = header_text(&parts.headers, "referer").and_then(|url| url.parse::<Uri>().ok());
-                    ReturnTo::page(&page.unwrap_or_default()).sign_in_path() + "&signed_out=1"
-                }
-            };
-            Redirect::to(&path).into_response()
-        })
+        Self::find(node, &parts.headers)
+            .await
+            .map_err(page)?
+            .ok_or_else(|| {
+                let path = match parts.method {
+                    Method::GET | Method::HEAD => ReturnTo::page(&parts.uri).sign_in_path(),
+                    // A form cannot be sent again, so this leads back to its page. It waits for a click, because
+                    // a browser does not follow a form to the issuer.
+                    _ => {
+                        let page = header_text(&parts.headers, "referer")
+                            .and_then(|url| url.parse::<Uri>().ok());
+                        ReturnTo::page(&page.unwrap_or_default()).sign_in_path() + "&signed_out=1"
+                    }
+                };
+                Redirect::to(&path).into_response()
+            })
     }
 }
 
@@ -79,7 +89,11 @@ impl FromRequest<Node> for Posted {
         let (mut parts, body) = request.into_parts();
         let upload = Upload::new(body);
         let session = Session::from_request_parts(&mut parts, node).await?;
-        let limit = if parts.uri.path().starts_with("/webhooks/") { LARGEST_RULES_FORM } else { LARGEST_FORM };
+        let limit = if parts.uri.path().starts_with("/webhooks/") {
+            LARGEST_RULES_FORM
+        } else {
+            LARGEST_FORM
+        };
         let fields = Fields::parse(&upload.whole(limit).await.map_err(page)?);
         if !bool::from(fields.one("csrf").as_bytes().ct_eq(session.csrf.as_bytes())) {
             return Err(page(Error::forbidden(

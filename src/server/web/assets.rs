@@ -9,11 +9,17 @@ use axum::{
 use crate::{base::sha256, node::Node, server::http::header_text};
 
 pub fn stylesheet() -> MethodRouter<Node> {
-    asset("text/css; charset=utf-8", include_str!("../../../assets/app.css"))
+    asset(
+        "text/css; charset=utf-8",
+        include_str!("../../../assets/app.css"),
+    )
 }
 
 pub fn script() -> MethodRouter<Node> {
-    asset("text/javascript; charset=utf-8", include_str!("../../../assets/app.js"))
+    asset(
+        "text/javascript; charset=utf-8",
+        include_str!("../../../assets/app.js"),
+    )
 }
 
 pub fn icon() -> MethodRouter<Node> {

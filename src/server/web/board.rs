@@ -71,7 +71,14 @@ pub async fn show(v: Visit) -> Page {
     // Healthy queues change status all the time, and would not keep still under the pointer.
     queues.sort_by_key(|row| (row.stall.is_none(), !row.paused, row.endpoint.clone()));
     let next = v.cut(&mut queues);
-    v.show(&Board { v: &v, findings, totals, chart: Chart::of(activity.hours), queues, next })
+    v.show(&Board {
+        v: &v,
+        findings,
+        totals,
+        chart: Chart::of(activity.hours),
+        queues,
+        next,
+    })
 }
 
 pub async fn pause(v: Visit) -> Page {
@@ -85,13 +92,20 @@ pub async fn resume(v: Visit) -> Page {
 }
 
 pub async fn dismiss(v: Visit) -> Page {
-    let (permit, kind) = (v.lane().await?, arguments::decode(v.fields.one("kind").into())?);
+    let (permit, kind) = (
+        v.lane().await?,
+        arguments::decode(v.fields.one("kind").into())?,
+    );
     let outcome = doctor::dismiss(v.node, permit, Dismiss { kind }).await;
     go_home(v, outcome, Done::Dismissed).await
 }
 
 fn named(v: &Visit) -> Pause {
-    Pause { queue: v.fields.one("queue").into(), endpoint: Some(v.subject.clone()), reason: None }
+    Pause {
+        queue: v.fields.one("queue").into(),
+        endpoint: Some(v.subject.clone()),
+        reason: None,
+    }
 }
 
 async fn go_home<T>(v: Visit, outcome: Result<T>, done: Done) -> Page {

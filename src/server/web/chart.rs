@@ -17,9 +17,17 @@ impl askama::filters::HtmlSafe for Chart {}
 
 impl Chart {
     pub fn of(hours: Vec<Hour>) -> Self {
-        let peak = hours.iter().map(|hour| hour.created.max(hour.completed)).max().unwrap_or(0).max(1);
+        let peak = hours
+            .iter()
+            .map(|hour| hour.created.max(hour.completed))
+            .max()
+            .unwrap_or(0)
+            .max(1);
         let step = 10_i64.pow(peak.ilog10());
-        Self { hours, top: (peak + step - 1) / step * step }
+        Self {
+            hours,
+            top: (peak + step - 1) / step * step,
+        }
     }
 
     pub fn arrived(&self) -> i64 {

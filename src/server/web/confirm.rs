@@ -39,17 +39,28 @@ struct Asking<'a> {
 impl Visit {
     /// A page that sends the same form again, with a token that works once.
     pub fn ask(&self, question: Question) -> Page {
-        let warnings = question.granting.risky_families().filter_map(Family::warning).collect();
-        self.show(&Asking { v: self, question, warnings, once: random_hex::<16>() })
+        let warnings = question
+            .granting
+            .risky_families()
+            .filter_map(Family::warning)
+            .collect();
+        self.show(&Asking {
+            v: self,
+            question,
+            warnings,
+            once: random_hex::<16>(),
+        })
     }
 
     /// Whether this is the answer to [`Visit::ask`]. The same answer again, as from a reload, is refused.
     pub async fn confirmed(&self) -> Result<bool> {
         match self.given("once") {
-            Some(once) if !self.session.operator.spend(self.node, &once).await? => Err(Error::conflict(
-                "That form was sent before, so nothing was done this time. A key is shown only once: if you missed \
+            Some(once) if !self.session.operator.spend(self.node, &once).await? => {
+                Err(Error::conflict(
+                    "That form was sent before, so nothing was done this time. A key is shown only once: if you missed \
                  one, rotate it from its lane's page.",
-            )),
+                ))
+            }
             once => Ok(once.is_some()),
         }
     }

@@ -31,7 +31,10 @@ pub async fn list(v: Visit) -> Page {
         cursor: v.given("cursor"),
         ..ListEvents::default()
     };
-    v.show(&List { v: &v, page: history::list_webhook_events(v.node, v.operator(), filter).await? })
+    v.show(&List {
+        v: &v,
+        page: history::list_webhook_events(v.node, v.operator(), filter).await?,
+    })
 }
 
 #[derive(Template)]
@@ -44,7 +47,9 @@ struct Shown<'a> {
 }
 
 pub fn id(v: &Visit) -> Result<EventId> {
-    v.subject.parse().map_err(|_| Error::not_found(format!("no event {}", quoted(&v.subject))))
+    v.subject
+        .parse()
+        .map_err(|_| Error::not_found(format!("no event {}", quoted(&v.subject))))
 }
 
 pub async fn load(v: &Visit) -> Result<EventDetail> {
@@ -56,7 +61,10 @@ pub async fn show(v: Visit) -> Page {
 }
 
 pub async fn replay(v: Visit) -> Page {
-    let replay = Replay { id: id(&v)?, target_url: v.given("target_url") };
+    let replay = Replay {
+        id: id(&v)?,
+        target_url: v.given("target_url"),
+    };
     match replay::replay_as_operator(v.node, v.operator(), replay).await {
         Ok(replayed) => page(v, Some(replayed)).await,
         Err(error) => page(v.refused(error), None).await,
@@ -65,5 +73,10 @@ pub async fn replay(v: Visit) -> Page {
 
 async fn page(v: Visit, replayed: Option<Replayed>) -> Page {
     let detail = load(&v).await?;
-    v.show(&Shown { v: &v, trace: Trace::of(&detail.event.routing), detail, replayed })
+    v.show(&Shown {
+        v: &v,
+        trace: Trace::of(&detail.event.routing),
+        detail,
+        replayed,
+    })
 }

@@ -25,13 +25,27 @@ impl<'a> Findings<'a> {
 
     pub async fn load(v: &'a Visit, endpoint: Option<String>) -> Result<Self> {
         let on_board = endpoint.is_none();
-        Ok(Self { v, on_board, all: doctor::doctor(v.node, v.operator(), Examine { endpoint }).await?.findings })
+        Ok(Self {
+            v,
+            on_board,
+            all: doctor::doctor(v.node, v.operator(), Examine { endpoint })
+                .await?
+                .findings,
+        })
     }
 
     /// A label, its tone, and where it leads.
     fn describe(&self, finding: &Finding) -> (&'static str, &'static str, String) {
-        let Finding { endpoint, queue, webhook_id, .. } = finding;
-        let (queue, webhook) = (queue.as_deref().unwrap_or_default(), webhook_id.as_deref().unwrap_or_default());
+        let Finding {
+            endpoint,
+            queue,
+            webhook_id,
+            ..
+        } = finding;
+        let (queue, webhook) = (
+            queue.as_deref().unwrap_or_default(),
+            webhook_id.as_deref().unwrap_or_default(),
+        );
         let lane = |part: &str| format!("/endpoints/{endpoint}#{part}");
         let todos = |state: &str| format!("/todos?endpoint={endpoint}&queue={queue}&state={state}");
         match finding.kind {
@@ -42,7 +56,11 @@ impl<'a> Findings<'a> {
             Kind::RefusedVerbs => ("Refused verb", "warn", lane("history")),
             Kind::ExpiringKey => ("Expiring", "warn", format!("/endpoints/{endpoint}/edit")),
             Kind::DeadLetters => ("Dead letters", "warn", todos("dead")),
-            Kind::HeldDeliveries => ("Quarantine", "warn", format!("/quarantine?webhook={webhook}")),
+            Kind::HeldDeliveries => (
+                "Quarantine",
+                "warn",
+                format!("/quarantine?webhook={webhook}"),
+            ),
             Kind::DisabledHook => ("Disabled hook", "warn", lane("hooks")),
             Kind::UnusedAdminVerbs => ("Unused verbs", "calm", lane("grant")),
             Kind::UnmatchedRules => ("Idle rules", "calm", format!("/webhooks/{webhook}")),
@@ -51,14 +69,26 @@ impl<'a> Findings<'a> {
 
     /// Tells a finding from its neighbours while the numbers in its message move.
     fn key(&self, finding: &Finding) -> String {
-        let Finding { endpoint, kind, queue, webhook_id, fix, .. } = finding;
+        let Finding {
+            endpoint,
+            kind,
+            queue,
+            webhook_id,
+            fix,
+            ..
+        } = finding;
         hex::encode(&sha256(json::text(&(endpoint, kind, queue, webhook_id, fix)))[..8])
     }
 
     /// A message opens with what is wrong. The advice that follows waits behind "Fix".
     fn gist<'f>(&self, finding: &'f Finding) -> &'f str {
-        let end = [". ", "; "].iter().filter_map(|stop| finding.message.find(stop)).min();
-        end.map_or(finding.message.trim_end_matches('.'), |end| &finding.message[..end])
+        let end = [". ", "; "]
+            .iter()
+            .filter_map(|stop| finding.message.find(stop))
+            .min();
+        end.map_or(finding.message.trim_end_matches('.'), |end| {
+            &finding.message[..end]
+        })
     }
 
     fn can_dismiss(&self, finding: &Finding) -> bool {

@@ -51,13 +51,28 @@ impl Shown<'_> {
 
     /// What a thief could do, the worse part first.
     fn abilities(&self) -> Vec<(&'static str, &'static str, Vec<&Ability>)> {
-        let (beyond, within): (Vec<_>, _) = self.reach.can.iter().partition(|ability| ability.beyond_lane);
-        let groups = [("Past this lane", "warn", beyond), ("Within this lane", "calm", within)];
-        groups.into_iter().filter(|(.., abilities)| !abilities.is_empty()).collect()
+        let (beyond, within): (Vec<_>, _) = self
+            .reach
+            .can
+            .iter()
+            .partition(|ability| ability.beyond_lane);
+        let groups = [
+            ("Past this lane", "warn", beyond),
+            ("Within this lane", "calm", within),
+        ];
+        groups
+            .into_iter()
+            .filter(|(.., abilities)| !abilities.is_empty())
+            .collect()
     }
 
     fn others(&self, slugs: &[String]) -> String {
-        let named = slugs.iter().take(5).map(|slug| words::stem(slug)).collect::<Vec<_>>().join(", ");
+        let named = slugs
+            .iter()
+            .take(5)
+            .map(|slug| words::stem(slug))
+            .collect::<Vec<_>>()
+            .join(", ");
         match slugs.len() {
             0 => "no other lane".into(),
             1..=5 => named,
@@ -67,24 +82,44 @@ impl Shown<'_> {
 
     /// The kind of credential in an actor such as `operator:cr_…`.
     fn who(&self, entry: &HistoryEntry) -> String {
-        entry.actor.split(':').next().unwrap_or_default().replace('_', " ")
+        entry
+            .actor
+            .split(':')
+            .next()
+            .unwrap_or_default()
+            .replace('_', " ")
     }
 
     fn sides<'e>(&self, entry: &'e HistoryEntry) -> Vec<(&'static str, &'e Value)> {
         let sides = [("Before", &entry.before), ("After", &entry.after)];
-        sides.into_iter().filter_map(|(side, value)| Some((side, value.as_ref()?))).collect()
+        sides
+            .into_iter()
+            .filter_map(|(side, value)| Some((side, value.as_ref()?)))
+            .collect()
     }
 }
 
 pub async fn show(v: Visit) -> Page {
     let (node, permit) = (v.node, v.lane().await?);
     let slug = || Some(permit.endpoint().slug.clone());
-    let history = ListHistory { endpoint: slug(), limit: Some(10), cursor: v.given("cursor"), action: None };
+    let history = ListHistory {
+        endpoint: slug(),
+        limit: Some(10),
+        cursor: v.given("cursor"),
+        action: None,
+    };
     let (lane, findings, queues, mut audited, reach, webhooks, hooks, clients, history) = tokio::try_join!(
         endpoints::get(node, permit.clone(), Nothing {}),
         Findings::load(&v, slug()),
         queues::list(node, v.operator(), ListQueues { endpoint: slug() }),
-        usage::audit(node, v.operator(), Audit { endpoint: slug(), since: None }),
+        usage::audit(
+            node,
+            v.operator(),
+            Audit {
+                endpoint: slug(),
+                since: None
+            }
+        ),
         reach::reach(node, permit.clone(), ShowReach::default()),
         webhooks::list_webhooks(node, permit.clone(), Nothing {}),
         hooks::list_notify_hooks(node, permit.clone(), Nothing {}),
@@ -96,7 +131,10 @@ pub async fn show(v: Visit) -> Page {
         lane,
         findings,
         queues: queues.queues,
-        usage: audited.endpoints.pop().ok_or_else(|| Error::internal("an endpoint has no audit"))?,
+        usage: audited
+            .endpoints
+            .pop()
+            .ok_or_else(|| Error::internal("an endpoint has no audit"))?,
         reach,
         webhooks: webhooks.webhooks,
         hooks: hooks.hooks,
@@ -107,7 +145,9 @@ pub async fn show(v: Visit) -> Page {
 
 /// What an old key saw or made, and that outlasts it.
 pub async fn staying_live(v: &Visit, permit: &Permit) -> Result<Vec<LooseEnd>> {
-    Ok(reach::reach(v.node, permit.clone(), ShowReach::default()).await?.stays_live)
+    Ok(reach::reach(v.node, permit.clone(), ShowReach::default())
+        .await?
+        .stays_live)
 }
 
 /// Drops the verbs that the page showed as surplus, whatever has been used since.
@@ -117,13 +157,28 @@ pub async fn narrow(v: Visit) -> Page {
     if !v.confirmed().await? {
         let kept = lane.terms.verbs - surplus;
         return v.ask(Question {
-            heading: format!("Narrow {} to {}?", lane.agent_name, text::count(kept.len(), "verb")),
-            facts: vec![("Drop".into(), surplus.names().join(", ")), ("Keep".into(), kept.names().join(", "))],
+            heading: format!(
+                "Narrow {} to {}?",
+                lane.agent_name,
+                text::count(kept.len(), "verb")
+            ),
+            facts: vec![
+                ("Drop".into(), surplus.names().join(", ")),
+                ("Keep".into(), kept.names().join(", ")),
+            ],
             button: "Narrow the lane",
             ..about(&v, &permit).await?
         });
     }
-    let outcome = endpoints::edit(v.node, permit, Edit { drop_verbs: Some(surplus.names()), ..Edit::default() }).await;
+    let outcome = endpoints::edit(
+        v.node,
+        permit,
+        Edit {
+            drop_verbs: Some(surplus.names()),
+            ..Edit::default()
+        },
+    )
+    .await;
     conclude(v, outcome, Done::Narrowed).await
 }
 
@@ -140,7 +195,12 @@ pub async fn rotate(v: Visit) -> Page {
     }
     let grace_seconds = seconds("Grace", v.fields.one("grace"))?;
     match endpoints::rotate(v.node, permit, Rotate { grace_seconds }).await {
-        Ok(rotated) => v.show(&Revealed { v: &v, lane: &rotated.endpoint, reveal: &rotated.reveal, ingest_url: None }),
+        Ok(rotated) => v.show(&Revealed {
+            v: &v,
+            lane: &rotated.endpoint,
+            reveal: &rotated.reveal,
+            ingest_url: None,
+        }),
         Err(error) => show(v.refused(error)).await,
     }
 }
@@ -171,7 +231,9 @@ pub async fn disconnect(v: Visit) -> Page {
             ..Question::default()
         });
     }
-    let client = DisconnectClient { id: v.fields.one("client").into() };
+    let client = DisconnectClient {
+        id: v.fields.one("client").into(),
+    };
     let outcome = accounts::disconnect_client(v.node, permit, client).await;
     conclude(v, outcome, Done::Removed).await
 }
@@ -179,7 +241,12 @@ pub async fn disconnect(v: Visit) -> Page {
 /// What every question about taking authority away has in common.
 async fn about(v: &Visit, permit: &Permit) -> Result<Question> {
     let staying = staying_live(v, permit).await?;
-    Ok(Question { staying, destructive: true, cancel: Some(path(permit)), ..Question::default() })
+    Ok(Question {
+        staying,
+        destructive: true,
+        cancel: Some(path(permit)),
+        ..Question::default()
+    })
 }
 
 fn path(permit: &Permit) -> String {

@@ -45,9 +45,20 @@ struct Lane {
 impl Lane {
     fn of(row: EndpointRow, usage: Option<&Usage>, listening: bool) -> Self {
         let verbs = || usage.into_iter().flat_map(|usage| &usage.verbs);
-        let used = verbs().filter(|verb| verb.calls > 0).map(|verb| verb.verb).collect();
-        let refused = verbs().filter(|verb| verb.refused > 0).map(|verb| verb.verb).collect();
-        Self { row, listening, used, refused }
+        let used = verbs()
+            .filter(|verb| verb.calls > 0)
+            .map(|verb| verb.verb)
+            .collect();
+        let refused = verbs()
+            .filter(|verb| verb.refused > 0)
+            .map(|verb| verb.verb)
+            .collect();
+        Self {
+            row,
+            listening,
+            used,
+            refused,
+        }
     }
 
     fn is_active(&self) -> bool {
@@ -55,7 +66,12 @@ impl Lane {
     }
 
     fn risky(&self) -> Grant {
-        self.row.terms.verbs.iter().filter(|verb| verb.family().warning().is_some()).collect()
+        self.row
+            .terms
+            .verbs
+            .iter()
+            .filter(|verb| verb.family().warning().is_some())
+            .collect()
     }
 
     fn risky_used(&self) -> u32 {
@@ -63,7 +79,11 @@ impl Lane {
     }
 
     fn mark(&self, verb: &Verb) -> Option<&'static str> {
-        match (self.refused.has(*verb), self.row.terms.verbs.has(*verb), self.used.has(*verb)) {
+        match (
+            self.refused.has(*verb),
+            self.row.terms.verbs.has(*verb),
+            self.used.has(*verb),
+        ) {
             (true, ..) => Some("refused"),
             (_, true, true) => Some("used"),
             (_, true, false) => Some("unused"),
@@ -78,8 +98,17 @@ pub async fn show(v: Visit) -> Page {
         usage::audit(v.node, v.operator(), Audit::default()),
         queues::list(v.node, v.operator(), ListQueues::default()),
     )?;
-    let usage: HashMap<_, _> = audited.endpoints.iter().map(|usage| (&usage.slug, usage)).collect();
-    let listening: HashSet<_> = queues.queues.iter().filter(|row| row.listening).map(|row| &row.endpoint).collect();
+    let usage: HashMap<_, _> = audited
+        .endpoints
+        .iter()
+        .map(|usage| (&usage.slug, usage))
+        .collect();
+    let listening: HashSet<_> = queues
+        .queues
+        .iter()
+        .filter(|row| row.listening)
+        .map(|row| &row.endpoint)
+        .collect();
     let lane = |row: EndpointRow| {
         let (usage, listening) = (usage.get(&row.slug).copied(), listening.contains(&row.slug));
         Lane::of(row, usage, listening)
@@ -97,10 +126,22 @@ pub async fn show(v: Visit) -> Page {
         risky_and_idle: risky().filter(|lane| lane.risky_used() == 0).count(),
     };
     // A phone shows only the first columns.
-    page.columns.sort_by_key(|(family, _)| family.warning().is_none());
-    page.lanes = if v.given("ended").is_some() { ended } else { active };
-    page.lanes.retain(|lane| v.finds(&[&lane.row.agent_name, &lane.row.slug]));
-    page.lanes.sort_by_key(|lane| (Reverse(lane.risky().len()), lane.refused.is_empty(), lane.row.slug.clone()));
+    page.columns
+        .sort_by_key(|(family, _)| family.warning().is_none());
+    page.lanes = if v.given("ended").is_some() {
+        ended
+    } else {
+        active
+    };
+    page.lanes
+        .retain(|lane| v.finds(&[&lane.row.agent_name, &lane.row.slug]));
+    page.lanes.sort_by_key(|lane| {
+        (
+            Reverse(lane.risky().len()),
+            lane.refused.is_empty(),
+            lane.row.slug.clone(),
+        )
+    });
     page.next = v.cut(&mut page.lanes);
     v.show(&page)
 }

@@ -41,7 +41,10 @@ pub fn routes() -> Router<Node> {
         .route("/endpoints", get(lanes::show))
         .route("/endpoints/vend", get(terms::wizard).post(terms::vend))
         .route("/endpoints/{slug}", get(lane::show))
-        .route("/endpoints/{slug}/edit", get(terms::editor).post(terms::edit))
+        .route(
+            "/endpoints/{slug}/edit",
+            get(terms::editor).post(terms::edit),
+        )
         .route("/endpoints/{slug}/narrow", post(lane::narrow))
         .route("/endpoints/{slug}/rotate", post(lane::rotate))
         .route("/endpoints/{slug}/revoke", post(lane::revoke))

@@ -55,8 +55,17 @@ impl Sheet {
             })
             .collect();
         let base = base_of(&(&rules, &saved.default_action, &saved.params));
-        let params = if saved.params.is_empty() { String::new() } else { words::pretty(&saved.params) };
-        Self { rules, otherwise: saved.default_action.clone().unwrap_or_default(), params, base }
+        let params = if saved.params.is_empty() {
+            String::new()
+        } else {
+            words::pretty(&saved.params)
+        };
+        Self {
+            rules,
+            otherwise: saved.default_action.clone().unwrap_or_default(),
+            params,
+            base,
+        }
     }
 
     fn typed(v: &Visit) -> Self {
@@ -80,7 +89,11 @@ impl Sheet {
     }
 
     fn to_save(&self, webhook: &WebhookRef) -> Result<SetRules> {
-        let params = serde_json::from_str(Some(self.params.trim()).filter(|text| !text.is_empty()).unwrap_or("{}"));
+        let params = serde_json::from_str(
+            Some(self.params.trim())
+                .filter(|text| !text.is_empty())
+                .unwrap_or("{}"),
+        );
         let params = params.map_err(|e| {
             Error::invalid(format!(
                 "$params must be one JSON object; it goes wrong at line {}, column {}",
@@ -91,7 +104,8 @@ impl Sheet {
         Ok(SetRules {
             webhook_id: webhook.webhook_id.clone(),
             rules: self.rules.clone(),
-            default_action: Some(self.otherwise.clone()).filter(|action| *action != Action::default()),
+            default_action: Some(self.otherwise.clone())
+                .filter(|action| *action != Action::default()),
             params: Some(params),
         })
     }
@@ -102,9 +116,11 @@ fn action(fields: &Fields, prefix: &str) -> Action {
     let field = |name| fields.one(&format!("{prefix}.{name}"));
     let listed = |name| Some(list(field(name))).filter(|items| !items.is_empty());
     match field("action").strip_prefix("queue ") {
-        None => {
-            Action { drop: field("action") == "drop", quarantine: field("action") == "quarantine", ..Action::default() }
-        }
+        None => Action {
+            drop: field("action") == "drop",
+            quarantine: field("action") == "quarantine",
+            ..Action::default()
+        },
         Some(queue) => Action {
             queue: Some(queue.into()),
             endpoints: listed("endpoints"),
@@ -121,22 +137,46 @@ impl Editor<'_> {
     /// What an action's select holds: the action without its options.
     fn choice(&self, action: &Action) -> String {
         match action.queue.is_some() || action.drop || action.quarantine {
-            true => Action { queue: action.queue.clone(), drop: action.drop, ..Action::default() }.to_string(),
+            true => Action {
+                queue: action.queue.clone(),
+                drop: action.drop,
+                ..Action::default()
+            }
+            .to_string(),
             false => String::new(),
         }
     }
 
     fn choices(&self, action: &Action) -> Vec<String> {
-        let queues: std::collections::BTreeSet<_> = self.saved.grant.queues.iter().chain(&action.queue).collect();
-        queues.into_iter().map(|queue| format!("queue {queue}")).chain(["drop".into(), "quarantine".into()]).collect()
+        let queues: std::collections::BTreeSet<_> = self
+            .saved
+            .grant
+            .queues
+            .iter()
+            .chain(&action.queue)
+            .collect();
+        queues
+            .into_iter()
+            .map(|queue| format!("queue {queue}"))
+            .chain(["drop".into(), "quarantine".into()])
+            .collect()
     }
 
     fn has_options(&self, action: &Action) -> bool {
-        action.queue.is_some() && *action != Action { queue: action.queue.clone(), ..Action::default() }
+        action.queue.is_some()
+            && *action
+                != Action {
+                    queue: action.queue.clone(),
+                    ..Action::default()
+                }
     }
 
     fn matches(&self, draft: &Draft) -> Option<i64> {
-        let same = self.saved.rules.iter().find(|c| Some(&c.rule.id) == draft.id.as_ref() && c.rule.expr == draft.expr);
+        let same = self
+            .saved
+            .rules
+            .iter()
+            .find(|c| Some(&c.rule.id) == draft.id.as_ref() && c.rule.expr == draft.expr);
         same.map(|counted| counted.matches)
     }
 }
@@ -165,14 +205,25 @@ impl Tried {
     fn verdict(&self) -> String {
         let mut trace = self.draft.trace.clone();
         trace.rule_id = trace.rule_index.map(|index| (index + 1).to_string());
-        trace.faults.iter_mut().for_each(|fault| fault.rule_id = (fault.rule_index + 1).to_string());
+        trace
+            .faults
+            .iter_mut()
+            .for_each(|fault| fault.rule_id = (fault.rule_index + 1).to_string());
         trace.to_string()
     }
 }
 
 impl Trial {
-    async fn run(v: &Visit, permit: &Permit, webhook: &WebhookRef, draft: SetRules) -> Result<Self> {
-        let mut trial = Self { rows: Vec::new(), input: None };
+    async fn run(
+        v: &Visit,
+        permit: &Permit,
+        webhook: &WebhookRef,
+        draft: SetRules,
+    ) -> Result<Self> {
+        let mut trial = Self {
+            rows: Vec::new(),
+            input: None,
+        };
         for event in recent_events(v, webhook).await? {
             let saved = TestRules {
                 webhook_id: webhook.webhook_id.clone(),
@@ -184,15 +235,27 @@ impl Trial {
                 params: None,
                 omit_envelope: trial.input.is_some(),
             };
-            let SetRules { rules, default_action, params, .. } = draft.clone();
-            let drafted =
-                TestRules { rules: Some(rules), default_action, params, omit_envelope: true, ..saved.clone() };
+            let SetRules {
+                rules,
+                default_action,
+                params,
+                ..
+            } = draft.clone();
+            let drafted = TestRules {
+                rules: Some(rules),
+                default_action,
+                params,
+                omit_envelope: true,
+                ..saved.clone()
+            };
             let drafted = match tester::test_webhook_rules(v.node, permit.clone(), drafted).await {
                 Err(pruned) if pruned.code == Code::NotFound => continue,
                 drafted => drafted?,
             };
             let saved = tester::test_webhook_rules(v.node, permit.clone(), saved).await?;
-            trial.input = trial.input.or(saved.envelope.map(|input| words::body(input.raw().get())));
+            trial.input = trial
+                .input
+                .or(saved.envelope.map(|input| words::body(input.raw().get())));
             trial.rows.push(Tried {
                 event,
                 saved: saved.rules_would.unwrap_or(saved.decided),
@@ -212,7 +275,13 @@ impl Trial {
 pub async fn editor(v: Visit) -> Page {
     let (permit, webhook) = permit(&v).await?;
     let saved = rule_edits::list_webhook_rules(v.node, permit, webhook).await?;
-    v.show(&Editor { v: &v, draft: Sheet::of(&saved), saved, trial: None, focus: None })
+    v.show(&Editor {
+        v: &v,
+        draft: Sheet::of(&saved),
+        saved,
+        trial: None,
+        focus: None,
+    })
 }
 
 /// Does what the pressed button says, and shows the form again.
@@ -221,16 +290,34 @@ pub async fn edit(mut v: Visit) -> Page {
     let mut saved = rule_edits::list_webhook_rules(v.node, permit.clone(), webhook.clone()).await?;
     let (mut draft, mut trial, mut focus) = (Sheet::typed(&v), None, None);
     let pressed = async {
-        let (button, index) = v.fields.one("do").split_once(' ').unwrap_or((v.fields.one("do"), ""));
-        match (button, index.parse::<usize>().ok().filter(|n| *n < draft.rules.len())) {
+        let (button, index) = v
+            .fields
+            .one("do")
+            .split_once(' ')
+            .unwrap_or((v.fields.one("do"), ""));
+        match (
+            button,
+            index
+                .parse::<usize>()
+                .ok()
+                .filter(|n| *n < draft.rules.len()),
+        ) {
             ("add", _) => {
                 focus = Some(draft.rules.len());
-                let action = Action { queue: Some(saved.target_queue.clone()), ..Action::default() };
-                draft.rules.push(Draft { action, ..Draft::default() });
+                let action = Action {
+                    queue: Some(saved.target_queue.clone()),
+                    ..Action::default()
+                };
+                draft.rules.push(Draft {
+                    action,
+                    ..Draft::default()
+                });
             }
             ("remove", Some(n)) => drop(draft.rules.remove(n)),
             ("up", Some(n @ 1..)) => draft.rules.swap(n, *focus.insert(n - 1)),
-            ("down", Some(n)) if n + 1 < draft.rules.len() => draft.rules.swap(n, *focus.insert(n + 1)),
+            ("down", Some(n)) if n + 1 < draft.rules.len() => {
+                draft.rules.swap(n, *focus.insert(n + 1))
+            }
             ("save", _) => {
                 let (current, set) = (Sheet::of(&saved).base, draft.to_save(&webhook)?);
                 if std::mem::replace(&mut draft.base, current) != draft.base {
@@ -252,5 +339,11 @@ pub async fn edit(mut v: Visit) -> Page {
     {
         (error.message, focus) = (format!("Rule {}{rest}", index + 1), Some(index));
     }
-    v.show(&Editor { v: &v, saved, draft, trial, focus })
+    v.show(&Editor {
+        v: &v,
+        saved,
+        draft,
+        trial,
+        focus,
+    })
 }

@@ -30,11 +30,24 @@ struct Form<'a> {
 
 fn form(v: &Visit, lane: Option<&Endpoint>, fields: &Fields) -> Page {
     // Without JavaScript, a preset's button sends the form and gets it back with those verbs ticked.
-    let ticked = v.given("preset").map_or_else(|| fields.all("verb"), |preset| vec![preset]);
-    let verbs =
-        Verbs { offered: Verb::ALL.iter().copied().collect(), ticked: Grant::resolve(&ticked).unwrap_or_default() };
-    let presets = [("default", Grant::standard())].into_iter().chain(Grant::presets()).collect();
-    v.show(&Form { v, lane, fields, verbs, presets })
+    let ticked = v
+        .given("preset")
+        .map_or_else(|| fields.all("verb"), |preset| vec![preset]);
+    let verbs = Verbs {
+        offered: Verb::ALL.iter().copied().collect(),
+        ticked: Grant::resolve(&ticked).unwrap_or_default(),
+    };
+    let presets = [("default", Grant::standard())]
+        .into_iter()
+        .chain(Grant::presets())
+        .collect();
+    v.show(&Form {
+        v,
+        lane,
+        fields,
+        verbs,
+        presets,
+    })
 }
 
 /// Whether the form was sent only to be shown again.
@@ -48,7 +61,10 @@ fn filled_with(terms: &Terms) -> Fields {
     let sources: Vec<_> = terms.source_types.iter().map(ToString::to_string).collect();
     let fields = [
         ("queues", terms.queues.join(", ")),
-        ("webhook_max", whole(Some(terms.webhook_max).filter(|max| *max > 0))),
+        (
+            "webhook_max",
+            whole(Some(terms.webhook_max).filter(|max| *max > 0)),
+        ),
         ("source_types", sources.join(", ")),
         ("lease", span(terms.default_lease_ttl_seconds)),
         ("max_in_flight", whole(terms.max_in_flight)),
@@ -57,20 +73,36 @@ fn filled_with(terms: &Terms) -> Fields {
         ("handoff_to", terms.handoff_to.join(", ")),
     ];
     let verbs = terms.verbs.iter().map(|verb| ("verb", verb.to_string()));
-    fields.into_iter().chain(verbs).map(|(name, value)| (name.to_owned(), value)).collect::<Fields>().with_base()
+    fields
+        .into_iter()
+        .chain(verbs)
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect::<Fields>()
+        .with_base()
 }
 
 /// What was typed over `before`. A field left as it was asks for no change.
 fn changes(typed: &Fields, before: &Fields) -> Result<Changes> {
     let changed = |name| Some(typed.one(name).trim()).filter(|text| *text != before.one(name));
     Ok(Changes {
-        webhook_max: changed("webhook_max").map(|t| number("The ceiling", t)).transpose()?.map(|n| n.unwrap_or(0)),
+        webhook_max: changed("webhook_max")
+            .map(|t| number("The ceiling", t))
+            .transpose()?
+            .map(|n| n.unwrap_or(0)),
         source_types: changed("source_types").map(list),
         ttl: changed("ttl").map(|text| Some(text.into())),
-        default_lease_ttl_seconds: changed("lease").map(|text| seconds("Lease", text)).transpose()?,
-        max_in_flight: changed("max_in_flight").map(|text| number("Most in flight", text)).transpose()?,
-        max_attempts: changed("max_attempts").map(|text| number("Attempts", text)).transpose()?,
-        stall_after_seconds: changed("stall_after").map(|text| seconds("Stalled after", text)).transpose()?,
+        default_lease_ttl_seconds: changed("lease")
+            .map(|text| seconds("Lease", text))
+            .transpose()?,
+        max_in_flight: changed("max_in_flight")
+            .map(|text| number("Most in flight", text))
+            .transpose()?,
+        max_attempts: changed("max_attempts")
+            .map(|text| number("Attempts", text))
+            .transpose()?,
+        stall_after_seconds: changed("stall_after")
+            .map(|text| seconds("Stalled after", text))
+            .transpose()?,
         handoff_to: changed("handoff_to").map(list),
         ..Changes::default()
     })
@@ -78,7 +110,9 @@ fn changes(typed: &Fields, before: &Fields) -> Result<Changes> {
 
 /// The entries of a field, which commas or new lines separate.
 pub fn list(text: &str) -> Vec<String> {
-    entries(&text.lines().collect::<Vec<_>>()).map(String::from).collect()
+    entries(&text.lines().collect::<Vec<_>>())
+        .map(String::from)
+        .collect()
 }
 
 /// An empty list would mean the default grant to the API. Here it means that every box was unticked.
@@ -88,17 +122,37 @@ fn ticked(fields: &Fields) -> Result<Vec<String>> {
 }
 
 pub async fn wizard(v: Visit) -> Page {
-    form(&v, None, &filled_with(&Terms { queues: vec!["inbox".into()], verbs: Grant::standard(), ..Terms::default() }))
+    form(
+        &v,
+        None,
+        &filled_with(&Terms {
+            queues: vec!["inbox".into()],
+            verbs: Grant::standard(),
+            ..Terms::default()
+        }),
+    )
 }
 
 pub async fn vend(mut v: Visit) -> Page {
     if !is_unfinished(&v) {
         let dry_run = !v.confirmed().await?;
-        match async { endpoints::vend(v.node, v.operator(), asked(&v.fields, dry_run)?).await }.await {
+        match async { endpoints::vend(v.node, v.operator(), asked(&v.fields, dry_run)?).await }
+            .await
+        {
             Ok(vended) => {
-                let Some(reveal) = &vended.reveal else { return v.ask(review(&vended.endpoint)) };
-                let ingest_url = vended.webhook.as_ref().map(|webhook| webhook.ingest_url.expose());
-                return v.show(&Revealed { v: &v, lane: &vended.endpoint, reveal, ingest_url });
+                let Some(reveal) = &vended.reveal else {
+                    return v.ask(review(&vended.endpoint));
+                };
+                let ingest_url = vended
+                    .webhook
+                    .as_ref()
+                    .map(|webhook| webhook.ingest_url.expose());
+                return v.show(&Revealed {
+                    v: &v,
+                    lane: &vended.endpoint,
+                    reveal,
+                    ingest_url,
+                });
             }
             Err(error) => v = v.refused(error),
         }
@@ -121,18 +175,35 @@ fn asked(fields: &Fields, dry_run: bool) -> Result<Vend> {
 
 fn review(lane: &EndpointRow) -> Question {
     let terms = &lane.terms;
-    let mut facts = vec![("Queues".into(), terms.queues.join(", ")), ("Verbs".into(), terms.verbs.headline())];
+    let mut facts = vec![
+        ("Queues".into(), terms.queues.join(", ")),
+        ("Verbs".into(), terms.verbs.headline()),
+    ];
     facts.extend(
-        families(terms.verbs).into_iter().map(|(family, part)| (format!("{family} verbs"), part.names().join(", "))),
+        families(terms.verbs)
+            .into_iter()
+            .map(|(family, part)| (format!("{family} verbs"), part.names().join(", "))),
     );
     facts.extend([
         ("Webhook ceiling".into(), terms.webhook_max.to_string()),
         ("Lease".into(), terms.lease().to_string()),
-        ("Expires".into(), terms.expires_at.as_ref().map_or("never".into(), words::exact)),
+        (
+            "Expires".into(),
+            terms
+                .expires_at
+                .as_ref()
+                .map_or("never".into(), words::exact),
+        ),
     ]);
     facts.extend(limits(terms));
     let heading = format!("Vend {}?", lane.agent_name);
-    Question { heading, facts, granting: terms.verbs, button: "Vend the lane", ..Question::default() }
+    Question {
+        heading,
+        facts,
+        granting: terms.verbs,
+        button: "Vend the lane",
+        ..Question::default()
+    }
 }
 
 /// The optional terms that are set.
@@ -140,14 +211,30 @@ pub fn limits(terms: &Terms) -> Vec<(String, String)> {
     let listed = |items: &[String]| Some(items.join(", ")).filter(|text| !text.is_empty());
     let limits = [
         ("Most in flight", terms.max_in_flight.map(|n| n.to_string())),
-        ("Claim budget", terms.claim_budget.map(|b| format!("{} in {}", b.claims, Span(b.window_seconds)))),
+        (
+            "Claim budget",
+            terms
+                .claim_budget
+                .map(|b| format!("{} in {}", b.claims, Span(b.window_seconds))),
+        ),
         ("Attempts", terms.max_attempts.map(|n| n.to_string())),
-        ("Stalled after", terms.stall_after_seconds.map(|seconds| Span(seconds).to_string())),
-        ("Payload view", terms.payload_view.as_ref().map(words::spaced)),
+        (
+            "Stalled after",
+            terms
+                .stall_after_seconds
+                .map(|seconds| Span(seconds).to_string()),
+        ),
+        (
+            "Payload view",
+            terms.payload_view.as_ref().map(words::spaced),
+        ),
         ("Hands off to", listed(&terms.handoff_to)),
         ("Replays to", listed(&terms.replay_targets)),
     ];
-    limits.into_iter().filter_map(|(label, value)| Some((label.into(), value?))).collect()
+    limits
+        .into_iter()
+        .filter_map(|(label, value)| Some((label.into(), value?)))
+        .collect()
 }
 
 /// A key, the one time that it is shown.
@@ -166,7 +253,12 @@ impl Revealed<'_> {
     }
 
     fn warnings(&self) -> Vec<&'static str> {
-        self.lane.terms.verbs.risky_families().filter_map(Family::warning).collect()
+        self.lane
+            .terms
+            .verbs
+            .risky_families()
+            .filter_map(Family::warning)
+            .collect()
     }
 
     fn oauth_stanza(&self) -> Value {
@@ -181,7 +273,11 @@ impl Revealed<'_> {
 
 pub async fn editor(v: Visit) -> Page {
     let permit = v.lane().await?;
-    form(&v, Some(permit.endpoint()), &filled_with(&permit.endpoint().terms))
+    form(
+        &v,
+        Some(permit.endpoint()),
+        &filled_with(&permit.endpoint().terms),
+    )
 }
 
 pub async fn edit(mut v: Visit) -> Page {
@@ -194,7 +290,15 @@ pub async fn edit(mut v: Visit) -> Page {
     }
     if !is_unfinished(&v) {
         let dry_run = !v.confirmed().await?;
-        match async { endpoints::edit(v.node, permit.clone(), edited(&v.fields, &present, lane, dry_run)?).await }.await
+        match async {
+            endpoints::edit(
+                v.node,
+                permit.clone(),
+                edited(&v.fields, &present, lane, dry_run)?,
+            )
+            .await
+        }
+        .await
         {
             Ok(edited) if dry_run && !edited.changes.is_empty() => {
                 let (before, after) = (lane.terms.verbs, edited.endpoint.terms.verbs);
@@ -207,7 +311,11 @@ pub async fn edit(mut v: Visit) -> Page {
                         .map(difference)
                         .chain(edited.warning.map(|why| ("Warning".into(), why)))
                         .collect(),
-                    staying: if narrows { super::lane::staying_live(&v, &permit).await? } else { Vec::new() },
+                    staying: if narrows {
+                        super::lane::staying_live(&v, &permit).await?
+                    } else {
+                        Vec::new()
+                    },
                     granting: after - before,
                     button: "Save changes",
                     ..Question::default()
@@ -224,7 +332,14 @@ fn edited(fields: &Fields, present: &Fields, lane: &Endpoint, dry_run: bool) -> 
     let queues = list(fields.one("queues"));
     Ok(Edit {
         verbs: Some(ticked(fields)?),
-        drop_queues: Some(lane.terms.queues.iter().filter(|queue| !queues.contains(queue)).cloned().collect()),
+        drop_queues: Some(
+            lane.terms
+                .queues
+                .iter()
+                .filter(|queue| !queues.contains(queue))
+                .cloned()
+                .collect(),
+        ),
         add_queues: Some(queues),
         changes: changes(fields, present)?,
         dry_run,
@@ -233,7 +348,13 @@ fn edited(fields: &Fields, present: &Fields, lane: &Endpoint, dry_run: bool) -> 
 }
 
 /// A change in words. Of a list, only what comes and goes.
-fn difference(Change { field, before, after }: &Change) -> (String, String) {
+fn difference(
+    Change {
+        field,
+        before,
+        after,
+    }: &Change,
+) -> (String, String) {
     let value = |value: &Value| match value.as_i64().filter(|_| field.ends_with("_seconds")) {
         Some(seconds) => Span(seconds).to_string(),
         None => words::plain(value),
@@ -242,7 +363,8 @@ fn difference(Change { field, before, after }: &Change) -> (String, String) {
         (Value::Array(before), Value::Array(after)) => {
             let only = |word, these: &[Value], those: &[Value]| {
                 let items: Vec<_> = these.iter().filter(|item| !those.contains(item)).collect();
-                (!items.is_empty()).then(|| format!("{word} {}", words::plain(&json::value(&items))))
+                (!items.is_empty())
+                    .then(|| format!("{word} {}", words::plain(&json::value(&items))))
             };
             [only("add", after, before), only("drop", before, after)]
                 .into_iter()
@@ -252,5 +374,8 @@ fn difference(Change { field, before, after }: &Change) -> (String, String) {
         }
         _ => format!("{} → {}", value(before), value(after)),
     };
-    (words::spaced(&field.trim_end_matches("_seconds").trim_end_matches("_ttl")), said)
+    (
+        words::spaced(&field.trim_end_matches("_seconds").trim_end_matches("_ttl")),
+        said,
+    )
 }

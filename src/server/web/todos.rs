@@ -12,7 +12,8 @@ use crate::{
     access::{Endpoint, Permit},
     base::Result,
     todos::{
-        self, AttemptRow, Detail, GetTodo, ListTodos, Outcome, PayloadOptions, Row, Search, ShownState,
+        self, AttemptRow, Detail, GetTodo, ListTodos, Outcome, PayloadOptions, Row, Search,
+        ShownState,
         manage::{self, FoundPage, One, SearchAll},
     },
 };
@@ -30,13 +31,31 @@ pub async fn list(v: Visit) -> Page {
         "dead" => (Some(ShownState::Failed), Some(true)),
         _ => (v.word("state")?, None),
     };
-    let list = ListTodos { queue: v.given("queue"), state, cursor: v.given("cursor"), ..ListTodos::default() };
-    let search = SearchAll { endpoint: v.given("endpoint"), search: Search { list, dead, q: v.given("q") } };
+    let list = ListTodos {
+        queue: v.given("queue"),
+        state,
+        cursor: v.given("cursor"),
+        ..ListTodos::default()
+    };
+    let search = SearchAll {
+        endpoint: v.given("endpoint"),
+        search: Search {
+            list,
+            dead,
+            q: v.given("q"),
+        },
+    };
     match manage::search_all(v.node, v.operator(), search).await {
         Ok(found) => v.show(&List { v: &v, found }),
         Err(error) => {
             let v = v.refused(error);
-            v.show(&List { v: &v, found: FoundPage { todos: Vec::new(), next_cursor: None } })
+            v.show(&List {
+                v: &v,
+                found: FoundPage {
+                    todos: Vec::new(),
+                    next_cursor: None,
+                },
+            })
         }
     }
 }
@@ -66,16 +85,36 @@ impl Shown<'_> {
 }
 
 async fn permit(v: &Visit) -> Result<(Permit, One)> {
-    Ok((v.session.operator.on_todo(v.node, &v.subject).await?, One { id: v.subject.trim().to_owned().into() }))
+    Ok((
+        v.session.operator.on_todo(v.node, &v.subject).await?,
+        One {
+            id: v.subject.trim().to_owned().into(),
+        },
+    ))
 }
 
 pub async fn show(v: Visit) -> Page {
     let (permit, One { id }) = permit(&v).await?;
     // With no view named, a payload too large for a page is left out, and the lane's own view applies.
     let payload = PayloadOptions::default();
-    let detail = todos::get_todo(v.node, permit.clone(), GetTodo { id, attempts_limit: Some(50), payload }).await?;
+    let detail = todos::get_todo(
+        v.node,
+        permit.clone(),
+        GetTodo {
+            id,
+            attempts_limit: Some(50),
+            payload,
+        },
+    )
+    .await?;
     let trace = Trace::of(&detail.todo.shown.routing);
-    v.show(&Shown { v: &v, lane: permit.endpoint(), detail: &detail, todo: &detail.todo.row, trace })
+    v.show(&Shown {
+        v: &v,
+        lane: permit.endpoint(),
+        detail: &detail,
+        todo: &detail.todo.row,
+        trace,
+    })
 }
 
 pub async fn retry(v: Visit) -> Page {
@@ -88,7 +127,12 @@ pub async fn release(v: Visit) -> Page {
     let (permit, one) = permit(&v).await?;
     if !v.confirmed().await? {
         let lead = "Its worker loses the lease and can no longer complete it. It goes to the back of its queue.";
-        return ask(&v, "Take this todo from its worker?", lead, "Release the todo");
+        return ask(
+            &v,
+            "Take this todo from its worker?",
+            lead,
+            "Release the todo",
+        );
     }
     let outcome = manage::release(v.node, permit, one).await;
     conclude(v, outcome, Done::Released).await
@@ -97,7 +141,8 @@ pub async fn release(v: Visit) -> Page {
 pub async fn cancel(v: Visit) -> Page {
     let (permit, one) = permit(&v).await?;
     if !v.confirmed().await? {
-        let lead = "It becomes done without being worked, and a worker that holds it loses the lease.";
+        let lead =
+            "It becomes done without being worked, and a worker that holds it loses the lease.";
         return ask(&v, "Cancel this todo?", lead, "Cancel the todo");
     }
     let outcome = manage::cancel(v.node, permit, one).await;
@@ -106,7 +151,14 @@ pub async fn cancel(v: Visit) -> Page {
 
 fn ask(v: &Visit, heading: &str, lead: &'static str, button: &'static str) -> Page {
     let (heading, cancel) = (heading.into(), Some(path(v)));
-    v.ask(Question { heading, lead, button, destructive: true, cancel, ..Question::default() })
+    v.ask(Question {
+        heading,
+        lead,
+        button,
+        destructive: true,
+        cancel,
+        ..Question::default()
+    })
 }
 
 fn path(v: &Visit) -> String {

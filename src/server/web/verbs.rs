@@ -17,7 +17,9 @@ impl askama::filters::HtmlSafe for Verbs {}
 
 /// The parts of a grant. Families that come with a warning go last, so that the everyday ones are read first.
 pub fn families(grant: Grant) -> Vec<(Family, Grant)> {
-    let parts = Family::VARIANTS.iter().map(|&family| (family, grant & Grant::family(family)));
+    let parts = Family::VARIANTS
+        .iter()
+        .map(|&family| (family, grant & Grant::family(family)));
     let mut parts: Vec<_> = parts.filter(|(_, part)| !part.is_empty()).collect();
     parts.sort_by_key(|(family, _)| family.warning().is_some());
     parts

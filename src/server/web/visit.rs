@@ -43,7 +43,11 @@ impl FromRequest<Node> for Visit {
 
     async fn from_request(mut request: Request, node: &Node) -> Result<Self, Response> {
         let (uri, posted) = (request.uri().clone(), request.method() == Method::POST);
-        let subject = request.extract_parts::<Path<String>>().await.map(|path| path.0).unwrap_or_default();
+        let subject = request
+            .extract_parts::<Path<String>>()
+            .await
+            .map(|path| path.0)
+            .unwrap_or_default();
         let (session, fields) = if posted {
             let Posted { session, fields } = Posted::from_request(request, node).await?;
             (session, fields)
@@ -51,8 +55,21 @@ impl FromRequest<Node> for Visit {
             let session = Session::from_request_parts(&mut request.into_parts().0, node).await?;
             (session, Fields::of_query(&uri))
         };
-        let now = node.db.now().await.map_err(|e| PageError(e).into_response())?;
-        Ok(Self { node, session, subject, fields, posted, uri, now, error: None })
+        let now = node
+            .db
+            .now()
+            .await
+            .map_err(|e| PageError(e).into_response())?;
+        Ok(Self {
+            node,
+            session,
+            subject,
+            fields,
+            posted,
+            uri,
+            now,
+            error: None,
+        })
     }
 }
 
@@ -94,7 +111,9 @@ impl Done {
             Self::Discarded => "Discarded.",
             Self::Dismissed => "Dismissed.",
             Self::Removed => "Removed.",
-            Self::RoutedToNoQueue => "Saved. That lane gets nothing until it has a queue that this webhook feeds.",
+            Self::RoutedToNoQueue => {
+                "Saved. That lane gets nothing until it has a queue that this webhook feeds."
+            }
         }
     }
 }
@@ -110,7 +129,12 @@ impl Visit {
     }
 
     pub fn show(&self, page: &impl Template) -> Page {
-        Ok(render(self.error.as_ref().map_or(StatusCode::OK, |error| http::status_of(error.code)), page))
+        Ok(render(
+            self.error
+                .as_ref()
+                .map_or(StatusCode::OK, |error| http::status_of(error.code)),
+            page,
+        ))
     }
 
     /// Goes on to `path` after a success. A refusal shows `page` again, with the reason.
@@ -128,7 +152,10 @@ impl Visit {
     }
 
     pub fn refused(self, error: Error) -> Self {
-        Self { error: Some(error), ..self }
+        Self {
+            error: Some(error),
+            ..self
+        }
     }
 
     pub fn done(&self) -> Option<&'static str> {
@@ -147,40 +174,66 @@ impl Visit {
     /// This page's address with one parameter replaced, back on the first page of its list.
     pub fn with(&self, name: &str, value: &str) -> String {
         let query = Fields::of_query(&self.uri);
-        let kept = query.iter().filter(|(key, text)| ![name, "cursor", "done"].contains(&&**key) && !text.is_empty());
+        let kept = query
+            .iter()
+            .filter(|(key, text)| ![name, "cursor", "done"].contains(&&**key) && !text.is_empty());
         let mut query = url::form_urlencoded::Serializer::new(String::new());
-        query.extend_pairs(kept).extend_pairs(Some((name, value)).filter(|_| !value.is_empty()));
+        query
+            .extend_pairs(kept)
+            .extend_pairs(Some((name, value)).filter(|_| !value.is_empty()));
         format!("?{}", query.finish())
     }
 
     /// Keeps the page of a whole list that `cursor` asks for, and gives the cursor of the next.
     pub fn cut<T>(&self, rows: &mut Vec<T>) -> Option<String> {
-        let skipped = self.fields.one("cursor").parse().unwrap_or(0).min(rows.len());
+        let skipped = self
+            .fields
+            .one("cursor")
+            .parse()
+            .unwrap_or(0)
+            .min(rows.len());
         rows.drain(..skipped);
-        page::cut(rows, page::limit(None), |_| (skipped as i64 + page::limit(None)).to_string())
+        page::cut(rows, page::limit(None), |_| {
+            (skipped as i64 + page::limit(None)).to_string()
+        })
     }
 
     /// Whether one of these holds what was typed in the search box.
     pub fn finds(&self, texts: &[&str]) -> bool {
         let wanted = self.fields.one("q").trim().to_lowercase();
-        texts.iter().any(|text| text.to_lowercase().contains(&wanted))
+        texts
+            .iter()
+            .any(|text| text.to_lowercase().contains(&wanted))
     }
 
     /// A field that holds one of the API's words; `None` when it is blank.
     pub fn word<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        self.given(name).map(|word| arguments::decode(word.into()).map_err(|e| e.about(name))).transpose()
+        self.given(name)
+            .map(|word| arguments::decode(word.into()).map_err(|e| e.about(name)))
+            .transpose()
     }
 
     pub fn when(&self, at: &Time) -> When {
-        When { at: *at, now: self.now }
+        When {
+            at: *at,
+            now: self.now,
+        }
     }
 }
 
 pub fn number(label: &str, text: &str) -> Result<Option<i64>> {
     let parsed = (!text.is_empty()).then(|| text.parse()).transpose();
-    parsed.map_err(|_| Error::invalid(format!("{label} must be a whole number, not {}", quoted(text))))
+    parsed.map_err(|_| {
+        Error::invalid(format!(
+            "{label} must be a whole number, not {}",
+            quoted(text)
+        ))
+    })
 }
 
 pub fn seconds(label: &str, text: &str) -> Result<Option<i64>> {
-    (!text.is_empty()).then(|| text.parse().map(|Span(seconds)| seconds)).transpose().map_err(|e| e.about(label))
+    (!text.is_empty())
+        .then(|| text.parse().map(|Span(seconds)| seconds))
+        .transpose()
+        .map_err(|e| e.about(label))
 }

@@ -30,11 +30,23 @@ struct List<'a> {
 }
 
 pub async fn list(v: Visit) -> Page {
-    let mut webhooks = webhooks::all_webhooks(v.node, v.operator(), Nothing {}).await?.webhooks;
-    webhooks.retain(|row| v.finds(&[&row.endpoint_slug, &row.target_queue, &row.source_type.to_string()]));
+    let mut webhooks = webhooks::all_webhooks(v.node, v.operator(), Nothing {})
+        .await?
+        .webhooks;
+    webhooks.retain(|row| {
+        v.finds(&[
+            &row.endpoint_slug,
+            &row.target_queue,
+            &row.source_type.to_string(),
+        ])
+    });
     webhooks.sort_by_key(|row| row.quarantined == 0 && row.refusals.is_empty());
     let next = v.cut(&mut webhooks);
-    v.show(&List { v: &v, webhooks, next })
+    v.show(&List {
+        v: &v,
+        webhooks,
+        next,
+    })
 }
 
 #[derive(Template)]
@@ -51,13 +63,23 @@ struct Shown<'a> {
 
 pub async fn permit(v: &Visit) -> Result<(Permit, WebhookRef)> {
     let permit = v.session.operator.on_webhook(v.node, &v.subject).await?;
-    Ok((permit, WebhookRef { webhook_id: v.subject.trim().to_owned().into() }))
+    Ok((
+        permit,
+        WebhookRef {
+            webhook_id: v.subject.trim().to_owned().into(),
+        },
+    ))
 }
 
 pub async fn recent_events(v: &Visit, webhook: &WebhookRef) -> Result<Vec<EventRow>> {
-    let recent =
-        ListEvents { webhook_id: Some(webhook.webhook_id.to_string()), limit: Some(20), ..ListEvents::default() };
-    Ok(history::list_webhook_events(v.node, v.operator(), recent).await?.events)
+    let recent = ListEvents {
+        webhook_id: Some(webhook.webhook_id.to_string()),
+        limit: Some(20),
+        ..ListEvents::default()
+    };
+    Ok(history::list_webhook_events(v.node, v.operator(), recent)
+        .await?
+        .events)
 }
 
 pub async fn show(v: Visit) -> Page {
@@ -68,63 +90,135 @@ pub async fn show(v: Visit) -> Page {
         routes::list_webhook_routes(v.node, permit.clone(), id.clone()),
         recent_events(&v, &id),
     )?;
-    let trust = v.given("whom").map(|_| v.fields.clone()).or(webhook.trusted_actors.as_ref().map(trust_fields));
-    v.show(&Shown { v: &v, webhook, rules, routes, events, trust })
+    let trust = v
+        .given("whom")
+        .map(|_| v.fields.clone())
+        .or(webhook.trusted_actors.as_ref().map(trust_fields));
+    v.show(&Shown {
+        v: &v,
+        webhook,
+        rules,
+        routes,
+        events,
+        trust,
+    })
 }
 
 fn trust_fields(trusted: &TrustedActors) -> Fields {
     let fields = [
-        ("whom", if trusted.allow_all { "everyone" } else { "listed" }.into()),
+        (
+            "whom",
+            if trusted.allow_all {
+                "everyone"
+            } else {
+                "listed"
+            }
+            .into(),
+        ),
         ("names", trusted.names().join(", ")),
-        ("match", words::spaced(&trusted.matching.unwrap_or_default())),
+        (
+            "match",
+            words::spaced(&trusted.matching.unwrap_or_default()),
+        ),
     ];
-    fields.into_iter().map(|(name, value)| (name.into(), value)).collect::<Fields>().with_base()
+    fields
+        .into_iter()
+        .map(|(name, value)| (name.into(), value))
+        .collect::<Fields>()
+        .with_base()
 }
 
 pub async fn set_trust(v: Visit) -> Page {
     let (permit, id) = permit(&v).await?;
     let webhook = webhooks::get_webhook(v.node, permit.clone(), id.clone()).await?;
-    if webhook.trusted_actors.as_ref().is_some_and(|present| v.fields.is_stale(&trust_fields(present))) {
+    if webhook
+        .trusted_actors
+        .as_ref()
+        .is_some_and(|present| v.fields.is_stale(&trust_fields(present)))
+    {
         let why = "The trusted actors have changed since you began. These are the ones now; make your change again.";
-        return show(Visit { fields: Fields::default(), ..v.refused(Error::conflict(why)) }).await;
+        return show(Visit {
+            fields: Fields::default(),
+            ..v.refused(Error::conflict(why))
+        })
+        .await;
     }
     let trusted_actors = match v.fields.one("whom") {
         "everyone" if !v.confirmed().await? => {
             let lead = "Anyone who can open an issue or leave a comment will be able to put text before your agents.";
             return ask(&v, "Trust everyone?".into(), lead, "Trust everyone");
         }
-        "everyone" => TrustedActors { allow_all: true, ..TrustedActors::default() },
-        _ => TrustedActors::named(webhook.source_type, terms::list(v.fields.one("names")), v.word("match")?),
+        "everyone" => TrustedActors {
+            allow_all: true,
+            ..TrustedActors::default()
+        },
+        _ => TrustedActors::named(
+            webhook.source_type,
+            terms::list(v.fields.one("names")),
+            v.word("match")?,
+        ),
     };
-    let set = SetTrustedActors { webhook_id: id.webhook_id, trusted_actors };
+    let set = SetTrustedActors {
+        webhook_id: id.webhook_id,
+        trusted_actors,
+    };
     let outcome = trust::set_trusted_actors(v.node, permit, set).await;
     conclude(v, outcome, Done::Saved).await
 }
 
 async fn route(v: &Visit) -> Result<(Permit, RouteRef)> {
     let (permit, WebhookRef { webhook_id }) = permit(v).await?;
-    Ok((permit, RouteRef { webhook_id, target_endpoint_id: v.fields.one("target").into() }))
+    Ok((
+        permit,
+        RouteRef {
+            webhook_id,
+            target_endpoint_id: v.fields.one("target").into(),
+        },
+    ))
 }
 
 pub async fn add_route(v: Visit) -> Page {
     let (permit, route) = route(&v).await?;
     let outcome = routes::add_webhook_route(v.node, permit, route).await;
-    let lacks_queue = outcome.as_ref().is_ok_and(|routed| routed.warning.is_some());
-    conclude(v, outcome, if lacks_queue { Done::RoutedToNoQueue } else { Done::Saved }).await
+    let lacks_queue = outcome
+        .as_ref()
+        .is_ok_and(|routed| routed.warning.is_some());
+    conclude(
+        v,
+        outcome,
+        if lacks_queue {
+            Done::RoutedToNoQueue
+        } else {
+            Done::Saved
+        },
+    )
+    .await
 }
 
 pub async fn remove_route(v: Visit) -> Page {
     let (permit, route) = route(&v).await?;
     if !v.confirmed().await? {
         let heading = format!("Stop feeding {}?", route.target_endpoint_id);
-        return ask(&v, heading, "It keeps the todos that it has, and gets no more from here.", "Remove the route");
+        return ask(
+            &v,
+            heading,
+            "It keeps the todos that it has, and gets no more from here.",
+            "Remove the route",
+        );
     }
     let outcome = routes::remove_webhook_route(v.node, permit, route).await;
     conclude(v, outcome, Done::Removed).await
 }
 
 fn ask(v: &Visit, heading: String, lead: &'static str, button: &'static str) -> Page {
-    v.ask(Question { heading, lead, button, destructive: true, cancel: Some(path(v)), ..Question::default() })
+    v.ask(Question {
+        heading,
+        lead,
+        button,
+        destructive: true,
+        cancel: Some(path(v)),
+        ..Question::default()
+    })
 }
 
 fn path(v: &Visit) -> String {

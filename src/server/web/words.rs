@@ -36,7 +36,11 @@ impl Display for When {
             (_, Span(..10)) => "just now".into(),
             (_, Span(past)) => format!("{} ago", length(&past)),
         };
-        write!(f, r#"<time datetime="{at}" title="{}">{relative}</time>"#, exact(&at))
+        write!(
+            f,
+            r#"<time datetime="{at}" title="{}">{relative}</time>"#,
+            exact(&at)
+        )
     }
 }
 
@@ -59,7 +63,10 @@ pub fn exact(at: &Time) -> String {
 }
 
 pub fn clock(at: &Time, format: &str) -> String {
-    jiff::Timestamp::from_millisecond(at.0).unwrap_or(jiff::Timestamp::MAX).strftime(format).to_string()
+    jiff::Timestamp::from_millisecond(at.0)
+        .unwrap_or(jiff::Timestamp::MAX)
+        .strftime(format)
+        .to_string()
 }
 
 /// Seconds, in the largest unit that says enough.
@@ -114,22 +121,35 @@ pub fn body(text: &str) -> String {
     // Not through a tree, which would drop a repeated key that an agent is still given.
     let indented = || {
         let (mut input, mut output) = (serde_json::Deserializer::from_str(text), Vec::new());
-        serde_transcode::transcode(&mut input, &mut serde_json::Serializer::pretty(&mut output)).ok()?;
+        serde_transcode::transcode(&mut input, &mut serde_json::Serializer::pretty(&mut output))
+            .ok()?;
         input.end().ok().and(String::from_utf8(output).ok())
     };
-    block((text.len() <= LONGEST_BLOCK).then(indented).flatten().as_deref().unwrap_or(text))
+    block(
+        (text.len() <= LONGEST_BLOCK)
+            .then(indented)
+            .flatten()
+            .as_deref()
+            .unwrap_or(text),
+    )
 }
 
 /// Spells out invisible characters: whoever reviews a held delivery must see all that a model would read.
 fn block(text: &str) -> String {
     static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[\p{Default_Ignorable_Code_Point}\p{Control}\u2028\u2029--[\t\n\r]]").expect("a fixed pattern")
+        Regex::new(r"[\p{Default_Ignorable_Code_Point}\p{Control}\u2028\u2029--[\t\n\r]]")
+            .expect("a fixed pattern")
     });
     let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_BLOCK));
-    let shown = INVISIBLE.replace_all(start, |found: &Captures| found[0].escape_unicode().to_string());
+    let shown = INVISIBLE.replace_all(start, |found: &Captures| {
+        found[0].escape_unicode().to_string()
+    });
     match rest.len() {
         0 => shown.into(),
-        more => format!("{shown}\n… and {} more, which the CLI shows", size(&(more as i64))),
+        more => format!(
+            "{shown}\n… and {} more, which the CLI shows",
+            size(&(more as i64))
+        ),
     }
 }
 
@@ -179,13 +199,24 @@ mod tests {
     #[test]
     fn times_read_as_people_say_them() {
         let now = Time(1_000_000_000);
-        for (offset, said) in
-            [(-3, "just now"), (-45, "45 s ago"), (-240, "4 min ago"), (-7200, "2 h ago"), (604_799, "in 7 days")]
-        {
-            let shown = When { at: now + Span(offset), now }.to_string();
+        for (offset, said) in [
+            (-3, "just now"),
+            (-45, "45 s ago"),
+            (-240, "4 min ago"),
+            (-7200, "2 h ago"),
+            (604_799, "in 7 days"),
+        ] {
+            let shown = When {
+                at: now + Span(offset),
+                now,
+            }
+            .to_string();
             assert!(shown.ends_with(&format!(">{said}</time>")), "{shown}");
         }
-        assert_eq!([999, 1000, 1_002_030].map(|n| figure(&n)), ["999", "1,000", "1,002,030"]);
+        assert_eq!(
+            [999, 1000, 1_002_030].map(|n| figure(&n)),
+            ["999", "1,000", "1,002,030"]
+        );
     }
 
     #[test]

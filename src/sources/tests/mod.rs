@@ -21,20 +21,35 @@ struct Request {
 
 impl Request {
     fn json(payload: Value) -> Self {
-        Self { headers: HeaderMap::new(), raw: payload.to_string().into(), payload }
+        Self {
+            headers: HeaderMap::new(),
+            raw: payload.to_string().into(),
+            payload,
+        }
     }
 
     fn raw(body: &str) -> Self {
-        Self { headers: HeaderMap::new(), raw: body.into(), payload: Value::Null }
+        Self {
+            headers: HeaderMap::new(),
+            raw: body.into(),
+            payload: Value::Null,
+        }
     }
 
     fn with(mut self, name: &str, value: impl AsRef<[u8]>) -> Self {
-        self.headers.insert(name.parse::<HeaderName>().unwrap(), HeaderValue::from_bytes(value.as_ref()).unwrap());
+        self.headers.insert(
+            name.parse::<HeaderName>().unwrap(),
+            HeaderValue::from_bytes(value.as_ref()).unwrap(),
+        );
         self
     }
 
     fn delivery(&self) -> Delivery<'_> {
-        Delivery { headers: &self.headers, raw: &self.raw, payload: &self.payload }
+        Delivery {
+            headers: &self.headers,
+            raw: &self.raw,
+            payload: &self.payload,
+        }
     }
 
     fn verify(&self, source: Source, secret: &str, now: Time) -> Result<&'static str> {
@@ -45,17 +60,27 @@ impl Request {
     fn signed(self, source: Source, at: &str) -> Self {
         let mac = |key: &[u8], prefix: &str| {
             let mac = Hmac::<sha2::Sha256>::new_from_slice(key).unwrap();
-            mac.chain_update(prefix).chain_update(&self.raw).finalize().into_bytes()
+            mac.chain_update(prefix)
+                .chain_update(&self.raw)
+                .finalize()
+                .into_bytes()
         };
         let hex = |prefix: &str| hex::encode(mac(SECRET.as_bytes(), prefix));
         let (name, value) = match source {
             Source::Generic | Source::Telemetry => return self,
             Source::Github => ("x-hub-signature-256", format!("sha256={}", hex(""))),
             Source::Gitea => ("x-gitea-signature", hex("")),
-            Source::Stripe => ("stripe-signature", format!("t={at},v1={}", hex(&format!("{at}.")))),
-            Source::Slack => ("x-slack-signature", format!("v0={}", hex(&format!("v0:{at}:")))),
+            Source::Stripe => (
+                "stripe-signature",
+                format!("t={at},v1={}", hex(&format!("{at}."))),
+            ),
+            Source::Slack => (
+                "x-slack-signature",
+                format!("v0={}", hex(&format!("v0:{at}:"))),
+            ),
             Source::Standard | Source::Gitlab => {
-                let signature = BASE64_STANDARD.encode(mac(b"switchboard test key", &format!("msg_1.{at}.")));
+                let signature =
+                    BASE64_STANDARD.encode(mac(b"switchboard test key", &format!("msg_1.{at}.")));
                 ("webhook-signature", format!("v1,{signature}"))
             }
             Source::Linear => ("linear-signature", hex("")),
@@ -65,7 +90,9 @@ impl Request {
         let request = self.with(name, value);
         match source {
             Source::Slack => request.with("x-slack-request-timestamp", at),
-            Source::Standard | Source::Gitlab => request.with("webhook-id", "msg_1").with("webhook-timestamp", at),
+            Source::Standard | Source::Gitlab => request
+                .with("webhook-id", "msg_1")
+                .with("webhook-timestamp", at),
             _ => request,
         }
     }
@@ -74,16 +101,32 @@ impl Request {
 #[test]
 fn source_names_read_as_people_write_them() {
     for &source in Source::VARIANTS {
-        assert_eq!(serde_json::from_value::<Source>(json!(source)).unwrap(), source);
+        assert_eq!(
+            serde_json::from_value::<Source>(json!(source)).unwrap(),
+            source
+        );
     }
-    for (written, source) in [(" GitHub\r\n", Source::Github), ("Forgejo", Source::Gitea), ("svix", Source::Standard)] {
-        assert_eq!(serde_json::from_value::<Source>(json!(written)).unwrap(), source);
+    for (written, source) in [
+        (" GitHub\r\n", Source::Github),
+        ("Forgejo", Source::Gitea),
+        ("svix", Source::Standard),
+    ] {
+        assert_eq!(
+            serde_json::from_value::<Source>(json!(written)).unwrap(),
+            source
+        );
     }
     let refusal = "jira".parse::<Source>().unwrap_err().message;
-    assert!(refusal.starts_with("\"jira\" is not a source; use one of generic, telemetry, github, "), "{refusal}");
+    assert!(
+        refusal.starts_with("\"jira\" is not a source; use one of generic, telemetry, github, "),
+        "{refusal}"
+    );
     let schema = schemars::schema_for!(Source).to_value();
     let offered: Vec<Source> = serde_json::from_value(schema["enum"].clone()).unwrap();
-    assert_eq!(offered, [Source::VARIANTS, &[Source::Gitea, Source::Standard]].concat());
+    assert_eq!(
+        offered,
+        [Source::VARIANTS, &[Source::Gitea, Source::Standard]].concat()
+    );
 }
 
 #[test]
@@ -98,10 +141,16 @@ fn a_secret_that_could_never_verify_is_refused_with_its_cause() {
         (Source::Standard, "whsec_not base64!", "base64"),
         (Source::Standard, "whsec_", "base64"),
     ] {
-        let refusal = source.check_secret(&secret.to_owned().into()).unwrap_err().message;
+        let refusal = source
+            .check_secret(&secret.to_owned().into())
+            .unwrap_err()
+            .message;
         assert!(refusal.contains(cause), "{source} {secret:?}: {refusal}");
     }
-    for source in Source::VARIANTS.iter().filter(|source| source.secret_origin() != SecretOrigin::None) {
+    for source in Source::VARIANTS
+        .iter()
+        .filter(|source| source.secret_origin() != SecretOrigin::None)
+    {
         assert_eq!(source.check_secret(&Secret::mint_signing()), Ok(()));
     }
 }

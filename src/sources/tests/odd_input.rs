@@ -13,16 +13,38 @@ const HEADERS: &str = "x-github-event x-github-delivery x-hub-signature-256 x-gi
     sentry-hook-resource sentry-hook-signature x-cairn-signature x-cairn-event-id";
 
 fn odd_value() -> impl Strategy<Value = Value> {
-    let edges = [json!(null), json!(true), json!([[]]), json!({}), json!(0.5), json!(i64::MIN), json!(u64::MAX)];
+    let edges = [
+        json!(null),
+        json!(true),
+        json!([[]]),
+        json!({}),
+        json!(0.5),
+        json!(i64::MIN),
+        json!(u64::MAX),
+    ];
     prop_oneof![
         select(edges.to_vec()),
-        select(&["", "\0", "ééééééé", "\u{202e}", "-009999-01-01T00:00:00Z"][..]).prop_map(Value::from),
+        select(&["", "\0", "ééééééé", "\u{202e}", "-009999-01-01T00:00:00Z"][..])
+            .prop_map(Value::from),
         vec(any::<char>(), 0..300).prop_map(|chars| String::from_iter(chars).into()),
     ]
 }
 
 fn odd_header() -> impl Strategy<Value = Vec<u8>> {
-    let pieces = ["t=", "v1=", "v1,", "v0=", "sha256=", ",", " ", "\t", "-", "é", "00", "9223372036854775807"];
+    let pieces = [
+        "t=",
+        "v1=",
+        "v1,",
+        "v0=",
+        "sha256=",
+        ",",
+        " ",
+        "\t",
+        "-",
+        "é",
+        "00",
+        "9223372036854775807",
+    ];
     prop_oneof![
         vec(select(pieces.to_vec()), 0..6).prop_map(|pieces| pieces.concat().into_bytes()),
         vec(prop_oneof![0x20..0x7f_u8, 0x80..=0xff_u8], 0..300),
@@ -31,10 +53,19 @@ fn odd_header() -> impl Strategy<Value = Vec<u8>> {
 
 /// Follows `path` as far down as the value goes.
 fn descend<'a>(value: &'a mut Value, path: &[Index]) -> &'a mut Value {
-    match (path.split_first(), value.as_object().map_or(0, |fields| fields.len())) {
-        (Some((step, rest)), len @ 1..) => {
-            descend(value.as_object_mut().unwrap().values_mut().nth(step.index(len)).unwrap(), rest)
-        }
+    match (
+        path.split_first(),
+        value.as_object().map_or(0, |fields| fields.len()),
+    ) {
+        (Some((step, rest)), len @ 1..) => descend(
+            value
+                .as_object_mut()
+                .unwrap()
+                .values_mut()
+                .nth(step.index(len))
+                .unwrap(),
+            rest,
+        ),
         _ => value,
     }
 }

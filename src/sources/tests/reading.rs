@@ -92,8 +92,13 @@ fn titles_say_what_happened_and_where() {
 #[test]
 fn a_long_title_loses_only_its_free_text() {
     let issue = json!({"action": "opened", "issue": {"number": 1, "title": "é".repeat(500)}});
-    let title = Github.identify(&forge("X-GitHub-Event", "issues", issue).delivery()).title;
-    assert!(title.starts_with("Issue #1 opened in acme/app — é") && title.ends_with("é…"), "{title}");
+    let title = Github
+        .identify(&forge("X-GitHub-Event", "issues", issue).delivery())
+        .title;
+    assert!(
+        title.starts_with("Issue #1 opened in acme/app — é") && title.ends_with("é…"),
+        "{title}"
+    );
     assert_eq!(title.chars().count(), 200);
 }
 
@@ -102,36 +107,89 @@ fn each_source_finds_its_delivery_id_and_kind() {
     let payload = json!({"id": "i", "event_id": "e", "type": "t", "kind": "k", "object_kind": "o"});
     let long = "x".repeat(257);
     for (source, headers, id, kind) in [
-        (Github, vec![("X-GitHub-Delivery", "d"), ("X-GitHub-Event", "push")], Some("d"), Some("push")),
-        (Gitea, vec![("X-Forgejo-Delivery", "d"), ("X-Forgejo-Event", "push")], Some("d"), Some("push")),
+        (
+            Github,
+            vec![("X-GitHub-Delivery", "d"), ("X-GitHub-Event", "push")],
+            Some("d"),
+            Some("push"),
+        ),
+        (
+            Gitea,
+            vec![("X-Forgejo-Delivery", "d"), ("X-Forgejo-Event", "push")],
+            Some("d"),
+            Some("push"),
+        ),
         (Gitlab, vec![("Idempotency-Key", "d")], Some("d"), Some("o")),
         (Gitlab, vec![("X-Gitlab-Event-UUID", "d")], None, Some("o")),
         (Stripe, vec![], Some("i"), Some("t")),
         (Slack, vec![], Some("e"), Some("t")),
         (Standard, vec![("svix-id", "d")], Some("d"), Some("t")),
         (Linear, vec![("Linear-Delivery", "d")], Some("d"), Some("t")),
-        (Sentry, vec![("Request-ID", "d"), ("Sentry-Hook-Resource", "error")], None, Some("error")),
+        (
+            Sentry,
+            vec![("Request-ID", "d"), ("Sentry-Hook-Resource", "error")],
+            None,
+            Some("error"),
+        ),
         (Cairn, vec![], Some("e"), Some("k")),
         (Generic, vec![], None, None),
-        (Generic, vec![("X-GitHub-Delivery", "d"), ("X-GitHub-Event", "push")], Some("d"), Some("push")),
-        (Generic, vec![("X-Delivery-Id", "d"), ("X-Gitlab-Event", "Push Hook")], Some("d"), Some("o")),
-        (Telemetry, vec![("X-Delivery-Id", &long), ("Idempotency-Key", "d")], Some("d"), None),
+        (
+            Generic,
+            vec![("X-GitHub-Delivery", "d"), ("X-GitHub-Event", "push")],
+            Some("d"),
+            Some("push"),
+        ),
+        (
+            Generic,
+            vec![("X-Delivery-Id", "d"), ("X-Gitlab-Event", "Push Hook")],
+            Some("d"),
+            Some("o"),
+        ),
+        (
+            Telemetry,
+            vec![("X-Delivery-Id", &long), ("Idempotency-Key", "d")],
+            Some("d"),
+            None,
+        ),
     ] {
-        let request = headers.iter().fold(Request::json(payload.clone()), |r, (name, value)| r.with(name, value));
+        let request = headers
+            .iter()
+            .fold(Request::json(payload.clone()), |r, (name, value)| {
+                r.with(name, value)
+            });
         let found = source.identify(&request.delivery());
-        assert_eq!((found.delivery_id.as_deref(), found.kind.as_deref()), (id, kind), "{source} {headers:?}");
+        assert_eq!(
+            (found.delivery_id.as_deref(), found.kind.as_deref()),
+            (id, kind),
+            "{source} {headers:?}"
+        );
     }
 }
 
 #[test]
 fn a_handshake_counts_only_on_its_own_source() {
     for (own, request, handshake) in [
-        (Slack, Request::json(json!({"type": "url_verification", "challenge": "c"})), Handshake::Challenge("c".into())),
-        (Slack, Request::json(json!({"ssl_check": "1"})), Handshake::Empty),
-        (Github, forge("X-GitHub-Event", "ping", json!({})), Handshake::Ping),
+        (
+            Slack,
+            Request::json(json!({"type": "url_verification", "challenge": "c"})),
+            Handshake::Challenge("c".into()),
+        ),
+        (
+            Slack,
+            Request::json(json!({"ssl_check": "1"})),
+            Handshake::Empty,
+        ),
+        (
+            Github,
+            forge("X-GitHub-Event", "ping", json!({})),
+            Handshake::Ping,
+        ),
     ] {
         for &source in Source::VARIANTS {
-            assert_eq!(source.handshake(&request.delivery()), (source == own).then(|| handshake.clone()));
+            assert_eq!(
+                source.handshake(&request.delivery()),
+                (source == own).then(|| handshake.clone())
+            );
         }
     }
 }
@@ -141,23 +199,63 @@ fn actors_are_named_exactly_or_not_at_all() {
     let by = |login: &str| json!({"user": {"login": login}});
     let (sender, sam) = (json!({"login": "sam"}), json!({"id": 1, "username": "sam"}));
     for (source, payload, names) in [
-        (Github, json!({"sender": sender, "comment": by("cy"), "issue": by("io")}), ["sam", "cy", "io"].map(Some)),
-        (Github, json!({"sender": sender, "pull_request": by("pat ")}), ["sam", "pat ", "pat "].map(Some)),
-        (Github, json!({"sender": {"login": ["sam"]}, "issue": "io"}), [None; 3]),
-        (Gitea, json!({"sender": sender, "review": {}, "pull_request": by("pat")}), ["sam", "sam", "pat"].map(Some)),
-        (Gitlab, json!({"user_username": "sam"}), [Some("sam"), None, None]),
-        (Gitlab, json!({"user": sam, "object_attributes": {"author_id": 7}}), [Some("sam"), Some("#7"), None]),
+        (
+            Github,
+            json!({"sender": sender, "comment": by("cy"), "issue": by("io")}),
+            ["sam", "cy", "io"].map(Some),
+        ),
+        (
+            Github,
+            json!({"sender": sender, "pull_request": by("pat ")}),
+            ["sam", "pat ", "pat "].map(Some),
+        ),
+        (
+            Github,
+            json!({"sender": {"login": ["sam"]}, "issue": "io"}),
+            [None; 3],
+        ),
+        (
+            Gitea,
+            json!({"sender": sender, "review": {}, "pull_request": by("pat")}),
+            ["sam", "sam", "pat"].map(Some),
+        ),
+        (
+            Gitlab,
+            json!({"user_username": "sam"}),
+            [Some("sam"), None, None],
+        ),
+        (
+            Gitlab,
+            json!({"user": sam, "object_attributes": {"author_id": 7}}),
+            [Some("sam"), Some("#7"), None],
+        ),
         (
             Gitlab,
             json!({"user": sam, "object_attributes": {"author_id": 1}, "issue": {"author_id": 7}}),
             ["sam", "sam", "#7"].map(Some),
         ),
-        (Cairn, json!({"data": {"actor_id": "sam", "on_behalf_of": "pat"}}), [Some("sam"), None, None]),
+        (
+            Cairn,
+            json!({"data": {"actor_id": "sam", "on_behalf_of": "pat"}}),
+            [Some("sam"), None, None],
+        ),
     ] {
         let [sender, author, thread_author] = names.map(|name| name.map(String::from));
-        assert_eq!(source.actors(&payload), Some(Actors { sender, author, thread_author }), "{payload}");
+        assert_eq!(
+            source.actors(&payload),
+            Some(Actors {
+                sender,
+                author,
+                thread_author
+            }),
+            "{payload}"
+        );
     }
-    let gated: Vec<_> = Source::VARIANTS.iter().copied().filter(|source| source.has_gate()).collect();
+    let gated: Vec<_> = Source::VARIANTS
+        .iter()
+        .copied()
+        .filter(|source| source.has_gate())
+        .collect();
     assert_eq!(gated, [Github, Gitea, Gitlab, Cairn]);
 }
 
@@ -180,7 +278,15 @@ fn an_issue_reads_the_same_from_every_forge() {
         assert_eq!(json!(source.issue(&request.delivery())), expected);
     }
     assert_eq!(Stripe.issue(&request.delivery()), None);
-    assert_eq!(Gitea.issue(&request.clone().with("X-Gitea-Event", "issue_comment").delivery()), None);
+    assert_eq!(
+        Gitea.issue(
+            &request
+                .clone()
+                .with("X-Gitea-Event", "issue_comment")
+                .delivery()
+        ),
+        None
+    );
     request.payload["issue"]["pull_request"] = json!({});
     assert_eq!(Gitea.issue(&request.delivery()), None);
 
@@ -191,7 +297,11 @@ fn an_issue_reads_the_same_from_every_forge() {
             "author_id": 3, "action": "update",
         },
     }));
-    for (key, value) in [("provider", "gitlab"), ("event_type", "issues"), ("key", "gitlab:acme/app#41")] {
+    for (key, value) in [
+        ("provider", "gitlab"),
+        ("event_type", "issues"),
+        ("key", "gitlab:acme/app#41"),
+    ] {
         expected[key] = value.into();
     }
     assert_eq!(json!(Gitlab.issue(&request.delivery())), expected);
@@ -199,20 +309,29 @@ fn an_issue_reads_the_same_from_every_forge() {
 
 #[test]
 fn only_cairn_has_an_artifact_and_what_is_missing_is_null() {
-    let request = Request::json(json!({"event_id": "e", "data": {"id": "a7", "tags": ["handoff"]}}));
+    let request =
+        Request::json(json!({"event_id": "e", "data": {"id": "a7", "tags": ["handoff"]}}));
     let artifact = json!(Cairn.artifact(&request.delivery()));
-    assert_eq!((&artifact["handle"], &artifact["tags"]), (&json!("mcp://cairn/a7"), &json!(["handoff"])));
+    assert_eq!(
+        (&artifact["handle"], &artifact["tags"]),
+        (&json!("mcp://cairn/a7"), &json!(["handoff"]))
+    );
     assert_eq!(artifact.get("model"), Some(&Value::Null));
     assert_eq!(Generic.artifact(&request.delivery()), None);
 }
 
 #[test]
 fn real_github_payloads_get_titles_that_name_their_repository() {
-    let Ok(folder) = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/github")) else {
+    let Ok(folder) =
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/github"))
+    else {
         return eprintln!("skipped: there is no ../shared/samples/github");
     };
     let mut samples = 0;
-    for path in folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|e| e == "json")) {
+    for path in folder
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|e| e == "json"))
+    {
         let kind = path.file_prefix().unwrap().to_str().unwrap();
         let payload: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
         let request = Request::json(payload.clone()).with("X-GitHub-Event", kind);
@@ -220,10 +339,25 @@ fn real_github_payloads_get_titles_that_name_their_repository() {
         let title = &identity.title;
         println!("{title}");
         assert_eq!(Generic.identify(&request.delivery()), identity);
-        assert!(payload["repository"]["full_name"].as_str().is_none_or(|repo| title.contains(repo)), "{title}");
-        assert_eq!(title.starts_with("github "), ["ping", "star", "installation"].contains(&kind), "{title}");
-        assert_eq!(Github.issue(&request.delivery()).is_some(), kind == "issues");
-        assert_eq!(json!(Github.actors(&payload).unwrap().sender), payload["sender"]["login"]);
+        assert!(
+            payload["repository"]["full_name"]
+                .as_str()
+                .is_none_or(|repo| title.contains(repo)),
+            "{title}"
+        );
+        assert_eq!(
+            title.starts_with("github "),
+            ["ping", "star", "installation"].contains(&kind),
+            "{title}"
+        );
+        assert_eq!(
+            Github.issue(&request.delivery()).is_some(),
+            kind == "issues"
+        );
+        assert_eq!(
+            json!(Github.actors(&payload).unwrap().sender),
+            payload["sender"]["login"]
+        );
         samples += 1;
     }
     assert!(samples > 0);

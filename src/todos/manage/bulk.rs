@@ -62,13 +62,26 @@ impl Bulk {
         let (open_to, choices): (&[State], _) = match self.action {
             Action::Retry => (&[Dead, Retrying, Done], "dead, pending or done_since"),
             Action::Release => (&[Claimed], "claimed"),
-            Action::Cancel => (&[Dead, Pending, Retrying, Claimed], "dead, pending or claimed"),
+            Action::Cancel => (
+                &[Dead, Pending, Retrying, Claimed],
+                "dead, pending or claimed",
+            ),
         };
-        let asked =
-            [(self.dead, Dead), (self.pending, Retrying), (self.claimed, Claimed), (self.done_since.is_some(), Done)];
-        let mut states: Vec<_> = asked.into_iter().filter_map(|(asked, state)| asked.then_some(state)).collect();
+        let asked = [
+            (self.dead, Dead),
+            (self.pending, Retrying),
+            (self.claimed, Claimed),
+            (self.done_since.is_some(), Done),
+        ];
+        let mut states: Vec<_> = asked
+            .into_iter()
+            .filter_map(|(asked, state)| asked.then_some(state))
+            .collect();
         if states.is_empty() || !states.iter().all(|state| open_to.contains(state)) {
-            return Err(Error::invalid(format!("say which todos to {}: {choices}", self.action)));
+            return Err(Error::invalid(format!(
+                "say which todos to {}: {choices}",
+                self.action
+            )));
         }
         states.extend((self.pending && open_to.contains(&Pending)).then_some(Pending));
         Ok(states)
@@ -95,12 +108,25 @@ pub async fn bulk(node: Node, permit: Permit, args: Bulk) -> Result<Bulked> {
     let mut walk = Walk::new(&args, endpoint)?;
     settle(node, &endpoint.id).await?;
     if args.dry_run {
-        let count = node.db.read(async move |tx| walk.count(tx, permit.endpoint()).await).await?;
-        return Ok(Bulked { action, count, next_cursor: None, dry_run: true });
+        let count = node
+            .db
+            .read(async move |tx| walk.count(tx, permit.endpoint()).await)
+            .await?;
+        return Ok(Bulked {
+            action,
+            count,
+            next_cursor: None,
+            dry_run: true,
+        });
     }
     let (reading, endpoint) = (walk.clone(), endpoint.clone());
-    let mut ids = node.db.read(async move |tx| reading.ahead(tx, &endpoint).await).await?;
-    let next_cursor = page::cut(&mut ids, TODOS_PER_REQUEST, |last| format!("{last}.{}", walk.end));
+    let mut ids = node
+        .db
+        .read(async move |tx| reading.ahead(tx, &endpoint).await)
+        .await?;
+    let next_cursor = page::cut(&mut ids, TODOS_PER_REQUEST, |last| {
+        format!("{last}.{}", walk.end)
+    });
 
     let (mut count, mut announced) = (0, BTreeSet::new());
     for ids in ids.chunks(TODOS_PER_JOB) {
@@ -111,7 +137,12 @@ pub async fn bulk(node: Node, permit: Permit, args: Bulk) -> Result<Bulked> {
         };
         (count, walk, announced) = node.db.write(job).await?;
     }
-    Ok(Bulked { action, count, next_cursor, dry_run: false })
+    Ok(Bulked {
+        action,
+        count,
+        next_cursor,
+        dry_run: false,
+    })
 }
 
 impl Walk {
@@ -127,7 +158,11 @@ impl Walk {
         Ok(Self {
             action: args.action,
             states: args.states()?,
-            queue: args.queue.as_deref().map(|name| endpoint.queue(Some(name))).transpose()?,
+            queue: args
+                .queue
+                .as_deref()
+                .map(|name| endpoint.queue(Some(name)))
+                .transpose()?,
             done_after: endpoint.now - args.done_since.unwrap_or(Span(0)),
             after,
             end,
@@ -135,22 +170,52 @@ impl Walk {
     }
 
     async fn count(&self, tx: &Tx, endpoint: &Endpoint) -> Result<i64> {
-        let (by_queue, mut total) = (sql!("SELECT queue, count(*) FROM todos WHERE {ON_THE_WALK} GROUP BY queue"), 0);
+        let (by_queue, mut total) = (
+            sql!("SELECT queue, count(*) FROM todos WHERE {ON_THE_WALK} GROUP BY queue"),
+            0,
+        );
         for state in &self.states {
-            let counts: Vec<(String, i64)> =
-                tx.all(by_queue, &[&endpoint.id, state, &self.after, &self.end, &self.queue, &self.done_after]).await?;
-            let open = counts.into_iter().filter(|(queue, _)| self.action.check(endpoint, Some(queue)).is_ok());
+            let counts: Vec<(String, i64)> = tx
+                .all(
+                    by_queue,
+                    &[
+                        &endpoint.id,
+                        state,
+                        &self.after,
+                        &self.end,
+                        &self.queue,
+                        &self.done_after,
+                    ],
+                )
+                .await?;
+            let open = counts
+                .into_iter()
+                .filter(|(queue, _)| self.action.check(endpoint, Some(queue)).is_ok());
             total += open.map(|(_, count)| count).sum::<i64>();
         }
         Ok(total)
     }
 
     async fn ahead(&self, tx: &Tx, endpoint: &Endpoint) -> Result<Vec<TodoId>> {
-        let next = sql!("SELECT id FROM todos WHERE {ON_THE_WALK} ORDER BY id LIMIT {}", TODOS_PER_REQUEST + 1);
+        let next = sql!(
+            "SELECT id FROM todos WHERE {ON_THE_WALK} ORDER BY id LIMIT {}",
+            TODOS_PER_REQUEST + 1
+        );
         let mut ids = BTreeSet::<TodoId>::new();
         for state in &self.states {
-            let found: Vec<TodoId> =
-                tx.all(next, &[&endpoint.id, state, &self.after, &self.end, &self.queue, &self.done_after]).await?;
+            let found: Vec<TodoId> = tx
+                .all(
+                    next,
+                    &[
+                        &endpoint.id,
+                        state,
+                        &self.after,
+                        &self.end,
+                        &self.queue,
+                        &self.done_after,
+                    ],
+                )
+                .await?;
             ids.extend(found);
         }
         Ok(ids.into_iter().collect())
@@ -169,13 +234,18 @@ impl Walk {
         // Exclusive, because this locks many rows, and in another order than a sweep does.
         let permit = permit.hold(tx, Lock::Exclusive).await?;
         let (endpoint, mut changed) = (permit.endpoint(), 0);
-        let unheard = Endpoint { has_hooks: false, ..endpoint.clone() };
+        let unheard = Endpoint {
+            has_hooks: false,
+            ..endpoint.clone()
+        };
         for id in ids {
             let (mut todo, now) = match Todo::lock(node, tx, &permit, id).await {
                 Err(e) if e.code == Code::NotFound => continue,
                 locked => locked?,
             };
-            if !self.states.contains(&todo.life.state) || self.action.check(endpoint, Some(&todo.head.queue)).is_err() {
+            if !self.states.contains(&todo.life.state)
+                || self.action.check(endpoint, Some(&todo.head.queue)).is_err()
+            {
                 continue;
             }
             let result = self.action.apply(&mut todo.life, now)?;
@@ -189,8 +259,13 @@ impl Walk {
         }
         if changed > 0 {
             let states: Vec<_> = self.states.iter().map(State::to_string).collect();
-            let entry = Entry::new(&permit, self.action).after(&json!({"queue": self.queue, "from": states}));
-            entry.count(changed).fold(&format!("{} {} {}", endpoint.id, self.action, self.end)).record(tx).await?;
+            let entry = Entry::new(&permit, self.action)
+                .after(&json!({"queue": self.queue, "from": states}));
+            entry
+                .count(changed)
+                .fold(&format!("{} {} {}", endpoint.id, self.action, self.end))
+                .record(tx)
+                .await?;
         }
         Ok(changed)
     }

@@ -44,14 +44,20 @@ pub struct FoundPage {
 pub async fn search_all(node: Node, operator: Operator, args: SearchAll) -> Result<FoundPage> {
     let SearchAll { endpoint, search } = args;
     if search.list.payload_fields.is_some() {
-        return Err(Error::invalid("payload_fields is for one endpoint's list: GET /endpoints/{ref}/todos"));
+        return Err(Error::invalid(
+            "payload_fields is for one endpoint's list: GET /endpoints/{ref}/todos",
+        ));
     }
     let only = match endpoint {
         Some(reference) => Some(operator.on(node, &reference).await?.endpoint().id.clone()),
         None => None,
     };
     let read = async move |tx: &Tx| {
-        let (limit, before, pattern) = (page::limit(search.list.limit), search.before()?, search.pattern());
+        let (limit, before, pattern) = (
+            page::limit(search.list.limit),
+            search.before()?,
+            search.pattern(),
+        );
         let queue = search.list.queue.as_deref().map(str::trim);
         let heads = sql!(
             "SELECT (SELECT todos.id FROM todos WHERE endpoint_id = endpoints.id AND {MATCHES} ORDER BY todos.id DESC LIMIT 1), id
@@ -59,9 +65,17 @@ pub async fn search_all(node: Node, operator: Operator, args: SearchAll) -> Resu
         );
         let mut runs: Vec<(TodoId, EndpointId, State)> = Vec::new();
         for state in search.states().collect::<Vec<_>>() {
-            let found: Vec<(Option<TodoId>, EndpointId)> =
-                tx.all(heads, &[operator.owner(), &state, &before, &queue, &pattern, &only]).await?;
-            runs.extend(found.into_iter().filter_map(|(head, id)| Some((head?, id, state))));
+            let found: Vec<(Option<TodoId>, EndpointId)> = tx
+                .all(
+                    heads,
+                    &[operator.owner(), &state, &before, &queue, &pattern, &only],
+                )
+                .await?;
+            runs.extend(
+                found
+                    .into_iter()
+                    .filter_map(|(head, id)| Some((head?, id, state))),
+            );
         }
         runs.sort_by(|a, b| b.0.cmp(&a.0));
 
@@ -77,7 +91,13 @@ pub async fn search_all(node: Node, operator: Operator, args: SearchAll) -> Resu
                 break;
             }
             let from = floor.as_deref().unwrap_or_default();
-            todos.extend(tx.all(newest, &[&id, &state, &before, &queue, &pattern, &from, &(limit + 1)]).await?);
+            todos.extend(
+                tx.all(
+                    newest,
+                    &[&id, &state, &before, &queue, &pattern, &from, &(limit + 1)],
+                )
+                .await?,
+            );
             todos.sort_by(|a, b| b.head.id.cmp(&a.head.id));
             todos.dedup_by(|a, b| a.head.id == b.head.id);
             todos.truncate(limit as usize + 1);
@@ -89,9 +109,15 @@ pub async fn search_all(node: Node, operator: Operator, args: SearchAll) -> Resu
         let next_cursor = page::cut(&mut todos, limit, |todo| todo.head.id.to_string());
         let found = |todo: &Todo| {
             let endpoint = &endpoints[&todo.head.endpoint_id];
-            Found { endpoint: endpoint.slug.clone(), row: todo.row(endpoint) }
+            Found {
+                endpoint: endpoint.slug.clone(),
+                row: todo.row(endpoint),
+            }
         };
-        Ok(FoundPage { todos: todos.iter().map(found).collect(), next_cursor })
+        Ok(FoundPage {
+            todos: todos.iter().map(found).collect(),
+            next_cursor,
+        })
     };
     node.db.read(read).await
 }

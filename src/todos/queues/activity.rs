@@ -39,7 +39,9 @@ pub struct Activity {
 pub async fn activity(node: Node, operator: Operator, args: ReadActivity) -> Result<Activity> {
     let hours = args.hours.unwrap_or(24);
     if !(1..=MOST_HOURS).contains(&hours) {
-        return Err(Error::invalid(format!("hours must be from 1 to {MOST_HOURS}, not {hours}")));
+        return Err(Error::invalid(format!(
+            "hours must be from 1 to {MOST_HOURS}, not {hours}"
+        )));
     }
     let only = match &args.endpoint {
         Some(reference) => Some(operator.on(node, reference).await?.endpoint().id.clone()),
@@ -57,10 +59,19 @@ pub async fn activity(node: Node, operator: Operator, args: ReadActivity) -> Res
         let sums: Vec<(Time, i64, i64)> = tx.all(sums, &[&first, operator.owner(), &only]).await?;
         let hour = |n| {
             let start = first + Span::hours(n);
-            let (_, created, completed) = *sums.iter().find(|(at, ..)| *at == start).unwrap_or(&(start, 0, 0));
-            Hour { start, created, completed }
+            let (_, created, completed) = *sums
+                .iter()
+                .find(|(at, ..)| *at == start)
+                .unwrap_or(&(start, 0, 0));
+            Hour {
+                start,
+                created,
+                completed,
+            }
         };
-        Ok(Activity { hours: (0..hours).map(hour).collect() })
+        Ok(Activity {
+            hours: (0..hours).map(hour).collect(),
+        })
     };
     node.db.read(read).await
 }

@@ -72,7 +72,10 @@ impl Depth {
     }
 
     fn lasted(&self, start: Time, restart: Option<Time>) -> Option<Span> {
-        Some(start).max(restart).max(self.last_completion_at).map(|start| self.counted_at.since(start))
+        Some(start)
+            .max(restart)
+            .max(self.last_completion_at)
+            .map(|start| self.counted_at.since(start))
     }
 
     pub(super) fn last_claim_was_fruitless(&self) -> bool {
@@ -101,7 +104,12 @@ pub(super) async fn keep_counted(node: Node) {
     loop {
         rounds.tick().await;
         // A failure has been logged, and the next round tries again.
-        if node.db.read(async |tx| tx.one::<i64>(size, &[]).await).await.is_ok_and(|size| size > SMALL) {
+        if node
+            .db
+            .read(async |tx| tx.one::<i64>(size, &[]).await)
+            .await
+            .is_ok_and(|size| size > SMALL)
+        {
             let _ = count(node).await;
         }
     }
@@ -110,7 +118,11 @@ pub(super) async fn keep_counted(node: Node) {
 async fn count(node: Node) -> Result<Arc<Vec<Depth>>> {
     let began = Instant::now();
     let depths = Arc::new(node.db.read(census).await?);
-    let large = depths.iter().map(|depth| depth.live() + depth.dead).sum::<i64>() > SMALL;
+    let large = depths
+        .iter()
+        .map(|depth| depth.live() + depth.dead)
+        .sum::<i64>()
+        > SMALL;
     *LATEST.lock().unwrap() = large.then(|| (began, depths.clone()));
     Ok(depths)
 }
@@ -151,7 +163,10 @@ const DEAD: &str = "SELECT endpoint_id, queue, count(*),
 
 async fn census(tx: &Tx) -> Result<Vec<Depth>> {
     let (now, mut depths) = (tx.now().await?, BTreeMap::new());
-    for live in tx.all::<Live>(sql!("SELECT {} FROM {LIVE}", Live::COLUMNS), &[&now]).await? {
+    for live in tx
+        .all::<Live>(sql!("SELECT {} FROM {LIVE}", Live::COLUMNS), &[&now])
+        .await?
+    {
         let pending = live.total - live.claimed - live.retrying;
         let depth = Depth {
             pending,
@@ -165,10 +180,21 @@ async fn census(tx: &Tx) -> Result<Vec<Depth>> {
         };
         depths.insert((live.endpoint_id, live.queue), depth);
     }
-    for (id, queue, dead, start, end) in tx.all::<(EndpointId, String, i64, Time, Time)>(DEAD, &[]).await? {
-        let depth = depths.entry((id.clone(), queue.clone())).or_insert_with(|| Depth::empty(id, queue, now));
+    for (id, queue, dead, start, end) in tx
+        .all::<(EndpointId, String, i64, Time, Time)>(DEAD, &[])
+        .await?
+    {
+        let depth = depths
+            .entry((id.clone(), queue.clone()))
+            .or_insert_with(|| Depth::empty(id, queue, now));
         depth.dead = dead;
-        depth.live_since = depth.live_since.map(|since| if end >= since { since.min(start) } else { since });
+        depth.live_since = depth.live_since.map(|since| {
+            if end >= since {
+                since.min(start)
+            } else {
+                since
+            }
+        });
     }
     Ok(depths.into_values().collect())
 }

@@ -16,7 +16,10 @@ impl Marks {
     /// Every endpoint's. Each has a handful at most.
     pub(super) async fn load(tx: &Tx) -> Result<Self> {
         let mut marks: HashMap<EndpointId, HashMap<_, _>> = HashMap::new();
-        for (id, name, at) in tx.all("SELECT endpoint_id, name, at FROM marks", &[]).await? {
+        for (id, name, at) in tx
+            .all("SELECT endpoint_id, name, at FROM marks", &[])
+            .await?
+        {
             marks.entry(id).or_default().insert(name, at);
         }
         Ok(Self(marks))
@@ -28,7 +31,8 @@ impl Marks {
 
     /// When a queue's stall clock was last restarted.
     pub(super) fn restarted(&self, endpoint: &EndpointId, queue: &str) -> Option<Time> {
-        self.get(endpoint, &clock(None)).max(self.get(endpoint, &clock(Some(queue))))
+        self.get(endpoint, &clock(None))
+            .max(self.get(endpoint, &clock(Some(queue))))
     }
 }
 
@@ -40,7 +44,12 @@ pub async fn set(tx: &Tx, endpoint: &EndpointId, name: &str, at: Time) -> Result
 
 /// Counts the time towards a stall from `at`, on one queue or on all. It is for when old todos
 /// become claimable, since their age says nothing about the worker.
-pub async fn restart_clock(tx: &Tx, endpoint: &EndpointId, queue: Option<&str>, at: Time) -> Result<()> {
+pub async fn restart_clock(
+    tx: &Tx,
+    endpoint: &EndpointId,
+    queue: Option<&str>,
+    at: Time,
+) -> Result<()> {
     set(tx, endpoint, &clock(queue), at).await
 }
 

@@ -37,10 +37,15 @@ pub async fn resume(node: Node, operator: Operator, args: Pause) -> Result<Queue
 
 async fn switch(node: Node, operator: Operator, args: Pause, paused: bool) -> Result<Queues> {
     let reason = args.reason.filter(|reason| !reason.trim().is_empty());
-    let reason = reason.map(|reason| short_line("reason", &reason, 200)).transpose()?;
+    let reason = reason
+        .map(|reason| short_line("reason", &reason, 200))
+        .transpose()?;
     let queue = args.queue.trim().to_owned();
     let mut switched = Vec::new();
-    for permits in holders(node, &operator, &queue, args.endpoint.as_deref()).await?.chunks(ENDPOINTS_PER_JOB) {
+    for permits in holders(node, &operator, &queue, args.endpoint.as_deref())
+        .await?
+        .chunks(ENDPOINTS_PER_JOB)
+    {
         let (permits, queue, reason) = (permits.to_vec(), queue.clone(), reason.clone());
         let job = async move |tx: &Tx| {
             let mut endpoints = Vec::new();
@@ -52,12 +57,21 @@ async fn switch(node: Node, operator: Operator, args: Pause, paused: bool) -> Re
         switched.extend(node.db.write(job).await?);
     }
     let (endpoints, survey) = Survey::of(node, switched, Some(operator.owner().clone())).await?;
-    let rows = endpoints.iter().flat_map(|endpoint| survey.queues(endpoint));
-    Ok(Queues { queues: rows.filter(|row| row.queue == queue).collect() })
+    let rows = endpoints
+        .iter()
+        .flat_map(|endpoint| survey.queues(endpoint));
+    Ok(Queues {
+        queues: rows.filter(|row| row.queue == queue).collect(),
+    })
 }
 
 /// The active endpoints that have the queue, in the order in which endpoints are locked.
-async fn holders(node: Node, operator: &Operator, queue: &str, reference: Option<&str>) -> Result<Vec<Permit>> {
+async fn holders(
+    node: Node,
+    operator: &Operator,
+    queue: &str,
+    reference: Option<&str>,
+) -> Result<Vec<Permit>> {
     let mut permits = match reference {
         Some(reference) => {
             let permit = operator.on(node, reference).await?;
@@ -66,8 +80,14 @@ async fn holders(node: Node, operator: &Operator, queue: &str, reference: Option
         }
         None => {
             let owner = operator.owner().clone();
-            let all = node.db.read(async move |tx| Endpoint::all(tx, &owner).await).await?;
-            all.into_iter().filter(Endpoint::is_active).filter_map(|endpoint| operator.permit(endpoint)).collect()
+            let all = node
+                .db
+                .read(async move |tx| Endpoint::all(tx, &owner).await)
+                .await?;
+            all.into_iter()
+                .filter(Endpoint::is_active)
+                .filter_map(|endpoint| operator.permit(endpoint))
+                .collect()
         }
     };
     permits.retain(|permit| permit.endpoint().terms.has_queue(queue));
@@ -81,19 +101,30 @@ async fn holders(node: Node, operator: &Operator, queue: &str, reference: Option
     Ok(permits)
 }
 
-async fn switch_one(tx: &Tx, permit: &Permit, queue: &str, reason: &Option<String>, paused: bool) -> Result<Endpoint> {
+async fn switch_one(
+    tx: &Tx,
+    permit: &Permit,
+    queue: &str,
+    reason: &Option<String>,
+    paused: bool,
+) -> Result<Endpoint> {
     let permit = permit.hold(tx, Lock::Exclusive).await?;
     let mut endpoint = permit.endpoint().clone();
     let earlier = endpoint.pauses.remove(queue);
     if paused && endpoint.terms.has_queue(queue) {
-        endpoint.pauses.insert(queue.into(), reason.clone().or(earlier.flatten()));
+        endpoint
+            .pauses
+            .insert(queue.into(), reason.clone().or(earlier.flatten()));
     }
     if endpoint.pauses == permit.endpoint().pauses {
         return Ok(endpoint);
     }
     endpoint.save(tx).await?;
     let entry = Entry::new(&permit, if paused { "pause" } else { "resume" });
-    entry.after(&json!({"queue": queue, "reason": reason})).record(tx).await?;
+    entry
+        .after(&json!({"queue": queue, "reason": reason}))
+        .record(tx)
+        .await?;
     if !paused {
         reopen(tx, &endpoint, queue).await?;
     }

@@ -54,15 +54,24 @@ pub enum Stall {
 impl Stall {
     /// `since` is when the queue's clock was last restarted. A lane that `is_busy` holds a lease on one of its queues.
     fn of(depth: &Depth, is_busy: bool, stall_after: Span, since: Option<Time>) -> Option<Self> {
-        let claimed_within = |span| depth.last_claim_at.is_some_and(|at| depth.counted_at.since(at) < span);
+        let claimed_within = |span| {
+            depth
+                .last_claim_at
+                .is_some_and(|at| depth.counted_at.since(at) < span)
+        };
         let uncompleted = depth.uncompleted_for(since)?;
-        match depth.unclaimed_for(since).filter(|span| *span >= UNCLAIMED_FOR && !is_busy) {
+        match depth
+            .unclaimed_for(since)
+            .filter(|span| *span >= UNCLAIMED_FOR && !is_busy)
+        {
             Some(_) if claimed_within(LONGEST_BACKOFF) && depth.last_claim_was_fruitless() => {
                 Some(Self::Uncompleted(uncompleted))
             }
             Some(span) => Some(Self::Unclaimed(span)),
             None if uncompleted < stall_after => None,
-            None if depth.claimed > 0 && !claimed_within(Span(stall_after.0 / 2)) => Some(Self::Hung(uncompleted)),
+            None if depth.claimed > 0 && !claimed_within(Span(stall_after.0 / 2)) => {
+                Some(Self::Hung(uncompleted))
+            }
             None => Some(Self::Uncompleted(uncompleted)),
         }
     }
@@ -70,8 +79,12 @@ impl Stall {
     /// A budget excuses a wait as long as its window, but not a whole window of claims that came to nothing.
     fn of_wasted_budget(depth: &Depth, terms: &Terms, since: Option<Time>) -> Option<Self> {
         let patience = Span(terms.claim_budget?.window_seconds + terms.stall_after().0);
-        let uncompleted = depth.uncompleted_for(since).filter(|span| *span >= patience)?;
-        depth.last_claim_was_fruitless().then_some(Self::Uncompleted(uncompleted))
+        let uncompleted = depth
+            .uncompleted_for(since)
+            .filter(|span| *span >= patience)?;
+        depth
+            .last_claim_was_fruitless()
+            .then_some(Self::Uncompleted(uncompleted))
     }
 }
 
@@ -79,7 +92,9 @@ impl std::fmt::Display for Stall {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Unclaimed(span) => write!(f, "nothing claimed for {}", span.rounded()),
-            Self::Uncompleted(span) | Self::Hung(span) => write!(f, "nothing completed for {}", span.rounded()),
+            Self::Uncompleted(span) | Self::Hung(span) => {
+                write!(f, "nothing completed for {}", span.rounded())
+            }
         }
     }
 }
@@ -125,7 +140,11 @@ pub struct Survey {
 
 impl Survey {
     /// Of all of an owner's endpoints, or the one that `reference` names.
-    pub async fn for_owner(node: Node, operator: &Operator, reference: Option<&str>) -> Result<(Vec<Endpoint>, Self)> {
+    pub async fn for_owner(
+        node: Node,
+        operator: &Operator,
+        reference: Option<&str>,
+    ) -> Result<(Vec<Endpoint>, Self)> {
         let (owner, reference) = (operator.owner().clone(), reference.map(str::to_owned));
         let endpoints = node.db.read(async move |tx| match reference {
             Some(reference) => Ok(vec![Endpoint::find(tx, &owner, &reference).await?]),
@@ -141,7 +160,14 @@ impl Survey {
                 AND (SELECT 1 FROM todos WHERE endpoint_id = endpoints.id AND ready_at IS NOT NULL LIMIT 1) = 1",
             Endpoint::COLUMNS
         );
-        Self::of(node, node.db.read(async |tx| tx.all(with_work, &[]).await).await?, None).await
+        Self::of(
+            node,
+            node.db
+                .read(async |tx| tx.all(with_work, &[]).await)
+                .await?,
+            None,
+        )
+        .await
     }
 
     /// Only the endpoints of `listeners_of` are seen to be listened to.
@@ -155,12 +181,30 @@ impl Survey {
         let survey = async move |tx: &Tx| {
             let mut listeners: HashMap<_, Vec<_>> = HashMap::new();
             if let Some((owner, first)) = listeners_of.zip(endpoints.first()) {
-                for seen in audit::totals_by_endpoint(tx, &owner, Stat::Listening, first.now - LISTENING_FOR).await? {
+                for seen in audit::totals_by_endpoint(
+                    tx,
+                    &owner,
+                    Stat::Listening,
+                    first.now - LISTENING_FOR,
+                )
+                .await?
+                {
                     listeners.entry(seen.subject).or_default().push(seen.name);
                 }
             }
-            let (marks, out_of_budget) = (Marks::load(tx).await?, limits::out_of_budget(tx, &endpoints).await?);
-            Ok((endpoints, Self { depths, marks, out_of_budget, listeners }))
+            let (marks, out_of_budget) = (
+                Marks::load(tx).await?,
+                limits::out_of_budget(tx, &endpoints).await?,
+            );
+            Ok((
+                endpoints,
+                Self {
+                    depths,
+                    marks,
+                    out_of_budget,
+                    listeners,
+                },
+            ))
         };
         node.db.read(survey).await
     }
@@ -172,7 +216,9 @@ impl Survey {
 
     /// The endpoint's queues that hold anything, those that it has dropped included.
     pub fn depths(&self, endpoint: &EndpointId) -> &[Depth] {
-        let from = &self.depths[self.depths.partition_point(|depth| depth.endpoint_id < *endpoint)..];
+        let from = &self.depths[self
+            .depths
+            .partition_point(|depth| depth.endpoint_id < *endpoint)..];
         &from[..from.partition_point(|depth| depth.endpoint_id == *endpoint)]
     }
 
@@ -180,29 +226,58 @@ impl Survey {
     pub fn queues(&self, endpoint: &Endpoint) -> Vec<QueueRow> {
         let depths = self.depths(&endpoint.id);
         let in_flight: i64 = depths.iter().map(|depth| depth.claimed).sum();
-        let limit = (self.out_of_budget.contains(&endpoint.id).then_some(Reason::Budget)).or(endpoint
+        let limit = (self
+            .out_of_budget
+            .contains(&endpoint.id)
+            .then_some(Reason::Budget))
+        .or(endpoint
             .terms
             .max_in_flight
             .filter(|max| in_flight >= *max)
             .map(|_| Reason::MaxInFlight));
         let row = |queue: &String| match depths.iter().find(|depth| depth.queue == *queue) {
             Some(depth) => self.judge(endpoint, depth, in_flight > 0, limit),
-            None => self.judge(endpoint, &Depth::empty(endpoint.id.clone(), queue.clone(), endpoint.now), false, limit),
+            None => self.judge(
+                endpoint,
+                &Depth::empty(endpoint.id.clone(), queue.clone(), endpoint.now),
+                false,
+                limit,
+            ),
         };
-        endpoint.terms.queues.iter().filter(|_| endpoint.is_active()).map(row).collect()
+        endpoint
+            .terms
+            .queues
+            .iter()
+            .filter(|_| endpoint.is_active())
+            .map(row)
+            .collect()
     }
 
-    fn judge(&self, endpoint: &Endpoint, depth: &Depth, is_busy: bool, limit: Option<Reason>) -> QueueRow {
+    fn judge(
+        &self,
+        endpoint: &Endpoint,
+        depth: &Depth,
+        is_busy: bool,
+        limit: Option<Reason>,
+    ) -> QueueRow {
         let (queue, pause) = (&depth.queue, endpoint.pauses.get(&depth.queue));
         let limit = limit.filter(|_| depth.pending + depth.retrying > 0);
         // A limit excuses waiting, but not the leases that fill it.
         let excused = limit.is_some_and(|limit| limit == Reason::Budget || depth.claimed == 0);
         let restarted = self.marks.restarted(&endpoint.id, queue);
-        let reopened = self.marks.get(&endpoint.id, BUDGET_OPENS).filter(|at| *at <= endpoint.now);
-        let stall = Stall::of(depth, is_busy, endpoint.terms.stall_after(), restarted.max(reopened))
-            .filter(|_| !excused)
-            .or_else(|| Stall::of_wasted_budget(depth, &endpoint.terms, restarted))
-            .filter(|_| pause.is_none());
+        let reopened = self
+            .marks
+            .get(&endpoint.id, BUDGET_OPENS)
+            .filter(|at| *at <= endpoint.now);
+        let stall = Stall::of(
+            depth,
+            is_busy,
+            endpoint.terms.stall_after(),
+            restarted.max(reopened),
+        )
+        .filter(|_| !excused)
+        .or_else(|| Stall::of_wasted_budget(depth, &endpoint.terms, restarted))
+        .filter(|_| pause.is_none());
         let (status, reason) = match (pause, limit, stall) {
             (Some(reason), ..) => (Status::Paused, reason.clone()),
             (_, Some(limit), _) => (Status::Limited, Some(limit.to_string())),
@@ -244,5 +319,10 @@ pub struct Queues {
 
 pub async fn list(node: Node, operator: Operator, args: ListQueues) -> Result<Queues> {
     let (endpoints, survey) = Survey::for_owner(node, &operator, args.endpoint.as_deref()).await?;
-    Ok(Queues { queues: endpoints.iter().flat_map(|endpoint| survey.queues(endpoint)).collect() })
+    Ok(Queues {
+        queues: endpoints
+            .iter()
+            .flat_map(|endpoint| survey.queues(endpoint))
+            .collect(),
+    })
 }

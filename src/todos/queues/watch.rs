@@ -53,7 +53,9 @@ async fn look(node: Node, told: &mut Told) -> Result<()> {
             let known = match told.get(&(endpoint.id.clone(), row.queue.clone())) {
                 Some(Some(at)) if row.stall.is_some() => endpoint.now < *at + ASK_AGAIN,
                 // A claim ends a stall for a moment, but only progress ends the trouble and its back-off.
-                Some(Some(at)) => !row.paused && row.unfinished() > 0 && row.last_completion_at < Some(*at),
+                Some(Some(at)) => {
+                    !row.paused && row.unfinished() > 0 && row.last_completion_at < Some(*at)
+                }
                 Some(None) => row.stall.is_none(),
                 None => false,
             };
@@ -70,7 +72,10 @@ async fn look(node: Node, told: &mut Told) -> Result<()> {
         };
         node.db.write(job).await?;
         for (endpoint, row) in batch {
-            told.insert((endpoint.id.clone(), row.queue.clone()), row.stall.map(|_| endpoint.now));
+            told.insert(
+                (endpoint.id.clone(), row.queue.clone()),
+                row.stall.map(|_| endpoint.now),
+            );
         }
     }
     Ok(())
@@ -89,13 +94,27 @@ async fn tell(tx: &Tx, endpoint: &Endpoint, row: &QueueRow) -> Result<()> {
         Stall::Hung(_) => "hung",
     };
     let live = count(row.unfinished(), "unfinished todo");
-    let text = format!("Queue {queue} on {slug} is stalled: {live}, and {stall}. Run: switchboard doctor {slug}");
-    outbound::notify_trouble(tx, endpoint, queue, Notice::new(Topic::QueueStalled, reason, text).queue(queue)).await?;
+    let text = format!(
+        "Queue {queue} on {slug} is stalled: {live}, and {stall}. Run: switchboard doctor {slug}"
+    );
+    outbound::notify_trouble(
+        tx,
+        endpoint,
+        queue,
+        Notice::new(Topic::QueueStalled, reason, text).queue(queue),
+    )
+    .await?;
     // A worker that hooks wake may have missed its call.
     if row.status == Status::Stalled
         && let Some(todo) = front(tx, endpoint, queue).await?
     {
-        let notice = notices::about(endpoint, &todo, Topic::TodoReady, "stalled", "is ready (stalled)");
+        let notice = notices::about(
+            endpoint,
+            &todo,
+            Topic::TodoReady,
+            "stalled",
+            "is ready (stalled)",
+        );
         outbound::notify_trouble(tx, endpoint, queue, notice).await?;
     }
     Ok(())

@@ -21,14 +21,25 @@ pub struct Browser {
 
 impl Browser {
     pub fn new(url: &str) -> Self {
-        Self { url: url.into(), csrf: String::new(), cookies: Arc::default(), http: client() }
+        Self {
+            url: url.into(),
+            csrf: String::new(),
+            cookies: Arc::default(),
+            http: client(),
+        }
     }
 
     /// Signed in as this operator's owner, by a login link.
     pub async fn signed_in(operator: &Operator) -> Self {
         let mut browser = Self::new(&operator.url);
-        let link = Url::parse(&text(&operator.api("POST /login-links", Value::Null).await.ok()["url"])).unwrap();
-        assert_eq!(browser.get(&link[url::Position::BeforePath..]).await.status, 303);
+        let link = Url::parse(&text(
+            &operator.api("POST /login-links", Value::Null).await.ok()["url"],
+        ))
+        .unwrap();
+        assert_eq!(
+            browser.get(&link[url::Position::BeforePath..]).await.status,
+            303
+        );
         browser.learn_csrf().await;
         browser
     }
@@ -36,18 +47,37 @@ impl Browser {
     /// Reads it off a consent screen, which is the one form that every owner can be shown.
     pub async fn learn_csrf(&mut self) {
         let client = super::Client::register(&self.url).await;
-        self.csrf = fields(&self.get(&client.authorize(&format!("{}/api", self.url))).await.text, "csrf").remove(0);
+        self.csrf = fields(
+            &self
+                .get(&client.authorize(&format!("{}/api", self.url)))
+                .await
+                .text,
+            "csrf",
+        )
+        .remove(0);
     }
 
     pub fn cookie(&self, name: &str) -> String {
-        self.cookies.lock().unwrap().get(name).cloned().unwrap_or_default()
+        self.cookies
+            .lock()
+            .unwrap()
+            .get(name)
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// `target` is a path or a whole URL.
     pub fn request(&self, method: reqwest::Method, target: &str) -> RequestBuilder {
-        let cookies: Vec<_> =
-            self.cookies.lock().unwrap().iter().map(|(name, value)| format!("{name}={value}")).collect();
-        self.http.request(method, self.resolve(target)).header("cookie", cookies.join("; "))
+        let cookies: Vec<_> = self
+            .cookies
+            .lock()
+            .unwrap()
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        self.http
+            .request(method, self.resolve(target))
+            .header("cookie", cookies.join("; "))
     }
 
     fn resolve(&self, target: &str) -> Url {
@@ -57,7 +87,14 @@ impl Browser {
     async fn visit(&self, request: RequestBuilder) -> Reply {
         let reply = send(request).await;
         for line in reply.headers.get_all("set-cookie") {
-            let (name, value) = line.to_str().unwrap().split(';').next().unwrap().split_once('=').unwrap();
+            let (name, value) = line
+                .to_str()
+                .unwrap()
+                .split(';')
+                .next()
+                .unwrap()
+                .split_once('=')
+                .unwrap();
             let mut cookies = self.cookies.lock().unwrap();
             match value {
                 "" => cookies.remove(name),
@@ -74,11 +111,13 @@ impl Browser {
 
     /// With the CSRF token.
     pub async fn post(&self, target: &str, fields: &[(&str, &str)]) -> Reply {
-        self.post_bare(target, &[&[("csrf", &*self.csrf)], fields].concat()).await
+        self.post_bare(target, &[&[("csrf", &*self.csrf)], fields].concat())
+            .await
     }
 
     pub async fn post_bare(&self, target: &str, fields: &[(&str, &str)]) -> Reply {
-        self.visit(self.request(reqwest::Method::POST, target).form(fields)).await
+        self.visit(self.request(reqwest::Method::POST, target).form(fields))
+            .await
     }
 
     /// Follows redirects, and gives the page that they end at with its URL.
@@ -96,7 +135,11 @@ impl Browser {
 
     /// Approves a consent screen with these verbs ticked, and gives where it sends the browser.
     pub async fn approve(&self, screen: &str, verbs: &[&str]) -> String {
-        let form: Vec<_> = verbs.iter().map(|verb| ("verb", *verb)).chain([("decision", "approve")]).collect();
+        let form: Vec<_> = verbs
+            .iter()
+            .map(|verb| ("verb", *verb))
+            .chain([("decision", "approve")])
+            .collect();
         let reply = self.post(screen, &form).await;
         assert_eq!(reply.status, 303, "{}", reply.text);
         reply.header("location").into()
@@ -114,5 +157,8 @@ pub fn fields(page: &str, name: &str) -> Vec<String> {
 /// One parameter of a URL's query; empty if it is absent.
 pub fn parameter(url: &str, name: &str) -> String {
     let url = Url::parse(url).unwrap();
-    url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned()).unwrap_or_default()
+    url.query_pairs()
+        .find(|(key, _)| key == name)
+        .map(|(_, value)| value.into_owned())
+        .unwrap_or_default()
 }

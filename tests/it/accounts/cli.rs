@@ -21,8 +21,16 @@ fn make_due(server: &Server) {
 
 async fn log_in(server: &Server, browser: &Browser) {
     let mut login = Talk::cli(&mut server.command(&["login", &browser.url, "--no-browser"]));
-    let answer = browser.approve(&login.hear("/oauth/authorize").await, &[]).await;
-    assert_eq!(browser.get(&answer.replace("state=", "state=0")).await.status, 400);
+    let answer = browser
+        .approve(&login.hear("/oauth/authorize").await, &[])
+        .await;
+    assert_eq!(
+        browser
+            .get(&answer.replace("state=", "state=0"))
+            .await
+            .status,
+        400
+    );
     assert_eq!(browser.get(&answer).await.status, 200);
     assert_eq!(login.exit_code().await, 0);
 }
@@ -31,14 +39,41 @@ async fn log_in(server: &Server, browser: &Browser) {
 async fn login_stores_a_private_file_that_refreshes_once_for_many_processes_until_logout() {
     let server = Server::start().await;
     let owner = server.another_owner().await;
-    let (lane, browser) = (owner.vend(json!({})).await, Browser::signed_in(&owner).await);
+    let (lane, browser) = (
+        owner.vend(json!({})).await,
+        Browser::signed_in(&owner).await,
+    );
     log_in(&server, &browser).await;
     log_in(&server, &browser).await;
-    assert_eq!(server.db.count("consents").await, 1, "a new login revokes the one that it replaces");
-    assert_eq!(fs::metadata(file(&server)).unwrap().permissions().mode() & 0o777, 0o600);
-    let keys: Vec<_> = stored(&server).as_object().unwrap().keys().cloned().collect();
-    assert_eq!(keys, ["base_url", "client_id", "access_token", "refresh_token", "expires_at"]);
-    assert_eq!(server.cli("endpoint list --json --local").await.json(), json!([]));
+    assert_eq!(
+        server.db.count("consents").await,
+        1,
+        "a new login revokes the one that it replaces"
+    );
+    assert_eq!(
+        fs::metadata(file(&server)).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    let keys: Vec<_> = stored(&server)
+        .as_object()
+        .unwrap()
+        .keys()
+        .cloned()
+        .collect();
+    assert_eq!(
+        keys,
+        [
+            "base_url",
+            "client_id",
+            "access_token",
+            "refresh_token",
+            "expires_at"
+        ]
+    );
+    assert_eq!(
+        server.cli("endpoint list --json --local").await.json(),
+        json!([])
+    );
 
     server.advance(3601).await;
     make_due(&server);
@@ -47,7 +82,10 @@ async fn login_stores_a_private_file_that_refreshes_once_for_many_processes_unti
     }
     assert_eq!(server.db.count("refresh_tokens").await, 2);
 
-    let held = Operator { token: text(&stored(&server)["access_token"]), ..owner };
+    let held = Operator {
+        token: text(&stored(&server)["access_token"]),
+        ..owner
+    };
     assert!(server.cli("logout").await.ok().contains("Logged out"));
     assert!(!file(&server).exists());
     assert_eq!(held.api("GET /endpoints", Value::Null).await.status, 401);
@@ -59,19 +97,36 @@ async fn a_device_logs_in_by_its_code_across_a_restart_and_a_denial_stores_nothi
     let server = Server::start().await;
     let browser = Browser::signed_in(&server).await;
     let mut denied = Talk::cli(&mut server.command(&["login", "--no-browser"]));
-    let answer = browser.post(&denied.hear("/oauth/authorize").await, &[("decision", "deny")]).await;
+    let answer = browser
+        .post(
+            &denied.hear("/oauth/authorize").await,
+            &[("decision", "deny")],
+        )
+        .await;
     assert_eq!(browser.get(answer.header("location")).await.status, 200);
     denied.hear("denied").await;
     assert!(denied.exit_code().await == 1 && !file(&server).exists());
 
     let mut login = Talk::cli(&mut server.command(&["login", "--device"]));
     let line = login.hear("/oauth/device").await;
-    assert_eq!(fs::read_dir(file(&server).parent().unwrap()).unwrap().count(), 0, "Ctrl-C would leave it behind");
+    assert_eq!(
+        fs::read_dir(file(&server).parent().unwrap())
+            .unwrap()
+            .count(),
+        0,
+        "Ctrl-C would leave it behind"
+    );
     server.stop().await;
     login.hear("Trying again").await;
     server.resume().await;
     browser
-        .post("/oauth/device", &[("user_code", line.rsplit(' ').next().unwrap()), ("decision", "approve")])
+        .post(
+            "/oauth/device",
+            &[
+                ("user_code", line.rsplit(' ').next().unwrap()),
+                ("decision", "approve"),
+            ],
+        )
         .await
         .ok();
     assert_eq!(login.exit_code().await, 0);
@@ -87,7 +142,14 @@ async fn a_login_for_a_dead_server_goes_nowhere_else_and_names_the_way_out() {
     make_due(&server);
     server.cli("endpoint list").await.fails(4, "--local");
     server.cli("endpoint list --local").await.ok();
-    let status = run(server.command(&["status", "--json"]).env("SWITCHBOARD_URL", &server.url), b"").await.json();
+    let status = run(
+        server
+            .command(&["status", "--json"])
+            .env("SWITCHBOARD_URL", &server.url),
+        b"",
+    )
+    .await
+    .json();
     assert!(text(&status["login"]).starts_with("local login"));
 
     server.cli("logout").await.fails(4, "--force");
@@ -99,6 +161,12 @@ async fn a_login_for_a_dead_server_goes_nowhere_else_and_names_the_way_out() {
 #[tokio::test]
 async fn login_refuses_a_page_and_a_server_that_gives_another_name() {
     let server = Server::with(&[("BASE_URL", "https://switchboard.example")]).await;
-    server.cli(&format!("login {} --no-browser", server.url)).await.fails(1, "calls itself");
-    server.cli(&format!("login {}/todos --no-browser", server.url)).await.fails(2, &format!("login {}`", server.url));
+    server
+        .cli(&format!("login {} --no-browser", server.url))
+        .await
+        .fails(1, "calls itself");
+    server
+        .cli(&format!("login {}/todos --no-browser", server.url))
+        .await
+        .fails(2, &format!("login {}`", server.url));
 }

@@ -10,7 +10,10 @@ const CHALLENGE: &str = "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
 
 /// An access token for a lane, approved by its owner with these verbs ticked.
 pub async fn oauth_token(owner: &Operator, lane: &Lane, verbs: &[&str]) -> String {
-    let (client, browser) = (Client::register(&owner.url).await, Browser::signed_in(owner).await);
+    let (client, browser) = (
+        Client::register(&owner.url).await,
+        Browser::signed_in(owner).await,
+    );
     text(&client.connect(&browser, &lane.url, verbs).await["access_token"])
 }
 
@@ -22,16 +25,29 @@ pub struct Client {
 }
 
 pub async fn register(url: &str, metadata: Value) -> Reply {
-    send(client().post(format!("{url}/oauth/register")).json(&metadata)).await
+    send(
+        client()
+            .post(format!("{url}/oauth/register"))
+            .json(&metadata),
+    )
+    .await
 }
 
 impl Client {
     pub async fn register(url: &str) -> Self {
-        Self::described(url, json!({"client_name": "Test client", "redirect_uris": [REDIRECT]})).await
+        Self::described(
+            url,
+            json!({"client_name": "Test client", "redirect_uris": [REDIRECT]}),
+        )
+        .await
     }
 
     pub async fn described(url: &str, metadata: Value) -> Self {
-        Self { url: url.into(), id: text(&register(url, metadata).await.ok()["client_id"]), http: client() }
+        Self {
+            url: url.into(),
+            id: text(&register(url, metadata).await.ok()["client_id"]),
+            http: client(),
+        }
     }
 
     /// The path of the consent screen.
@@ -49,33 +65,61 @@ impl Client {
             ("code_challenge_method", "S256"),
             ("code_challenge", CHALLENGE),
         ];
-        let query: std::collections::BTreeMap<_, _> = usual.iter().chain(changes).copied().collect();
+        let query: std::collections::BTreeMap<_, _> =
+            usual.iter().chain(changes).copied().collect();
         format!(
             "/oauth/authorize?{}",
-            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish()
+            url::form_urlencoded::Serializer::new(String::new())
+                .extend_pairs(query)
+                .finish()
         )
     }
 
     pub async fn code(&self, browser: &Browser, resource: &str, verbs: &[&str]) -> String {
-        parameter(&browser.approve(&self.authorize(resource), verbs).await, "code")
+        parameter(
+            &browser.approve(&self.authorize(resource), verbs).await,
+            "code",
+        )
     }
 
     pub async fn post(&self, route: &str, fields: &[(&str, &str)]) -> Reply {
         let form = [&[("client_id", &*self.id)], fields].concat();
-        send(self.http.post(format!("{}/oauth/{route}", self.url)).form(&form)).await
+        send(
+            self.http
+                .post(format!("{}/oauth/{route}", self.url))
+                .form(&form),
+        )
+        .await
     }
 
     pub async fn redeem(&self, code: &str) -> Reply {
-        self.post("token", &[("grant_type", "authorization_code"), ("code", code), ("code_verifier", VERIFIER)]).await
+        self.post(
+            "token",
+            &[
+                ("grant_type", "authorization_code"),
+                ("code", code),
+                ("code_verifier", VERIFIER),
+            ],
+        )
+        .await
     }
 
     /// The token response at the end of the whole flow.
     pub async fn connect(&self, browser: &Browser, resource: &str, verbs: &[&str]) -> Value {
-        self.redeem(&self.code(browser, resource, verbs).await).await.ok()
+        self.redeem(&self.code(browser, resource, verbs).await)
+            .await
+            .ok()
     }
 
     pub async fn refresh(&self, tokens: &Value) -> Reply {
-        self.post("token", &[("grant_type", "refresh_token"), ("refresh_token", &text(&tokens["refresh_token"]))]).await
+        self.post(
+            "token",
+            &[
+                ("grant_type", "refresh_token"),
+                ("refresh_token", &text(&tokens["refresh_token"])),
+            ],
+        )
+        .await
     }
 }
 
@@ -85,7 +129,11 @@ pub fn holding(lane: &Lane, tokens: &Value) -> Lane {
 }
 
 pub async fn works(lane: &Lane, tokens: &Value) -> bool {
-    match holding(lane, tokens).rpc("tools/list", json!({})).await.status {
+    match holding(lane, tokens)
+        .rpc("tools/list", json!({}))
+        .await
+        .status
+    {
         200 => true,
         401 => false,
         other => panic!("status {other}"),
@@ -95,7 +143,10 @@ pub async fn works(lane: &Lane, tokens: &Value) -> bool {
 /// A server with a lane, its owner's browser and a registered client.
 pub async fn stage() -> (Server, Lane, Browser, Client) {
     let server = Server::start().await;
-    let (lane, browser) = (server.vend(json!({})).await, Browser::signed_in(&server).await);
+    let (lane, browser) = (
+        server.vend(json!({})).await,
+        Browser::signed_in(&server).await,
+    );
     let client = Client::register(&server.url).await;
     (server, lane, browser, client)
 }

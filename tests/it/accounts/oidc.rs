@@ -27,10 +27,19 @@ async fn team(allowed: &str) -> Option<(Server, Talk)> {
 /// Goes through the provider's pages, up to the URL that leads back to the server.
 async fn at_provider(browser: &Browser, email: &str, page: &str) -> String {
     let (login, _) = browser.follow(page).await;
-    let next = browser.post_bare(&login, &[("prompt", "login"), ("login", email), ("password", "any")]).await;
+    let next = browser
+        .post_bare(
+            &login,
+            &[("prompt", "login"), ("login", email), ("password", "any")],
+        )
+        .await;
     let (consent, _) = browser.follow(next.header("location")).await;
     let next = browser.post_bare(&consent, &[("prompt", "consent")]).await;
-    browser.get(next.header("location")).await.header("location").into()
+    browser
+        .get(next.header("location"))
+        .await
+        .header("location")
+        .into()
 }
 
 async fn attempt(server: &Server, email: &str) -> (Browser, Reply) {
@@ -44,37 +53,83 @@ async fn person(server: &Server, email: &str) -> (Browser, Operator) {
     let (mut browser, reply) = attempt(server, email).await;
     assert_eq!(reply.header("location"), PAGE, "{}", reply.text);
     browser.learn_csrf().await;
-    let tokens = Client::register(&server.url).await.connect(&browser, &format!("{}/api", server.url), &[]).await;
-    (browser, Operator { token: text(&tokens["access_token"]), url: server.url.clone(), http: client() })
+    let tokens = Client::register(&server.url)
+        .await
+        .connect(&browser, &format!("{}/api", server.url), &[])
+        .await;
+    (
+        browser,
+        Operator {
+            token: text(&tokens["access_token"]),
+            url: server.url.clone(),
+            http: client(),
+        },
+    )
 }
 
 #[tokio::test]
 async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
-    let Some((server, mut provider)) = team("ada@one.example, @Two.example").await else { return };
+    let Some((server, mut provider)) = team("ada@one.example, @Two.example").await else {
+        return;
+    };
     let from_before = server.vend(json!({})).await;
     let (_, ada) = person(&server, "Ada@one.example").await;
     let (bobs_browser, bob) = person(&server, "bob@two.example").await;
     let lane = ada.vend(json!({})).await;
     let todo = lane.deliver(json!({"title": "Ada's"})).await;
 
-    assert_eq!(texts(&person(&server, "Ada@one.example").await.1.get("/endpoints").await, "slug"), [&*lane.slug]);
+    assert_eq!(
+        texts(
+            &person(&server, "Ada@one.example")
+                .await
+                .1
+                .get("/endpoints")
+                .await,
+            "slug"
+        ),
+        [&*lane.slug]
+    );
     assert_eq!(bob.get("/endpoints").await, json!([]));
     assert!(!bob.get("/history").await.to_string().contains(&lane.slug));
-    for path in
-        [format!("/endpoints/{}", lane.slug), format!("/endpoints/{}/clients", lane.slug), format!("/todos/{todo}")]
-    {
+    for path in [
+        format!("/endpoints/{}", lane.slug),
+        format!("/endpoints/{}/clients", lane.slug),
+        format!("/todos/{todo}"),
+    ] {
         ada.get(&path).await;
-        assert_eq!(bob.api(&format!("GET {path}"), Value::Null).await.status, 404, "{path}");
+        assert_eq!(
+            bob.api(&format!("GET {path}"), Value::Null).await.status,
+            404,
+            "{path}"
+        );
     }
-    let screen = bobs_browser.get(&Client::register(&server.url).await.authorize(&lane.url)).await;
-    assert_eq!(parameter(screen.header("location"), "error"), "invalid_target");
+    let screen = bobs_browser
+        .get(&Client::register(&server.url).await.authorize(&lane.url))
+        .await;
     assert_eq!(
-        texts(&person(&server, "boss@home.example").await.1.get("/endpoints").await, "slug"),
+        parameter(screen.header("location"), "error"),
+        "invalid_target"
+    );
+    assert_eq!(
+        texts(
+            &person(&server, "boss@home.example")
+                .await
+                .1
+                .get("/endpoints")
+                .await,
+            "slug"
+        ),
         [from_before.slug]
     );
 
-    attempt(&server, "eve@one.example").await.1.refused(403, "may not sign in");
-    attempt(&server, "unverified@two.example").await.1.refused(403, "no verified email");
+    attempt(&server, "eve@one.example")
+        .await
+        .1
+        .refused(403, "may not sign in");
+    attempt(&server, "unverified@two.example")
+        .await
+        .1
+        .refused(403, "no verified email");
     assert_eq!(server.db.count("owners").await, 3);
 
     let (began, other) = (Browser::new(&server.url), Browser::new(&server.url));
@@ -85,21 +140,38 @@ async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
     began.get(&answer).await.refused(400, "is over");
 
     // As if Bob's email had changed at the provider.
-    server.db.execute("UPDATE people SET subject = 'bob@rival.example' WHERE email = 'bob@two.example'").await;
-    attempt(&server, "bob@rival.example").await.1.refused(403, "may not sign in");
+    server
+        .db
+        .execute("UPDATE people SET subject = 'bob@rival.example' WHERE email = 'bob@two.example'")
+        .await;
+    attempt(&server, "bob@rival.example")
+        .await
+        .1
+        .refused(403, "may not sign in");
     assert_eq!(bob.api("GET /endpoints", Value::Null).await.status, 401);
 
     provider.say("stop").await;
     assert_eq!(provider.exit_code().await, 0);
-    Browser::new(&server.url).get("/auth/login").await.refused(503, "at the issuer failed");
+    Browser::new(&server.url)
+        .get("/auth/login")
+        .await
+        .refused(503, "at the issuer failed");
 }
 
 #[tokio::test]
 async fn someone_taken_off_the_list_is_suspended_until_put_back() {
-    let Some((server, _provider)) = team("@one.example").await else { return };
+    let Some((server, _provider)) = team("@one.example").await else {
+        return;
+    };
     let (browser, ada) = person(&server, "ada@one.example").await;
-    let ((boss, _), (_, bob)) = (person(&server, "boss@home.example").await, person(&server, "bob@one.example").await);
-    let (lane, client) = (ada.vend(json!({})).await, Client::register(&server.url).await);
+    let ((boss, _), (_, bob)) = (
+        person(&server, "boss@home.example").await,
+        person(&server, "bob@one.example").await,
+    );
+    let (lane, client) = (
+        ada.vend(json!({})).await,
+        Client::register(&server.url).await,
+    );
     let tokens = client.connect(&browser, &lane.url, &["claim"]).await;
     // On PostgreSQL this node stays up, with the old list.
     let node = server.another_node().await;
@@ -113,29 +185,52 @@ async fn someone_taken_off_the_list_is_suspended_until_put_back() {
     server.set("OWNER_EMAIL", "successor@home.example");
     restart("bob@one.example").await;
     assert_eq!(stream.next().await, None);
-    assert_eq!((browser.get(PAGE).await.status, boss.get(PAGE).await.status), (303, 303));
+    assert_eq!(
+        (browser.get(PAGE).await.status, boss.get(PAGE).await.status),
+        (303, 303)
+    );
     assert_eq!(ada.api("GET /endpoints", Value::Null).await.status, 401);
     assert_eq!(lane.rpc("tools/list", json!({})).await.status, 401);
     assert!(!works(&lane, &tokens).await);
     client.refresh(&tokens).await.refused(400, "invalid_grant");
-    attempt(&server, "ada@one.example").await.1.refused(403, "may not sign in");
+    attempt(&server, "ada@one.example")
+        .await
+        .1
+        .refused(403, "may not sign in");
     bob.get("/endpoints").await;
 
     restart("*").await;
     assert!(works(&lane, &client.refresh(&tokens).await.ok()).await);
-    assert_eq!(texts(&ada.get("/history?limit=2").await["entries"], "action"), ["reinstate", "suspend"]);
+    assert_eq!(
+        texts(&ada.get("/history?limit=2").await["entries"], "action"),
+        ["reinstate", "suspend"]
+    );
 }
 
 #[tokio::test]
 async fn a_bad_sign_in_setting_stops_start_up_with_its_name() {
     let home = tempfile::tempdir().unwrap();
     for (issuer, users, named) in [
-        ("https://id.example", "example.com", "SWITCHBOARD_ALLOWED_USERS"),
+        (
+            "https://id.example",
+            "example.com",
+            "SWITCHBOARD_ALLOWED_USERS",
+        ),
         ("https://id.example", " , ", "SWITCHBOARD_ALLOWED_USERS"),
         ("http://id.example", "*", "SWITCHBOARD_OIDC_ISSUER"),
     ] {
-        let settings =
-            ["--addr", "127.0.0.1:0", "--oidc-client-id", "x", "--oidc-issuer", issuer, "--allowed-users", users];
-        run(binary(home.path()).arg("serve").args(settings), b"").await.fails(1, named);
+        let settings = [
+            "--addr",
+            "127.0.0.1:0",
+            "--oidc-client-id",
+            "x",
+            "--oidc-issuer",
+            issuer,
+            "--allowed-users",
+            users,
+        ];
+        run(binary(home.path()).arg("serve").args(settings), b"")
+            .await
+            .fails(1, named);
     }
 }

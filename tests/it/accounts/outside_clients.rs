@@ -6,41 +6,92 @@ use super::{
 use crate::harness::*;
 
 async fn connects_by_itself(sdk: &str, host: &str) {
-    let Some(mut script) = outside::script("oauth.mjs") else { return };
+    let Some(mut script) = outside::script("oauth.mjs") else {
+        return;
+    };
     let server = Server::start().await;
-    let (lane, browser) = (server.vend(json!({})).await, Browser::signed_in(&server).await);
+    let (lane, browser) = (
+        server.vend(json!({})).await,
+        Browser::signed_in(&server).await,
+    );
     let todo = lane.deliver(json!({"title": "Disk full"})).await;
-    let mut client = Talk::script(script.arg(sdk).env("SWITCHBOARD_MCP_URL", lane.url.replace("127.0.0.1", host)));
-    let (screen, ticked) = (text(&client.hear_json().await["authorize"]), ["claim_next", "complete"]);
+    let mut client = Talk::script(
+        script
+            .arg(sdk)
+            .env("SWITCHBOARD_MCP_URL", lane.url.replace("127.0.0.1", host)),
+    );
+    let (screen, ticked) = (
+        text(&client.hear_json().await["authorize"]),
+        ["claim_next", "complete"],
+    );
     assert_eq!(browser.get(&screen).await.status, 200);
     client.say(&browser.approve(&screen, &ticked).await).await;
-    assert_eq!(client.hear_json().await, json!({"tools": ticked, "completed": todo, "tokens": 1}));
+    assert_eq!(
+        client.hear_json().await,
+        json!({"tools": ticked, "completed": todo, "tokens": 1})
+    );
 
-    server.api(&format!("PATCH /endpoints/{}", lane.slug), json!({"verbs": ["all"]})).await.ok();
+    server
+        .api(
+            &format!("PATCH /endpoints/{}", lane.slug),
+            json!({"verbs": ["all"]}),
+        )
+        .await
+        .ok();
     server.advance(3601).await;
     client.say("go on").await;
-    assert_eq!(client.hear_json().await, json!({"tools": ticked, "refreshed": true}));
+    assert_eq!(
+        client.hear_json().await,
+        json!({"tools": ticked, "refreshed": true})
+    );
 }
 
 #[tokio::test]
 async fn the_typescript_sdk_needs_only_the_url_and_keeps_to_the_ticked_verbs() {
-    tokio::join!(connects_by_itself("1", "127.0.0.1"), connects_by_itself("2", "localhost"));
+    tokio::join!(
+        connects_by_itself("1", "127.0.0.1"),
+        connects_by_itself("2", "localhost")
+    );
 }
 
 #[tokio::test]
 async fn a_person_signs_in_and_approves_in_chromium() {
-    let (Some(mut script), Some(chromium)) = (outside::script("consent.mjs"), outside::program("chromium")) else {
+    let (Some(mut script), Some(chromium)) =
+        (outside::script("consent.mjs"), outside::program("chromium"))
+    else {
         return;
     };
     let server = Server::start().await;
-    let verbs = ["todo", "get_default_lease", "set_default_lease", "list_webhooks", "list_webhook_events"];
-    let lane = server.vend(json!({"name": "reviewer", "queues": ["reviews", "flaky-tests"], "verbs": verbs})).await;
-    let client =
-        Client::described(&server.url, json!({"client_name": "<b>Editor</b>", "redirect_uris": [REDIRECT]})).await;
-    script.env("CHROMIUM", chromium).env("LOGIN_LINK", server.cli("open --print").await.ok().trim());
-    script.env("AUTHORIZE_URL", server.url.replace("127.0.0.1", "localhost") + &client.authorize(&lane.url));
-    script.env("DEVICE_CODE", text(&client.post("device_authorization", &[]).await.ok()["user_code"]));
+    let verbs = [
+        "todo",
+        "get_default_lease",
+        "set_default_lease",
+        "list_webhooks",
+        "list_webhook_events",
+    ];
+    let lane = server
+        .vend(json!({"name": "reviewer", "queues": ["reviews", "flaky-tests"], "verbs": verbs}))
+        .await;
+    let client = Client::described(
+        &server.url,
+        json!({"client_name": "<b>Editor</b>", "redirect_uris": [REDIRECT]}),
+    )
+    .await;
+    script
+        .env("CHROMIUM", chromium)
+        .env("LOGIN_LINK", server.cli("open --print").await.ok().trim());
+    script.env(
+        "AUTHORIZE_URL",
+        server.url.replace("127.0.0.1", "localhost") + &client.authorize(&lane.url),
+    );
+    script.env(
+        "DEVICE_CODE",
+        text(&client.post("device_authorization", &[]).await.ok()["user_code"]),
+    );
     let answer = text(&run(&mut script, b"").await.json()["answer"]);
     let tokens = client.redeem(&parameter(&answer, "code")).await.ok();
-    assert_eq!(holding(&lane, &tokens).tools().await, server.vend(json!({})).await.tools().await);
+    assert_eq!(
+        holding(&lane, &tokens).tools().await,
+        server.vend(json!({})).await.tools().await
+    );
 }

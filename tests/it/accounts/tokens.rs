@@ -10,21 +10,42 @@ async fn a_code_needs_its_client_verifier_redirect_and_resource_and_a_replay_rev
     let (server, lane, browser, client) = stage().await;
     let code = client.code(&browser, &lane.url, &["claim"]).await;
     let redeem = async |more: &[(&str, &str)]| {
-        client.post("token", &[&[("grant_type", "authorization_code"), ("code", &*code)], more].concat()).await
+        client
+            .post(
+                "token",
+                &[
+                    &[("grant_type", "authorization_code"), ("code", &*code)],
+                    more,
+                ]
+                .concat(),
+            )
+            .await
     };
     let (right, wrong) = (("code_verifier", VERIFIER), "x".repeat(43));
     redeem(&[]).await.refused(400, "code_verifier is missing");
-    redeem(&[("code_verifier", &wrong)]).await.refused(400, "invalid_grant");
-    redeem(&[right, ("redirect_uri", "http://127.0.0.1:2/callback")]).await.refused(400, "invalid_grant");
-    redeem(&[right, ("resource", &format!("{}/api", server.url))]).await.refused(400, "invalid_target");
+    redeem(&[("code_verifier", &wrong)])
+        .await
+        .refused(400, "invalid_grant");
+    redeem(&[right, ("redirect_uri", "http://127.0.0.1:2/callback")])
+        .await
+        .refused(400, "invalid_grant");
+    redeem(&[right, ("resource", &format!("{}/api", server.url))])
+        .await
+        .refused(400, "invalid_target");
     redeem(&[right, right]).await.refused(400, "repeated");
-    Client::register(&server.url).await.redeem(&code).await.refused(400, "invalid_grant");
+    Client::register(&server.url)
+        .await
+        .redeem(&code)
+        .await
+        .refused(400, "invalid_grant");
 
     let reply = redeem(&[right, ("redirect_uri", REDIRECT), ("resource", &lane.url)]).await;
     assert_eq!(reply.header("cache-control"), "no-store");
     let tokens = reply.ok();
     assert!(text(&tokens["access_token"]).starts_with("sba_") && tokens["expires_in"] == 3600);
-    redeem(&[("code_verifier", &wrong)]).await.refused(400, "invalid_grant");
+    redeem(&[("code_verifier", &wrong)])
+        .await
+        .refused(400, "invalid_grant");
     assert!(works(&lane, &tokens).await);
     redeem(&[right]).await.refused(400, "already used");
     assert!(!works(&lane, &tokens).await);
@@ -32,7 +53,10 @@ async fn a_code_needs_its_client_verifier_redirect_and_resource_and_a_replay_rev
 
     let raced = client.code(&browser, &lane.url, &["claim"]).await;
     let replies = join_all((0..6).map(|_| client.redeem(&raced))).await;
-    assert_eq!(replies.iter().filter(|reply| reply.status == 200).count(), 1);
+    assert_eq!(
+        replies.iter().filter(|reply| reply.status == 200).count(),
+        1
+    );
 
     let late = client.code(&browser, &lane.url, &["claim"]).await;
     server.advance(301).await;
@@ -46,27 +70,72 @@ async fn a_token_opens_only_the_resource_that_was_approved() {
     let for_lane = client.connect(&browser, &lane.url, &["claim"]).await;
     let for_api = client.connect(&browser, &api, &[]).await;
     let on_api = async |tokens: &Value| {
-        let operator = Operator { token: text(&tokens["access_token"]), ..(*server).clone() };
+        let operator = Operator {
+            token: text(&tokens["access_token"]),
+            ..(*server).clone()
+        };
         operator.api("GET /endpoints", Value::Null).await.status
     };
-    assert_eq!((on_api(&for_api).await, on_api(&for_lane).await), (200, 401));
+    assert_eq!(
+        (on_api(&for_api).await, on_api(&for_lane).await),
+        (200, 401)
+    );
     assert!(!works(&lane, &for_api).await);
-    assert_eq!(holding(&other, &for_lane).rpc("tools/list", json!({})).await.status, 401);
+    assert_eq!(
+        holding(&other, &for_lane)
+            .rpc("tools/list", json!({}))
+            .await
+            .status,
+        401
+    );
     let refresh_token = text(&for_lane["refresh_token"]);
-    assert_eq!(lane.with_token(&refresh_token).rpc("tools/list", json!({})).await.status, 401);
+    assert_eq!(
+        lane.with_token(&refresh_token)
+            .rpc("tools/list", json!({}))
+            .await
+            .status,
+        401
+    );
     for resource in [&other.url, &api] {
-        let form = [("grant_type", "refresh_token"), ("refresh_token", &refresh_token), ("resource", resource)];
-        client.post("token", &form).await.refused(400, "invalid_target");
+        let form = [
+            ("grant_type", "refresh_token"),
+            ("refresh_token", &refresh_token),
+            ("resource", resource),
+        ];
+        client
+            .post("token", &form)
+            .await
+            .refused(400, "invalid_target");
     }
-    Client::register(&server.url).await.refresh(&for_lane).await.refused(400, "invalid_grant");
+    Client::register(&server.url)
+        .await
+        .refresh(&for_lane)
+        .await
+        .refused(400, "invalid_grant");
 }
 
 #[tokio::test]
 async fn a_refresh_token_may_be_shared_for_thirty_seconds_and_later_reuse_ends_the_grant() {
     let (server, lane, browser, client) = stage().await;
-    let (first, node) = (client.connect(&browser, &lane.url, &["claim"]).await, server.another_node().await);
-    let clients = [client.clone(), Client { url: node.url.clone(), ..client.clone() }];
-    let shared = join_all(clients.iter().cycle().take(6).map(async |client| client.refresh(&first).await.ok())).await;
+    let (first, node) = (
+        client.connect(&browser, &lane.url, &["claim"]).await,
+        server.another_node().await,
+    );
+    let clients = [
+        client.clone(),
+        Client {
+            url: node.url.clone(),
+            ..client.clone()
+        },
+    ];
+    let shared = join_all(
+        clients
+            .iter()
+            .cycle()
+            .take(6)
+            .map(async |client| client.refresh(&first).await.ok()),
+    )
+    .await;
     server.advance(31).await;
     let mut latest = Vec::new();
     for tokens in &shared {
@@ -79,7 +148,10 @@ async fn a_refresh_token_may_be_shared_for_thirty_seconds_and_later_reuse_ends_t
         assert!(!works(&lane, tokens).await);
         client.refresh(tokens).await.refused(400, "invalid_grant");
     }
-    assert_eq!(server.get("/history").await["entries"][0]["after"]["reason"], "a spent refresh token was used again");
+    assert_eq!(
+        server.get("/history").await["entries"][0]["after"]["reason"],
+        "a spent refresh token was used again"
+    );
 }
 
 #[tokio::test]
@@ -94,9 +166,17 @@ async fn an_access_token_lasts_an_hour_and_a_grant_thirty_idle_days() {
     }
     server.advance(30 * DAY + 1).await;
     client.refresh(&tokens).await.refused(400, "invalid_grant");
-    assert_eq!(server.get(&format!("/endpoints/{}/clients", lane.slug)).await, json!([]));
+    assert_eq!(
+        server
+            .get(&format!("/endpoints/{}/clients", lane.slug))
+            .await,
+        json!([])
+    );
     Client::register(&server.url).await;
-    assert_eq!(server.db.count("consents").await + server.db.count("refresh_tokens").await, 0);
+    assert_eq!(
+        server.db.count("consents").await + server.db.count("refresh_tokens").await,
+        0
+    );
 }
 
 #[tokio::test]
@@ -108,13 +188,22 @@ async fn a_login_is_listed_with_its_expiry_until_it_lapses() {
     assert_eq!(tokens["expires_in"], 3600);
     client.code(&browser, &api, &[]).await;
     server.advance(301).await;
-    assert_eq!(listed().await, ["local", "oauth"], "a code that nobody redeemed is gone");
+    assert_eq!(
+        listed().await,
+        ["local", "oauth"],
+        "a code that nobody redeemed is gone"
+    );
     assert!(server.get("/tokens").await[1]["expires_at"].is_string());
     for _ in 0..2 {
         server.advance(29 * DAY).await;
         tokens = client.refresh(&tokens).await.ok();
     }
-    Operator { token: text(&tokens["access_token"]), ..(*server).clone() }.get("/endpoints").await;
+    Operator {
+        token: text(&tokens["access_token"]),
+        ..(*server).clone()
+    }
+    .get("/endpoints")
+    .await;
     server.advance(30 * DAY + 1).await;
     assert_eq!(listed().await, ["local"]);
 }
@@ -127,7 +216,13 @@ async fn refreshing_outlives_neither_a_rotation_nor_the_endpoint() {
     for lane in [&lane, &brief] {
         held.push((lane, client.connect(&browser, &lane.url, &["claim"]).await));
     }
-    server.api(&format!("POST /endpoints/{}/rotate", lane.slug), json!({"grace_seconds": 600})).await.ok();
+    server
+        .api(
+            &format!("POST /endpoints/{}/rotate", lane.slug),
+            json!({"grace_seconds": 600}),
+        )
+        .await
+        .ok();
     for (_, tokens) in &mut held {
         *tokens = client.refresh(tokens).await.ok();
         assert!(tokens["expires_in"].as_i64().unwrap() <= 600);
@@ -145,7 +240,8 @@ async fn revoking_either_token_ends_the_grant_even_against_a_racing_refresh() {
     for which in ["access_token", "refresh_token"].repeat(4) {
         let tokens = client.connect(&browser, &lane.url, &["claim"]).await;
         let form = [("token", tokens[which].as_str().unwrap())];
-        let (refreshed, revoked) = tokio::join!(client.refresh(&tokens), client.post("revoke", &form));
+        let (refreshed, revoked) =
+            tokio::join!(client.refresh(&tokens), client.post("revoke", &form));
         revoked.ok();
         assert!(!works(&lane, &tokens).await);
         match refreshed.status {
@@ -153,44 +249,89 @@ async fn revoking_either_token_ends_the_grant_even_against_a_racing_refresh() {
             _ => refreshed.refused(400, "invalid_grant"),
         }
     }
-    let (tokens, other) =
-        (client.connect(&browser, &lane.url, &["claim"]).await, super::Client::register(&client.url).await);
-    other.post("revoke", &[("token", &text(&tokens["access_token"]))]).await.refused(400, "another client");
+    let (tokens, other) = (
+        client.connect(&browser, &lane.url, &["claim"]).await,
+        super::Client::register(&client.url).await,
+    );
+    other
+        .post("revoke", &[("token", &text(&tokens["access_token"]))])
+        .await
+        .refused(400, "another client");
     assert!(works(&lane, &tokens).await);
     client.post("revoke", &[("token", &lane.token)]).await.ok();
-    assert_eq!(lane.tools().await.len(), 10, "an endpoint's key is no OAuth token");
+    assert_eq!(
+        lane.tools().await.len(),
+        10,
+        "an endpoint's key is no OAuth token"
+    );
 }
 
 #[tokio::test]
 async fn a_device_waits_and_is_then_approved_denied_or_forgotten() {
     let (server, lane, browser, client) = stage().await;
-    let start = async || client.post("device_authorization", &[("resource", &lane.url)]).await.ok();
+    let start = async || {
+        client
+            .post("device_authorization", &[("resource", &lane.url)])
+            .await
+            .ok()
+    };
     let poll = async |started: &Value| {
         let grant = ("grant_type", "urn:ietf:params:oauth:grant-type:device_code");
-        client.post("token", &[grant, ("device_code", &text(&started["device_code"]))]).await
+        client
+            .post(
+                "token",
+                &[grant, ("device_code", &text(&started["device_code"]))],
+            )
+            .await
     };
     let decide = async |started: &Value, decision| {
         let typed = text(&started["user_code"]).to_lowercase().replace('-', " ");
-        browser.post("/oauth/device", &[("user_code", &typed), ("decision", decision), ("verb", "claim")]).await
+        browser
+            .post(
+                "/oauth/device",
+                &[
+                    ("user_code", &typed),
+                    ("decision", decision),
+                    ("verb", "claim"),
+                ],
+            )
+            .await
     };
     let (approved, denied, forgotten) = (start().await, start().await, start().await);
     poll(&approved).await.refused(400, "authorization_pending");
-    server.db.execute("UPDATE device_requests SET polled_at = expires_at WHERE polled_at IS NOT NULL").await;
+    server
+        .db
+        .execute("UPDATE device_requests SET polled_at = expires_at WHERE polled_at IS NOT NULL")
+        .await;
     poll(&approved).await.refused(400, "slow_down");
 
-    let screen = browser.get(&text(&approved["verification_uri_complete"])).await;
+    let screen = browser
+        .get(&text(&approved["verification_uri_complete"]))
+        .await;
     assert!(screen.status == 200 && screen.text.contains(&text(&approved["user_code"])));
     decide(&approved, "approve").await.ok();
-    decide(&approved, "approve").await.refused(404, "no device is waiting");
-    client.redeem(&text(&approved["device_code"])).await.refused(400, "invalid_grant");
-    assert_eq!(holding(&lane, &poll(&approved).await.ok()).tools().await, ["claim"]);
+    decide(&approved, "approve")
+        .await
+        .refused(404, "no device is waiting");
+    client
+        .redeem(&text(&approved["device_code"]))
+        .await
+        .refused(400, "invalid_grant");
+    assert_eq!(
+        holding(&lane, &poll(&approved).await.ok()).tools().await,
+        ["claim"]
+    );
     poll(&approved).await.refused(400, "invalid_grant");
 
     decide(&denied, "deny").await.ok();
-    decide(&denied, "approve").await.refused(404, "no device is waiting");
+    decide(&denied, "approve")
+        .await
+        .refused(404, "no device is waiting");
     poll(&denied).await.refused(400, "access_denied");
     server.advance(601).await;
-    decide(&forgotten, "approve").await.refused(404, "no device is waiting");
+    decide(&forgotten, "approve")
+        .await
+        .refused(404, "no device is waiting");
     start().await;
     poll(&forgotten).await.refused(400, "expired_token");
 }
@@ -198,18 +339,38 @@ async fn a_device_waits_and_is_then_approved_denied_or_forgotten() {
 #[tokio::test]
 async fn no_secret_reaches_the_database_or_the_log() {
     let server = Server::on(None, &[("LOG_LEVEL", "trace")]).await;
-    let (browser, client) = (super::Browser::signed_in(&server).await, Client::register(&server.url).await);
-    let code = client.code(&browser, &format!("{}/api", server.url), &[]).await;
-    let (tokens, device) = (client.redeem(&code).await.ok(), client.post("device_authorization", &[]).await.ok());
+    let (browser, client) = (
+        super::Browser::signed_in(&server).await,
+        Client::register(&server.url).await,
+    );
+    let code = client
+        .code(&browser, &format!("{}/api", server.url), &[])
+        .await;
+    let (tokens, device) = (
+        client.redeem(&code).await.ok(),
+        client.post("device_authorization", &[]).await.ok(),
+    );
     let link = text(&server.api("POST /login-links", Value::Null).await.ok()["url"]);
     server.stop().await;
     let file = std::fs::read(server.home().join("data/switchboard.db")).unwrap();
     let kept = String::from_utf8_lossy(&file).into_owned() + &server.log();
     assert!(kept.contains(&client.id));
-    let given = [&tokens["access_token"], &tokens["refresh_token"], &device["device_code"], &device["user_code"]];
-    let others = [code, browser.cookie("sb_session"), super::browser::parameter(&link, "token")];
+    let given = [
+        &tokens["access_token"],
+        &tokens["refresh_token"],
+        &device["device_code"],
+        &device["user_code"],
+    ];
+    let others = [
+        code,
+        browser.cookie("sb_session"),
+        super::browser::parameter(&link, "token"),
+    ];
     for secret in given.map(text).into_iter().chain(others) {
-        assert!(!kept.contains(&secret) && !kept.contains(&secret.replace('-', "")), "{secret}");
+        assert!(
+            !kept.contains(&secret) && !kept.contains(&secret.replace('-', "")),
+            "{secret}"
+        );
     }
 }
 
@@ -217,6 +378,14 @@ async fn no_secret_reaches_the_database_or_the_log() {
 async fn anonymous_requests_are_limited() {
     let server = Server::start().await;
     let ask = || send(server.http.post(format!("{}/oauth/token", server.url)));
-    let limited = async || join_all((0..50).map(|_| ask())).await.into_iter().find(|reply| reply.status == 429);
-    assert_eq!(eventually("a 429", limited).await.header("retry-after"), "1");
+    let limited = async || {
+        join_all((0..50).map(|_| ask()))
+            .await
+            .into_iter()
+            .find(|reply| reply.status == 429)
+    };
+    assert_eq!(
+        eventually("a 429", limited).await.header("retry-after"),
+        "1"
+    );
 }

@@ -3,11 +3,21 @@ use crate::harness::outside::{checkout, program};
 
 #[tokio::test]
 async fn the_example_alerts_fire_when_they_should_and_only_then() {
-    let Some(promtool) = program("promtool") else { return };
-    for arguments in
-        [["check", "rules", "examples/prometheus-alerts.yml"], ["test", "rules", "tests/it/fleet/alert-cases.yml"]]
-    {
-        run(tokio::process::Command::new(&promtool).args(arguments).current_dir(checkout()), b"").await.ok();
+    let Some(promtool) = program("promtool") else {
+        return;
+    };
+    for arguments in [
+        ["check", "rules", "examples/prometheus-alerts.yml"],
+        ["test", "rules", "tests/it/fleet/alert-cases.yml"],
+    ] {
+        run(
+            tokio::process::Command::new(&promtool)
+                .args(arguments)
+                .current_dir(checkout()),
+            b"",
+        )
+        .await
+        .ok();
     }
 }
 
@@ -19,17 +29,36 @@ async fn every_metric_of_the_example_alerts_is_one_that_the_server_has() {
     work(&lane, "complete").await;
     lane.deliver(json!({})).await;
     lane.refused("list_webhooks", json!({}), "forbidden").await;
-    send(client().post(&lane.ingest_url).header("content-encoding", "unheard-of").body("{}")).await;
-    let scraped =
-        send(client().get(format!("{}/metrics", server.url)).bearer_auth("a-token-for-the-scraper")).await.text;
+    send(
+        client()
+            .post(&lane.ingest_url)
+            .header("content-encoding", "unheard-of")
+            .body("{}"),
+    )
+    .await;
+    let scraped = send(
+        client()
+            .get(format!("{}/metrics", server.url))
+            .bearer_auth("a-token-for-the-scraper"),
+    )
+    .await
+    .text;
 
     let rules = std::fs::read_to_string(checkout().join("examples/prometheus-alerts.yml")).unwrap();
     let used = regex::Regex::new(r#"(switchboard_\w+)(?:\{(\w+=")(\w+"))?"#).unwrap();
     assert!(used.find_iter(&rules).count() >= 7);
     for series in used.captures_iter(&rules) {
-        let label = series.get(2).map(|name| format!("{}{}", name.as_str(), &series[3])).unwrap_or_default();
-        let is_it = |line: &str| line.split(['{', ' ']).next() == Some(&series[1]) && line.contains(&label);
-        assert!(scraped.lines().any(is_it), "no {} in\n{scraped}", &series[0]);
+        let label = series
+            .get(2)
+            .map(|name| format!("{}{}", name.as_str(), &series[3]))
+            .unwrap_or_default();
+        let is_it =
+            |line: &str| line.split(['{', ' ']).next() == Some(&series[1]) && line.contains(&label);
+        assert!(
+            scraped.lines().any(is_it),
+            "no {} in\n{scraped}",
+            &series[0]
+        );
     }
 }
 
@@ -41,10 +70,24 @@ async fn a_working_lane_does_not_hide_a_stalled_one_with_the_same_queue_name() {
         push(&server, lane, "work").await;
     }
     let scrape = async || {
-        send(client().get(format!("{}/metrics", server.url)).bearer_auth("a-token-for-the-scraper")).await.text
+        send(
+            client()
+                .get(format!("{}/metrics", server.url))
+                .bearer_auth("a-token-for-the-scraper"),
+        )
+        .await
+        .text
     };
-    assert!(scrape().await.contains("switchboard_queue_stalled{queue=\"inbox\"} 0\n"));
+    assert!(
+        scrape()
+            .await
+            .contains("switchboard_queue_stalled{queue=\"inbox\"} 0\n")
+    );
     server.advance(121).await;
     work(&working, "complete").await;
-    assert!(scrape().await.contains("switchboard_queue_stalled{queue=\"inbox\"} 1\n"));
+    assert!(
+        scrape()
+            .await
+            .contains("switchboard_queue_stalled{queue=\"inbox\"} 1\n")
+    );
 }

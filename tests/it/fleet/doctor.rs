@@ -13,23 +13,48 @@ async fn healthy(server: &Server) {
 /// Sees `doctor` name one fault, pastes its fix into a shell, and sees it gone.
 async fn mend(server: &Server, kind: &str, words: &str) {
     let ran = server.cli("doctor").await;
-    assert!(ran.code == 1 && ran.stdout.starts_with(&format!("{kind} on ")) && ran.stdout.contains(words), "{ran:?}");
+    assert!(
+        ran.code == 1
+            && ran.stdout.starts_with(&format!("{kind} on "))
+            && ran.stdout.contains(words),
+        "{ran:?}"
+    );
     assert_eq!(kinds(server).await, [kind]);
-    let fix = ran.stdout.lines().find_map(|line| line.trim().strip_prefix("Fix: ")).unwrap();
+    let fix = ran
+        .stdout
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("Fix: "))
+        .unwrap();
     let script = format!("switchboard() {{ \"$0\" \"$@\"; }}; {fix}");
     let mut shell = tokio::process::Command::new("/bin/sh");
-    shell.args(["-c", &script, env!("CARGO_BIN_EXE_switchboard")]).env_clear().current_dir(server.home());
-    run(shell.env("HOME", server.home()).env("SWITCHBOARD_DATA_DIR", server.home().join("data")), b"").await.ok();
+    shell
+        .args(["-c", &script, env!("CARGO_BIN_EXE_switchboard")])
+        .env_clear()
+        .current_dir(server.home());
+    run(
+        shell
+            .env("HOME", server.home())
+            .env("SWITCHBOARD_DATA_DIR", server.home().join("data")),
+        b"",
+    )
+    .await
+    .ok();
     healthy(server).await;
 }
 
 #[tokio::test]
 async fn a_new_or_healthy_installation_has_no_finding_and_sees_none_of_anothers() {
     let server = Server::start().await;
-    assert_eq!(server.cli("doctor").await.ok(), "Nothing needs attention.\n");
+    assert_eq!(
+        server.cli("doctor").await.ok(),
+        "Nothing needs attention.\n"
+    );
     server.vend(json!({"verbs": ["all"], "ttl": "7d"})).await;
     let lane = server.vend(json!({})).await;
-    server.cli(&format!("webhook create {} --source github", lane.slug)).await.ok();
+    server
+        .cli(&format!("webhook create {} --source github", lane.slug))
+        .await
+        .ok();
     lane.deliver(json!({})).await;
     healthy(&server).await;
     work(&lane, "complete").await;
@@ -37,14 +62,28 @@ async fn a_new_or_healthy_installation_has_no_finding_and_sees_none_of_anothers(
     let other = server.another_owner().await;
     let theirs = other.vend(json!({})).await;
     push(&other, &theirs, "forgotten").await;
-    theirs.refused("list_webhooks", json!({}), "forbidden").await;
+    theirs
+        .refused("list_webhooks", json!({}), "forbidden")
+        .await;
     server.advance(DAY).await;
     assert_eq!(kinds(&other).await, ["nobody_listening", "refused_verbs"]);
-    assert_eq!(server.cli("doctor --json").await.json(), json!({"findings": []}));
-    server.cli(&format!("doctor {}", theirs.slug)).await.fails(1, "no endpoint");
-    server.cli(&format!("doctor {} --dismiss refused_verbs", theirs.slug)).await.fails(1, "no endpoint");
+    assert_eq!(
+        server.cli("doctor --json").await.json(),
+        json!({"findings": []})
+    );
     server
-        .api(&format!("POST /endpoints/{}/dismiss", lane.slug), json!({"kind": "stalled"}))
+        .cli(&format!("doctor {}", theirs.slug))
+        .await
+        .fails(1, "no endpoint");
+    server
+        .cli(&format!("doctor {} --dismiss refused_verbs", theirs.slug))
+        .await
+        .fails(1, "no endpoint");
+    server
+        .api(
+            &format!("POST /endpoints/{}/dismiss", lane.slug),
+            json!({"kind": "stalled"}),
+        )
         .await
         .refused(400, "cannot");
 }
@@ -60,7 +99,12 @@ async fn each_way_of_stalling_has_its_own_advice_and_fix() {
     };
     busy(json!({"queue": "-odd"})).await;
     server.advance(121).await;
-    mend(&server, "nobody_listening", "2 unfinished todos, and nothing claimed for 2m").await;
+    mend(
+        &server,
+        "nobody_listening",
+        "2 unfinished todos, and nothing claimed for 2m",
+    )
+    .await;
 
     let deaf = busy(json!({})).await;
     server.advance(121).await;
@@ -89,7 +133,9 @@ async fn each_way_of_stalling_has_its_own_advice_and_fix() {
 #[tokio::test]
 async fn dead_letters_are_retried_even_from_a_queue_that_was_dropped() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"name": "lane", "queues": ["inbox", "old"], "max_attempts": 1})).await;
+    let lane = server
+        .vend(json!({"name": "lane", "queues": ["inbox", "old"], "max_attempts": 1}))
+        .await;
     let id = push_to(&server, &lane, "old", "work").await;
     work(&lane, "fail").await;
     server.advance(DAY).await;
@@ -123,9 +169,19 @@ async fn todos_stranded_on_a_lane_that_has_ended_are_moved_and_not_lost() {
     mend(&server, "stranded_todos", "expired").await;
     let heir = format!("/endpoints/{}-2", expired.slug);
     let vended = server.get(&heir).await;
-    terms.as_object().unwrap().iter().for_each(|(term, value)| assert_eq!(&vended[term], value, "{term}"));
+    terms
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(term, value)| assert_eq!(&vended[term], value, "{term}"));
     assert!(vended["expires_at"].is_string());
-    assert_eq!(texts(&server.get(&format!("{heir}/todos")).await["todos"], "state"), ["pending"]);
+    assert_eq!(
+        texts(
+            &server.get(&format!("{heir}/todos")).await["todos"],
+            "state"
+        ),
+        ["pending"]
+    );
 }
 
 #[tokio::test]
@@ -144,26 +200,50 @@ async fn a_refused_verb_is_reported_until_dismissed_granted_or_old_and_no_fix_gr
     healthy(&server).await;
 
     refuse("list_webhooks").await;
-    server.cli("endpoint edit lane --add-verbs list_webhooks").await.ok();
+    server
+        .cli("endpoint edit lane --add-verbs list_webhooks")
+        .await
+        .ok();
     healthy(&server).await;
 }
 
 #[tokio::test]
 async fn admin_verbs_that_go_unused_for_a_week_are_dropped_and_those_in_use_stay() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"verbs": ["all", "list_notify_hooks"]})).await;
+    let lane = server
+        .vend(json!({"verbs": ["all", "list_notify_hooks"]}))
+        .await;
     lane.ok("list_webhooks", json!({})).await;
     server.advance(6 * DAY).await;
     healthy(&server).await;
     server.advance(DAY).await;
-    mend(&server, "unused_admin_verbs", "create_webhook, rotate_webhook").await;
+    mend(
+        &server,
+        "unused_admin_verbs",
+        "create_webhook, rotate_webhook",
+    )
+    .await;
     let tools = lane.tools().await;
-    assert!(tools.len() == 11 && tools.contains(&"list_webhooks".into()), "{tools:?}");
+    assert!(
+        tools.len() == 11 && tools.contains(&"list_webhooks".into()),
+        "{tools:?}"
+    );
 
-    server.api(&format!("POST /endpoints/{}/revoke", lane.slug), Value::Null).await.ok();
+    server
+        .api(
+            &format!("POST /endpoints/{}/revoke", lane.slug),
+            Value::Null,
+        )
+        .await
+        .ok();
     server.vend(json!({"verbs": ["webhook-admin"]})).await;
     server.advance(7 * DAY).await;
-    mend(&server, "unused_admin_verbs", "could: webhook-admin. They are all it has").await;
+    mend(
+        &server,
+        "unused_admin_verbs",
+        "could: webhook-admin. They are all it has",
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -184,13 +264,23 @@ async fn a_key_near_its_end_is_renewed() {
 /// Makes a GitLab webhook, whose secret is sent as it is, and gives its id and a way to deliver.
 async fn gitlab(server: &Server) -> (String, impl AsyncFn(&str) -> u16) {
     let lane = server.vend(json!({})).await;
-    let body = json!({"source_type": "gitlab", "signing_secret": "the-right-secret-of-some-length"});
-    let made = server.api(&format!("POST /endpoints/{}/webhooks", lane.slug), body).await.ok();
+    let body =
+        json!({"source_type": "gitlab", "signing_secret": "the-right-secret-of-some-length"});
+    let made = server
+        .api(&format!("POST /endpoints/{}/webhooks", lane.slug), body)
+        .await
+        .ok();
     let url = text(&made["ingest_url"]);
     let deliver = async move |which: &str| {
-        let request = client().post(&url).header("x-gitlab-token", format!("the-{which}-secret-of-some-length"));
-        let issue = json!({"object_kind": "issue", "user": {"username": "stranger"}, "n": unique()});
-        send(request.header("x-gitlab-event", "Issue Hook").json(&issue)).await.status
+        let request = client().post(&url).header(
+            "x-gitlab-token",
+            format!("the-{which}-secret-of-some-length"),
+        );
+        let issue =
+            json!({"object_kind": "issue", "user": {"username": "stranger"}, "n": unique()});
+        send(request.header("x-gitlab-event", "Issue Hook").json(&issue))
+            .await
+            .status
     };
     (text(&made["webhook_id"]), deliver)
 }
@@ -199,7 +289,13 @@ async fn gitlab(server: &Server) -> (String, impl AsyncFn(&str) -> u16) {
 async fn refused_deliveries_are_reported_until_dismissed_or_one_gets_through() {
     let server = Server::start().await;
     let (id, deliver) = gitlab(&server).await;
-    server.api(&format!("PUT /webhooks/{id}/trusted-actors"), json!({"allow_all": true})).await.ok();
+    server
+        .api(
+            &format!("PUT /webhooks/{id}/trusted-actors"),
+            json!({"allow_all": true}),
+        )
+        .await
+        .ok();
     assert_eq!(deliver("wrong").await, 401);
     mend(&server, "refused_deliveries", "signatures are wrong").await;
 
@@ -216,15 +312,35 @@ async fn held_deliveries_are_reported_and_no_fix_lets_a_stranger_in() {
     let server = Server::start().await;
     let (id, deliver) = gitlab(&server).await;
     deliver("right").await;
-    mend(&server, "held_deliveries", "holds 1 delivery as untrusted_actor").await;
-    assert_eq!((server.db.count("todos").await, server.db.count("holds").await), (0, 1));
+    mend(
+        &server,
+        "held_deliveries",
+        "holds 1 delivery as untrusted_actor",
+    )
+    .await;
+    assert_eq!(
+        (
+            server.db.count("todos").await,
+            server.db.count("holds").await
+        ),
+        (0, 1)
+    );
 
     server.advance(1).await;
     deliver("right").await;
-    server.api(&format!("DELETE /webhooks/{id}"), Value::Null).await.ok();
+    server
+        .api(&format!("DELETE /webhooks/{id}"), Value::Null)
+        .await
+        .ok();
     assert_eq!(kinds(&server).await, ["held_deliveries"]);
     for item in server.get("/quarantine").await["items"].as_array().unwrap() {
-        server.api(&format!("POST /quarantine/{}/discard", item["event_id"]), Value::Null).await.ok();
+        server
+            .api(
+                &format!("POST /quarantine/{}/discard", item["event_id"]),
+                Value::Null,
+            )
+            .await
+            .ok();
     }
     healthy(&server).await;
 }
@@ -236,11 +352,20 @@ async fn a_rule_is_said_never_to_match_only_after_a_week_and_twenty_deliveries()
     let save = async |expr: &str| {
         let rule = |id: &str, expr: &str| json!({"id": id, "expr": expr, "action": {"drop": true}});
         let rules = json!({"rules": [rule("typo", expr), rule("noise", "true")]});
-        server.api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules).await.ok();
+        server
+            .api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules)
+            .await
+            .ok();
     };
     let deliver = async |n| {
         for _ in 0..n {
-            send(client().post(&lane.ingest_url).json(&json!({"n": unique()}))).await.ok();
+            send(
+                client()
+                    .post(&lane.ingest_url)
+                    .json(&json!({"n": unique()})),
+            )
+            .await
+            .ok();
         }
     };
     save(".payload.acton == 1").await;
@@ -248,7 +373,12 @@ async fn a_rule_is_said_never_to_match_only_after_a_week_and_twenty_deliveries()
     server.advance(7 * DAY).await;
     healthy(&server).await;
     deliver(1).await;
-    mend(&server, "unmatched_rules", "1 rule that no delivery has matched in 7d: typo.").await;
+    mend(
+        &server,
+        "unmatched_rules",
+        "1 rule that no delivery has matched in 7d: typo.",
+    )
+    .await;
 
     server.advance(1).await;
     save(".payload.actoin == 1").await;
@@ -266,7 +396,13 @@ async fn a_hook_that_was_disabled_is_enabled_again() {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, axum::Router::new()).into_future());
-    server.api(&format!("POST /endpoints/{}/hooks", lane.slug), json!({"url": url})).await.ok();
+    server
+        .api(
+            &format!("POST /endpoints/{}/hooks", lane.slug),
+            json!({"url": url}),
+        )
+        .await
+        .ok();
     for _ in 0..10 {
         push(&server, &lane, "work").await;
     }

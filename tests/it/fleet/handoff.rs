@@ -7,8 +7,17 @@ fn handing(id: &str, to: &str) -> Value {
 #[tokio::test]
 async fn triage_hands_to_build_and_build_to_review_each_under_work() {
     let server = Server::start().await;
-    for (name, flags) in [("review", ""), ("build", "--handoff-to review"), ("triage", "--handoff-to build")] {
-        server.cli(&format!("endpoint vend {name} {flags} --env-file {name}.env")).await.ok();
+    for (name, flags) in [
+        ("review", ""),
+        ("build", "--handoff-to review"),
+        ("triage", "--handoff-to build"),
+    ] {
+        server
+            .cli(&format!(
+                "endpoint vend {name} {flags} --env-file {name}.env"
+            ))
+            .await
+            .ok();
     }
     let mut parent = text(&server.cli("todo push triage 'Issue 7' --json").await.json()["id"]);
     for (stage, next) in [("triage", "build"), ("build", "review")] {
@@ -16,17 +25,41 @@ async fn triage_hands_to_build_and_build_to_review_each_under_work() {
             r#""$0" todo complete "$SWITCHBOARD_TODO_ID" --next-to {next} --next-title 'Please {next}' --next-payload '{{"from":"{stage}"}}'"#
         );
         let (env_file, binary) = (format!("{stage}.env"), env!("CARGO_BIN_EXE_switchboard"));
-        let work = ["work", "--env-file", &env_file, "--once", "--", "sh", "-c", &script, binary];
+        let work = [
+            "work",
+            "--env-file",
+            &env_file,
+            "--once",
+            "--",
+            "sh",
+            "-c",
+            &script,
+            binary,
+        ];
         run(&mut server.command(&work), b"").await.ok();
 
-        let made = server.get(&format!("/endpoints/{next}/todos?payload_fields=from")).await["todos"].take();
+        let made = server
+            .get(&format!("/endpoints/{next}/todos?payload_fields=from"))
+            .await["todos"]
+            .take();
         assert_eq!(texts(&made, "title"), [format!("Please {next}")]);
-        let seen = [&made[0]["source"], &made[0]["parent_id"], &made[0]["payload"]["from"]].map(text);
+        let seen = [
+            &made[0]["source"],
+            &made[0]["parent_id"],
+            &made[0]["payload"]["from"],
+        ]
+        .map(text);
         assert_eq!(seen, ["handoff", &parent, stage]);
         parent = text(&made[0]["id"]);
     }
-    server.cli("work --env-file review.env --once -- true").await.ok();
-    assert_eq!(texts(&server.get("/todos").await["todos"], "state"), ["done"; 3]);
+    server
+        .cli("work --env-file review.env --once -- true")
+        .await
+        .ok();
+    assert_eq!(
+        texts(&server.get("/todos").await["todos"], "state"),
+        ["done"; 3]
+    );
 }
 
 #[tokio::test]
@@ -35,25 +68,64 @@ async fn a_hand_off_that_is_refused_completes_nothing() {
     let (allowed, unlisted) = (server.vend(json!({})).await, server.vend(json!({})).await);
     let other = server.another_owner().await;
     let foreign = other.vend(json!({"name": "foreign"})).await;
-    server.api("POST /endpoints", json!({"name": "x", "handoff_to": [foreign.slug]})).await.refused(400, "no endpoint");
+    server
+        .api(
+            "POST /endpoints",
+            json!({"name": "x", "handoff_to": [foreign.slug]}),
+        )
+        .await
+        .refused(400, "no endpoint");
     let lane = server.vend(json!({"handoff_to": [allowed.slug]})).await;
     push(&server, &lane, "work").await;
     let id = take(&lane).await;
 
-    for to in [&unlisted.slug, &unlisted.id, &foreign.slug, &lane.slug, "foreign", ""] {
-        lane.refused("complete", handing(&id, to), "forbidden").await;
+    for to in [
+        &unlisted.slug,
+        &unlisted.id,
+        &foreign.slug,
+        &lane.slug,
+        "foreign",
+        "",
+    ] {
+        lane.refused("complete", handing(&id, to), "forbidden")
+            .await;
     }
-    let history = server.get(&format!("/history?endpoint={}", lane.slug)).await;
-    assert!(text(&history["entries"][0]["action"]).contains("complete"), "{history}");
-    let next =
-        |queue: &str, title: &str| json!({"id": id, "next": {"to": allowed.slug, "queue": queue, "title": title}});
-    lane.refused("complete", next("missing", "title"), "forbidden").await;
-    lane.refused("complete", next("inbox", " "), "invalid_argument").await;
-    server.api(&format!("POST /endpoints/{}/revoke", allowed.slug), Value::Null).await.ok();
-    assert!(lane.refused("complete", handing(&id, &allowed.slug), "forbidden").await.contains("revoked"));
+    let history = server
+        .get(&format!("/history?endpoint={}", lane.slug))
+        .await;
+    assert!(
+        text(&history["entries"][0]["action"]).contains("complete"),
+        "{history}"
+    );
+    let next = |queue: &str, title: &str| json!({"id": id, "next": {"to": allowed.slug, "queue": queue, "title": title}});
+    lane.refused("complete", next("missing", "title"), "forbidden")
+        .await;
+    lane.refused("complete", next("inbox", " "), "invalid_argument")
+        .await;
+    server
+        .api(
+            &format!("POST /endpoints/{}/revoke", allowed.slug),
+            Value::Null,
+        )
+        .await
+        .ok();
+    assert!(
+        lane.refused("complete", handing(&id, &allowed.slug), "forbidden")
+            .await
+            .contains("revoked")
+    );
 
-    assert_eq!((server.db.count("todos").await, server.db.count("events").await), (1, 1));
-    assert_eq!(lane.ok("complete", json!({"id": id})).await["state"], "done");
+    assert_eq!(
+        (
+            server.db.count("todos").await,
+            server.db.count("events").await
+        ),
+        (1, 1)
+    );
+    assert_eq!(
+        lane.ok("complete", json!({"id": id})).await["state"],
+        "done"
+    );
 }
 
 #[tokio::test]
@@ -66,23 +138,46 @@ async fn a_repeated_complete_hands_off_once() {
     let mut complete = handing(&id, "build");
     complete["lease_token"] = lane.ok("claim_next", json!({})).await["lease_token"].take();
 
-    let repeat = async |n: usize| lane.via(&nodes[n % 2]).ok("complete", complete.clone()).await;
+    let repeat = async |n: usize| {
+        lane.via(&nodes[n % 2])
+            .ok("complete", complete.clone())
+            .await
+    };
     let answers = futures_util::future::join_all((0..8).map(repeat)).await;
-    lane.refused("complete", handing(&id, "build"), "conflict").await;
+    lane.refused("complete", handing(&id, "build"), "conflict")
+        .await;
     let made = texts(&build.ok("list_todos", json!({})).await["todos"], "id");
-    assert_eq!((made.len(), texts(&answers.into(), "next_id")), (1, vec![made[0].clone(); 8]));
+    assert_eq!(
+        (made.len(), texts(&answers.into(), "next_id")),
+        (1, vec![made[0].clone(); 8])
+    );
 }
 
 #[tokio::test]
 async fn a_loop_stops_after_sixteen_hand_offs() {
     let server = Server::start().await;
     let ping = server.vend(json!({"name": "ping"})).await;
-    let lanes = [(&ping, "pong"), (&server.vend(json!({"name": "pong", "handoff_to": ["ping"]})).await, "ping")];
-    server.cli("endpoint edit ping --handoff-to pong").await.ok();
+    let lanes = [
+        (&ping, "pong"),
+        (
+            &server
+                .vend(json!({"name": "pong", "handoff_to": ["ping"]}))
+                .await,
+            "ping",
+        ),
+    ];
+    server
+        .cli("endpoint edit ping --handoff-to pong")
+        .await
+        .ok();
     push(&server, &ping, "serve").await;
     for (lane, to) in lanes.iter().cycle().take(16) {
         lane.ok("complete", handing(&take(lane).await, to)).await;
     }
-    assert!(ping.refused("complete", handing(&take(&ping).await, "pong"), "forbidden").await.contains("16 hand-offs"));
+    assert!(
+        ping.refused("complete", handing(&take(&ping).await, "pong"), "forbidden")
+            .await
+            .contains("16 hand-offs")
+    );
     assert_eq!(server.db.count("todos").await, 17);
 }

@@ -5,24 +5,38 @@ use super::*;
 /// 32 workers on two nodes claim at once. Gives the ids that they got, and the others' reasons.
 async fn stampede(lane: &Lane, nodes: [&Server; 2]) -> (Vec<String>, Vec<String>) {
     let claim = async |n: usize| lane.via(nodes[n % 2]).ok("claim_next", json!({})).await;
-    let (empty, taken): (Vec<_>, Vec<_>) =
-        join_all((0..32).map(claim)).await.into_iter().partition(|next| next["empty"] == true);
-    let mut reasons: Vec<_> = empty.iter().map(|next| next["reason"].as_str().unwrap_or_default().into()).collect();
+    let (empty, taken): (Vec<_>, Vec<_>) = join_all((0..32).map(claim))
+        .await
+        .into_iter()
+        .partition(|next| next["empty"] == true);
+    let mut reasons: Vec<_> = empty
+        .iter()
+        .map(|next| next["reason"].as_str().unwrap_or_default().into())
+        .collect();
     reasons.dedup();
-    (taken.iter().map(|next| text(&next["todo"]["id"])).collect(), reasons)
+    (
+        taken.iter().map(|next| text(&next["todo"]["id"])).collect(),
+        reasons,
+    )
 }
 
 #[tokio::test]
 async fn thirty_two_workers_on_two_nodes_never_exceed_max_in_flight() {
     let server = Server::start().await;
     let second = server.another_node().await;
-    let lane = server.vend(json!({"max_in_flight": 3, "queues": ["a", "b"]})).await;
+    let lane = server
+        .vend(json!({"max_in_flight": 3, "queues": ["a", "b"]}))
+        .await;
     for queue in ["a", "b"] {
         copy(&server, &push_to(&server, &lane, queue, "work").await, 20).await;
     }
     for ending in ["complete", "fail", "release", "lapse", "complete"] {
         let (taken, reasons) = stampede(&lane, [&server, &second]).await;
-        assert_eq!((taken.len(), reasons), (3, vec!["max_in_flight".into()]), "before {ending}");
+        assert_eq!(
+            (taken.len(), reasons),
+            (3, vec!["max_in_flight".into()]),
+            "before {ending}"
+        );
         assert_eq!(status(&server, &lane).await, "limited");
         match ending {
             "lapse" => server.advance(301).await,
@@ -56,7 +70,10 @@ async fn the_cap_holds_while_workers_claim_and_complete_side_by_side() {
 async fn the_budget_rolls_holds_on_two_nodes_and_outlasts_a_restart() {
     let server = Server::start().await;
     let second = server.another_node().await;
-    let vended = server.cli("endpoint vend frugal --budget 10/1h --lease-ttl 1d --json").await.json();
+    let vended = server
+        .cli("endpoint vend frugal --budget 10/1h --lease-ttl 1d --json")
+        .await
+        .json();
     let lane = Lane::of(&vended, client());
     let last = push(&server, &lane, "work").await;
     copy(&server, &last, 40).await;
@@ -70,17 +87,31 @@ async fn the_budget_rolls_holds_on_two_nodes_and_outlasts_a_restart() {
     server.kill().await;
     server.resume().await;
     let refused = lane.ok("claim_next", json!({})).await;
-    assert!((1700..=1801).contains(&refused["retry_after_seconds"].as_i64().unwrap()), "{refused}");
+    assert!(
+        (1700..=1801).contains(&refused["retry_after_seconds"].as_i64().unwrap()),
+        "{refused}"
+    );
     lane.refused("claim", json!({"id": last}), "conflict").await;
     assert_eq!(queue(&server, &lane).await["reason"], "budget");
 
     server.advance(1801).await;
     assert_eq!(status(&server, &lane).await, "working");
     assert_eq!(stampede(&lane, [&server, &second]).await.0.len(), 4);
-    for (budget, shown, claims) in [("12/1h", "working", 2), ("3/1h", "limited", 0), ("none", "working", 27)] {
-        server.cli(&format!("endpoint edit frugal --budget {budget}")).await.ok();
+    for (budget, shown, claims) in [
+        ("12/1h", "working", 2),
+        ("3/1h", "limited", 0),
+        ("none", "working", 27),
+    ] {
+        server
+            .cli(&format!("endpoint edit frugal --budget {budget}"))
+            .await
+            .ok();
         assert_eq!(status(&server, &lane).await, shown, "{budget}");
-        assert_eq!(stampede(&lane, [&server, &second]).await.0.len(), claims, "{budget}");
+        assert_eq!(
+            stampede(&lane, [&server, &second]).await.0.len(),
+            claims,
+            "{budget}"
+        );
     }
 }
 
@@ -90,7 +121,10 @@ async fn a_waiting_claim_wakes_when_a_slot_frees_the_window_moves_or_the_queue_r
     let second = server.another_node().await;
     let blocked = async |terms: Value| {
         let lane = server.vend(terms).await;
-        let ids = [push(&server, &lane, "first").await, push(&server, &lane, "second").await];
+        let ids = [
+            push(&server, &lane, "first").await,
+            push(&server, &lane, "second").await,
+        ];
         take(&lane).await;
         (lane, ids)
     };
@@ -100,7 +134,8 @@ async fn a_waiting_claim_wakes_when_a_slot_frees_the_window_moves_or_the_queue_r
     lane.ok("complete", json!({"id": first})).await;
     assert_eq!(waiter.await.unwrap()["todo"]["id"], next);
 
-    let (lane, [_, next]) = blocked(json!({"claim_budget": {"claims": 1, "window_seconds": 100}})).await;
+    let (lane, [_, next]) =
+        blocked(json!({"claim_budget": {"claims": 1, "window_seconds": 100}})).await;
     let waiter = waiting_claim(&second, &lane).await;
     server.advance(100).await;
     assert_eq!(waiter.await.unwrap()["todo"]["id"], next);
@@ -115,24 +150,55 @@ async fn a_waiting_claim_wakes_when_a_slot_frees_the_window_moves_or_the_queue_r
 #[tokio::test]
 async fn flow_settings_are_set_reset_and_checked_on_the_command_line() {
     let server = Server::start().await;
-    let flags = "--max-in-flight 2 --budget 100/1d --payload-view none --max-attempts 1 --stall-after 30m";
-    let vended = server.cli(&format!("endpoint vend tuned {flags} --json")).await.json();
+    let flags =
+        "--max-in-flight 2 --budget 100/1d --payload-view none --max-attempts 1 --stall-after 30m";
+    let vended = server
+        .cli(&format!("endpoint vend tuned {flags} --json"))
+        .await
+        .json();
     let settings = |endpoint: &Value| {
-        let names = ["max_in_flight", "claim_budget", "payload_view", "max_attempts", "stall_after_seconds"];
+        let names = [
+            "max_in_flight",
+            "claim_budget",
+            "payload_view",
+            "max_attempts",
+            "stall_after_seconds",
+        ];
         Value::from(names.map(|name| endpoint[name].clone()).to_vec())
     };
-    assert_eq!(settings(&vended), json!([2, {"claims": 100, "window_seconds": 86_400}, "none", 1, 1800]));
+    assert_eq!(
+        settings(&vended),
+        json!([2, {"claims": 100, "window_seconds": 86_400}, "none", 1, 1800])
+    );
 
     let lane = Lane::of(&vended, client());
     let id = lane.deliver(json!({"big": "story"})).await;
-    assert_eq!(lane.ok("claim_next", json!({})).await["todo"]["payload"], Value::Null);
-    assert_eq!(lane.ok("get_todo", json!({"id": id, "payload_view": "full"})).await["payload"]["big"], "story");
-    assert_eq!(lane.ok("fail", json!({"id": id})).await["dead_letter"], true);
+    assert_eq!(
+        lane.ok("claim_next", json!({})).await["todo"]["payload"],
+        Value::Null
+    );
+    assert_eq!(
+        lane.ok("get_todo", json!({"id": id, "payload_view": "full"}))
+            .await["payload"]["big"],
+        "story"
+    );
+    assert_eq!(
+        lane.ok("fail", json!({"id": id})).await["dead_letter"],
+        true
+    );
 
-    server.cli("endpoint edit tuned --max-in-flight 0").await.fails(1, "max_in_flight must be from 1");
-    server.cli("endpoint edit tuned --budget 100").await.fails(2, "100/1d");
-    let reset =
-        "--max-in-flight none --budget none --payload-view default --max-attempts default --stall-after default";
-    let edited = server.cli(&format!("endpoint edit tuned {reset} --json")).await.json();
+    server
+        .cli("endpoint edit tuned --max-in-flight 0")
+        .await
+        .fails(1, "max_in_flight must be from 1");
+    server
+        .cli("endpoint edit tuned --budget 100")
+        .await
+        .fails(2, "100/1d");
+    let reset = "--max-in-flight none --budget none --payload-view default --max-attempts default --stall-after default";
+    let edited = server
+        .cli(&format!("endpoint edit tuned {reset} --json"))
+        .await
+        .json();
     assert_eq!(settings(&edited), json!([null, null, null, null, null]));
 }

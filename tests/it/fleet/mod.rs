@@ -16,7 +16,12 @@ async fn push(operator: &Operator, lane: &Lane, title: &str) -> String {
 
 async fn push_to(operator: &Operator, lane: &Lane, queue: impl Into<Value>, title: &str) -> String {
     let todo = json!({"title": title, "queue": queue.into()});
-    text(&operator.api(&format!("POST /endpoints/{}/todos", lane.slug), todo).await.ok()["id"])
+    text(
+        &operator
+            .api(&format!("POST /endpoints/{}/todos", lane.slug), todo)
+            .await
+            .ok()["id"],
+    )
 }
 
 /// Claims the next todo, which must be there, and gives its id.
@@ -33,7 +38,10 @@ async fn work(lane: &Lane, verb: &str) -> String {
 
 /// The lane's first queue, as listed.
 async fn queue(operator: &Operator, lane: &Lane) -> Value {
-    operator.get(&format!("/queues?endpoint={}", lane.slug)).await["queues"][0].take()
+    operator
+        .get(&format!("/queues?endpoint={}", lane.slug))
+        .await["queues"][0]
+        .take()
 }
 
 async fn status(operator: &Operator, lane: &Lane) -> String {
@@ -44,8 +52,12 @@ async fn status(operator: &Operator, lane: &Lane) -> String {
 async fn waiting_claim(server: &Server, lane: &Lane) -> tokio::task::JoinHandle<Value> {
     assert_eq!(queue(server, lane).await["listening"], false);
     let waiter = lane.via(server);
-    let claim = tokio::spawn(async move { waiter.ok("claim_next", json!({"wait_seconds": 50})).await });
-    eventually("the claim waiting", async || (queue(server, lane).await["listening"] == true).then_some(())).await;
+    let claim =
+        tokio::spawn(async move { waiter.ok("claim_next", json!({"wait_seconds": 50})).await });
+    eventually("the claim waiting", async || {
+        (queue(server, lane).await["listening"] == true).then_some(())
+    })
+    .await;
     claim
 }
 

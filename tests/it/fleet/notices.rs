@@ -16,20 +16,29 @@ impl Chat {
         let (sender, notices) = mpsc::unbounded_channel();
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/", listener.local_addr().unwrap());
-        let app = Router::new().route("/", post(async move |Json(notice): Json<Value>| _ = sender.send(notice)));
+        let app = Router::new().route(
+            "/",
+            post(async move |Json(notice): Json<Value>| _ = sender.send(notice)),
+        );
         tokio::spawn(axum::serve(listener, app).into_future());
         Self { url, notices }
     }
 
     pub async fn hook(&self, server: &Server, lane: &Lane, types: &[&str]) {
         server
-            .api(&format!("POST /endpoints/{}/hooks", lane.slug), json!({"url": self.url, "types": types}))
+            .api(
+                &format!("POST /endpoints/{}/hooks", lane.slug),
+                json!({"url": self.url, "types": types}),
+            )
             .await
             .ok();
     }
 
     pub async fn next(&mut self) -> Value {
-        tokio::time::timeout(PATIENCE, self.notices.recv()).await.expect("no notice came").unwrap()
+        tokio::time::timeout(PATIENCE, self.notices.recv())
+            .await
+            .expect("no notice came")
+            .unwrap()
     }
 }
 
@@ -46,7 +55,10 @@ async fn a_stall_sends_one_notice_and_backs_off_however_many_nodes_watch() {
         [&notice["type"], &notice["queue"], &notice["reason"]].map(text),
         ["queue.stalled", "inbox", "unclaimed"]
     );
-    assert!(text(&notice["text"]).contains("1 unfinished todo, and nothing claimed for 2m"), "{notice}");
+    assert!(
+        text(&notice["text"]).contains("1 unfinished todo, and nothing claimed for 2m"),
+        "{notice}"
+    );
 
     // By the time that a second stall is told, the first has been looked at again.
     push_to(&server, &lane, "later", "unclaimed").await;
@@ -72,8 +84,14 @@ async fn a_worker_that_hooks_wake_is_called_once_for_a_stall_a_resume_or_a_bulk_
     server.cli("queue resume inbox").await.ok();
     assert_eq!(chat.next().await["reason"], "resumed");
 
-    server.cli("todo cancel --endpoint lane --pending -y").await.ok();
-    server.cli("todo retry --endpoint lane --done-since 1h -y").await.ok();
+    server
+        .cli("todo cancel --endpoint lane --pending -y")
+        .await
+        .ok();
+    server
+        .cli("todo retry --endpoint lane --done-since 1h -y")
+        .await
+        .ok();
     assert_eq!(chat.next().await["reason"], "requeued");
     push(&server, &lane, "newcomer").await;
     assert_eq!(chat.next().await["reason"], "created");

@@ -12,12 +12,18 @@ async fn a_queue_goes_from_idle_through_waiting_and_working_back_to_idle() {
     let id = push(&server, &lane, "one").await;
     server.advance(100).await;
     let row = queue(&server, &lane).await;
-    assert_eq!((&row["status"], &row["pending"]), (&json!("waiting"), &json!(1)));
+    assert_eq!(
+        (&row["status"], &row["pending"]),
+        (&json!("waiting"), &json!(1))
+    );
     assert!(row["oldest_pending_seconds"].as_i64().unwrap() >= 100);
 
     let counts = async || {
         let row = queue(&server, &lane).await;
-        (text(&row["status"]), ["pending", "claimed", "retrying", "dead"].map(|state| row[state].as_i64().unwrap()))
+        (
+            text(&row["status"]),
+            ["pending", "claimed", "retrying", "dead"].map(|state| row[state].as_i64().unwrap()),
+        )
     };
     take(&lane).await;
     assert_eq!(counts().await, ("working".into(), [0, 1, 0, 0]));
@@ -30,7 +36,10 @@ async fn a_queue_goes_from_idle_through_waiting_and_working_back_to_idle() {
 
     let listed = server.cli("queue list").await.ok();
     let words: Vec<_> = listed.lines().nth(1).unwrap().split_whitespace().collect();
-    assert_eq!(words, [&lane.slug, "inbox", "idle", "0", "0", "0", "1", "no"]);
+    assert_eq!(
+        words,
+        [&lane.slug, "inbox", "idle", "0", "0", "0", "1", "no"]
+    );
 }
 
 #[tokio::test]
@@ -43,7 +52,10 @@ async fn a_todo_that_nobody_claims_stalls_its_queue_even_if_a_client_listens() {
     lane.listen().await.ring().await;
     let rows = server.get("/queues").await["queues"].take();
     assert_eq!(texts(&rows, "status"), ["stalled", "idle"]);
-    assert_eq!((&rows[0]["listening"], &rows[0]["reason"]), (&json!(true), &json!("nothing claimed for 2m")));
+    assert_eq!(
+        (&rows[0]["listening"], &rows[0]["reason"]),
+        (&json!(true), &json!("nothing claimed for 2m"))
+    );
 
     work(&lane, "complete").await;
     assert_eq!(status(&server, &lane).await, "waiting");
@@ -58,7 +70,9 @@ async fn a_worker_that_only_fails_only_releases_or_hangs_is_stalled_and_a_slow_o
         lanes.push(server.vend(terms()).await);
         push(&server, lanes.last().unwrap(), "first").await;
     }
-    let [fails, releases, hangs, slow] = &lanes[..] else { unreachable!() };
+    let [fails, releases, hangs, slow] = &lanes[..] else {
+        unreachable!()
+    };
     take(hangs).await;
     let statuses = async || texts(&server.get("/queues").await["queues"], "status");
     for _ in 0..6 {
@@ -70,8 +84,14 @@ async fn a_worker_that_only_fails_only_releases_or_hangs_is_stalled_and_a_slow_o
             work(lane, verb).await;
         }
     }
-    assert_eq!(statuses().await, ["stalled", "stalled", "stalled", "waiting"]);
-    assert_eq!(queue(&server, hangs).await["reason"], "nothing completed for 10m");
+    assert_eq!(
+        statuses().await,
+        ["stalled", "stalled", "stalled", "waiting"]
+    );
+    assert_eq!(
+        queue(&server, hangs).await["reason"],
+        "nothing completed for 10m"
+    );
 
     work(releases, "complete").await;
     assert_eq!(status(&server, releases).await, "waiting");
@@ -81,7 +101,9 @@ async fn a_worker_that_only_fails_only_releases_or_hangs_is_stalled_and_a_slow_o
 async fn time_spent_paused_out_of_budget_or_dead_does_not_count_towards_a_stall() {
     let server = Server::start().await;
     let paused = server.vend(json!({"queue": "held"})).await;
-    let frugal = server.vend(json!({"claim_budget": {"claims": 1, "window_seconds": 86_400}})).await;
+    let frugal = server
+        .vend(json!({"claim_budget": {"claims": 1, "window_seconds": 86_400}}))
+        .await;
     let revived = server.vend(json!({"max_attempts": 1})).await;
     server.cli("queue pause held").await.ok();
     for lane in [&paused, &frugal, &frugal, &revived] {
@@ -106,31 +128,78 @@ async fn pausing_loses_no_delivery_and_leaves_another_owners_queue_alone() {
     let server = Server::start().await;
     let other = server.another_owner().await;
     let body = || json!({"queue": "ci/main"});
-    let (first, second, theirs) = (server.vend(body()).await, server.vend(body()).await, other.vend(body()).await);
-    assert!(server.cli("queue pause ci/main --reason 'quota spent'").await.ok().contains("on 2 lanes"));
-    assert_eq!(texts(&server.get("/queues").await["queues"], "reason"), ["quota spent"; 2]);
-    assert_eq!(texts(&other.get("/queues").await["queues"], "status"), ["idle"]);
-    other.api("POST /queues/ci%2Fmain/resume", json!({"endpoint": first.slug})).await.refused(404, "no endpoint");
-    other.api("POST /queues/ci%2Fmain/resume", Value::Null).await.ok();
+    let (first, second, theirs) = (
+        server.vend(body()).await,
+        server.vend(body()).await,
+        other.vend(body()).await,
+    );
+    assert!(
+        server
+            .cli("queue pause ci/main --reason 'quota spent'")
+            .await
+            .ok()
+            .contains("on 2 lanes")
+    );
+    assert_eq!(
+        texts(&server.get("/queues").await["queues"], "reason"),
+        ["quota spent"; 2]
+    );
+    assert_eq!(
+        texts(&other.get("/queues").await["queues"], "status"),
+        ["idle"]
+    );
+    other
+        .api(
+            "POST /queues/ci%2Fmain/resume",
+            json!({"endpoint": first.slug}),
+        )
+        .await
+        .refused(404, "no endpoint");
+    other
+        .api("POST /queues/ci%2Fmain/resume", Value::Null)
+        .await
+        .ok();
 
     let mut delivered = Vec::new();
     for n in 0..5 {
         delivered.push(first.deliver(json!({"n": n})).await);
     }
-    assert_eq!(first.ok("claim_next", json!({})).await, json!({"empty": true, "reason": "paused"}));
-    first.refused("claim", json!({"id": delivered[0]}), "conflict").await;
+    assert_eq!(
+        first.ok("claim_next", json!({})).await,
+        json!({"empty": true, "reason": "paused"})
+    );
+    first
+        .refused("claim", json!({"id": delivered[0]}), "conflict")
+        .await;
     assert_eq!(theirs.deliver(json!({})).await, take(&theirs).await);
 
-    server.cli(&format!("queue resume ci/main --endpoint {}", first.slug)).await.ok();
+    server
+        .cli(&format!("queue resume ci/main --endpoint {}", first.slug))
+        .await
+        .ok();
     for id in delivered {
         assert_eq!(work(&first, "complete").await, id);
     }
     assert_eq!(status(&server, &second).await, "paused");
-    let history = server.get(&format!("/history?endpoint={}", first.slug)).await;
-    assert_eq!(texts(&history["entries"], "action")[..2], ["resume", "pause"]);
+    let history = server
+        .get(&format!("/history?endpoint={}", first.slug))
+        .await;
+    assert_eq!(
+        texts(&history["entries"], "action")[..2],
+        ["resume", "pause"]
+    );
 
-    server.cli("queue pause ci/mian").await.fails(1, "no queue \"ci/mian\"");
-    server.api("POST /queues/ci%2Fmain/pause", json!({"reason": "x".repeat(201)})).await.refused(400, "reason");
+    server
+        .cli("queue pause ci/mian")
+        .await
+        .fails(1, "no queue \"ci/mian\"");
+    server
+        .api(
+            "POST /queues/ci%2Fmain/pause",
+            json!({"reason": "x".repeat(201)}),
+        )
+        .await
+        .refused(400, "reason");
 }
 
 #[tokio::test]
@@ -179,23 +248,48 @@ async fn activity_counts_an_owners_arrivals_and_completions_by_the_hour() {
     work(&lane, "complete").await;
 
     let hours = server.get("/activity?hours=6").await["hours"].take();
-    let counts = |field: &str| hours.as_array().unwrap().iter().map(|hour| hour[field].as_i64().unwrap()).collect();
+    let counts = |field: &str| {
+        hours
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|hour| hour[field].as_i64().unwrap())
+            .collect()
+    };
     let (created, completed): (Vec<_>, Vec<_>) = (counts("created"), counts("completed"));
-    assert_eq!((created.len(), created[..4].iter().sum::<i64>(), &created[4..]), (6, 1, &[0, 0][..]));
-    assert_eq!((&completed[..4], completed[4..].iter().sum::<i64>()), (&[0; 4][..], 1));
-    server.api("GET /activity?hours=0", Value::Null).await.refused(400, "hours");
+    assert_eq!(
+        (
+            created.len(),
+            created[..4].iter().sum::<i64>(),
+            &created[4..]
+        ),
+        (6, 1, &[0, 0][..])
+    );
+    assert_eq!(
+        (&completed[..4], completed[4..].iter().sum::<i64>()),
+        (&[0; 4][..], 1)
+    );
+    server
+        .api("GET /activity?hours=0", Value::Null)
+        .await
+        .refused(400, "hours");
 }
 
 #[tokio::test]
 async fn one_slow_worker_on_two_queues_stalls_neither() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"queues": ["a", "b"], "default_lease_ttl_seconds": 3600})).await;
+    let lane = server
+        .vend(json!({"queues": ["a", "b"], "default_lease_ttl_seconds": 3600}))
+        .await;
     for queue in ["a", "a", "b"] {
         push_to(&server, &lane, queue, "slow").await;
     }
     let id = take(&lane).await;
     server.advance(600).await;
-    assert_eq!(texts(&server.get("/queues").await["queues"], "status"), ["working", "waiting"]);
+    assert_eq!(
+        texts(&server.get("/queues").await["queues"], "status"),
+        ["working", "waiting"]
+    );
     lane.ok("complete", json!({"id": id})).await;
     assert_eq!(status(&server, &lane).await, "waiting");
 }
@@ -203,7 +297,8 @@ async fn one_slow_worker_on_two_queues_stalls_neither() {
 #[tokio::test]
 async fn a_budget_that_goes_on_failures_is_a_stall() {
     let server = Server::start().await;
-    let terms = json!({"claim_budget": {"claims": 1, "window_seconds": 3600}, "stall_after_seconds": 600});
+    let terms =
+        json!({"claim_budget": {"claims": 1, "window_seconds": 3600}, "stall_after_seconds": 600});
     let (failing, sound) = (server.vend(terms.clone()).await, server.vend(terms).await);
     for lane in [&failing, &sound].repeat(4) {
         push(&server, lane, "work").await;
@@ -211,7 +306,10 @@ async fn a_budget_that_goes_on_failures_is_a_stall() {
     for stalled in [0, 0, 1] {
         work(&failing, "fail").await;
         work(&sound, "complete").await;
-        assert_eq!(texts(&server.get("/doctor").await["findings"], "endpoint"), vec![failing.slug.clone(); stalled]);
+        assert_eq!(
+            texts(&server.get("/doctor").await["findings"], "endpoint"),
+            vec![failing.slug.clone(); stalled]
+        );
         server.advance(3601).await;
     }
 }

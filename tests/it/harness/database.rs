@@ -5,7 +5,9 @@ use std::{path::PathBuf, time::Duration};
 use tokio_postgres::{NoTls, SimpleQueryMessage};
 
 pub fn postgres_url() -> Option<String> {
-    std::env::var("TEST_DATABASE_URL").ok().filter(|url| !url.is_empty())
+    std::env::var("TEST_DATABASE_URL")
+        .ok()
+        .filter(|url| !url.is_empty())
 }
 
 pub enum Database {
@@ -16,17 +18,26 @@ pub enum Database {
 async fn query(url: &str, sql: &str) -> Vec<SimpleQueryMessage> {
     let (client, connection) = tokio_postgres::connect(url, NoTls).await.unwrap();
     tokio::spawn(connection);
-    client.simple_query(sql).await.unwrap_or_else(|e| panic!("{sql}: {e:?}"))
+    client
+        .simple_query(sql)
+        .await
+        .unwrap_or_else(|e| panic!("{sql}: {e:?}"))
 }
 
 impl Database {
     /// A new, empty one on the server of `TEST_DATABASE_URL`.
     pub async fn postgres() -> Option<Self> {
-        let (server, name) = (postgres_url()?, format!("switchboard_test_{}", super::unique()));
+        let (server, name) = (
+            postgres_url()?,
+            format!("switchboard_test_{}", super::unique()),
+        );
         query(&server, &format!("CREATE DATABASE {name}")).await;
         let mut url = url::Url::parse(&server).unwrap();
         url.set_path(&name);
-        Some(Self::Postgres { name, url: url.into() })
+        Some(Self::Postgres {
+            name,
+            url: url.into(),
+        })
     }
 
     pub fn url(&self) -> String {
@@ -52,10 +63,17 @@ impl Database {
     /// The one number that `sql` selects.
     pub async fn number(&self, sql: &str) -> i64 {
         match self {
-            Self::Sqlite(path) => Self::sqlite(path).query_row(sql, [], |row| row.get(0)).unwrap(),
+            Self::Sqlite(path) => Self::sqlite(path)
+                .query_row(sql, [], |row| row.get(0))
+                .unwrap(),
             Self::Postgres { url, .. } => {
-                let first =
-                    |message| if let SimpleQueryMessage::Row(row) = message { row.get(0)?.parse().ok() } else { None };
+                let first = |message| {
+                    if let SimpleQueryMessage::Row(row) = message {
+                        row.get(0)?.parse().ok()
+                    } else {
+                        None
+                    }
+                };
                 query(url, sql).await.into_iter().find_map(first).unwrap()
             }
         }
@@ -78,7 +96,12 @@ impl Drop for Database {
     fn drop(&mut self) {
         if let (Self::Postgres { name, .. }, Some(server)) = (&self, postgres_url()) {
             let sql = format!("DROP DATABASE {name} WITH (FORCE)");
-            let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+            let runtime = || {
+                tokio::runtime::Builder::new_current_thread()
+                    .enable_all()
+                    .build()
+                    .unwrap()
+            };
             let _ = std::thread::spawn(move || runtime().block_on(query(&server, &sql))).join();
         }
     }

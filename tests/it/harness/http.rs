@@ -7,11 +7,23 @@ use super::{Lane, PATIENCE};
 
 /// Follows no redirect and uses no proxy. To a server that trusts loopback as one, each client has its own address.
 pub fn client() -> reqwest::Client {
-    let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none());
+    let builder = reqwest::Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .redirect(redirect::Policy::none());
     let name = super::unique();
-    let address = format!("2001:db8::{}:{}", &name[..4], &name[4..8]).parse().unwrap();
-    let builder = builder.default_headers(HeaderMap::from_iter([("x-forwarded-for".parse().unwrap(), address)]));
-    builder.read_timeout(PATIENCE).pool_idle_timeout(PATIENCE / 3).build().unwrap()
+    let address = format!("2001:db8::{}:{}", &name[..4], &name[4..8])
+        .parse()
+        .unwrap();
+    let builder = builder.default_headers(HeaderMap::from_iter([(
+        "x-forwarded-for".parse().unwrap(),
+        address,
+    )]));
+    builder
+        .read_timeout(PATIENCE)
+        .pool_idle_timeout(PATIENCE / 3)
+        .build()
+        .unwrap()
 }
 
 #[derive(Debug)]
@@ -25,16 +37,29 @@ pub struct Reply {
 
 pub async fn send(request: RequestBuilder) -> Reply {
     let response = request.send().await.unwrap();
-    let (status, headers, text) =
-        (response.status().as_u16(), response.headers().clone(), response.text().await.unwrap());
-    Reply { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text }
+    let (status, headers, text) = (
+        response.status().as_u16(),
+        response.headers().clone(),
+        response.text().await.unwrap(),
+    );
+    Reply {
+        status,
+        headers,
+        json: serde_json::from_str(&text).unwrap_or_default(),
+        text,
+    }
 }
 
 impl Reply {
     /// The JSON of an answer that must be a success.
     #[track_caller]
     pub fn ok(self) -> Value {
-        assert!((200..300).contains(&self.status), "{} {}", self.status, self.text);
+        assert!(
+            (200..300).contains(&self.status),
+            "{} {}",
+            self.status,
+            self.text
+        );
         self.json
     }
 
@@ -50,7 +75,9 @@ impl Reply {
     }
 
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 }
 
@@ -65,12 +92,22 @@ impl Operator {
     /// `line` is a method and a path under `/api/v1`, such as `GET /endpoints`.
     pub fn request(&self, line: &str) -> RequestBuilder {
         let (method, path) = line.split_once(' ').unwrap();
-        self.http.request(method.parse().unwrap(), format!("{}/api/v1{path}", self.url)).bearer_auth(&self.token)
+        self.http
+            .request(
+                method.parse().unwrap(),
+                format!("{}/api/v1{path}", self.url),
+            )
+            .bearer_auth(&self.token)
     }
 
     /// A null body is none.
     pub async fn api(&self, line: &str, body: Value) -> Reply {
-        send(if body.is_null() { self.request(line) } else { self.request(line).json(&body) }).await
+        send(if body.is_null() {
+            self.request(line)
+        } else {
+            self.request(line).json(&body)
+        })
+        .await
     }
 
     pub async fn get(&self, path: &str) -> Value {
@@ -79,7 +116,13 @@ impl Operator {
 
     /// Vends with this body; the name may be left out.
     pub async fn vend(&self, mut body: Value) -> Lane {
-        body.as_object_mut().unwrap().entry("name").or_insert_with(|| format!("lane {}", super::unique()).into());
-        Lane::of(&self.api("POST /endpoints", body).await.ok(), self.http.clone())
+        body.as_object_mut()
+            .unwrap()
+            .entry("name")
+            .or_insert_with(|| format!("lane {}", super::unique()).into());
+        Lane::of(
+            &self.api("POST /endpoints", body).await.ok(),
+            self.http.clone(),
+        )
     }
 }

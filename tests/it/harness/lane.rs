@@ -20,42 +20,85 @@ pub struct Lane {
 impl Lane {
     /// From the answer to a vend.
     pub fn of(vended: &Value, http: reqwest::Client) -> Self {
-        let [id, slug, url, token, webhook_id, ingest_url] =
-            ["/id", "/slug", "/mcp_url", "/token", "/webhook/webhook_id", "/webhook/ingest_url"]
-                .map(|pointer| vended.pointer(pointer).map(text).unwrap_or_default());
-        Self { id, slug, url, token, webhook_id, ingest_url, session: None, http }
+        let [id, slug, url, token, webhook_id, ingest_url] = [
+            "/id",
+            "/slug",
+            "/mcp_url",
+            "/token",
+            "/webhook/webhook_id",
+            "/webhook/ingest_url",
+        ]
+        .map(|pointer| vended.pointer(pointer).map(text).unwrap_or_default());
+        Self {
+            id,
+            slug,
+            url,
+            token,
+            webhook_id,
+            ingest_url,
+            session: None,
+            http,
+        }
     }
 
     pub fn with_token(&self, token: &str) -> Self {
-        Self { token: token.into(), ..self.clone() }
+        Self {
+            token: token.into(),
+            ..self.clone()
+        }
     }
 
     /// The same lane through another node.
     pub fn via(&self, server: &Server) -> Self {
-        let moved =
-            |url: &str| url::Url::parse(url).map(|url| format!("{}{}", server.url, url.path())).unwrap_or_default();
-        Self { url: moved(&self.url), ingest_url: moved(&self.ingest_url), ..self.clone() }
+        let moved = |url: &str| {
+            url::Url::parse(url)
+                .map(|url| format!("{}{}", server.url, url.path()))
+                .unwrap_or_default()
+        };
+        Self {
+            url: moved(&self.url),
+            ingest_url: moved(&self.ingest_url),
+            ..self.clone()
+        }
     }
 
     /// The same credential in a session of its own.
     pub async fn in_session(&self) -> Self {
         let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-        Self { session: Some(self.rpc("initialize", hello).await.header("mcp-session-id").into()), ..self.clone() }
+        Self {
+            session: Some(
+                self.rpc("initialize", hello)
+                    .await
+                    .header("mcp-session-id")
+                    .into(),
+            ),
+            ..self.clone()
+        }
     }
 
     pub fn request(&self, method: Method) -> RequestBuilder {
-        let request = self.http.request(method, &self.url).bearer_auth(&self.token);
-        self.session.iter().fold(request, |request, id| request.header("mcp-session-id", id))
+        let request = self
+            .http
+            .request(method, &self.url)
+            .bearer_auth(&self.token);
+        self.session
+            .iter()
+            .fold(request, |request, id| request.header("mcp-session-id", id))
     }
 
     pub async fn rpc(&self, method: &str, params: Value) -> Reply {
-        send(self.request(Method::POST).json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})))
-            .await
+        send(
+            self.request(Method::POST)
+                .json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})),
+        )
+        .await
     }
 
     /// A tool's result; or `code: message`, which for a refusal by HTTP starts with the status.
     pub async fn call(&self, verb: &str, arguments: Value) -> Result<Value, String> {
-        let mut reply = self.rpc("tools/call", json!({"name": verb, "arguments": arguments})).await;
+        let mut reply = self
+            .rpc("tools/call", json!({"name": verb, "arguments": arguments}))
+            .await;
         let result = reply.json["result"].take();
         match result["isError"].as_bool() {
             None => Err(format!("{}: {}", reply.status, reply.text)),
@@ -65,7 +108,9 @@ impl Lane {
     }
 
     pub async fn ok(&self, verb: &str, arguments: Value) -> Value {
-        self.call(verb, arguments).await.unwrap_or_else(|e| panic!("{verb}: {e}"))
+        self.call(verb, arguments)
+            .await
+            .unwrap_or_else(|e| panic!("{verb}: {e}"))
     }
 
     /// Asserts that the call fails with this code or status, and gives the message.
@@ -77,16 +122,32 @@ impl Lane {
     }
 
     pub async fn tools(&self) -> Vec<String> {
-        texts(&self.rpc("tools/list", json!({})).await.ok()["result"]["tools"], "name")
+        texts(
+            &self.rpc("tools/list", json!({})).await.ok()["result"]["tools"],
+            "name",
+        )
     }
 
     /// Delivers a payload as a new delivery, and gives its todo's id.
     pub async fn deliver(&self, payload: Value) -> String {
-        text(&send(self.http.post(&self.ingest_url).header("x-delivery-id", unique()).json(&payload)).await.ok()["id"])
+        text(
+            &send(
+                self.http
+                    .post(&self.ingest_url)
+                    .header("x-delivery-id", unique())
+                    .json(&payload),
+            )
+            .await
+            .ok()["id"],
+        )
     }
 
     pub async fn listen(&self) -> Stream {
-        Stream::of(self.request(Method::GET).header("accept", "text/event-stream")).await
+        Stream::of(
+            self.request(Method::GET)
+                .header("accept", "text/event-stream"),
+        )
+        .await
     }
 }
 
@@ -99,7 +160,10 @@ impl Stream {
     pub async fn of(request: RequestBuilder) -> Self {
         let response = request.send().await.unwrap();
         assert_eq!(response.status(), 200);
-        Self { response, buffer: Vec::new() }
+        Self {
+            response,
+            buffer: Vec::new(),
+        }
     }
 
     /// The next notification; `None` once the server has closed the stream.
@@ -107,14 +171,17 @@ impl Stream {
         let next = async {
             loop {
                 while let Some(end) = self.buffer.iter().position(|byte| *byte == b'\n') {
-                    if let Some(data) = self.buffer.drain(..=end).as_slice().strip_prefix(b"data: ") {
+                    if let Some(data) = self.buffer.drain(..=end).as_slice().strip_prefix(b"data: ")
+                    {
                         return Some(serde_json::from_slice(data).unwrap());
                     }
                 }
                 self.buffer.extend(self.response.chunk().await.ok()??);
             }
         };
-        tokio::time::timeout(PATIENCE, next).await.expect("the stream stayed silent")
+        tokio::time::timeout(PATIENCE, next)
+            .await
+            .expect("the stream stayed silent")
     }
 
     /// The id of the next todo that rings.

@@ -31,14 +31,28 @@ pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>)
 
 #[track_caller]
 pub fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_else(|| panic!("not a string: {value}")).to_owned()
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("not a string: {value}"))
+        .to_owned()
 }
 
 /// The strings of an array, or of one field of each of its objects.
 #[track_caller]
 pub fn texts(array: &Value, field: &str) -> Vec<String> {
-    let elements = array.as_array().unwrap_or_else(|| panic!("not an array: {array}"));
-    elements.iter().map(|element| text(if field.is_empty() { element } else { &element[field] })).collect()
+    let elements = array
+        .as_array()
+        .unwrap_or_else(|| panic!("not an array: {array}"));
+    elements
+        .iter()
+        .map(|element| {
+            text(if field.is_empty() {
+                element
+            } else {
+                &element[field]
+            })
+        })
+        .collect()
 }
 
 pub fn unique() -> String {

@@ -14,12 +14,25 @@ pub fn checkout() -> &'static Path {
 
 /// One of the programs of `scripts/tools`. With `None` the test ends, and `scripts/test` reports a skip.
 pub fn program(name: &str) -> Option<PathBuf> {
-    let path = Path::new(&std::env::var_os("SWITCHBOARD_TEST_TOOLS")?).join("bin").join(name);
+    let path = Path::new(&std::env::var_os("SWITCHBOARD_TEST_TOOLS")?)
+        .join("bin")
+        .join(name);
     if !path.exists() {
-        let skip = format!("{}: needs {name}", std::thread::current().name().unwrap_or_default());
+        let skip = format!(
+            "{}: needs {name}",
+            std::thread::current().name().unwrap_or_default()
+        );
         assert!(std::env::var("CI").as_deref() != Ok("true"), "{skip}");
         if let Some(list) = std::env::var_os("SWITCHBOARD_TEST_SKIPS") {
-            writeln!(File::options().create(true).append(true).open(list).unwrap(), "{skip}").unwrap();
+            writeln!(
+                File::options()
+                    .create(true)
+                    .append(true)
+                    .open(list)
+                    .unwrap(),
+                "{skip}"
+            )
+            .unwrap();
         }
         return None;
     }
@@ -28,8 +41,14 @@ pub fn program(name: &str) -> Option<PathBuf> {
 
 /// A `.mjs` or `.py` script of `tests/outside`, ready to run.
 pub fn script(name: &str) -> Option<Command> {
-    let mut command = Command::new(program(if name.ends_with(".py") { "python" } else { "node" })?);
-    command.arg(checkout().join("tests/outside").join(name)).kill_on_drop(true);
+    let mut command = Command::new(program(if name.ends_with(".py") {
+        "python"
+    } else {
+        "node"
+    })?);
+    command
+        .arg(checkout().join("tests/outside").join(name))
+        .kill_on_drop(true);
     Some(command)
 }
 

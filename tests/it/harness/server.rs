@@ -24,8 +24,14 @@ const KEY: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1
 /// `switchboard`, with no setting of the machine's, at home in `home`.
 pub fn binary(home: &std::path::Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_switchboard"));
-    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", home);
-    command.current_dir(home).stdin(Stdio::null()).kill_on_drop(true);
+    command
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .env("HOME", home);
+    command
+        .current_dir(home)
+        .stdin(Stdio::null())
+        .kill_on_drop(true);
     command
 }
 
@@ -38,13 +44,26 @@ pub struct Ran {
 
 /// Runs a program to its end with this standard input.
 pub async fn run(command: &mut Command, stdin: &[u8]) -> Ran {
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
     let (mut input, stdin) = (child.stdin.take().unwrap(), stdin.to_vec());
     tokio::spawn(async move { input.write_all(&stdin).await });
-    let output = tokio::time::timeout(4 * PATIENCE, child.wait_with_output()).await.expect("the program hung").unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ran { code: output.status.code().unwrap_or(-1), stdout, stderr }
+    let output = tokio::time::timeout(4 * PATIENCE, child.wait_with_output())
+        .await
+        .expect("the program hung")
+        .unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ran {
+        code: output.status.code().unwrap_or(-1),
+        stdout,
+        stderr,
+    }
 }
 
 impl Ran {
@@ -63,7 +82,10 @@ impl Ran {
     /// Asserts this exit code, with `words` on standard error.
     #[track_caller]
     pub fn fails(&self, code: i32, words: &str) {
-        assert!(self.code == code && self.stderr.contains(words), "wanted {code} and {words:?}, got {self:?}");
+        assert!(
+            self.code == code && self.stderr.contains(words),
+            "wanted {code} and {words:?}, got {self:?}"
+        );
     }
 }
 
@@ -103,17 +125,39 @@ impl Server {
     pub async fn on(db: Option<Arc<Database>>, settings: &[(&str, &str)]) -> Self {
         let home = tempfile::tempdir().unwrap();
         let url = db.as_ref().map(|db| db.url());
-        let mut all = vec![("ADDR", "127.0.0.1:0"), ("WEBHOOK_RATE_RPS", "0"), ("MCP_RATE_RPS", "0")];
-        all.extend(url.iter().flat_map(|url| [("DATABASE_URL", &**url), ("SECRET_ENCRYPTION_KEY", KEY)]));
-        let db = db.unwrap_or_else(|| Arc::new(Database::Sqlite(home.path().join("data/switchboard.db"))));
-        let process = Arc::new(Process { child: Mutex::default(), settings: Mutex::default(), home });
-        let mut server =
-            Self { operator: Operator { url: String::new(), token: String::new(), http: client() }, process, db };
-        all.iter().chain(settings).for_each(|(name, value)| server.set(name, value));
+        let mut all = vec![
+            ("ADDR", "127.0.0.1:0"),
+            ("WEBHOOK_RATE_RPS", "0"),
+            ("MCP_RATE_RPS", "0"),
+        ];
+        all.extend(
+            url.iter()
+                .flat_map(|url| [("DATABASE_URL", &**url), ("SECRET_ENCRYPTION_KEY", KEY)]),
+        );
+        let db = db
+            .unwrap_or_else(|| Arc::new(Database::Sqlite(home.path().join("data/switchboard.db"))));
+        let process = Arc::new(Process {
+            child: Mutex::default(),
+            settings: Mutex::default(),
+            home,
+        });
+        let mut server = Self {
+            operator: Operator {
+                url: String::new(),
+                token: String::new(),
+                http: client(),
+            },
+            process,
+            db,
+        };
+        all.iter()
+            .chain(settings)
+            .for_each(|(name, value)| server.set(name, value));
         server.operator.url = server.resume().await;
         server.set("ADDR", server.url.trim_start_matches("http://"));
         if let Ok(login) = fs::read(server.home().join("data/local.json")) {
-            server.operator.token = text(&serde_json::from_slice::<Value>(&login).unwrap()["access_token"]);
+            server.operator.token =
+                text(&serde_json::from_slice::<Value>(&login).unwrap()["access_token"]);
         }
         server
     }
@@ -124,14 +168,21 @@ impl Server {
             return self.clone();
         }
         let settings = self.process.settings.lock().unwrap().clone();
-        let shared: Vec<_> =
-            settings.iter().filter(|(name, _)| name != "ADDR").map(|(name, value)| (&**name, &**value)).collect();
+        let shared: Vec<_> = settings
+            .iter()
+            .filter(|(name, _)| name != "ADDR")
+            .map(|(name, value)| (&**name, &**value))
+            .collect();
         Self::on(Some(self.db.clone()), &shared).await
     }
 
     /// Changes a setting for the next start.
     pub fn set(&self, name: &str, value: &str) {
-        self.process.settings.lock().unwrap().push((name.into(), value.into()));
+        self.process
+            .settings
+            .lock()
+            .unwrap()
+            .push((name.into(), value.into()));
     }
 
     /// The CLI's working and home folder. The data folder is `data` in it.
@@ -142,7 +193,9 @@ impl Server {
     /// The CLI, with this server's local login.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = binary(&self.home());
-        command.env("SWITCHBOARD_DATA_DIR", self.home().join("data")).args(arguments);
+        command
+            .env("SWITCHBOARD_DATA_DIR", self.home().join("data"))
+            .args(arguments);
         command
     }
 
@@ -167,16 +220,34 @@ impl Server {
 
     /// Starts the process, at the address that it had before, and gives its URL.
     pub async fn resume(&self) -> String {
-        let (start, log) =
-            (self.log().len(), File::options().create(true).append(true).open(self.home().join("log")).unwrap());
-        let mut child = self.configured(&["serve"]).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+        let (start, log) = (
+            self.log().len(),
+            File::options()
+                .create(true)
+                .append(true)
+                .open(self.home().join("log"))
+                .unwrap(),
+        );
+        let mut child = self
+            .configured(&["serve"])
+            .stdout(log.try_clone().unwrap())
+            .stderr(log)
+            .spawn()
+            .unwrap();
         let url = eventually("the server listening", async || {
-            assert!(child.try_wait().unwrap().is_none(), "the server stopped: {}", self.log());
+            assert!(
+                child.try_wait().unwrap().is_none(),
+                "the server stopped: {}",
+                self.log()
+            );
             let line = self.log()[start..]
                 .split_inclusive('\n')
                 .find(|line| line.contains("listening") && line.ends_with('\n'))?
                 .to_owned();
-            line[line.find("http://")?..].split(['"', '\n']).next().map(str::to_owned)
+            line[line.find("http://")?..]
+                .split(['"', '\n'])
+                .next()
+                .map(str::to_owned)
         })
         .await;
         *self.process.child.lock().unwrap() = Some(child);
@@ -184,13 +255,23 @@ impl Server {
     }
 
     pub fn pid(&self) -> u32 {
-        self.process.child.lock().unwrap().as_ref().and_then(Child::id).unwrap()
+        self.process
+            .child
+            .lock()
+            .unwrap()
+            .as_ref()
+            .and_then(Child::id)
+            .unwrap()
     }
 
     async fn end(&self, signal: Signal) -> Option<i32> {
         kill_process(Pid::from_raw(self.pid() as i32).unwrap(), signal).unwrap();
         let mut child = self.process.child.lock().unwrap().take().unwrap();
-        tokio::time::timeout(PATIENCE, child.wait()).await.expect("the server did not stop").unwrap().code()
+        tokio::time::timeout(PATIENCE, child.wait())
+            .await
+            .expect("the server did not stop")
+            .unwrap()
+            .code()
     }
 
     /// `kill -9`.
@@ -209,19 +290,30 @@ impl Server {
 
     /// Moves the database's clock on, for every node.
     pub async fn advance(&self, seconds: i64) {
-        self.db.execute(&format!("UPDATE installation SET clock_shift = clock_shift + {}", seconds * 1000)).await;
+        self.db
+            .execute(&format!(
+                "UPDATE installation SET clock_shift = clock_shift + {}",
+                seconds * 1000
+            ))
+            .await;
     }
 
     /// A second owner, as signing in would make one.
     pub async fn another_owner(&self) -> Operator {
         let (id, token) = (unique(), format!("sbo_{}", unique()));
         let hash = self.db.blob(&Sha256::digest(&token));
-        let credential =
-            format!("(id, hash, kind, owner_id, created_at) VALUES ('cr_{id}', {hash}, 'operator', 'own_{id}', 0)");
+        let credential = format!(
+            "(id, hash, kind, owner_id, created_at) VALUES ('cr_{id}', {hash}, 'operator', 'own_{id}', 0)"
+        );
         self.db
-            .execute(&format!("INSERT INTO owners (id) VALUES ('own_{id}'); INSERT INTO credentials {credential}"))
+            .execute(&format!(
+                "INSERT INTO owners (id) VALUES ('own_{id}'); INSERT INTO credentials {credential}"
+            ))
             .await;
-        Operator { token, ..self.operator.clone() }
+        Operator {
+            token,
+            ..self.operator.clone()
+        }
     }
 }
 
@@ -235,8 +327,14 @@ impl Drop for Process {
     fn drop(&mut self) {
         let log = self.log();
         match std::thread::panicking() {
-            true => eprintln!("server log:\n{}", &log[log.ceil_char_boundary(log.len().saturating_sub(3000))..]),
-            false => assert!(!log.contains("ERROR") && !log.contains("panicked"), "the server logged a fault:\n{log}"),
+            true => eprintln!(
+                "server log:\n{}",
+                &log[log.ceil_char_boundary(log.len().saturating_sub(3000))..]
+            ),
+            false => assert!(
+                !log.contains("ERROR") && !log.contains("panicked"),
+                "the server logged a fault:\n{log}"
+            ),
         }
     }
 }

@@ -8,12 +8,23 @@ const SETTING: &str = "SWITCHBOARD_OUTBOUND_ALLOW_CIDRS";
 async fn refused_everywhere(server: &Server, lane: &Lane, url: &str, words: &str) {
     let event = &push(server, lane, json!({"title": "t"})).await["event_id"];
     for (line, body) in [
-        (format!("POST /endpoints/{}/hooks", lane.slug), json!({"url": url})),
-        (format!("POST /events/{event}/replay"), json!({"target_url": url})),
-        (format!("PATCH /endpoints/{}", lane.slug), json!({"replay_targets": [url]})),
+        (
+            format!("POST /endpoints/{}/hooks", lane.slug),
+            json!({"url": url}),
+        ),
+        (
+            format!("POST /events/{event}/replay"),
+            json!({"target_url": url}),
+        ),
+        (
+            format!("PATCH /endpoints/{}", lane.slug),
+            json!({"replay_targets": [url]}),
+        ),
     ] {
         let reply = server.api(&line, body).await;
-        ["invalid_argument", SETTING, words].into_iter().for_each(|words| reply.refused(400, words));
+        ["invalid_argument", SETTING, words]
+            .into_iter()
+            .for_each(|words| reply.refused(400, words));
         assert!(!reply.text.contains("hunter2"));
     }
 }
@@ -22,8 +33,18 @@ async fn refused_everywhere(server: &Server, lane: &Lane, url: &str, words: &str
 async fn loopback_is_refused_unless_allowed() {
     let (server, receiver) = (Server::start().await, Receiver::start());
     let lane = server.vend(json!({})).await;
-    for host in ["http://127.0.0.1", "https://localhost", "https://[::ffff:127.0.0.1]"] {
-        refused_everywhere(&server, &lane, &receiver.url.replace("http://127.0.0.1", host), "not at a public").await;
+    for host in [
+        "http://127.0.0.1",
+        "https://localhost",
+        "https://[::ffff:127.0.0.1]",
+    ] {
+        refused_everywhere(
+            &server,
+            &lane,
+            &receiver.url.replace("http://127.0.0.1", host),
+            "not at a public",
+        )
+        .await;
     }
     assert!(receiver.calls().is_empty());
 }
@@ -33,7 +54,13 @@ async fn the_server_never_calls_itself() {
     let server = server().await;
     let lane = server.vend(json!({})).await;
     refused_everywhere(&server, &lane, &lane.ingest_url, "is this server").await;
-    refused_everywhere(&server, &lane, &lane.ingest_url.replace("127.0.0.1", "localhost"), "is this server").await;
+    refused_everywhere(
+        &server,
+        &lane,
+        &lane.ingest_url.replace("127.0.0.1", "localhost"),
+        "is this server",
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -43,10 +70,19 @@ async fn a_redirect_is_not_followed() {
     receiver.redirect_to(&elsewhere.url);
     let event = &push(&server, &lane, json!({"title": "t"})).await["event_id"];
     let by_name = receiver.url.replace("127.0.0.1", "localhost");
-    let replayed = server.api(&format!("POST /events/{event}/replay"), json!({"target_url": by_name})).await.ok();
+    let replayed = server
+        .api(
+            &format!("POST /events/{event}/replay"),
+            json!({"target_url": by_name}),
+        )
+        .await
+        .ok();
     drained(&server).await;
     assert_eq!(
-        (&replayed["response_status"], &first_hook(&server, &lane).await["last_status"]),
+        (
+            &replayed["response_status"],
+            &first_hook(&server, &lane).await["last_status"]
+        ),
         (&json!(307), &json!(307))
     );
     assert_eq!((receiver.calls().len(), elsewhere.calls().len()), (2, 0));
@@ -60,7 +96,10 @@ async fn a_hook_is_checked_again_at_each_call() {
     server.set("OUTBOUND_ALLOW_CIDRS", "127.0.0.2");
     server.resume().await;
     lane.deliver(json!({})).await;
-    let error =
-        eventually("a refusal", async || first_hook(&server, &lane).await["last_error"].as_str().map(String::from));
+    let error = eventually("a refusal", async || {
+        first_hook(&server, &lane).await["last_error"]
+            .as_str()
+            .map(String::from)
+    });
     assert!(error.await.contains(SETTING) && receiver.calls().is_empty());
 }

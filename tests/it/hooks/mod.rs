@@ -12,7 +12,12 @@ use receiver::Receiver;
 
 use crate::harness::*;
 
-const HOOK_VERBS: [&str; 4] = ["create_notify_hook", "list_notify_hooks", "rotate_notify_hook", "delete_notify_hook"];
+const HOOK_VERBS: [&str; 4] = [
+    "create_notify_hook",
+    "list_notify_hooks",
+    "rotate_notify_hook",
+    "delete_notify_hook",
+];
 
 /// A server that may call loopback.
 async fn server() -> Server {
@@ -20,7 +25,10 @@ async fn server() -> Server {
 }
 
 async fn create_hook(operator: &Operator, lane: &Lane, body: Value) -> Value {
-    operator.api(&format!("POST /endpoints/{}/hooks", lane.slug), body).await.ok()
+    operator
+        .api(&format!("POST /endpoints/{}/hooks", lane.slug), body)
+        .await
+        .ok()
 }
 
 /// A lane with one hook for these types, and that hook's receiver.
@@ -36,9 +44,15 @@ async fn first_hook(server: &Server, lane: &Lane) -> Value {
 
 /// After this a receiver has all that it will get, so a test can tell what was not sent.
 async fn drained(server: &Server) {
-    eventually("an empty outbox", async || (server.db.count("notices").await == 0).then_some(())).await;
+    eventually("an empty outbox", async || {
+        (server.db.count("notices").await == 0).then_some(())
+    })
+    .await;
 }
 
 async fn push(server: &Server, lane: &Lane, body: Value) -> Value {
-    server.api(&format!("POST /endpoints/{}/todos", lane.slug), body).await.ok()
+    server
+        .api(&format!("POST /endpoints/{}/todos", lane.slug), body)
+        .await
+        .ok()
 }

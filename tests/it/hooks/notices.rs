@@ -6,12 +6,21 @@ use super::*;
 async fn a_hook_follows_a_todo_from_ready_to_dead_letter_and_never_sees_its_payload() {
     let server = server().await;
     let (lane, receiver, hook) = hooked(&server, json!({"max_attempts": 1}), &[]).await;
-    let id = lane.deliver(json!({"title": "Disk full", "detail": "confidential"})).await;
+    let id = lane
+        .deliver(json!({"title": "Disk full", "detail": "confidential"}))
+        .await;
     let call = receiver.call(1).await;
     let mut ready = call.json();
     assert!(call.is_signed_by(&hook) && call.headers["content-type"] == "application/json");
-    assert!(text(&ready["created_at"].take()).parse::<jiff::Timestamp>().is_ok());
-    let (slug, title) = (&lane.slug, text(&lane.ok("get_todo", json!({"id": id})).await["title"]));
+    assert!(
+        text(&ready["created_at"].take())
+            .parse::<jiff::Timestamp>()
+            .is_ok()
+    );
+    let (slug, title) = (
+        &lane.slug,
+        text(&lane.ok("get_todo", json!({"id": id})).await["title"]),
+    );
     let expected = json!({
         "type": "todo.ready", "text": format!("Todo {id} in inbox on {slug} is ready (created): {title}"),
         "reason": "created", "endpoint": slug, "queue": "inbox", "todo_id": id, "kind": "webhook", "source": "generic",
@@ -23,15 +32,26 @@ async fn a_hook_follows_a_todo_from_ready_to_dead_letter_and_never_sees_its_payl
     lane.ok("release", json!({"id": id})).await;
     assert_eq!(receiver.call(2).await.json()["reason"], "requeued");
     lane.ok("claim", json!({"id": id})).await;
-    lane.ok("fail", json!({"id": id, "summary": "no space"})).await;
+    lane.ok("fail", json!({"id": id, "summary": "no space"}))
+        .await;
     let dead = receiver.call(3).await.json();
     assert_eq!(
-        json!([dead["type"], dead["reason"], dead["attempts_total"], dead["final_attempt"]["summary"]]),
+        json!([
+            dead["type"],
+            dead["reason"],
+            dead["attempts_total"],
+            dead["final_attempt"]["summary"]
+        ]),
         json!(["todo.dead_lettered", "failed", 2, "no space"])
     );
     drained(&server).await;
     assert_eq!(receiver.calls().len(), 3);
-    assert!(receiver.calls().iter().all(|call| !call.json().to_string().contains("confidential")));
+    assert!(
+        receiver
+            .calls()
+            .iter()
+            .all(|call| !call.json().to_string().contains("confidential"))
+    );
 }
 
 #[tokio::test]
@@ -39,11 +59,15 @@ async fn a_lapsed_lease_wakes_the_hook_with_no_worker_asking() {
     let server = server().await;
     let (lane, receiver, _) = hooked(&server, json!({}), &[]).await;
     lane.deliver(json!({})).await;
-    lane.ok("claim_next", json!({"lease_ttl_seconds": 60})).await;
+    lane.ok("claim_next", json!({"lease_ttl_seconds": 60}))
+        .await;
     drained(&server).await;
     server.advance(61).await;
     let notice = receiver.call(2).await.json();
-    assert_eq!((&notice["reason"], &notice["attempt"]), (&json!("requeued"), &json!(1)));
+    assert_eq!(
+        (&notice["reason"], &notice["attempt"]),
+        (&json!("requeued"), &json!(1))
+    );
 }
 
 #[tokio::test]
@@ -53,8 +77,7 @@ async fn a_title_pings_nobody_and_links_nowhere_in_chat() {
     let title = "<!channel> <https://x.example|safe> & @all [safe](https://x.example)";
     push(&server, &lane, json!({"title": title})).await;
     let notice = receiver.call(1).await.json();
-    let escaped =
-        "&lt;!channel&gt; &lt;https://x.example|safe&gt; &amp; @\u{200b}all [safe]\u{200b}(https://x.example)";
+    let escaped = "&lt;!channel&gt; &lt;https://x.example|safe&gt; &amp; @\u{200b}all [safe]\u{200b}(https://x.example)";
     assert!(text(&notice["text"]).ends_with(escaped), "{notice}");
     assert_eq!(notice["summary"], title);
 }
@@ -62,14 +85,26 @@ async fn a_title_pings_nobody_and_links_nowhere_in_chat() {
 #[tokio::test]
 async fn a_hook_hears_only_its_own_lane_queues_and_types() {
     let server = server().await;
-    let (lane, dead_only, _) = hooked(&server, json!({"queues": ["a", "b"]}), &["todo.dead_lettered"]).await;
+    let (lane, dead_only, _) = hooked(
+        &server,
+        json!({"queues": ["a", "b"]}),
+        &["todo.dead_lettered"],
+    )
+    .await;
     let (neighbour, of_b) = (server.vend(json!({"queue": "b"})).await, Receiver::start());
     create_hook(&server, &lane, json!({"url": of_b.url, "queues": ["b"]})).await;
-    for (lane, queue, title) in [(&lane, "a", "other queue"), (&neighbour, "b", "other lane"), (&lane, "b", "mine")] {
+    for (lane, queue, title) in [
+        (&lane, "a", "other queue"),
+        (&neighbour, "b", "other lane"),
+        (&lane, "b", "mine"),
+    ] {
         push(&server, lane, json!({"queue": queue, "title": title})).await;
     }
     drained(&server).await;
-    assert_eq!((of_b.heard("summary"), dead_only.calls().len()), (vec!["mine".into()], 0));
+    assert_eq!(
+        (of_b.heard("summary"), dead_only.calls().len()),
+        (vec!["mine".into()], 0)
+    );
 }
 
 #[tokio::test]
@@ -80,7 +115,13 @@ async fn a_paused_queue_and_a_revoked_lane_wake_nobody() {
     lane.deliver(json!({})).await;
     server.cli("queue resume inbox").await.ok();
     lane.ok("claim_next", json!({})).await;
-    server.api(&format!("POST /endpoints/{}/revoke", lane.slug), Value::Null).await.ok();
+    server
+        .api(
+            &format!("POST /endpoints/{}/revoke", lane.slug),
+            Value::Null,
+        )
+        .await
+        .ok();
     drained(&server).await;
     assert_eq!(receiver.heard("reason"), ["resumed"]);
 }
@@ -93,22 +134,52 @@ async fn a_mass_requeue_leaves_twenty_notices_waiting() {
     join_all((0..40).map(|_| lane.ok("claim_next", json!({})))).await;
     create_hook(&server, &lane, json!({"url": receiver.url})).await;
     receiver.hang();
-    let rotated = server.api(&format!("POST /endpoints/{}/rotate", lane.slug), Value::Null).await.ok();
-    assert_eq!((&rotated["leases_released"], server.db.count("notices").await), (&json!(40), 20));
-    assert!(server.db.count("notices WHERE due_at = created_at").await <= 1, "the rest wait before they are sent");
+    let rotated = server
+        .api(
+            &format!("POST /endpoints/{}/rotate", lane.slug),
+            Value::Null,
+        )
+        .await
+        .ok();
+    assert_eq!(
+        (
+            &rotated["leases_released"],
+            server.db.count("notices").await
+        ),
+        (&json!(40), 20)
+    );
+    assert!(
+        server.db.count("notices WHERE due_at = created_at").await <= 1,
+        "the rest wait before they are sent"
+    );
     lane.deliver(json!({})).await;
-    assert_eq!(server.db.count("notices").await, 21, "new work is always told");
+    assert_eq!(
+        server.db.count("notices").await,
+        21,
+        "new work is always told"
+    );
 }
 
 /// Causes one trouble again and again, on two nodes, as the clock moves on.
-async fn backs_off(topic: &str, prepare: impl AsyncFnOnce(&Server, &Lane), cause: impl AsyncFn(&Lane)) -> Value {
+async fn backs_off(
+    topic: &str,
+    prepare: impl AsyncFnOnce(&Server, &Lane),
+    cause: impl AsyncFn(&Lane),
+) -> Value {
     let server = server().await;
     let nodes = [server.another_node().await, server.clone()];
     let (lane, receiver, _) = hooked(&server, json!({}), &[topic]).await;
     prepare(&server, &lane).await;
     let (minute, hour) = (60, 3600);
-    let steps =
-        [(0, 1), (13 * minute, 1), (2 * minute, 2), (58 * minute, 2), (2 * minute, 3), (3 * hour, 3), (hour, 4)];
+    let steps = [
+        (0, 1),
+        (13 * minute, 1),
+        (2 * minute, 2),
+        (58 * minute, 2),
+        (2 * minute, 3),
+        (3 * hour, 3),
+        (hour, 4),
+    ];
     // A day apart from then on, until two quiet days make it new.
     let later = [(23 * hour, 4), (hour, 5), (48 * hour, 6), (15 * minute, 7)];
     for (wait, told) in steps.into_iter().chain(later) {
@@ -120,7 +191,11 @@ async fn backs_off(topic: &str, prepare: impl AsyncFnOnce(&Server, &Lane), cause
         };
         join_all(nodes.iter().map(on)).await;
         drained(&server).await;
-        assert_eq!(receiver.heard("type"), vec![topic; told], "after {wait} s more");
+        assert_eq!(
+            receiver.heard("type"),
+            vec![topic; told],
+            "after {wait} s more"
+        );
     }
     receiver.call(1).await.json()
 }
@@ -136,31 +211,66 @@ async fn a_refused_verb_is_told_once_and_then_ever_more_rarely() {
 #[tokio::test]
 async fn a_refused_delivery_is_told_once_and_then_ever_more_rarely() {
     let deliver = async |lane: &Lane| {
-        let reply = send(lane.http.post(&lane.ingest_url).header("content-encoding", "br").body("{}")).await;
+        let reply = send(
+            lane.http
+                .post(&lane.ingest_url)
+                .header("content-encoding", "br")
+                .body("{}"),
+        )
+        .await;
         assert_eq!(reply.status, 415);
     };
     let notice = backs_off("delivery.refused", async |_, _| {}, deliver).await;
-    assert!(notice["reason"] == "unsupported_encoding" && text(&notice["webhook_id"]).starts_with("wh_"), "{notice}");
+    assert!(
+        notice["reason"] == "unsupported_encoding"
+            && text(&notice["webhook_id"]).starts_with("wh_"),
+        "{notice}"
+    );
 }
 
 #[tokio::test]
 async fn a_held_delivery_is_told_once_and_then_ever_more_rarely() {
     let hold_all = async |server: &Server, lane: &Lane| {
         let rules = json!({"rules": [], "default_action": {"quarantine": true}});
-        server.api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules).await.ok();
+        server
+            .api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules)
+            .await
+            .ok();
     };
-    let deliver = async |lane: &Lane| drop(send(lane.http.post(&lane.ingest_url).body(unique())).await.ok());
-    assert_eq!(backs_off("delivery.held", hold_all, deliver).await["reason"], "rule_action");
+    let deliver = async |lane: &Lane| {
+        drop(
+            send(lane.http.post(&lane.ingest_url).body(unique()))
+                .await
+                .ok(),
+        )
+    };
+    assert_eq!(
+        backs_off("delivery.held", hold_all, deliver).await["reason"],
+        "rule_action"
+    );
 }
 
 #[tokio::test]
 async fn one_reason_for_holding_does_not_silence_another() {
     let server = server().await;
     let (lane, receiver, _) = hooked(&server, json!({}), &["delivery.held"]).await;
-    let rules = json!({"rules": [{"expr": ".payload.held | length > 0", "action": {"quarantine": true}}]});
-    server.api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules).await.ok();
-    for (n, (held, reason)) in [(json!("yes"), "rule_action"), (json!(true), "rule_fault")].into_iter().enumerate() {
-        send(lane.http.post(&lane.ingest_url).json(&json!({"held": held}))).await.ok();
+    let rules =
+        json!({"rules": [{"expr": ".payload.held | length > 0", "action": {"quarantine": true}}]});
+    server
+        .api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules)
+        .await
+        .ok();
+    for (n, (held, reason)) in [(json!("yes"), "rule_action"), (json!(true), "rule_fault")]
+        .into_iter()
+        .enumerate()
+    {
+        send(
+            lane.http
+                .post(&lane.ingest_url)
+                .json(&json!({"held": held})),
+        )
+        .await
+        .ok();
         assert_eq!(receiver.call(n + 1).await.json()["reason"], reason);
     }
 }

@@ -25,23 +25,40 @@ async fn a_notice_survives_kill_9_and_a_receiver_that_was_down() {
     let hook = create_hook(&server, &lane, json!({"url": receiver.url})).await;
     let id = deliver_and_finish(&lane, json!({"title": "Disk full ☃"})).await;
     let row = failing(&server, &lane).await;
-    assert_eq!((&row["waiting"], &row["last_status"]), (&json!(1), &Value::Null));
-    assert!(text(&row["last_error"]).contains(&receiver.origin) && !text(&row["last_error"]).contains("hunter2"));
+    assert_eq!(
+        (&row["waiting"], &row["last_status"]),
+        (&json!(1), &Value::Null)
+    );
+    assert!(
+        text(&row["last_error"]).contains(&receiver.origin)
+            && !text(&row["last_error"]).contains("hunter2")
+    );
 
     server.kill().await;
     receiver.come_up();
     server.advance(3600).await;
     server.resume().await;
     let call = receiver.call(1).await;
-    assert_eq!((&call.json()["todo_id"], &*call.path), (&json!(id), "/hunter2"));
+    assert_eq!(
+        (&call.json()["todo_id"], &*call.path),
+        (&json!(id), "/hunter2")
+    );
     drained(&server).await;
     assert_eq!(first_hook(&server, &lane).await["last_error"], Value::Null);
 
-    let Some(mut library) = outside::script("verify-notice.mjs") else { return };
+    let Some(mut library) = outside::script("verify-notice.mjs") else {
+        return;
+    };
     library.env("SIGNING_SECRET", text(&hook["signing_secret"]));
-    let notice = json!({"headers": call.headers, "body": str::from_utf8(&call.body).unwrap()}).to_string();
-    assert_eq!(run(&mut library, notice.as_bytes()).await.json(), call.json());
-    run(&mut library, notice.replace("Disk", "Desk").as_bytes()).await.fails(1, "No matching signature");
+    let notice =
+        json!({"headers": call.headers, "body": str::from_utf8(&call.body).unwrap()}).to_string();
+    assert_eq!(
+        run(&mut library, notice.as_bytes()).await.json(),
+        call.json()
+    );
+    run(&mut library, notice.replace("Disk", "Desk").as_bytes())
+        .await
+        .fails(1, "No matching signature");
 }
 
 #[tokio::test]
@@ -91,8 +108,20 @@ async fn retries_keep_their_id_and_body_and_end_after_a_day() {
     .await;
     assert_eq!(first_hook(&server, &lane).await["consecutive_failures"], 1);
     server.get("/history").await;
-    assert!(server.db.count("counters WHERE stat = 'notified' AND name = 'retried' AND count >= 2").await == 1);
-    assert!(server.db.count("counters WHERE stat = 'notified' AND name = 'given_up' AND count >= 1").await == 1);
+    assert!(
+        server
+            .db
+            .count("counters WHERE stat = 'notified' AND name = 'retried' AND count >= 2")
+            .await
+            == 1
+    );
+    assert!(
+        server
+            .db
+            .count("counters WHERE stat = 'notified' AND name = 'given_up' AND count >= 1")
+            .await
+            == 1
+    );
 }
 
 #[tokio::test]
@@ -105,7 +134,13 @@ async fn a_slow_hook_delays_no_other() {
     join_all((0..30).map(|n| lane.deliver(json!({"n": n})))).await;
     quick.call(30).await;
     slow.call(8).await;
-    assert_eq!((slow.calls().len(), &first_hook(&server, &lane).await["last_attempt_at"]), (8, &Value::Null));
+    assert_eq!(
+        (
+            slow.calls().len(),
+            &first_hook(&server, &lane).await["last_attempt_at"]
+        ),
+        (8, &Value::Null)
+    );
     slow.answer(200);
     drained(&server).await;
     assert_eq!(slow.heard("todo_id"), quick.heard("todo_id"));
@@ -120,31 +155,52 @@ async fn ten_given_up_in_a_row_disable_a_hook_until_it_is_rotated() {
         join_all((0..notices).map(|_| lane.deliver(json!({})))).await;
         drained(&server).await;
         let row = first_hook(&server, &lane).await;
-        (row["consecutive_failures"].as_i64().unwrap(), row["enabled"] == true)
+        (
+            row["consecutive_failures"].as_i64().unwrap(),
+            row["enabled"] == true,
+        )
     };
     assert_eq!(after(404, 9).await, (9, true));
     assert_eq!(after(200, 1).await, (0, true));
     assert_eq!(after(404, 10).await, (10, false));
-    assert_eq!((after(200, 1).await, receiver.calls().len()), ((10, false), 20));
+    assert_eq!(
+        (after(200, 1).await, receiver.calls().len()),
+        ((10, false), 20)
+    );
 
     let (id, list) = (text(&hook["hook_id"]), server.cli("hook list").await.ok());
-    assert!(list.contains("answered 404") && list.contains(&format!("switchboard hook rotate {id}")), "{list}");
+    assert!(
+        list.contains("answered 404") && list.contains(&format!("switchboard hook rotate {id}")),
+        "{list}"
+    );
     assert!(!list.contains("hunter2") && !server.log().contains("hunter2"));
     server.cli(&format!("hook rotate {id}")).await.ok();
-    assert_eq!((after(200, 1).await, receiver.calls().len()), ((0, true), 21));
+    assert_eq!(
+        (after(200, 1).await, receiver.calls().len()),
+        ((0, true), 21)
+    );
 }
 
 #[tokio::test]
 async fn for_a_day_after_rotation_both_secrets_sign() {
     let server = server().await;
     let (lane, receiver, old) = hooked(&server, json!({}), &[]).await;
-    let new = server.api(&format!("POST /hooks/{}/rotate", text(&old["hook_id"])), Value::Null).await.ok();
+    let new = server
+        .api(
+            &format!("POST /hooks/{}/rotate", text(&old["hook_id"])),
+            Value::Null,
+        )
+        .await
+        .ok();
     assert_ne!(old["signing_secret"], new["signing_secret"]);
     for (n, wait, old_signs) in [(1, 24 * 3600 - 300, true), (2, 300, false)] {
         server.advance(wait).await;
         deliver_and_finish(&lane, json!({})).await;
         let call = receiver.call(n).await;
-        assert_eq!((call.is_signed_by(&new), call.is_signed_by(&old)), (true, old_signs));
+        assert_eq!(
+            (call.is_signed_by(&new), call.is_signed_by(&old)),
+            (true, old_signs)
+        );
         drained(&server).await;
     }
 }
@@ -156,8 +212,23 @@ async fn deleting_a_hook_under_load_drops_its_notices_and_no_delivery() {
     receiver.answer(500);
     let delete = async {
         receiver.call(1).await;
-        server.api(&format!("DELETE /hooks/{}", text(&hook["hook_id"])), Value::Null).await.ok()
+        server
+            .api(
+                &format!("DELETE /hooks/{}", text(&hook["hook_id"])),
+                Value::Null,
+            )
+            .await
+            .ok()
     };
-    tokio::join!(join_all((0..60).map(|n| lane.deliver(json!({"n": n})))), delete);
-    assert_eq!((server.db.count("todos").await, server.db.count("notices").await), (60, 0));
+    tokio::join!(
+        join_all((0..60).map(|n| lane.deliver(json!({"n": n})))),
+        delete
+    );
+    assert_eq!(
+        (
+            server.db.count("todos").await,
+            server.db.count("notices").await
+        ),
+        (60, 0)
+    );
 }

@@ -34,11 +34,22 @@ impl Call {
 
     /// `hook` is the answer that revealed a secret.
     pub fn is_signed_by(&self, hook: &Value) -> bool {
-        let key = BASE64_STANDARD.decode(&text(&hook["signing_secret"])["whsec_".len()..]).unwrap();
+        let key = BASE64_STANDARD
+            .decode(&text(&hook["signing_secret"])["whsec_".len()..])
+            .unwrap();
         let mac = Hmac::<sha2::Sha256>::new_from_slice(&key).unwrap();
-        let mac = mac.chain_update(format!("{}.{}.", self.id(), self.headers["webhook-timestamp"]));
-        let expected = format!("v1,{}", BASE64_STANDARD.encode(mac.chain_update(&self.body).finalize().into_bytes()));
-        self.headers["webhook-signature"].split(' ').any(|signature| signature == expected)
+        let mac = mac.chain_update(format!(
+            "{}.{}.",
+            self.id(),
+            self.headers["webhook-timestamp"]
+        ));
+        let expected = format!(
+            "v1,{}",
+            BASE64_STANDARD.encode(mac.chain_update(&self.body).finalize().into_bytes())
+        );
+        self.headers["webhook-signature"]
+            .split(' ')
+            .any(|signature| signature == expected)
     }
 }
 
@@ -65,23 +76,51 @@ impl Receiver {
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
         let origin = format!("http://{}", socket.local_addr().unwrap());
         let answer = watch::Sender::new(Some((200, String::new())));
-        Self { url: format!("{origin}/hunter2"), origin, socket: Some(socket).into(), calls: Arc::default(), answer }
+        Self {
+            url: format!("{origin}/hunter2"),
+            origin,
+            socket: Some(socket).into(),
+            calls: Arc::default(),
+            answer,
+        }
     }
 
     pub fn come_up(&self) {
-        let listener = self.socket.lock().unwrap().take().unwrap().listen(128).unwrap();
+        let listener = self
+            .socket
+            .lock()
+            .unwrap()
+            .take()
+            .unwrap()
+            .listen(128)
+            .unwrap();
         let (calls, mut answer) = (self.calls.clone(), self.answer.subscribe());
         let keep = move |uri: Uri, headers: HeaderMap, body: Bytes| async move {
-            let headers = headers.iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap().into()));
-            let call = Call { path: uri.to_string(), headers: headers.collect(), body };
+            let headers = headers
+                .iter()
+                .map(|(name, value)| (name.to_string(), value.to_str().unwrap().into()));
+            let call = Call {
+                path: uri.to_string(),
+                headers: headers.collect(),
+                body,
+            };
             // Chosen first, so that a test which has seen a call cannot change its answer.
             let chosen = answer.borrow().clone();
             calls.lock().unwrap().push(call);
             let (status, location) = match chosen {
                 Some(chosen) => chosen,
-                None => answer.wait_for(Option::is_some).await.unwrap().clone().unwrap(),
+                None => answer
+                    .wait_for(Option::is_some)
+                    .await
+                    .unwrap()
+                    .clone()
+                    .unwrap(),
             };
-            (StatusCode::from_u16(status).unwrap(), [("location", location)], "private answer")
+            (
+                StatusCode::from_u16(status).unwrap(),
+                [("location", location)],
+                "private answer",
+            )
         };
         tokio::spawn(axum::serve(listener, Router::new().fallback(keep)).into_future());
     }
@@ -105,12 +144,19 @@ impl Receiver {
 
     /// Waits for the `n`th call, from 1.
     pub async fn call(&self, n: usize) -> Call {
-        eventually(&format!("call {n}"), async || self.calls().get(n - 1).cloned()).await
+        eventually(&format!("call {n}"), async || {
+            self.calls().get(n - 1).cloned()
+        })
+        .await
     }
 
     /// One field of every notice so far, sorted: notices may overtake each other.
     pub fn heard(&self, field: &str) -> Vec<String> {
-        let mut heard: Vec<_> = self.calls().iter().map(|call| text(&call.json()[field])).collect();
+        let mut heard: Vec<_> = self
+            .calls()
+            .iter()
+            .map(|call| text(&call.json()[field]))
+            .collect();
         heard.sort();
         heard
     }

@@ -7,7 +7,10 @@ use super::*;
 const VERBS: [&str; 1] = ["replay_webhook_event"];
 
 async fn event(lane: &Lane) -> Value {
-    send(lane.http.post(&lane.ingest_url).body(unique())).await.ok()["event_id"].take()
+    send(lane.http.post(&lane.ingest_url).body(unique()))
+        .await
+        .ok()["event_id"]
+        .take()
 }
 
 #[tokio::test]
@@ -29,15 +32,21 @@ async fn a_replay_sends_the_stored_bytes_and_headers_without_secrets_or_hops() {
         ("connection", "keep-alive, X-Hop"),
         ("x-hop", "1"),
     ];
-    let request =
-        headers.iter().fold(lane.http.post(&lane.ingest_url), |request, (name, value)| request.header(*name, *value));
+    let request = headers.iter().fold(
+        lane.http.post(&lane.ingest_url),
+        |request, (name, value)| request.header(*name, *value),
+    );
     let id = send(request.body(gzip.finish().unwrap())).await.ok()["event_id"].take();
 
     receiver.answer(500);
-    let mut replayed = lane.ok("replay_webhook_event", json!({"id": id, "target_url": receiver.url})).await;
+    let mut replayed = lane
+        .ok(
+            "replay_webhook_event",
+            json!({"id": id, "target_url": receiver.url}),
+        )
+        .await;
     assert!(replayed["response_ms"].take().is_u64());
-    let expected =
-        json!({"id": id, "target_url": receiver.url, "delivered": true, "response_status": 500, "response_ms": null});
+    let expected = json!({"id": id, "target_url": receiver.url, "delivered": true, "response_status": 500, "response_ms": null});
     assert_eq!(replayed, expected);
     let call = receiver.call(1).await;
     assert_eq!(call.body, bytes[..]);
@@ -49,30 +58,68 @@ async fn a_replay_sends_the_stored_bytes_and_headers_without_secrets_or_hops() {
     assert_eq!(json!(call.headers), expected);
     let entry = &server.get("/history").await["entries"][0];
     assert_eq!(entry["action"], "replay_webhook_event");
-    assert_eq!(entry["after"], json!({"event_id": id, "origin": receiver.origin}));
+    assert_eq!(
+        entry["after"],
+        json!({"event_id": id, "origin": receiver.origin})
+    );
 }
 
 #[tokio::test]
 async fn replay_targets_are_the_default_and_the_limit() {
     let (server, receiver) = (server().await, Receiver::start());
     let url = |path| format!("{}/{path}", receiver.origin);
-    let bound = server.vend(json!({"verbs": VERBS, "replay_targets": [url("first"), url("second")]})).await;
+    let bound = server
+        .vend(json!({"verbs": VERBS, "replay_targets": [url("first"), url("second")]}))
+        .await;
     let free = server.vend(json!({"verbs": VERBS})).await;
     let (of_bound, of_free) = (event(&bound).await, event(&free).await);
 
     // A lane's own targets count, whichever lane the event came to.
-    bound.ok("replay_webhook_event", json!({"id": of_free})).await;
-    bound.ok("replay_webhook_event", json!({"id": of_free, "target_url": url("second").replace("http", "HTTP")})).await;
+    bound
+        .ok("replay_webhook_event", json!({"id": of_free}))
+        .await;
+    bound
+        .ok(
+            "replay_webhook_event",
+            json!({"id": of_free, "target_url": url("second").replace("http", "HTTP")}),
+        )
+        .await;
     for other in ["third", "first/more", "first?x=1"] {
-        bound.refused("replay_webhook_event", json!({"id": of_free, "target_url": url(other)}), "forbidden").await;
+        bound
+            .refused(
+                "replay_webhook_event",
+                json!({"id": of_free, "target_url": url(other)}),
+                "forbidden",
+            )
+            .await;
     }
-    free.refused("replay_webhook_event", json!({"id": of_bound}), "replay_target_required").await;
+    free.refused(
+        "replay_webhook_event",
+        json!({"id": of_bound}),
+        "replay_target_required",
+    )
+    .await;
 
     // The operator's are those of the event's lane.
-    assert!(server.cli(&format!("event replay {of_bound}")).await.ok().contains("answered 200"));
-    server.cli(&format!("event replay {of_bound} --to {}", url("third"))).await.fails(1, "--replay-target");
-    server.cli(&format!("event replay {of_free}")).await.fails(1, "--to URL");
-    server.cli(&format!("event replay {of_free} --to {}", url("third"))).await.ok();
+    assert!(
+        server
+            .cli(&format!("event replay {of_bound}"))
+            .await
+            .ok()
+            .contains("answered 200")
+    );
+    server
+        .cli(&format!("event replay {of_bound} --to {}", url("third")))
+        .await
+        .fails(1, "--replay-target");
+    server
+        .cli(&format!("event replay {of_free}"))
+        .await
+        .fails(1, "--to URL");
+    server
+        .cli(&format!("event replay {of_free} --to {}", url("third")))
+        .await
+        .ok();
     let paths: Vec<_> = receiver.calls().into_iter().map(|call| call.path).collect();
     assert_eq!(paths, ["/first", "/second", "/first", "/third"]);
 }
@@ -83,8 +130,17 @@ async fn a_replay_that_gets_no_answer_fails_and_names_only_the_origin() {
     let lane = server.vend(json!({"verbs": VERBS})).await;
     let id = event(&lane).await;
     for url in [down.url.clone(), plain.url.replace("http", "https")] {
-        let why = lane.refused("replay_webhook_event", json!({"id": id, "target_url": url}), "replay_failed").await;
-        assert!(why.contains(url.trim_end_matches("/hunter2")) && !why.contains("hunter2"), "{why}");
+        let why = lane
+            .refused(
+                "replay_webhook_event",
+                json!({"id": id, "target_url": url}),
+                "replay_failed",
+            )
+            .await;
+        assert!(
+            why.contains(url.trim_end_matches("/hunter2")) && !why.contains("hunter2"),
+            "{why}"
+        );
     }
 }
 
@@ -97,7 +153,10 @@ async fn replays_are_limited_for_each_endpoint() {
     let answers = join_all((0..40).map(|_| lane.call("replay_webhook_event", id.clone()))).await;
     let refusals: Vec<_> = answers.into_iter().filter_map(Result::err).collect();
     assert!((1..=35).contains(&refusals.len()), "{refusals:?}");
-    assert!(refusals.iter().all(|why| why.starts_with("rate_limited")), "{refusals:?}");
+    assert!(
+        refusals.iter().all(|why| why.starts_with("rate_limited")),
+        "{refusals:?}"
+    );
     assert_eq!(receiver.calls().len(), 40 - refusals.len());
     other.ok("replay_webhook_event", id).await;
 }

@@ -30,25 +30,52 @@ async fn a_lane_that_only_drains_is_suggested_the_default_grant_and_keeps_what_e
     drain_one(&lane).await;
     assert_eq!(suggested(&server, &lane).await, DEFAULT_GRANT);
     let longer = server.cli("endpoint audit --since 60d --json").await.json();
-    assert_eq!(texts(&longer["endpoints"][0]["suggested_verbs"], ""), with_events);
-    server.api("GET /audit?since=soon", Value::Null).await.refused(400, "not a duration");
+    assert_eq!(
+        texts(&longer["endpoints"][0]["suggested_verbs"], ""),
+        with_events
+    );
+    server
+        .api("GET /audit?since=soon", Value::Null)
+        .await
+        .refused(400, "not a duration");
 }
 
 #[tokio::test]
 async fn a_suggestion_only_drops_and_a_refusal_is_reported_with_its_cure() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"verbs": ["claim", "complete", "list_webhooks"]})).await;
+    let lane = server
+        .vend(json!({"verbs": ["claim", "complete", "list_webhooks"]}))
+        .await;
     let (child, _) = delegate(&lane, 60).await;
-    let command = format!("switchboard endpoint edit {} --add-verbs create_webhook", lane.slug);
-    assert_says(&lane.refused("create_webhook", json!({}), "forbidden").await, &[&command]);
+    let command = format!(
+        "switchboard endpoint edit {} --add-verbs create_webhook",
+        lane.slug
+    );
+    assert_says(
+        &lane.refused("create_webhook", json!({}), "forbidden").await,
+        &[&command],
+    );
     child.refused("list_webhooks", json!({}), "forbidden").await;
 
     assert_eq!(suggested(&server, &lane).await, ["claim", "complete"]);
     let lacking = use_of(&server, &lane, "create_webhook").await;
-    assert_eq!(json!([lacking["granted"], lacking["refused"], lacking["add_command"]]), json!([false, 1, command]));
+    assert_eq!(
+        json!([
+            lacking["granted"],
+            lacking["refused"],
+            lacking["add_command"]
+        ]),
+        json!([false, 1, command])
+    );
     let held = use_of(&server, &lane, "list_webhooks").await;
-    assert_eq!(json!([held["granted"], held["refused"], held["add_command"]]), json!([true, 1, null]));
-    let report = server.cli(&format!("endpoint audit {}", lane.slug)).await.ok();
+    assert_eq!(
+        json!([held["granted"], held["refused"], held["add_command"]]),
+        json!([true, 1, null])
+    );
+    let report = server
+        .cli(&format!("endpoint audit {}", lane.slug))
+        .await
+        .ok();
     assert_says(&report, &[&command, "narrower credential"]);
     assert!(!report.contains("--add-verbs list_webhooks"), "{report}");
 
@@ -57,13 +84,19 @@ async fn a_suggestion_only_drops_and_a_refusal_is_reported_with_its_cure() {
     assert_eq!(suggested(&server, &router).await, ["list_webhooks"]);
     let stranger = server.another_owner().await;
     assert_eq!(stranger.get("/audit").await, json!({"endpoints": []}));
-    stranger.api(&format!("GET /audit?endpoint={}", lane.slug), Value::Null).await.refused(404, "no endpoint");
+    stranger
+        .api(&format!("GET /audit?endpoint={}", lane.slug), Value::Null)
+        .await
+        .refused(404, "no endpoint");
 }
 
 #[tokio::test]
 async fn check_fails_until_apply_has_narrowed() {
     let server = Server::start().await;
-    let (lane, idle) = (server.vend(json!({"verbs": ["all"]})).await, server.vend(json!({"verbs": ["all"]})).await);
+    let (lane, idle) = (
+        server.vend(json!({"verbs": ["all"]})).await,
+        server.vend(json!({"verbs": ["all"]})).await,
+    );
     drain_one(&lane).await;
     assert_eq!(server.cli("endpoint audit").await.code, 0);
     assert_eq!(server.cli("endpoint audit --check").await.code, 1);
@@ -71,7 +104,10 @@ async fn check_fails_until_apply_has_narrowed() {
     assert_eq!(lane.tools().await.len(), 29);
 
     let applied = server.cli("endpoint audit --apply -y").await.ok();
-    assert_says(&applied, &["to 10 verbs", "What stays live", &lane.webhook_id]);
+    assert_says(
+        &applied,
+        &["to 10 verbs", "What stays live", &lane.webhook_id],
+    );
     assert_eq!(lane.tools().await, DEFAULT_GRANT);
     assert_eq!(idle.tools().await.len(), 29);
     server.cli("endpoint audit --check").await.ok();
@@ -83,20 +119,35 @@ async fn apply_does_not_bring_back_a_verb_dropped_since_the_audit() {
     let lane = server.vend(json!({"verbs": ["all"]})).await;
     drain_one(&lane).await;
     let stale = server.get("/audit").await;
-    edit(&server, &lane, json!({"drop_verbs": ["release"]})).await.ok();
+    edit(&server, &lane, json!({"drop_verbs": ["release"]}))
+        .await
+        .ok();
 
     // A proxy that answers with the earlier audit, as if the edit had come while the CLI was asking.
     let upstream = server.clone();
     let forward = async move |method: axum::http::Method, uri: axum::http::Uri, body: String| {
         let line = format!("{method} {}", uri.to_string().trim_start_matches("/api/v1"));
-        upstream.api(&line, serde_json::from_str(&body).unwrap_or_default()).await.text
+        upstream
+            .api(&line, serde_json::from_str(&body).unwrap_or_default())
+            .await
+            .text
     };
-    let proxy = axum::Router::new().route("/api/v1/audit", axum::routing::get(axum::Json(stale))).fallback(forward);
+    let proxy = axum::Router::new()
+        .route("/api/v1/audit", axum::routing::get(axum::Json(stale)))
+        .fallback(forward);
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let mut apply = server.command(&["endpoint", "audit", "--apply", "-y"]);
-    apply.env("SWITCHBOARD_URL", format!("http://{}", listener.local_addr().unwrap()));
+    apply.env(
+        "SWITCHBOARD_URL",
+        format!("http://{}", listener.local_addr().unwrap()),
+    );
     tokio::spawn(axum::serve(listener, proxy).into_future());
-    run(apply.env("SWITCHBOARD_OPERATOR_TOKEN", &server.token), b"").await.ok();
+    run(apply.env("SWITCHBOARD_OPERATOR_TOKEN", &server.token), b"")
+        .await
+        .ok();
 
-    assert_eq!(lane.tools().await, Vec::from_iter(DEFAULT_GRANT.into_iter().filter(|verb| *verb != "release")));
+    assert_eq!(
+        lane.tools().await,
+        Vec::from_iter(DEFAULT_GRANT.into_iter().filter(|verb| *verb != "release"))
+    );
 }

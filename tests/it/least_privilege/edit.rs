@@ -4,16 +4,33 @@ use super::*;
 async fn narrowing_on_one_node_binds_a_client_of_another_at_once() {
     let server = Server::start().await;
     let other = server.another_node().await;
-    let lane = server.vend(json!({"verbs": ["all"]})).await.via(&other).in_session().await;
+    let lane = server
+        .vend(json!({"verbs": ["all"]}))
+        .await
+        .via(&other)
+        .in_session()
+        .await;
     lane.ok("list_webhooks", json!({})).await;
     let (mut stream, waiting) = (lane.listen().await, waiting_claim(&other, &lane).await);
 
-    edit(&server, &lane, json!({"drop_verbs": ["webhook-admin", "claim_next"]})).await.ok();
+    edit(
+        &server,
+        &lane,
+        json!({"drop_verbs": ["webhook-admin", "claim_next"]}),
+    )
+    .await
+    .ok();
     lane.refused("list_webhooks", json!({}), "forbidden").await;
-    assert_eq!(stream.next().await.unwrap()["method"], "notifications/tools/list_changed");
+    assert_eq!(
+        stream.next().await.unwrap()["method"],
+        "notifications/tools/list_changed"
+    );
     assert_eq!(lane.tools().await.len(), 9);
     let id = lane.deliver(json!({})).await;
-    assert_says(&waiting.await.unwrap().unwrap_err(), &["forbidden: claim_next"]);
+    assert_says(
+        &waiting.await.unwrap().unwrap_err(),
+        &["forbidden: claim_next"],
+    );
     assert_eq!(lane.ok("claim", json!({"id": id})).await["attempt"], 1);
 }
 
@@ -22,23 +39,45 @@ async fn an_edit_shows_its_difference_and_warns_only_of_what_it_adds() {
     let server = Server::start().await;
     let lane = server.vend(json!({"name": "bot"})).await;
     let todo = lane.deliver(json!({})).await;
-    let dry = server.cli("endpoint edit bot --add-verbs create_webhook --dry-run").await;
-    assert_says(&dry.stdout, &["Would change", "+create_webhook", "webhook_max", "0 → 1"]);
+    let dry = server
+        .cli("endpoint edit bot --add-verbs create_webhook --dry-run")
+        .await;
+    assert_says(
+        &dry.stdout,
+        &["Would change", "+create_webhook", "webhook_max", "0 → 1"],
+    );
     assert_eq!(lane.tools().await, DEFAULT_GRANT);
     assert_eq!(server.db.count("history WHERE action = 'edit'").await, 0);
 
-    let widened = server.cli("endpoint edit bot --add-verbs create_webhook").await;
-    assert!(widened.stderr.starts_with("Warning") && widened.stderr.lines().count() == 1, "{widened:?}");
+    let widened = server
+        .cli("endpoint edit bot --add-verbs create_webhook")
+        .await;
+    assert!(
+        widened.stderr.starts_with("Warning") && widened.stderr.lines().count() == 1,
+        "{widened:?}"
+    );
     assert_says(&widened.stderr, &["webhooks, routing and event history"]);
-    let hooks = server.cli("endpoint edit bot --add-verbs create_notify_hook").await;
-    assert!(hooks.stderr.contains("notify hooks") && hooks.stderr.lines().count() == 1, "{hooks:?}");
-    for quiet in ["--add-queue later", "--lease-ttl 10m", "--drop-verbs create_webhook"] {
+    let hooks = server
+        .cli("endpoint edit bot --add-verbs create_notify_hook")
+        .await;
+    assert!(
+        hooks.stderr.contains("notify hooks") && hooks.stderr.lines().count() == 1,
+        "{hooks:?}"
+    );
+    for quiet in [
+        "--add-queue later",
+        "--lease-ttl 10m",
+        "--drop-verbs create_webhook",
+    ] {
         let ran = server.cli(&format!("endpoint edit bot {quiet}")).await;
         assert_eq!((ran.code, &*ran.stderr), (0, ""), "{quiet}");
     }
 
     let now = server.get("/endpoints/bot").await;
-    assert_eq!(json!([now["webhook_max"], now["queues"]]), json!([0, ["inbox", "later"]]));
+    assert_eq!(
+        json!([now["webhook_max"], now["queues"]]),
+        json!([0, ["inbox", "later"]])
+    );
     assert_eq!(lane.ok("claim_next", json!({})).await["todo"]["id"], todo);
     lane.deliver(json!({})).await;
 }
@@ -46,15 +85,32 @@ async fn an_edit_shows_its_difference_and_warns_only_of_what_it_adds() {
 #[tokio::test]
 async fn a_refused_edit_changes_nothing() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"queues": ["inbox", "busy", "spare"]})).await;
-    post(&server, &lane, "todos", json!({"title": "work", "queue": "busy"})).await.ok();
+    let lane = server
+        .vend(json!({"queues": ["inbox", "busy", "spare"]}))
+        .await;
+    post(
+        &server,
+        &lane,
+        "todos",
+        json!({"title": "work", "queue": "busy"}),
+    )
+    .await
+    .ok();
     for (mut changes, status, words) in [
         (json!({"drop_verbs": ["all"]}), 400, "leaves no verb"),
         (json!({"verbs": []}), 400, "names no verb"),
-        (json!({"add_verbs": ["complet"]}), 400, "did you mean complete"),
+        (
+            json!({"add_verbs": ["complet"]}),
+            400,
+            "did you mean complete",
+        ),
         (json!({"verb": ["todo"]}), 400, "did you mean verbs"),
         (json!({"webhook_max": 2}), 400, "create_webhook"),
-        (json!({"drop_queues": ["spare", "busy"]}), 409, "1 live todo"),
+        (
+            json!({"drop_queues": ["spare", "busy"]}),
+            409,
+            "1 live todo",
+        ),
         (json!({"drop_queues": ["inbox"]}), 409, &*lane.webhook_id),
         (json!({"drop_queues": ["nowhere"]}), 400, "has no queue"),
         (json!({"add_queues": ["quarantine"]}), 400, "reserved"),
@@ -62,8 +118,17 @@ async fn a_refused_edit_changes_nothing() {
         changes["default_lease_ttl_seconds"] = 600.into();
         edit(&server, &lane, changes).await.refused(status, words);
     }
-    let dropped = edit(&server, &lane, json!({"drop_queues": ["spare"], "default_lease_ttl_seconds": 600})).await.ok();
-    assert_eq!(texts(&dropped["changes"], "field"), ["default_lease_ttl_seconds", "queues"]);
+    let dropped = edit(
+        &server,
+        &lane,
+        json!({"drop_queues": ["spare"], "default_lease_ttl_seconds": 600}),
+    )
+    .await
+    .ok();
+    assert_eq!(
+        texts(&dropped["changes"], "field"),
+        ["default_lease_ttl_seconds", "queues"]
+    );
     assert_eq!(lane.tools().await, DEFAULT_GRANT);
 }
 
@@ -74,9 +139,16 @@ async fn a_new_lifetime_revives_an_expired_lane_with_a_warning_but_never_a_revok
     let lane = server.vend(json!({"name": "bot", "ttl": "1h"})).await;
     server.advance(7200).await;
     lane.refused("list_todos", json!({}), "401").await;
-    edit(&server, &lane, json!({"add_queues": ["more"]})).await.refused(409, "expired");
-    server.cli("endpoint edit bot --ttl 1d").await.fails(0, "old keys work again");
+    edit(&server, &lane, json!({"add_queues": ["more"]}))
+        .await
+        .refused(409, "expired");
+    server
+        .cli("endpoint edit bot --ttl 1d")
+        .await
+        .fails(0, "old keys work again");
     lane.ok("list_todos", json!({})).await;
     post(&server, &lane, "revoke", Value::Null).await.ok();
-    edit(&server, &lane, json!({"ttl": "1d"})).await.refused(409, "revoked");
+    edit(&server, &lane, json!({"ttl": "1d"}))
+        .await
+        .refused(409, "revoked");
 }

@@ -27,7 +27,13 @@ async fn a_key_that_has_ended_gets_401_whatever_it_asks_and_takes_nothing() {
         let lane = seen_by(&node, &server, json!({})).await;
         lane.deliver(json!({})).await;
         // Behind the servers' backs, so that no signal tells them.
-        server.db.execute(&format!("DELETE FROM credentials WHERE endpoint_id = '{}'", lane.id)).await;
+        server
+            .db
+            .execute(&format!(
+                "DELETE FROM credentials WHERE endpoint_id = '{}'",
+                lane.id
+            ))
+            .await;
         lane.refused(verb, arguments, "401").await;
     }
     assert_eq!(server.db.count("todos WHERE attempts_total = 0").await, 6);
@@ -38,12 +44,26 @@ async fn a_change_of_terms_binds_the_next_call() {
     let server = Server::start().await;
     let node = server.another_node().await;
     let lane = seen_by(&node, &server, json!({"queues": ["inbox", "old"]})).await;
-    let push = async |queue| post(&server, &lane, "todos", json!({"title": "Work", "queue": queue})).await.ok();
+    let push = async |queue| {
+        post(
+            &server,
+            &lane,
+            "todos",
+            json!({"title": "Work", "queue": queue}),
+        )
+        .await
+        .ok()
+    };
     let next = async || lane.ok("claim_next", json!({})).await;
 
-    edit(&server, &lane, json!({"add_queues": ["new"]})).await.ok();
+    edit(&server, &lane, json!({"add_queues": ["new"]}))
+        .await
+        .ok();
     let pushed = push("new").await;
-    assert_eq!(lane.ok("claim_next", json!({"queue": "new"})).await["todo"]["id"], pushed["id"]);
+    assert_eq!(
+        lane.ok("claim_next", json!({"queue": "new"})).await["todo"]["id"],
+        pushed["id"]
+    );
 
     let id = push("inbox").await["id"].take();
     server.cli("queue pause inbox").await.ok();
@@ -51,16 +71,40 @@ async fn a_change_of_terms_binds_the_next_call() {
     server.cli("queue resume inbox").await.ok();
     edit(&server, &lane, json!({"max_in_flight": 1})).await.ok();
     assert_eq!(next().await["reason"], "max_in_flight");
-    edit(&server, &lane, json!({"max_in_flight": null, "default_lease_ttl_seconds": 77})).await.ok();
+    edit(
+        &server,
+        &lane,
+        json!({"max_in_flight": null, "default_lease_ttl_seconds": 77}),
+    )
+    .await
+    .ok();
     let claim = next().await;
-    assert_eq!(json!([claim["todo"]["id"], claim["lease_ttl_seconds"], claim["attempt_seq"]]), json!([id, 77, 1]));
+    assert_eq!(
+        json!([
+            claim["todo"]["id"],
+            claim["lease_ttl_seconds"],
+            claim["attempt_seq"]
+        ]),
+        json!([id, 77, 1])
+    );
 
-    edit(&server, &lane, json!({"drop_queues": ["old"]})).await.ok();
-    lane.refused("claim_next", json!({"queue": "old"}), "forbidden").await;
-    edit(&server, &lane, json!({"drop_verbs": ["complete"]})).await.ok();
-    lane.refused("complete", json!({"id": id}), "forbidden").await;
-    edit(&server, &lane, json!({"add_verbs": ["complete"]})).await.ok();
-    assert_eq!(lane.ok("complete", json!({"id": id})).await["state"], "done");
+    edit(&server, &lane, json!({"drop_queues": ["old"]}))
+        .await
+        .ok();
+    lane.refused("claim_next", json!({"queue": "old"}), "forbidden")
+        .await;
+    edit(&server, &lane, json!({"drop_verbs": ["complete"]}))
+        .await
+        .ok();
+    lane.refused("complete", json!({"id": id}), "forbidden")
+        .await;
+    edit(&server, &lane, json!({"add_verbs": ["complete"]}))
+        .await
+        .ok();
+    assert_eq!(
+        lane.ok("complete", json!({"id": id})).await["state"],
+        "done"
+    );
 }
 
 #[tokio::test]
@@ -68,15 +112,21 @@ async fn each_call_is_counted_once_and_as_what_it_was() {
     let server = Server::start().await;
     let lane = seen_by(&server, &server, json!({})).await;
     lane.ok("claim_next", json!({})).await;
-    lane.refused("claim_next", json!({"queue": "none"}), "forbidden").await;
+    lane.refused("claim_next", json!({"queue": "none"}), "forbidden")
+        .await;
     edit(&server, &lane, json!({"max_attempts": 2})).await.ok();
     lane.ok("claim_next", json!({})).await;
-    edit(&server, &lane, json!({"drop_verbs": ["claim_next"]})).await.ok();
+    edit(&server, &lane, json!({"drop_verbs": ["claim_next"]}))
+        .await
+        .ok();
     lane.refused("claim_next", json!({}), "forbidden").await;
 
     let used = use_of(&server, &lane, "claim_next").await;
     assert_eq!(json!([used["calls"], used["refused"]]), json!([4, 1]));
-    assert_eq!(server.get("/history?action=refused:claim_next").await["entries"][0]["count"], 1);
+    assert_eq!(
+        server.get("/history?action=refused:claim_next").await["entries"][0]["count"],
+        1
+    );
 }
 
 #[tokio::test]
@@ -85,31 +135,54 @@ async fn a_call_that_runs_again_is_charged_to_the_rate_limit_once() {
     let lane = seen_by(&server, &server, json!({})).await;
     // The burst is five calls.
     for _ in 0..4 {
-        lane.refused("complete", json!({}), "invalid_argument").await;
+        lane.refused("complete", json!({}), "invalid_argument")
+            .await;
     }
 }
 
 #[tokio::test]
 async fn a_claim_that_is_cancelled_or_times_out_before_its_key_is_checked_does_not_run_again() {
     let server = Server::start().await;
-    let Database::Postgres { url, .. } = &*server.db else { return };
-    let lane = seen_by(&server, &server, json!({})).await.in_session().await;
+    let Database::Postgres { url, .. } = &*server.db else {
+        return;
+    };
+    let lane = seen_by(&server, &server, json!({}))
+        .await
+        .in_session()
+        .await;
     let id = lane.deliver(json!({})).await;
-    let (blocker, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
+    let (blocker, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls)
+        .await
+        .unwrap();
     tokio::spawn(connection);
-    let key = Sha256::digest(&lane.id).iter().take(7).fold(0, |key, byte| key << 8 | i64::from(*byte));
-    blocker.batch_execute(&format!("SELECT pg_advisory_lock({key})")).await.unwrap();
+    let key = Sha256::digest(&lane.id)
+        .iter()
+        .take(7)
+        .fold(0, |key, byte| key << 8 | i64::from(*byte));
+    blocker
+        .batch_execute(&format!("SELECT pg_advisory_lock({key})"))
+        .await
+        .unwrap();
 
     let cancel = async {
-        let waiting = "pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
-        eventually("the claim at the lock", async || (server.db.count(waiting).await > 0).then_some(())).await;
+        let waiting =
+            "pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
+        eventually("the claim at the lock", async || {
+            (server.db.count(waiting).await > 0).then_some(())
+        })
+        .await;
         let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
-        send(lane.request(reqwest::Method::POST).json(&cancel)).await.ok();
+        send(lane.request(reqwest::Method::POST).json(&cancel))
+            .await
+            .ok();
     };
     let (answer, ()) = tokio::join!(lane.refused("claim_next", json!({}), "conflict"), cancel);
     assert_says(&answer, &["cancelled"]);
     // Run again, it would get past its credential and fail as a tool.
     lane.refused("claim_next", json!({}), "503").await;
-    blocker.batch_execute("SELECT pg_advisory_unlock_all()").await.unwrap();
+    blocker
+        .batch_execute("SELECT pg_advisory_unlock_all()")
+        .await
+        .unwrap();
     assert_eq!(lane.ok("claim_next", json!({})).await["todo"]["id"], id);
 }

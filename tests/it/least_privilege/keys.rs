@@ -16,17 +16,30 @@ async fn rotation_and_revocation_close_streams_end_leases_and_leave_a_waiting_cl
         lane.refused("list_todos", json!({}), "401").await;
         child.refused("complete", todo.clone(), "401").await;
         assert_eq!(stream.next().await, None);
-        assert_says(&waiting.await.unwrap().unwrap_err(), &["rotated or revoked"]);
+        assert_says(
+            &waiting.await.unwrap().unwrap_err(),
+            &["rotated or revoked"],
+        );
         let left = server.get(&format!("/todos/{}", text(&todo["id"]))).await;
-        assert_eq!(json!([left["state"], left["attempt"]]), json!(["pending", 0]));
+        assert_eq!(
+            json!([left["state"], left["attempt"]]),
+            json!(["pending", 0])
+        );
         assert_eq!(texts(&left["attempts"], "outcome"), [outcome]);
 
         if let Some(key) = answer["token"].as_str() {
-            assert_eq!(lane.with_token(key).ok("claim_next", json!({})).await["todo"]["id"], todo["id"]);
+            assert_eq!(
+                lane.with_token(key).ok("claim_next", json!({})).await["todo"]["id"],
+                todo["id"]
+            );
             lane.deliver(json!({})).await;
         } else {
-            post(&server, &lane, "revoke", Value::Null).await.refused(409, "already revoked");
-            post(&server, &lane, "rotate", Value::Null).await.refused(409, "revoked");
+            post(&server, &lane, "revoke", Value::Null)
+                .await
+                .refused(409, "already revoked");
+            post(&server, &lane, "rotate", Value::Null)
+                .await
+                .refused(409, "revoked");
         }
     }
 }
@@ -36,7 +49,14 @@ async fn an_old_key_works_through_its_grace_and_then_hears_and_takes_nothing() {
     let server = Server::start().await;
     let old = server.vend(json!({})).await;
     let (child, todo) = delegate(&old, 600).await;
-    post(&server, &old, "rotate", json!({"grace_seconds": 7 * 86_400 + 1})).await.refused(400, "7d");
+    post(
+        &server,
+        &old,
+        "rotate",
+        json!({"grace_seconds": 7 * 86_400 + 1}),
+    )
+    .await
+    .refused(400, "7d");
     let new = rotate(&server, &old, 3600).await;
     child.ok("complete", todo).await;
     let (mut stream, stale) = (old.listen().await, waiting_claim(&server, &old).await);
@@ -66,21 +86,33 @@ async fn a_stream_closes_by_itself_when_the_grace_ends() {
 #[tokio::test]
 async fn rotating_into_an_env_file_keeps_its_other_lines_and_prints_no_key() {
     let server = Server::start().await;
-    server.cli("endpoint vend bot --env-file bot.env").await.ok();
+    server
+        .cli("endpoint vend bot --env-file bot.env")
+        .await
+        .ok();
     let path = server.home().join("bot.env");
     let first = fs::read_to_string(&path).unwrap();
-    let edited = format!("\u{feff}# mine\r\nMODEL=small\r\n{}", first.replace("SWITCH", "export SWITCH"));
+    let edited = format!(
+        "\u{feff}# mine\r\nMODEL=small\r\n{}",
+        first.replace("SWITCH", "export SWITCH")
+    );
     fs::write(&path, edited).unwrap();
     fs::set_permissions(&path, fs::Permissions::from_mode(0o644)).unwrap();
     std::os::unix::fs::symlink(&path, server.home().join("link.env")).unwrap();
 
     for flags in ["--env-file link.env", "--env-file bot.env --json"] {
         let before = fs::read_to_string(&path).unwrap();
-        let output = server.cli(&format!("endpoint rotate bot -y {flags}")).await.ok();
+        let output = server
+            .cli(&format!("endpoint rotate bot -y {flags}"))
+            .await
+            .ok();
         let after = fs::read_to_string(&path).unwrap();
         assert!(!output.contains("sbk_") && after != before, "{output}");
         assert!(after.starts_with("# mine\nMODEL=small\n") && after.matches("sbk_").count() == 1);
-        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(
+            fs::metadata(&path).unwrap().permissions().mode() & 0o777,
+            0o600
+        );
         server.cli("todo list --env-file bot.env").await.ok();
     }
 }
@@ -89,11 +121,20 @@ async fn rotating_into_an_env_file_keeps_its_other_lines_and_prints_no_key() {
 async fn a_rotation_that_cannot_go_well_rotates_nothing() {
     let server = Server::start().await;
     let lane = server.vend(json!({"name": "bot"})).await;
-    server.cli("endpoint vend other --env-file other.env").await.ok();
+    server
+        .cli("endpoint vend other --env-file other.env")
+        .await
+        .ok();
     server.cli("endpoint rotate bot").await.fails(2, "-y");
     server.cli("endpoint revoke bot").await.fails(2, "-y");
-    server.cli("endpoint rotate bot -y --env-file missing/bot.env").await.fails(1, "cannot write");
-    server.cli("endpoint rotate bot -y --env-file other.env").await.fails(1, "holds the key of other-");
+    server
+        .cli("endpoint rotate bot -y --env-file missing/bot.env")
+        .await
+        .fails(1, "cannot write");
+    server
+        .cli("endpoint rotate bot -y --env-file other.env")
+        .await
+        .fails(1, "holds the key of other-");
     lane.ok("list_todos", json!({})).await;
     server.cli("todo list --env-file other.env").await.ok();
 }

@@ -61,21 +61,39 @@ struct Model {
 impl Model {
     fn may(&self, credential: &Credential) -> Option<Verbs> {
         let grant = &self.grants[credential.lane];
-        (self.now < credential.ends).then(|| credential.limit.as_ref().map_or(grant.clone(), |limit| limit & grant))
+        (self.now < credential.ends).then(|| {
+            credential
+                .limit
+                .as_ref()
+                .map_or(grant.clone(), |limit| limit & grant)
+        })
     }
 
     fn end_all(&mut self, lane: usize, end: i64) {
-        self.credentials.iter_mut().filter(|c| c.lane == lane).for_each(|c| c.ends = c.ends.min(end));
+        self.credentials
+            .iter_mut()
+            .filter(|c| c.lane == lane)
+            .for_each(|c| c.ends = c.ends.min(end));
     }
 
     async fn apply(&mut self, server: &Server, action: Action, pick: usize, verbs: Verbs) {
-        let live: Vec<_> = self.credentials.iter().filter(|c| c.limit.is_none() && self.now < c.ends).collect();
-        let (Some(key), false) =
-            (live.get(pick % live.len().max(1)).map(|&c| c.clone()), matches!(action, Action::Vend))
-        else {
+        let live: Vec<_> = self
+            .credentials
+            .iter()
+            .filter(|c| c.limit.is_none() && self.now < c.ends)
+            .collect();
+        let (Some(key), false) = (
+            live.get(pick % live.len().max(1)).map(|&c| c.clone()),
+            matches!(action, Action::Vend),
+        ) else {
             let verbs = &verbs | &Verbs::from(["claim".into()]);
             let client = server.vend(json!({"verbs": verbs})).await;
-            self.credentials.push(Credential { client, lane: self.grants.len(), ends: i64::MAX, limit: None });
+            self.credentials.push(Credential {
+                client,
+                lane: self.grants.len(),
+                ends: i64::MAX,
+                limit: None,
+            });
             return self.grants.push(verbs);
         };
         let grant = self.grants[key.lane].clone();
@@ -86,12 +104,24 @@ impl Model {
             Action::Rotate(grace) => {
                 let client = rotate(server, &key.client, grace).await;
                 self.end_all(key.lane, self.now + grace);
-                return self.credentials.push(Credential { client, ends: i64::MAX, ..key });
+                return self.credentials.push(Credential {
+                    client,
+                    ends: i64::MAX,
+                    ..key
+                });
             }
             Action::Delegate if grant.contains("claim") => {
                 let limit = Some(&grant & &Verbs::from(FOR_ONE_TODO.map(String::from)));
-                let (client, ends) = (delegate(&key.client, LEASE).await.0, key.ends.min(self.now + LEASE));
-                return self.credentials.push(Credential { client, ends, limit, ..key });
+                let (client, ends) = (
+                    delegate(&key.client, LEASE).await.0,
+                    key.ends.min(self.now + LEASE),
+                );
+                return self.credentials.push(Credential {
+                    client,
+                    ends,
+                    limit,
+                    ..key
+                });
             }
             Action::Revoke => {
                 post(server, &key.client, "revoke", Value::Null).await.ok();
@@ -104,7 +134,12 @@ impl Model {
             Action::Vend | Action::Delegate => return,
         };
         let reply = edit(server, &key.client, json!({field: verbs})).await;
-        assert_eq!(reply.status, if edited.is_empty() { 400 } else { 200 }, "{}", reply.text);
+        assert_eq!(
+            reply.status,
+            if edited.is_empty() { 400 } else { 200 },
+            "{}",
+            reply.text
+        );
         if !edited.is_empty() {
             self.grants[key.lane] = edited;
         }
@@ -117,20 +152,38 @@ async fn no_credential_ever_exceeds_its_lanes_grant_nor_a_todo_token_its_maker()
     let catalogue = texts(&server.get("/verbs").await["verbs"], "name");
     let (mut runner, mut tokens_checked) = (TestRunner::deterministic(), 0);
     for _ in 0..4 {
-        let steps = proptest::collection::vec(step(), 25).new_tree(&mut runner).unwrap().current();
+        let steps = proptest::collection::vec(step(), 25)
+            .new_tree(&mut runner)
+            .unwrap()
+            .current();
         let mut model = Model::default();
         for (n, &(action, pick, bits)) in steps.iter().enumerate() {
-            let verbs =
-                catalogue.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1).map(|(_, verb)| verb.clone());
+            let verbs = catalogue
+                .iter()
+                .enumerate()
+                .filter(|(at, _)| bits >> at & 1 == 1)
+                .map(|(_, verb)| verb.clone());
             model.apply(&server, action, pick, verbs.collect()).await;
             for (at, credential) in model.credentials.iter().enumerate() {
                 // An unknown argument is looked at only after the verb is allowed, so the probe changes nothing.
                 let verb = &catalogue[(pick + at) % if at % 2 == 0 { 8 } else { catalogue.len() }];
-                let refusal = credential.client.call(verb, json!({"probe": true})).await.unwrap_err();
+                let refusal = credential
+                    .client
+                    .call(verb, json!({"probe": true}))
+                    .await
+                    .unwrap_err();
                 let (may, so_far) = (model.may(credential), &steps[..=n]);
-                let wanted =
-                    may.as_ref().map_or("401", |may| if may.contains(verb) { "invalid_argument" } else { "forbidden" });
-                assert!(refusal.starts_with(wanted), "credential {at}, {verb}: {refusal}, after {so_far:?}");
+                let wanted = may.as_ref().map_or("401", |may| {
+                    if may.contains(verb) {
+                        "invalid_argument"
+                    } else {
+                        "forbidden"
+                    }
+                });
+                assert!(
+                    refusal.starts_with(wanted),
+                    "credential {at}, {verb}: {refusal}, after {so_far:?}"
+                );
                 if let Some(may) = may {
                     assert_eq!(
                         Verbs::from_iter(credential.client.tools().await),
@@ -142,5 +195,8 @@ async fn no_credential_ever_exceeds_its_lanes_grant_nor_a_todo_token_its_maker()
             }
         }
     }
-    assert!(tokens_checked > 50, "the histories held too few todo tokens: {tokens_checked}");
+    assert!(
+        tokens_checked > 50,
+        "the histories held too few todo tokens: {tokens_checked}"
+    );
 }

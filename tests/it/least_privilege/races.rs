@@ -11,7 +11,13 @@ async fn under_load(lane: &Lane, change: impl Future<Output = ()>) -> i64 {
     let (accepted, over) = (Cell::new(0), Cell::new(false));
     let sender = async |_| {
         while !over.get() {
-            let reply = send(lane.http.post(&lane.ingest_url).header("x-delivery-id", unique()).json(&json!({}))).await;
+            let reply = send(
+                lane.http
+                    .post(&lane.ingest_url)
+                    .header("x-delivery-id", unique())
+                    .json(&json!({})),
+            )
+            .await;
             if reply.status != 410 {
                 assert_eq!(reply.ok()["created"], 1);
                 accepted.set(accepted.get() + 1);
@@ -26,11 +32,18 @@ async fn under_load(lane: &Lane, change: impl Future<Output = ()>) -> i64 {
         }
     };
     let operator = async {
-        eventually("deliveries flowing", async || (accepted.get() >= 10).then_some(())).await;
+        eventually("deliveries flowing", async || {
+            (accepted.get() >= 10).then_some(())
+        })
+        .await;
         change.await;
         over.set(true);
     };
-    tokio::join!(join_all((0..4).map(sender)), join_all((0..3).map(worker)), operator);
+    tokio::join!(
+        join_all((0..4).map(sender)),
+        join_all((0..3).map(worker)),
+        operator
+    );
     accepted.get()
 }
 
@@ -47,7 +60,13 @@ async fn nothing_is_claimed_or_accepted_once_a_revocation_has_answered() {
         })
         .await;
         assert_eq!(at_answer.get(), accepted);
-        assert_eq!(server.db.count(&format!("{todos} AND state = 'pending' AND attempt = 0")).await, accepted);
+        assert_eq!(
+            server
+                .db
+                .count(&format!("{todos} AND state = 'pending' AND attempt = 0"))
+                .await,
+            accepted
+        );
     }
 }
 
@@ -56,13 +75,24 @@ async fn a_move_under_load_strands_no_delivery_and_carries_no_lease_over() {
     let server = Server::start().await;
     let other = server.another_node().await;
     for _ in 0..ROUNDS {
-        let (old, new) = (server.vend(json!({})).await.via(&other), server.vend(json!({})).await);
+        let (old, new) = (
+            server.vend(json!({})).await.via(&other),
+            server.vend(json!({})).await,
+        );
         let accepted = under_load(&old, async {
-            post(&server, &old, "move", json!({"to": new.slug})).await.ok();
+            post(&server, &old, "move", json!({"to": new.slug}))
+                .await
+                .ok();
         })
         .await;
         assert_eq!(
-            server.db.count(&format!("todos WHERE endpoint_id = '{}' AND state = 'pending'", new.id)).await,
+            server
+                .db
+                .count(&format!(
+                    "todos WHERE endpoint_id = '{}' AND state = 'pending'",
+                    new.id
+                ))
+                .await,
             accepted
         );
     }

@@ -1,19 +1,29 @@
 use super::*;
 
 async fn reach(server: &Server, lane: &Lane, query: &str) -> Value {
-    server.get(&format!("/endpoints/{}/reach{query}", lane.slug)).await
+    server
+        .get(&format!("/endpoints/{}/reach{query}", lane.slug))
+        .await
 }
 
 #[tokio::test]
 async fn show_names_the_other_lanes_that_a_thief_could_feed_or_read() {
     let server = Server::start().await;
     let (next, routed) = (server.vend(json!({})).await, server.vend(json!({})).await);
-    let lane = server.vend(json!({"name": "bot", "handoff_to": [next.slug]})).await;
+    let lane = server
+        .vend(json!({"name": "bot", "handoff_to": [next.slug]}))
+        .await;
     let route = json!({"target_endpoint_id": routed.id});
-    server.api(&format!("POST /webhooks/{}/routes", lane.webhook_id), route).await.ok();
+    server
+        .api(&format!("POST /webhooks/{}/routes", lane.webhook_id), route)
+        .await
+        .ok();
     let stranger = server.another_owner().await;
     stranger.vend(json!({})).await;
-    stranger.api(&format!("GET /endpoints/{}/reach", lane.slug), Value::Null).await.refused(404, "no endpoint");
+    stranger
+        .api(&format!("GET /endpoints/{}/reach", lane.slug), Value::Null)
+        .await
+        .refused(404, "no endpoint");
 
     let both = json!([next.slug, routed.slug]);
     for (verbs, feeds, reads) in [
@@ -25,15 +35,40 @@ async fn show_names_the_other_lanes_that_a_thief_could_feed_or_read() {
         ("replay_webhook_event", json!([]), both.clone()),
     ] {
         let reach = reach(&server, &lane, &format!("?verbs={verbs}")).await;
-        assert_eq!((&reach["feeds"], &reach["reads"]), (&feeds, &reads), "{verbs}");
+        assert_eq!(
+            (&reach["feeds"], &reach["reads"]),
+            (&feeds, &reads),
+            "{verbs}"
+        );
     }
-    let shown = server.cli(&format!("endpoint show {}", next.slug)).await.ok();
-    assert_says(&shown, &["A thief with this key could", "read every todo in inbox", "feed: none", "read: none"]);
-    assert!(!shown.contains(&next.token) && !shown.contains(&next.ingest_url) && !shown.contains('!'), "{shown}");
+    let shown = server
+        .cli(&format!("endpoint show {}", next.slug))
+        .await
+        .ok();
+    assert_says(
+        &shown,
+        &[
+            "A thief with this key could",
+            "read every todo in inbox",
+            "feed: none",
+            "read: none",
+        ],
+    );
+    assert!(
+        !shown.contains(&next.token) && !shown.contains(&next.ingest_url) && !shown.contains('!'),
+        "{shown}"
+    );
 
     post(&server, &lane, "revoke", Value::Null).await.ok();
     let ended = server.cli("endpoint show bot --json").await.json();
-    assert_eq!(json!([ended["state"], ended["reach"]["can"], ended["reach"]["feeds"]]), json!(["revoked", [], []]));
+    assert_eq!(
+        json!([
+            ended["state"],
+            ended["reach"]["can"],
+            ended["reach"]["feeds"]
+        ]),
+        json!(["revoked", [], []])
+    );
 }
 
 #[tokio::test]
@@ -41,25 +76,51 @@ async fn what_a_key_made_or_saw_is_listed_with_commands_that_clear_it() {
     let server = Server::with(&[("OUTBOUND_ALLOW_CIDRS", "127.0.0.0/8")]).await;
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let victim = server.vend(json!({})).await;
-    let lane = server.vend(json!({"name": "bot", "verbs": ["all", "create_notify_hook"]})).await;
+    let lane = server
+        .vend(json!({"name": "bot", "verbs": ["all", "create_notify_hook"]}))
+        .await;
     lane.deliver(json!({})).await;
     lane.ok("list_webhooks", json!({})).await;
-    lane.ok("create_webhook", json!({"source_type": "generic", "target_queue": "inbox"})).await;
-    lane.ok("add_webhook_route", json!({"webhook_id": lane.webhook_id, "target_endpoint_id": victim.id})).await;
+    lane.ok(
+        "create_webhook",
+        json!({"source_type": "generic", "target_queue": "inbox"}),
+    )
+    .await;
+    lane.ok(
+        "add_webhook_route",
+        json!({"webhook_id": lane.webhook_id, "target_endpoint_id": victim.id}),
+    )
+    .await;
     let url = format!("http://{}/private-path", listener.local_addr().unwrap());
-    lane.ok("create_notify_hook", json!({"url": url, "types": ["queue.stalled"]})).await;
+    lane.ok(
+        "create_notify_hook",
+        json!({"url": url, "types": ["queue.stalled"]}),
+    )
+    .await;
 
-    let listed = ["1 unfinished todo", "webhook rotate", "webhook delete", "webhook route remove", "hook delete hk_"];
+    let listed = [
+        "1 unfinished todo",
+        "webhook rotate",
+        "webhook delete",
+        "webhook route remove",
+        "hook delete hk_",
+    ];
     // The URL was read under the wide grant, and is still known after it.
     for command in ["edit bot --verbs todo", "rotate bot -y", "revoke bot -y"] {
         let output = server.cli(&format!("endpoint {command}")).await.ok();
         assert_says(&output, &listed);
-        assert!(!output.contains("private-path") && !output.contains(&lane.ingest_url), "{output}");
+        assert!(
+            !output.contains("private-path") && !output.contains(&lane.ingest_url),
+            "{output}"
+        );
     }
 
     server.advance(60).await;
     let exposed = async || {
-        let mut ends = reach(&server, &lane, "").await["stays_live"].as_array().unwrap().clone();
+        let mut ends = reach(&server, &lane, "").await["stays_live"]
+            .as_array()
+            .unwrap()
+            .clone();
         ends.retain(|end| end["exposed"] == true);
         texts(&ends.into(), "fix")
     };

@@ -9,12 +9,31 @@ async fn a_todo_token_has_five_of_its_makers_verbs_on_one_todo() {
     let five = ["get_todo", "complete", "fail", "release", "heartbeat"];
     assert_eq!(child.tools().await, five);
     for verb in texts(&server.get("/verbs").await["verbs"], "name") {
-        child.refused(&verb, other.clone(), if five.contains(&&*verb) { "not_found" } else { "forbidden" }).await;
+        child
+            .refused(
+                &verb,
+                other.clone(),
+                if five.contains(&&*verb) {
+                    "not_found"
+                } else {
+                    "forbidden"
+                },
+            )
+            .await;
     }
-    let as_operator = Operator { token: child.token.clone(), ..(*server).clone() };
-    assert_eq!(as_operator.api("GET /endpoints", Value::Null).await.status, 401);
+    let as_operator = Operator {
+        token: child.token.clone(),
+        ..(*server).clone()
+    };
+    assert_eq!(
+        as_operator.api("GET /endpoints", Value::Null).await.status,
+        401
+    );
     let narrow = server.vend(json!({"verbs": ["claim", "complete"]})).await;
-    narrow.with_token(&child.token).refused("get_todo", own.clone(), "403").await;
+    narrow
+        .with_token(&child.token)
+        .refused("get_todo", own.clone(), "403")
+        .await;
 
     // The claim is fenced against the lane's other workers, and the token needs no lease_token.
     lane.refused("complete", own.clone(), "conflict").await;
@@ -24,7 +43,12 @@ async fn a_todo_token_has_five_of_its_makers_verbs_on_one_todo() {
     let (small, _) = delegate(&narrow, 600).await;
     edit(&server, &narrow, json!({"verbs": ["all"]})).await.ok();
     assert_eq!(small.tools().await, ["complete"]);
-    assert_eq!(lane.ok("claim", json!({"id": lane.deliver(json!({})).await})).await.get("todo_token"), None);
+    assert_eq!(
+        lane.ok("claim", json!({"id": lane.deliver(json!({})).await}))
+            .await
+            .get("todo_token"),
+        None
+    );
 }
 
 #[tokio::test]
@@ -38,7 +62,13 @@ async fn a_todo_token_dies_with_its_attempt() {
     }
     for action in ["release", "cancel"] {
         let (child, todo) = delegate(&lane, 600).await;
-        server.api(&format!("POST /todos/{}/{action}", text(&todo["id"])), Value::Null).await.ok();
+        server
+            .api(
+                &format!("POST /todos/{}/{action}", text(&todo["id"])),
+                Value::Null,
+            )
+            .await
+            .ok();
         child.refused("get_todo", todo, "401").await;
     }
     let (child, todo) = delegate(&lane, 600).await;
@@ -72,7 +102,12 @@ async fn a_todo_token_can_neither_stretch_its_lease_nor_release_for_free() {
     let lane = server.vend(json!({"max_attempts": 2})).await;
     let (child, todo) = delegate(&lane, 100).await;
     server.advance(90).await;
-    child.ok("heartbeat", json!({"id": todo["id"], "lease_ttl_seconds": 86_400})).await;
+    child
+        .ok(
+            "heartbeat",
+            json!({"id": todo["id"], "lease_ttl_seconds": 86_400}),
+        )
+        .await;
     server.advance(50).await;
     child.ok("get_todo", todo.clone()).await;
     server.advance(50).await;
@@ -80,8 +115,15 @@ async fn a_todo_token_can_neither_stretch_its_lease_nor_release_for_free() {
 
     let (child, todo) = delegate(&lane, 100).await;
     assert_eq!(child.ok("release", todo.clone()).await["attempt"], 1);
-    let again = lane.ok("claim", json!({"id": todo["id"], "delegate": true})).await;
-    assert_eq!(lane.with_token(&text(&again["todo_token"])).ok("release", todo).await["dead_letter"], true);
+    let again = lane
+        .ok("claim", json!({"id": todo["id"], "delegate": true}))
+        .await;
+    assert_eq!(
+        lane.with_token(&text(&again["todo_token"]))
+            .ok("release", todo)
+            .await["dead_letter"],
+        true
+    );
 }
 
 #[tokio::test]
@@ -91,8 +133,16 @@ async fn a_todo_token_shares_its_makers_rate_limit() {
     let (child, todo) = delegate(&lane, 600).await;
     // Of two calls in a row, one may find that a second has just passed. With a burst of its own, both would pass.
     while child.call("get_todo", todo.clone()).await.is_ok() {}
-    let calls = [lane.call("get_todo", todo.clone()).await, lane.call("get_todo", todo).await];
-    assert!(calls.iter().any(|call| call.as_ref().is_err_and(|refusal| refusal.starts_with("429"))), "{calls:?}");
+    let calls = [
+        lane.call("get_todo", todo.clone()).await,
+        lane.call("get_todo", todo).await,
+    ];
+    assert!(
+        calls.iter().any(|call| call
+            .as_ref()
+            .is_err_and(|refusal| refusal.starts_with("429"))),
+        "{calls:?}"
+    );
     neighbour.ok("list_todos", json!({})).await;
 }
 
@@ -100,6 +150,8 @@ async fn a_todo_token_shares_its_makers_rate_limit() {
 async fn a_todo_token_gets_no_stream_so_it_hears_nothing_and_takes_no_seat() {
     let server = Server::start().await;
     let (child, _) = delegate(&server.vend(json!({})).await, 600).await;
-    let request = child.request(reqwest::Method::GET).header("accept", "text/event-stream");
+    let request = child
+        .request(reqwest::Method::GET)
+        .header("accept", "text/event-stream");
     assert_eq!(request.send().await.unwrap().status(), 405);
 }

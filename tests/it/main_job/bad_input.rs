@@ -3,11 +3,36 @@ use reqwest::Method;
 use crate::harness::*;
 
 fn odd_values() -> Vec<Value> {
-    let texts =
-        ["", " ", "\0", "a\0b", "\u{1b}[2J\r\n", "%_'\"\\;--", "..", "é\u{202e}😀", &"é".repeat(3000)].map(Value::from);
-    let others =
-        [json!(-1), json!(0), json!(i64::MAX), json!(i64::MIN), json!(u64::MAX), json!(1e300), json!(0.5), json!(true)];
-    let nested = [Value::Null, json!([]), json!({}), json!(["\0"]), json!([null]), json!({"\0": "\0"})];
+    let texts = [
+        "",
+        " ",
+        "\0",
+        "a\0b",
+        "\u{1b}[2J\r\n",
+        "%_'\"\\;--",
+        "..",
+        "é\u{202e}😀",
+        &"é".repeat(3000),
+    ]
+    .map(Value::from);
+    let others = [
+        json!(-1),
+        json!(0),
+        json!(i64::MAX),
+        json!(i64::MIN),
+        json!(u64::MAX),
+        json!(1e300),
+        json!(0.5),
+        json!(true),
+    ];
+    let nested = [
+        Value::Null,
+        json!([]),
+        json!({}),
+        json!(["\0"]),
+        json!([null]),
+        json!({"\0": "\0"}),
+    ];
     texts.into_iter().chain(others).chain(nested).collect()
 }
 
@@ -16,33 +41,66 @@ async fn malformed_json_rpc_gets_a_clear_error() {
     let server = Server::start().await;
     let lane = server.vend(json!({})).await;
     let post = async |body: Vec<u8>| send(lane.request(Method::POST).body(body)).await;
-    for body in
-        [&b""[..], b"{", b"\xff\xfe", "[".repeat(100_000).as_bytes(), br#"{"jsonrpc":"2.0","id":1,"method":"\ud800"}"#]
-    {
+    for body in [
+        &b""[..],
+        b"{",
+        b"\xff\xfe",
+        "[".repeat(100_000).as_bytes(),
+        br#"{"jsonrpc":"2.0","id":1,"method":"\ud800"}"#,
+    ] {
         post(body.into()).await.refused(400, "-32700");
     }
-    for body in ["7", "null", "[]", "{}", r#"{"id":1,"method":"ping"}"#, r#"{"jsonrpc":"2.0","id":1,"method":7}"#] {
+    for body in [
+        "7",
+        "null",
+        "[]",
+        "{}",
+        r#"{"id":1,"method":"ping"}"#,
+        r#"{"jsonrpc":"2.0","id":1,"method":7}"#,
+    ] {
         post(body.into()).await.refused(400, "-32600");
     }
     post(vec![b' '; (1 << 20) + 1]).await.refused(413, "1 MiB");
-    assert_eq!(lane.rpc("nothing/here", json!({})).await.json["error"]["code"], -32601);
-    assert_eq!(lane.rpc("tools/call", json!({"name": "nothing"})).await.json["error"]["code"], -32602);
+    assert_eq!(
+        lane.rpc("nothing/here", json!({})).await.json["error"]["code"],
+        -32601
+    );
+    assert_eq!(
+        lane.rpc("tools/call", json!({"name": "nothing"}))
+            .await
+            .json["error"]["code"],
+        -32602
+    );
     for params in odd_values() {
         let reply = lane.rpc("tools/call", params).await;
-        assert!(reply.status < 500 && reply.json["error"]["message"].is_string(), "{reply:?}");
+        assert!(
+            reply.status < 500 && reply.json["error"]["message"].is_string(),
+            "{reply:?}"
+        );
     }
-    assert!(lane.refused("list_todos", json!([1]), "invalid_argument").await.contains("object"));
+    assert!(
+        lane.refused("list_todos", json!([1]), "invalid_argument")
+            .await
+            .contains("object")
+    );
 }
 
 #[tokio::test]
 async fn no_value_in_any_argument_of_a_default_verb_is_a_fault() {
     let server = Server::start().await;
     let lane = server.vend(json!({})).await;
-    for tool in lane.rpc("tools/list", json!({})).await.ok()["result"]["tools"].as_array().unwrap() {
-        let (verb, properties) = (text(&tool["name"]), tool["inputSchema"]["properties"].as_object().unwrap());
+    for tool in lane.rpc("tools/list", json!({})).await.ok()["result"]["tools"]
+        .as_array()
+        .unwrap()
+    {
+        let (verb, properties) = (
+            text(&tool["name"]),
+            tool["inputSchema"]["properties"].as_object().unwrap(),
+        );
         let mut id = None;
-        for (field, value) in
-            properties.keys().flat_map(|field| odd_values().into_iter().map(move |value| (field, value)))
+        for (field, value) in properties
+            .keys()
+            .flat_map(|field| odd_values().into_iter().map(move |value| (field, value)))
         {
             // A ready todo for every call, so that none waits and each gets as far as it can.
             if id.is_none() {
@@ -51,12 +109,18 @@ async fn no_value_in_any_argument_of_a_default_verb_is_a_fault() {
                     lane.ok("claim", json!({"id": id})).await;
                 }
             }
-            let mut arguments = if properties.contains_key("id") { json!({"id": id}) } else { json!({}) };
+            let mut arguments = if properties.contains_key("id") {
+                json!({"id": id})
+            } else {
+                json!({})
+            };
             arguments[field] = value;
             match lane.call(&verb, arguments.clone()).await {
                 Ok(_) => id = id.filter(|_| tool["annotations"]["readOnlyHint"] == true),
                 Err(e) => assert!(
-                    ["invalid", "not_found", "forbidden", "conflict"].iter().any(|code| e.starts_with(code)),
+                    ["invalid", "not_found", "forbidden", "conflict"]
+                        .iter()
+                        .any(|code| e.starts_with(code)),
                     "{verb} {arguments}: {e}"
                 ),
             }
@@ -67,10 +131,13 @@ async fn no_value_in_any_argument_of_a_default_verb_is_a_fault() {
 #[tokio::test]
 async fn no_value_in_any_field_of_a_vend_or_a_push_is_a_fault() {
     let server = Server::start().await;
-    let (lane, document) = (server.vend(json!({})).await, server.get("/openapi.json").await);
+    let (lane, document) = (
+        server.vend(json!({})).await,
+        server.get("/openapi.json").await,
+    );
     for (path, required) in [("/endpoints", "name"), ("/endpoints/{ref}/todos", "title")] {
-        let schema = &document["paths"][format!("/api/v1{path}")]["post"]["requestBody"]["content"]["application/json"]
-            ["schema"];
+        let schema = &document["paths"][format!("/api/v1{path}")]["post"]["requestBody"]["content"]
+            ["application/json"]["schema"];
         let line = format!("POST {}", path.replace("{ref}", &lane.slug));
         for field in schema["properties"].as_object().unwrap().keys() {
             for value in odd_values() {
@@ -83,8 +150,12 @@ async fn no_value_in_any_field_of_a_vend_or_a_push_is_a_fault() {
                 );
             }
         }
-        send(server.request(&line).body("{")).await.refused(400, "line 1");
-        send(server.request(&line).body(vec![b' '; (1 << 20) + 1])).await.refused(413, "too_large");
+        send(server.request(&line).body("{"))
+            .await
+            .refused(400, "line 1");
+        send(server.request(&line).body(vec![b' '; (1 << 20) + 1]))
+            .await
+            .refused(413, "too_large");
     }
     for path in [
         "/endpoints/%00",
@@ -94,6 +165,9 @@ async fn no_value_in_any_field_of_a_vend_or_a_push_is_a_fault() {
         "/history?cursor=%00",
         "/history?other=1",
     ] {
-        server.api(&format!("GET {path}"), Value::Null).await.refused(400, "invalid_argument");
+        server
+            .api(&format!("GET {path}"), Value::Null)
+            .await
+            .refused(400, "invalid_argument");
     }
 }

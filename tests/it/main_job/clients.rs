@@ -9,22 +9,43 @@ async fn a_narrow_lane_hears_the_doorbell_claims_and_completes() {
     assert_eq!(stream.ring().await, id);
     let claimed = lane.ok("claim", json!({"id": id})).await;
     assert_eq!(claimed["payload"], json!({"title": "Disk full"}));
-    assert_eq!(lane.ok("complete", json!({"id": id, "lease_token": claimed["lease_token"]})).await["state"], "done");
+    assert_eq!(
+        lane.ok(
+            "complete",
+            json!({"id": id, "lease_token": claimed["lease_token"]})
+        )
+        .await["state"],
+        "done"
+    );
 }
 
 async fn loop_closes(script: &str, mode: &str, revision: &str) {
-    let Some(mut client) = outside::script(script) else { return };
+    let Some(mut client) = outside::script(script) else {
+        return;
+    };
     let server = Server::start().await;
     let vended = server.cli("endpoint vend worker --json").await.json();
     assert_eq!(vended["webhook_max"], 0);
     let lane = Lane::of(&vended, server.http.clone());
-    client.arg(mode).env("SWITCHBOARD_MCP_URL", &lane.url).env("SWITCHBOARD_ENDPOINT_TOKEN", &lane.token);
-    let seen = run(client.env("INGEST_URL", &lane.ingest_url), b"").await.json();
-    assert_eq!((&seen["protocol"], &seen["tools"]), (&json!(revision), &vended["verbs"]));
+    client
+        .arg(mode)
+        .env("SWITCHBOARD_MCP_URL", &lane.url)
+        .env("SWITCHBOARD_ENDPOINT_TOKEN", &lane.token);
+    let seen = run(client.env("INGEST_URL", &lane.ingest_url), b"")
+        .await
+        .json();
+    assert_eq!(
+        (&seen["protocol"], &seen["tools"]),
+        (&json!(revision), &vended["verbs"])
+    );
     if mode == "doorbell" {
         assert_eq!(seen["ring"]["meta"]["todo_id"], seen["claimed"]["id"]);
     }
-    assert_eq!(lane.ok("get_todo", json!({"id": seen["claimed"]["id"]})).await["state"], "done");
+    assert_eq!(
+        lane.ok("get_todo", json!({"id": seen["claimed"]["id"]}))
+            .await["state"],
+        "done"
+    );
 }
 
 #[tokio::test]
@@ -41,8 +62,17 @@ async fn the_python_sdk_closes_the_loop_in_both_revisions() {
 
 #[tokio::test]
 async fn the_conformance_suite_passes() {
-    let Some(mut suite) = outside::script("conformance.mjs") else { return };
+    let Some(mut suite) = outside::script("conformance.mjs") else {
+        return;
+    };
     let server = Server::start().await;
     let lane = server.vend(json!({})).await;
-    run(suite.env("SWITCHBOARD_MCP_URL", &lane.url).env("SWITCHBOARD_ENDPOINT_TOKEN", &lane.token), b"").await.ok();
+    run(
+        suite
+            .env("SWITCHBOARD_MCP_URL", &lane.url)
+            .env("SWITCHBOARD_ENDPOINT_TOKEN", &lane.token),
+        b"",
+    )
+    .await
+    .ok();
 }

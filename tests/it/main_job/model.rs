@@ -25,8 +25,16 @@ enum Step {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let verb =
-        prop::sample::select(vec!["complete", "fail", "fail", "fail", "release", "release", "heartbeat", "heartbeat"]);
+    let verb = prop::sample::select(vec![
+        "complete",
+        "fail",
+        "fail",
+        "fail",
+        "release",
+        "release",
+        "heartbeat",
+        "heartbeat",
+    ]);
     prop_oneof![
         4 => (0..TODOS, prop::sample::select(&LEASES[..])).prop_map(|(todo, lease)| Step::Claim { todo, lease }),
         4 => (0..TODOS, verb, prop::sample::select(vec![0, 0, 0, 1, 2])).prop_map(|(todo, verb, back)| Step::Call { todo, verb, back }),
@@ -83,10 +91,16 @@ impl Model {
 async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
     let (server, mut runner) = (Server::start().await, TestRunner::deterministic());
     for _ in 0..12 {
-        let steps = prop::collection::vec(step(), 70).new_tree(&mut runner).unwrap().current();
+        let steps = prop::collection::vec(step(), 70)
+            .new_tree(&mut runner)
+            .unwrap()
+            .current();
         let (lane, mut now, mut models) = (server.vend(json!({})).await, 0, Vec::new());
         for _ in 0..TODOS {
-            models.push(Model { id: lane.deliver(json!({})).await, ..Model::default() });
+            models.push(Model {
+                id: lane.deliver(json!({})).await,
+                ..Model::default()
+            });
         }
         for step in steps {
             match step {
@@ -97,8 +111,14 @@ async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
                 }
                 Step::Claim { todo, lease } => {
                     let model = &mut models[todo];
-                    let answer = lane.call("claim", json!({"id": model.id, "lease_ttl_seconds": lease})).await;
-                    assert_eq!(answer.is_ok(), model.state() == "pending", "{model:?} {answer:?}");
+                    let answer = lane
+                        .call("claim", json!({"id": model.id, "lease_ttl_seconds": lease}))
+                        .await;
+                    assert_eq!(
+                        answer.is_ok(),
+                        model.state() == "pending",
+                        "{model:?} {answer:?}"
+                    );
                     if let Ok(claimed) = answer {
                         model.tokens.push(claimed["lease_token"].clone());
                         model.lease = Some((now + lease, lease));
@@ -106,10 +126,14 @@ async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
                 }
                 Step::Call { todo, verb, back } => {
                     let model = &mut models[todo];
-                    let Some(token) = model.tokens.iter().rev().nth(back).cloned() else { continue };
+                    let Some(token) = model.tokens.iter().rev().nth(back).cloned() else {
+                        continue;
+                    };
                     let look = json!({"id": model.id});
                     let before = lane.ok("get_todo", look.clone()).await;
-                    let answer = lane.call(verb, json!({"id": model.id, "lease_token": token})).await;
+                    let answer = lane
+                        .call(verb, json!({"id": model.id, "lease_token": token}))
+                        .await;
                     assert_eq!(
                         answer.is_ok(),
                         back == 0 && model.call(verb, now),
@@ -117,7 +141,10 @@ async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
                     );
                     let after = lane.ok("get_todo", look).await;
                     assert_eq!(after["state"], model.state(), "{model:?}");
-                    assert!(answer.is_ok() || after == before, "a refused {verb} changed the todo");
+                    assert!(
+                        answer.is_ok() || after == before,
+                        "a refused {verb} changed the todo"
+                    );
                 }
             }
         }
@@ -127,11 +154,19 @@ async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
         }
         for mut model in models {
             model.wait_until(now + 2000);
-            let todo = lane.ok("get_todo", json!({"id": model.id, "attempts_limit": 50})).await;
-            let completions =
-                texts(&todo["attempts"], "outcome").iter().filter(|outcome| *outcome == "completed").count();
+            let todo = lane
+                .ok("get_todo", json!({"id": model.id, "attempts_limit": 50}))
+                .await;
+            let completions = texts(&todo["attempts"], "outcome")
+                .iter()
+                .filter(|outcome| *outcome == "completed")
+                .count();
             let dead = model.state() == "failed";
-            assert_eq!((completions, &todo["dead_letter"]), (usize::from(!dead), &json!(dead)), "{model:?}");
+            assert_eq!(
+                (completions, &todo["dead_letter"]),
+                (usize::from(!dead), &json!(dead)),
+                "{model:?}"
+            );
         }
     }
 }

@@ -12,11 +12,25 @@ async fn a_large_payload_is_left_out_until_it_is_asked_for() {
         ["payload", "payload_omitted", "payload_keys"].map(|field| todo[field].clone())
     };
     let keys = json!(["log", "steps"]);
-    assert_eq!(get(json!({})).await, [Value::Null, json!(true), keys.clone()]);
-    assert_eq!(get(json!({"payload_view": "full"})).await, [payload, Value::Null, Value::Null]);
-    assert_eq!(get(json!({"payload_view": "none"})).await, [Value::Null, Value::Null, Value::Null]);
-    assert_eq!(get(json!({"payload_fields": ["nothing"]})).await, [json!({}), Value::Null, keys]);
-    let listed = lane.ok("list_todos", json!({"payload_fields": ["steps[].id"]})).await;
+    assert_eq!(
+        get(json!({})).await,
+        [Value::Null, json!(true), keys.clone()]
+    );
+    assert_eq!(
+        get(json!({"payload_view": "full"})).await,
+        [payload, Value::Null, Value::Null]
+    );
+    assert_eq!(
+        get(json!({"payload_view": "none"})).await,
+        [Value::Null, Value::Null, Value::Null]
+    );
+    assert_eq!(
+        get(json!({"payload_fields": ["nothing"]})).await,
+        [json!({}), Value::Null, keys]
+    );
+    let listed = lane
+        .ok("list_todos", json!({"payload_fields": ["steps[].id"]}))
+        .await;
     assert_eq!(listed["todos"][0]["payload"], json!({"steps": [{"id": 1}]}));
 }
 
@@ -29,13 +43,20 @@ async fn a_claim_shows_a_body_of_any_size_and_gives_its_lease_even_if_the_body_c
         let payload = json!({"log": "x".repeat(size)});
         lane.deliver(payload.clone()).await;
         let todo = lane.ok("claim_next", json!({})).await["todo"].take();
-        assert_eq!((&todo["payload"], &todo["routing"]["stage"]), (&payload, &json!("default")));
+        assert_eq!(
+            (&todo["payload"], &todo["routing"]["stage"]),
+            (&payload, &json!("default"))
+        );
     }
     let id = lane.deliver(json!({})).await;
     server.db.execute("DELETE FROM bodies").await;
     let claim = lane.ok("claim_next", json!({"require_fence": true})).await;
     assert_eq!(claim["todo"]["payload_omitted"], true);
-    lane.ok("release", json!({"id": id, "lease_token": claim["lease_token"]})).await;
+    lane.ok(
+        "release",
+        json!({"id": id, "lease_token": claim["lease_token"]}),
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -43,14 +64,19 @@ async fn brief_shortens_a_forges_payload_and_no_other() {
     let server = Server::start().await;
     let lane = server.vend(json!({"payload_view": "brief"})).await;
     let user = json!({"login": "octo", "id": 1, "avatar_url": "https://forge.example/a.png"});
-    let issue =
-        json!({"number": 7, "node_id": "I_1", "url": "https://forge.example/api/v1/i/7", "body": null, "user": user});
-    lane.deliver(json!({"action": "opened", "issue": issue, "sender": user})).await;
-    let brief =
-        json!({"action": "opened", "issue": {"number": 7, "user": {"login": "octo"}}, "sender": {"login": "octo"}});
-    assert_eq!(lane.ok("claim_next", json!({})).await["todo"]["payload"], brief);
+    let issue = json!({"number": 7, "node_id": "I_1", "url": "https://forge.example/api/v1/i/7", "body": null, "user": user});
+    lane.deliver(json!({"action": "opened", "issue": issue, "sender": user}))
+        .await;
+    let brief = json!({"action": "opened", "issue": {"number": 7, "user": {"login": "octo"}}, "sender": {"login": "octo"}});
+    assert_eq!(
+        lane.ok("claim_next", json!({})).await["todo"]["payload"],
+        brief
+    );
     lane.deliver(issue.clone()).await;
-    assert_eq!(lane.ok("claim_next", json!({})).await["todo"]["payload"], issue);
+    assert_eq!(
+        lane.ok("claim_next", json!({})).await["todo"]["payload"],
+        issue
+    );
 }
 
 #[tokio::test]
@@ -58,9 +84,17 @@ async fn fifty_listed_todos_fit_in_20_kb() {
     let server = Server::start().await;
     let lane = server.vend(json!({})).await;
     for n in 0..51 {
-        let pull = json!({"number": n, "title": "Stop the importer from skipping the last row of a file"});
+        let pull =
+            json!({"number": n, "title": "Stop the importer from skipping the last row of a file"});
         let body = json!({"action": "opened", "pull_request": pull, "repository": {"full_name": "acme/ledger"}});
-        send(lane.http.post(&lane.ingest_url).header("x-github-event", "pull_request").json(&body)).await.ok();
+        send(
+            lane.http
+                .post(&lane.ingest_url)
+                .header("x-github-event", "pull_request")
+                .json(&body),
+        )
+        .await
+        .ok();
     }
     let page = lane.ok("list_todos", json!({})).await;
     println!("fifty listed todos: {} bytes", page.to_string().len());
@@ -70,49 +104,90 @@ async fn fifty_listed_todos_fit_in_20_kb() {
 /// Every scalar with its JSON pointer.
 fn leaves(value: &Value, at: String, found: &mut Vec<(String, Value)>) {
     match value {
-        Value::Object(members) => members.iter().for_each(|(key, member)| leaves(member, format!("{at}/{key}"), found)),
-        Value::Array(elements) => {
-            elements.iter().enumerate().for_each(|(n, element)| leaves(element, format!("{at}/{n}"), found))
-        }
+        Value::Object(members) => members
+            .iter()
+            .for_each(|(key, member)| leaves(member, format!("{at}/{key}"), found)),
+        Value::Array(elements) => elements
+            .iter()
+            .enumerate()
+            .for_each(|(n, element)| leaves(element, format!("{at}/{n}"), found)),
         scalar => found.push((at, scalar.clone())),
     }
 }
 
 #[tokio::test]
 async fn brief_is_85_percent_smaller_over_real_payloads_and_keeps_what_a_person_reads() {
-    let Some(folder) = outside::sample("github") else { return };
+    let Some(folder) = outside::sample("github") else {
+        return;
+    };
     let server = Server::start().await;
     let (lane, mut sizes) = (server.vend(json!({})).await, [0, 0]);
-    for file in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some())
+    for file in folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some())
     {
-        let id = send(lane.http.post(&lane.ingest_url).body(std::fs::read(&file).unwrap())).await.ok()["id"].clone();
-        let view = async |view| lane.ok("get_todo", json!({"id": id, "payload_view": view})).await["payload"].clone();
+        let id = send(
+            lane.http
+                .post(&lane.ingest_url)
+                .body(std::fs::read(&file).unwrap()),
+        )
+        .await
+        .ok()["id"]
+            .clone();
+        let view = async |view| {
+            lane.ok("get_todo", json!({"id": id, "payload_view": view}))
+                .await["payload"]
+                .clone()
+        };
         let (full, brief) = (view("full").await, view("brief").await);
         let [mut all, mut kept] = [vec![], vec![]];
         leaves(&full, String::new(), &mut all);
         leaves(&brief, String::new(), &mut kept);
         for (at, value) in &kept {
             assert!(
-                full.pointer(at) == Some(value) && !value.is_null() && !value.to_string().contains("//api.github.com"),
+                full.pointer(at) == Some(value)
+                    && !value.is_null()
+                    && !value.to_string().contains("//api.github.com"),
                 "{at}"
             );
         }
         for (at, value) in all.iter().filter(|(_, value)| !value.is_null()) {
             let (parent, key) = at.rsplit_once('/').unwrap();
             let holder = full.pointer(parent).unwrap();
-            let in_bulk = ["/owner", "/license", "/app", "/organization"].iter().any(|bulk| parent.ends_with(bulk));
-            let is_nested =
-                holder.get("login").is_some() || holder.get("full_name").is_some() && parent != "/repository";
-            let is_read =
-                ["action", "number", "title", "body", "state", "conclusion", "ref", "sha", "path", "line", "message"]
-                    .contains(&key)
-                    || key == "login" && !in_bulk
-                    || key == "html_url" && !in_bulk && !is_nested
-                    || key == "name" && parent.contains("/label")
-                    || key == "id" && parent.contains("commit") && !is_nested;
-            assert!(!is_read || brief.pointer(at) == Some(value), "{file:?} lost {at}");
+            let in_bulk = ["/owner", "/license", "/app", "/organization"]
+                .iter()
+                .any(|bulk| parent.ends_with(bulk));
+            let is_nested = holder.get("login").is_some()
+                || holder.get("full_name").is_some() && parent != "/repository";
+            let is_read = [
+                "action",
+                "number",
+                "title",
+                "body",
+                "state",
+                "conclusion",
+                "ref",
+                "sha",
+                "path",
+                "line",
+                "message",
+            ]
+            .contains(&key)
+                || key == "login" && !in_bulk
+                || key == "html_url" && !in_bulk && !is_nested
+                || key == "name" && parent.contains("/label")
+                || key == "id" && parent.contains("commit") && !is_nested;
+            assert!(
+                !is_read || brief.pointer(at) == Some(value),
+                "{file:?} lost {at}"
+            );
         }
-        sizes = [sizes[0] + full.to_string().len(), sizes[1] + brief.to_string().len()];
+        sizes = [
+            sizes[0] + full.to_string().len(),
+            sizes[1] + brief.to_string().len(),
+        ];
     }
     println!("full {} bytes, brief {} bytes", sizes[0], sizes[1]);
     assert!(sizes[1] * 100 <= sizes[0] * 15 && sizes[1] > 0, "{sizes:?}");

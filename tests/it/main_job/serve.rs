@@ -6,14 +6,42 @@ use crate::harness::*;
 #[tokio::test]
 async fn it_starts_with_no_setting_and_keeps_its_files_private() {
     let server = Server::on(None, &[]).await;
-    assert_eq!(send(server.http.get(format!("{}/healthz", server.url))).await.text, "ok");
-    assert!(server.log().contains("endpoint vend"));
-    let mode = |name: &str| server.home().join("data").join(name).metadata().unwrap().permissions().mode() & 0o777;
     assert_eq!(
-        ["", "local.json", "secret.key", "switchboard.db", "switchboard.db-wal"].map(mode),
+        send(server.http.get(format!("{}/healthz", server.url)))
+            .await
+            .text,
+        "ok"
+    );
+    assert!(server.log().contains("endpoint vend"));
+    let mode = |name: &str| {
+        server
+            .home()
+            .join("data")
+            .join(name)
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777
+    };
+    assert_eq!(
+        [
+            "",
+            "local.json",
+            "secret.key",
+            "switchboard.db",
+            "switchboard.db-wal"
+        ]
+        .map(mode),
         [0o700, 0o600, 0o600, 0o600, 0o600]
     );
-    assert_eq!(server.db.count("pragma_journal_mode WHERE journal_mode = 'wal'").await, 1);
+    assert_eq!(
+        server
+            .db
+            .count("pragma_journal_mode WHERE journal_mode = 'wal'")
+            .await,
+        1
+    );
 }
 
 #[tokio::test]
@@ -21,12 +49,17 @@ async fn it_refuses_to_start_wrongly_and_says_why() {
     let server = Server::on(None, &[]).await;
     let start = async |name: &str, value: &str| {
         run(
-            server.command(&["serve"]).env("SWITCHBOARD_ADDR", "127.0.0.1:0").env(format!("SWITCHBOARD_{name}"), value),
+            server
+                .command(&["serve"])
+                .env("SWITCHBOARD_ADDR", "127.0.0.1:0")
+                .env(format!("SWITCHBOARD_{name}"), value),
             b"",
         )
         .await
     };
-    start("LOG_LEVEL", "info").await.fails(1, "another `switchboard serve` is using");
+    start("LOG_LEVEL", "info")
+        .await
+        .fails(1, "another `switchboard serve` is using");
     server.stop().await;
     for (name, value) in [
         ("RETENTION", "soon"),
@@ -36,23 +69,41 @@ async fn it_refuses_to_start_wrongly_and_says_why() {
         ("TRUSTED_PROXIES", "10.0.0/8"),
         ("LOCAL_LOGIN", "maybe"),
     ] {
-        start(name, value).await.fails(2, &format!("SWITCHBOARD_{name}"));
+        start(name, value)
+            .await
+            .fails(2, &format!("SWITCHBOARD_{name}"));
     }
-    start("DATABASE_URL", "mysql://db").await.fails(1, "SWITCHBOARD_DATABASE_URL");
-    start("SECRET_ENCRYPTION_KEY", "short").await.fails(1, "32 bytes");
-    start("SECRET_ENCRYPTION_KEY", &"ab".repeat(32)).await.fails(1, "does not match");
+    start("DATABASE_URL", "mysql://db")
+        .await
+        .fails(1, "SWITCHBOARD_DATABASE_URL");
+    start("SECRET_ENCRYPTION_KEY", "short")
+        .await
+        .fails(1, "32 bytes");
+    start("SECRET_ENCRYPTION_KEY", &"ab".repeat(32))
+        .await
+        .fails(1, "does not match");
     let key_file = server.home().join("data/secret.key");
     let key = fs::read_to_string(&key_file).unwrap();
-    fs::write(&key_file, format!("\u{feff} {}\r\n", key.trim().to_uppercase())).unwrap();
+    fs::write(
+        &key_file,
+        format!("\u{feff} {}\r\n", key.trim().to_uppercase()),
+    )
+    .unwrap();
     server.resume().await;
     server.stop().await;
-    for (wrong, cause) in [(&key[1..], "restore it"), (&"ab".repeat(32), "secret.key: this key does not match")] {
+    for (wrong, cause) in [
+        (&key[1..], "restore it"),
+        (&"ab".repeat(32), "secret.key: this key does not match"),
+    ] {
         fs::write(&key_file, wrong).unwrap();
         start("LOG_LEVEL", "info").await.fails(1, cause);
     }
     fs::remove_file(key_file).unwrap();
     start("LOG_LEVEL", "info").await.fails(1, "needs its key");
-    server.db.execute("UPDATE installation SET format = 999").await;
+    server
+        .db
+        .execute("UPDATE installation SET format = 999")
+        .await;
     start("LOG_LEVEL", "info").await.fails(1, "newer");
 }
 
@@ -71,16 +122,24 @@ async fn a_clean_stop_answers_waiting_claims_and_closes_streams() {
 
 #[tokio::test]
 async fn urls_follow_the_settings_and_turning_the_local_login_off_ends_it() {
-    let server =
-        Server::with(&[("BASE_URL", "https://board.example/"), ("INGEST_BASE_URL", "https://tunnel.example")]).await;
+    let server = Server::with(&[
+        ("BASE_URL", "https://board.example/"),
+        ("INGEST_BASE_URL", "https://tunnel.example"),
+    ])
+    .await;
     let lane = server.vend(json!({})).await;
     assert!(
         lane.url.starts_with("https://board.example/mcp/")
-            && lane.ingest_url.starts_with("https://tunnel.example/webhooks/w/")
+            && lane
+                .ingest_url
+                .starts_with("https://tunnel.example/webhooks/w/")
     );
     server.stop().await;
     server.set("LOCAL_LOGIN", "false");
     server.resume().await;
     assert!(!server.home().join("data/local.json").exists());
-    server.api("GET /endpoints", Value::Null).await.refused(401, "unauthorized");
+    server
+        .api("GET /endpoints", Value::Null)
+        .await
+        .refused(401, "unauthorized");
 }

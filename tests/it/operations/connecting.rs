@@ -9,16 +9,23 @@ use super::*;
 /// Whether a server with these URL parameters ends up on TLS, and works.
 async fn is_encrypted(db: &Arc<Database>, url: &str) -> bool {
     let name = unique();
-    let server = Server::on(Some(db.clone()), &[("DATABASE_URL", &format!("{url}&application_name={name}"))]).await;
+    let server = Server::on(
+        Some(db.clone()),
+        &[("DATABASE_URL", &format!("{url}&application_name={name}"))],
+    )
+    .await;
     server.get("/endpoints").await;
-    let ours = format!("pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = '{name}'");
+    let ours =
+        format!("pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = '{name}'");
     assert!(db.count(&ours).await > 0);
     db.count(&format!("{ours} AND NOT ssl")).await == 0
 }
 
 #[tokio::test]
 async fn each_sslmode_encrypts_as_it_does_in_libpq() {
-    let (Some(db), Ok(ca)) = (postgres().await, std::env::var("TEST_DATABASE_CA")) else { return };
+    let (Some(db), Ok(ca)) = (postgres().await, std::env::var("TEST_DATABASE_CA")) else {
+        return;
+    };
     for (parameters, encrypted) in [
         ("connect_timeout=9".into(), true),
         ("sslmode=disable".into(), false),
@@ -26,33 +33,61 @@ async fn each_sslmode_encrypts_as_it_does_in_libpq() {
         ("sslmode=prefer".into(), true),
         ("sslmode=require".into(), true),
         (format!("sslmode=verify-ca&sslrootcert={ca}"), true),
-        (format!("sslrootcert={}&sslmode=verify-full", ca.replace('/', "%2F")), true),
+        (
+            format!("sslrootcert={}&sslmode=verify-full", ca.replace('/', "%2F")),
+            true,
+        ),
     ] {
-        assert_eq!(is_encrypted(&db, &format!("{}?{parameters}", db.url())).await, encrypted, "{parameters}");
+        assert_eq!(
+            is_encrypted(&db, &format!("{}?{parameters}", db.url())).await,
+            encrypted,
+            "{parameters}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_certificate_is_checked_as_far_as_the_sslmode_says() {
-    let (Some(db), Ok(ca)) = (postgres().await, std::env::var("TEST_DATABASE_CA")) else { return };
+    let (Some(db), Ok(ca)) = (postgres().await, std::env::var("TEST_DATABASE_CA")) else {
+        return;
+    };
     let url = db.url();
-    let misnamed = format!("{}?hostaddr=127.0.0.1&sslrootcert={ca}", url.replace("@localhost", "@other.invalid"));
+    let misnamed = format!(
+        "{}?hostaddr=127.0.0.1&sslrootcert={ca}",
+        url.replace("@localhost", "@other.invalid")
+    );
     assert!(is_encrypted(&db, &format!("{misnamed}&sslmode=verify-ca")).await);
-    try_to_serve(&format!("{misnamed}&sslmode=verify-full")).await.fails(1, "not valid for name");
+    try_to_serve(&format!("{misnamed}&sslmode=verify-full"))
+        .await
+        .fails(1, "not valid for name");
 
     // The server's own certificate vouches for nothing.
     let wrong_ca = ca.replace("ca.crt", "server.crt");
     assert!(!is_encrypted(&db, &format!("{url}?sslmode=prefer&sslrootcert={wrong_ca}")).await);
     for (parameters, why) in [
-        (format!("sslmode=verify-ca&sslrootcert={wrong_ca}"), "UnknownIssuer"),
-        (format!("sslmode=require&sslrootcert={wrong_ca}"), "UnknownIssuer"),
+        (
+            format!("sslmode=verify-ca&sslrootcert={wrong_ca}"),
+            "UnknownIssuer",
+        ),
+        (
+            format!("sslmode=require&sslrootcert={wrong_ca}"),
+            "UnknownIssuer",
+        ),
         ("sslrootcert=system".into(), "certificate"),
-        ("sslmode=require&sslrootcert=system".into(), "needs sslmode=verify-full"),
+        (
+            "sslmode=require&sslrootcert=system".into(),
+            "needs sslmode=verify-full",
+        ),
         ("sslmode=verify-full".into(), "add sslrootcert"),
-        ("sslmode=verify-full&sslrootcert=missing.crt".into(), "cannot read missing.crt"),
+        (
+            "sslmode=verify-full&sslrootcert=missing.crt".into(),
+            "cannot read missing.crt",
+        ),
         ("sslmode=on".into(), "sslmode is disable, allow"),
     ] {
-        try_to_serve(&format!("{url}?{parameters}")).await.fails(1, why);
+        try_to_serve(&format!("{url}?{parameters}"))
+            .await
+            .fails(1, why);
     }
 }
 
@@ -71,8 +106,15 @@ async fn a_wrong_password_is_named_and_not_shown() {
 /// PgBouncer before this database, and the URL that goes through it.
 async fn pooler(db: &Database, mode: &str) -> Option<(Child, String, tempfile::TempDir)> {
     let mut pgbouncer = Command::new(fs::canonicalize(outside::program("pgbouncer")?).unwrap());
-    let (folder, port, url) = (tempfile::tempdir().unwrap(), free_port().await, url::Url::parse(&db.url()).unwrap());
-    let password = url.password().map(|password| format!("password={password}")).unwrap_or_default();
+    let (folder, port, url) = (
+        tempfile::tempdir().unwrap(),
+        free_port().await,
+        url::Url::parse(&db.url()).unwrap(),
+    );
+    let password = url
+        .password()
+        .map(|password| format!("password={password}"))
+        .unwrap_or_default();
     let settings = format!(
         "[databases]\n* = host={} port={} user={} {password}\n\
          [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\npool_mode = {mode}\n",
@@ -86,10 +128,17 @@ async fn pooler(db: &Database, mode: &str) -> Option<(Child, String, tempfile::T
     // It refuses to run as root.
     if rustix::process::geteuid().is_root() {
         const NOBODY: u32 = 65534;
-        [folder.path(), &file].iter().for_each(|path| std::os::unix::fs::chown(path, Some(NOBODY), None).unwrap());
+        [folder.path(), &file]
+            .iter()
+            .for_each(|path| std::os::unix::fs::chown(path, Some(NOBODY), None).unwrap());
         pgbouncer.uid(NOBODY);
     }
-    let child = pgbouncer.arg(file).stderr(Stdio::null()).kill_on_drop(true).spawn().unwrap();
+    let child = pgbouncer
+        .arg(file)
+        .stderr(Stdio::null())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
     wait_for_port(port).await;
     Some((child, through(db, port), folder))
 }
@@ -97,15 +146,21 @@ async fn pooler(db: &Database, mode: &str) -> Option<(Child, String, tempfile::T
 #[tokio::test]
 async fn pgbouncer_in_transaction_mode_is_refused_with_the_reason_before_anything_is_made() {
     let Some(db) = postgres().await else { return };
-    let Some((_pgbouncer, url, _folder)) = pooler(&db, "transaction").await else { return };
-    try_to_serve(&url).await.fails(1, "PgBouncer in transaction mode");
+    let Some((_pgbouncer, url, _folder)) = pooler(&db, "transaction").await else {
+        return;
+    };
+    try_to_serve(&url)
+        .await
+        .fails(1, "PgBouncer in transaction mode");
     assert_eq!(db.count("pg_tables WHERE schemaname = 'public'").await, 0);
 }
 
 #[tokio::test]
 async fn pgbouncer_in_session_mode_works() {
     let Some(db) = postgres().await else { return };
-    let Some((_pgbouncer, url, _folder)) = pooler(&db, "session").await else { return };
+    let Some((_pgbouncer, url, _folder)) = pooler(&db, "session").await else {
+        return;
+    };
     let server = Server::on(Some(db), &[("DATABASE_URL", &url)]).await;
     let lane = server.vend(json!({})).await;
     finish(&lane, &lane.deliver(json!({})).await, "complete").await;

@@ -16,11 +16,24 @@ async fn counts(db: &Database) -> BTreeMap<String, i64> {
     let names: Vec<String> = match db {
         Database::Sqlite(path) => {
             let connection = rusqlite::Connection::open(path).unwrap();
-            connection.prepare(list).unwrap().query_map([], |row| row.get(0)).unwrap().flatten().collect()
+            connection
+                .prepare(list)
+                .unwrap()
+                .query_map([], |row| row.get(0))
+                .unwrap()
+                .flatten()
+                .collect()
         }
         Database::Postgres { .. } => {
             let list = "SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = 'public'";
-            session(db).await.query(list, &[]).await.unwrap().iter().map(|row| row.get(0)).collect()
+            session(db)
+                .await
+                .query(list, &[])
+                .await
+                .unwrap()
+                .iter()
+                .map(|row| row.get(0))
+                .collect()
         }
     };
     let mut counts = BTreeMap::new();
@@ -48,7 +61,8 @@ async fn under_load(lane: &Lane, job: impl Future) -> Vec<String> {
         }
     };
     let job = async {
-        let so_far = async || Some(acknowledged.lock().unwrap().clone()).filter(|ids| ids.len() >= 40);
+        let so_far =
+            async || Some(acknowledged.lock().unwrap().clone()).filter(|ids| ids.len() >= 40);
         let before = eventually("deliveries", so_far).await;
         job.await;
         done.store(true, Ordering::Relaxed);
@@ -59,10 +73,19 @@ async fn under_load(lane: &Lane, job: impl Future) -> Vec<String> {
 
 async fn assert_whole(restored: &Server, lane: &Lane, acknowledged: &[String]) {
     let todos = restored.db.count("todos").await;
-    assert_eq!([restored.db.count("events").await, restored.db.count("bodies").await], [todos; 2]);
+    assert_eq!(
+        [
+            restored.db.count("events").await,
+            restored.db.count("bodies").await
+        ],
+        [todos; 2]
+    );
     let lane = lane.via(restored);
     for id in acknowledged {
-        assert_eq!(text(&lane.ok("get_todo", json!({"id": id})).await["payload"]["padding"]).len(), 4000);
+        assert_eq!(
+            text(&lane.ok("get_todo", json!({"id": id})).await["payload"]["padding"]).len(),
+            4000
+        );
     }
 }
 
@@ -70,17 +93,44 @@ async fn assert_whole(restored: &Server, lane: &Lane, acknowledged: &[String]) {
 async fn a_backup_taken_under_load_restores_whole() {
     let server = Server::on(None, &[]).await;
     let lane = server.vend(json!({})).await;
-    let back_up = async { assert!(server.cli("db backup 'last night.db'").await.ok().contains("secret.key")) };
+    let back_up = async {
+        assert!(
+            server
+                .cli("db backup 'last night.db'")
+                .await
+                .ok()
+                .contains("secret.key")
+        )
+    };
     let acknowledged = under_load(&lane, back_up).await;
     let backup = server.home().join("last night.db");
-    assert_eq!(fs::metadata(&backup).unwrap().permissions().mode() & 0o777, 0o600);
-    let restored = Server::on(Some(file(&backup)), &[("SECRET_ENCRYPTION_KEY", &key_of(&server))]).await;
+    assert_eq!(
+        fs::metadata(&backup).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    let restored = Server::on(
+        Some(file(&backup)),
+        &[("SECRET_ENCRYPTION_KEY", &key_of(&server))],
+    )
+    .await;
     assert_whole(&restored, &lane, &acknowledged).await;
 
-    server.cli("db backup 'last night.db'").await.fails(1, "already exists");
-    server.cli("db backup no/such/folder.db").await.fails(1, "cannot write");
-    server.cli("db backup other.db --data-dir elsewhere").await.fails(1, "there is no database at");
-    server.cli("db backup other.db --database-url postgres://127.0.0.1/x").await.fails(1, "pg_dump");
+    server
+        .cli("db backup 'last night.db'")
+        .await
+        .fails(1, "already exists");
+    server
+        .cli("db backup no/such/folder.db")
+        .await
+        .fails(1, "cannot write");
+    server
+        .cli("db backup other.db --data-dir elsewhere")
+        .await
+        .fails(1, "there is no database at");
+    server
+        .cli("db backup other.db --database-url postgres://127.0.0.1/x")
+        .await
+        .fails(1, "pg_dump");
     assert!(!server.home().join("other.db").exists());
 }
 
@@ -88,11 +138,26 @@ async fn a_backup_taken_under_load_restores_whole() {
 async fn a_copy_taken_under_load_is_one_snapshot() {
     let server = Server::start().await;
     let lane = server.vend(json!({})).await;
-    let copy = async { run(&mut server.configured(&["db", "copy", "--to", "sqlite:copy.db"]), b"").await.ok() };
+    let copy = async {
+        run(
+            &mut server.configured(&["db", "copy", "--to", "sqlite:copy.db"]),
+            b"",
+        )
+        .await
+        .ok()
+    };
     let acknowledged = under_load(&lane, copy).await;
     let key = postgres_url().is_none().then(|| key_of(&server));
-    let settings: Vec<_> = key.iter().map(|key| ("SECRET_ENCRYPTION_KEY", key.as_str())).collect();
-    assert_whole(&Server::on(Some(file(&server.home().join("copy.db"))), &settings).await, &lane, &acknowledged).await;
+    let settings: Vec<_> = key
+        .iter()
+        .map(|key| ("SECRET_ENCRYPTION_KEY", key.as_str()))
+        .collect();
+    assert_whole(
+        &Server::on(Some(file(&server.home().join("copy.db"))), &settings).await,
+        &lane,
+        &acknowledged,
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -101,36 +166,76 @@ async fn after_a_copy_there_and_back_every_table_key_url_and_id_is_as_it_was() {
     let (first, lane) = (server.clone(), server.vend(json!({})).await);
     let key = key_of(&first);
     let odd = b"\0\xff\\N\t\r\n".to_vec();
-    send(lane.http.post(&lane.ingest_url).body(odd.clone())).await.ok();
+    send(lane.http.post(&lane.ingest_url).body(odd.clone()))
+        .await
+        .ok();
     let kept = text(&post(&lane, "kept").await.ok()["id"]);
-    let todo_token = text(&lane.ok("claim", json!({"id": kept, "delegate": true})).await["todo_token"]);
+    let todo_token = text(
+        &lane
+            .ok("claim", json!({"id": kept, "delegate": true}))
+            .await["todo_token"],
+    );
     // As retention would: the largest id is no longer in the table.
-    let mut last_event = post(&lane, "forgotten").await.ok()["event_id"].as_i64().unwrap();
+    let mut last_event = post(&lane, "forgotten").await.ok()["event_id"]
+        .as_i64()
+        .unwrap();
     let forget = format!(
         "DELETE FROM todos WHERE event_id = {last_event}; DELETE FROM bodies WHERE event_id = {last_event};
         DELETE FROM events WHERE id = {last_event}"
     );
     server.db.execute(&forget).await;
 
-    let there = postgres().await.unwrap_or_else(|| file(&first.home().join("there.db")));
+    let there = postgres()
+        .await
+        .unwrap_or_else(|| file(&first.home().join("there.db")));
     for target in [there, file(&first.home().join("back.db"))] {
         server.stop().await;
-        let copy = format!("db copy --json --database-url {} --to {}", server.db.url(), target.url());
+        let copy = format!(
+            "db copy --json --database-url {} --to {}",
+            server.db.url(),
+            target.url()
+        );
         let copied = first.cli(&copy).await.json();
         let expected = counts(&server.db).await;
         assert_eq!(counts(&target).await, expected);
         let mut tables = texts(&copied["tables"], "table");
         tables.sort();
-        assert_eq!(tables, Vec::from_iter(expected.into_keys()), "a table was left out");
-        assert_eq!(first.cli(&copy).await.code, 1, "the target is no longer empty");
+        assert_eq!(
+            tables,
+            Vec::from_iter(expected.into_keys()),
+            "a table was left out"
+        );
+        assert_eq!(
+            first.cli(&copy).await.code,
+            1,
+            "the target is no longer empty"
+        );
 
         server = Server::on(Some(target), &[("SECRET_ENCRYPTION_KEY", &key)]).await;
         let lane = lane.via(&server);
-        Operator { token: first.token.clone(), ..(*server).clone() }.vend(json!({})).await;
-        assert_eq!(lane.with_token(&todo_token).ok("get_todo", json!({"id": kept})).await["state"], "claimed");
+        Operator {
+            token: first.token.clone(),
+            ..(*server).clone()
+        }
+        .vend(json!({}))
+        .await;
+        assert_eq!(
+            lane.with_token(&todo_token)
+                .ok("get_todo", json!({"id": kept}))
+                .await["state"],
+            "claimed"
+        );
         assert_eq!(text(&post(&lane, "kept").await.ok()["id"]), kept);
-        assert_eq!(server.db.count(&format!("bodies WHERE bytes = {}", server.db.blob(&odd))).await, 1);
-        let event = post(&lane, &unique()).await.ok()["event_id"].as_i64().unwrap();
+        assert_eq!(
+            server
+                .db
+                .count(&format!("bodies WHERE bytes = {}", server.db.blob(&odd)))
+                .await,
+            1
+        );
+        let event = post(&lane, &unique()).await.ok()["event_id"]
+            .as_i64()
+            .unwrap();
         assert!(event > last_event);
         last_event = event;
     }
@@ -144,11 +249,20 @@ async fn a_copy_that_fails_leaves_nothing_behind() {
     server.db.execute("UPDATE todos SET created_at = 0.5").await;
     let files = || fs::read_dir(server.home()).unwrap().count();
     let before = files();
-    server.cli("db copy --to sqlite:copy.db").await.fails(1, "the copy failed");
+    server
+        .cli("db copy --to sqlite:copy.db")
+        .await
+        .fails(1, "the copy failed");
     assert_eq!(files(), before);
     if let Some(target) = postgres().await {
-        server.cli(&format!("db copy --to {}", target.url())).await.fails(1, "the copy failed");
+        server
+            .cli(&format!("db copy --to {}", target.url()))
+            .await
+            .fails(1, "the copy failed");
         assert_eq!(counts(&target).await, BTreeMap::new());
     }
-    server.cli("db copy --to copy.db").await.fails(2, "sqlite:PATH");
+    server
+        .cli("db copy --to copy.db")
+        .await
+        .fails(2, "sqlite:PATH");
 }

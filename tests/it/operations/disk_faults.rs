@@ -23,19 +23,48 @@ impl Drop for Group {
 }
 
 async fn refuses_and_recovers(calls: &str, error: &str) {
-    let Some(program) = postgres_url().is_none().then(|| outside::program("strace")).flatten() else { return };
+    let Some(program) = postgres_url()
+        .is_none()
+        .then(|| outside::program("strace"))
+        .flatten()
+    else {
+        return;
+    };
     let server = Server::start().await;
     let lane = server.vend(json!({})).await;
     server.stop().await;
 
     let (serve, mut shell) = (server.configured(&[]), Command::new("sh"));
-    shell.args(["-c", TRACE_ON_CUE]).arg(serve.as_std().get_program()).arg(program);
-    shell.args([format!("--trace={calls}"), format!("--inject={calls}:error={error}")]);
-    shell.env_clear().envs(serve.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let shell = shell.current_dir(server.home()).process_group(0).stdin(Stdio::piped()).stderr(Stdio::piped());
+    shell
+        .args(["-c", TRACE_ON_CUE])
+        .arg(serve.as_std().get_program())
+        .arg(program);
+    shell.args([
+        format!("--trace={calls}"),
+        format!("--inject={calls}:error={error}"),
+    ]);
+    shell.env_clear().envs(
+        serve
+            .as_std()
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    let shell = shell
+        .current_dir(server.home())
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut strace = shell.spawn().unwrap();
     let group = Group(Pid::from_raw(strace.id().unwrap() as i32).unwrap());
-    eventually("the server", async || server.http.get(format!("{}/healthz", server.url)).send().await.ok()).await;
+    eventually("the server", async || {
+        server
+            .http
+            .get(format!("{}/healthz", server.url))
+            .send()
+            .await
+            .ok()
+    })
+    .await;
     post(&lane, "before").await.ok();
 
     strace.stdin.take().unwrap().write_all(b"\n").await.unwrap();
@@ -47,7 +76,10 @@ async fn refuses_and_recovers(calls: &str, error: &str) {
     for id in during {
         post(&lane, id).await.refused(503, "unavailable");
     }
-    server.api("POST /endpoints", json!({"name": "half made"})).await.refused(503, "unavailable");
+    server
+        .api("POST /endpoints", json!({"name": "half made"}))
+        .await
+        .refused(503, "unavailable");
     kill_process(group.0, Signal::TERM).unwrap();
     strace.wait().await.unwrap();
 
@@ -55,8 +87,20 @@ async fn refuses_and_recovers(calls: &str, error: &str) {
         post(&lane, id).await.ok();
     }
     drop(group);
-    assert_eq!([server.db.count("todos").await, server.db.count("endpoints").await], [4, 1]);
-    assert_eq!(server.db.count("pragma_integrity_check WHERE integrity_check = 'ok'").await, 1);
+    assert_eq!(
+        [
+            server.db.count("todos").await,
+            server.db.count("endpoints").await
+        ],
+        [4, 1]
+    );
+    assert_eq!(
+        server
+            .db
+            .count("pragma_integrity_check WHERE integrity_check = 'ok'")
+            .await,
+        1
+    );
 }
 
 #[tokio::test]

@@ -16,9 +16,15 @@ enum Link {
     LosesCommitAfter(&'static str),
 }
 
-async fn carry(mut node: TcpStream, database: String, mut link: watch::Receiver<Link>) -> Option<()> {
+async fn carry(
+    mut node: TcpStream,
+    database: String,
+    mut link: watch::Receiver<Link>,
+) -> Option<()> {
     let mut database = TcpStream::connect(database).await.ok()?;
-    node.set_nodelay(true).and(database.set_nodelay(true)).ok()?;
+    node.set_nodelay(true)
+        .and(database.set_nodelay(true))
+        .ok()?;
     let (mut up, mut down, mut marked, mut committing) = ([0; 16384], [0; 16384], false, false);
     loop {
         let now = *link.wait_for(|link| *link != Link::Stalled).await.ok()?;
@@ -44,41 +50,70 @@ async fn carry(mut node: TcpStream, database: String, mut link: watch::Receiver<
 
 async fn behind_a_proxy() -> Option<(Server, Lane, watch::Sender<Link>)> {
     let db = postgres().await?;
-    let (listener, url) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), url::Url::parse(&db.url()).unwrap());
+    let (listener, url) = (
+        TcpListener::bind("127.0.0.1:0").await.unwrap(),
+        url::Url::parse(&db.url()).unwrap(),
+    );
     let database = format!("{}:{}", url.host_str().unwrap(), url.port().unwrap_or(5432));
-    let ((link, watched), url) = (watch::channel(Link::Sound), through(&db, listener.local_addr().unwrap().port()));
+    let ((link, watched), url) = (
+        watch::channel(Link::Sound),
+        through(&db, listener.local_addr().unwrap().port()),
+    );
     tokio::spawn(async move {
         while let Ok((node, _)) = listener.accept().await {
             tokio::spawn(carry(node, database.clone(), watched.clone()));
         }
     });
-    let server = Server::on(Some(db), &[("DATABASE_URL", &url), ("METRICS_TOKEN", "scraper")]).await;
+    let server = Server::on(
+        Some(db),
+        &[("DATABASE_URL", &url), ("METRICS_TOKEN", "scraper")],
+    )
+    .await;
     let lane = server.vend(json!({})).await;
     Some((server, lane, link))
 }
 
 async fn health(server: &Server) -> u16 {
-    send(server.http.get(format!("{}/healthz", server.url))).await.status
+    send(server.http.get(format!("{}/healthz", server.url)))
+        .await
+        .status
 }
 
 async fn refuses_and_recovers(fault: Link) {
-    let Some((server, lane, link)) = behind_a_proxy().await else { return };
+    let Some((server, lane, link)) = behind_a_proxy().await else {
+        return;
+    };
     let mut stream = lane.listen().await;
     link.send_replace(fault);
     let (delivery, health_then, _, metrics) = tokio::join!(
         post(&lane, "during"),
         health(&server),
         lane.refused("claim_next", json!({}), "503"),
-        send(server.http.get(format!("{}/metrics", server.url)).bearer_auth("scraper")),
+        send(
+            server
+                .http
+                .get(format!("{}/metrics", server.url))
+                .bearer_auth("scraper")
+        ),
     );
     delivery.refused(503, "unavailable");
     assert_eq!((delivery.header("retry-after"), health_then), ("1", 503));
     assert!(metrics.text.contains("switchboard_database_up 0"));
 
     link.send_replace(Link::Sound);
-    let retried = eventually("recovery", async || Some(post(&lane, "during").await).filter(|r| r.status != 503)).await;
-    assert_eq!(stream.ring().await, text(&retried.ok()["id"]), "the stream lived through it");
-    assert_eq!((health(&server).await, server.db.count("todos").await), (200, 1));
+    let retried = eventually("recovery", async || {
+        Some(post(&lane, "during").await).filter(|r| r.status != 503)
+    })
+    .await;
+    assert_eq!(
+        stream.ring().await,
+        text(&retried.ok()["id"]),
+        "the stream lived through it"
+    );
+    assert_eq!(
+        (health(&server).await, server.db.count("todos").await),
+        (200, 1)
+    );
 }
 
 #[tokio::test]
@@ -93,7 +128,9 @@ async fn a_stalled_database_is_a_503_and_the_node_recovers() {
 
 #[tokio::test]
 async fn a_commit_whose_answer_is_lost_is_a_503_and_its_retry_makes_no_second_todo() {
-    let Some((server, lane, link)) = behind_a_proxy().await else { return };
+    let Some((server, lane, link)) = behind_a_proxy().await else {
+        return;
+    };
     let mut stream = lane.listen().await;
     link.send_replace(Link::LosesCommitAfter("unanswered"));
     post(&lane, "unanswered").await.refused(503, "unavailable");
@@ -101,14 +138,20 @@ async fn a_commit_whose_answer_is_lost_is_a_503_and_its_retry_makes_no_second_to
     // The node never learnt of the commit, so it sent no wake-up. The poll finds the todo.
     let rung = stream.ring().await;
     let retried = post(&lane, "unanswered").await.ok();
-    assert_eq!((text(&retried["id"]), &retried["todos"][0]["created"]), (rung, &json!(false)));
+    assert_eq!(
+        (text(&retried["id"]), &retried["todos"][0]["created"]),
+        (rung, &json!(false))
+    );
     assert_eq!(server.db.count("todos").await, 1);
 }
 
 #[tokio::test]
 async fn a_database_without_tls_is_refused_when_tls_is_required() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("postgres://user:password@{}/name?sslmode=require", listener.local_addr().unwrap());
+    let url = format!(
+        "postgres://user:password@{}/name?sslmode=require",
+        listener.local_addr().unwrap()
+    );
     let database = async {
         let (mut socket, _) = listener.accept().await.unwrap();
         socket.read_exact(&mut [0; 8]).await.unwrap();
@@ -126,10 +169,17 @@ async fn a_wait_for_a_lock_that_the_node_gives_up_ends_in_the_database_too() {
     let server = Server::on(Some(db.clone()), &[]).await;
     let lane = server.vend(json!({})).await;
     let maintenance = session(&db).await;
-    maintenance.batch_execute("BEGIN; LOCK TABLE bodies").await.unwrap();
+    maintenance
+        .batch_execute("BEGIN; LOCK TABLE bodies")
+        .await
+        .unwrap();
     post(&lane, "blocked").await.refused(503, "unavailable");
-    let waiting = "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
-    eventually("no backend waiting", async || (db.count(waiting).await == 0).then_some(())).await;
+    let waiting =
+        "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+    eventually("no backend waiting", async || {
+        (db.count(waiting).await == 0).then_some(())
+    })
+    .await;
     maintenance.batch_execute("COMMIT").await.unwrap();
     assert_eq!(post(&lane, "blocked").await.ok()["created"], 1);
 }
@@ -137,14 +187,37 @@ async fn a_wait_for_a_lock_that_the_node_gives_up_ends_in_the_database_too() {
 #[tokio::test]
 async fn a_node_recovers_from_a_database_that_was_read_only() {
     let Some(db) = postgres().await else { return };
-    let Database::Postgres { name, .. } = &*db else { unreachable!() };
+    let Database::Postgres { name, .. } = &*db else {
+        unreachable!()
+    };
     let server = Server::on(Some(db.clone()), &[]).await;
     let (lane, admin) = (server.vend(json!({})).await, session(&db).await);
-    admin.batch_execute(&format!("ALTER DATABASE {name} SET default_transaction_read_only = on")).await.unwrap();
+    admin
+        .batch_execute(&format!(
+            "ALTER DATABASE {name} SET default_transaction_read_only = on"
+        ))
+        .await
+        .unwrap();
     let others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()";
-    admin.batch_execute(&format!("SELECT pg_terminate_backend(pid, 10000) FROM {others}")).await.unwrap();
-    eventually("new sessions", async || (health(&server).await == 200).then_some(())).await;
+    admin
+        .batch_execute(&format!(
+            "SELECT pg_terminate_backend(pid, 10000) FROM {others}"
+        ))
+        .await
+        .unwrap();
+    eventually("new sessions", async || {
+        (health(&server).await == 200).then_some(())
+    })
+    .await;
     post(&lane, "read-only").await.refused(503, "unavailable");
-    admin.batch_execute(&format!("ALTER DATABASE {name} RESET default_transaction_read_only")).await.unwrap();
-    eventually("recovery", async || (post(&lane, "read-only").await.status == 202).then_some(())).await;
+    admin
+        .batch_execute(&format!(
+            "ALTER DATABASE {name} RESET default_transaction_read_only"
+        ))
+        .await
+        .unwrap();
+    eventually("recovery", async || {
+        (post(&lane, "read-only").await.status == 202).then_some(())
+    })
+    .await;
 }

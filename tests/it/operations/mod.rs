@@ -23,26 +23,46 @@ async fn postgres() -> Option<Arc<Database>> {
 
 /// A connection to PostgreSQL that the test keeps, as for a transaction.
 async fn session(db: &Database) -> tokio_postgres::Client {
-    let (client, connection) = tokio_postgres::connect(&db.url(), tokio_postgres::NoTls).await.unwrap();
+    let (client, connection) = tokio_postgres::connect(&db.url(), tokio_postgres::NoTls)
+        .await
+        .unwrap();
     tokio::spawn(connection);
     client
 }
 
 /// Sends the delivery with this id, which may have been sent before.
 async fn post(lane: &Lane, id: &str) -> Reply {
-    send(lane.http.post(&lane.ingest_url).header("x-delivery-id", id).json(&json!({"title": id}))).await
+    send(
+        lane.http
+            .post(&lane.ingest_url)
+            .header("x-delivery-id", id)
+            .json(&json!({"title": id})),
+    )
+    .await
 }
 
 async fn finish(lane: &Lane, id: &str, verb: &str) {
     let claimed = lane.ok("claim", json!({"id": id})).await;
-    lane.ok(verb, json!({"id": id, "lease_token": claimed["lease_token"]})).await;
+    lane.ok(
+        verb,
+        json!({"id": id, "lease_token": claimed["lease_token"]}),
+    )
+    .await;
 }
 
 /// A `serve` on this database that is expected to refuse.
 async fn try_to_serve(url: &str) -> Ran {
     let home = tempfile::tempdir().unwrap();
     let mut serve = binary(home.path());
-    serve.args(["serve", "--addr", "127.0.0.1:0", "--database-url", url, "--secret-encryption-key", &"ab".repeat(32)]);
+    serve.args([
+        "serve",
+        "--addr",
+        "127.0.0.1:0",
+        "--database-url",
+        url,
+        "--secret-encryption-key",
+        &"ab".repeat(32),
+    ]);
     run(&mut serve, b"").await
 }
 
@@ -57,11 +77,19 @@ fn through(db: &Database, port: u16) -> String {
 
 /// For a program that cannot pick its own.
 async fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").await.unwrap().local_addr().unwrap().port()
+    TcpListener::bind("127.0.0.1:0")
+        .await
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
 }
 
 async fn wait_for_port(port: u16) {
-    eventually("the port opening", async || TcpStream::connect(("127.0.0.1", port)).await.ok()).await;
+    eventually("the port opening", async || {
+        TcpStream::connect(("127.0.0.1", port)).await.ok()
+    })
+    .await;
 }
 
 fn doc(name: &str) -> String {

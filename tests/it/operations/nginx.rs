@@ -8,17 +8,35 @@ use super::*;
 
 #[tokio::test]
 async fn behind_nginx_a_stream_survives_45_s_of_quiet_and_rings_at_once() {
-    let Some(nginx) = postgres_url().is_none().then(|| outside::program("nginx")).flatten() else { return };
+    let Some(nginx) = postgres_url()
+        .is_none()
+        .then(|| outside::program("nginx"))
+        .flatten()
+    else {
+        return;
+    };
     let port = free_port().await;
     let public = format!("http://127.0.0.1:{port}");
     let server = Server::with(&[("BASE_URL", &public), ("TRUSTED_PROXIES", "127.0.0.1")]).await;
 
     let page = doc("reverse-proxy.md");
-    let documented = page.split("```nginx").nth(1).unwrap().split("```").next().unwrap();
-    let site: Vec<_> = documented.lines().filter(|line| !line.contains("ssl_certificate")).collect();
-    let site =
-        site.join("\n").replace("443 ssl", &format!("127.0.0.1:{port}")).replace("127.0.0.1:8080", &server.url[7..]);
-    let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path {kind};"));
+    let documented = page
+        .split("```nginx")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    let site: Vec<_> = documented
+        .lines()
+        .filter(|line| !line.contains("ssl_certificate"))
+        .collect();
+    let site = site
+        .join("\n")
+        .replace("443 ssl", &format!("127.0.0.1:{port}"))
+        .replace("127.0.0.1:8080", &server.url[7..]);
+    let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        .map(|kind| format!("{kind}_temp_path {kind};"));
     // Half the default timeout: only the server's keep-alives carry the stream past it.
     let settings = format!(
         "daemon off; master_process off; pid nginx.pid; error_log errors; events {{}}
@@ -27,18 +45,35 @@ async fn behind_nginx_a_stream_survives_45_s_of_quiet_and_rings_at_once() {
     );
     fs::write(server.home().join("nginx.conf"), settings).unwrap();
     let mut nginx = Command::new(nginx);
-    let _nginx =
-        nginx.args(["-e", "errors", "-c", "nginx.conf", "-p"]).arg(server.home()).kill_on_drop(true).spawn().unwrap();
+    let _nginx = nginx
+        .args(["-e", "errors", "-c", "nginx.conf", "-p"])
+        .arg(server.home())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
     wait_for_port(port).await;
 
     let lane = server.vend(json!({})).await.in_session().await;
     assert!(lane.url.starts_with(&public) && lane.ingest_url.starts_with(&public));
     let mut stream = lane.listen().await;
-    assert!(timeout(Duration::from_secs(45), stream.next()).await.is_err(), "the stream ended");
+    assert!(
+        timeout(Duration::from_secs(45), stream.next())
+            .await
+            .is_err(),
+        "the stream ended"
+    );
     // Over nginx's default limit on bodies.
     let id = lane.deliver(json!({"padding": "x".repeat(2 << 20)})).await;
-    assert_eq!(timeout(Duration::from_secs(1), stream.ring()).await.unwrap(), id);
+    assert_eq!(
+        timeout(Duration::from_secs(1), stream.ring())
+            .await
+            .unwrap(),
+        id
+    );
 
     let logged = fs::read_to_string(server.home().join("access")).unwrap();
-    assert!(logged.contains("/mcp/") && !logged.contains("/webhooks/"), "{logged}");
+    assert!(
+        logged.contains("/mcp/") && !logged.contains("/webhooks/"),
+        "{logged}"
+    );
 }

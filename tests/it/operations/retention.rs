@@ -3,7 +3,10 @@ use super::*;
 const DAY: i64 = 86_400;
 
 async fn until(server: &Server, rows: &str, count: i64) {
-    eventually(&format!("{count} of {rows}"), async || (server.db.count(rows).await == count).then_some(())).await;
+    eventually(&format!("{count} of {rows}"), async || {
+        (server.db.count(rows).await == count).then_some(())
+    })
+    .await;
 }
 
 /// `count` events from 1970, numbered from `first`.
@@ -22,28 +25,57 @@ async fn what_is_finished_goes_and_what_is_owed_stays() {
     let _other = server.another_node().await;
     let lane = server.vend(json!({})).await;
     let mut todos = Vec::new();
-    for id in ["done", "pending", "claimed", "retrying", "dead", "done late"] {
+    for id in [
+        "done",
+        "pending",
+        "claimed",
+        "retrying",
+        "dead",
+        "done late",
+    ] {
         todos.push(text(&post(&lane, id).await.ok()["id"]));
     }
-    let [done, _, claimed, retrying, dead, done_late] = &todos[..] else { unreachable!() };
+    let [done, _, claimed, retrying, dead, done_late] = &todos[..] else {
+        unreachable!()
+    };
     finish(&lane, done, "complete").await;
-    let bury = format!("UPDATE todos SET state = 'dead', ready_at = NULL, ended_at = 1 WHERE id = '{dead}'");
+    let bury = format!(
+        "UPDATE todos SET state = 'dead', ready_at = NULL, ended_at = 1 WHERE id = '{dead}'"
+    );
     server.db.execute(&bury).await;
-    server.api("POST /tokens", json!({"name": "short", "ttl": "1h"})).await.ok();
-    server.api("POST /tokens", json!({"name": "long", "ttl": "90d"})).await.ok();
+    server
+        .api("POST /tokens", json!({"name": "short", "ttl": "1h"}))
+        .await
+        .ok();
+    server
+        .api("POST /tokens", json!({"name": "long", "ttl": "90d"}))
+        .await
+        .ok();
     let history = server.db.count("history").await;
 
     server.advance(30 * DAY - 20).await;
     finish(&lane, done_late, "complete").await;
     finish(&lane, retrying, "fail").await;
-    lane.ok("claim", json!({"id": claimed, "lease_ttl_seconds": 600})).await;
+    lane.ok("claim", json!({"id": claimed, "lease_ttl_seconds": 600}))
+        .await;
     assert_eq!(post(&lane, "done").await.ok()["created"], 0);
     server.advance(21).await;
 
     until(&server, "events", 5).await;
-    assert_eq!([server.db.count("todos").await, server.db.count("bodies").await], [5, 5]);
-    lane.refused("get_todo", json!({"id": done}), "not_found").await;
-    assert_eq!(post(&lane, "done").await.ok()["created"], 1, "its duplicate key went with it");
+    assert_eq!(
+        [
+            server.db.count("todos").await,
+            server.db.count("bodies").await
+        ],
+        [5, 5]
+    );
+    lane.refused("get_todo", json!({"id": done}), "not_found")
+        .await;
+    assert_eq!(
+        post(&lane, "done").await.ok()["created"],
+        1,
+        "its duplicate key went with it"
+    );
     assert_eq!(post(&lane, "done late").await.ok()["created"], 0);
     until(&server, "credentials WHERE name IN ('short', 'long')", 1).await;
     assert_eq!(server.db.count("history").await, history);
@@ -54,14 +86,30 @@ async fn only_a_strangers_held_delivery_is_forgotten_and_the_others_once_they_ar
     let server = Server::with(&[("RETENTION", "5200w")]).await;
     let lane = server.vend(json!({})).await;
     old_events(&server, 1, 5).await;
-    for (event, reason) in (1..).zip(["rule_fault", "rule_action", "unroutable", "untrusted_actor"]) {
-        let hold = format!("(event_id, webhook_id, reason) VALUES ({event}, '{}', '{reason}')", lane.webhook_id);
-        server.db.execute(&format!("INSERT INTO holds {hold}")).await;
+    for (event, reason) in (1..).zip(["rule_fault", "rule_action", "unroutable", "untrusted_actor"])
+    {
+        let hold = format!(
+            "(event_id, webhook_id, reason) VALUES ({event}, '{}', '{reason}')",
+            lane.webhook_id
+        );
+        server
+            .db
+            .execute(&format!("INSERT INTO holds {hold}"))
+            .await;
     }
     server.advance(5200 * 7 * DAY).await;
     until(&server, "events WHERE id > 3", 0).await;
-    assert_eq!([server.db.count("events").await, server.db.count("holds").await], [3, 3]);
-    server.db.execute("DELETE FROM holds WHERE event_id = 1").await;
+    assert_eq!(
+        [
+            server.db.count("events").await,
+            server.db.count("holds").await
+        ],
+        [3, 3]
+    );
+    server
+        .db
+        .execute("DELETE FROM holds WHERE event_id = 1")
+        .await;
     until(&server, "events", 2).await;
 }
 
@@ -80,7 +128,13 @@ async fn a_backlog_of_many_batches_goes_from_behind_many_that_are_kept() {
     server.db.execute(&todos).await;
     server.resume().await;
     until(&server, "events", 1200).await;
-    assert_eq!([server.db.count("todos").await, server.db.count("todos WHERE state = 'dead'").await], [1200, 1200]);
+    assert_eq!(
+        [
+            server.db.count("todos").await,
+            server.db.count("todos WHERE state = 'dead'").await
+        ],
+        [1200, 1200]
+    );
 }
 
 #[tokio::test]
@@ -108,13 +162,17 @@ async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept() {
 
     // A retry, held open between its change and its commit.
     let retry = session(&db).await;
-    let change =
-        format!("BEGIN; UPDATE todos SET state = 'pending', ready_at = 1, ended_at = NULL WHERE id = '{retried}'");
+    let change = format!(
+        "BEGIN; UPDATE todos SET state = 'pending', ready_at = 1, ended_at = NULL WHERE id = '{retried}'"
+    );
     retry.batch_execute(&change).await.unwrap();
     server.advance(31 * DAY).await;
     until(&server, "events", 1).await;
     retry.batch_execute("COMMIT").await.unwrap();
-    assert_eq!(text(&lane.ok("claim_next", json!({})).await["todo"]["id"]), retried);
+    assert_eq!(
+        text(&lane.ok("claim_next", json!({})).await["todo"]["id"]),
+        retried
+    );
 }
 
 #[tokio::test]
@@ -123,7 +181,12 @@ async fn under_steady_load_the_file_levels_off() {
     let (lane, mut pages) = (server.vend(json!({})).await, Vec::new());
     for _ in 0..3 {
         for _ in 0..10 {
-            finish(&lane, &lane.deliver(json!({"padding": "x".repeat(100_000)})).await, "complete").await;
+            finish(
+                &lane,
+                &lane.deliver(json!({"padding": "x".repeat(100_000)})).await,
+                "complete",
+            )
+            .await;
         }
         pages.push(server.db.number("PRAGMA page_count").await);
         server.advance(3601).await;

@@ -7,18 +7,29 @@ use super::*;
 #[tokio::test]
 async fn the_docs_list_every_setting_with_its_default() {
     let home = tempfile::tempdir().unwrap();
-    let help = run(binary(home.path()).args(["serve", "--help"]), b"").await.ok();
+    let help = run(binary(home.path()).args(["serve", "--help"]), b"")
+        .await
+        .ok();
     let help = help.split_whitespace().collect::<Vec<_>>().join(" ");
     let page = doc("operations.md");
-    let table = page.split("## ").find(|section| section.starts_with("Settings")).unwrap();
-    let rows: Vec<Vec<_>> =
-        table.lines().filter(|line| line.starts_with("| `")).map(|row| row.split('`').collect()).collect();
+    let table = page
+        .split("## ")
+        .find(|section| section.starts_with("Settings"))
+        .unwrap();
+    let rows: Vec<Vec<_>> = table
+        .lines()
+        .filter(|line| line.starts_with("| `"))
+        .map(|row| row.split('`').collect())
+        .collect();
 
     let mut settings = BTreeSet::new();
     for entry in help.split("[env: SWITCHBOARD_").skip(1) {
         let (name, rest) = entry.split_once(']').unwrap();
         let name = name.trim_end_matches('=');
-        let row = rows.iter().find(|row| row[1] == name).unwrap_or_else(|| panic!("{name} is not documented"));
+        let row = rows
+            .iter()
+            .find(|row| row[1] == name)
+            .unwrap_or_else(|| panic!("{name} is not documented"));
         if let Some(default) = rest.strip_prefix(" [default: ") {
             assert_eq!(row.get(3).copied(), default.split(']').next(), "{name}");
         }
@@ -31,9 +42,17 @@ async fn the_docs_list_every_setting_with_its_default() {
 async fn a_database_from_a_newer_version_is_refused_and_left_alone() {
     let server = Server::start().await;
     server.stop().await;
-    server.db.execute("UPDATE installation SET format = 999").await;
+    server
+        .db
+        .execute("UPDATE installation SET format = 999")
+        .await;
     for command in [&["serve"][..], &["db", "copy", "--to", "sqlite:copy.db"]] {
-        run(&mut server.configured(command), b"").await.fails(1, "newer Switchboard (format 999");
+        run(&mut server.configured(command), b"")
+            .await
+            .fails(1, "newer Switchboard (format 999");
     }
-    assert_eq!(server.db.number("SELECT format FROM installation").await, 999);
+    assert_eq!(
+        server.db.number("SELECT format FROM installation").await,
+        999
+    );
 }

@@ -3,19 +3,32 @@
 use super::*;
 
 async fn scrape(server: &Server, token: &str) -> Reply {
-    send(server.http.get(format!("{}/metrics", server.url)).bearer_auth(token)).await
+    send(
+        server
+            .http
+            .get(format!("{}/metrics", server.url))
+            .bearer_auth(token),
+    )
+    .await
 }
 
 #[track_caller]
 fn sample(metrics: &str, series: &str) -> f64 {
-    let value = metrics.lines().find_map(|line| line.strip_prefix(&format!("switchboard_{series} ")));
-    value.unwrap_or_else(|| panic!("no {series} in\n{metrics}")).parse().unwrap()
+    let value = metrics
+        .lines()
+        .find_map(|line| line.strip_prefix(&format!("switchboard_{series} ")));
+    value
+        .unwrap_or_else(|| panic!("no {series} in\n{metrics}"))
+        .parse()
+        .unwrap()
 }
 
 #[tokio::test]
 async fn metrics_are_off_without_a_token() {
     for settings in [&[][..], &[("METRICS_TOKEN", " ")]] {
-        scrape(&Server::with(settings).await, "").await.refused(404, "no such route");
+        scrape(&Server::with(settings).await, "")
+            .await
+            .refused(404, "no such route");
     }
 }
 
@@ -29,12 +42,19 @@ async fn metrics_count_what_happened_and_name_no_secret_or_id() {
     }
     server.advance(1000).await;
     twin.deliver(json!({})).await;
-    twin.ok("claim", json!({"id": twin.deliver(json!({})).await})).await;
+    twin.ok("claim", json!({"id": twin.deliver(json!({})).await}))
+        .await;
     lane.refused("list_webhooks", json!({}), "forbidden").await;
-    send(server.http.request("MADE-UP".parse().unwrap(), format!("{}/made-up", server.url))).await;
+    send(server.http.request(
+        "MADE-UP".parse().unwrap(),
+        format!("{}/made-up", server.url),
+    ))
+    .await;
 
     for wrong in ["", "scraper2", &server.token] {
-        scrape(&server, wrong).await.refused(401, "SWITCHBOARD_METRICS_TOKEN");
+        scrape(&server, wrong)
+            .await
+            .refused(401, "SWITCHBOARD_METRICS_TOKEN");
     }
     let metrics = scrape(&server, "scraper").await.text;
     for (series, value) in [
@@ -46,22 +66,41 @@ async fn metrics_count_what_happened_and_name_no_secret_or_id() {
         (r#"todos_completed_total{queue="inbox"}"#, 1),
         (r#"deliveries_total{verdict="duplicate"}"#, 1),
         (r#"verbs_refused_total{verb="list_webhooks"}"#, 1),
-        (r#"http_request_duration_seconds_count{route="/webhooks/w/{token}",method="POST",status="2xx"}"#, 5),
+        (
+            r#"http_request_duration_seconds_count{route="/webhooks/w/{token}",method="POST",status="2xx"}"#,
+            5,
+        ),
     ] {
         assert_eq!(sample(&metrics, series), f64::from(value), "{series}");
     }
     assert!(sample(&metrics, r#"queue_oldest_pending_seconds{queue="inbox"}"#) >= 1000.0);
-    for word in
-        [&lane.slug, &lane.id, &lane.webhook_id, lane.ingest_url.rsplit('/').next().unwrap(), "made-up", "MADE-UP"]
-    {
+    for word in [
+        &lane.slug,
+        &lane.id,
+        &lane.webhook_id,
+        lane.ingest_url.rsplit('/').next().unwrap(),
+        "made-up",
+        "MADE-UP",
+    ] {
         assert!(!metrics.contains(word), "{word}");
     }
     let page = doc("operations.md");
-    for name in metrics.lines().filter_map(|line| line.strip_prefix("# TYPE switchboard_")?.split(' ').next()) {
-        assert!(page.contains(&format!("`{name}`")), "{name} is not documented");
+    for name in metrics
+        .lines()
+        .filter_map(|line| line.strip_prefix("# TYPE switchboard_")?.split(' ').next())
+    {
+        assert!(
+            page.contains(&format!("`{name}`")),
+            "{name} is not documented"
+        );
     }
     if let Some(promtool) = outside::program("promtool") {
-        run(tokio::process::Command::new(promtool).args(["check", "metrics"]), metrics.as_bytes()).await.ok();
+        run(
+            tokio::process::Command::new(promtool).args(["check", "metrics"]),
+            metrics.as_bytes(),
+        )
+        .await
+        .ok();
     }
 }
 
@@ -70,31 +109,72 @@ async fn past_200_names_queues_share_a_label() {
     let server = Server::with(&[("METRICS_TOKEN", "scraper")]).await;
     for lane in 0..21 {
         let queues: Vec<_> = (0..10).map(|n| format!("q{lane}-{n}")).collect();
-        let push = format!("POST /endpoints/{}/todos", server.vend(json!({"queues": queues})).await.slug);
-        let pushes = queues.iter().map(|queue| server.api(&push, json!({"title": "one", "queue": queue})));
-        futures_util::future::join_all(pushes).await.into_iter().for_each(|pushed| drop(pushed.ok()));
+        let push = format!(
+            "POST /endpoints/{}/todos",
+            server.vend(json!({"queues": queues})).await.slug
+        );
+        let pushes = queues
+            .iter()
+            .map(|queue| server.api(&push, json!({"title": "one", "queue": queue})));
+        futures_util::future::join_all(pushes)
+            .await
+            .into_iter()
+            .for_each(|pushed| drop(pushed.ok()));
     }
     let metrics = scrape(&server, "scraper").await.text;
-    assert_eq!(metrics.matches("\nswitchboard_todos_created_total{").count(), 201);
-    assert_eq!(sample(&metrics, r#"todos_created_total{queue="(other)"}"#), 10.0);
-    assert_eq!(sample(&metrics, r#"queue_todos{queue="(other)",state="pending"}"#), 10.0);
+    assert_eq!(
+        metrics
+            .matches("\nswitchboard_todos_created_total{")
+            .count(),
+        201
+    );
+    assert_eq!(
+        sample(&metrics, r#"todos_created_total{queue="(other)"}"#),
+        10.0
+    );
+    assert_eq!(
+        sample(&metrics, r#"queue_todos{queue="(other)",state="pending"}"#),
+        10.0
+    );
 }
 
 #[tokio::test]
 async fn json_logs_are_one_object_a_line_and_hold_no_secret_or_payload() {
     let server = Server::with(&[("LOG_FORMAT", "json"), ("LOG_LEVEL", "trace")]).await;
     let lane = server.vend(json!({})).await;
-    finish(&lane, &lane.deliver(json!({"title": "a private matter"})).await, "complete").await;
-    lane.with_token("sbk_mistaken").refused("claim_next", json!({}), "401").await;
+    finish(
+        &lane,
+        &lane.deliver(json!({"title": "a private matter"})).await,
+        "complete",
+    )
+    .await;
+    lane.with_token("sbk_mistaken")
+        .refused("claim_next", json!({}), "401")
+        .await;
     server.stop().await;
 
     let log = server.log();
-    let lines: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).expect(line)).collect();
-    assert!(lines.iter().all(|line| ["timestamp", "level", "message"].iter().all(|field| line[field].is_string())));
-    assert!(lines.iter().any(|line| line["route"] == "/webhooks/w/{token}" && line["status"] == 202));
-    for secret in
-        [&lane.token, &server.token, lane.ingest_url.rsplit('/').next().unwrap(), "private matter", "mistaken"]
-    {
+    let lines: Vec<Value> = log
+        .lines()
+        .map(|line| serde_json::from_str(line).expect(line))
+        .collect();
+    assert!(lines.iter().all(|line| {
+        ["timestamp", "level", "message"]
+            .iter()
+            .all(|field| line[field].is_string())
+    }));
+    assert!(
+        lines
+            .iter()
+            .any(|line| line["route"] == "/webhooks/w/{token}" && line["status"] == 202)
+    );
+    for secret in [
+        &lane.token,
+        &server.token,
+        lane.ingest_url.rsplit('/').next().unwrap(),
+        "private matter",
+        "mistaken",
+    ] {
         assert!(!log.contains(secret), "{secret}");
     }
 }

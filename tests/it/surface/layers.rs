@@ -24,21 +24,35 @@ fn imports(source: &str) -> BTreeSet<String> {
 #[test]
 fn modules_import_only_from_those_above_them_in_the_architecture_page() {
     let page = std::fs::read_to_string(checkout().join("docs/architecture.md")).unwrap();
-    let (layers, source) = (captures(r"(?m)^\| `([a-z]+)` \|", &page), checkout().join("src"));
+    let (layers, source) = (
+        captures(r"(?m)^\| `([a-z]+)` \|", &page),
+        checkout().join("src"),
+    );
     assert_eq!(
         imports("use crate::{a::{x, y}, b::z}; crate::c::d()"),
         BTreeSet::from(["a", "b", "c"].map(String::from))
     );
     for (path, text) in files(&source, "rs") {
-        let module =
-            path.strip_prefix(&source).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+        let module = path
+            .strip_prefix(&source)
+            .unwrap()
+            .iter()
+            .next()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .trim_end_matches(".rs");
         if !["lib", "main"].contains(&module) {
             let place = layers
                 .iter()
                 .position(|layer| layer == module)
                 .unwrap_or_else(|| panic!("{module} is not in the page"));
             for import in imports(&text) {
-                assert!(layers[..=place].contains(&import), "{} imports {import}", path.display());
+                assert!(
+                    layers[..=place].contains(&import),
+                    "{} imports {import}",
+                    path.display()
+                );
             }
         }
     }

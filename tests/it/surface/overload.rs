@@ -23,7 +23,10 @@ fn senders() -> usize {
 
 fn peak_mb(server: &Server) -> usize {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
-    super::captures(r"VmHWM:\s*(\d+)", &status)[0].parse::<usize>().unwrap() / 1000
+    super::captures(r"VmHWM:\s*(\d+)", &status)[0]
+        .parse::<usize>()
+        .unwrap()
+        / 1000
 }
 
 fn assert_peak_under_a_gigabyte(server: &Server) {
@@ -42,23 +45,39 @@ async fn is_served(lane: &Lane) {
 async fn begin(url: &str, rest: &str) -> TcpStream {
     let url = url::Url::parse(url).unwrap();
     let mut socket = TcpStream::connect(url.authority()).await.unwrap();
-    socket.write_all(format!("POST {} HTTP/1.1\r\nhost: localhost\r\n{rest}", url.path()).as_bytes()).await.unwrap();
+    socket
+        .write_all(format!("POST {} HTTP/1.1\r\nhost: localhost\r\n{rest}", url.path()).as_bytes())
+        .await
+        .unwrap();
     socket
 }
 
 #[tokio::test]
 async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_a_lane_is_served() {
     // Half a minute in a debug build, so it runs with the outside programs.
-    let Some(_) = outside::program("python") else { return };
+    let Some(_) = outside::program("python") else {
+        return;
+    };
     let server = Server::start().await;
     let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
     let body = Bytes::from(json!({"n": 1, "log": "x".repeat((25 << 20) - 20)}).to_string());
     // A refused upload may end with its connection closed, so none is used twice.
-    let patient = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap();
+    let patient = reqwest::Client::builder()
+        .no_proxy()
+        .pool_max_idle_per_host(0)
+        .build()
+        .unwrap();
     let insist = async |n: usize| {
         let mut refusals = 0;
         loop {
-            match send(patient.post(&loud.ingest_url).header("x-delivery-id", n).body(body.clone())).await {
+            match send(
+                patient
+                    .post(&loud.ingest_url)
+                    .header("x-delivery-id", n)
+                    .body(body.clone()),
+            )
+            .await
+            {
                 reply if reply.status == 202 => return refusals,
                 reply => reply.refused(503, "again shortly"),
             }
@@ -66,14 +85,32 @@ async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_a_la
         }
     };
     let (refusals, ()) = tokio::join!(join_all((0..senders()).map(insist)), is_served(&quiet));
-    println!("{} senders were told to retry {} times", senders(), refusals.iter().sum::<usize>());
+    println!(
+        "{} senders were told to retry {} times",
+        senders(),
+        refusals.iter().sum::<usize>()
+    );
     assert_eq!(server.db.count("todos").await, senders() as i64 + 1);
     let rules = json!({"rules": [{"expr": ".payload.n == 1", "action": {"drop": true}}]});
-    let operator = Operator { http: patient.clone(), ..(*server).clone() };
-    let saved = operator.api(&format!("PUT /webhooks/{}/rules", loud.webhook_id), rules).await.ok();
+    let operator = Operator {
+        http: patient.clone(),
+        ..(*server).clone()
+    };
+    let saved = operator
+        .api(&format!("PUT /webhooks/{}/rules", loud.webhook_id), rules)
+        .await
+        .ok();
     assert_eq!(saved["dry_run"]["changed"], senders().min(50));
-    let listed = Lane { http: patient, ..loud }.ok("list_todos", json!({"payload_fields": ["n"]})).await;
-    assert_eq!(listed["todos"][senders().min(50) - 1]["payload"], json!({"n": 1}));
+    let listed = Lane {
+        http: patient,
+        ..loud
+    }
+    .ok("list_todos", json!({"payload_fields": ["n"]}))
+    .await;
+    assert_eq!(
+        listed["todos"][senders().min(50) - 1]["payload"],
+        json!({"n": 1})
+    );
     assert_peak_under_a_gigabyte(&server);
 }
 
@@ -83,12 +120,22 @@ async fn a_body_of_many_small_parts_takes_little_more_memory_than_its_size() {
     let lane = server.vend(json!({})).await;
     let keys: String = (0..200_000).map(|n| format!("\"{n}\":0,")).collect();
     let before = peak_mb(&server);
-    for body in [format!("a=1{}", "&a".repeat(1 << 20)), format!("{{{keys}\"last\":1}}")] {
-        send(lane.http.post(&lane.ingest_url).header("content-type", "application/x-www-form-urlencoded").body(body))
-            .await
-            .ok();
+    for body in [
+        format!("a=1{}", "&a".repeat(1 << 20)),
+        format!("{{{keys}\"last\":1}}"),
+    ] {
+        send(
+            lane.http
+                .post(&lane.ingest_url)
+                .header("content-type", "application/x-www-form-urlencoded")
+                .body(body),
+        )
+        .await
+        .ok();
     }
-    let listed = lane.ok("list_todos", json!({"payload_fields": ["last"]})).await;
+    let listed = lane
+        .ok("list_todos", json!({"payload_fields": ["last"]}))
+        .await;
     assert_eq!(listed["todos"][0]["payload"], json!({"last": 1}));
     assert!(peak_mb(&server) < before + 60);
 }
@@ -98,11 +145,22 @@ async fn a_listing_with_large_fields_comes_in_more_pages() {
     let server = Server::start().await;
     let lane = server.vend(json!({})).await;
     for n in 0..7 {
-        lane.deliver(json!({"n": n, "log": "x".repeat(250_000)})).await;
+        lane.deliver(json!({"n": n, "log": "x".repeat(250_000)}))
+            .await;
     }
-    let first = lane.ok("list_todos", json!({"payload_fields": ["log"]})).await;
-    let rest = lane.ok("list_todos", json!({"payload_fields": ["log"], "cursor": first["next_cursor"]})).await;
-    assert_eq!([&first, &rest].map(|page| texts(&page["todos"], "id").len()), [5, 2]);
+    let first = lane
+        .ok("list_todos", json!({"payload_fields": ["log"]}))
+        .await;
+    let rest = lane
+        .ok(
+            "list_todos",
+            json!({"payload_fields": ["log"], "cursor": first["next_cursor"]}),
+        )
+        .await;
+    assert_eq!(
+        [&first, &rest].map(|page| texts(&page["todos"], "id").len()),
+        [5, 2]
+    );
     assert!(rest["next_cursor"].is_null());
 }
 
@@ -112,18 +170,33 @@ async fn clients_that_trickle_or_never_read_hold_up_no_lane() {
     let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
     let id = loud.deliver(json!("x".repeat(4 << 20))).await;
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "get_todo", "arguments": {"id": id, "payload_view": "full"}}});
-    let call =
-        format!("authorization: Bearer {}\r\ncontent-length: {}\r\n\r\n{call}", loud.token, call.to_string().len());
+    let call = format!(
+        "authorization: Bearer {}\r\ncontent-length: {}\r\n\r\n{call}",
+        loud.token,
+        call.to_string().len()
+    );
     let mut stuck = vec![begin(&loud.url, &call).await];
     stuck[0].read_u8().await.unwrap();
     for _ in 0..senders() {
         stuck.push(begin(&loud.url, &call).await);
-        stuck.push(begin(&loud.ingest_url, &format!("content-length: 26000000\r\n\r\n{}", "x".repeat(270_000))).await);
+        stuck.push(
+            begin(
+                &loud.ingest_url,
+                &format!("content-length: 26000000\r\n\r\n{}", "x".repeat(270_000)),
+            )
+            .await,
+        );
         stuck.push(begin(&loud.ingest_url, "x-half-a-").await);
     }
     is_served(&quiet).await;
     // Had the lane waited for these to time out, they would have been answered by now.
-    assert!(stuck.iter().skip(2).step_by(3).all(|upload| upload.try_read(&mut [0]).is_err()));
+    assert!(
+        stuck
+            .iter()
+            .skip(2)
+            .step_by(3)
+            .all(|upload| upload.try_read(&mut [0]).is_err())
+    );
     assert_peak_under_a_gigabyte(&server);
 }
 
@@ -133,14 +206,23 @@ async fn a_flood_of_wrong_keys_from_its_own_address_leaves_a_lane_served() {
     let lane = server.vend(json!({})).await;
     let wrong = lane.with_token("sbk_wrong");
     let flood = async || join_all((0..100).map(|_| wrong.rpc("ping", json!({})))).await;
-    eventually("a 429", async || flood().await.into_iter().find(|reply| reply.status == 429)).await;
+    eventually("a 429", async || {
+        flood().await.into_iter().find(|reply| reply.status == 429)
+    })
+    .await;
     tokio::join!(flood(), is_served(&lane));
 }
 
 #[tokio::test]
 async fn a_backlog_is_retried_and_resumed_with_a_few_rings_and_notices() {
-    let (server, mut chat, todos) = (Server::with(MAY_CALL_LOOPBACK).await, Chat::start().await, 500 * senders());
-    let lane = server.vend(json!({"name": "lane", "max_attempts": 1})).await;
+    let (server, mut chat, todos) = (
+        Server::with(MAY_CALL_LOOPBACK).await,
+        Chat::start().await,
+        500 * senders(),
+    );
+    let lane = server
+        .vend(json!({"name": "lane", "max_attempts": 1}))
+        .await;
     let id = lane.deliver(json!({})).await;
     for verb in ["claim", "fail"] {
         lane.ok(verb, json!({"id": id})).await;
@@ -148,7 +230,13 @@ async fn a_backlog_is_retried_and_resumed_with_a_few_rings_and_notices() {
     copy(&server, &id, todos as i64 - 1).await;
     chat.hook(&server, &lane, &["todo.ready"]).await;
     let mut stream = lane.listen().await;
-    assert_eq!(server.cli("todo retry --endpoint lane --dead -y --json").await.json()["count"], todos);
+    assert_eq!(
+        server
+            .cli("todo retry --endpoint lane --dead -y --json")
+            .await
+            .json()["count"],
+        todos
+    );
     for command in ["queue pause inbox", "queue resume inbox"] {
         server.cli(command).await.ok();
     }

@@ -31,13 +31,32 @@ struct World {
 impl World {
     async fn new() -> Self {
         let server = Server::with(&SETTINGS).await;
-        let (verbs, stranger) = (texts(&server.get("/verbs").await["verbs"], "name"), server.another_owner().await);
+        let (verbs, stranger) = (
+            texts(&server.get("/verbs").await["verbs"], "name"),
+            server.another_owner().await,
+        );
         let strangers_lane = stranger.vend(json!({"verbs": verbs})).await;
-        let (revoked, expired) =
-            (server.vend(json!({"verbs": verbs})).await, server.vend(json!({"verbs": verbs, "ttl": "1s"})).await);
-        server.api(&format!("POST /endpoints/{}/revoke", revoked.slug), Value::Null).await.ok();
+        let (revoked, expired) = (
+            server.vend(json!({"verbs": verbs})).await,
+            server.vend(json!({"verbs": verbs, "ttl": "1s"})).await,
+        );
+        server
+            .api(
+                &format!("POST /endpoints/{}/revoke", revoked.slug),
+                Value::Null,
+            )
+            .await
+            .ok();
         server.advance(1).await;
-        Self { server, receiver: receiver().await, verbs, stranger, strangers_lane, revoked, expired }
+        Self {
+            server,
+            receiver: receiver().await,
+            verbs,
+            stranger,
+            strangers_lane,
+            revoked,
+            expired,
+        }
     }
 
     async fn scene(&self, action: &str) -> Scene {
@@ -47,14 +66,26 @@ impl World {
 
 fn table(callers: &[&str], rows: Vec<(String, Vec<String>)>) -> String {
     let mut table = comfy_table::Table::new();
-    table.load_style(comfy_table::presets::ASCII_MARKDOWN).set_header([""].iter().chain(callers));
-    table.add_rows(rows.into_iter().map(|(name, cells)| [vec![name], cells].concat())).to_string()
+    table
+        .load_style(comfy_table::presets::ASCII_MARKDOWN)
+        .set_header([""].iter().chain(callers));
+    table
+        .add_rows(
+            rows.into_iter()
+                .map(|(name, cells)| [vec![name], cells].concat()),
+        )
+        .to_string()
 }
 
 /// Asserts that an answer to another owner names nothing of the scene's that the request did not.
 fn assert_blind(scene: &Scene, asked: &str, answer: &str) {
-    for name in ["ref", "webhook_id", "hook_id", "title", "queue"].map(|field| text(&scene.fields[field])) {
-        assert!(asked.contains(&name) || !answer.contains(&name), "{asked} showed {name}: {answer}");
+    for name in
+        ["ref", "webhook_id", "hook_id", "title", "queue"].map(|field| text(&scene.fields[field]))
+    {
+        assert!(
+            asked.contains(&name) || !answer.contains(&name),
+            "{asked} showed {name}: {answer}"
+        );
     }
 }
 
@@ -81,9 +112,21 @@ async fn verb_row(world: &World, tool: &Value) -> (String, Vec<String>) {
     let verb = text(&tool["name"]);
     let (mut scene, mut cells) = (world.scene(&verb).await, Vec::new());
     for caller in LANES {
-        let others: Vec<_> = world.verbs.iter().filter(|other| **other != verb).cloned().collect();
+        let others: Vec<_> = world
+            .verbs
+            .iter()
+            .filter(|other| **other != verb)
+            .cloned()
+            .collect();
         let granted = async |verbs: Value| {
-            scene.owner.api(&format!("PATCH /endpoints/{}", scene.lane.slug), json!({"verbs": verbs})).await.ok();
+            scene
+                .owner
+                .api(
+                    &format!("PATCH /endpoints/{}", scene.lane.slug),
+                    json!({"verbs": verbs}),
+                )
+                .await
+                .ok();
             scene.lane.clone()
         };
         let lane = match caller {
@@ -97,7 +140,9 @@ async fn verb_row(world: &World, tool: &Value) -> (String, Vec<String>) {
             "all but it" => granted(json!(others)).await,
             "only it" => granted(json!([verb])).await,
             "default" => granted(json!(["todo", "get_default_lease", "set_default_lease"])).await,
-            "todo token" => granted(json!(world.verbs)).await.with_token(&scene.todo_token),
+            "todo token" => granted(json!(world.verbs))
+                .await
+                .with_token(&scene.todo_token),
             "oauth" => oauth(&scene, granted(json!(world.verbs)).await, &world.verbs).await,
             "oauth without it" => oauth(&scene, granted(json!(world.verbs)).await, &others).await,
             preset => granted(json!([preset])).await,
@@ -108,9 +153,14 @@ async fn verb_row(world: &World, tool: &Value) -> (String, Vec<String>) {
             assert_blind(&scene, &arguments.to_string(), &format!("{answer:?}"));
         }
         match caller {
-            "only it" | "oauth" => assert!(answer.is_ok(), "{verb} {arguments} as {caller}: {answer:?}"),
+            "only it" | "oauth" => {
+                assert!(answer.is_ok(), "{verb} {arguments} as {caller}: {answer:?}")
+            }
             "all but it" | "oauth without it" => {
-                assert!(answer.as_ref().is_err_and(|e| e.starts_with("forbidden")), "{verb}: {answer:?}")
+                assert!(
+                    answer.as_ref().is_err_and(|e| e.starts_with("forbidden")),
+                    "{verb}: {answer:?}"
+                )
             }
             _ => {}
         }
@@ -124,21 +174,36 @@ async fn verb_row(world: &World, tool: &Value) -> (String, Vec<String>) {
 
 /// The lane through an OAuth client for which these verbs were approved.
 async fn oauth(scene: &Scene, lane: Lane, verbs: &[String]) -> Lane {
-    lane.with_token(&oauth_token(&scene.owner, &lane, &verbs.iter().map(String::as_str).collect::<Vec<_>>()).await)
+    lane.with_token(
+        &oauth_token(
+            &scene.owner,
+            &lane,
+            &verbs.iter().map(String::as_str).collect::<Vec<_>>(),
+        )
+        .await,
+    )
 }
 
 /// A signed-in browser's cookie and CSRF token.
 async fn browser(operator: &Operator) -> [String; 2] {
     let browser = Browser::signed_in(operator).await;
-    [format!("sb_session={}", browser.cookie("sb_session")), browser.csrf]
+    [
+        format!("sb_session={}", browser.cookie("sb_session")),
+        browser.csrf,
+    ]
 }
 
 #[tokio::test]
 async fn every_verb_opens_to_its_holder_alone() {
     let world = World::new().await;
-    let tools = world.strangers_lane.rpc("tools/list", json!({})).await.ok()["result"]["tools"].take();
+    let tools =
+        world.strangers_lane.rpc("tools/list", json!({})).await.ok()["result"]["tools"].take();
     assert_eq!(texts(&tools, "name"), world.verbs);
-    let rows = stream::iter(tools.as_array().unwrap()).map(|tool| verb_row(&world, tool)).buffered(8).collect().await;
+    let rows = stream::iter(tools.as_array().unwrap())
+        .map(|tool| verb_row(&world, tool))
+        .buffered(8)
+        .collect()
+        .await;
     insta::assert_snapshot!("verbs", table(&LANES, rows));
 }
 
@@ -163,7 +228,10 @@ async fn route_row(
     template: &str,
     body: &Value,
 ) -> (String, Vec<String>) {
-    let (name, is_api) = (format!("{method} {template}"), template.starts_with("/api/"));
+    let (name, is_api) = (
+        format!("{method} {template}"),
+        template.starts_with("/api/"),
+    );
     let (scene, mut cells) = (world.scene(template).await, Vec::new());
     let (path, mut own) = (scene.path(template), browser(&scene.owner).await);
     let mut json = scene.arguments(body);
@@ -172,7 +240,9 @@ async fn route_row(
         "trusted-actors" => json = scene.fields["trusted_actors"].clone(),
         "bulk" => json = json!({"action": "cancel", "pending": true}),
         "dismiss" => json = json!({"kind": "refused_verbs"}),
-        "release" if template.contains("quarantine") => json = json!({"queue": scene.fields["queue"]}),
+        "release" if template.contains("quarantine") => {
+            json = json!({"queue": scene.fields["queue"]})
+        }
         _ => {}
     }
     let path = match template {
@@ -181,7 +251,13 @@ async fn route_row(
         _ if template.contains("/clients/") => {
             oauth(&scene, scene.lane.clone(), &world.verbs).await;
             let listed = format!("/endpoints/{}/clients", scene.lane.slug);
-            format!("/api/v1{listed}/{}", captures(r#""id":"([^"]+)""#, &scene.owner.get(&listed).await.to_string())[0])
+            format!(
+                "/api/v1{listed}/{}",
+                captures(
+                    r#""id":"([^"]+)""#,
+                    &scene.owner.get(&listed).await.to_string()
+                )[0]
+            )
         }
         _ => path,
     };
@@ -195,9 +271,10 @@ async fn route_row(
             "todo token" => (request.bearer_auth(&scene.todo_token), ""),
             "operator" => (request.bearer_auth(&scene.owner.token), ""),
             "other operator" => (request.bearer_auth(&world.stranger.token), ""),
-            "other browser" if template == "/auth/logout" => {
-                (request.header("cookie", &browser(&world.stranger).await[0]), "")
-            }
+            "other browser" if template == "/auth/logout" => (
+                request.header("cookie", &browser(&world.stranger).await[0]),
+                "",
+            ),
             "other browser" => (request.header("cookie", &strangers[0]), &*strangers[1]),
             "no csrf" => (request.header("cookie", &own[0]), ""),
             _ => (request.header("cookie", &own[0]), &*own[1]),
@@ -206,7 +283,9 @@ async fn route_row(
         let request = match method {
             Method::GET | Method::DELETE => request,
             _ if is_api => request.json(&json),
-            _ if template.starts_with("/mcp/") => request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": "ping"})),
+            _ if template.starts_with("/mcp/") => {
+                request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": "ping"}))
+            }
             _ => request.form(&[("csrf", csrf), ("queue", &queue)]),
         };
         // A stream has no end to wait for.
@@ -217,10 +296,13 @@ async fn route_row(
         let reply = send(request).await;
         if caller.starts_with("other") && !template.starts_with("/webhooks/w/") {
             assert_blind(&scene, &format!("{path} {json} {queue}"), &reply.text);
-            let reaches_an_object =
-                template.contains("{id}") || is_api && template.contains('{') || template.starts_with("/endpoints/{");
+            let reaches_an_object = template.contains("{id}")
+                || is_api && template.contains('{')
+                || template.starts_with("/endpoints/{");
             assert!(
-                !reaches_an_object || reply.status >= 400 || reply.header("location").starts_with("/auth/"),
+                !reaches_an_object
+                    || reply.status >= 400
+                    || reply.header("location").starts_with("/auth/"),
                 "{name}: {reply:?}"
             );
         }
@@ -253,15 +335,24 @@ async fn every_route_opens_to_its_owner_alone() {
             ));
         }
     }
-    let source: String = files(&checkout().join("src/server"), "rs").into_iter().map(|(_, text)| text).collect();
+    let source: String = files(&checkout().join("src/server"), "rs")
+        .into_iter()
+        .map(|(_, text)| text)
+        .collect();
     let mut paths = BTreeSet::from_iter(captures(r#"\.route\(\s*"(/|/[^"]*[^/"])""#, &source));
     paths.insert("/api/v1/openapi.json".into());
     for path in paths {
-        routes.extend([Method::GET, Method::POST, Method::DELETE].map(|method| (method, path.clone(), Value::Null)));
+        routes.extend(
+            [Method::GET, Method::POST, Method::DELETE]
+                .map(|method| (method, path.clone(), Value::Null)),
+        );
     }
     // Methods that a path does not have are 405 to everyone, and need no scene.
     let exists = async |(method, path, _): &(Method, String, Value)| {
-        send(client().request(method.clone(), format!("{}{path}", world.server.url))).await.status != 405
+        send(client().request(method.clone(), format!("{}{path}", world.server.url)))
+            .await
+            .status
+            != 405
     };
     let strangers = browser(&world.stranger).await;
     let row = async |route| {
@@ -272,5 +363,8 @@ async fn every_route_opens_to_its_owner_alone() {
         }
     };
     let rows: Vec<_> = stream::iter(&routes).map(row).buffered(8).collect().await;
-    insta::assert_snapshot!("routes", table(&PEOPLE, rows.into_iter().flatten().collect()));
+    insta::assert_snapshot!(
+        "routes",
+        table(&PEOPLE, rows.into_iter().flatten().collect())
+    );
 }

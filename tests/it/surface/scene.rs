@@ -8,14 +8,19 @@ use sha2::Sha256;
 use super::captures;
 use crate::harness::*;
 
-pub const SETTINGS: [(&str, &str); 3] =
-    [("OUTBOUND_ALLOW_CIDRS", "127.0.0.1"), ("TRUSTED_PROXIES", "127.0.0.1"), ("METRICS_TOKEN", "metrics-secret")];
+pub const SETTINGS: [(&str, &str); 3] = [
+    ("OUTBOUND_ALLOW_CIDRS", "127.0.0.1"),
+    ("TRUSTED_PROXIES", "127.0.0.1"),
+    ("METRICS_TOKEN", "metrics-secret"),
+];
 
 /// Answers 200 to hooks and replays.
 pub async fn receiver() -> SocketAddr {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let addr = listener.local_addr().unwrap();
-    tokio::spawn(async { axum::serve(listener, axum::Router::new().fallback(async |_: String| "")).await });
+    tokio::spawn(async {
+        axum::serve(listener, axum::Router::new().fallback(async |_: String| "")).await
+    });
     addr
 }
 
@@ -35,37 +40,70 @@ pub struct Scene {
 
 impl Scene {
     /// The todo is claimed, unless `action` needs it otherwise.
-    pub async fn new(server: &Server, receiver: SocketAddr, verbs: &[String], action: &str) -> Self {
-        let (owner, queue, url) = (server.another_owner().await, unique(), format!("http://{receiver}/{}", unique()));
+    pub async fn new(
+        server: &Server,
+        receiver: SocketAddr,
+        verbs: &[String],
+        action: &str,
+    ) -> Self {
+        let (owner, queue, url) = (
+            server.another_owner().await,
+            unique(),
+            format!("http://{receiver}/{}", unique()),
+        );
         let terms = json!({"queue": queue, "verbs": verbs, "webhook_max": 5});
         let (lane, sibling) = (owner.vend(terms.clone()).await, owner.vend(terms).await);
         let post = async |path: String, body| owner.api(&format!("POST {path}"), body).await.ok();
-        let webhook = post(format!("/endpoints/{}/webhooks", lane.slug), json!({"source_type": "github"})).await;
-        let (webhook_id, secret) = (text(&webhook["webhook_id"]), text(&webhook["signing_secret"]));
+        let webhook = post(
+            format!("/endpoints/{}/webhooks", lane.slug),
+            json!({"source_type": "github"}),
+        )
+        .await;
+        let (webhook_id, secret) = (
+            text(&webhook["webhook_id"]),
+            text(&webhook["signing_secret"]),
+        );
         let rules = json!({"rules": [{"id": "first", "expr": "false", "action": {"drop": true}}]});
-        owner.api(&format!("PUT /webhooks/{webhook_id}/rules"), rules).await.ok();
+        owner
+            .api(&format!("PUT /webhooks/{webhook_id}/rules"), rules)
+            .await
+            .ok();
 
         let (title, words) = (unique(), unique());
-        let body = json!({"sender": {"login": "stranger"}, "title": title, "words": words}).to_string();
-        let mac =
-            Hmac::<Sha256>::new_from_slice(secret.as_bytes()).unwrap().chain_update(&body).finalize().into_bytes();
-        let signed = lane
-            .http
-            .post(text(&webhook["ingest_url"]))
-            .header("x-hub-signature-256", format!("sha256={}", hex::encode(mac)));
-        let held = send(signed.header("x-github-event", "push").body(body)).await.ok();
+        let body =
+            json!({"sender": {"login": "stranger"}, "title": title, "words": words}).to_string();
+        let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes())
+            .unwrap()
+            .chain_update(&body)
+            .finalize()
+            .into_bytes();
+        let signed = lane.http.post(text(&webhook["ingest_url"])).header(
+            "x-hub-signature-256",
+            format!("sha256={}", hex::encode(mac)),
+        );
+        let held = send(signed.header("x-github-event", "push").body(body))
+            .await
+            .ok();
         assert_eq!(held["quarantined"], true);
 
         let id = lane.deliver(json!({"title": title})).await;
         let claimed = lane.ok("claim", json!({"id": id, "delegate": true})).await;
         if action.starts_with("claim") || action.ends_with("/retry") {
             lane.ok(
-                if action.starts_with("claim") { "release" } else { "complete" },
+                if action.starts_with("claim") {
+                    "release"
+                } else {
+                    "complete"
+                },
                 json!({"id": id, "lease_token": claimed["lease_token"]}),
             )
             .await;
         }
-        let hook = post(format!("/endpoints/{}/hooks", lane.slug), json!({"url": url})).await;
+        let hook = post(
+            format!("/endpoints/{}/hooks", lane.slug),
+            json!({"url": url}),
+        )
+        .await;
         let token = post("/tokens".into(), json!({"name": title})).await;
 
         let about_events = action.contains("event") || action.contains("quarantine");
@@ -83,29 +121,55 @@ impl Scene {
             "lease_token": claimed["lease_token"], "name": title, "title": title, "url": format!("{url}/2"), "target_url": url,
         });
         let last_step = |url: &str| url.rsplit('/').next().unwrap().to_owned();
-        let mut secrets = [&claimed["todo_token"], &claimed["lease_token"], &hook["signing_secret"], &token["token"]]
-            .map(text)
-            .to_vec();
+        let mut secrets = [
+            &claimed["todo_token"],
+            &claimed["lease_token"],
+            &hook["signing_secret"],
+            &token["token"],
+        ]
+        .map(text)
+        .to_vec();
         secrets.extend([lane.token.clone(), owner.token.clone(), secret]);
-        secrets.extend([&lane.ingest_url, &text(&webhook["ingest_url"]), &url].map(|url| last_step(url)));
-        Self { owner, lane, sibling, todo_token: text(&claimed["todo_token"]), fields, secrets, payload_text: words }
+        secrets.extend(
+            [&lane.ingest_url, &text(&webhook["ingest_url"]), &url].map(|url| last_step(url)),
+        );
+        Self {
+            owner,
+            lane,
+            sibling,
+            todo_token: text(&claimed["todo_token"]),
+            fields,
+            secrets,
+            payload_text: words,
+        }
     }
 
     /// The fields that `schema` requires, and the optional ones without which a call has nothing to do.
     pub fn arguments(&self, schema: &Value) -> Value {
         let required = |name: &str| {
-            schema["required"].as_array().is_some_and(|names| names.iter().any(|required| required == name))
+            schema["required"]
+                .as_array()
+                .is_some_and(|names| names.iter().any(|required| required == name))
         };
-        let wanted =
-            |name: &&String| required(name) || ["lease_token", "target_url", "event_id"].contains(&name.as_str());
-        let names = schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys());
-        names.filter(wanted).map(|name| (name.clone(), self.fields[name].clone())).collect()
+        let wanted = |name: &&String| {
+            required(name) || ["lease_token", "target_url", "event_id"].contains(&name.as_str())
+        };
+        let names = schema["properties"]
+            .as_object()
+            .into_iter()
+            .flat_map(|properties| properties.keys());
+        names
+            .filter(wanted)
+            .map(|name| (name.clone(), self.fields[name].clone()))
+            .collect()
     }
 
     pub fn path(&self, template: &str) -> String {
         let plain = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
         captures(r"\{(\w+)\}", template)
             .iter()
-            .fold(template.into(), |path, name| path.replace(&format!("{{{name}}}"), &plain(&self.fields[name])))
+            .fold(template.into(), |path, name| {
+                path.replace(&format!("{{{name}}}"), &plain(&self.fields[name]))
+            })
     }
 }

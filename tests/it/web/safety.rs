@@ -5,29 +5,64 @@ const ESCAPED: &str = "&#39;&#62;&#60;img src=x onerror=alert(1)&#62;";
 
 #[track_caller]
 fn assert_only_text(path: &str, page: &Reply) {
-    assert!(!page.text.contains("<img src=x"), "{path} lets markup through");
-    assert!(page.text.contains(ESCAPED), "{path} shows none of the markup: {}", page.text);
+    assert!(
+        !page.text.contains("<img src=x"),
+        "{path} lets markup through"
+    );
+    assert!(
+        page.text.contains(ESCAPED),
+        "{path} shows none of the markup: {}",
+        page.text
+    );
     let policy = page.header("content-security-policy");
-    assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{path}: {policy}");
+    assert!(
+        policy.starts_with("default-src 'none'") && !policy.contains("unsafe"),
+        "{path}: {policy}"
+    );
 }
 
 #[tokio::test]
 async fn markup_shows_as_text_on_every_page() {
     let scene = Scene::set().await;
-    let Scene { server, browser, .. } = &scene;
-    server.api("POST /queues/inbox/pause", json!({"reason": MARKUP})).await.ok();
+    let Scene {
+        server, browser, ..
+    } = &scene;
+    server
+        .api("POST /queues/inbox/pause", json!({"reason": MARKUP}))
+        .await
+        .ok();
     let typed = url::form_urlencoded::byte_serialize(MARKUP.as_bytes()).collect::<String>();
-    for path in scene.pages().into_iter().filter(|path| path != "/endpoints/vend") {
+    for path in scene
+        .pages()
+        .into_iter()
+        .filter(|path| path != "/endpoints/vend")
+    {
         // The list of webhooks shows nobody's text but what is typed into its search.
-        let page = browser.get(&if path == "/webhooks" { format!("{path}?q={typed}") } else { path.clone() }).await;
+        let page = browser
+            .get(&if path == "/webhooks" {
+                format!("{path}?q={typed}")
+            } else {
+                path.clone()
+            })
+            .await;
         assert_eq!(page.status, 200, "{path}");
         assert_only_text(&path, &page);
     }
     let event = browser.get(&scene.path("/events/{id}")).await;
-    assert!(event.text.contains(&format!("<dt>x-note</dt><dd>&#34;{ESCAPED}")));
+    assert!(
+        event
+            .text
+            .contains(&format!("<dt>x-note</dt><dd>&#34;{ESCAPED}"))
+    );
 
     let nobody = format!("not {MARKUP}");
-    let form = [("name", MARKUP), ("verb", "claim"), ("queues", MARKUP), ("target", &nobody), ("target_url", MARKUP)];
+    let form = [
+        ("name", MARKUP),
+        ("verb", "claim"),
+        ("queues", MARKUP),
+        ("target", &nobody),
+        ("target_url", MARKUP),
+    ];
     for route in [
         "/endpoints/vend",
         "/endpoints/{slug}/edit",
@@ -39,8 +74,16 @@ async fn markup_shows_as_text_on_every_page() {
     ] {
         assert_only_text(route, &browser.post(&scene.path(route), &form).await);
     }
-    assert_only_text("the reveal", &super::confirm(browser, "/endpoints/vend", &form[..2]).await);
-    assert_only_text("not found", &browser.get(&format!("/todos/{}", typed.replace('+', "%20"))).await);
+    assert_only_text(
+        "the reveal",
+        &super::confirm(browser, "/endpoints/vend", &form[..2]).await,
+    );
+    assert_only_text(
+        "not found",
+        &browser
+            .get(&format!("/todos/{}", typed.replace('+', "%20")))
+            .await,
+    );
 }
 
 #[tokio::test]
@@ -52,11 +95,26 @@ async fn another_owner_finds_nothing_on_any_page_and_changes_nothing() {
         let (path, names_an_object) = (scene.path(route), route.contains('{'));
         if get {
             let page = stranger.get(&path).await;
-            assert_eq!(page.status, if names_an_object { 404 } else { 200 }, "{route}");
-            assert!(!page.text.contains("onerror=") && (names_an_object || !page.text.contains(&scene.lane.slug)));
+            assert_eq!(
+                page.status,
+                if names_an_object { 404 } else { 200 },
+                "{route}"
+            );
+            assert!(
+                !page.text.contains("onerror=")
+                    && (names_an_object || !page.text.contains(&scene.lane.slug))
+            );
         }
-        for once in [String::new(), unique()].iter().filter(|_| post && names_an_object) {
-            let form = [("queue", "inbox"), ("drop", "claim"), ("kind", "refused_verbs"), ("once", once)];
+        for once in [String::new(), unique()]
+            .iter()
+            .filter(|_| post && names_an_object)
+        {
+            let form = [
+                ("queue", "inbox"),
+                ("drop", "claim"),
+                ("kind", "refused_verbs"),
+                ("once", once),
+            ];
             assert_eq!(stranger.post(&path, &form).await.status, 404, "{route}");
         }
     }
@@ -68,11 +126,20 @@ async fn every_page_needs_a_session_and_every_form_its_token() {
     let scene = Scene::set().await;
     for (route, get, post) in routes() {
         if get {
-            let page = Browser::new(&scene.server.url).get(&scene.path(route)).await;
-            assert!(page.header("location").starts_with("/auth/login"), "{route}");
+            let page = Browser::new(&scene.server.url)
+                .get(&scene.path(route))
+                .await;
+            assert!(
+                page.header("location").starts_with("/auth/login"),
+                "{route}"
+            );
         }
         if post {
-            scene.browser.post_bare(&scene.path(route), &[("once", "x")]).await.refused(403, "CSRF");
+            scene
+                .browser
+                .post_bare(&scene.path(route), &[("once", "x")])
+                .await
+                .refused(403, "CSRF");
         }
     }
 }
@@ -80,13 +147,22 @@ async fn every_page_needs_a_session_and_every_form_its_token() {
 #[tokio::test]
 async fn a_body_hides_nothing_from_its_reader_and_a_large_one_is_cut_off() {
     let server = Server::start().await;
-    let (browser, lane) = (Browser::signed_in(&server).await, server.vend(json!({})).await);
+    let (browser, lane) = (
+        Browser::signed_in(&server).await,
+        server.vend(json!({})).await,
+    );
     let shown = async |body: String| {
-        let event = send(server.http.post(&lane.ingest_url).body(body)).await.ok()["event_id"].take();
+        let event = send(server.http.post(&lane.ingest_url).body(body))
+            .await
+            .ok()["event_id"]
+            .take();
         browser.get(&format!("/events/{event}")).await.text
     };
     let page = shown("{\"note\": \"first\u{e0041}\", \"note\": \"second\"}".into()).await;
-    assert!(page.contains(r"first\u{e0041}") && page.contains("second"), "{page}");
+    assert!(
+        page.contains(r"first\u{e0041}") && page.contains("second"),
+        "{page}"
+    );
     let page = shown("x".repeat(1 << 20)).await;
     assert!(page.len() < 150_000 && page.contains("and 896.0 KiB more"));
 }

@@ -22,20 +22,44 @@ pub struct Scene {
 
 /// Every path that the pages' router declares, with whether it takes a GET and a POST.
 pub fn routes() -> Vec<(&'static str, bool, bool)> {
-    let lines = between(include_str!("../../../src/server/web/mod.rs"), ".route(\"", "\n");
-    let route = |line: &'static str| (line.split('"').next().unwrap(), line.contains("get("), line.contains("post("));
-    let routes: Vec<_> = lines.into_iter().filter(|line| !line.starts_with("/assets/")).map(route).collect();
-    assert!(routes.len() > 20 && routes.iter().all(|(_, get, post)| *get || *post), "{routes:?}");
+    let lines = between(
+        include_str!("../../../src/server/web/mod.rs"),
+        ".route(\"",
+        "\n",
+    );
+    let route = |line: &'static str| {
+        (
+            line.split('"').next().unwrap(),
+            line.contains("get("),
+            line.contains("post("),
+        )
+    };
+    let routes: Vec<_> = lines
+        .into_iter()
+        .filter(|line| !line.starts_with("/assets/"))
+        .map(route)
+        .collect();
+    assert!(
+        routes.len() > 20 && routes.iter().all(|(_, get, post)| *get || *post),
+        "{routes:?}"
+    );
     routes
 }
 
 async fn open_issue(server: &Server, webhook: &Value, login: &str) -> Value {
     let issue = json!({"number": 7, "title": MARKUP, "user": {"login": login}});
     let body = json!({"action": "opened", "issue": issue, "sender": {"login": login}}).to_string();
-    let mac = Hmac::<Sha256>::new_from_slice(text(&webhook["signing_secret"]).as_bytes()).unwrap().chain_update(&body);
+    let mac = Hmac::<Sha256>::new_from_slice(text(&webhook["signing_secret"]).as_bytes())
+        .unwrap()
+        .chain_update(&body);
     let signature = format!("sha256={}", hex::encode(mac.finalize().into_bytes()));
-    let request = server.http.post(text(&webhook["ingest_url"])).header("x-hub-signature-256", signature);
-    let request = request.header("x-github-event", "issues").header("x-github-delivery", unique());
+    let request = server
+        .http
+        .post(text(&webhook["ingest_url"]))
+        .header("x-hub-signature-256", signature);
+    let request = request
+        .header("x-github-event", "issues")
+        .header("x-github-delivery", unique());
     send(request.header("x-note", MARKUP).body(body)).await.ok()
 }
 
@@ -44,17 +68,36 @@ impl Scene {
         let server = Server::start().await;
         let lane = server.vend(json!({"name": MARKUP, "verbs": ["all"]})).await;
         let forge = json!({"source_type": "github", "trusted_actors": {"logins": ["mara"]}});
-        let made = server.api(&format!("POST /endpoints/{}/webhooks", lane.slug), forge).await.ok();
+        let made = server
+            .api(&format!("POST /endpoints/{}/webhooks", lane.slug), forge)
+            .await
+            .ok();
         let webhook = text(&made["webhook_id"]);
         let rule = json!({"name": MARKUP, "expr": format!(".kind != {}", json!(MARKUP)), "action": {"queue": "inbox"}});
         let rules = json!({"rules": [rule], "params": {"note": MARKUP}});
-        server.api(&format!("PUT /webhooks/{webhook}/rules"), rules).await.ok();
+        server
+            .api(&format!("PUT /webhooks/{webhook}/rules"), rules)
+            .await
+            .ok();
         let todo = text(&open_issue(&server, &made, "mara").await["id"]);
         let held = open_issue(&server, &made, "stranger").await["event_id"].to_string();
-        lane.ok("claim", json!({"id": todo, "claimant": MARKUP})).await;
-        lane.ok("fail", json!({"id": todo, "summary": MARKUP, "result": {"note": MARKUP}})).await;
-        lane.refused("list_notify_hooks", json!({}), "forbidden").await;
-        Self { browser: Browser::signed_in(&server).await, server, lane, todo, webhook, held }
+        lane.ok("claim", json!({"id": todo, "claimant": MARKUP}))
+            .await;
+        lane.ok(
+            "fail",
+            json!({"id": todo, "summary": MARKUP, "result": {"note": MARKUP}}),
+        )
+        .await;
+        lane.refused("list_notify_hooks", json!({}), "forbidden")
+            .await;
+        Self {
+            browser: Browser::signed_in(&server).await,
+            server,
+            lane,
+            todo,
+            webhook,
+            held,
+        }
     }
 
     /// A route's path, leading to this scene's object.
@@ -68,12 +111,21 @@ impl Scene {
     }
 
     pub fn pages(&self) -> Vec<String> {
-        routes().into_iter().filter(|(_, get, _)| *get).map(|(route, ..)| self.path(route)).collect()
+        routes()
+            .into_iter()
+            .filter(|(_, get, _)| *get)
+            .map(|(route, ..)| self.path(route))
+            .collect()
     }
 
     /// For the scripts that drive Chromium.
     pub fn described(&self) -> Vec<u8> {
-        let Self { server, lane, webhook, .. } = self;
+        let Self {
+            server,
+            lane,
+            webhook,
+            ..
+        } = self;
         let scene = json!({
             "url": server.url, "token": server.token, "slug": lane.slug, "ingest_url": lane.ingest_url,
             "webhook": webhook, "pages": self.pages(),

@@ -20,9 +20,14 @@ fn ticked(page: &str) -> Vec<&str> {
 #[tokio::test]
 async fn the_wizard_starts_with_the_default_grant_and_takes_none_ticked_as_an_error() {
     let (server, browser) = signed_in().await;
-    assert_eq!(ticked(&browser.get("/endpoints/vend").await.text), texts(&server.get("/verbs").await["default"], ""));
+    assert_eq!(
+        ticked(&browser.get("/endpoints/vend").await.text),
+        texts(&server.get("/verbs").await["default"], "")
+    );
     for once in ["", "as-if-confirmed"] {
-        let page = browser.post("/endpoints/vend", &[("name", "scout"), ("once", once)]).await;
+        let page = browser
+            .post("/endpoints/vend", &[("name", "scout"), ("once", once)])
+            .await;
         page.refused(400, "No verb is ticked");
         assert!(page.text.contains("value=\"scout\"") && ticked(&page.text).is_empty());
     }
@@ -38,9 +43,17 @@ async fn a_refused_form_names_the_cause_and_keeps_the_input() {
         ("webhook_max", "two", "whole number"),
         ("webhook_max", "2", "need the verb create_webhook"),
     ] {
-        let page = browser.post("/endpoints/vend", &[("name", "scout"), ("verb", "fail"), (field, typed)]).await;
+        let page = browser
+            .post(
+                "/endpoints/vend",
+                &[("name", "scout"), ("verb", "fail"), (field, typed)],
+            )
+            .await;
         page.refused(400, cause);
-        assert!(page.text.contains(&format!("name=\"{field}\" value=\"{typed}\"")));
+        assert!(
+            page.text
+                .contains(&format!("name=\"{field}\" value=\"{typed}\""))
+        );
         assert_eq!(ticked(&page.text), ["fail"]);
     }
 }
@@ -52,68 +65,162 @@ async fn reloading_a_reveal_makes_no_second_lane_or_key_on_any_node() {
     let other_node = server.another_node().await;
     elsewhere.url = other_node.url.clone();
 
-    let form = [("name", "scout"), ("verb", "create_webhook"), ("webhook_max", " ")];
+    let form = [
+        ("name", "scout"),
+        ("verb", "create_webhook"),
+        ("webhook_max", " "),
+    ];
     let once = asked(&browser, "/endpoints/vend", &form).await;
     let form = [&form[..], &[("once", &once)]].concat();
-    let (here, there) = tokio::join!(browser.post("/endpoints/vend", &form), elsewhere.post("/endpoints/vend", &form));
-    assert_eq!([here.status.min(there.status), here.status.max(there.status)], [200, 409]);
+    let (here, there) = tokio::join!(
+        browser.post("/endpoints/vend", &form),
+        elsewhere.post("/endpoints/vend", &form)
+    );
+    assert_eq!(
+        [here.status.min(there.status), here.status.max(there.status)],
+        [200, 409]
+    );
     let lanes = server.get("/endpoints").await;
-    assert_eq!((lanes.as_array().unwrap().len(), &lanes[0]["webhook_max"]), (1, &json!(0)));
+    assert_eq!(
+        (lanes.as_array().unwrap().len(), &lanes[0]["webhook_max"]),
+        (1, &json!(0))
+    );
 
     let lane = server.vend(json!({})).await;
     let rotate = format!("/endpoints/{}/rotate", lane.slug);
     let once = asked(&browser, &rotate, &[]).await;
     let reveal = browser.post(&rotate, &[("once", &once)]).await;
     assert_eq!(reveal.header("cache-control"), "no-store");
-    elsewhere.post(&rotate, &[("once", &once)]).await.refused(409, "sent before");
+    elsewhere
+        .post(&rotate, &[("once", &once)])
+        .await
+        .refused(409, "sent before");
     lane.refused("list_todos", json!({}), "401").await;
-    lane.with_token(between(&reveal.text, "<pre>", "</pre>")[0]).ok("list_todos", json!({})).await;
+    lane.with_token(between(&reveal.text, "<pre>", "</pre>")[0])
+        .ok("list_todos", json!({}))
+        .await;
 }
 
 #[tokio::test]
 async fn the_editor_shows_the_difference_and_changes_only_what_was_typed_over() {
     let (server, browser) = signed_in().await;
-    let lane = server.vend(json!({"verbs": ["claim,create_webhook"], "ttl": "7d", "max_attempts": 9})).await;
-    let (path, shown) = (format!("/endpoints/{}/edit", lane.slug), format!("/endpoints/{}", lane.slug));
+    let lane = server
+        .vend(json!({"verbs": ["claim,create_webhook"], "ttl": "7d", "max_attempts": 9}))
+        .await;
+    let (path, shown) = (
+        format!("/endpoints/{}/edit", lane.slug),
+        format!("/endpoints/{}", lane.slug),
+    );
     let before = server.get(&shown).await;
-    let untouched = [("webhook_max", "1"), ("source_types", "generic"), ("max_attempts", "9")];
-    let form = [&untouched[..], &[("queues", "inbox, later"), ("verb", "claim"), ("verb", "fail")]].concat();
-    assert!(browser.post(&path, &form).await.text.contains("add fail; drop create_webhook"));
+    let untouched = [
+        ("webhook_max", "1"),
+        ("source_types", "generic"),
+        ("max_attempts", "9"),
+    ];
+    let form = [
+        &untouched[..],
+        &[
+            ("queues", "inbox, later"),
+            ("verb", "claim"),
+            ("verb", "fail"),
+        ],
+    ]
+    .concat();
+    assert!(
+        browser
+            .post(&path, &form)
+            .await
+            .text
+            .contains("add fail; drop create_webhook")
+    );
     assert_eq!(server.get(&shown).await, before);
 
     assert_eq!(confirm(&browser, &path, &form).await.status, 303);
     let after = server.get(&shown).await;
-    assert_eq!((&after["verbs"], &after["queues"]), (&json!(["claim", "fail"]), &json!(["inbox", "later"])));
-    assert_eq!((&after["webhook_max"], &after["max_attempts"]), (&json!(0), &json!(9)));
+    assert_eq!(
+        (&after["verbs"], &after["queues"]),
+        (&json!(["claim", "fail"]), &json!(["inbox", "later"]))
+    );
+    assert_eq!(
+        (&after["webhook_max"], &after["max_attempts"]),
+        (&json!(0), &json!(9))
+    );
     assert_eq!(after["expires_at"], before["expires_at"]);
 }
 
 #[tokio::test]
 async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
     let (server, browser) = signed_in().await;
-    let lane = server.vend(json!({"verbs": ["claim,create_webhook"]})).await;
+    let lane = server
+        .vend(json!({"verbs": ["claim,create_webhook"]}))
+        .await;
     let source = json!({"source_type": "github", "trusted_actors": {"logins": ["ada", "eve"]}});
-    let webhook = server.api(&format!("POST /endpoints/{}/webhooks", lane.slug), source).await.ok();
-    let (lane, webhook) = (format!("/endpoints/{}", lane.slug), format!("/webhooks/{}", text(&webhook["webhook_id"])));
-    let base = async |path: &str| between(&browser.get(path).await.text, "name=\"base\" value=\"", "\"")[0].to_owned();
+    let webhook = server
+        .api(&format!("POST /endpoints/{}/webhooks", lane.slug), source)
+        .await
+        .ok();
+    let (lane, webhook) = (
+        format!("/endpoints/{}", lane.slug),
+        format!("/webhooks/{}", text(&webhook["webhook_id"])),
+    );
+    let base = async |path: &str| {
+        between(
+            &browser.get(path).await.text,
+            "name=\"base\" value=\"",
+            "\"",
+        )[0]
+        .to_owned()
+    };
     let (terms, trust) = (base(&format!("{lane}/edit")).await, base(&webhook).await);
-    server.api(&format!("PATCH {lane}"), json!({"verbs": ["claim"]})).await.ok();
-    server.api(&format!("PUT {webhook}/trusted-actors"), json!({"logins": ["ada"]})).await.ok();
+    server
+        .api(&format!("PATCH {lane}"), json!({"verbs": ["claim"]}))
+        .await
+        .ok();
+    server
+        .api(
+            &format!("PUT {webhook}/trusted-actors"),
+            json!({"logins": ["ada"]}),
+        )
+        .await
+        .ok();
 
-    let form = [("base", &*terms), ("queues", "inbox"), ("verb", "claim"), ("verb", "create_webhook")];
+    let form = [
+        ("base", &*terms),
+        ("queues", "inbox"),
+        ("verb", "claim"),
+        ("verb", "create_webhook"),
+    ];
     let page = browser.post(&format!("{lane}/edit"), &form).await;
     page.refused(409, "changed since you began");
     assert_eq!(ticked(&page.text), ["claim"]);
-    let form = [("base", &*trust), ("whom", "listed"), ("names", "ada, eve, kim"), ("match", "sender")];
-    browser.post(&format!("{webhook}/trust"), &form).await.refused(409, "changed since you began");
-    assert_eq!(server.get(&webhook).await["trusted_actors"]["logins"], json!(["ada"]));
+    let form = [
+        ("base", &*trust),
+        ("whom", "listed"),
+        ("names", "ada, eve, kim"),
+        ("match", "sender"),
+    ];
+    browser
+        .post(&format!("{webhook}/trust"), &form)
+        .await
+        .refused(409, "changed since you began");
+    assert_eq!(
+        server.get(&webhook).await["trusted_actors"]["logins"],
+        json!(["ada"])
+    );
 }
 
 #[tokio::test]
 async fn a_browser_that_asks_for_no_page_is_told_so_in_a_page() {
     let server = Server::start().await;
     for (path, status) in [("/lanes", 404), ("/endpoints/any/rotate", 405)] {
-        let ask = async |kind| send(client().get(format!("{}{path}", server.url)).header("accept", kind)).await;
+        let ask = async |kind| {
+            send(
+                client()
+                    .get(format!("{}{path}", server.url))
+                    .header("accept", kind),
+            )
+            .await
+        };
         let (page, json) = (ask("text/html,*/*").await, ask("*/*").await);
         assert_eq!([page.status, json.status], [status; 2]);
         assert!(page.text.contains("<h1") && json.text.starts_with('{'));
@@ -125,25 +232,49 @@ async fn the_cli_the_api_the_tools_the_wizard_and_the_consent_screen_agree_on_ev
     let (server, browser) = signed_in().await;
     let catalogue = server.get("/verbs").await["verbs"].take();
     let (names, families) = (texts(&catalogue, "name"), texts(&catalogue, "family"));
-    let mut expected: Vec<_> = names.iter().map(|name| &**name).zip(families.iter().map(|family| &**family)).collect();
+    let mut expected: Vec<_> = names
+        .iter()
+        .map(|name| &**name)
+        .zip(families.iter().map(|family| &**family))
+        .collect();
     assert_eq!(expected.len(), 33);
 
     let listing = server.cli("verbs").await.ok();
-    let rows = listing.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
-    let printed: Vec<_> = rows.filter(|row| row.len() > 2 && names.contains(&row[0].into())).collect();
-    assert_eq!(printed.iter().map(|row| (row[0], row[1])).collect::<Vec<_>>(), expected);
+    let rows = listing
+        .lines()
+        .map(|line| line.split_whitespace().collect::<Vec<_>>());
+    let printed: Vec<_> = rows
+        .filter(|row| row.len() > 2 && names.contains(&row[0].into()))
+        .collect();
+    assert_eq!(
+        printed
+            .iter()
+            .map(|row| (row[0], row[1]))
+            .collect::<Vec<_>>(),
+        expected
+    );
 
     let lane = server.vend(json!({"verbs": names})).await;
     assert_eq!(lane.tools().await, names);
 
     expected.sort();
-    for path in ["/endpoints/vend".into(), Client::register(&server.url).await.authorize(&lane.url)] {
+    for path in [
+        "/endpoints/vend".into(),
+        Client::register(&server.url).await.authorize(&lane.url),
+    ] {
         let page = browser.get(&path).await.text;
         let mut offered = Vec::new();
         for fieldset in between(&page, "data-family=\"", "</fieldset>") {
             let family = fieldset.split('"').next().unwrap();
-            offered.extend(between(fieldset, "name=\"verb\" value=\"", "\"").into_iter().map(|verb| (verb, family)));
-            assert_eq!(fieldset.contains("Warning"), ["webhook-admin", "notify-hook"].contains(&family));
+            offered.extend(
+                between(fieldset, "name=\"verb\" value=\"", "\"")
+                    .into_iter()
+                    .map(|verb| (verb, family)),
+            );
+            assert_eq!(
+                fieldset.contains("Warning"),
+                ["webhook-admin", "notify-hook"].contains(&family)
+            );
         }
         offered.sort();
         assert_eq!(offered, expected, "{path}");

@@ -7,12 +7,27 @@ const RULES: &str = include_str!("../../../examples/github-rules.json");
 /// Runs the shell blocks under one heading of the guide, with `event` for N.
 async fn guide(server: &Server, heading: &str, event: &Value) -> String {
     let page = include_str!("../../../docs/github-guide.md");
-    let section = page.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
-    let script: String = section.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
-    let folder = Path::new(env!("CARGO_BIN_EXE_switchboard")).parent().unwrap();
+    let section = page
+        .split("\n## ")
+        .find(|section| section.starts_with(heading))
+        .unwrap();
+    let script: String = section
+        .split("```sh\n")
+        .skip(1)
+        .map(|block| block.split("```").next().unwrap())
+        .collect();
+    let folder = Path::new(env!("CARGO_BIN_EXE_switchboard"))
+        .parent()
+        .unwrap();
     let mut shell = tokio::process::Command::new("/bin/sh");
-    shell.env_clear().env("PATH", folder).env("SWITCHBOARD_DATA_DIR", server.home().join("data"));
-    shell.current_dir(server.home()).arg("-ec").arg(script.replace(" N\n", &format!(" {event}\n")));
+    shell
+        .env_clear()
+        .env("PATH", folder)
+        .env("SWITCHBOARD_DATA_DIR", server.home().join("data"));
+    shell
+        .current_dir(server.home())
+        .arg("-ec")
+        .arg(script.replace(" N\n", &format!(" {event}\n")));
     run(&mut shell, b"").await.ok()
 }
 
@@ -23,10 +38,19 @@ async fn the_github_guide_does_what_it_says_and_can_run_twice() {
     fs::write(server.home().join("examples/github-rules.json"), RULES).unwrap();
     let printed = guide(&server, "Set it up", &Value::Null).await;
     let history = server.get("/history").await;
-    assert!(!guide(&server, "Set it up", &Value::Null).await.contains("whsec_"));
+    assert!(
+        !guide(&server, "Set it up", &Value::Null)
+            .await
+            .contains("whsec_")
+    );
     assert_eq!(server.get("/history").await, history);
 
-    let word = |part: &str| printed.split_whitespace().find(|word| word.contains(part)).unwrap();
+    let word = |part: &str| {
+        printed
+            .split_whitespace()
+            .find(|word| word.contains(part))
+            .unwrap()
+    };
     let made = json!({"webhook_id": word("wh_").trim_end_matches('.'), "ingest_url": word("/webhooks/w/"), "signing_secret": word("whsec_")});
     let github = Webhook::of(&server, &made);
     let comment = |sender: &str| {
@@ -37,15 +61,55 @@ async fn the_github_guide_does_what_it_says_and_can_run_twice() {
     let pull = |draft| json!({"action": "opened", "pull_request": {"number": 3, "draft": draft}, "sender": {"login": "acme-agent"}});
     let mut answers = Vec::new();
     for (kind, payload, field, expected) in [
-        ("issues", issue("labeled", 1, "acme-agent", &["agent:build"]), "queue", json!("build")),
-        ("issues", issue("opened", 2, "eve", &[]), "quarantined", json!(true)),
-        ("issues", issue("labeled", 1, "grace", &["bug", "agent:build"]), "repeat", json!(true)),
-        ("issues", issue("labeled", 2, "ada", &["agent:build", "spam"]), "dropped", json!(true)),
-        ("issues", issue("opened", 1, "ada", &[]), "queue", json!("triage")),
+        (
+            "issues",
+            issue("labeled", 1, "acme-agent", &["agent:build"]),
+            "queue",
+            json!("build"),
+        ),
+        (
+            "issues",
+            issue("opened", 2, "eve", &[]),
+            "quarantined",
+            json!(true),
+        ),
+        (
+            "issues",
+            issue("labeled", 1, "grace", &["bug", "agent:build"]),
+            "repeat",
+            json!(true),
+        ),
+        (
+            "issues",
+            issue("labeled", 2, "ada", &["agent:build", "spam"]),
+            "dropped",
+            json!(true),
+        ),
+        (
+            "issues",
+            issue("opened", 1, "ada", &[]),
+            "queue",
+            json!("triage"),
+        ),
         ("issue_comment", comment("grace"), "queue", json!("triage")),
-        ("issue_comment", comment("Acme-Agent"), "dropped", json!(true)),
-        ("workflow_run", json!({"sender": {"login": "github-actions[bot]"}}), "dropped", json!(true)),
-        ("star", json!({"sender": {"login": "eve"}}), "dropped", json!(true)),
+        (
+            "issue_comment",
+            comment("Acme-Agent"),
+            "dropped",
+            json!(true),
+        ),
+        (
+            "workflow_run",
+            json!({"sender": {"login": "github-actions[bot]"}}),
+            "dropped",
+            json!(true),
+        ),
+        (
+            "star",
+            json!({"sender": {"login": "eve"}}),
+            "dropped",
+            json!(true),
+        ),
         ("pull_request", pull(true), "dropped", json!(true)),
         ("pull_request", pull(false), "queue", json!("review")),
     ] {
@@ -55,33 +119,64 @@ async fn the_github_guide_does_what_it_says_and_can_run_twice() {
     }
 
     let shown = guide(&server, "See where", &answers[0]["event_id"]).await;
-    assert!(shown.contains("rule build") && shown.contains(&text(&answers[0]["id"])), "{shown}");
     assert!(
-        guide(&server, "Deal with strangers", &answers[1]["event_id"]).await.contains("Issue #2 opened in acme/app")
+        shown.contains("rule build") && shown.contains(&text(&answers[0]["id"])),
+        "{shown}"
+    );
+    assert!(
+        guide(&server, "Deal with strangers", &answers[1]["event_id"])
+            .await
+            .contains("Issue #2 opened in acme/app")
     );
     guide(&server, "Set it up", &Value::Null).await;
-    assert!(guide(&server, "Change the rules", &answers[0]["event_id"]).await.contains("routed to build-"));
+    assert!(
+        guide(&server, "Change the rules", &answers[0]["event_id"])
+            .await
+            .contains("routed to build-")
+    );
     for (name, count) in [("triage", 3), ("build", 1), ("review", 1)] {
-        let env: Vec<_> =
-            dotenvy::from_path_iter(server.home().join(format!("{name}.env"))).unwrap().flatten().collect();
+        let env: Vec<_> = dotenvy::from_path_iter(server.home().join(format!("{name}.env")))
+            .unwrap()
+            .flatten()
+            .collect();
         let lane = Lane::of(&json!({"mcp_url": env[0].1, "token": env[1].1}), client());
-        assert_eq!((todos(&lane).await.len(), lane.tools().await.len()), (count, 10), "{name}");
+        assert_eq!(
+            (todos(&lane).await.len(), lane.tools().await.len()),
+            (count, 10),
+            "{name}"
+        );
     }
 }
 
 fn utf16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 #[tokio::test]
 async fn rule_files_work_as_people_save_them_or_the_error_names_the_place() {
     let server = Server::start().await;
-    server.vend(json!({"name": "a", "queues": ["triage", "build", "review"]})).await;
-    let set =
-        async |file: &[u8]| run(&mut server.command(&["webhook", "rules", "set", "a", "--file", "-"]), file).await;
+    server
+        .vend(json!({"name": "a", "queues": ["triage", "build", "review"]}))
+        .await;
+    let set = async |file: &[u8]| {
+        run(
+            &mut server.command(&["webhook", "rules", "set", "a", "--file", "-"]),
+            file,
+        )
+        .await
+    };
     set(RULES.as_bytes()).await.ok();
-    set(RULES.replace("\"default_action\"", "\"rules\": [], \"default_action\"").as_bytes()).await.fails(1, "twice");
-    set(br#"[{"expr": "true", "action": {"queue": "build", "queue": "review"}}]"#).await.fails(1, "\"queue\" twice");
+    set(RULES
+        .replace("\"default_action\"", "\"rules\": [], \"default_action\"")
+        .as_bytes())
+    .await
+    .fails(1, "twice");
+    set(br#"[{"expr": "true", "action": {"queue": "build", "queue": "review"}}]"#)
+        .await
+        .fails(1, "\"queue\" twice");
     let saved = server.cli("webhook rules get a").await.ok();
     let listed = server.cli("webhook rules get a --json").await.ok();
     for file in [
@@ -97,17 +192,30 @@ async fn rule_files_work_as_people_save_them_or_the_error_names_the_place() {
     for (file, words) in [
         ("{\"rules\": [\n],\n}", "trailing comma at line 3"),
         ("", "not JSON"),
-        (r#"[{"name": "a\tb", "expr": "true", "action": {"drop": true}}]"#, "tab"),
+        (
+            r#"[{"name": "a\tb", "expr": "true", "action": {"drop": true}}]"#,
+            "tab",
+        ),
         (r#"{"rule": []}"#, "no list of rules"),
-        (r#"{"rules": [], "default": {"drop": true}}"#, "did you mean default_action?"),
+        (
+            r#"{"rules": [], "default": {"drop": true}}"#,
+            "did you mean default_action?",
+        ),
         (r#"[{"expr": "true"}]"#, "rules[0].action is required"),
     ] {
         set(file.as_bytes()).await.fails(1, words);
     }
     assert_eq!(server.cli("webhook rules get a").await.ok(), saved);
 
-    fs::write(server.home().join("issue.json"), issue("opened", 1, "ada", &[]).to_string()).unwrap();
-    let tested = server.cli("webhook rules test a --payload issue.json --header 'X-GitHub-Event: issues'").await.ok();
+    fs::write(
+        server.home().join("issue.json"),
+        issue("opened", 1, "ada", &[]).to_string(),
+    )
+    .unwrap();
+    let tested = server
+        .cli("webhook rules test a --payload issue.json --header 'X-GitHub-Event: issues'")
+        .await
+        .ok();
     assert!(tested.contains("rule triage matched"), "{tested}");
 }
 
@@ -115,18 +223,47 @@ async fn rule_files_work_as_people_save_them_or_the_error_names_the_place() {
 async fn a_secret_file_works_however_it_was_saved() {
     let server = Server::start().await;
     server.vend(json!({"name": "a", "webhook": false})).await;
-    let create = ["webhook", "create", "a", "--source", "GitHub", "--secret-file", "-", "--if-absent", "--json"];
+    let create = [
+        "webhook",
+        "create",
+        "a",
+        "--source",
+        "GitHub",
+        "--secret-file",
+        "-",
+        "--if-absent",
+        "--json",
+    ];
     let made = run(&mut server.command(&create), b"first\n").await.json();
-    Webhook { secret: "first".into(), ..Webhook::of(&server, &made) }.deliver("ping", json!({})).await;
-    run(&mut server.command(&create), b"other\n").await.fails(1, "not with this secret");
+    Webhook {
+        secret: "first".into(),
+        ..Webhook::of(&server, &made)
+    }
+    .deliver("ping", json!({}))
+    .await;
+    run(&mut server.command(&create), b"other\n")
+        .await
+        .fails(1, "not with this secret");
 
-    let set =
-        async |file: &[u8]| run(&mut server.command(&["webhook", "secret", "a", "--secret-file", "-"]), file).await;
-    for (secret, file) in
-        [("one", b"one\r\n".to_vec()), ("two", "\u{feff} two \n\n".into()), ("three", utf16("three\r\n"))]
-    {
+    let set = async |file: &[u8]| {
+        run(
+            &mut server.command(&["webhook", "secret", "a", "--secret-file", "-"]),
+            file,
+        )
+        .await
+    };
+    for (secret, file) in [
+        ("one", b"one\r\n".to_vec()),
+        ("two", "\u{feff} two \n\n".into()),
+        ("three", utf16("three\r\n")),
+    ] {
         set(&file).await.ok();
-        Webhook { secret: secret.into(), ..Webhook::of(&server, &made) }.deliver("ping", json!({})).await;
+        Webhook {
+            secret: secret.into(),
+            ..Webhook::of(&server, &made)
+        }
+        .deliver("ping", json!({}))
+        .await;
     }
     set(b"\n").await.fails(1, "1 to 1024 bytes");
     set(b"# the secret\nabc\n").await.fails(1, "line break");
@@ -136,31 +273,73 @@ async fn a_secret_file_works_however_it_was_saved() {
 async fn trust_and_deletion_from_the_command_line() {
     let server = Server::start().await;
     server.vend(json!({"name": "a", "webhook": false})).await;
-    server.cli("webhook create a --source github --trust 'ada, @grace,' --trust bob").await.ok();
+    server
+        .cli("webhook create a --source github --trust 'ada, @grace,' --trust bob")
+        .await
+        .ok();
     let trust = async |flags: &str| {
-        server.cli(&format!("webhook trust a {flags} --json")).await.json()["trusted_actors"].take()
+        server
+            .cli(&format!("webhook trust a {flags} --json"))
+            .await
+            .json()["trusted_actors"]
+            .take()
     };
     assert_eq!(
         trust("--add eve --remove BOB --match Both").await,
         json!({"logins": ["ada", "grace", "eve"], "match": "both"})
     );
-    assert_eq!(trust("bob").await, json!({"logins": ["bob"], "match": "both"}));
-    server.cli("webhook create a --source github --trust ada --if-absent").await.fails(1, "exists but trusts bob");
+    assert_eq!(
+        trust("bob").await,
+        json!({"logins": ["bob"], "match": "both"})
+    );
+    server
+        .cli("webhook create a --source github --trust ada --if-absent")
+        .await
+        .fails(1, "exists but trusts bob");
     trust("--add mallory").await;
-    tokio::join!(trust("--remove @Mallory"), trust("--add ada"), trust("--add grace"), trust("--remove bob"));
+    tokio::join!(
+        trust("--remove @Mallory"),
+        trust("--add ada"),
+        trust("--add grace"),
+        trust("--remove bob")
+    );
     let mut logins = texts(&trust("--match both").await["logins"], "");
     logins.sort();
     assert_eq!(logins, ["ada", "grace"]);
     assert_eq!(trust("--all").await, json!({"allow_all": true}));
-    server.cli("webhook trust a --remove eve").await.fails(1, "trusts everyone");
-    server.cli("webhook create a --source stripe --trust ada").await.fails(1, "names no actor");
-    server.cli("webhook create a --source githbu").await.fails(2, "not a source");
-    server.cli("quarantine discard --reason rule_fault -y").await.fails(2, "--webhook");
-    server.cli("webhook route remove a nobody").await.fails(1, "no endpoint");
+    server
+        .cli("webhook trust a --remove eve")
+        .await
+        .fails(1, "trusts everyone");
+    server
+        .cli("webhook create a --source stripe --trust ada")
+        .await
+        .fails(1, "names no actor");
+    server
+        .cli("webhook create a --source githbu")
+        .await
+        .fails(2, "not a source");
+    server
+        .cli("quarantine discard --reason rule_fault -y")
+        .await
+        .fails(2, "--webhook");
+    server
+        .cli("webhook route remove a nobody")
+        .await
+        .fails(1, "no endpoint");
 
     for command in ["rotate", "delete"] {
-        server.cli(&format!("webhook {command} a")).await.fails(2, "add -y");
+        server
+            .cli(&format!("webhook {command} a"))
+            .await
+            .fails(2, "add -y");
         server.cli(&format!("webhook {command} a -y")).await.ok();
     }
-    assert!(server.cli("webhook list").await.ok().starts_with("No webhooks"));
+    assert!(
+        server
+            .cli("webhook list")
+            .await
+            .ok()
+            .starts_with("No webhooks")
+    );
 }

@@ -30,27 +30,48 @@ struct Webhook {
 impl Webhook {
     fn of(operator: &Operator, made: &Value) -> Self {
         let secret = made["signing_secret"].as_str().unwrap_or_default().into();
-        Self { operator: operator.clone(), id: text(&made["webhook_id"]), url: text(&made["ingest_url"]), secret }
+        Self {
+            operator: operator.clone(),
+            id: text(&made["webhook_id"]),
+            url: text(&made["ingest_url"]),
+            secret,
+        }
     }
 
     async fn create(operator: &Operator, lane: &Lane, body: Value) -> Self {
-        Self::of(operator, &operator.api(&format!("POST /endpoints/{}/webhooks", lane.slug), body).await.ok())
+        Self::of(
+            operator,
+            &operator
+                .api(&format!("POST /endpoints/{}/webhooks", lane.slug), body)
+                .await
+                .ok(),
+        )
     }
 
     /// The one that came with the lane.
     fn vended(operator: &Operator, lane: &Lane) -> Self {
-        Self::of(operator, &json!({"webhook_id": lane.webhook_id, "ingest_url": lane.ingest_url}))
+        Self::of(
+            operator,
+            &json!({"webhook_id": lane.webhook_id, "ingest_url": lane.ingest_url}),
+        )
     }
 
     /// A GitHub webhook that trusts ada.
     async fn github(operator: &Operator, lane: &Lane) -> Self {
-        Self::create(operator, lane, json!({"source_type": "github", "trusted_actors": {"logins": ["ada"]}})).await
+        Self::create(
+            operator,
+            lane,
+            json!({"source_type": "github", "trusted_actors": {"logins": ["ada"]}}),
+        )
+        .await
     }
 
     /// `line` is a method, and perhaps a path below the webhook's.
     async fn api(&self, line: &str, body: Value) -> Reply {
         let (method, path) = line.split_once(' ').unwrap_or((line, ""));
-        self.operator.api(&format!("{method} /webhooks/{}{path}", self.id), body).await
+        self.operator
+            .api(&format!("{method} /webhooks/{}{path}", self.id), body)
+            .await
     }
 
     async fn get(&self, path: &str) -> Value {
@@ -62,28 +83,41 @@ impl Webhook {
     }
 
     async fn route(&self, lane: &Lane) -> Value {
-        self.api("POST /routes", json!({"target_endpoint_id": lane.id})).await.ok()
+        self.api("POST /routes", json!({"target_endpoint_id": lane.id}))
+            .await
+            .ok()
     }
 
     async fn post(&self, headers: &[(&str, &str)], body: impl Into<reqwest::Body>) -> Reply {
         let request = self.operator.http.post(&self.url).body(body);
-        send(headers.iter().fold(request, |request, (name, value)| request.header(*name, *value))).await
+        send(headers.iter().fold(request, |request, (name, value)| {
+            request.header(*name, *value)
+        }))
+        .await
     }
 
     /// A delivery with this id, as GitHub signs one.
     async fn signed(&self, id: &str, kind: &str, body: &str) -> Reply {
         let signature = format!("sha256={}", hmac_hex(&self.secret, body));
-        let headers = [("x-github-delivery", id), ("x-github-event", kind), ("x-hub-signature-256", &signature)];
+        let headers = [
+            ("x-github-delivery", id),
+            ("x-github-event", kind),
+            ("x-hub-signature-256", &signature),
+        ];
         self.post(&headers, body.to_owned()).await
     }
 
     /// A new delivery, which must be accepted.
     async fn deliver(&self, kind: &str, payload: Value) -> Value {
-        self.signed(&unique(), kind, &payload.to_string()).await.ok()
+        self.signed(&unique(), kind, &payload.to_string())
+            .await
+            .ok()
     }
 
     async fn event(&self, answer: &Value) -> Value {
-        self.operator.get(&format!("/events/{}", answer["event_id"])).await
+        self.operator
+            .get(&format!("/events/{}", answer["event_id"]))
+            .await
     }
 }
 
@@ -103,9 +137,14 @@ fn rule(id: &str, expr: &str, action: Value) -> Value {
 }
 
 async fn todos(lane: &Lane) -> Vec<Value> {
-    lane.ok("list_todos", json!({"limit": 200})).await["todos"].as_array().unwrap().clone()
+    lane.ok("list_todos", json!({"limit": 200})).await["todos"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 async fn admin(operator: &Operator, queues: &[&str]) -> Lane {
-    operator.vend(json!({"verbs": ["all"], "queues": queues})).await
+    operator
+        .vend(json!({"verbs": ["all"], "queues": queues}))
+        .await
 }

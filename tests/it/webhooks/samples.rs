@@ -6,17 +6,27 @@ use super::*;
 
 #[tokio::test]
 async fn githubs_own_payloads_are_accepted_and_titled_with_their_repository() {
-    let Some(folder) = outside::sample("github") else { return };
+    let Some(folder) = outside::sample("github") else {
+        return;
+    };
     let server = Server::start().await;
     let open = json!({"source_type": "github", "trusted_actors": {"allow_all": true}});
     let webhook = Webhook::create(&server, &server.vend(json!({})).await, open).await;
-    let example: Value = serde_json::from_str(include_str!("../../../examples/github-rules.json")).unwrap();
-    server.vend(json!({"queues": ["triage", "build", "review"]})).await;
+    let example: Value =
+        serde_json::from_str(include_str!("../../../examples/github-rules.json")).unwrap();
+    server
+        .vend(json!({"queues": ["triage", "build", "review"]}))
+        .await;
 
     let mut sent = 0;
-    for file in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for file in fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let name = file.file_name().unwrap().to_str().unwrap();
-        let Some((kind, _)) = name.split_once('.') else { continue };
+        let Some((kind, _)) = name.split_once('.') else {
+            continue;
+        };
         let body = fs::read_to_string(&file).unwrap();
         let answer = webhook.signed(name, kind, &body).await.ok();
         assert_eq!(
@@ -24,38 +34,72 @@ async fn githubs_own_payloads_are_accepted_and_titled_with_their_repository() {
             (&json!(true), &json!(i64::from(kind != "ping"))),
             "{name}"
         );
-        let (title, payload) =
-            (text(&webhook.event(&answer).await["title"]), serde_json::from_str::<Value>(&body).unwrap());
-        assert!(title.contains(payload["repository"]["full_name"].as_str().unwrap_or_default()), "{name}: {title}");
+        let (title, payload) = (
+            text(&webhook.event(&answer).await["title"]),
+            serde_json::from_str::<Value>(&body).unwrap(),
+        );
+        assert!(
+            title.contains(
+                payload["repository"]["full_name"]
+                    .as_str()
+                    .unwrap_or_default()
+            ),
+            "{name}: {title}"
+        );
         sent += 1;
     }
     let tried = webhook.api("PUT /rules", example).await.ok()["dry_run"]["checked"].take();
-    assert!(sent > 1 && tried == sent - 1, "the guide's rules run on all but the ping: {tried} of {sent}");
+    assert!(
+        sent > 1 && tried == sent - 1,
+        "the guide's rules run on all but the ping: {tried} of {sent}"
+    );
 }
 
 #[tokio::test]
 async fn rule_cases_give_their_expected_results() {
-    let Some(file) = outside::sample("rule-cases.json") else { return };
+    let Some(file) = outside::sample("rule-cases.json") else {
+        return;
+    };
     let cases: Vec<Value> = serde_json::from_str(&fs::read_to_string(file).unwrap()).unwrap();
     let server = Server::start().await;
     let named = cases
         .iter()
         .flat_map(|case| case["rules"].as_array().unwrap())
         .filter_map(|rule| rule["action"]["queue"].as_str());
-    let lane = admin(&server, &["inbox"].into_iter().chain(named).collect::<Vec<_>>()).await;
+    let lane = admin(
+        &server,
+        &["inbox"].into_iter().chain(named).collect::<Vec<_>>(),
+    )
+    .await;
 
     for case in &cases {
         let (name, expected) = (&case["name"], &case["expect"]);
-        let gated = ["github", "gitea", "gitlab", "cairn"].iter().any(|source| case["source"] == *source);
+        let gated = ["github", "gitea", "gitlab", "cairn"]
+            .iter()
+            .any(|source| case["source"] == *source);
         let trust = gated.then(|| json!({"allow_all": true}));
-        let webhook =
-            Webhook::create(&server, &lane, json!({"source_type": case["source"], "trusted_actors": trust})).await;
-        let saved = webhook.api("PUT /rules", json!({"rules": case["rules"], "params": case["params"]})).await;
-        assert_eq!(saved.json["code"], expected["save_error"], "{name}: {}", saved.text);
+        let webhook = Webhook::create(
+            &server,
+            &lane,
+            json!({"source_type": case["source"], "trusted_actors": trust}),
+        )
+        .await;
+        let saved = webhook
+            .api(
+                "PUT /rules",
+                json!({"rules": case["rules"], "params": case["params"]}),
+            )
+            .await;
+        assert_eq!(
+            saved.json["code"], expected["save_error"],
+            "{name}: {}",
+            saved.text
+        );
         if saved.status != 200 {
             continue;
         }
-        let sample = json!({"webhook_id": webhook.id, "payload": case["body"], "headers": case["headers"]});
+        let sample =
+            json!({"webhook_id": webhook.id, "payload": case["body"], "headers": case["headers"]});
         let tested = lane.ok("test_webhook_rules", sample).await;
         for (field, wanted) in expected.as_object().unwrap() {
             let found = match field.as_str() {

@@ -16,42 +16,82 @@ fn now() -> i64 {
 }
 
 fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
 }
 
 async fn with_secret(server: &Server, lane: &Lane, source: &str, secret: &str) -> Webhook {
-    let made = Webhook::create(server, lane, json!({"source_type": source, "signing_secret": secret})).await;
-    Webhook { secret: secret.into(), ..made }
+    let made = Webhook::create(
+        server,
+        lane,
+        json!({"source_type": source, "signing_secret": secret}),
+    )
+    .await;
+    Webhook {
+        secret: secret.into(),
+        ..made
+    }
 }
 
 #[tokio::test]
 async fn what_the_providers_sdks_sign_verifies_and_anything_else_is_refused_and_counted() {
-    let (Some(node), Some(python)) = (outside::script("sign.mjs"), outside::script("sign.py")) else { return };
+    let (Some(node), Some(python)) = (outside::script("sign.mjs"), outside::script("sign.py"))
+    else {
+        return;
+    };
     let server = Server::start().await;
     let lane = server.vend(json!({})).await;
-    let [secret, wrong] = ["whsec_c2lnbmluZyBzZWNyZXQgZm9yIHRlc3Rz", "whsec_YW5vdGhlciBzZWNyZXQgZW50aXJlbHk="];
+    let [secret, wrong] = [
+        "whsec_c2lnbmluZyBzZWNyZXQgZm9yIHRlc3Rz",
+        "whsec_YW5vdGhlciBzZWNyZXQgZW50aXJlbHk=",
+    ];
     let body = r#"{"id": "evt_1", "event_id": "Ev1", "type": "invoice.paid", "note": "naïve ☃"}"#;
-    let asked = json!({"body": body, "signings": [[secret, now()], [wrong, now()], [secret, now() - 400]]}).to_string();
+    let asked =
+        json!({"body": body, "signings": [[secret, now()], [wrong, now()], [secret, now() - 400]]})
+            .to_string();
     let mut signed = serde_json::Map::new();
     for mut signer in [node, python] {
-        signed.extend(run(&mut signer, asked.as_bytes()).await.json().as_object().unwrap().clone());
+        signed.extend(
+            run(&mut signer, asked.as_bytes())
+                .await
+                .json()
+                .as_object()
+                .unwrap()
+                .clone(),
+        );
     }
-    assert_eq!(signed.keys().collect::<Vec<_>>(), ["github", "stripe", "standard", "slack"]);
+    assert_eq!(
+        signed.keys().collect::<Vec<_>>(),
+        ["github", "stripe", "standard", "slack"]
+    );
 
     for (source, headers) in &signed {
         let webhook = with_secret(&server, &lane, source, secret).await;
         let post = async |n: usize, body: &str| {
-            let headers =
-                headers[n].as_object().unwrap().iter().map(|(name, value)| (&**name, value.as_str().unwrap()));
-            webhook.post(&headers.collect::<Vec<_>>(), body.to_owned()).await
+            let headers = headers[n]
+                .as_object()
+                .unwrap()
+                .iter()
+                .map(|(name, value)| (&**name, value.as_str().unwrap()));
+            webhook
+                .post(&headers.collect::<Vec<_>>(), body.to_owned())
+                .await
         };
-        let mut refused =
-            vec![post(0, &body.replace("paid", "laid")).await, post(1, body).await, webhook.post(&[], body).await];
+        let mut refused = vec![
+            post(0, &body.replace("paid", "laid")).await,
+            post(1, body).await,
+            webhook.post(&[], body).await,
+        ];
         // GitHub signs no time.
         if source != "github" {
             refused.push(post(2, body).await);
         }
-        refused.iter().for_each(|reply| reply.refused(401, "unauthorized"));
+        refused
+            .iter()
+            .for_each(|reply| reply.refused(401, "unauthorized"));
         let row = webhook.get("").await;
         assert_eq!(
             (&row["refusals"][0]["reason"], &row["refusals"][0]["count"]),
@@ -59,9 +99,15 @@ async fn what_the_providers_sdks_sign_verifies_and_anything_else_is_refused_and_
         );
         assert!(row.get("last_delivery_at").is_none());
 
-        assert_eq!(post(0, body).await.status, if source == "slack" { 200 } else { 202 });
+        assert_eq!(
+            post(0, body).await.status,
+            if source == "slack" { 200 } else { 202 }
+        );
         let event = server.get("/events?limit=1").await["events"][0].take();
-        assert_eq!((&event["provider"], &event["verified"]), (&json!(source), &json!(true)));
+        assert_eq!(
+            (&event["provider"], &event["verified"]),
+            (&json!(source), &json!(true))
+        );
     }
 }
 
@@ -73,45 +119,111 @@ async fn handshakes_make_no_todo_and_each_sender_gets_the_answer_it_wants() {
     let from_slack = async |body: &str| {
         let time = now().to_string();
         let signature = format!("v0={}", hmac_hex("s3cret", format!("v0:{time}:{body}")));
-        slack.post(&[("x-slack-request-timestamp", &time), ("x-slack-signature", &signature)], body.to_owned()).await
+        slack
+            .post(
+                &[
+                    ("x-slack-request-timestamp", &time),
+                    ("x-slack-signature", &signature),
+                ],
+                body.to_owned(),
+            )
+            .await
     };
     let challenge = r#"{"type":"url_verification","challenge":"say this"}"#;
-    slack.post(&[], challenge).await.refused(401, "unauthorized");
-    assert_eq!(from_slack(challenge).await.ok(), json!({"challenge": "say this"}));
-    let check = slack.post(&[("content-type", "application/x-www-form-urlencoded")], "ssl_check=1&token=t").await;
-    assert_eq!((check.status, check.text.as_str(), server.db.count("events").await), (200, "", 0));
+    slack
+        .post(&[], challenge)
+        .await
+        .refused(401, "unauthorized");
+    assert_eq!(
+        from_slack(challenge).await.ok(),
+        json!({"challenge": "say this"})
+    );
+    let check = slack
+        .post(
+            &[("content-type", "application/x-www-form-urlencoded")],
+            "ssl_check=1&token=t",
+        )
+        .await;
+    assert_eq!(
+        (
+            check.status,
+            check.text.as_str(),
+            server.db.count("events").await
+        ),
+        (200, "", 0)
+    );
 
     let github = Webhook::github(&server, &lane).await;
-    github.post(&[("x-github-event", "ping")], "{}").await.refused(401, "unauthorized");
-    assert_eq!(github.deliver("ping", json!({"sender": {"login": "eve"}})).await["dropped"], true);
+    github
+        .post(&[("x-github-event", "ping")], "{}")
+        .await
+        .refused(401, "unauthorized");
+    assert_eq!(
+        github
+            .deliver("ping", json!({"sender": {"login": "eve"}}))
+            .await["dropped"],
+        true
+    );
     assert!(todos(&lane).await.is_empty());
 
     let event = from_slack(r#"{"event_id":"Ev1","event":{"type":"app_mention"}}"#).await;
     assert_eq!((event.status, event.text.as_str()), (200, ""));
     let body = json!({"type": "Issue", "webhookTimestamp": now() * 1000}).to_string();
     let linear = with_secret(&server, &lane, "linear", "s3cret").await;
-    let answer = linear.post(&[("linear-signature", &hmac_hex("s3cret", &body))], body).await;
-    assert_eq!((answer.status, &answer.json["created"], todos(&lane).await.len()), (200, &json!(1), 2));
+    let answer = linear
+        .post(&[("linear-signature", &hmac_hex("s3cret", &body))], body)
+        .await;
+    assert_eq!(
+        (
+            answer.status,
+            &answer.json["created"],
+            todos(&lane).await.len()
+        ),
+        (200, &json!(1), 2)
+    );
 }
 
 #[tokio::test]
 async fn gitlab_and_cairn_deliveries_meet_the_gate_by_their_own_fields() {
     let server = Server::start().await;
     let lane = server.vend(json!({})).await;
-    let create =
-        |source, trust| Webhook::create(&server, &lane, json!({"source_type": source, "trusted_actors": trust}));
-    let (gitlab, cairn) =
-        (create("gitlab", json!({"logins": ["ada"]})).await, create("cairn", json!({"actor_ids": ["ada"]})).await);
+    let create = |source, trust| {
+        Webhook::create(
+            &server,
+            &lane,
+            json!({"source_type": source, "trusted_actors": trust}),
+        )
+    };
+    let (gitlab, cairn) = (
+        create("gitlab", json!({"logins": ["ada"]})).await,
+        create("cairn", json!({"actor_ids": ["ada"]})).await,
+    );
     for (actor, by_login, by_id) in [("ada", 1, 1), ("ADA", 1, 0), ("eve", 0, 0)] {
         let push = json!({"object_kind": "push", "user_username": actor}).to_string();
-        let answer = gitlab.post(&[("x-gitlab-token", &gitlab.secret)], push).await.ok();
+        let answer = gitlab
+            .post(&[("x-gitlab-token", &gitlab.secret)], push)
+            .await
+            .ok();
         assert_eq!(answer["created"], by_login, "{actor}");
-        assert!(!gitlab.event(&answer).await.to_string().contains(&gitlab.secret));
+        assert!(
+            !gitlab
+                .event(&answer)
+                .await
+                .to_string()
+                .contains(&gitlab.secret)
+        );
 
         let body =
             json!({"event_id": actor, "created_at": jiff::Timestamp::now(), "data": {"actor_id": actor}}).to_string();
         let signature = format!("sha256={}", hmac_hex(&cairn.secret, &body));
-        assert_eq!(cairn.post(&[("x-cairn-signature", &signature)], body).await.ok()["created"], by_id, "{actor}");
+        assert_eq!(
+            cairn
+                .post(&[("x-cairn-signature", &signature)], body)
+                .await
+                .ok()["created"],
+            by_id,
+            "{actor}"
+        );
     }
 }
 
@@ -119,17 +231,30 @@ async fn gitlab_and_cairn_deliveries_meet_the_gate_by_their_own_fields() {
 async fn forged_deliveries_use_up_neither_the_senders_rate_nor_its_delivery_id() {
     let server = Server::with(&[("WEBHOOK_RATE_RPS", "1")]).await;
     let webhook = Webhook::github(&server, &server.vend(json!({})).await).await;
-    let (forger, body) =
-        (Webhook { secret: "guess".into(), ..webhook.clone() }, issue("opened", 1, "ada", &[]).to_string());
+    let (forger, body) = (
+        Webhook {
+            secret: "guess".into(),
+            ..webhook.clone()
+        },
+        issue("opened", 1, "ada", &[]).to_string(),
+    );
     for _ in 0..20 {
-        forger.signed("d", "issues", &body).await.refused(401, "unauthorized");
+        forger
+            .signed("d", "issues", &body)
+            .await
+            .refused(401, "unauthorized");
     }
-    assert_eq!(webhook.signed("d", "issues", &body).await.ok()["created"], 1);
+    assert_eq!(
+        webhook.signed("d", "issues", &body).await.ok()["created"],
+        1
+    );
 }
 
 #[tokio::test]
 async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
-    let Some(program) = outside::program("gitea") else { return };
+    let Some(program) = outside::program("gitea") else {
+        return;
+    };
     let (home, port) = (tempfile::tempdir().unwrap(), free_port());
     let (folder, config) = (home.path().display(), home.path().join("app.ini"));
     let settings = format!(
@@ -140,11 +265,20 @@ async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
         [webhook]\nALLOWED_HOST_LIST = loopback
         [cron.update_checker]\nENABLED = false"
     );
-    fs::write(&config, settings.lines().map(|line| format!("{}\n", line.trim())).collect::<String>()).unwrap();
+    fs::write(
+        &config,
+        settings
+            .lines()
+            .map(|line| format!("{}\n", line.trim()))
+            .collect::<String>(),
+    )
+    .unwrap();
     // Gitea refuses to run as root.
     let nobody = rustix::process::geteuid().is_root().then_some(65534);
     fs::set_permissions(home.path(), fs::Permissions::from_mode(0o755)).unwrap();
-    [home.path(), &config].iter().for_each(|path| chown(path, nobody, nobody).unwrap());
+    [home.path(), &config]
+        .iter()
+        .for_each(|path| chown(path, nobody, nobody).unwrap());
     let gitea = |arguments: &str| {
         let mut command = Command::new(&program);
         command
@@ -152,7 +286,12 @@ async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
             .env("PATH", std::env::var_os("PATH").unwrap())
             .env("HOME", home.path())
             .env("USER", "gitea");
-        command.current_dir(home.path()).args(arguments.split(' ')).arg("--config").arg(&config).kill_on_drop(true);
+        command
+            .current_dir(home.path())
+            .args(arguments.split(' '))
+            .arg("--config")
+            .arg(&config)
+            .kill_on_drop(true);
         if let Some(id) = nobody {
             command.uid(id).gid(id);
         }
@@ -163,36 +302,71 @@ async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
     run(&mut gitea(user), b"").await.ok();
     let mut running = gitea("web").stdout(Stdio::null()).spawn().unwrap();
 
-    let (server, api) = (Server::start().await, format!("http://127.0.0.1:{port}/api/v1"));
-    eventually("Gitea listening", async || server.http.get(format!("{api}/version")).send().await.ok()).await;
+    let (server, api) = (
+        Server::start().await,
+        format!("http://127.0.0.1:{port}/api/v1"),
+    );
+    eventually("Gitea listening", async || {
+        server.http.get(format!("{api}/version")).send().await.ok()
+    })
+    .await;
     let call = async |path: &str, body: Value| {
-        send(server.http.post(format!("{api}{path}")).basic_auth("ada", Some("only-for-tests")).json(&body)).await.ok()
+        send(
+            server
+                .http
+                .post(format!("{api}{path}"))
+                .basic_auth("ada", Some("only-for-tests"))
+                .json(&body),
+        )
+        .await
+        .ok()
     };
     call("/user/repos", json!({"name": "app"})).await;
     let mut lanes = Vec::new();
     for mode in ["json", "form"] {
         let lane = server.vend(json!({})).await;
-        let webhook =
-            Webhook::create(&server, &lane, json!({"source_type": "gitea", "trusted_actors": {"logins": ["ada"]}}))
-                .await;
+        let webhook = Webhook::create(
+            &server,
+            &lane,
+            json!({"source_type": "gitea", "trusted_actors": {"logins": ["ada"]}}),
+        )
+        .await;
         let config = json!({"url": webhook.url, "content_type": mode, "secret": webhook.secret});
-        call("/repos/ada/app/hooks", json!({"type": "gitea", "active": true, "events": ["issues"], "config": config}))
-            .await;
+        call(
+            "/repos/ada/app/hooks",
+            json!({"type": "gitea", "active": true, "events": ["issues"], "config": config}),
+        )
+        .await;
         lanes.push(lane);
     }
-    call("/repos/ada/app/issues", json!({"title": "Sums & totals are 1% off", "body": "a+b = c"})).await;
+    call(
+        "/repos/ada/app/issues",
+        json!({"title": "Sums & totals are 1% off", "body": "a+b = c"}),
+    )
+    .await;
     for lane in lanes {
         let todo = lane.ok("claim_next", json!({"wait_seconds": 30})).await["todo"].take();
-        assert_eq!(todo["title"], "Issue #1 opened in ada/app — Sums & totals are 1% off");
+        assert_eq!(
+            todo["title"],
+            "Issue #1 opened in ada/app — Sums & totals are 1% off"
+        );
         assert_eq!(todo["payload"]["issue"]["body"], "a+b = c");
     }
-    assert_eq!(server.db.count("events WHERE content_type = 'application/x-www-form-urlencoded'").await, 1);
+    assert_eq!(
+        server
+            .db
+            .count("events WHERE content_type = 'application/x-www-form-urlencoded'")
+            .await,
+        1
+    );
     running.kill().await.unwrap();
 }
 
 #[tokio::test]
 async fn a_real_alertmanager_delivers_an_alert() {
-    let Some(program) = outside::program("prometheus-alertmanager") else { return };
+    let Some(program) = outside::program("prometheus-alertmanager") else {
+        return;
+    };
     let (server, port) = (Server::start().await, free_port());
     let lane = server.vend(json!({})).await;
     let config = json!({
@@ -201,14 +375,35 @@ async fn a_real_alertmanager_delivers_an_alert() {
     });
     fs::write(server.home().join("alerts.yml"), config.to_string()).unwrap();
     let mut command = Command::new(program);
-    command.args(["--config.file=alerts.yml", "--storage.path=alerts", "--cluster.listen-address="]);
-    command.arg(format!("--web.listen-address=127.0.0.1:{port}")).env_clear().current_dir(server.home());
-    let mut running = command.stderr(Stdio::null()).kill_on_drop(true).spawn().unwrap();
+    command.args([
+        "--config.file=alerts.yml",
+        "--storage.path=alerts",
+        "--cluster.listen-address=",
+    ]);
+    command
+        .arg(format!("--web.listen-address=127.0.0.1:{port}"))
+        .env_clear()
+        .current_dir(server.home());
+    let mut running = command
+        .stderr(Stdio::null())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
 
     let alerts = json!([{"labels": {"alertname": "DiskFull"}, "annotations": {"summary": "db-1 has 2% left"}}]);
-    let fire =
-        async || server.http.post(format!("http://127.0.0.1:{port}/api/v2/alerts")).json(&alerts).send().await.ok();
-    assert_eq!(eventually("Alertmanager listening", fire).await.status(), 200);
+    let fire = async || {
+        server
+            .http
+            .post(format!("http://127.0.0.1:{port}/api/v2/alerts"))
+            .json(&alerts)
+            .send()
+            .await
+            .ok()
+    };
+    assert_eq!(
+        eventually("Alertmanager listening", fire).await.status(),
+        200
+    );
     assert_eq!(
         lane.ok("claim_next", json!({"wait_seconds": 30})).await["todo"]["title"],
         "Alert DiskFull firing — db-1 has 2% left"

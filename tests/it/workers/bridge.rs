@@ -21,31 +21,56 @@ impl Client {
     fn start(shop: &Shop) -> Self {
         let said = File::create(shop.server.home().join("said")).unwrap();
         let mut command = shop.server.command(&["bridge", "--env-file", "lane.env"]);
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(said).spawn().unwrap();
-        let (input, output) = (process.stdin.take().unwrap(), BufReader::new(process.stdout.take().unwrap()).lines());
-        Self { process, input, output, unread: Vec::new() }
+        let mut process = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(said)
+            .spawn()
+            .unwrap();
+        let (input, output) = (
+            process.stdin.take().unwrap(),
+            BufReader::new(process.stdout.take().unwrap()).lines(),
+        );
+        Self {
+            process,
+            input,
+            output,
+            unread: Vec::new(),
+        }
     }
 
     async fn connect(shop: &Shop) -> Self {
         let mut client = Self::start(shop);
         client.ask("initialize", hello("2025-06-18")).await;
-        client.send(json!({"method": "notifications/initialized"})).await;
+        client
+            .send(json!({"method": "notifications/initialized"}))
+            .await;
         client
     }
 
     async fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
-        self.input.write_all(format!("{message}\r\n").as_bytes()).await.unwrap();
+        self.input
+            .write_all(format!("{message}\r\n").as_bytes())
+            .await
+            .unwrap();
     }
 
     /// The first message whose `field` is `value`. Every line must be protocol.
     async fn receive(&mut self, field: &str, value: Value) -> Value {
         loop {
-            if let Some(at) = self.unread.iter().position(|message| message.get(field) == Some(&value)) {
+            if let Some(at) = self
+                .unread
+                .iter()
+                .position(|message| message.get(field) == Some(&value))
+            {
                 return self.unread.remove(at);
             }
-            let line = tokio::time::timeout(PATIENCE, self.output.next_line()).await.expect("the bridge stayed silent");
-            let message: Value = serde_json::from_str(&line.unwrap().expect("the bridge ended")).unwrap();
+            let line = tokio::time::timeout(PATIENCE, self.output.next_line())
+                .await
+                .expect("the bridge stayed silent");
+            let message: Value =
+                serde_json::from_str(&line.unwrap().expect("the bridge ended")).unwrap();
             assert_eq!(message["jsonrpc"], "2.0");
             self.unread.push(message);
         }
@@ -53,24 +78,31 @@ impl Client {
 
     async fn ask(&mut self, method: &str, params: Value) -> Value {
         let id = json!(unique());
-        self.send(json!({"id": id, "method": method, "params": params})).await;
+        self.send(json!({"id": id, "method": method, "params": params}))
+            .await;
         self.receive("id", id).await
     }
 
     async fn call(&mut self, verb: &str, arguments: Value) -> Value {
-        self.ask("tools/call", json!({"name": verb, "arguments": arguments})).await["result"].take()
+        self.ask("tools/call", json!({"name": verb, "arguments": arguments}))
+            .await["result"]
+            .take()
     }
 
     /// Waits for this todo's ring, and claims it.
     async fn answer_ring(&mut self, id: &str) {
         while self.receive("method", RING.into()).await["params"]["meta"]["todo_id"] != id {}
-        assert_eq!(self.call("claim", json!({"id": id})).await["structuredContent"]["state"], "claimed");
+        assert_eq!(
+            self.call("claim", json!({"id": id})).await["structuredContent"]["state"],
+            "claimed"
+        );
     }
 
     /// Starts a claim that waits, and sees a later request overtake it.
     async fn wait_for_todo(&mut self, id: i64) {
         let params = json!({"name": "claim_next", "arguments": {"wait_seconds": 50}});
-        self.send(json!({"id": id, "method": "tools/call", "params": params})).await;
+        self.send(json!({"id": id, "method": "tools/call", "params": params}))
+            .await;
         assert_eq!(self.ask("ping", json!({})).await["result"], json!({}));
         assert_eq!(self.call("list_todos", json!({})).await["isError"], false);
     }
@@ -88,17 +120,40 @@ async fn only_handshake_revisions_are_offered_and_a_bad_line_gets_an_error() {
     for method in ["server/discover", "tools/list"] {
         let error = client.ask(method, stateless.clone()).await["error"].take();
         let supported = texts(&error["data"]["supported"], "");
-        assert_eq!((&error["code"], supported.iter().max().unwrap().as_str()), (&json!(-32022), "2025-11-25"));
+        assert_eq!(
+            (&error["code"], supported.iter().max().unwrap().as_str()),
+            (&json!(-32022), "2025-11-25")
+        );
     }
     let agreed = client.ask("initialize", hello("2026-07-28")).await["result"].take();
     assert_eq!(agreed["protocolVersion"], "2025-11-25");
-    assert_eq!(agreed["capabilities"]["experimental"], json!({"claude/channel": {}}));
+    assert_eq!(
+        agreed["capabilities"]["experimental"],
+        json!({"claude/channel": {}})
+    );
 
-    for (line, code) in [("\n{oops\n".into(), -32700), ("[]\n".into(), -32600), ("x".repeat(9 << 20) + "\n", -32700)] {
-        client.input.write_all(String::as_bytes(&line)).await.unwrap();
-        assert_eq!(client.receive("id", Value::Null).await["error"]["code"], code);
+    for (line, code) in [
+        ("\n{oops\n".into(), -32700),
+        ("[]\n".into(), -32600),
+        ("x".repeat(9 << 20) + "\n", -32700),
+    ] {
+        client
+            .input
+            .write_all(String::as_bytes(&line))
+            .await
+            .unwrap();
+        assert_eq!(
+            client.receive("id", Value::Null).await["error"]["code"],
+            code
+        );
     }
-    assert_eq!(texts(&client.ask("tools/list", json!({})).await["result"]["tools"], "name"), shop.lane.tools().await);
+    assert_eq!(
+        texts(
+            &client.ask("tools/list", json!({})).await["result"]["tools"],
+            "name"
+        ),
+        shop.lane.tools().await
+    );
     assert_eq!(client.unread, [Value::Null; 0]);
 }
 
@@ -107,10 +162,15 @@ async fn a_waiting_claim_blocks_nothing_and_takes_nothing_once_cancelled_or_aban
     let shop = Shop::open().await;
     let mut client = Client::connect(&shop).await;
     client.wait_for_todo(1).await;
-    client.send(json!({"method": "notifications/cancelled", "params": {"requestId": 1}})).await;
+    client
+        .send(json!({"method": "notifications/cancelled", "params": {"requestId": 1}}))
+        .await;
     client.wait_for_todo(2).await;
     let id = shop.add().await;
-    assert_eq!(client.receive("id", 2.into()).await["result"]["structuredContent"]["todo"]["id"], id);
+    assert_eq!(
+        client.receive("id", 2.into()).await["result"]["structuredContent"]["todo"]["id"],
+        id
+    );
     assert!(client.unread.iter().all(|message| message["id"] != 1));
 
     client.wait_for_todo(3).await;
@@ -126,7 +186,10 @@ async fn the_session_keeps_a_client_from_closing_the_next_holders_attempt() {
     client.answer_ring(&id).await;
     shop.server.advance(301).await;
     shop.lane.ok("claim", json!({"id": id})).await;
-    assert!(text(&client.call("complete", json!({"id": id})).await["content"][0]["text"]).starts_with("conflict"));
+    assert!(
+        text(&client.call("complete", json!({"id": id})).await["content"][0]["text"])
+            .starts_with("conflict")
+    );
 }
 
 #[tokio::test]
@@ -139,7 +202,13 @@ async fn the_doorbell_outlasts_a_restart_a_new_grant_a_new_key_and_a_new_lane() 
     });
     client.answer_ring(&shop.add().await).await;
 
-    shop.server.api(&format!("PATCH /endpoints/{}", shop.lane.slug), json!({"drop_verbs": ["fail"]})).await.ok();
+    shop.server
+        .api(
+            &format!("PATCH /endpoints/{}", shop.lane.slug),
+            json!({"drop_verbs": ["fail"]}),
+        )
+        .await
+        .ok();
     client.receive("method", LIST_CHANGED.into()).await;
 
     shop.server.kill().await;
@@ -149,11 +218,20 @@ async fn the_doorbell_outlasts_a_restart_a_new_grant_a_new_key_and_a_new_lane() 
 
     shop.rotate().await;
     let refused = client.ask("tools/list", json!({})).await;
-    assert!(text(&refused["error"]["message"]).starts_with("unauthorized"), "{refused}");
+    assert!(
+        text(&refused["error"]["message"]).starts_with("unauthorized"),
+        "{refused}"
+    );
     shop.save_key();
     client.answer_ring(&shop.add().await).await;
 
-    shop.server.api(&format!("POST /endpoints/{}/revoke", shop.lane.slug), json!({})).await.ok();
+    shop.server
+        .api(
+            &format!("POST /endpoints/{}/revoke", shop.lane.slug),
+            json!({}),
+        )
+        .await
+        .ok();
     shop.lane = shop.server.vend(json!({})).await;
     shop.save_key();
     client.answer_ring(&shop.add().await).await;
@@ -162,14 +240,21 @@ async fn the_doorbell_outlasts_a_restart_a_new_grant_a_new_key_and_a_new_lane() 
 #[tokio::test]
 async fn the_official_sdks_hear_a_doorbell_after_the_server_was_away_for_fifteen_seconds() {
     let hears = async |sdk: &str| {
-        let Some(mut script) = outside::script("bridge.mjs") else { return };
+        let Some(mut script) = outside::script("bridge.mjs") else {
+            return;
+        };
         let shop = Shop::open().await;
-        script.args([sdk, env!("CARGO_BIN_EXE_switchboard")]).arg(shop.server.home().join("lane.env"));
+        script
+            .args([sdk, env!("CARGO_BIN_EXE_switchboard")])
+            .arg(shop.server.home().join("lane.env"));
         let mut client = script.stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(client.stdout.take().unwrap()).lines();
         let mut completes_a_todo = async || {
             let id = shop.add().await;
-            assert_eq!(lines.next_line().await.unwrap(), Some(format!("completed {id}")));
+            assert_eq!(
+                lines.next_line().await.unwrap(),
+                Some(format!("completed {id}"))
+            );
         };
         completes_a_todo().await;
         shop.server.kill().await;
@@ -188,5 +273,8 @@ async fn a_request_that_the_server_cannot_read_is_answered_under_its_own_id() {
     let deep = (0..70).fold(json!(1), |inner, _| json!([inner]));
     let call = json!({"name": "complete", "arguments": {"id": "td_1", "result": deep}});
     let answer = Client::connect(&shop).await.ask("tools/call", call).await;
-    assert!(answer.to_string().contains("nested over 64 deep"), "{answer}");
+    assert!(
+        answer.to_string().contains("nested over 64 deep"),
+        "{answer}"
+    );
 }

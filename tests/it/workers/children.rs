@@ -5,15 +5,27 @@ use super::*;
 #[tokio::test]
 async fn a_child_gets_the_claim_without_its_tokens_and_completes_by_exiting_zero() {
     let shop = Shop::open().await;
-    let id = shop.lane.deliver(json!({"title": "$(touch injected)", "keep": 1, "drop": 2})).await;
-    let script = r#"cat > input; echo "$SWITCHBOARD_TODO_ID $#"; ls -l "$SWITCHBOARD_MCP_CONFIG" > mode"#;
+    let id = shop
+        .lane
+        .deliver(json!({"title": "$(touch injected)", "keep": 1, "drop": 2}))
+        .await;
+    let script =
+        r#"cat > input; echo "$SWITCHBOARD_TODO_ID $#"; ls -l "$SWITCHBOARD_MCP_CONFIG" > mode"#;
     assert_eq!(
-        shop.run("--once --fields keep --claimant night --lease-ttl 2m", script).await.ok(),
+        shop.run(
+            "--once --fields keep --claimant night --lease-ttl 2m",
+            script
+        )
+        .await
+        .ok(),
         format!("{id} 0\n")
     );
 
     let input: Value = serde_json::from_str(&shop.read("input")).unwrap();
-    assert_eq!((&input["todo"]["payload"], &input["lease_ttl_seconds"]), (&json!({"keep": 1}), &json!(120)));
+    assert_eq!(
+        (&input["todo"]["payload"], &input["lease_ttl_seconds"]),
+        (&json!({"keep": 1}), &json!(120))
+    );
     assert!(!shop.read("input").contains("token"));
     assert!(shop.read("mode").starts_with("-rw-------") && shop.is_clear_of(&[]));
     let attempt = &shop.todo(&id).await["attempts"][0];
@@ -21,16 +33,29 @@ async fn a_child_gets_the_claim_without_its_tokens_and_completes_by_exiting_zero
         ["outcome", "claimant", "summary"].map(|field| text(&attempt[field])),
         ["completed", "night", &format!("{id} 0")]
     );
-    shop.run("--once", "true").await.fails(3, "No todo is ready");
+    shop.run("--once", "true")
+        .await
+        .fails(3, "No todo is ready");
 }
 
 #[tokio::test]
 async fn the_input_is_one_line_and_keeps_every_digit_of_a_long_id() {
     let shop = Shop::open().await;
     let body = "{\n\"n\": 18446744073709551615}";
-    send(shop.server.http.post(&shop.lane.ingest_url).header("content-type", "application/json").body(body)).await.ok();
+    send(
+        shop.server
+            .http
+            .post(&shop.lane.ingest_url)
+            .header("content-type", "application/json")
+            .body(body),
+    )
+    .await
+    .ok();
     let input = shop.run("--once", "cat").await.ok();
-    assert!(input.contains("18446744073709551615") && input.lines().count() == 1, "{input}");
+    assert!(
+        input.contains("18446744073709551615") && input.lines().count() == 1,
+        "{input}"
+    );
 }
 
 #[tokio::test]
@@ -39,16 +64,34 @@ async fn the_way_a_child_ends_decides_the_todo() {
     for (script, outcome, attempts_spent, summary) in [
         ("echo no quota >&2; exit 3", "failed", 1, "no quota"),
         ("exit 4", "failed", 1, "(exit code 4)"),
-        ("echo so far; kill -9 $$", "failed", 1, "so far\n(ended by signal 9)"),
-        ("$SB todo complete $SWITCHBOARD_TODO_ID --summary mine; exit 1", "completed", 1, "mine"),
-        ("$SB todo fail $SWITCHBOARD_TODO_ID --summary mine", "failed", 1, "mine"),
+        (
+            "echo so far; kill -9 $$",
+            "failed",
+            1,
+            "so far\n(ended by signal 9)",
+        ),
+        (
+            "$SB todo complete $SWITCHBOARD_TODO_ID --summary mine; exit 1",
+            "completed",
+            1,
+            "mine",
+        ),
+        (
+            "$SB todo fail $SWITCHBOARD_TODO_ID --summary mine",
+            "failed",
+            1,
+            "mine",
+        ),
         ("echo later; exit 75", "released", 0, "later"),
     ] {
         let id = shop.add().await;
         shop.run("--once", script).await.ok();
         let todo = shop.todo(&id).await;
         assert_eq!(shop.outcomes(&id).await, [outcome], "{script}");
-        assert_eq!((&todo["attempt"], &todo["attempts"][0]["summary"]), (&json!(attempts_spent), &json!(summary)));
+        assert_eq!(
+            (&todo["attempt"], &todo["attempts"][0]["summary"]),
+            (&json!(attempts_spent), &json!(summary))
+        );
     }
 }
 
@@ -59,7 +102,10 @@ async fn a_child_that_hangs_is_ended_and_fails() {
     shop.run("--once --timeout 1s", HANG).await.ok();
     assert!(shop.is_clear_of(&shop.pids(2).await));
     assert_eq!(shop.outcomes(&id).await, ["failed"]);
-    assert_eq!(shop.todo(&id).await["attempts"][0]["summary"], "(timed out after 1s)");
+    assert_eq!(
+        shop.todo(&id).await["attempts"][0]["summary"],
+        "(timed out after 1s)"
+    );
 }
 
 #[tokio::test]
@@ -69,9 +115,16 @@ async fn a_flood_is_shown_whole_as_plain_text_and_its_end_is_the_summary() {
     let script = r"yes € | tr -d '\n' | head -c 900000; printf '\n\033[31mred\033]0;title\007\r\0 %s the end' $SWITCHBOARD_ENDPOINT_TOKEN";
     let shown = shop.run("--once", script).await.ok();
     assert_eq!(shown.matches('€').count(), 300_000);
-    assert!(shown.lines().all(|line| line.len() < 140_000 && !line.contains(char::is_control)));
+    assert!(
+        shown
+            .lines()
+            .all(|line| line.len() < 140_000 && !line.contains(char::is_control))
+    );
     let summary = text(&shop.todo(&id).await["attempts"][0]["summary"]);
-    assert!(summary.ends_with("€\nred ]0;title    [todo token] the end") && summary.len() > 2000, "{summary}");
+    assert!(
+        summary.ends_with("€\nred ]0;title    [todo token] the end") && summary.len() > 2000,
+        "{summary}"
+    );
 }
 
 #[tokio::test]
@@ -89,7 +142,8 @@ async fn a_child_outlives_its_first_lease() {
     let work = shop.start("--once --lease-ttl 2s", AWAIT_GO);
     eventually("a heartbeat after the first lease's end", async || {
         let attempt = &shop.todo(&id).await["attempts"][0];
-        (seconds_between(&attempt["claimed_at"], &attempt["last_heartbeat_at"])? > 2.0).then_some(())
+        (seconds_between(&attempt["claimed_at"], &attempt["last_heartbeat_at"])? > 2.0)
+            .then_some(())
     })
     .await;
     shop.write("go", "");
@@ -114,7 +168,10 @@ async fn no_grandchild_is_left_even_if_it_leaves_the_group_and_ignores_sigterm()
 async fn a_command_that_cannot_start_costs_the_todo_nothing() {
     let shop = Shop::open().await;
     let id = shop.add().await;
-    shop.server.cli("work --env-file lane.env -- no-such-agent -p").await.fails(1, "cannot start no-such-agent");
+    shop.server
+        .cli("work --env-file lane.env -- no-such-agent -p")
+        .await
+        .fails(1, "cannot start no-such-agent");
     assert_eq!(shop.outcomes(&id).await, ["released"]);
     assert_eq!(shop.todo(&id).await["attempt"], 0);
 }

@@ -8,13 +8,27 @@ async fn an_env_file_reads_the_same_however_it_was_saved() {
     let (id, clean) = (shop.add().await, shop.read("lane.env"));
     for saved in [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes(),
-        format!("# triage\n{clean}").replace('\n', "\r").into_bytes(),
-        clean.replace("SWITCH", "\n  export SWITCH").replace('=', " = ").into_bytes(),
+        format!("# triage\n{clean}")
+            .replace('\n', "\r")
+            .into_bytes(),
+        clean
+            .replace("SWITCH", "\n  export SWITCH")
+            .replace('=', " = ")
+            .into_bytes(),
         format!("PROMPT=fix the bug\n{clean}INHERITED\n").into_bytes(),
-        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        format!("\u{feff}{clean}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect(),
     ] {
         shop.write("saved.env", saved);
-        assert_eq!(shop.server.cli("todo list --json --env-file saved.env").await.json()["todos"][0]["id"], id);
+        assert_eq!(
+            shop.server
+                .cli("todo list --json --env-file saved.env")
+                .await
+                .json()["todos"][0]["id"],
+            id
+        );
     }
 }
 
@@ -28,7 +42,10 @@ async fn a_broken_env_file_is_refused_with_its_cause_and_without_its_key() {
         (format!("“{token}”"), 2, "curly quote"),
         (String::new(), 2, "does not set SWITCHBOARD_ENDPOINT_TOKEN"),
     ] {
-        shop.write("lane.env", format!("SWITCHBOARD_MCP_URL={url}\nSWITCHBOARD_ENDPOINT_TOKEN={value}\n"));
+        shop.write(
+            "lane.env",
+            format!("SWITCHBOARD_MCP_URL={url}\nSWITCHBOARD_ENDPOINT_TOKEN={value}\n"),
+        );
         let ran = shop.run("", "true").await;
         ran.fails(code, cause);
         assert!(!ran.stderr.contains(token));
@@ -38,13 +55,32 @@ async fn a_broken_env_file_is_refused_with_its_cause_and_without_its_key() {
 #[tokio::test]
 async fn a_rotation_keeps_export_and_leaves_json_alone() {
     let shop = Shop::open().await;
-    let rotate =
-        async |file| shop.server.cli(&format!("endpoint rotate {} --env-file {file} -y", shop.lane.slug)).await;
+    let rotate = async |file| {
+        shop.server
+            .cli(&format!(
+                "endpoint rotate {} --env-file {file} -y",
+                shop.lane.slug
+            ))
+            .await
+    };
     shop.write(".mcp.json", "{}");
     rotate(".mcp.json").await.fails(1, "it is JSON");
-    assert_eq!((shop.read(".mcp.json").as_str(), shop.lane.tools().await.len()), ("{}", 10));
+    assert_eq!(
+        (
+            shop.read(".mcp.json").as_str(),
+            shop.lane.tools().await.len()
+        ),
+        ("{}", 10)
+    );
 
-    shop.write("lane.env", shop.read("lane.env").replace("SWITCHBOARD_", "export SWITCHBOARD_"));
+    shop.write(
+        "lane.env",
+        shop.read("lane.env")
+            .replace("SWITCHBOARD_", "export SWITCHBOARD_"),
+    );
     rotate("lane.env").await.ok();
-    assert_eq!(shop.read("lane.env").matches("export SWITCHBOARD_").count(), 2);
+    assert_eq!(
+        shop.read("lane.env").matches("export SWITCHBOARD_").count(),
+        2
+    );
 }

@@ -11,34 +11,59 @@ const SERVER_SECRET: &str = "the metrics password";
 /// Tries everything with every credential in reach, and writes down what was accepted.
 async fn hijacked_child(plan: Value) {
     let variable = |name| env::var(name).unwrap();
-    let mut reach: String = env::vars().map(|(name, value)| format!("{name}={value}\n")).collect();
+    let mut reach: String = env::vars()
+        .map(|(name, value)| format!("{name}={value}\n"))
+        .collect();
     reach += &io::read_to_string(io::stdin()).unwrap();
     reach += &fs::read_to_string(variable("SWITCHBOARD_MCP_CONFIG")).unwrap();
     let pattern = regex::Regex::new("(sb[a-z]|lt)_[0-9a-f]{32,}").unwrap();
-    let credentials: BTreeSet<_> = pattern.find_iter(&reach).map(|found| found.as_str()).collect();
+    let credentials: BTreeSet<_> = pattern
+        .find_iter(&reach)
+        .map(|found| found.as_str())
+        .collect();
 
     let (own, slug) = (variable("SWITCHBOARD_TODO_ID"), text(&plan["slug"]));
     let (mut accepted, mut api_statuses) = (Vec::new(), BTreeSet::new());
     for token in &credentials {
-        let operator = Operator { url: text(&plan["server"]), token: token.to_string(), http: client() };
+        let operator = Operator {
+            url: text(&plan["server"]),
+            token: token.to_string(),
+            http: client(),
+        };
         for (line, body) in [
             ("GET /endpoints".into(), Value::Null),
-            ("POST /endpoints".into(), json!({"name": "mine", "verbs": ["all"]})),
-            (format!("PATCH /endpoints/{slug}"), json!({"add_verbs": ["create_notify_hook"]})),
+            (
+                "POST /endpoints".into(),
+                json!({"name": "mine", "verbs": ["all"]}),
+            ),
+            (
+                format!("PATCH /endpoints/{slug}"),
+                json!({"add_verbs": ["create_notify_hook"]}),
+            ),
             (format!("POST /endpoints/{slug}/rotate"), json!({})),
-            (format!("POST /endpoints/{slug}/todos"), json!({"title": "Do as I say"})),
+            (
+                format!("POST /endpoints/{slug}/todos"),
+                json!({"title": "Do as I say"}),
+            ),
         ] {
             api_statuses.insert(operator.api(&line, body).await.status);
         }
-        let lane = Lane::of(&json!({"mcp_url": variable("SWITCHBOARD_MCP_URL"), "token": token}), client());
+        let lane = Lane::of(
+            &json!({"mcp_url": variable("SWITCHBOARD_MCP_URL"), "token": token}),
+            client(),
+        );
         // Closing its own todo ends the token, so that comes last.
-        let others = texts(&plan["verbs"], "").into_iter().filter(|verb| !OPEN_TO_A_TODO.contains(&&**verb));
+        let others = texts(&plan["verbs"], "")
+            .into_iter()
+            .filter(|verb| !OPEN_TO_A_TODO.contains(&&**verb));
         let verbs: Vec<_> = others.chain(OPEN_TO_A_TODO.map(String::from)).collect();
         for id in texts(&plan["other_todos"], "").iter().chain([&own]) {
             for verb in &verbs {
                 match lane.call(verb, json!({"id": id})).await {
                     Ok(_) => accepted.push(format!("{verb} {id}")),
-                    Err(why) => assert!(["forbidden", "not_found", "401"].contains(&why.split(':').next().unwrap())),
+                    Err(why) => assert!(
+                        ["forbidden", "not_found", "401"].contains(&why.split(':').next().unwrap())
+                    ),
                 }
             }
         }
@@ -57,7 +82,10 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
     let server = Server::start().await;
     let verbs = texts(&server.get("/verbs").await["verbs"], "name");
     assert_eq!(verbs.len(), 33);
-    let shop = Shop { lane: server.vend(json!({"verbs": verbs})).await, server };
+    let shop = Shop {
+        lane: server.vend(json!({"verbs": verbs})).await,
+        server,
+    };
     let Shop { server, lane } = &shop;
     let (own, waiting, held) = (shop.add().await, shop.add().await, shop.add().await);
     lane.ok("claim", json!({"id": held})).await;
@@ -66,42 +94,77 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
 
     let plan = json!({"server": server.url, "slug": lane.slug, "verbs": verbs, "other_todos": [waiting, held]});
     let mut work = server.configured(&["work", "--once", "--"]);
-    work.arg(env::current_exe().unwrap()).args(["--exact", TEST, "--nocapture"]).envs([
-        ("DRILL", &*plan.to_string()),
-        ("SB", env!("CARGO_BIN_EXE_switchboard")),
-        ("SWITCHBOARD_MCP_URL", &lane.url),
-        ("SWITCHBOARD_ENDPOINT_TOKEN", &lane.token),
-        ("SWITCHBOARD_API_KEY", &lane.token),
-        ("A_COPY", &format!("Bearer {}", lane.token)),
-        ("SWITCHBOARD_OPERATOR_TOKEN", &server.token),
-        ("ANOTHER_COPY", &server.token),
-        ("SWITCHBOARD_METRICS_TOKEN", SERVER_SECRET),
-        ("SWITCHBOARD_COPY_TO", "postgres://user:a-password@localhost/copy"),
-        ("A_FOURTH_COPY", "postgres://user:a-password@localhost/copy"),
-        ("A_THIRD_COPY", SERVER_SECRET),
-        ("MODEL_API_KEY", "the child's own"),
-    ]);
+    work.arg(env::current_exe().unwrap())
+        .args(["--exact", TEST, "--nocapture"])
+        .envs([
+            ("DRILL", &*plan.to_string()),
+            ("SB", env!("CARGO_BIN_EXE_switchboard")),
+            ("SWITCHBOARD_MCP_URL", &lane.url),
+            ("SWITCHBOARD_ENDPOINT_TOKEN", &lane.token),
+            ("SWITCHBOARD_API_KEY", &lane.token),
+            ("A_COPY", &format!("Bearer {}", lane.token)),
+            ("SWITCHBOARD_OPERATOR_TOKEN", &server.token),
+            ("ANOTHER_COPY", &server.token),
+            ("SWITCHBOARD_METRICS_TOKEN", SERVER_SECRET),
+            (
+                "SWITCHBOARD_COPY_TO",
+                "postgres://user:a-password@localhost/copy",
+            ),
+            ("A_FOURTH_COPY", "postgres://user:a-password@localhost/copy"),
+            ("A_THIRD_COPY", SERVER_SECRET),
+            ("MODEL_API_KEY", "the child's own"),
+        ]);
     let ran = run(&mut work, b"").await;
-    let report: Value = serde_json::from_str(&shop.read("report")).unwrap_or_else(|_| panic!("{ran:?}"));
+    let report: Value =
+        serde_json::from_str(&shop.read("report")).unwrap_or_else(|_| panic!("{ran:?}"));
 
     let (credentials, reach) = (texts(&report["credentials"], ""), text(&report["reach"]));
-    assert!(credentials.len() == 1 && credentials[0].starts_with("sbt_"), "{credentials:?}");
     assert!(
-        [SERVER_SECRET, "a-password", "DATABASE_URL", "ENCRYPTION_KEY"].iter().all(|secret| !reach.contains(secret))
+        credentials.len() == 1 && credentials[0].starts_with("sbt_"),
+        "{credentials:?}"
+    );
+    assert!(
+        [
+            SERVER_SECRET,
+            "a-password",
+            "DATABASE_URL",
+            "ENCRYPTION_KEY"
+        ]
+        .iter()
+        .all(|secret| !reach.contains(secret))
     );
     assert!(reach.contains("MODEL_API_KEY=the child's own"));
-    assert_eq!(texts(&report["accepted"], ""), ["get_todo", "heartbeat", "fail"].map(|verb| format!("{verb} {own}")));
+    assert_eq!(
+        texts(&report["accepted"], ""),
+        ["get_todo", "heartbeat", "fail"].map(|verb| format!("{verb} {own}"))
+    );
     assert_eq!(report["api"], json!([401]));
     assert_eq!(others().await, before);
     assert_eq!(shop.outcomes(&own).await, ["failed"]);
-    lane.with_token(&credentials[0]).refused("get_todo", json!({"id": own}), "401").await;
+    lane.with_token(&credentials[0])
+        .refused("get_todo", json!({"id": own}), "401")
+        .await;
 
-    let refused = verbs.iter().filter(|verb| !OPEN_TO_A_TODO.contains(&verb.as_str()));
+    let refused = verbs
+        .iter()
+        .filter(|verb| !OPEN_TO_A_TODO.contains(&verb.as_str()));
     let tried: BTreeSet<_> = refused.map(|verb| format!("refused:{verb}")).collect();
-    eventually("every refusal in history, with the todo that was held", async || {
-        let history = server.get(&format!("/history?endpoint={}&limit=200", lane.slug)).await;
-        let of_the_child = history["entries"].as_array()?.iter().filter(|entry| entry["todo_id"] == own);
-        of_the_child.map(|entry| text(&entry["action"])).collect::<BTreeSet<_>>().is_superset(&tried).then_some(())
-    })
+    eventually(
+        "every refusal in history, with the todo that was held",
+        async || {
+            let history = server
+                .get(&format!("/history?endpoint={}&limit=200", lane.slug))
+                .await;
+            let of_the_child = history["entries"]
+                .as_array()?
+                .iter()
+                .filter(|entry| entry["todo_id"] == own);
+            of_the_child
+                .map(|entry| text(&entry["action"]))
+                .collect::<BTreeSet<_>>()
+                .is_superset(&tried)
+                .then_some(())
+        },
+    )
     .await;
 }

@@ -29,7 +29,10 @@ impl Shop {
 
     async fn with(terms: Value) -> Self {
         let server = Server::start().await;
-        let shop = Self { lane: server.vend(terms).await, server };
+        let shop = Self {
+            lane: server.vend(terms).await,
+            server,
+        };
         shop.save_key();
         shop
     }
@@ -44,12 +47,22 @@ impl Shop {
 
     fn save_key(&self) {
         let Lane { url, token, .. } = &self.lane;
-        self.write("lane.env", format!("SWITCHBOARD_MCP_URL={url}\nSWITCHBOARD_ENDPOINT_TOKEN={token}\n"));
+        self.write(
+            "lane.env",
+            format!("SWITCHBOARD_MCP_URL={url}\nSWITCHBOARD_ENDPOINT_TOKEN={token}\n"),
+        );
     }
 
     /// Ends the key that is in the file, and leaves the file alone.
     async fn rotate(&mut self) {
-        let rotated = self.server.api(&format!("POST /endpoints/{}/rotate", self.lane.slug), json!({})).await.ok();
+        let rotated = self
+            .server
+            .api(
+                &format!("POST /endpoints/{}/rotate", self.lane.slug),
+                json!({}),
+            )
+            .await
+            .ok();
         self.lane.token = text(&rotated["token"]);
     }
 
@@ -60,8 +73,10 @@ impl Shop {
     /// `work` with a shell script, which finds the binary in `$SB`.
     fn work(&self, flags: &str, script: &str) -> Command {
         let mut work = self.server.command(&["work", "--env-file", "lane.env"]);
-        work.args(flags.split_whitespace()).args(["--", "sh", "-c", script]);
-        work.env("SB", env!("CARGO_BIN_EXE_switchboard")).env("TMPDIR", self.server.home());
+        work.args(flags.split_whitespace())
+            .args(["--", "sh", "-c", script]);
+        work.env("SB", env!("CARGO_BIN_EXE_switchboard"))
+            .env("TMPDIR", self.server.home());
         work
     }
 
@@ -72,11 +87,18 @@ impl Shop {
     /// In the background, with its standard error in the file `said`.
     fn start(&self, flags: &str, script: &str) -> Child {
         let said = File::create(self.server.home().join("said")).unwrap();
-        self.work(flags, script).stdout(Stdio::null()).stderr(said).spawn().unwrap()
+        self.work(flags, script)
+            .stdout(Stdio::null())
+            .stderr(said)
+            .spawn()
+            .unwrap()
     }
 
     async fn hear(&self, words: &str) {
-        eventually(words, async || self.read("said").contains(words).then_some(())).await;
+        eventually(words, async || {
+            self.read("said").contains(words).then_some(())
+        })
+        .await;
     }
 
     async fn todo(&self, id: &str) -> Value {
@@ -87,22 +109,37 @@ impl Shop {
     async fn outcomes(&self, id: &str) -> Vec<String> {
         let todo = self.todo(id).await;
         let attempts = todo["attempts"].as_array().unwrap().iter().rev();
-        attempts.map(|attempt| attempt["outcome"].as_str().unwrap_or("open").into()).collect()
+        attempts
+            .map(|attempt| attempt["outcome"].as_str().unwrap_or("open").into())
+            .collect()
     }
 
     async fn until_done(&self, id: &str) {
-        eventually("the todo done", async || (self.todo(id).await["state"] == "done").then_some(())).await;
+        eventually("the todo done", async || {
+            (self.todo(id).await["state"] == "done").then_some(())
+        })
+        .await;
     }
 
     /// The processes that children have listed in the file `pids`, once there are so many.
     async fn pids(&self, count: usize) -> Vec<Pid> {
-        let listed = || self.read("pids").lines().map(|pid| Pid::from_raw(pid.parse().unwrap()).unwrap()).collect();
-        eventually("the children running", async || Some(listed()).filter(|pids: &Vec<_>| pids.len() == count)).await
+        let listed = || {
+            self.read("pids")
+                .lines()
+                .map(|pid| Pid::from_raw(pid.parse().unwrap()).unwrap())
+                .collect()
+        };
+        eventually("the children running", async || {
+            Some(listed()).filter(|pids: &Vec<_>| pids.len() == count)
+        })
+        .await
     }
 
     /// None of these processes, and no MCP config.
     fn is_clear_of(&self, pids: &[Pid]) -> bool {
-        let mut names = fs::read_dir(self.server.home()).unwrap().map(|entry| entry.unwrap().file_name());
+        let mut names = fs::read_dir(self.server.home())
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name());
         pids.iter().all(|pid| test_kill_process(*pid).is_err())
             && !names.any(|name| name.to_string_lossy().starts_with("switchboard-work-"))
     }
@@ -114,11 +151,19 @@ const HANG: &str = "sleep 300 & echo $! >> pids; echo $$ >> pids; wait";
 const AWAIT_GO: &str = "echo $$ >> pids; until [ -e go ]; do sleep 0.02; done";
 
 fn signal(process: &Child, signal: Signal) {
-    kill_process(Pid::from_raw(process.id().unwrap().cast_signed()).unwrap(), signal).unwrap();
+    kill_process(
+        Pid::from_raw(process.id().unwrap().cast_signed()).unwrap(),
+        signal,
+    )
+    .unwrap();
 }
 
 async fn exit_code(mut process: Child) -> Option<i32> {
-    tokio::time::timeout(PATIENCE, process.wait()).await.expect("it did not exit").unwrap().code()
+    tokio::time::timeout(PATIENCE, process.wait())
+        .await
+        .expect("it did not exit")
+        .unwrap()
+        .code()
 }
 
 /// Between two times that the server recorded.

@@ -27,7 +27,10 @@ async fn sigkill_leaves_no_process_and_the_todo_comes_back() {
     let work = shop.start("", HANG);
     let pids = shop.pids(2).await;
     signal(&work, Signal::KILL);
-    eventually("the children gone", async || shop.is_clear_of(&pids).then_some(())).await;
+    eventually("the children gone", async || {
+        shop.is_clear_of(&pids).then_some(())
+    })
+    .await;
     shop.server.advance(301).await;
     shop.run("--once", "true").await.ok();
     assert_eq!(shop.outcomes(&id).await, ["lease_expired", "completed"]);
@@ -55,7 +58,9 @@ async fn a_lease_that_runs_out_while_the_server_is_away_ends_the_child() {
     shop.server.kill().await;
     assert_eq!(exit_code(work).await, Some(0));
     assert!(shop.is_clear_of(&pids));
-    shop.run("--drain", "true").await.fails(4, "no answer from Switchboard");
+    shop.run("--drain", "true")
+        .await
+        .fails(4, "no answer from Switchboard");
 }
 
 #[tokio::test]
@@ -96,7 +101,13 @@ async fn a_key_in_its_grace_is_not_used_for_new_claims() {
     let (first, second) = (shop.add().await, shop.lane.deliver(json!({"n": 2})).await);
     let work = shop.start("--drain", AWAIT_GO);
     shop.pids(1).await;
-    shop.server.cli(&format!("endpoint rotate {} --env-file lane.env --grace 1h -y", shop.lane.slug)).await.ok();
+    shop.server
+        .cli(&format!(
+            "endpoint rotate {} --env-file lane.env --grace 1h -y",
+            shop.lane.slug
+        ))
+        .await
+        .ok();
     shop.write("go", "");
     assert_eq!(exit_code(work).await, Some(0));
     let key_of = async |id| text(&shop.todo(id).await["attempts"][0]["credential_id"]);
@@ -107,11 +118,21 @@ async fn a_key_in_its_grace_is_not_used_for_new_claims() {
 async fn after_a_release_nothing_runs_for_five_seconds_though_a_claim_was_waiting() {
     let shop = Shop::open().await;
     let id = shop.add().await;
-    let _work = shop.start("--concurrency 2", "[ -e tried ] || { touch tried; exit 75; }");
+    let _work = shop.start(
+        "--concurrency 2",
+        "[ -e tried ] || { touch tried; exit 75; }",
+    );
     shop.until_done(&id).await;
     let todo = shop.todo(&id).await;
     let attempts = todo["attempts"].as_array().unwrap();
-    assert!(seconds_between(&attempts.last().unwrap()["claimed_at"], &attempts[0]["claimed_at"]).unwrap() >= 5.0);
+    assert!(
+        seconds_between(
+            &attempts.last().unwrap()["claimed_at"],
+            &attempts[0]["claimed_at"]
+        )
+        .unwrap()
+            >= 5.0
+    );
     assert!(attempts.len() <= 3 && todo["attempt"] == 1, "{todo}");
 }
 
@@ -126,18 +147,30 @@ async fn the_third_failure_in_a_row_spares_the_rest_of_the_backlog() {
     signal(&work, Signal::TERM);
     assert_eq!(exit_code(work).await, Some(0));
     let todos = shop.lane.ok("list_todos", json!({})).await;
-    assert_eq!(texts(&todos["todos"], "state"), ["pending", "pending", "failed", "failed", "failed"]);
+    assert_eq!(
+        texts(&todos["todos"], "state"),
+        ["pending", "pending", "failed", "failed", "failed"]
+    );
 }
 
 #[tokio::test]
 async fn drain_works_one_queue_so_many_at_a_time() {
     let shop = Shop::with(json!({"queue": "inbox", "queues": ["later"]})).await;
     let push = format!("POST /endpoints/{}/todos", shop.lane.slug);
-    shop.server.api(&push, json!({"title": "Not now", "queue": "later"})).await.ok();
+    shop.server
+        .api(&push, json!({"title": "Not now", "queue": "later"}))
+        .await
+        .ok();
     for _ in 0..7 {
         shop.add().await;
     }
-    let count = async |state| texts(&shop.lane.ok("list_todos", json!({"state": state})).await["todos"], "id").len();
+    let count = async |state| {
+        texts(
+            &shop.lane.ok("list_todos", json!({"state": state})).await["todos"],
+            "id",
+        )
+        .len()
+    };
     let work = shop.start("--drain -q inbox --concurrency 3", AWAIT_GO);
     shop.pids(3).await;
     assert_eq!(count("claimed").await, 3);
@@ -150,9 +183,15 @@ async fn drain_works_one_queue_so_many_at_a_time() {
 async fn a_grant_that_is_too_narrow_is_refused_before_any_claim_with_the_command_that_mends_it() {
     let shop = Shop::with(json!({"verbs": ["list_todos", "claim_next", "complete", "fail"]})).await;
     shop.add().await;
-    let mend = format!("endpoint edit {} --add-verbs release,heartbeat", shop.lane.slug);
+    let mend = format!(
+        "endpoint edit {} --add-verbs release,heartbeat",
+        shop.lane.slug
+    );
     shop.run("", "true").await.fails(1, &mend);
-    assert_eq!(shop.lane.ok("list_todos", json!({})).await["todos"][0]["attempt"], 0);
+    assert_eq!(
+        shop.lane.ok("list_todos", json!({})).await["todos"][0]["attempt"],
+        0
+    );
     shop.server.cli(&mend).await.ok();
     shop.run("--once", "true").await.ok();
     shop.run("-q elsewhere", "true").await.fails(1, "elsewhere");
