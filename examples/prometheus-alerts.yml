@@ -1,6 +1,6 @@
 # Alert rules for Prometheus. List this file under `rule_files`, and scrape /metrics as the job
 # `switchboard`. Every node reports the same queue gauges, hence `max`, and its own counters, hence
-# `sum`. The `queue` label is a name over all lanes: `switchboard doctor` says which lane it is.
+# `sum`. The `queue` label is a name over all endpoints: `switchboard doctor` says which endpoint it is.
 groups:
   - name: switchboard
     rules:
@@ -17,7 +17,7 @@ groups:
         for: 15m
         labels: { severity: page }
         annotations:
-          summary: "{{ $labels.queue }} is stalled on {{ $value }} of your lanes"
+          summary: "{{ $labels.queue }} is stalled on {{ $value }} of your endpoints"
 
       # Set this to a few times your busiest hour.
       - alert: SwitchboardRunaway
@@ -41,7 +41,7 @@ groups:
           )
         labels: { severity: ticket }
         annotations:
-          summary: "A lane tried {{ $labels.verb }}, which it does not hold"
+          summary: "An endpoint tried {{ $labels.verb }}, which it does not hold"
 
       - alert: SwitchboardDeliveriesRefused
         expr: |

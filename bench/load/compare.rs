@@ -8,7 +8,7 @@ use tokio::process::Command;
 use crate::{
     Options, median,
     server::{Server, Store, cluster_url, postgres},
-    workload::{Lane, payload},
+    workload::{Endpoint, payload},
 };
 
 /// The peers whose promise matches ours. The batched one can lose hold of 500 jobs in a crash.
@@ -26,8 +26,8 @@ const MEASURES: [(&str, &str); 6] = [
 async fn ours(store: Store, jobs: usize) -> Value {
     let server = Server::start(store, &[]).await;
     let (plain, ruled) = (
-        Lane::vend(&server, "plain", false, payload()).await,
-        Lane::vend(&server, "ruled", true, payload()).await,
+        Endpoint::vend(&server, "plain", false, payload()).await,
+        Endpoint::vend(&server, "ruled", true, payload()).await,
     );
     let (delivered, accepted) = plain.fill(jobs).await;
     let (drained, latency) = (plain.drain(&delivered).await, plain.latency().await);

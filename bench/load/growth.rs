@@ -12,10 +12,10 @@ use crate::{
     http::{Connection, between},
     median,
     server::{Server, bearer, path},
-    workload::{Lane, payload},
+    workload::{Endpoint, payload},
 };
 
-const LANES: usize = 1000;
+const ENDPOINTS: usize = 1000;
 
 async fn median_ms(mut action: impl AsyncFnMut()) -> f64 {
     let mut samples = Vec::new();
@@ -27,7 +27,7 @@ async fn median_ms(mut action: impl AsyncFnMut()) -> f64 {
     median(samples)
 }
 
-/// Todos numbered `from` to `to`, spread evenly over the lanes, half of each lane's pending and half done.
+/// Todos numbered `from` to `to`, spread evenly over the endpoints, half of each endpoint's pending and half done.
 fn stored_todos(from: usize, to: usize) -> String {
     let now = jiff::Timestamp::now().as_millisecond();
     let numbers = format!(
@@ -35,7 +35,7 @@ fn stored_todos(from: usize, to: usize) -> String {
     );
     let (event, pending) = (
         format!("{} + n", 1_000_000_000 + 1000 * from),
-        format!("n / {LANES} % 2 = 0"),
+        format!("n / {ENDPOINTS} % 2 = 0"),
     );
     format!(
         "BEGIN;
@@ -43,11 +43,11 @@ fn stored_todos(from: usize, to: usize) -> String {
             SELECT {event}, 'own_local', 'operator', 'Stored', 'internal', 2, {now}, 'routed' FROM numbers;
          {numbers} INSERT INTO bodies (event_id, headers, bytes)
             SELECT {event}, '{{}}', (SELECT bytes FROM bodies WHERE event_id = 1) FROM numbers;
-         {numbers}, lanes AS (SELECT id, row_number() OVER (ORDER BY id) - 1 AS place FROM endpoints)
+         {numbers}, endpoints AS (SELECT id, row_number() OVER (ORDER BY id) - 1 AS place FROM endpoints)
          INSERT INTO todos (id, endpoint_id, queue, event_id, about, title, created_at, state, ready_at, ended_at, attempt, attempts_total, attempts)
-            SELECT 'td_0' || ({event}), lanes.id, 'inbox', {event}, '{{\"source\":\"operator\",\"kind\":\"task\",\"payload_size\":2}}', 'Stored', {now},
+            SELECT 'td_0' || ({event}), endpoints.id, 'inbox', {event}, '{{\"source\":\"operator\",\"kind\":\"task\",\"payload_size\":2}}', 'Stored', {now},
                 CASE WHEN {pending} THEN 'pending' ELSE 'done' END, CASE WHEN {pending} THEN {now} END, CASE WHEN NOT {pending} THEN {now} END, 0, 0, '[]'
-            FROM numbers JOIN lanes ON place = n % {LANES};
+            FROM numbers JOIN endpoints ON place = n % {ENDPOINTS};
          COMMIT"
     )
 }
@@ -55,7 +55,7 @@ fn stored_todos(from: usize, to: usize) -> String {
 pub async fn backlog(options: &Options) {
     for store in options.stores() {
         let server = Server::start(store, &[]).await;
-        let lane = Lane::vend(
+        let endpoint = Endpoint::vend(
             &server,
             "measured",
             false,
@@ -69,9 +69,13 @@ pub async fn backlog(options: &Options) {
                 json!({"title": "First"}),
             )
             .await;
-        for n in 1..LANES {
+        for n in 1..ENDPOINTS {
             server
-                .api("POST", "/endpoints", json!({"name": format!("lane {n}")}))
+                .api(
+                    "POST",
+                    "/endpoints",
+                    json!({"name": format!("endpoint {n}")}),
+                )
                 .await;
         }
         let mut browser = Connection::open(server.addr).await;
@@ -102,9 +106,9 @@ pub async fn backlog(options: &Options) {
                 sleep(Duration::from_secs(if from == 0 { 0 } else { 6 })).await;
             }
             columns.push([
-                median_ms(async || _ = lane.deliver(connection).await).await,
-                median_ms(async || _ = lane.claim(connection, 0).await.unwrap()).await,
-                median_ms(async || _ = lane.call(connection, "list_todos", "{}").await).await,
+                median_ms(async || _ = endpoint.deliver(connection).await).await,
+                median_ms(async || _ = endpoint.claim(connection, 0).await.unwrap()).await,
+                median_ms(async || _ = endpoint.call(connection, "list_todos", "{}").await).await,
                 median_ms(async || {
                     _ = connection
                         .call("GET /api/v1/queues", &server.operator, "")
@@ -149,16 +153,20 @@ pub async fn idle(options: &Options) {
     .unwrap();
     for store in options.stores() {
         let (server, mut streams) = (Server::start(store, &[]).await, Vec::new());
-        for n in 0..LANES {
-            let lane = server
-                .api("POST", "/endpoints", json!({"name": format!("lane {n}")}))
+        for n in 0..ENDPOINTS {
+            let endpoint = server
+                .api(
+                    "POST",
+                    "/endpoints",
+                    json!({"name": format!("endpoint {n}")}),
+                )
                 .await;
             for _ in 0..5 {
-                let line = format!("GET {}", path(&lane["mcp_url"]));
+                let line = format!("GET {}", path(&endpoint["mcp_url"]));
                 streams.push(
                     Connection::open(server.addr)
                         .await
-                        .into_stream(&line, &bearer(&lane["token"]))
+                        .into_stream(&line, &bearer(&endpoint["token"]))
                         .await,
                 );
             }
@@ -175,7 +183,7 @@ pub async fn idle(options: &Options) {
         server
             .api(
                 "POST",
-                "/endpoints/lane%200/todos",
+                "/endpoints/endpoint%200/todos",
                 json!({"title": "Wake one"}),
             )
             .await;
@@ -206,18 +214,18 @@ pub async fn idle(options: &Options) {
     }
 }
 
-/// The server's CPU time for a delivery, its claim and its completion, on a lane where so many workers wait.
+/// The server's CPU time for a delivery, its claim and its completion, on an endpoint where so many workers wait.
 async fn cpu_ms_to_wake(server: &Server, workers: usize) -> f64 {
     const TODOS: usize = 300;
-    let (lane, done) = (
-        Lane::vend(server, &format!("waiting-{workers}"), false, payload()).await,
+    let (endpoint, done) = (
+        Endpoint::vend(server, &format!("waiting-{workers}"), false, payload()).await,
         Notify::new(),
     );
     let work = async |_| {
         let connection = &mut Connection::open(server.addr).await;
         loop {
-            if let Some(claim) = lane.claim(connection, 50).await {
-                lane.complete(connection, &claim).await;
+            if let Some(claim) = endpoint.claim(connection, 50).await {
+                endpoint.complete(connection, &claim).await;
                 done.notify_one();
             }
         }
@@ -228,7 +236,7 @@ async fn cpu_ms_to_wake(server: &Server, workers: usize) -> f64 {
         let before = server.cpu_seconds();
         for _ in 0..TODOS {
             sleep(Duration::from_millis(10)).await;
-            lane.deliver(connection).await;
+            endpoint.deliver(connection).await;
             done.notified().await;
         }
         1e3 * (server.cpu_seconds() - before) / TODOS as f64
@@ -240,7 +248,7 @@ async fn cpu_ms_to_wake(server: &Server, workers: usize) -> f64 {
 pub async fn steady(options: &Options) {
     for store in options.stores() {
         let server = Server::start(store, &["--retention=30s"]).await;
-        let lane = Lane::vend(&server, "steady", false, payload()).await;
+        let endpoint = Endpoint::vend(&server, "steady", false, payload()).await;
         println!(
             "\n| {store:?}, minute | Jobs/s, in and done | Memory, MB | Database, MB | WAL, MB |\n|---|---|---|---|---|"
         );
@@ -248,7 +256,7 @@ pub async fn steady(options: &Options) {
         for minute in 1..=options.minutes {
             let (started, mut jobs) = (Instant::now(), 0);
             while started.elapsed() < Duration::from_secs(60) {
-                lane.drain(&lane.fill(1000).await.0).await;
+                endpoint.drain(&endpoint.fill(1000).await.0).await;
                 jobs += 1000;
             }
             let (rate, [database, wal]) = (

@@ -51,8 +51,8 @@ fn ten_rules() -> Value {
         .collect()
 }
 
-/// A lane with the default grant, fed by a signed GitHub webhook.
-pub struct Lane {
+/// An endpoint with the default grant, fed by a signed GitHub webhook.
+pub struct Endpoint {
     addr: SocketAddr,
     pub mcp_path: String,
     pub key: String,
@@ -62,9 +62,9 @@ pub struct Lane {
     sent: Cell<usize>,
 }
 
-impl Lane {
+impl Endpoint {
     pub async fn vend(server: &Server, name: &str, with_rules: bool, body: String) -> Self {
-        let lane = server
+        let endpoint = server
             .api(
                 "POST",
                 "/endpoints",
@@ -91,8 +91,8 @@ impl Lane {
             .chain_update(&body)
             .finalize();
         let (mcp_path, key, ingest) = (
-            path(&lane["mcp_url"]),
-            bearer(&lane["token"]),
+            path(&endpoint["mcp_url"]),
+            bearer(&endpoint["token"]),
             format!("POST {}", path(&webhook["ingest_url"])),
         );
         Self {
@@ -205,7 +205,7 @@ impl Lane {
         .await
     }
 
-    /// Drains the lane, and checks that exactly the `delivered` todos were done, each once.
+    /// Drains the endpoint, and checks that exactly the `delivered` todos were done, each once.
     pub async fn drain(&self, delivered: &[String]) -> f64 {
         let work = async |connection: &mut Connection| {
             let claim = self.claim(connection, 0).await?;

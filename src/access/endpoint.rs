@@ -1,4 +1,4 @@
-//! An endpoint's record: one agent's lane.
+//! An endpoint's record: one agent's endpoint.
 
 use std::collections::BTreeMap;
 
@@ -169,7 +169,7 @@ impl Endpoint {
         self.save_quietly(tx).await
     }
 
-    /// For a change that matters to nobody who waits. A lane must not be able to wake all its waiters at will.
+    /// For a change that matters to nobody who waits. An endpoint must not be able to wake all its waiters at will.
     pub async fn save_quietly(&self, tx: &Tx) -> Result<()> {
         let save = "UPDATE endpoints SET terms = $2, pauses = $3, revoked_at = $4 WHERE id = $1";
         tx.execute(

@@ -20,7 +20,7 @@ pub struct Grant(u64);
 crate::db::json_columns!(Grant);
 
 impl Grant {
-    /// What a lane gets when nobody asks for more: enough to drain its own queues.
+    /// What an endpoint gets when nobody asks for more: enough to drain its own queues.
     pub fn standard() -> Self {
         Self::family(Family::Todo) | Self::family(Family::Lease)
     }

@@ -40,7 +40,7 @@ impl Permit {
         &self.endpoint
     }
 
-    /// The lane's own credential; `None` when the operator acts.
+    /// The endpoint's own credential; `None` when the operator acts.
     pub fn caller(&self) -> Option<&Caller> {
         match &self.holder {
             Holder::Caller(caller, _) => Some(caller),
@@ -67,7 +67,7 @@ impl Permit {
         !is_anothers
     }
 
-    /// Has history show that this call tried something that the lane may not do.
+    /// Has history show that this call tried something that the endpoint may not do.
     pub fn note_refusal(&self, node: Node) {
         if let Holder::Caller(caller, verb) = &self.holder {
             caller.note_refusal(node, *verb);

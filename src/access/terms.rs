@@ -18,7 +18,7 @@ pub struct Terms {
     pub webhook_max: i64,
     pub source_types: Vec<Source>,
     pub replay_targets: Vec<String>,
-    /// Slugs of the lanes that `complete` may hand work to.
+    /// Slugs of the endpoints that `complete` may hand work to.
     pub handoff_to: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<Time>,

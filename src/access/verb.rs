@@ -30,7 +30,7 @@ impl Family {
         match self {
             Self::Todo | Self::Lease => None,
             Self::WebhookAdmin => Some(
-                "this credential can change or read webhooks, routing and event history, which reach past its own lane.",
+                "this credential can change or read webhooks, routing and event history, which reach past its own endpoint.",
             ),
             Self::NotifyHook => Some(
                 "this credential can manage notify hooks, which make the server call a URL that it chooses.",
@@ -69,7 +69,7 @@ macro_rules! catalogue {
 
 catalogue! {
     Todo {
-        ListTodos "List this lane's todos, newest first",
+        ListTodos "List this endpoint's todos, newest first",
         GetTodo "Read one todo with its payload and attempts",
         Claim "Take the lease on one todo by id",
         ClaimNext "Take the lease on the next ready todo, or wait for one",
@@ -79,15 +79,15 @@ catalogue! {
         Heartbeat "Renew the lease on a claimed todo",
     }
     WebhookAdmin {
-        CreateWebhook "Create a webhook that feeds this lane",
-        ListWebhooks "List this lane's webhooks, with their ingest URLs",
+        CreateWebhook "Create a webhook that feeds this endpoint",
+        ListWebhooks "List this endpoint's webhooks, with their ingest URLs",
         RotateWebhook "Give a webhook a new URL and secret",
         DeleteWebhook "Delete a webhook, so that its sender is refused",
         SetTrustedActors "Choose whose deliveries pass a webhook's trust gate",
         ClearTrustedActors "Trust nobody on a webhook, so that every delivery is held",
-        AddWebhookRoute "Make a webhook feed another of the owner's lanes",
-        ListWebhookRoutes "List the other lanes that a webhook feeds",
-        RemoveWebhookRoute "Stop a webhook from feeding another lane",
+        AddWebhookRoute "Make a webhook feed another of the owner's endpoints",
+        ListWebhookRoutes "List the other endpoints that a webhook feeds",
+        RemoveWebhookRoute "Stop a webhook from feeding another endpoint",
         ListWebhookRules "Read a webhook's routing rules",
         SetWebhookRules "Replace all of a webhook's routing rules",
         AddWebhookRule "Add a routing rule",
@@ -95,17 +95,17 @@ catalogue! {
         MoveWebhookRule "Move a routing rule up or down",
         RemoveWebhookRule "Remove a routing rule",
         TestWebhookRules "Try rules on a stored or sample delivery, saving nothing",
-        ListWebhookEvents "List deliveries to any of the owner's lanes",
-        GetWebhookEvent "Read a delivery to any of the owner's lanes, with its body",
+        ListWebhookEvents "List deliveries to any of the owner's endpoints",
+        GetWebhookEvent "Read a delivery to any of the owner's endpoints, with its body",
         ReplayWebhookEvent "Send a stored delivery to a URL",
     }
     Lease {
-        GetDefaultLease "Read this lane's default lease length",
-        SetDefaultLease "Change this lane's default lease length",
+        GetDefaultLease "Read this endpoint's default lease length",
+        SetDefaultLease "Change this endpoint's default lease length",
     }
     NotifyHook {
-        CreateNotifyHook "Have the server call a URL when this lane has work or trouble",
-        ListNotifyHooks "List this lane's notify hooks",
+        CreateNotifyHook "Have the server call a URL when this endpoint has work or trouble",
+        ListNotifyHooks "List this endpoint's notify hooks",
         RotateNotifyHook "Give a notify hook a new signing secret and enable it",
         DeleteNotifyHook "Delete a notify hook",
     }

@@ -57,7 +57,7 @@ pub fn count<N: std::fmt::Display>(n: N, noun: &str) -> String {
     format!("{n} {noun}{}", if n == "1" { "" } else { "s" })
 }
 
-/// The name of a lane or a token, trimmed.
+/// The name of an endpoint or a token, trimmed.
 pub fn name(typed: &str) -> Result<String> {
     match typed.trim() {
         name if (1..=128).contains(&name.chars().count()) && !name.contains(is_unprintable) => {

@@ -1,4 +1,4 @@
-//! The env file that holds a lane's URL and key.
+//! The env file that holds an endpoint's URL and key.
 
 use std::{collections::HashMap, path::Path};
 
@@ -41,8 +41,8 @@ fn unix_lines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// `earlier` with the lane's two lines set, and its other lines kept.
-pub fn with_lane(earlier: &str, mcp_url: &str, token: &Secret) -> String {
+/// `earlier` with the endpoint's two lines set, and its other lines kept.
+pub fn with_endpoint(earlier: &str, mcp_url: &str, token: &Secret) -> String {
     let name = |line: &str| {
         line.split('=')
             .next()
@@ -61,13 +61,13 @@ pub fn with_lane(earlier: &str, mcp_url: &str, token: &Secret) -> String {
     } else {
         ""
     };
-    let lane = format!(
+    let endpoint = format!(
         "{export}{URL}={mcp_url}\n{export}{TOKEN}={}\n",
         token.expose()
     );
     others
         .into_iter()
         .map(|line| format!("{line}\n"))
-        .chain([lane])
+        .chain([endpoint])
         .collect()
 }

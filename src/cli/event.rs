@@ -32,7 +32,7 @@ pub enum Command {
         /// routed, dropped, faulted or quarantined
         #[arg(long)]
         disposition: Option<String>,
-        /// Only this webhook's: its id, or a lane that has just one
+        /// Only this webhook's: its id, or an endpoint that has just one
         #[arg(long, value_name = "ID")]
         webhook: Option<String>,
         /// A duration such as 2h, a date, an RFC 3339 time, or the last event already seen
@@ -57,7 +57,7 @@ pub enum Command {
     Replay {
         /// The event's number
         id: EventId,
-        /// [default: the first replay target of its webhook's lane]
+        /// [default: the first replay target of its webhook's endpoint]
         #[arg(long, value_name = "URL")]
         to: Option<String>,
     },

@@ -20,10 +20,10 @@ pub enum Command {
     Queue(Queue),
     /// List what needs attention, each with a command that ends it; exits 1 if anything does
     Doctor {
-        /// Only this lane
+        /// Only this endpoint
         #[arg(value_name = "REF")]
         endpoint: Option<String>,
-        /// Hide the lane's findings of this kind until they have a new cause
+        /// Hide the endpoint's findings of this kind until they have a new cause
         #[arg(long, value_name = "KIND", requires = "endpoint")]
         #[arg(value_parser = PossibleValuesParser::new(Kind::DISMISSIBLE.map(<&str>::from)).try_map(|kind| kind.parse::<Kind>()))]
         dismiss: Option<Kind>,
@@ -34,7 +34,7 @@ pub enum Command {
 pub enum Queue {
     /// List queues, each with its depth and status
     List {
-        /// Only this lane's
+        /// Only this endpoint's
         #[arg(long, value_name = "REF")]
         endpoint: Option<String>,
     },
@@ -48,7 +48,7 @@ pub enum Queue {
 pub struct PauseFlags {
     /// The queue's name
     queue: String,
-    /// Only on this lane [default: every lane that has the queue]
+    /// Only on this endpoint [default: every endpoint that has the queue]
     #[arg(long, value_name = "REF")]
     endpoint: Option<String>,
     /// Why, for the list and the history
@@ -122,7 +122,7 @@ impl PauseFlags {
                 say!(
                     "{done} {} on {}.\n",
                     request.queue.trim(),
-                    count(switched.queues.len(), "lane")
+                    count(switched.queues.len(), "endpoint")
                 );
                 table(switched);
             })
@@ -161,6 +161,6 @@ fn table(list: &Queues) {
             "REASON",
         ],
         list.queues.iter().map(row),
-        "No queues. `switchboard endpoint vend NAME` makes a lane with one.",
+        "No queues. `switchboard endpoint vend NAME` makes an endpoint with one.",
     );
 }

@@ -17,12 +17,12 @@ use crate::{
 pub enum Command {
     /// List notify hooks, and how each is faring
     List {
-        /// Only this lane's
+        /// Only this endpoint's
         endpoint: Option<String>,
     },
     /// Create a notify hook, and show its signing secret once
     Create {
-        /// The lane's slug, id or name
+        /// The endpoint's slug, id or name
         endpoint: String,
         /// Where notices are POSTed: your own server, or a chat service's incoming webhook
         url: Secret,
@@ -33,7 +33,7 @@ pub enum Command {
         /// Only this queue's notices [default: all]
         #[arg(short, long = "queue", alias = "queues", value_name = "QUEUE")]
         queues: Vec<String>,
-        /// Succeed without a change if the lane already has this hook
+        /// Succeed without a change if the endpoint already has this hook
         #[arg(long)]
         if_absent: bool,
     },

@@ -1,5 +1,6 @@
 //! The command line. Apart from `serve` and `db` it is a client, with the server's own request and result types.
 
+mod agent;
 mod api;
 mod db;
 mod endpoint;
@@ -10,7 +11,6 @@ mod fleet;
 mod hook;
 mod info;
 mod input;
-mod lane;
 mod login;
 mod out;
 mod terms;
@@ -59,7 +59,7 @@ pub struct Global {
 enum Command {
     /// Run the server
     Serve(Box<Settings>),
-    /// Vend, inspect, narrow and revoke lanes
+    /// Vend, inspect, narrow and revoke endpoints
     #[command(subcommand)]
     Endpoint(Box<endpoint::Command>),
     /// Push, inspect and work todos
@@ -78,7 +78,7 @@ enum Command {
     /// See where deliveries went and why, and replay them
     #[command(subcommand)]
     Event(event::Command),
-    /// Have a URL called when a lane has work or trouble
+    /// Have a URL called when an endpoint has work or trouble
     #[command(subcommand)]
     Hook(hook::Command),
     #[command(flatten)]

@@ -69,16 +69,16 @@ pub struct TermFlags {
     /// Lifetime from now, or `never`
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     ttl: Option<Setting<Span>>,
-    /// Webhooks that the lane may create itself; needs create_webhook
+    /// Webhooks that the endpoint may create itself; needs create_webhook
     #[arg(long, value_name = "N")]
     webhook_max: Option<i64>,
     /// Sources that those webhooks may have
     #[arg(long, value_name = "LIST")]
     source_types: Vec<String>,
-    /// The only URLs that the lane may replay to, or `none`
+    /// The only URLs that the endpoint may replay to, or `none`
     #[arg(long, value_name = "URL")]
     replay_target: Vec<String>,
-    /// The lanes that this one may hand work to, or `none`
+    /// The endpoints that this one may hand work to, or `none`
     #[arg(long, value_name = "REF")]
     handoff_to: Vec<String>,
     /// Most todos claimed at once, or `none`

@@ -43,7 +43,7 @@ impl Command {
             Self::Create { name, ttl } => {
                 api.post(&["tokens"], &CreateToken { name, ttl }).await?.show(|CreatedToken { row, token }| {
                     say!("Made the operator token {} ({}). Expires: {}.", row.name, row.id, expiry(row));
-                    say!("It is shown only now. It can vend and change every lane, so give it to no agent.\n");
+                    say!("It is shown only now. It can vend and change every endpoint, so give it to no agent.\n");
                     say!("SWITCHBOARD_URL={}\nSWITCHBOARD_OPERATOR_TOKEN={}", api.login.base_url, token.expose());
                 })
             }

@@ -97,8 +97,7 @@ pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
                 .record(tx)
                 .await?;
         }
-        let revival =
-            "The lane had expired, and this makes its old keys work again. To end them, rotate it.";
+        let revival = "The endpoint had expired, and this makes its old keys work again. To end them, rotate it.";
         let warning = (!old.is_active() && new.is_active()).then(|| revival.into());
         Ok(Edited {
             endpoint: EndpointRow::load(tx, &new).await?,
@@ -110,7 +109,7 @@ pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
     node.db.write(edit).await
 }
 
-/// Keeps `doctor` from blaming a lane for a backlog that it was kept from, or for not using a verb that it has just got.
+/// Keeps `doctor` from blaming an endpoint for a backlog that it was kept from, or for not using a verb that it has just got.
 async fn judge_afresh(tx: &Tx, old: &Endpoint, new: &Endpoint) -> Result<()> {
     let limits = |endpoint: &Endpoint| {
         (

@@ -1,7 +1,7 @@
 //! Moving an endpoint's webhooks and unfinished todos to another.
 //!
 //! The first transaction turns the webhooks over, so from its commit on no delivery reaches the old
-//! endpoint. The todos follow in batches, between which both lanes go on working. A move that was
+//! endpoint. The todos follow in batches, between which both endpoints go on working. A move that was
 //! cut short has lost nothing, and running it again finishes it.
 
 use std::collections::BTreeSet;
@@ -155,7 +155,7 @@ async fn move_batch(
     mut moved: Moved,
 ) -> Result<(Moved, bool)> {
     let (from, to) = hold_both(tx, from, to).await?;
-    // Each time, since the workers of a lane that is still active claim between batches.
+    // Each time, since the workers of an endpoint that is still active claim between batches.
     moved.leases_released += end_leases(node, tx, &from, Outcome::Released).await?;
     let oldest = sql!(
         "{}",

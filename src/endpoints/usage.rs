@@ -122,7 +122,7 @@ impl Usage {
 
 /// Refusals have no say: an injected agent could otherwise ask its way to a wider grant.
 fn suggest(held: Grant, used: Grant) -> Option<Grant> {
-    // A lane that has not failed yet still needs `fail`.
+    // An endpoint that has not failed yet still needs `fail`.
     let needed = if used.has_any(Family::Todo) {
         used | Grant::standard()
     } else {

@@ -9,7 +9,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::base::{Error, Result};
 
-/// What one webhook or lane may hold: the largest body. One that stalls holds up only itself.
+/// What one webhook or endpoint may hold: the largest body. One that stalls holds up only itself.
 const SHARE: usize = 25 << 20;
 const CAPACITY: usize = 4 * SHARE;
 

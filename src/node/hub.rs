@@ -25,13 +25,13 @@ pub enum Interest {
 }
 
 #[derive(Default)]
-struct Lane {
+struct Endpoint {
     lines: HashMap<Interest, Arc<Notify>>,
     access: watch::Sender<()>,
     seats: HashMap<CredentialId, usize>,
 }
 
-impl Lane {
+impl Endpoint {
     fn wake(&self) {
         self.lines.values().for_each(|line| line.notify_one());
     }
@@ -39,20 +39,20 @@ impl Lane {
 
 #[derive(Default)]
 pub struct Hub {
-    lanes: Mutex<HashMap<EndpointId, Lane>>,
+    endpoints: Mutex<HashMap<EndpointId, Endpoint>>,
     calls: Mutex<HashMap<String, Weak<Notify>>>,
     pub outbox: Notify,
 }
 
 impl Hub {
     pub fn signal(&self, signal: &Signal) {
-        let lanes = self.lanes.lock().unwrap();
+        let endpoints = self.endpoints.lock().unwrap();
         match signal {
-            Signal::Ready(id) => lanes.get(id).into_iter().for_each(Lane::wake),
-            Signal::Access(id) => lanes
+            Signal::Ready(id) => endpoints.get(id).into_iter().for_each(Endpoint::wake),
+            Signal::Access(id) => endpoints
                 .get(id)
                 .into_iter()
-                .for_each(|lane| lane.access.send_replace(())),
+                .for_each(|endpoint| endpoint.access.send_replace(())),
             Signal::Cancel(call) => self
                 .calls
                 .lock()
@@ -62,14 +62,19 @@ impl Hub {
                 .flat_map(Weak::upgrade)
                 .for_each(|call| call.notify_one()),
             Signal::Outbox => self.outbox.notify_one(),
-            Signal::Resync => lanes.values().for_each(|lane| lane.access.send_replace(())),
+            Signal::Resync => endpoints
+                .values()
+                .for_each(|endpoint| endpoint.access.send_replace(())),
         }
     }
 
     /// Wakes waiting claims alone, for a todo that only a later job can see yet.
     pub fn forewarn(&self, endpoint: &EndpointId) {
-        let lanes = self.lanes.lock().unwrap();
-        let lines = lanes.get(endpoint).into_iter().flat_map(|lane| &lane.lines);
+        let endpoints = self.endpoints.lock().unwrap();
+        let lines = endpoints
+            .get(endpoint)
+            .into_iter()
+            .flat_map(|endpoint| &endpoint.lines);
         lines
             .filter(|(interest, _)| matches!(interest, Interest::Claim(_)))
             .for_each(|(_, line)| line.notify_one());
@@ -90,7 +95,7 @@ impl Hub {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.lanes.lock().unwrap().is_empty()
+        self.endpoints.lock().unwrap().is_empty()
     }
 
     /// Take the seat before looking for work: a signal that comes in between is then not lost.
@@ -100,9 +105,9 @@ impl Hub {
         holder: &CredentialId,
         interest: Interest,
     ) -> Result<Seat> {
-        let mut lanes = self.lanes.lock().unwrap();
-        let lane = lanes.entry(endpoint.clone()).or_default();
-        let taken = lane.seats.entry(holder.clone()).or_default();
+        let mut endpoints = self.endpoints.lock().unwrap();
+        let endpoint = endpoints.entry(endpoint.clone()).or_default();
+        let taken = endpoint.seats.entry(holder.clone()).or_default();
         if *taken >= SEATS_PER_CREDENTIAL {
             return Err(Code::RateLimited.because(format!(
                 "this credential already has {SEATS_PER_CREDENTIAL} streams and waiting claims; close some"
@@ -113,8 +118,8 @@ impl Hub {
             hub: self.clone(),
             endpoint: endpoint.clone(),
             holder: holder.clone(),
-            line: lane.lines.entry(interest).or_default().clone(),
-            access: lane.access.subscribe(),
+            line: endpoint.lines.entry(interest).or_default().clone(),
+            access: endpoint.access.subscribe(),
             owes_turn: false,
         })
     }
@@ -151,16 +156,17 @@ impl Drop for Seat {
         if self.owes_turn {
             self.pass_turn();
         }
-        let mut lanes = self.hub.lanes.lock().unwrap();
-        let Some(lane) = lanes.get_mut(&self.endpoint) else {
+        let mut endpoints = self.hub.endpoints.lock().unwrap();
+        let Some(endpoint) = endpoints.get_mut(&self.endpoint) else {
             return;
         };
-        lane.seats
+        endpoint
+            .seats
             .entry(self.holder.clone())
             .and_modify(|taken| *taken -= 1);
-        lane.seats.retain(|_, taken| *taken > 0);
-        if lane.seats.is_empty() {
-            lanes.remove(&self.endpoint);
+        endpoint.seats.retain(|_, taken| *taken > 0);
+        if endpoint.seats.is_empty() {
+            endpoints.remove(&self.endpoint);
         }
     }
 }

@@ -24,7 +24,7 @@ const TODO_TOKEN_LIFE: Span = Span::hours(24);
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ClaimOptions {
-    /// Lease length, 1 to 86400; default: the lane's
+    /// Lease length, 1 to 86400; default: the endpoint's
     pub lease_ttl_seconds: Option<i64>,
     /// Refuse later calls that lack the lease_token
     pub require_fence: Option<bool>,
@@ -189,7 +189,7 @@ impl ClaimOptions {
 pub(super) fn caller(permit: &Permit) -> Result<&Caller> {
     permit
         .caller()
-        .ok_or_else(|| Error::forbidden("todos are worked with the lane's own credential"))
+        .ok_or_else(|| Error::forbidden("todos are worked with the endpoint's own credential"))
 }
 
 pub(super) fn lease_length(seconds: Option<i64>) -> Option<Span> {

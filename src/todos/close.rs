@@ -53,7 +53,7 @@ pub struct Fail {
 pub struct Complete {
     #[serde(flatten)]
     pub outcome: Fail,
-    /// Hand the work on: make one todo on another lane
+    /// Hand the work on: make one todo on another endpoint
     pub next: Option<Handoff>,
 }
 

@@ -1,4 +1,4 @@
-//! The one setting that a lane may change for itself.
+//! The one setting that an endpoint may change for itself.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! One lane's completion makes the next lane's todo.
+//! One endpoint's completion makes the next endpoint's todo.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,9 +19,9 @@ const MOST_HANDOFFS: i64 = 16;
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Handoff {
-    /// Slug or name of a lane that this one may feed
+    /// Slug or name of an endpoint that this one may feed
     pub to: String,
-    /// Default: that lane's first
+    /// Default: that endpoint's first
     pub queue: Option<String>,
     /// One line of up to 200 characters
     pub title: String,
@@ -32,7 +32,7 @@ pub struct Handoff {
 }
 
 impl Handoff {
-    /// The lane on `from`'s list that `to` names. Among namesakes, an active one.
+    /// The endpoint on `from`'s list that `to` names. Among namesakes, an active one.
     pub(super) async fn target(&self, tx: &Tx, from: &Endpoint) -> Result<Option<Endpoint>> {
         let named = sql!(
             "SELECT {} FROM endpoints WHERE slug = $1 AND (slug = $2 OR agent_name = $2)",
@@ -56,7 +56,7 @@ impl Handoff {
         let Some(target) = target.filter(|target| from.terms.handoff_to.contains(&target.slug))
         else {
             return Err(Error::forbidden(format!(
-                "this lane may not hand work to {}, only to [{}]; the operator can allow it with `switchboard endpoint edit {} --handoff-to REF`",
+                "this endpoint may not hand work to {}, only to [{}]; the operator can allow it with `switchboard endpoint edit {} --handoff-to REF`",
                 quoted(&self.to),
                 from.terms.handoff_to.join(", "),
                 from.slug

@@ -1,6 +1,6 @@
 //! The doorbell: a hint, to one listener, that a todo is ready.
 //!
-//! A listener is one more waiter on its lane. When woken it looks for a todo that is owed a ring,
+//! A listener is one more waiter on its endpoint. When woken it looks for a todo that is owed a ring,
 //! and races for it in the database with the listeners of other nodes; so a ring that nobody could
 //! hear is never counted. It looks only at the oldest few todos and at the newest that came while it
 //! listened, so a backlog of any size rings a few at a time as it drains.

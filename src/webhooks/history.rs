@@ -15,7 +15,7 @@ use crate::{
     todos::{ShownState, Todo},
 };
 
-/// Whoever may read an owner's events: the operator, or a lane that was granted the verb.
+/// Whoever may read an owner's events: the operator, or an endpoint that was granted the verb.
 pub trait Reader: Send + Sync + 'static {
     fn events_of(&self) -> &OwnerId;
 

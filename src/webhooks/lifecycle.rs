@@ -63,7 +63,7 @@ pub async fn create_webhook(node: Node, permit: Permit, args: CreateWebhook) -> 
         .transpose()?;
     let create = async move |tx: &Tx| {
         let permit = permit.hold(tx, Lock::Exclusive).await?;
-        let (endpoint, by_lane) = (permit.endpoint(), permit.caller().is_some());
+        let (endpoint, by_endpoint) = (permit.endpoint(), permit.caller().is_some());
         endpoint.require_active()?;
         let queue = endpoint.queue(args.target_queue.as_deref())?;
         if args.if_absent
@@ -83,7 +83,7 @@ pub async fn create_webhook(node: Node, permit: Permit, args: CreateWebhook) -> 
                 existed: true,
             });
         }
-        if by_lane {
+        if by_endpoint {
             check_ceiling(tx, endpoint, source).await?;
         }
         let mut webhook = Webhook::new(
@@ -97,7 +97,7 @@ pub async fn create_webhook(node: Node, permit: Permit, args: CreateWebhook) -> 
         if brought.is_some() {
             webhook.secret_origin = Origin::Provider;
         }
-        insert(tx, &webhook, &permit.actor(), by_lane).await?;
+        insert(tx, &webhook, &permit.actor(), by_endpoint).await?;
         let revealed = new_key(node, tx, &webhook, brought).await?;
         Entry::new(&permit, Verb::CreateWebhook)
             .after(&described(&webhook))

@@ -54,7 +54,7 @@ pub struct Replayed {
     pub response_ms: u64,
 }
 
-/// A lane replays any of its owner's events, within its own replay targets.
+/// An endpoint replays any of its owner's events, within its own replay targets.
 pub async fn replay_webhook_event(node: Node, permit: Permit, args: Replay) -> Result<Replayed> {
     let (owner, id) = (permit.endpoint().owner_id.clone(), args.id);
     let event = node

@@ -48,7 +48,7 @@ pub(super) async fn targets(tx: &Tx, webhook: &WebhookId) -> Result<Vec<Endpoint
     tx.all(targets, &[webhook]).await
 }
 
-/// One of the owner's endpoints. A lane learns nothing from why there is none.
+/// One of the owner's endpoints. An endpoint learns nothing from why there is none.
 pub(super) async fn find_endpoint(
     tx: &Tx,
     permit: &Permit,

@@ -183,7 +183,7 @@ impl Reach {
         let mut queues: Vec<_> = all
             .into_iter()
             .filter(Endpoint::is_active)
-            .flat_map(|lane| lane.terms.queues)
+            .flat_map(|endpoint| endpoint.terms.queues)
             .collect();
         queues.sort();
         queues.dedup();
@@ -318,7 +318,7 @@ impl RuleSet {
     }
 
     /// This set as it would be stored in place of the webhook's. What the webhook has already passes,
-    /// so that a lane which has since been revoked blocks no other edit.
+    /// so that an endpoint which has since been revoked blocks no other edit.
     pub(super) async fn checked(
         mut self,
         node: Node,

@@ -3,7 +3,7 @@
 //   loop.mjs doorbell   SDK 1, a handshake revision: hear the ring, claim that todo
 //   loop.mjs wait       SDK 2, revision 2026-07-28: a waiting claim takes it
 //
-// Reads SWITCHBOARD_MCP_URL, SWITCHBOARD_ENDPOINT_TOKEN and INGEST_URL. The lane must have no ready todo.
+// Reads SWITCHBOARD_MCP_URL, SWITCHBOARD_ENDPOINT_TOKEN and INGEST_URL. The endpoint must have no ready todo.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";

@@ -3,7 +3,7 @@
     loop.py doorbell   a handshake revision: hear the ring, claim that todo
     loop.py wait       revision 2026-07-28: a waiting claim takes it
 
-Reads SWITCHBOARD_MCP_URL, SWITCHBOARD_ENDPOINT_TOKEN and INGEST_URL. The lane must have no ready todo.
+Reads SWITCHBOARD_MCP_URL, SWITCHBOARD_ENDPOINT_TOKEN and INGEST_URL. The endpoint must have no ready todo.
 """
 
 import asyncio

@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The lane's slug, id or name [default: every active lane]
+    /// The endpoint's slug, id or name [default: every active endpoint]
     #[arg(value_name = "REF")]
     reference: Option<String>,
     /// How far back to look [default: 30d]
@@ -44,22 +44,22 @@ impl Flags {
             since: self.since,
         };
         let audited: Answer<Audited> = api.get(&["audit"], &request).await?;
-        let lanes = &audited.value.endpoints;
-        let wide: Vec<_> = lanes
+        let endpoints = &audited.value.endpoints;
+        let wide: Vec<_> = endpoints
             .iter()
             .filter(|usage| !usage.surplus().is_empty())
             .collect();
         if !global.json {
-            self.report(lanes);
+            self.report(endpoints);
         }
         if self.apply && !wide.is_empty() {
             self.consent.ask(&format!(
                 "Narrow {} as suggested?",
-                count(wide.len(), "lane")
+                count(wide.len(), "endpoint")
             ))?;
             let mut outcome = Ok(());
             for usage in wide {
-                // One lane that has since been revoked must not leave the others wide.
+                // One endpoint that has since been revoked must not leave the others wide.
                 if let Err(failure) = narrow(&api, usage).await {
                     out::warn(&format!(
                         "error: {} was not narrowed: {failure}",
@@ -71,13 +71,13 @@ impl Flags {
             return audited.show(|_| ()).and(outcome);
         }
         audited.show(|_| match wide.len() {
-            _ if lanes.is_empty() => {
+            _ if endpoints.is_empty() => {
                 say!("No active endpoints. Make one with `switchboard endpoint vend NAME`.")
             }
             0 => say!("Nothing to narrow."),
             n => say!(
                 "To narrow {}:\n\n    {}",
-                count(n, "lane"),
+                count(n, "endpoint"),
                 self.apply_command()
             ),
         })?;
@@ -89,17 +89,17 @@ impl Flags {
     }
 
     fn apply_command(&self) -> String {
-        let lane = out::or_blank(
+        let endpoint = out::or_blank(
             self.reference
                 .as_deref()
                 .map(|reference| format!(" {}", out::shell_word(reference))),
         );
         let since = out::or_blank(self.since.map(|span| format!(" --since {span}")));
-        format!("switchboard endpoint audit{lane}{since} --apply")
+        format!("switchboard endpoint audit{endpoint}{since} --apply")
     }
 
-    fn report(&self, lanes: &[Usage]) {
-        for usage in lanes {
+    fn report(&self, endpoints: &[Usage]) {
+        for usage in endpoints {
             let (slug, surplus) = (&usage.slug, usage.surplus());
             let used: Grant = usage
                 .verbs
@@ -185,9 +185,9 @@ fn refusal(used: &VerbUse) {
         last(used.last_refused_at)
     );
     match &used.add_command {
-        Some(command) => say!("  {refused}. If the lane needs it:\n    {command}"),
+        Some(command) => say!("  {refused}. If the endpoint needs it:\n    {command}"),
         None if used.granted => {
-            say!("  {refused}: to a narrower credential, or before the lane held it.")
+            say!("  {refused}: to a narrower credential, or before the endpoint held it.")
         }
         None => say!("  {refused}."),
     }

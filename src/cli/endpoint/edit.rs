@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The lane's slug, id or name
+    /// The endpoint's slug, id or name
     #[arg(value_name = "REF")]
     reference: String,
     /// Replace the grant with these verbs and presets

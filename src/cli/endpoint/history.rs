@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The lane's slug, id or name [default: all lanes]
+    /// The endpoint's slug, id or name [default: all endpoints]
     #[arg(value_name = "REF")]
     reference: Option<String>,
     /// Only actions that start like this, such as `refused` or `set_webhook_rules`

@@ -21,7 +21,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct RotateFlags {
-    /// The lane's slug, id or name
+    /// The endpoint's slug, id or name
     #[arg(value_name = "REF")]
     reference: String,
     /// Let earlier keys work for this long, up to 7d. Without it they end now, and open leases are released
@@ -57,7 +57,7 @@ impl RotateFlags {
             .value
             .slug;
         if let Some(path) = path {
-            spare_other_lanes(&api, path, &earlier, &slug).await?;
+            spare_other_endpoints(&api, path, &earlier, &slug).await?;
         }
         let end = self
             .grace
@@ -97,8 +97,8 @@ impl RotateFlags {
     }
 }
 
-/// A key is shown once, so writing over another lane's would lose it.
-async fn spare_other_lanes(api: &Api, path: &Path, text: &str, slug: &str) -> Outcome {
+/// A key is shown once, so writing over another endpoint's would lose it.
+async fn spare_other_endpoints(api: &Api, path: &Path, text: &str, slug: &str) -> Outcome {
     let settings = dotenvy::from_read_iter(text.as_bytes()).flatten();
     let Some((_, url)) = settings.filter(|(name, _)| name == env_file::URL).last() else {
         return Ok(());
@@ -109,11 +109,11 @@ async fn spare_other_lanes(api: &Api, path: &Path, text: &str, slug: &str) -> Ou
         .rsplit('/')
         .next()
         .unwrap_or_default();
-    let lanes: Vec<EndpointRow> = api.get(&["endpoints"], &Nothing {}).await?.value;
+    let endpoints: Vec<EndpointRow> = api.get(&["endpoints"], &Nothing {}).await?.value;
     if holder != slug
-        && lanes
+        && endpoints
             .iter()
-            .any(|lane| lane.slug == holder && lane.state == EndpointState::Active)
+            .any(|endpoint| endpoint.slug == holder && endpoint.state == EndpointState::Active)
     {
         return Err(files::failure(
             "write",
@@ -127,7 +127,7 @@ async fn spare_other_lanes(api: &Api, path: &Path, text: &str, slug: &str) -> Ou
 
 #[derive(clap::Args)]
 pub struct RevokeFlags {
-    /// The lane's slug, id or name
+    /// The endpoint's slug, id or name
     #[arg(value_name = "REF")]
     reference: String,
     #[command(flatten)]

@@ -12,7 +12,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// Also name each lane's verbs
+    /// Also name each endpoint's verbs
     #[arg(short, long)]
     verbose: bool,
 }

@@ -14,19 +14,19 @@ use super::{Global, Outcome};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Make a lane: a key with 10 verbs unless you ask for others, a queue and an ingest URL
+    /// Make an endpoint: a key with 10 verbs unless you ask for others, a queue and an ingest URL
     Vend(vend::Flags),
-    /// List lanes
+    /// List endpoints
     List(list::Flags),
-    /// Show a lane, and what a thief with its key could do
+    /// Show an endpoint, and what a thief with its key could do
     Show(reach::Flags),
-    /// Change a lane in place; its key, URLs and todos stay
+    /// Change an endpoint in place; its key, URLs and todos stay
     Edit(edit::Flags),
-    /// Replace a lane's key; its URLs and todos stay
+    /// Replace an endpoint's key; its URLs and todos stay
     Rotate(keys::RotateFlags),
-    /// End a lane and all its credentials
+    /// End an endpoint and all its credentials
     Revoke(keys::RevokeFlags),
-    /// Hand a lane's webhooks and unfinished todos to another lane
+    /// Hand an endpoint's webhooks and unfinished todos to another endpoint
     Move(transfer::Flags),
     /// Set verbs held against verbs used, and suggest a smaller grant
     Audit(audit::Flags),

@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The lane's slug, id or name
+    /// The endpoint's slug, id or name
     #[arg(value_name = "REF")]
     reference: String,
 }
@@ -125,15 +125,21 @@ fn exposure(reach: &Reach) {
     }
     say!("\nThe thief could not:");
     reach.cannot.iter().for_each(|text| say!("  - {text}"));
-    let lanes = |slugs: &[String]| {
+    let endpoints = |slugs: &[String]| {
         if slugs.is_empty() {
             "none".into()
         } else {
             slugs.join(", ")
         }
     };
-    say!("\nOther lanes that it could feed: {}", lanes(&reach.feeds));
-    say!("Other lanes that it could read: {}", lanes(&reach.reads));
+    say!(
+        "\nOther endpoints that it could feed: {}",
+        endpoints(&reach.feeds)
+    );
+    say!(
+        "Other endpoints that it could read: {}",
+        endpoints(&reach.reads)
+    );
 }
 
 async fn fetch(api: &Api, slug: &str, verbs: Option<Grant>) -> Outcome<Answer<Reach>> {

@@ -9,10 +9,10 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The lane to empty, which may be revoked or expired
+    /// The endpoint to empty, which may be revoked or expired
     #[arg(value_name = "REF")]
     reference: String,
-    /// The active lane that takes over; it needs the same queues
+    /// The active endpoint that takes over; it needs the same queues
     #[arg(long, value_name = "REF")]
     to: String,
     /// A move loses nothing, so it does not ask; scripts may say yes all the same

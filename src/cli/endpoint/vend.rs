@@ -19,7 +19,7 @@ use crate::{
 pub struct Flags {
     /// The agent's name
     name: String,
-    /// A queue of the lane; the webhook feeds the first [default: inbox]
+    /// A queue of the endpoint; the webhook feeds the first [default: inbox]
     #[arg(short, long, value_name = "QUEUE")]
     queue: Vec<String>,
     /// Verbs and presets (todo, webhook-admin, all); `switchboard verbs` lists them
@@ -34,7 +34,7 @@ pub struct Flags {
     /// Write the URL and key to this new file (mode 0600), and print no key
     #[arg(long, value_name = "FILE")]
     env_file: Option<PathBuf>,
-    /// Succeed and make nothing if a lane of this name has these queues and verbs
+    /// Succeed and make nothing if an endpoint of this name has these queues and verbs
     #[arg(long)]
     if_absent: bool,
     /// Show what would be made
@@ -82,7 +82,7 @@ impl Flags {
             .filter(|_| taken.is_none())
             .map(files::Pending::at)
             .transpose()?;
-        // With the file already there, only a lane that is already there will do.
+        // With the file already there, only an endpoint that is already there will do.
         request.dry_run |= taken.is_some();
 
         let mut vended: Answer<Vended> = Api::connect(global)
@@ -120,7 +120,7 @@ pub fn save_key(
     reveal: &Reveal,
     json: &mut serde_json::Value,
 ) -> Outcome {
-    let written = file.write(&env_file::with_lane(earlier, mcp_url, &reveal.token));
+    let written = file.write(&env_file::with_endpoint(earlier, mcp_url, &reveal.token));
     written.map_err(|e| {
         e.about(
             "the key was minted but not saved, so get another with `switchboard endpoint rotate`",

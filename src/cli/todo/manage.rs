@@ -31,7 +31,7 @@ pub struct Selection {
     #[arg(value_name = "ID", required_unless_present = "endpoint")]
     #[arg(conflicts_with_all = ["queue", "dead", "pending", "claimed", "done_since", "dry_run"])]
     ids: Vec<String>,
-    /// The lane whose todos these are
+    /// The endpoint whose todos these are
     #[arg(long, value_name = "REF")]
     endpoint: Option<String>,
     /// Only this queue
@@ -57,7 +57,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// One todo of a lane, or else all its leases.
+    /// One todo of an endpoint, or else all its leases.
     pub fn leases(
         id: Option<String>,
         endpoint: String,
@@ -123,24 +123,24 @@ impl Selection {
     }
 }
 
-/// A todo, as long as it is this lane's.
+/// A todo, as long as it is this endpoint's.
 pub async fn get(
     api: &Api,
     endpoint: &str,
     id: &str,
     query: &impl Serialize,
 ) -> Outcome<Answer<Detail>> {
-    let lane = api
+    let endpoint = api
         .get::<EndpointRow>(&["endpoints", endpoint], &Nothing {})
         .await?
         .value;
     let todo = api.get::<Detail>(&["todos", id], query).await?;
-    if todo.value.endpoint_id != lane.id {
+    if todo.value.endpoint_id != endpoint.id {
         let other = &todo.value.endpoint_id;
         return Err(Error::not_found(format!(
             "no todo {} on {}; it is on {other}",
             quoted(id),
-            lane.slug
+            endpoint.slug
         ))
         .into());
     }

@@ -8,13 +8,13 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Put a todo on a lane (operator)
+    /// Put a todo on an endpoint (operator)
     Push {
-        /// The lane's slug, id or name
+        /// The endpoint's slug, id or name
         endpoint: String,
         /// One line of up to 200 characters
         title: String,
-        /// [default: the lane's first]
+        /// [default: the endpoint's first]
         #[arg(short, long)]
         queue: Option<String>,
         /// JSON, @FILE, or @- for standard input

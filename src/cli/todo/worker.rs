@@ -13,8 +13,8 @@ use crate::{
     base::{Secret, Span},
     cli::{
         Failure, Global, Outcome,
+        agent::AgentFlags,
         api::{Answer, Api},
-        lane::LaneFlags,
         out::{self, Consent, say},
         terms::{self, given},
     },
@@ -31,13 +31,13 @@ pub enum Command {
     /// Show a todo with its payload and attempts
     Get {
         id: String,
-        /// Look as the operator, at this lane
+        /// Look as the operator, at this endpoint
         #[arg(long, value_name = "REF")]
         endpoint: Option<String>,
         #[command(flatten)]
         payload: PayloadFlags,
         #[command(flatten)]
-        lane: LaneFlags,
+        endpoint: AgentFlags,
     },
     /// Claim the next ready todo; exits 3 if there is none
     Next {
@@ -66,7 +66,7 @@ pub enum Command {
         #[arg(long, value_name = "TOKEN")]
         lease_token: Option<Secret>,
         #[command(flatten)]
-        lane: LaneFlags,
+        endpoint: AgentFlags,
     },
     /// Mark a claimed todo as done
     Complete {
@@ -92,10 +92,10 @@ pub enum Command {
     Release {
         #[arg(required_unless_present = "claimed")]
         id: Option<String>,
-        /// Act as the operator, on this lane: end the lease, whoever holds it
+        /// Act as the operator, on this endpoint: end the lease, whoever holds it
         #[arg(long, value_name = "REF", conflicts_with_all = ["lease_token", "summary", "artifact"])]
         endpoint: Option<String>,
-        /// In place of an id, every todo of the lane that is under a lease
+        /// In place of an id, every todo of the endpoint that is under a lease
         #[arg(long, requires = "endpoint", conflicts_with = "id")]
         claimed: bool,
         /// With --claimed, only this queue
@@ -110,7 +110,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct List {
-    /// Look as the operator, at this lane
+    /// Look as the operator, at this endpoint
     #[arg(long, value_name = "REF")]
     endpoint: Option<String>,
     /// Only this queue
@@ -135,7 +135,7 @@ pub struct List {
     #[arg(long, value_name = "PATHS")]
     fields: Vec<String>,
     #[command(flatten)]
-    lane: LaneFlags,
+    endpoint: AgentFlags,
 }
 
 #[derive(clap::Args)]
@@ -143,14 +143,14 @@ pub struct PayloadFlags {
     /// Only these payload paths, such as issue.title,commits[].id
     #[arg(long, value_name = "PATHS")]
     fields: Vec<String>,
-    /// How much of the payload to show [default: the lane's setting]
+    /// How much of the payload to show [default: the endpoint's setting]
     #[arg(long, ignore_case = true)]
     view: Option<View>,
 }
 
 #[derive(clap::Args)]
 pub struct ClaimFlags {
-    /// The lease's length [default: the lane's]
+    /// The lease's length [default: the endpoint's]
     #[arg(long, value_name = "DURATION", value_parser = terms::span)]
     lease_ttl: Option<Span>,
     /// Refuse later calls that lack the lease token
@@ -165,7 +165,7 @@ pub struct ClaimFlags {
     #[command(flatten)]
     payload: PayloadFlags,
     #[command(flatten)]
-    lane: LaneFlags,
+    endpoint: AgentFlags,
 }
 
 #[derive(clap::Args)]
@@ -180,12 +180,12 @@ pub struct ReportFlags {
     #[arg(long, value_name = "URL")]
     artifact: Option<String>,
     #[command(flatten)]
-    lane: LaneFlags,
+    endpoint: AgentFlags,
 }
 
 #[derive(clap::Args)]
 pub struct NextFlags {
-    /// Hand the work on to this lane
+    /// Hand the work on to this endpoint
     #[arg(long, value_name = "REF", requires = "next_title")]
     next_to: Option<String>,
     /// The title of the todo made there
@@ -196,7 +196,7 @@ pub struct NextFlags {
         allow_hyphen_values = true
     )]
     next_title: Option<String>,
-    /// Its queue [default: that lane's first]
+    /// Its queue [default: that endpoint's first]
     #[arg(long, value_name = "QUEUE", requires = "next_to")]
     next_queue: Option<String>,
     /// Its payload: JSON, @FILE or @-
@@ -244,11 +244,11 @@ impl ReportFlags {
 
 async fn call<T: DeserializeOwned>(
     global: Global,
-    lane: &LaneFlags,
+    endpoint: &AgentFlags,
     verb: Verb,
     arguments: &impl Serialize,
 ) -> Outcome<Answer<T>> {
-    Answer::of(lane.connect()?.call(verb, arguments).await?, global)
+    Answer::of(endpoint.connect()?.call(verb, arguments).await?, global)
 }
 
 impl Command {
@@ -259,7 +259,7 @@ impl Command {
                 id,
                 endpoint,
                 payload,
-                lane,
+                endpoint,
             } => match endpoint {
                 Some(endpoint) => manage::get(
                     &Api::connect(global).await?,
@@ -275,7 +275,7 @@ impl Command {
                         attempts_limit: None,
                         payload: payload.options(),
                     };
-                    call(global, &lane, Verb::GetTodo, &get)
+                    call(global, &endpoint, Verb::GetTodo, &get)
                         .await?
                         .show(show::detail)
                 }
@@ -286,7 +286,7 @@ impl Command {
             Self::Claim { id, claim } => {
                 let claimed = call(
                     global,
-                    &claim.lane,
+                    &claim.endpoint,
                     Verb::Claim,
                     &todos::Claim {
                         id: id.into(),
@@ -300,14 +300,14 @@ impl Command {
                 id,
                 lease_ttl,
                 lease_token,
-                lane,
+                endpoint,
             } => {
                 let renew = todos::Heartbeat {
                     id: id.into(),
                     lease_ttl_seconds: lease_ttl.map(|span| span.0),
                     lease_token,
                 };
-                call(global, &lane, Verb::Heartbeat, &renew)
+                call(global, &endpoint, Verb::Heartbeat, &renew)
                     .await?
                     .show(closed)
             }
@@ -336,7 +336,7 @@ impl Command {
                 };
                 call(
                     global,
-                    &report.lane,
+                    &report.endpoint,
                     Verb::Complete,
                     &todos::Complete { outcome, next },
                 )
@@ -348,7 +348,7 @@ impl Command {
                     report: report.report(id),
                     result: json_flag("--result", result)?,
                 };
-                call(global, &report.lane, Verb::Fail, &fail)
+                call(global, &report.endpoint, Verb::Fail, &fail)
                     .await?
                     .show(closed)
             }
@@ -365,7 +365,7 @@ impl Command {
             }
             Self::Release { id, report, .. } => call(
                 global,
-                &report.lane,
+                &report.endpoint,
                 Verb::Release,
                 &report.report(id.unwrap_or_default()),
             )
@@ -395,7 +395,7 @@ impl List {
             limit,
             cursor,
             fields,
-            lane,
+            endpoint,
         } = self;
         let list = todos::ListTodos {
             queue,
@@ -416,7 +416,7 @@ impl List {
                     .get(&["endpoints", &endpoint, "todos"], &search)
                     .await?
             }
-            None => call(global, &lane, Verb::ListTodos, &list).await?,
+            None => call(global, &endpoint, Verb::ListTodos, &list).await?,
         };
         page.show(show::page)
     }
@@ -424,7 +424,7 @@ impl List {
 
 /// The server waits 50 s at most, so a longer wait is several.
 async fn next(global: Global, queue: Option<String>, wait: Span, claim: ClaimFlags) -> Outcome {
-    let (lane, deadline) = (claim.lane.connect()?, Instant::now() + wait.duration());
+    let (endpoint, deadline) = (claim.endpoint.connect()?, Instant::now() + wait.duration());
     let left = || (deadline - Instant::now()).as_secs_f64().round() as i64;
     let next = loop {
         let request = todos::ClaimNext {
@@ -432,7 +432,8 @@ async fn next(global: Global, queue: Option<String>, wait: Span, claim: ClaimFla
             wait_seconds: Some(left()),
             options: claim.options(),
         };
-        let next: Answer<Next> = Answer::of(lane.call(Verb::ClaimNext, &request).await?, global)?;
+        let next: Answer<Next> =
+            Answer::of(endpoint.call(Verb::ClaimNext, &request).await?, global)?;
         if !next.value.empty || left() == 0 {
             break next;
         }

@@ -25,12 +25,12 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Create {
-    /// The lane's slug, id or name
+    /// The endpoint's slug, id or name
     endpoint: String,
     /// generic, telemetry, github, gitea, gitlab, stripe, slack, standard, linear, sentry or cairn
     #[arg(long, value_parser = |text: &str| text.parse::<Source>().map_err(|e| e.message))]
     source: Source,
-    /// Where deliveries go when no rule matches [default: the lane's first queue]
+    /// Where deliveries go when no rule matches [default: the endpoint's first queue]
     #[arg(short, long)]
     queue: Option<String>,
     /// Whose deliveries may become work; the rest are held
@@ -50,7 +50,7 @@ pub struct Create {
     /// The sender's signing secret; - is standard input
     #[arg(long, value_name = "FILE")]
     secret_file: Option<PathBuf>,
-    /// Make nothing if the lane has a webhook with this source and queue
+    /// Make nothing if the endpoint has a webhook with this source and queue
     #[arg(long)]
     if_absent: bool,
 }

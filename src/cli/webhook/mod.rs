@@ -22,7 +22,7 @@ pub enum Command {
     List,
     /// Show a webhook's URL, trust, routes, rules and refusals
     Show(Named),
-    /// Make a webhook that feeds a lane
+    /// Make a webhook that feeds an endpoint
     Create(lifecycle::Create),
     /// Replace a webhook's URL and, if Switchboard made it, its secret
     Rotate(lifecycle::Rotate),
@@ -35,7 +35,7 @@ pub enum Command {
     /// Get, set and test the rules that route deliveries
     #[command(subcommand)]
     Rules(rules::Command),
-    /// Feed other lanes from a webhook
+    /// Feed other endpoints from a webhook
     #[command(subcommand)]
     Route(routes::Command),
 }
@@ -59,7 +59,7 @@ impl Command {
 
 #[derive(clap::Args)]
 pub struct Named {
-    /// The webhook's id, or a lane that has just one webhook
+    /// The webhook's id, or an endpoint that has just one webhook
     #[arg(value_name = "ID")]
     pub webhook: String,
 }

@@ -17,11 +17,11 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List the lanes that a webhook feeds beside its own, oldest first
+    /// List the endpoints that a webhook feeds beside its own, oldest first
     List(Named),
-    /// Feed another lane too
+    /// Feed another endpoint too
     Add(Ends),
-    /// Stop feeding a lane
+    /// Stop feeding an endpoint
     Remove(Ends),
 }
 
@@ -29,18 +29,18 @@ pub enum Command {
 pub struct Ends {
     #[command(flatten)]
     webhook: Named,
-    /// The lane's slug, id or name
+    /// The endpoint's slug, id or name
     endpoint: String,
 }
 
 impl Ends {
-    /// With the lane's slug, so that a mistyped name is an error and not a removal of nothing.
+    /// With the endpoint's slug, so that a mistyped name is an error and not a removal of nothing.
     async fn find(&self, api: &Api) -> Outcome<RouteRef> {
-        let lane: Answer<EndpointRow> =
+        let endpoint: Answer<EndpointRow> =
             api.get(&["endpoints", &self.endpoint], &Nothing {}).await?;
         Ok(RouteRef {
             webhook_id: self.webhook.id(api).await?,
-            target_endpoint_id: lane.value.slug,
+            target_endpoint_id: endpoint.value.slug,
         })
     }
 }
@@ -66,7 +66,7 @@ impl Command {
                     out::table(
                         ["ENDPOINT", "ADDED", "BY"],
                         routes.iter().map(row),
-                        "No routes; it feeds only its own lane.",
+                        "No routes; it feeds only its own endpoint.",
                     )
                 })
             }

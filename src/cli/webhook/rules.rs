@@ -190,7 +190,7 @@ impl Test {
         let tested: Answer<Tested> = api
             .post(&["webhooks", &id, "rules", "test"], &request)
             .await?;
-        let lanes: Vec<EndpointRow> = api.get(&["endpoints"], &Nothing {}).await?.value;
+        let endpoints: Vec<EndpointRow> = api.get(&["endpoints"], &Nothing {}).await?.value;
         if tested.value.actor.is_some() && tested.json["envelope"]["kind"].is_null() {
             out::warning(
                 "This delivery has no kind. A forge names it in a header: --header X-GitHub-Event:issues",
@@ -200,12 +200,12 @@ impl Test {
             let past_gate = tested
                 .rules_would
                 .as_ref()
-                .map(|rules| format!("{}; {}", outcome(rules, &lanes), rules.trace));
+                .map(|rules| format!("{}; {}", outcome(rules, &endpoints), rules.trace));
             let repeat = tested
                 .repeat
                 .then_some("; an earlier delivery has it, so this one would make no todo");
             out::facts([
-                ("Outcome", outcome(&tested.decided, &lanes)),
+                ("Outcome", outcome(&tested.decided, &endpoints)),
                 ("Why", tested.decided.trace.to_string()),
                 ("If trusted", or_blank(past_gate)),
                 (
@@ -223,12 +223,12 @@ impl Test {
     }
 }
 
-fn outcome(Decided { decision, .. }: &Decided, lanes: &[EndpointRow]) -> String {
+fn outcome(Decided { decision, .. }: &Decided, endpoints: &[EndpointRow]) -> String {
     let slug = |id: &EndpointId| {
-        lanes
+        endpoints
             .iter()
-            .find(|lane| lane.id == *id)
-            .map_or(id.to_string(), |lane| lane.slug.clone())
+            .find(|endpoint| endpoint.id == *id)
+            .map_or(id.to_string(), |endpoint| endpoint.slug.clone())
     };
     match (decision.quarantine_reason, decision.disposition) {
         (Some(reason), _) => format!("held ({reason})"),

@@ -135,7 +135,7 @@ impl Attempt<'_> {
         let mut child = match self
             .work
             .program
-            .start(&self.job, self.work.link.lane().url.as_str())
+            .start(&self.job, self.work.link.endpoint().url.as_str())
         {
             Ok(child) => child,
             Err(e) => {
@@ -208,7 +208,7 @@ impl Attempt<'_> {
         }
     }
 
-    /// How the server says that this attempt ended, if the lane may ask.
+    /// How the server says that this attempt ended, if the endpoint may ask.
     async fn recorded_outcome(&self) -> Option<todos::Outcome> {
         #[derive(Deserialize)]
         struct Record {

@@ -1,4 +1,4 @@
-//! `switchboard bridge`: a lane as a stdio MCP server. Messages pass as they were written, each request on its own.
+//! `switchboard bridge`: an endpoint as a stdio MCP server. Messages pass as they were written, each request on its own.
 
 use std::{cell::RefCell, collections::HashMap, convert::Infallible, io, pin::pin, time::Duration};
 
@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     base::{Code, Error},
-    cli::{Failure, Outcome, api, lane::LaneFlags},
+    cli::{Failure, Outcome, agent::AgentFlags, api},
     server::handshake_revisions,
 };
 
@@ -58,7 +58,7 @@ struct InFlight {
     waits: bool,
 }
 
-pub async fn run(flags: LaneFlags) -> Outcome {
+pub async fn run(flags: AgentFlags) -> Outcome {
     let (to_client, mut messages) = mpsc::channel::<String>(64);
     let bridge = Bridge {
         link: Link::open(flags)?,
@@ -272,13 +272,13 @@ impl Bridge {
     ) -> Outcome<Response> {
         let (start, mut pause) = (Instant::now(), Pause::default());
         loop {
-            let lane = self.link.lane();
+            let endpoint = self.link.endpoint();
             let mut request = match body {
-                Some(body) => lane
+                Some(body) => endpoint
                     .request(Method::POST)
                     .header("content-type", "application/json")
                     .body(body.to_owned()),
-                None => lane.request(Method::GET),
+                None => endpoint.request(Method::GET),
             };
             for (name, value) in [
                 (SESSION_HEADER, &session.id),
@@ -294,14 +294,14 @@ impl Bridge {
                     if e.is_connect()
                         && patience.is_none_or(|patience| start.elapsed() < patience) =>
                 {
-                    self.link.note_trouble(&api::unreachable(&lane.url, &e));
+                    self.link.note_trouble(&api::unreachable(&endpoint.url, &e));
                     pause.take().await;
                     continue;
                 }
-                Err(e) => return Err(api::unreachable(&lane.url, &e)),
+                Err(e) => return Err(api::unreachable(&endpoint.url, &e)),
             };
             match response.status() {
-                StatusCode::UNAUTHORIZED if self.link.find_new_key(&lane, KEY_DELAY).await => {}
+                StatusCode::UNAUTHORIZED if self.link.find_new_key(&endpoint, KEY_DELAY).await => {}
                 // A 400 carries a JSON-RPC error, which is the client's to read.
                 status
                     if status.is_success()
@@ -312,7 +312,7 @@ impl Bridge {
                 }
                 status => {
                     let other = |_| {
-                        api::unreachable(&lane.url, &io::Error::other(format!("HTTP {status}")))
+                        api::unreachable(&endpoint.url, &io::Error::other(format!("HTTP {status}")))
                     };
                     return Err(response
                         .json::<Error>()
@@ -358,7 +358,7 @@ impl Bridge {
         self.initialized.notified().await;
         let (mut pause, mut was_away) = (Pause::default(), false);
         loop {
-            let (lane, opened) = (self.link.lane(), self.request(None, None).await);
+            let (endpoint, opened) = (self.link.endpoint(), self.request(None, None).await);
             let is_key_refused = code(&opened) == Some(Code::Unauthorized);
             match opened {
                 Ok(stream) => {
@@ -383,7 +383,7 @@ impl Bridge {
                 Err(failure) => self.link.note_trouble(&failure),
             }
             if is_key_refused {
-                self.link.find_new_key(&lane, REFUSED_KEY_PAUSE).await;
+                self.link.find_new_key(&endpoint, REFUSED_KEY_PAUSE).await;
             }
             was_away = true;
             pause.take().await;

@@ -1,4 +1,4 @@
-//! A lane held for days: the server may go away, and the key may be rotated.
+//! An endpoint held for days: the server may go away, and the key may be rotated.
 
 use std::{
     cell::{Cell, RefCell},
@@ -13,7 +13,7 @@ use crate::{
     base::Code,
     cli::{
         Failure, Outcome,
-        lane::{Lane, LaneFlags},
+        agent::{AgentClient, AgentFlags},
         out,
     },
 };
@@ -23,35 +23,35 @@ pub const KEY_DELAY: Duration = Duration::from_secs(2);
 const ANSWER_TIME: Duration = Duration::from_secs(15);
 
 pub struct Link {
-    flags: LaneFlags,
-    lane: RefCell<Lane>,
+    flags: AgentFlags,
+    endpoint: RefCell<AgentClient>,
     troubled: Cell<bool>,
 }
 
 impl Link {
-    pub fn open(flags: LaneFlags) -> Outcome<Self> {
+    pub fn open(flags: AgentFlags) -> Outcome<Self> {
         Ok(Self {
-            lane: flags.connect()?.into(),
+            endpoint: flags.connect()?.into(),
             flags,
             troubled: false.into(),
         })
     }
 
-    pub fn lane(&self) -> Lane {
-        self.lane.borrow().clone()
+    pub fn endpoint(&self) -> AgentClient {
+        self.endpoint.borrow().clone()
     }
 
     /// Watches the env file for a key other than the refused one. True if there is one, which is then in use.
-    pub async fn find_new_key(&self, refused: &Lane, patience: Duration) -> bool {
-        let is_new = |lane: &Lane| lane.token.expose() != refused.token.expose();
+    pub async fn find_new_key(&self, refused: &AgentClient, patience: Duration) -> bool {
+        let is_new = |endpoint: &AgentClient| endpoint.token.expose() != refused.token.expose();
         let deadline = Instant::now() + patience;
-        while !is_new(&self.lane()) {
+        while !is_new(&self.endpoint()) {
             // A pipe cannot be read twice.
             let file = self.flags.env_file.as_deref().filter(|path| path.is_file());
             match file.and_then(|_| self.flags.connect().ok()).filter(is_new) {
-                Some(lane) => {
+                Some(endpoint) => {
                     out::warn("Using the new key in the env file.");
-                    self.lane.replace(lane);
+                    self.endpoint.replace(endpoint);
                 }
                 None if Instant::now() >= deadline => return false,
                 None => sleep(Duration::from_millis(200)).await,
@@ -62,7 +62,7 @@ impl Link {
 
     /// A todo token ends with the key that made it, so a claim should use the newest even while the old one has grace.
     pub async fn take_newest_key(&self) {
-        self.find_new_key(&self.lane(), Duration::ZERO).await;
+        self.find_new_key(&self.endpoint(), Duration::ZERO).await;
     }
 
     /// Says so once for each outage.
@@ -86,8 +86,8 @@ impl Link {
         verb: Verb,
         arguments: &impl Serialize,
     ) -> Outcome<T> {
-        self.insist(Duration::ZERO, async |lane| {
-            lane.call_as(verb, arguments).await
+        self.insist(Duration::ZERO, async |endpoint| {
+            endpoint.call_as(verb, arguments).await
         })
         .await
     }
@@ -96,21 +96,21 @@ impl Link {
     pub async fn insist<T>(
         &self,
         wait: Duration,
-        request: impl AsyncFn(&Lane) -> Outcome<T>,
+        request: impl AsyncFn(&AgentClient) -> Outcome<T>,
     ) -> Outcome<T> {
         let mut pause = Pause::default();
         loop {
-            let lane = self.lane();
+            let endpoint = self.endpoint();
             let silence = |_| Err(Failure::Unreachable("the server does not answer".into()));
-            let mut outcome = timeout(wait + ANSWER_TIME, request(&lane))
+            let mut outcome = timeout(wait + ANSWER_TIME, request(&endpoint))
                 .await
                 .unwrap_or_else(silence);
             // A key that ends during a call is `forbidden`; only the next request is told why.
             if code(&outcome) == Some(Code::Forbidden) {
-                outcome = lane.verbs().await.and(outcome);
+                outcome = endpoint.verbs().await.and(outcome);
             }
             match (code(&outcome), &outcome) {
-                (Some(Code::Unauthorized), _) if self.find_new_key(&lane, KEY_DELAY).await => {}
+                (Some(Code::Unauthorized), _) if self.find_new_key(&endpoint, KEY_DELAY).await => {}
                 (
                     Some(Code::RateLimited | Code::Unavailable | Code::Timeout | Code::Internal),
                     Err(failure),

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! work ──socket──▶ keeper ──▶ COMMAND ──▶ whatever that starts
-//! lane key         └─────── one session, one todo token ──────┘
+//! endpoint key         └─────── one session, one todo token ──────┘
 //! ```
 
 mod attempt;
@@ -17,15 +17,15 @@ mod work;
 
 use std::ffi::OsString;
 
-use super::{Global, Outcome, lane::LaneFlags};
+use super::{Global, Outcome, agent::AgentFlags};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run a program for each todo, with a credential for that todo alone
     #[command(after_help = work::HELP)]
     Work(Box<work::Flags>),
-    /// Serve a lane over stdio, doorbell included, for MCP clients that start their servers
-    Bridge(Box<LaneFlags>),
+    /// Serve an endpoint over stdio, doorbell included, for MCP clients that start their servers
+    Bridge(Box<AgentFlags>),
     #[command(name = keeper::COMMAND, hide = true)]
     Keeper {
         program: OsString,
@@ -37,7 +37,7 @@ impl Command {
     pub async fn run(self, _: Global) -> Outcome {
         match self {
             Self::Work(flags) => work::run(*flags).await,
-            Self::Bridge(lane) => bridge::run(*lane).await,
+            Self::Bridge(endpoint) => bridge::run(*endpoint).await,
             Self::Keeper { program, arguments } => keeper::run(&program, &arguments).await,
         }
     }

@@ -1,4 +1,4 @@
-//! `switchboard work`: holds the lane's key, claims todos, and runs a command for each.
+//! `switchboard work`: holds the endpoint's key, claims todos, and runs a command for each.
 
 use std::{cell::RefCell, ffi::OsString, pin::pin, time::Duration};
 
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     access::{Grant, Verb, View},
     base::{Error, Span},
-    cli::{Failure, Outcome, lane::LaneFlags, out, terms},
+    cli::{Failure, Outcome, agent::AgentFlags, out, terms},
     todos::{self, ClaimNext, ClaimOptions, PayloadOptions},
 };
 
@@ -58,7 +58,7 @@ pub struct Flags {
     /// Stop when no todo is ready
     #[arg(long)]
     drain: bool,
-    /// How long a todo stays claimed after the last heartbeat [default: the lane's]
+    /// How long a todo stays claimed after the last heartbeat [default: the endpoint's]
     #[arg(long, value_name = "DURATION", value_parser = some_time)]
     lease_ttl: Option<Span>,
     /// A name for this worker, shown in each todo's attempts
@@ -67,11 +67,11 @@ pub struct Flags {
     /// Pass on only these payload paths, such as issue.title,commits[].id
     #[arg(long, value_name = "PATHS")]
     fields: Vec<String>,
-    /// How much of the payload to pass on [default: the lane's setting]
+    /// How much of the payload to pass on [default: the endpoint's setting]
     #[arg(long, ignore_case = true)]
     view: Option<View>,
     #[command(flatten)]
-    lane: LaneFlags,
+    endpoint: AgentFlags,
 }
 
 fn some_time(text: &str) -> Result<Span, String> {
@@ -111,13 +111,13 @@ pub async fn run(flags: Flags) -> Outcome {
         claimant,
         fields,
         view,
-        lane,
+        endpoint,
     } = flags;
     // Children run as the same user, who could otherwise read the key in this process's memory and environment.
     #[cfg(target_os = "linux")]
     rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)
         .map_err(Failure::refused)?;
-    let (link, mut signalled) = (Link::open(lane)?, pin!(stop_signal()?));
+    let (link, mut signalled) = (Link::open(endpoint)?, pin!(stop_signal()?));
     let (slots, wait) = (
         if once { 1 } else { concurrency },
         if once || drain { Span(0) } else { CLAIM_WAIT },
@@ -127,7 +127,7 @@ pub async fn run(flags: Flags) -> Outcome {
         () = &mut signalled => return Ok(()),
     };
     if wait.0 > 0 {
-        out::warn(&format!("Waiting for todos at {}", link.lane().url));
+        out::warn(&format!("Waiting for todos at {}", link.endpoint().url));
     }
     let options = ClaimOptions {
         lease_ttl_seconds: lease_ttl.map(|span| span.0),
@@ -187,10 +187,10 @@ fn stop_signal() -> Outcome<impl Future<Output = ()>> {
 
 /// A service may start before its server does. A single run reports a server that is away.
 async fn check_grant(link: &Link, is_service: bool) -> Outcome<Grant> {
-    let verbs = match link.lane().verbs().await {
+    let verbs = match link.endpoint().verbs().await {
         Err(failure @ Failure::Unreachable(_)) if !is_service => return Err(failure),
         Err(_) => {
-            link.insist(Duration::ZERO, async |lane| lane.verbs().await)
+            link.insist(Duration::ZERO, async |endpoint| endpoint.verbs().await)
                 .await?
         }
         Ok(verbs) => verbs,
@@ -199,7 +199,7 @@ async fn check_grant(link: &Link, is_service: bool) -> Outcome<Grant> {
     if missing.is_empty() {
         return Ok(verbs);
     }
-    let url = link.lane().url;
+    let url = link.endpoint().url;
     let slug = url
         .path()
         .trim_end_matches('/')
@@ -254,8 +254,8 @@ impl Supervisor {
 
     async fn claim(&self) -> Outcome<Option<Job>> {
         self.link.take_newest_key().await;
-        let claim = self.link.insist(self.wait.duration(), async |lane| {
-            lane.call_as(Verb::ClaimNext, &self.request).await
+        let claim = self.link.insist(self.wait.duration(), async |endpoint| {
+            endpoint.call_as(Verb::ClaimNext, &self.request).await
         });
         let mut claim = pin!(claim);
         let claimed: Box<RawValue> = tokio::select! {

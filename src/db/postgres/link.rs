@@ -74,7 +74,7 @@ impl Link {
         self
     }
 
-    /// Advisory locks queue fairly. A row's `FOR SHARE` does not: a busy lane would starve its own revocation.
+    /// Advisory locks queue fairly. A row's `FOR SHARE` does not: a busy endpoint would starve its own revocation.
     pub fn lock(&self, name: &str, lock: Lock) {
         let key = sha256(name)
             .iter()

@@ -58,15 +58,16 @@ async fn refused_verbs(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
         let (slug, verbs) = (&endpoint.slug, Grant::from(verbs));
         let otherwise = match verbs - endpoint.terms.verbs {
             lacking if lacking.is_empty() => {
-                "The caller was a todo token or a client with less than the lane's grant.".into()
+                "The caller was a todo token or a client with less than the endpoint's grant."
+                    .into()
             }
             lacking => format!(
-                "If the lane does need it: `switchboard endpoint edit {slug} --add-verbs {}`.",
+                "If the endpoint does need it: `switchboard endpoint edit {slug} --add-verbs {}`.",
                 lacking.names().join(",")
             ),
         };
         let message = format!(
-            "The lane was refused {}, last {}. That can be a prompt injection or a stolen key; `switchboard endpoint history {slug}` shows who asked. {otherwise}",
+            "The endpoint was refused {}, last {}. That can be a prompt injection or a stolen key; `switchboard endpoint history {slug}` shows who asked. {otherwise}",
             verbs.names().join(", "),
             fleet.ago(last_at)
         );
@@ -133,7 +134,7 @@ async fn unused_admin_verbs(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
             false => verbs.names(),
         };
         let message = format!(
-            "The lane holds admin verbs that it has not used in {span}, and that a thief could: {}.",
+            "The endpoint holds admin verbs that it has not used in {span}, and that a thief could: {}.",
             names.join(", ")
         );
         // A grant cannot be empty, and revoking cannot be undone.
@@ -166,7 +167,7 @@ fn expiring(endpoint: &Endpoint) -> Option<Finding> {
         .unwrap_or(Span::days(30));
     (left <= Span(lifetime.0 / 5).clamp(Span::hours(12), WEEK)).then(|| {
         let message = format!(
-            "The lane expires in {}. Its key then stops working, and it takes no deliveries.",
+            "The endpoint expires in {}. Its key then stops working, and it takes no deliveries.",
             left.rounded()
         );
         let fix = format!(

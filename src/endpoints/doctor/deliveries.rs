@@ -48,7 +48,7 @@ async fn refused(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
             ),
             "gone" => (
                 format!(
-                    "Its lane has ended; `switchboard endpoint move {} --to REF`",
+                    "Its endpoint has ended; `switchboard endpoint move {} --to REF`",
                     endpoint.slug
                 ),
                 true,

@@ -55,7 +55,7 @@ fn stalled(endpoint: &Endpoint, row: &QueueRow) -> Option<Finding> {
     let (kind, advice, fix) = match stall {
         Stall::Unclaimed(_) if !row.listening => (
             Kind::NobodyListening,
-            "Nobody is listening. Start the lane's worker; or, if the queue is meant to wait, pause it.".into(),
+            "Nobody is listening. Start the endpoint's worker; or, if the queue is meant to wait, pause it.".into(),
             pause("no worker"),
         ),
         Stall::Unclaimed(_) => (
@@ -95,7 +95,7 @@ fn dead_letters(endpoint: &Endpoint, Depth { queue, dead, .. }: &Depth) -> Findi
     let (place, fix) = match endpoint.terms.has_queue(queue) {
         true => ("", retry),
         false => (
-            ", which the lane has dropped,",
+            ", which the endpoint has dropped,",
             format!("switchboard endpoint edit {slug} --add-queue={queue} && {retry}"),
         ),
     };
@@ -125,14 +125,14 @@ fn stranded(ended: &Endpoint, live: i64, all: &[Endpoint]) -> Finding {
         }
     };
     let message = format!(
-        "The lane is {} and still has {}, which nobody can claim. Move them to a lane that works, or give them up with `switchboard todo cancel --endpoint {slug} --pending --claimed --dead`.",
+        "The endpoint is {} and still has {}, which nobody can claim. Move them to an endpoint that works, or give them up with `switchboard todo cancel --endpoint {slug} --pending --claimed --dead`.",
         ended.state(),
         count(live, "unfinished todo")
     );
     Finding::new(ended, Kind::StrandedTodos, message, fix)
 }
 
-/// The flags that vend a lane with the limits of `ended`, and without its admin verbs.
+/// The flags that vend an endpoint with the limits of `ended`, and without its admin verbs.
 fn flags_of_heir(ended: &Endpoint, all: &[Endpoint]) -> String {
     let terms = &ended.terms;
     let verbs = Some(terms.verbs & Grant::standard())

@@ -11,7 +11,7 @@ pub struct Ability {
     pub text: String,
     /// The held verbs that give it.
     pub verbs: Grant,
-    /// It touches more than this lane's own todos and settings.
+    /// It touches more than this endpoint's own todos and settings.
     pub beyond_lane: bool,
 }
 
@@ -77,32 +77,32 @@ impl Power {
             ),
             Self::SpoilTodos if held.has(Fail) => "fail todos until they are dead letters".into(),
             Self::SpoilTodos => "hand todos back unfinished".into(),
-            Self::ReadLease => "read the lane's default lease".into(),
-            Self::SetLease => "change the lane's default lease".into(),
+            Self::ReadLease => "read the endpoint's default lease".into(),
+            Self::SetLease => "change the endpoint's default lease".into(),
             Self::MakeWebhooks => {
                 format!("create webhooks (at most {}), whose URLs outlast the key", terms.webhook_max)
             }
             Self::LearnUrls if held.has(RotateWebhook) => {
-                "take over the lane's ingest URLs and signing secrets, cut off the real senders and forge deliveries"
+                "take over the endpoint's ingest URLs and signing secrets, cut off the real senders and forge deliveries"
                     .into()
             }
-            Self::LearnUrls => "learn the lane's ingest URLs, and post to those that need no signature".into(),
-            Self::CutSenders => "delete the lane's webhooks, so that their senders are refused".into(),
-            Self::Steer => "change which of the lane's deliveries are let in, dropped or sent on".into(),
-            Self::AddRoutes => "route the lane's webhooks into any other lane".into(),
-            Self::ReadWiring => "read where the lane's deliveries are sent".into(),
-            Self::TestRules => "read the lane's stored deliveries whole, held and dropped ones too".into(),
-            Self::ReadEvents if held.has(GetWebhookEvent) => "read every lane's deliveries, bodies included".into(),
-            Self::ReadEvents => "list every lane's deliveries, without their bodies".into(),
+            Self::LearnUrls => "learn the endpoint's ingest URLs, and post to those that need no signature".into(),
+            Self::CutSenders => "delete the endpoint's webhooks, so that their senders are refused".into(),
+            Self::Steer => "change which of the endpoint's deliveries are let in, dropped or sent on".into(),
+            Self::AddRoutes => "route the endpoint's webhooks into any other endpoint".into(),
+            Self::ReadWiring => "read where the endpoint's deliveries are sent".into(),
+            Self::TestRules => "read the endpoint's stored deliveries whole, held and dropped ones too".into(),
+            Self::ReadEvents if held.has(GetWebhookEvent) => "read every endpoint's deliveries, bodies included".into(),
+            Self::ReadEvents => "list every endpoint's deliveries, without their bodies".into(),
             Self::Replay if terms.replay_targets.is_empty() => {
-                "have the server send any lane's deliveries to a URL of the thief's".into()
+                "have the server send any endpoint's deliveries to a URL of the thief's".into()
             }
-            Self::Replay => "have the server send any lane's deliveries to this lane's replay targets".into(),
+            Self::Replay => "have the server send any endpoint's deliveries to this endpoint's replay targets".into(),
             Self::MakeHooks => {
                 "have the server send todo titles to a URL of the thief's, for longer than the key lasts".into()
             }
-            Self::ManageHooks if held == Grant::from_iter([ListNotifyHooks]) => "read the lane's notify hooks".into(),
-            Self::ManageHooks => "tamper with the lane's notify hooks, and so silence its alerts".into(),
+            Self::ManageHooks if held == Grant::from_iter([ListNotifyHooks]) => "read the endpoint's notify hooks".into(),
+            Self::ManageHooks => "tamper with the endpoint's notify hooks, and so silence its alerts".into(),
         }
     }
 }
@@ -134,7 +134,7 @@ impl Surroundings<'_> {
     pub(super) fn cannot(&self) -> Vec<String> {
         [
             (true, "widen the grant, mint a key or use the operator API"),
-            (true, "claim or close another lane's todos"),
+            (true, "claim or close another endpoint's todos"),
             (
                 !self.verbs.has_any(Family::WebhookAdmin),
                 "see or change webhooks, routing or event history",
@@ -166,7 +166,7 @@ impl Surroundings<'_> {
             .collect()
     }
 
-    /// Events outlive their lane, so ended lanes count.
+    /// Events outlive their endpoint, so ended endpoints count.
     pub(super) fn reads(&self) -> Vec<String> {
         let replays_anywhere =
             self.has(Power::Replay) && self.endpoint.terms.replay_targets.is_empty();

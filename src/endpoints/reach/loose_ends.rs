@@ -33,7 +33,7 @@ pub enum LooseEndKind {
 pub struct LooseEnd {
     pub kind: LooseEndKind,
     pub text: String,
-    /// A credential of the lane made it, changed it or could see its secret.
+    /// A credential of the endpoint made it, changed it or could see its secret.
     pub exposed: bool,
     pub fix: Option<String>,
 }
@@ -65,7 +65,7 @@ impl LooseEnd {
     }
 }
 
-fn by_a_lane(actor: &str) -> bool {
+fn by_an_endpoint(actor: &str) -> bool {
     !actor.starts_with("operator")
 }
 
@@ -98,7 +98,7 @@ impl Surroundings<'_> {
     }
 
     fn move_away(&self) -> String {
-        format!("endpoint move {} --to NEW_LANE", self.endpoint.slug)
+        format!("endpoint move {} --to NEW_ENDPOINT", self.endpoint.slug)
     }
 
     /// Past calls count beside present verbs: a URL that was read stays known after the verb has gone.
@@ -118,8 +118,9 @@ impl Surroundings<'_> {
             ends.extend(self.routes(webhook));
         }
         if let Some(at) = last_use(Power::Steer) {
-            let text =
-                format!("the lane's changes to rules, routes or trusted actors, the last at {at}");
+            let text = format!(
+                "the endpoint's changes to rules, routes or trusted actors, the last at {at}"
+            );
             ends.push(
                 LooseEndKind::Rules
                     .says(text)
@@ -144,18 +145,18 @@ impl Surroundings<'_> {
                     .iter()
                     .any(|r| r.target_endpoint_id == other.id)
             });
-        if by_a_lane(&webhook.made_by) {
-            says(&format!(", made by the lane ({})", webhook.made_by))
+        if by_an_endpoint(&webhook.made_by) {
+            says(&format!(", made by the endpoint ({})", webhook.made_by))
                 .exposed(format!("webhook delete {id}"))
         } else if shown {
-            says(", whose URL the lane has asked for").exposed(format!("webhook rotate {id}"))
+            says(", whose URL the endpoint has asked for").exposed(format!("webhook rotate {id}"))
         } else if self.has(Power::LearnUrls) {
-            says(", whose URL the lane's verbs could reveal")
+            says(", whose URL the endpoint's verbs could reveal")
                 .exposed(format!("webhook rotate {id}"))
         } else if still_feeds {
             says(", which goes on taking deliveries")
         } else {
-            says(", whose senders are refused until it has a live lane").fix(self.move_away())
+            says(", whose senders are refused until it has a live endpoint").fix(self.move_away())
         }
     }
 
@@ -169,8 +170,8 @@ impl Surroundings<'_> {
             let says = |what: &str| {
                 LooseEndKind::Route.says(format!("route from {id} to {}{what}", route.target_slug))
             };
-            match by_a_lane(&route.made_by) {
-                true => says(&format!(", made by the lane ({})", route.made_by))
+            match by_an_endpoint(&route.made_by) {
+                true => says(&format!(", made by the endpoint ({})", route.made_by))
                     .exposed(format!("webhook route remove {id} {}", route.target_slug)),
                 false => says(""),
             }
@@ -189,17 +190,18 @@ impl Surroundings<'_> {
     ) -> LooseEnd {
         let says =
             |what: &str| LooseEndKind::Hook.says(format!("notify hook {id} to {origin}{what}"));
-        if by_a_lane(created_by) {
-            says(&format!(", made by the lane ({created_by})")).exposed(format!("hook delete {id}"))
+        if by_an_endpoint(created_by) {
+            says(&format!(", made by the endpoint ({created_by})"))
+                .exposed(format!("hook delete {id}"))
         } else if self.has(Power::ManageHooks) {
-            says(", which the lane's verbs could read or change")
+            says(", which the endpoint's verbs could read or change")
                 .exposed(format!("hook rotate {id}"))
         } else {
             says("")
         }
     }
 
-    /// Lanes that hand work to this one. Their lists are part of their grants, so only the operator changes them.
+    /// Endpoints that hand work to this one. Their lists are part of their grants, so only the operator changes them.
     fn handoffs(&self, successor: Option<&str>) -> Vec<LooseEnd> {
         let slug = &self.endpoint.slug;
         let report = |other: &Endpoint| {
@@ -207,9 +209,9 @@ impl Surroundings<'_> {
                 .terms
                 .handoff_to
                 .iter()
-                .filter(|lane| *lane != slug)
+                .filter(|endpoint| *endpoint != slug)
                 .map(String::as_str);
-            let list: Vec<_> = kept.chain([successor.unwrap_or("NEW_LANE")]).collect();
+            let list: Vec<_> = kept.chain([successor.unwrap_or("NEW_ENDPOINT")]).collect();
             let fix = format!(
                 "endpoint edit {} --handoff-to {}",
                 other.slug,

@@ -27,7 +27,7 @@ pub struct ShowReach {
     pub verbs: Option<String>,
 }
 
-/// It errs towards saying too much: a lane is named if any use of the verbs could get there.
+/// It errs towards saying too much: an endpoint is named if any use of the verbs could get there.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Reach {
     pub slug: String,
@@ -37,9 +37,9 @@ pub struct Reach {
     /// What a thief with its key could do. Empty once it is revoked or expired.
     pub can: Vec<Ability>,
     pub cannot: Vec<String>,
-    /// Other lanes on which the thief could cause a todo.
+    /// Other endpoints on which the thief could cause a todo.
     pub feeds: Vec<String>,
-    /// Other lanes whose deliveries the thief could read.
+    /// Other endpoints whose deliveries the thief could read.
     pub reads: Vec<String>,
     /// What a rotation, a revocation or a narrower grant does not end.
     pub stays_live: Vec<LooseEnd>,

@@ -30,7 +30,7 @@ struct PutTrustedActors {
 
 pub(super) fn all() -> Vec<Route> {
     vec![
-        // Lanes
+        // Endpoints
         Route {
             created: Some(|output| {
                 output

@@ -118,9 +118,9 @@ pub fn list(caller: &Caller) -> Vec<model::Tool> {
         if let (Verb::Complete, Some(properties)) = (verb, schema["properties"].as_object_mut()) {
             match caller.endpoint().terms.handoff_to.as_slice() {
                 [] => drop(properties.shift_remove("next")),
-                lanes => {
+                endpoints => {
                     properties["next"]["properties"]["to"]["description"] =
-                        format!("One of: {}", lanes.join(", ")).into()
+                        format!("One of: {}", endpoints.join(", ")).into()
                 }
             }
         }

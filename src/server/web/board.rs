@@ -4,8 +4,8 @@ use askama::Template;
 
 use super::{
     chart::Chart,
+    endpoint,
     findings::Findings,
-    lane,
     visit::{Done, Page, Visit},
     words,
 };
@@ -93,7 +93,7 @@ pub async fn resume(v: Visit) -> Page {
 
 pub async fn dismiss(v: Visit) -> Page {
     let (permit, kind) = (
-        v.lane().await?,
+        v.endpoint().await?,
         arguments::decode(v.fields.one("kind").into())?,
     );
     let outcome = doctor::dismiss(v.node, permit, Dismiss { kind }).await;
@@ -111,6 +111,6 @@ fn named(v: &Visit) -> Pause {
 async fn go_home<T>(v: Visit, outcome: Result<T>, done: Done) -> Page {
     match v.fields.one("home") {
         "board" => v.conclude(outcome, ("/", done), show).await,
-        _ => lane::conclude(v, outcome, done).await,
+        _ => endpoint::conclude(v, outcome, done).await,
     }
 }

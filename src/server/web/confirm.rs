@@ -58,7 +58,7 @@ impl Visit {
             Some(once) if !self.session.operator.spend(self.node, &once).await? => {
                 Err(Error::conflict(
                     "That form was sent before, so nothing was done this time. A key is shown only once: if you missed \
-                 one, rotate it from its lane's page.",
+                 one, rotate it from its endpoint's page.",
                 ))
             }
             once => Ok(once.is_some()),

@@ -12,7 +12,7 @@ use crate::{
 #[template(path = "findings.html")]
 pub struct Findings<'a> {
     v: &'a Visit,
-    /// They are of every lane, and not of the one whose page this is.
+    /// They are of every endpoint, and not of the one whose page this is.
     on_board: bool,
     pub all: Vec<Finding>,
 }
@@ -46,14 +46,14 @@ impl<'a> Findings<'a> {
             queue.as_deref().unwrap_or_default(),
             webhook_id.as_deref().unwrap_or_default(),
         );
-        let lane = |part: &str| format!("/endpoints/{endpoint}#{part}");
+        let endpoint = |part: &str| format!("/endpoints/{endpoint}#{part}");
         let todos = |state: &str| format!("/todos?endpoint={endpoint}&queue={queue}&state={state}");
         match finding.kind {
             Kind::Stalled => ("Stalled", "bad", todos("")),
             Kind::NobodyListening => ("No worker", "bad", todos("pending")),
             Kind::StrandedTodos => ("Stranded todos", "warn", todos("")),
             Kind::RefusedDeliveries => ("Refused sender", "warn", format!("/webhooks/{webhook}")),
-            Kind::RefusedVerbs => ("Refused verb", "warn", lane("history")),
+            Kind::RefusedVerbs => ("Refused verb", "warn", endpoint("history")),
             Kind::ExpiringKey => ("Expiring", "warn", format!("/endpoints/{endpoint}/edit")),
             Kind::DeadLetters => ("Dead letters", "warn", todos("dead")),
             Kind::HeldDeliveries => (
@@ -61,8 +61,8 @@ impl<'a> Findings<'a> {
                 "warn",
                 format!("/quarantine?webhook={webhook}"),
             ),
-            Kind::DisabledHook => ("Disabled hook", "warn", lane("hooks")),
-            Kind::UnusedAdminVerbs => ("Unused verbs", "calm", lane("grant")),
+            Kind::DisabledHook => ("Disabled hook", "warn", endpoint("hooks")),
+            Kind::UnusedAdminVerbs => ("Unused verbs", "calm", endpoint("grant")),
             Kind::UnmatchedRules => ("Idle rules", "calm", format!("/webhooks/{webhook}")),
         }
     }

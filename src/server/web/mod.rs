@@ -8,10 +8,10 @@ mod assets;
 mod board;
 mod chart;
 mod confirm;
+mod endpoint;
+mod endpoint_list;
 mod events;
 mod findings;
-mod lane;
-mod lanes;
 mod page;
 mod quarantine;
 mod rules;
@@ -38,17 +38,17 @@ pub fn routes() -> Router<Node> {
         .route("/assets/app.js", assets::script())
         .route("/assets/icon.svg", assets::icon())
         .route("/", get(board::show))
-        .route("/endpoints", get(lanes::show))
+        .route("/endpoints", get(endpoint_list::show))
         .route("/endpoints/vend", get(terms::wizard).post(terms::vend))
-        .route("/endpoints/{slug}", get(lane::show))
+        .route("/endpoints/{slug}", get(endpoint::show))
         .route(
             "/endpoints/{slug}/edit",
             get(terms::editor).post(terms::edit),
         )
-        .route("/endpoints/{slug}/narrow", post(lane::narrow))
-        .route("/endpoints/{slug}/rotate", post(lane::rotate))
-        .route("/endpoints/{slug}/revoke", post(lane::revoke))
-        .route("/endpoints/{slug}/disconnect", post(lane::disconnect))
+        .route("/endpoints/{slug}/narrow", post(endpoint::narrow))
+        .route("/endpoints/{slug}/rotate", post(endpoint::rotate))
+        .route("/endpoints/{slug}/revoke", post(endpoint::revoke))
+        .route("/endpoints/{slug}/disconnect", post(endpoint::disconnect))
         .route("/endpoints/{slug}/pause", post(board::pause))
         .route("/endpoints/{slug}/resume", post(board::resume))
         .route("/endpoints/{slug}/dismiss", post(board::dismiss))

@@ -1,4 +1,4 @@
-//! The form of a lane's terms. Filled in for a new lane it is the wizard; for an existing one, the editor.
+//! The form of an endpoint's terms. Filled in for a new endpoint it is the wizard; for an existing one, the editor.
 
 use askama::Template;
 use serde_json::{Value, json};
@@ -22,13 +22,13 @@ use crate::{
 struct Form<'a> {
     v: &'a Visit,
     /// `None` in the wizard.
-    lane: Option<&'a Endpoint>,
+    endpoint: Option<&'a Endpoint>,
     fields: &'a Fields,
     verbs: Verbs,
     presets: Vec<(&'static str, Grant)>,
 }
 
-fn form(v: &Visit, lane: Option<&Endpoint>, fields: &Fields) -> Page {
+fn form(v: &Visit, endpoint: Option<&Endpoint>, fields: &Fields) -> Page {
     // Without JavaScript, a preset's button sends the form and gets it back with those verbs ticked.
     let ticked = v
         .given("preset")
@@ -43,7 +43,7 @@ fn form(v: &Visit, lane: Option<&Endpoint>, fields: &Fields) -> Page {
         .collect();
     v.show(&Form {
         v,
-        lane,
+        endpoint,
         fields,
         verbs,
         presets,
@@ -149,7 +149,7 @@ pub async fn vend(mut v: Visit) -> Page {
                     .map(|webhook| webhook.ingest_url.expose());
                 return v.show(&Revealed {
                     v: &v,
-                    lane: &vended.endpoint,
+                    endpoint: &vended.endpoint,
                     reveal,
                     ingest_url,
                 });
@@ -173,8 +173,8 @@ fn asked(fields: &Fields, dry_run: bool) -> Result<Vend> {
     })
 }
 
-fn review(lane: &EndpointRow) -> Question {
-    let terms = &lane.terms;
+fn review(endpoint: &EndpointRow) -> Question {
+    let terms = &endpoint.terms;
     let mut facts = vec![
         ("Queues".into(), terms.queues.join(", ")),
         ("Verbs".into(), terms.verbs.headline()),
@@ -196,12 +196,12 @@ fn review(lane: &EndpointRow) -> Question {
         ),
     ]);
     facts.extend(limits(terms));
-    let heading = format!("Vend {}?", lane.agent_name);
+    let heading = format!("Vend {}?", endpoint.agent_name);
     Question {
         heading,
         facts,
         granting: terms.verbs,
-        button: "Vend the lane",
+        button: "Vend the endpoint",
         ..Question::default()
     }
 }
@@ -242,18 +242,18 @@ pub fn limits(terms: &Terms) -> Vec<(String, String)> {
 #[template(path = "reveal.html")]
 pub struct Revealed<'a> {
     pub v: &'a Visit,
-    pub lane: &'a EndpointRow,
+    pub endpoint: &'a EndpointRow,
     pub reveal: &'a Reveal,
     pub ingest_url: Option<&'a str>,
 }
 
 impl Revealed<'_> {
     fn mcp_url(&self) -> String {
-        self.v.node.mcp_url(&self.lane.slug)
+        self.v.node.mcp_url(&self.endpoint.slug)
     }
 
     fn warnings(&self) -> Vec<&'static str> {
-        self.lane
+        self.endpoint
             .terms
             .verbs
             .risky_families()
@@ -272,7 +272,7 @@ impl Revealed<'_> {
 }
 
 pub async fn editor(v: Visit) -> Page {
-    let permit = v.lane().await?;
+    let permit = v.endpoint().await?;
     form(
         &v,
         Some(permit.endpoint()),
@@ -281,12 +281,12 @@ pub async fn editor(v: Visit) -> Page {
 }
 
 pub async fn edit(mut v: Visit) -> Page {
-    let permit = v.lane().await?;
-    let lane = permit.endpoint();
-    let present = filled_with(&lane.terms);
+    let permit = v.endpoint().await?;
+    let endpoint = permit.endpoint();
+    let present = filled_with(&endpoint.terms);
     if v.fields.is_stale(&present) {
-        let why = "This lane has changed since you began. These are its terms now; make your change again.";
-        return form(&v.refused(Error::conflict(why)), Some(lane), &present);
+        let why = "This endpoint has changed since you began. These are its terms now; make your change again.";
+        return form(&v.refused(Error::conflict(why)), Some(endpoint), &present);
     }
     if !is_unfinished(&v) {
         let dry_run = !v.confirmed().await?;
@@ -294,17 +294,17 @@ pub async fn edit(mut v: Visit) -> Page {
             endpoints::edit(
                 v.node,
                 permit.clone(),
-                edited(&v.fields, &present, lane, dry_run)?,
+                edited(&v.fields, &present, endpoint, dry_run)?,
             )
             .await
         }
         .await
         {
             Ok(edited) if dry_run && !edited.changes.is_empty() => {
-                let (before, after) = (lane.terms.verbs, edited.endpoint.terms.verbs);
+                let (before, after) = (endpoint.terms.verbs, edited.endpoint.terms.verbs);
                 let narrows = !(before - after).is_empty();
                 return v.ask(Question {
-                    heading: format!("Change {}?", lane.agent_name),
+                    heading: format!("Change {}?", endpoint.agent_name),
                     facts: edited
                         .changes
                         .iter()
@@ -312,7 +312,7 @@ pub async fn edit(mut v: Visit) -> Page {
                         .chain(edited.warning.map(|why| ("Warning".into(), why)))
                         .collect(),
                     staying: if narrows {
-                        super::lane::staying_live(&v, &permit).await?
+                        super::endpoint::staying_live(&v, &permit).await?
                     } else {
                         Vec::new()
                     },
@@ -321,19 +321,20 @@ pub async fn edit(mut v: Visit) -> Page {
                     ..Question::default()
                 });
             }
-            Ok(_) => return Done::Saved.at(&format!("/endpoints/{}", lane.slug)),
+            Ok(_) => return Done::Saved.at(&format!("/endpoints/{}", endpoint.slug)),
             Err(error) => v = v.refused(error),
         }
     }
-    form(&v, Some(lane), &v.fields)
+    form(&v, Some(endpoint), &v.fields)
 }
 
-fn edited(fields: &Fields, present: &Fields, lane: &Endpoint, dry_run: bool) -> Result<Edit> {
+fn edited(fields: &Fields, present: &Fields, endpoint: &Endpoint, dry_run: bool) -> Result<Edit> {
     let queues = list(fields.one("queues"));
     Ok(Edit {
         verbs: Some(ticked(fields)?),
         drop_queues: Some(
-            lane.terms
+            endpoint
+                .terms
                 .queues
                 .iter()
                 .filter(|queue| !queues.contains(queue))

@@ -64,7 +64,7 @@ pub async fn list(v: Visit) -> Page {
 #[template(path = "todo.html")]
 struct Shown<'a> {
     v: &'a Visit,
-    lane: &'a Endpoint,
+    endpoint: &'a Endpoint,
     detail: &'a Detail,
     todo: &'a Row,
     trace: Option<Trace>,
@@ -79,7 +79,7 @@ impl Shown<'_> {
             Some(Outcome::LeaseExpired) => ("The lease lapsed", "bad"),
             Some(Outcome::Released) => ("Released", "calm"),
             Some(Outcome::Canceled) => ("Canceled", "calm"),
-            Some(Outcome::Revoked) => ("The lane was revoked", "calm"),
+            Some(Outcome::Revoked) => ("The endpoint was revoked", "calm"),
         }
     }
 }
@@ -95,7 +95,7 @@ async fn permit(v: &Visit) -> Result<(Permit, One)> {
 
 pub async fn show(v: Visit) -> Page {
     let (permit, One { id }) = permit(&v).await?;
-    // With no view named, a payload too large for a page is left out, and the lane's own view applies.
+    // With no view named, a payload too large for a page is left out, and the endpoint's own view applies.
     let payload = PayloadOptions::default();
     let detail = todos::get_todo(
         v.node,
@@ -110,7 +110,7 @@ pub async fn show(v: Visit) -> Page {
     let trace = Trace::of(&detail.todo.shown.routing);
     v.show(&Shown {
         v: &v,
-        lane: permit.endpoint(),
+        endpoint: permit.endpoint(),
         detail: &detail,
         todo: &detail.todo.row,
         trace,

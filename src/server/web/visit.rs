@@ -101,7 +101,7 @@ impl Done {
         match self {
             Self::Saved => "Saved.",
             Self::Narrowed => "Narrowed. Open sessions are bound by the smaller grant already.",
-            Self::Revoked => "Revoked. Every credential of this lane has stopped working.",
+            Self::Revoked => "Revoked. Every credential of this endpoint has stopped working.",
             Self::Paused => "Paused. Deliveries still arrive, and wait.",
             Self::Resumed => "Resumed.",
             Self::Retried => "Back in the queue, with fresh attempts.",
@@ -112,7 +112,7 @@ impl Done {
             Self::Dismissed => "Dismissed.",
             Self::Removed => "Removed.",
             Self::RoutedToNoQueue => {
-                "Saved. That lane gets nothing until it has a queue that this webhook feeds."
+                "Saved. That endpoint gets nothing until it has a queue that this webhook feeds."
             }
         }
     }
@@ -123,8 +123,8 @@ impl Visit {
         self.session.operator.clone()
     }
 
-    /// Leave to act on the lane that the path names.
-    pub async fn lane(&self) -> Result<Permit> {
+    /// Leave to act on the endpoint that the path names.
+    pub async fn endpoint(&self) -> Result<Permit> {
         self.session.operator.on(self.node, &self.subject).await
     }
 

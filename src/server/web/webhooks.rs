@@ -1,4 +1,4 @@
-//! Webhooks: what each has taken and refused, whom it trusts and which lanes it feeds.
+//! Webhooks: what each has taken and refused, whom it trusts and which endpoints it feeds.
 
 use askama::Template;
 

@@ -28,7 +28,7 @@ pub enum Action {
 }
 
 impl Action {
-    /// A retry must not hide a todo on a queue that the lane has dropped. On a lane that has ended it is allowed, so
+    /// A retry must not hide a todo on a queue that the endpoint has dropped. On an endpoint that has ended it is allowed, so
     /// that work which a thief marked as done can follow a move.
     fn check(self, endpoint: &Endpoint, queue: Option<&str>) -> Result<()> {
         if self == Self::Retry {

@@ -1,4 +1,4 @@
-//! Moments from which a lane is judged afresh, so that what came before is not held against it.
+//! Moments from which an endpoint is judged afresh, so that what came before is not held against it.
 
 use std::collections::HashMap;
 

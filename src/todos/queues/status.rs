@@ -52,7 +52,7 @@ pub enum Stall {
 }
 
 impl Stall {
-    /// `since` is when the queue's clock was last restarted. A lane that `is_busy` holds a lease on one of its queues.
+    /// `since` is when the queue's clock was last restarted. An endpoint that `is_busy` holds a lease on one of its queues.
     fn of(depth: &Depth, is_busy: bool, stall_after: Span, since: Option<Time>) -> Option<Self> {
         let claimed_within = |span| {
             depth

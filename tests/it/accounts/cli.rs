@@ -39,7 +39,7 @@ async fn log_in(server: &Server, browser: &Browser) {
 async fn login_stores_a_private_file_that_refreshes_once_for_many_processes_until_logout() {
     let server = Server::start().await;
     let owner = server.another_owner().await;
-    let (lane, browser) = (
+    let (endpoint, browser) = (
         owner.vend(json!({})).await,
         Browser::signed_in(&owner).await,
     );
@@ -78,7 +78,7 @@ async fn login_stores_a_private_file_that_refreshes_once_for_many_processes_unti
     server.advance(3601).await;
     make_due(&server);
     for ran in join_all((0..5).map(|_| server.cli("endpoint list --json"))).await {
-        assert_eq!(texts(&ran.json(), "slug"), [&*lane.slug]);
+        assert_eq!(texts(&ran.json(), "slug"), [&*endpoint.slug]);
     }
     assert_eq!(server.db.count("refresh_tokens").await, 2);
 

@@ -8,13 +8,13 @@ pub const REDIRECT: &str = "http://127.0.0.1:1/callback";
 pub const VERIFIER: &str = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
 const CHALLENGE: &str = "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
 
-/// An access token for a lane, approved by its owner with these verbs ticked.
-pub async fn oauth_token(owner: &Operator, lane: &Lane, verbs: &[&str]) -> String {
+/// An access token for an endpoint, approved by its owner with these verbs ticked.
+pub async fn oauth_token(owner: &Operator, endpoint: &Endpoint, verbs: &[&str]) -> String {
     let (client, browser) = (
         Client::register(&owner.url).await,
         Browser::signed_in(owner).await,
     );
-    text(&client.connect(&browser, &lane.url, verbs).await["access_token"])
+    text(&client.connect(&browser, &endpoint.url, verbs).await["access_token"])
 }
 
 #[derive(Clone)]
@@ -123,13 +123,13 @@ impl Client {
     }
 }
 
-/// The lane as the holder of a token response sees it.
-pub fn holding(lane: &Lane, tokens: &Value) -> Lane {
-    lane.with_token(&text(&tokens["access_token"]))
+/// The endpoint as the holder of a token response sees it.
+pub fn holding(endpoint: &Endpoint, tokens: &Value) -> Endpoint {
+    endpoint.with_token(&text(&tokens["access_token"]))
 }
 
-pub async fn works(lane: &Lane, tokens: &Value) -> bool {
-    match holding(lane, tokens)
+pub async fn works(endpoint: &Endpoint, tokens: &Value) -> bool {
+    match holding(endpoint, tokens)
         .rpc("tools/list", json!({}))
         .await
         .status
@@ -140,13 +140,13 @@ pub async fn works(lane: &Lane, tokens: &Value) -> bool {
     }
 }
 
-/// A server with a lane, its owner's browser and a registered client.
-pub async fn stage() -> (Server, Lane, Browser, Client) {
+/// A server with an endpoint, its owner's browser and a registered client.
+pub async fn stage() -> (Server, Endpoint, Browser, Client) {
     let server = Server::start().await;
-    let (lane, browser) = (
+    let (endpoint, browser) = (
         server.vend(json!({})).await,
         Browser::signed_in(&server).await,
     );
     let client = Client::register(&server.url).await;
-    (server, lane, browser, client)
+    (server, endpoint, browser, client)
 }

@@ -34,7 +34,7 @@ async fn metadata_tells_nobody_which_endpoints_exist() {
 
 #[tokio::test]
 async fn only_safe_redirects_register_and_unused_clients_expire() {
-    let (server, lane, browser, used) = stage().await;
+    let (server, endpoint, browser, used) = stage().await;
     let with = async |uris: Value| register(&server.url, json!({"redirect_uris": uris})).await;
     for uri in [
         "https://app.example/cb?x=1",
@@ -71,7 +71,7 @@ async fn only_safe_redirects_register_and_unused_clients_expire() {
         .await
         .refused(400, "invalid_client_metadata");
 
-    let tokens = used.connect(&browser, &lane.url, &["claim"]).await;
+    let tokens = used.connect(&browser, &endpoint.url, &["claim"]).await;
     server.advance(8 * 86_400).await;
     Client::register(&server.url).await;
     assert_eq!(server.db.count("oauth_clients").await, 2);
@@ -80,7 +80,7 @@ async fn only_safe_redirects_register_and_unused_clients_expire() {
 
 #[tokio::test]
 async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_client() {
-    let (server, lane, browser, _) = stage().await;
+    let (server, endpoint, browser, _) = stage().await;
     let client = Client::described(
         &server.url,
         json!({"redirect_uris": [REDIRECT, "https://app.example/cb", "http://[::1]?a=b:1"]}),
@@ -88,7 +88,7 @@ async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_cl
     .await;
     let ask = async |change| {
         browser
-            .get(&client.authorize_with(&[("resource", &lane.url), change]))
+            .get(&client.authorize_with(&[("resource", &endpoint.url), change]))
             .await
     };
     for change in [
@@ -114,7 +114,7 @@ async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_cl
     ] {
         assert_eq!(ask(("redirect_uri", uri)).await.status, 200, "{uri}");
     }
-    let spelt_otherwise = lane.url.replace("http://127.0.0.1", "HTTP://LocalHost") + "/";
+    let spelt_otherwise = endpoint.url.replace("http://127.0.0.1", "HTTP://LocalHost") + "/";
     assert_eq!(ask(("resource", &spelt_otherwise)).await.status, 200);
 
     let (theirs, revoked) = (
@@ -128,7 +128,7 @@ async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_cl
         )
         .await
         .ok();
-    let elsewhere = format!("https://other.example/mcp/{}", lane.slug);
+    let elsewhere = format!("https://other.example/mcp/{}", endpoint.slug);
     for (change, error) in [
         (("code_challenge_method", "plain"), "invalid_request"),
         (("code_challenge", ""), "invalid_request"),
@@ -155,26 +155,26 @@ async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_cl
 #[tokio::test]
 async fn the_screen_shows_the_grant_and_a_clients_markup_as_text() {
     let (server, _, browser, _) = stage().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"verbs": ["all"], "queues": ["reviews"]}))
         .await;
     let metadata =
         json!({"client_name": "<img src=x onerror=alert(1)>\u{202e}", "redirect_uris": [REDIRECT]});
     let client = Client::described(&server.url, metadata).await;
-    let screen = browser.get(&client.authorize(&lane.url)).await;
+    let screen = browser.get(&client.authorize(&endpoint.url)).await;
     assert!(!screen.text.contains("<img src=x") && !screen.text.contains('\u{202e}'));
     for words in [
         "img src=x onerror",
         "self-declared",
         REDIRECT,
-        &lane.slug,
+        &endpoint.slug,
         "reviews",
         "routing and event history",
     ] {
         assert!(screen.text.contains(words), "{words}");
     }
     let mut granted = texts(
-        &server.get(&format!("/endpoints/{}", lane.slug)).await["verbs"],
+        &server.get(&format!("/endpoints/{}", endpoint.slug)).await["verbs"],
         "",
     );
     let mut offered = fields(&screen.text, "verb");
@@ -200,8 +200,8 @@ async fn the_screen_shows_the_grant_and_a_clients_markup_as_text() {
 
 #[tokio::test]
 async fn nothing_is_stored_without_an_approval_of_at_least_one_verb() {
-    let (server, lane, browser, client) = stage().await;
-    let screen = client.authorize(&lane.url);
+    let (server, endpoint, browser, client) = stage().await;
+    let screen = client.authorize(&endpoint.url);
     browser
         .post_bare(&screen, &[("decision", "approve"), ("verb", "claim")])
         .await
@@ -225,12 +225,13 @@ async fn nothing_is_stored_without_an_approval_of_at_least_one_verb() {
 #[tokio::test]
 async fn a_client_never_holds_a_verb_that_was_not_both_granted_and_ticked() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let held = lane
-        .with_token(&oauth_token(&server, &lane, &["claim", "get_todo", "create_webhook"]).await);
+    let endpoint = server.vend(json!({})).await;
+    let held = endpoint.with_token(
+        &oauth_token(&server, &endpoint, &["claim", "get_todo", "create_webhook"]).await,
+    );
     let edit = async |body| {
         server
-            .api(&format!("PATCH /endpoints/{}", lane.slug), body)
+            .api(&format!("PATCH /endpoints/{}", endpoint.slug), body)
             .await
             .ok()
     };
@@ -242,12 +243,12 @@ async fn a_client_never_holds_a_verb_that_was_not_both_granted_and_ticked() {
 
 #[tokio::test]
 async fn disconnecting_ends_one_client_and_its_stream_and_history_says_so() {
-    let (server, lane, browser, client) = stage().await;
-    let first = client.connect(&browser, &lane.url, &["claim"]).await;
-    let second = client.connect(&browser, &lane.url, &["fail"]).await;
-    let mut stream = holding(&lane, &first).listen().await;
+    let (server, endpoint, browser, client) = stage().await;
+    let first = client.connect(&browser, &endpoint.url, &["claim"]).await;
+    let second = client.connect(&browser, &endpoint.url, &["fail"]).await;
+    let mut stream = holding(&endpoint, &first).listen().await;
     let listed = server
-        .cli(&format!("client list {} --json", lane.slug))
+        .cli(&format!("client list {} --json", endpoint.slug))
         .await
         .json();
     assert_eq!(
@@ -259,7 +260,7 @@ async fn disconnecting_ends_one_client_and_its_stream_and_history_says_so() {
         .cli(&format!("client disconnect {} {id} -y", other.slug))
         .await
         .fails(1, "has no client");
-    let route = format!("DELETE /endpoints/{}/clients/{id}", lane.slug);
+    let route = format!("DELETE /endpoints/{}/clients/{id}", endpoint.slug);
     assert_eq!(
         server
             .another_owner()
@@ -271,14 +272,14 @@ async fn disconnecting_ends_one_client_and_its_stream_and_history_says_so() {
     );
 
     server
-        .cli(&format!("client disconnect {} {id} -y", lane.slug))
+        .cli(&format!("client disconnect {} {id} -y", endpoint.slug))
         .await
         .ok();
     assert_eq!(stream.next().await, None);
-    assert!(!works(&lane, &first).await && works(&lane, &second).await);
+    assert!(!works(&endpoint, &first).await && works(&endpoint, &second).await);
     client.refresh(&first).await.refused(400, "invalid_grant");
     let history = server
-        .get(&format!("/history?endpoint={}", lane.slug))
+        .get(&format!("/history?endpoint={}", endpoint.slug))
         .await;
     assert_eq!(
         texts(&history["entries"], "action"),

@@ -75,8 +75,8 @@ async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
     let from_before = server.vend(json!({})).await;
     let (_, ada) = person(&server, "Ada@one.example").await;
     let (bobs_browser, bob) = person(&server, "bob@two.example").await;
-    let lane = ada.vend(json!({})).await;
-    let todo = lane.deliver(json!({"title": "Ada's"})).await;
+    let endpoint = ada.vend(json!({})).await;
+    let todo = endpoint.deliver(json!({"title": "Ada's"})).await;
 
     assert_eq!(
         texts(
@@ -87,13 +87,18 @@ async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
                 .await,
             "slug"
         ),
-        [&*lane.slug]
+        [&*endpoint.slug]
     );
     assert_eq!(bob.get("/endpoints").await, json!([]));
-    assert!(!bob.get("/history").await.to_string().contains(&lane.slug));
+    assert!(
+        !bob.get("/history")
+            .await
+            .to_string()
+            .contains(&endpoint.slug)
+    );
     for path in [
-        format!("/endpoints/{}", lane.slug),
-        format!("/endpoints/{}/clients", lane.slug),
+        format!("/endpoints/{}", endpoint.slug),
+        format!("/endpoints/{}/clients", endpoint.slug),
         format!("/todos/{todo}"),
     ] {
         ada.get(&path).await;
@@ -104,7 +109,7 @@ async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
         );
     }
     let screen = bobs_browser
-        .get(&Client::register(&server.url).await.authorize(&lane.url))
+        .get(&Client::register(&server.url).await.authorize(&endpoint.url))
         .await;
     assert_eq!(
         parameter(screen.header("location"), "error"),
@@ -168,14 +173,14 @@ async fn someone_taken_off_the_list_is_suspended_until_put_back() {
         person(&server, "boss@home.example").await,
         person(&server, "bob@one.example").await,
     );
-    let (lane, client) = (
+    let (endpoint, client) = (
         ada.vend(json!({})).await,
         Client::register(&server.url).await,
     );
-    let tokens = client.connect(&browser, &lane.url, &["claim"]).await;
+    let tokens = client.connect(&browser, &endpoint.url, &["claim"]).await;
     // On PostgreSQL this node stays up, with the old list.
     let node = server.another_node().await;
-    let mut stream = lane.via(&node).listen().await;
+    let mut stream = endpoint.via(&node).listen().await;
     let restart = async |allowed| {
         server.stop().await;
         server.set("ALLOWED_USERS", allowed);
@@ -190,8 +195,8 @@ async fn someone_taken_off_the_list_is_suspended_until_put_back() {
         (303, 303)
     );
     assert_eq!(ada.api("GET /endpoints", Value::Null).await.status, 401);
-    assert_eq!(lane.rpc("tools/list", json!({})).await.status, 401);
-    assert!(!works(&lane, &tokens).await);
+    assert_eq!(endpoint.rpc("tools/list", json!({})).await.status, 401);
+    assert!(!works(&endpoint, &tokens).await);
     client.refresh(&tokens).await.refused(400, "invalid_grant");
     attempt(&server, "ada@one.example")
         .await
@@ -200,7 +205,7 @@ async fn someone_taken_off_the_list_is_suspended_until_put_back() {
     bob.get("/endpoints").await;
 
     restart("*").await;
-    assert!(works(&lane, &client.refresh(&tokens).await.ok()).await);
+    assert!(works(&endpoint, &client.refresh(&tokens).await.ok()).await);
     assert_eq!(
         texts(&ada.get("/history?limit=2").await["entries"], "action"),
         ["reinstate", "suspend"]

@@ -10,16 +10,15 @@ async fn connects_by_itself(sdk: &str, host: &str) {
         return;
     };
     let server = Server::start().await;
-    let (lane, browser) = (
+    let (endpoint, browser) = (
         server.vend(json!({})).await,
         Browser::signed_in(&server).await,
     );
-    let todo = lane.deliver(json!({"title": "Disk full"})).await;
-    let mut client = Talk::script(
-        script
-            .arg(sdk)
-            .env("SWITCHBOARD_MCP_URL", lane.url.replace("127.0.0.1", host)),
-    );
+    let todo = endpoint.deliver(json!({"title": "Disk full"})).await;
+    let mut client = Talk::script(script.arg(sdk).env(
+        "SWITCHBOARD_MCP_URL",
+        endpoint.url.replace("127.0.0.1", host),
+    ));
     let (screen, ticked) = (
         text(&client.hear_json().await["authorize"]),
         ["claim_next", "complete"],
@@ -33,7 +32,7 @@ async fn connects_by_itself(sdk: &str, host: &str) {
 
     server
         .api(
-            &format!("PATCH /endpoints/{}", lane.slug),
+            &format!("PATCH /endpoints/{}", endpoint.slug),
             json!({"verbs": ["all"]}),
         )
         .await
@@ -69,7 +68,7 @@ async fn a_person_signs_in_and_approves_in_chromium() {
         "list_webhooks",
         "list_webhook_events",
     ];
-    let lane = server
+    let endpoint = server
         .vend(json!({"name": "reviewer", "queues": ["reviews", "flaky-tests"], "verbs": verbs}))
         .await;
     let client = Client::described(
@@ -82,7 +81,7 @@ async fn a_person_signs_in_and_approves_in_chromium() {
         .env("LOGIN_LINK", server.cli("open --print").await.ok().trim());
     script.env(
         "AUTHORIZE_URL",
-        server.url.replace("127.0.0.1", "localhost") + &client.authorize(&lane.url),
+        server.url.replace("127.0.0.1", "localhost") + &client.authorize(&endpoint.url),
     );
     script.env(
         "DEVICE_CODE",
@@ -91,7 +90,7 @@ async fn a_person_signs_in_and_approves_in_chromium() {
     let answer = text(&run(&mut script, b"").await.json()["answer"]);
     let tokens = client.redeem(&parameter(&answer, "code")).await.ok();
     assert_eq!(
-        holding(&lane, &tokens).tools().await,
+        holding(&endpoint, &tokens).tools().await,
         server.vend(json!({})).await.tools().await
     );
 }

@@ -7,8 +7,8 @@ const DAY: i64 = 86_400;
 
 #[tokio::test]
 async fn a_code_needs_its_client_verifier_redirect_and_resource_and_a_replay_revokes_its_tokens() {
-    let (server, lane, browser, client) = stage().await;
-    let code = client.code(&browser, &lane.url, &["claim"]).await;
+    let (server, endpoint, browser, client) = stage().await;
+    let code = client.code(&browser, &endpoint.url, &["claim"]).await;
     let redeem = async |more: &[(&str, &str)]| {
         client
             .post(
@@ -39,35 +39,40 @@ async fn a_code_needs_its_client_verifier_redirect_and_resource_and_a_replay_rev
         .await
         .refused(400, "invalid_grant");
 
-    let reply = redeem(&[right, ("redirect_uri", REDIRECT), ("resource", &lane.url)]).await;
+    let reply = redeem(&[
+        right,
+        ("redirect_uri", REDIRECT),
+        ("resource", &endpoint.url),
+    ])
+    .await;
     assert_eq!(reply.header("cache-control"), "no-store");
     let tokens = reply.ok();
     assert!(text(&tokens["access_token"]).starts_with("sba_") && tokens["expires_in"] == 3600);
     redeem(&[("code_verifier", &wrong)])
         .await
         .refused(400, "invalid_grant");
-    assert!(works(&lane, &tokens).await);
+    assert!(works(&endpoint, &tokens).await);
     redeem(&[right]).await.refused(400, "already used");
-    assert!(!works(&lane, &tokens).await);
+    assert!(!works(&endpoint, &tokens).await);
     client.refresh(&tokens).await.refused(400, "invalid_grant");
 
-    let raced = client.code(&browser, &lane.url, &["claim"]).await;
+    let raced = client.code(&browser, &endpoint.url, &["claim"]).await;
     let replies = join_all((0..6).map(|_| client.redeem(&raced))).await;
     assert_eq!(
         replies.iter().filter(|reply| reply.status == 200).count(),
         1
     );
 
-    let late = client.code(&browser, &lane.url, &["claim"]).await;
+    let late = client.code(&browser, &endpoint.url, &["claim"]).await;
     server.advance(301).await;
     client.redeem(&late).await.refused(400, "expired");
 }
 
 #[tokio::test]
 async fn a_token_opens_only_the_resource_that_was_approved() {
-    let (server, lane, browser, client) = stage().await;
+    let (server, endpoint, browser, client) = stage().await;
     let (other, api) = (server.vend(json!({})).await, format!("{}/api", server.url));
-    let for_lane = client.connect(&browser, &lane.url, &["claim"]).await;
+    let for_endpoint = client.connect(&browser, &endpoint.url, &["claim"]).await;
     let for_api = client.connect(&browser, &api, &[]).await;
     let on_api = async |tokens: &Value| {
         let operator = Operator {
@@ -77,20 +82,21 @@ async fn a_token_opens_only_the_resource_that_was_approved() {
         operator.api("GET /endpoints", Value::Null).await.status
     };
     assert_eq!(
-        (on_api(&for_api).await, on_api(&for_lane).await),
+        (on_api(&for_api).await, on_api(&for_endpoint).await),
         (200, 401)
     );
-    assert!(!works(&lane, &for_api).await);
+    assert!(!works(&endpoint, &for_api).await);
     assert_eq!(
-        holding(&other, &for_lane)
+        holding(&other, &for_endpoint)
             .rpc("tools/list", json!({}))
             .await
             .status,
         401
     );
-    let refresh_token = text(&for_lane["refresh_token"]);
+    let refresh_token = text(&for_endpoint["refresh_token"]);
     assert_eq!(
-        lane.with_token(&refresh_token)
+        endpoint
+            .with_token(&refresh_token)
             .rpc("tools/list", json!({}))
             .await
             .status,
@@ -109,16 +115,16 @@ async fn a_token_opens_only_the_resource_that_was_approved() {
     }
     Client::register(&server.url)
         .await
-        .refresh(&for_lane)
+        .refresh(&for_endpoint)
         .await
         .refused(400, "invalid_grant");
 }
 
 #[tokio::test]
 async fn a_refresh_token_may_be_shared_for_thirty_seconds_and_later_reuse_ends_the_grant() {
-    let (server, lane, browser, client) = stage().await;
+    let (server, endpoint, browser, client) = stage().await;
     let (first, node) = (
-        client.connect(&browser, &lane.url, &["claim"]).await,
+        client.connect(&browser, &endpoint.url, &["claim"]).await,
         server.another_node().await,
     );
     let clients = [
@@ -141,11 +147,11 @@ async fn a_refresh_token_may_be_shared_for_thirty_seconds_and_later_reuse_ends_t
     for tokens in &shared {
         latest.push(client.refresh(tokens).await.ok());
     }
-    assert!(works(&lane, &latest[0]).await);
+    assert!(works(&endpoint, &latest[0]).await);
 
     client.refresh(&first).await.refused(400, "already used");
     for tokens in &latest {
-        assert!(!works(&lane, tokens).await);
+        assert!(!works(&endpoint, tokens).await);
         client.refresh(tokens).await.refused(400, "invalid_grant");
     }
     assert_eq!(
@@ -156,10 +162,10 @@ async fn a_refresh_token_may_be_shared_for_thirty_seconds_and_later_reuse_ends_t
 
 #[tokio::test]
 async fn an_access_token_lasts_an_hour_and_a_grant_thirty_idle_days() {
-    let (server, lane, browser, client) = stage().await;
-    let mut tokens = client.connect(&browser, &lane.url, &["claim"]).await;
+    let (server, endpoint, browser, client) = stage().await;
+    let mut tokens = client.connect(&browser, &endpoint.url, &["claim"]).await;
     server.advance(3601).await;
-    assert!(!works(&lane, &tokens).await);
+    assert!(!works(&endpoint, &tokens).await);
     for _ in 0..2 {
         server.advance(29 * DAY).await;
         tokens = client.refresh(&tokens).await.ok();
@@ -168,7 +174,7 @@ async fn an_access_token_lasts_an_hour_and_a_grant_thirty_idle_days() {
     client.refresh(&tokens).await.refused(400, "invalid_grant");
     assert_eq!(
         server
-            .get(&format!("/endpoints/{}/clients", lane.slug))
+            .get(&format!("/endpoints/{}/clients", endpoint.slug))
             .await,
         json!([])
     );
@@ -210,15 +216,18 @@ async fn a_login_is_listed_with_its_expiry_until_it_lapses() {
 
 #[tokio::test]
 async fn refreshing_outlives_neither_a_rotation_nor_the_endpoint() {
-    let (server, lane, browser, client) = stage().await;
+    let (server, endpoint, browser, client) = stage().await;
     let brief = server.vend(json!({"ttl": "10m"})).await;
     let mut held = Vec::new();
-    for lane in [&lane, &brief] {
-        held.push((lane, client.connect(&browser, &lane.url, &["claim"]).await));
+    for endpoint in [&endpoint, &brief] {
+        held.push((
+            endpoint,
+            client.connect(&browser, &endpoint.url, &["claim"]).await,
+        ));
     }
     server
         .api(
-            &format!("POST /endpoints/{}/rotate", lane.slug),
+            &format!("POST /endpoints/{}/rotate", endpoint.slug),
             json!({"grace_seconds": 600}),
         )
         .await
@@ -228,39 +237,42 @@ async fn refreshing_outlives_neither_a_rotation_nor_the_endpoint() {
         assert!(tokens["expires_in"].as_i64().unwrap() <= 600);
     }
     server.advance(601).await;
-    for (lane, tokens) in &held {
-        assert!(!works(lane, tokens).await);
+    for (endpoint, tokens) in &held {
+        assert!(!works(endpoint, tokens).await);
         client.refresh(tokens).await.refused(400, "invalid_grant");
     }
 }
 
 #[tokio::test]
 async fn revoking_either_token_ends_the_grant_even_against_a_racing_refresh() {
-    let (_server, lane, browser, client) = stage().await;
+    let (_server, endpoint, browser, client) = stage().await;
     for which in ["access_token", "refresh_token"].repeat(4) {
-        let tokens = client.connect(&browser, &lane.url, &["claim"]).await;
+        let tokens = client.connect(&browser, &endpoint.url, &["claim"]).await;
         let form = [("token", tokens[which].as_str().unwrap())];
         let (refreshed, revoked) =
             tokio::join!(client.refresh(&tokens), client.post("revoke", &form));
         revoked.ok();
-        assert!(!works(&lane, &tokens).await);
+        assert!(!works(&endpoint, &tokens).await);
         match refreshed.status {
-            200 => assert!(!works(&lane, &refreshed.json).await),
+            200 => assert!(!works(&endpoint, &refreshed.json).await),
             _ => refreshed.refused(400, "invalid_grant"),
         }
     }
     let (tokens, other) = (
-        client.connect(&browser, &lane.url, &["claim"]).await,
+        client.connect(&browser, &endpoint.url, &["claim"]).await,
         super::Client::register(&client.url).await,
     );
     other
         .post("revoke", &[("token", &text(&tokens["access_token"]))])
         .await
         .refused(400, "another client");
-    assert!(works(&lane, &tokens).await);
-    client.post("revoke", &[("token", &lane.token)]).await.ok();
+    assert!(works(&endpoint, &tokens).await);
+    client
+        .post("revoke", &[("token", &endpoint.token)])
+        .await
+        .ok();
     assert_eq!(
-        lane.tools().await.len(),
+        endpoint.tools().await.len(),
         10,
         "an endpoint's key is no OAuth token"
     );
@@ -268,10 +280,10 @@ async fn revoking_either_token_ends_the_grant_even_against_a_racing_refresh() {
 
 #[tokio::test]
 async fn a_device_waits_and_is_then_approved_denied_or_forgotten() {
-    let (server, lane, browser, client) = stage().await;
+    let (server, endpoint, browser, client) = stage().await;
     let start = async || {
         client
-            .post("device_authorization", &[("resource", &lane.url)])
+            .post("device_authorization", &[("resource", &endpoint.url)])
             .await
             .ok()
     };
@@ -318,7 +330,9 @@ async fn a_device_waits_and_is_then_approved_denied_or_forgotten() {
         .await
         .refused(400, "invalid_grant");
     assert_eq!(
-        holding(&lane, &poll(&approved).await.ok()).tools().await,
+        holding(&endpoint, &poll(&approved).await.ok())
+            .tools()
+            .await,
         ["claim"]
     );
     poll(&approved).await.refused(400, "invalid_grant");

@@ -24,14 +24,16 @@ async fn the_example_alerts_fire_when_they_should_and_only_then() {
 #[tokio::test]
 async fn every_metric_of_the_example_alerts_is_one_that_the_server_has() {
     let server = Server::with(&[("METRICS_TOKEN", "a-token-for-the-scraper")]).await;
-    let lane = server.vend(json!({})).await;
-    lane.deliver(json!({})).await;
-    work(&lane, "complete").await;
-    lane.deliver(json!({})).await;
-    lane.refused("list_webhooks", json!({}), "forbidden").await;
+    let endpoint = server.vend(json!({})).await;
+    endpoint.deliver(json!({})).await;
+    work(&endpoint, "complete").await;
+    endpoint.deliver(json!({})).await;
+    endpoint
+        .refused("list_webhooks", json!({}), "forbidden")
+        .await;
     send(
         client()
-            .post(&lane.ingest_url)
+            .post(&endpoint.ingest_url)
             .header("content-encoding", "unheard-of")
             .body("{}"),
     )
@@ -63,11 +65,11 @@ async fn every_metric_of_the_example_alerts_is_one_that_the_server_has() {
 }
 
 #[tokio::test]
-async fn a_working_lane_does_not_hide_a_stalled_one_with_the_same_queue_name() {
+async fn a_working_endpoint_does_not_hide_a_stalled_one_with_the_same_queue_name() {
     let server = Server::with(&[("METRICS_TOKEN", "a-token-for-the-scraper")]).await;
     let (working, forgotten) = (server.vend(json!({})).await, server.vend(json!({})).await);
-    for lane in [&working, &working, &forgotten] {
-        push(&server, lane, "work").await;
+    for endpoint in [&working, &working, &forgotten] {
+        push(&server, endpoint, "work").await;
     }
     let scrape = async || {
         send(

@@ -50,14 +50,14 @@ async fn a_new_or_healthy_installation_has_no_finding_and_sees_none_of_anothers(
         "Nothing needs attention.\n"
     );
     server.vend(json!({"verbs": ["all"], "ttl": "7d"})).await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     server
-        .cli(&format!("webhook create {} --source github", lane.slug))
+        .cli(&format!("webhook create {} --source github", endpoint.slug))
         .await
         .ok();
-    lane.deliver(json!({})).await;
+    endpoint.deliver(json!({})).await;
     healthy(&server).await;
-    work(&lane, "complete").await;
+    work(&endpoint, "complete").await;
 
     let other = server.another_owner().await;
     let theirs = other.vend(json!({})).await;
@@ -81,7 +81,7 @@ async fn a_new_or_healthy_installation_has_no_finding_and_sees_none_of_anothers(
         .fails(1, "no endpoint");
     server
         .api(
-            &format!("POST /endpoints/{}/dismiss", lane.slug),
+            &format!("POST /endpoints/{}/dismiss", endpoint.slug),
             json!({"kind": "stalled"}),
         )
         .await
@@ -92,10 +92,10 @@ async fn a_new_or_healthy_installation_has_no_finding_and_sees_none_of_anothers(
 async fn each_way_of_stalling_has_its_own_advice_and_fix() {
     let server = Server::start().await;
     let busy = async |terms: Value| {
-        let lane = server.vend(terms).await;
-        push(&server, &lane, "one").await;
-        push(&server, &lane, "two").await;
-        lane
+        let endpoint = server.vend(terms).await;
+        push(&server, &endpoint, "one").await;
+        push(&server, &endpoint, "two").await;
+        endpoint
     };
     busy(json!({"queue": "-odd"})).await;
     server.advance(121).await;
@@ -133,26 +133,29 @@ async fn each_way_of_stalling_has_its_own_advice_and_fix() {
 #[tokio::test]
 async fn dead_letters_are_retried_even_from_a_queue_that_was_dropped() {
     let server = Server::start().await;
-    let lane = server
-        .vend(json!({"name": "lane", "queues": ["inbox", "old"], "max_attempts": 1}))
+    let endpoint = server
+        .vend(json!({"name": "endpoint", "queues": ["inbox", "old"], "max_attempts": 1}))
         .await;
-    let id = push_to(&server, &lane, "old", "work").await;
-    work(&lane, "fail").await;
+    let id = push_to(&server, &endpoint, "old", "work").await;
+    work(&endpoint, "fail").await;
     server.advance(DAY).await;
     mend(&server, "dead_letters", "1 dead letter").await;
-    work(&lane, "fail").await;
-    server.cli("endpoint edit lane --drop-queue old").await.ok();
+    work(&endpoint, "fail").await;
+    server
+        .cli("endpoint edit endpoint --drop-queue old")
+        .await
+        .ok();
     mend(&server, "dead_letters", "dropped").await;
-    assert_eq!(take(&lane).await, id);
+    assert_eq!(take(&endpoint).await, id);
 }
 
 #[tokio::test]
-async fn todos_stranded_on_a_lane_that_has_ended_are_moved_and_not_lost() {
+async fn todos_stranded_on_an_endpoint_that_has_ended_are_moved_and_not_lost() {
     let server = Server::start().await;
-    let revoked = server.vend(json!({"name": "lane"})).await;
+    let revoked = server.vend(json!({"name": "endpoint"})).await;
     let id = push(&server, &revoked, "work").await;
-    server.cli("endpoint revoke lane -y").await.ok();
-    let successor = server.vend(json!({"name": "lane"})).await;
+    server.cli("endpoint revoke endpoint -y").await.ok();
+    let successor = server.vend(json!({"name": "endpoint"})).await;
     mend(&server, "stranded_todos", "revoked").await;
     assert_eq!(work(&successor, "complete").await, id);
 
@@ -187,10 +190,10 @@ async fn todos_stranded_on_a_lane_that_has_ended_are_moved_and_not_lost() {
 #[tokio::test]
 async fn a_refused_verb_is_reported_until_dismissed_granted_or_old_and_no_fix_grants_it() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"name": "lane"})).await;
+    let endpoint = server.vend(json!({"name": "endpoint"})).await;
     let refuse = async |verb: &str| {
         server.advance(1).await;
-        lane.refused(verb, json!({}), "forbidden").await;
+        endpoint.refused(verb, json!({}), "forbidden").await;
         assert_eq!(kinds(&server).await, ["refused_verbs"]);
     };
     refuse("list_webhooks").await;
@@ -201,7 +204,7 @@ async fn a_refused_verb_is_reported_until_dismissed_granted_or_old_and_no_fix_gr
 
     refuse("list_webhooks").await;
     server
-        .cli("endpoint edit lane --add-verbs list_webhooks")
+        .cli("endpoint edit endpoint --add-verbs list_webhooks")
         .await
         .ok();
     healthy(&server).await;
@@ -210,10 +213,10 @@ async fn a_refused_verb_is_reported_until_dismissed_granted_or_old_and_no_fix_gr
 #[tokio::test]
 async fn admin_verbs_that_go_unused_for_a_week_are_dropped_and_those_in_use_stay() {
     let server = Server::start().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"verbs": ["all", "list_notify_hooks"]}))
         .await;
-    lane.ok("list_webhooks", json!({})).await;
+    endpoint.ok("list_webhooks", json!({})).await;
     server.advance(6 * DAY).await;
     healthy(&server).await;
     server.advance(DAY).await;
@@ -223,7 +226,7 @@ async fn admin_verbs_that_go_unused_for_a_week_are_dropped_and_those_in_use_stay
         "create_webhook, rotate_webhook",
     )
     .await;
-    let tools = lane.tools().await;
+    let tools = endpoint.tools().await;
     assert!(
         tools.len() == 11 && tools.contains(&"list_webhooks".into()),
         "{tools:?}"
@@ -231,7 +234,7 @@ async fn admin_verbs_that_go_unused_for_a_week_are_dropped_and_those_in_use_stay
 
     server
         .api(
-            &format!("POST /endpoints/{}/revoke", lane.slug),
+            &format!("POST /endpoints/{}/revoke", endpoint.slug),
             Value::Null,
         )
         .await
@@ -249,13 +252,13 @@ async fn admin_verbs_that_go_unused_for_a_week_are_dropped_and_those_in_use_stay
 #[tokio::test]
 async fn a_key_near_its_end_is_renewed() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"ttl": "90d"})).await;
+    let endpoint = server.vend(json!({"ttl": "90d"})).await;
     server.advance(82 * DAY).await;
     healthy(&server).await;
     server.advance(2 * DAY - 60).await;
     mend(&server, "expiring_key", "expires in 6d").await;
     server.advance(7 * DAY).await;
-    lane.ok("list_todos", json!({})).await;
+    endpoint.ok("list_todos", json!({})).await;
 
     server.vend(json!({"ttl": "1h"})).await;
     mend(&server, "expiring_key", "expires in ").await;
@@ -263,11 +266,11 @@ async fn a_key_near_its_end_is_renewed() {
 
 /// Makes a GitLab webhook, whose secret is sent as it is, and gives its id and a way to deliver.
 async fn gitlab(server: &Server) -> (String, impl AsyncFn(&str) -> u16) {
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let body =
         json!({"source_type": "gitlab", "signing_secret": "the-right-secret-of-some-length"});
     let made = server
-        .api(&format!("POST /endpoints/{}/webhooks", lane.slug), body)
+        .api(&format!("POST /endpoints/{}/webhooks", endpoint.slug), body)
         .await
         .ok();
     let url = text(&made["ingest_url"]);
@@ -348,12 +351,15 @@ async fn held_deliveries_are_reported_and_no_fix_lets_a_stranger_in() {
 #[tokio::test]
 async fn a_rule_is_said_never_to_match_only_after_a_week_and_twenty_deliveries() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let save = async |expr: &str| {
         let rule = |id: &str, expr: &str| json!({"id": id, "expr": expr, "action": {"drop": true}});
         let rules = json!({"rules": [rule("typo", expr), rule("noise", "true")]});
         server
-            .api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules)
+            .api(
+                &format!("PUT /webhooks/{}/rules", endpoint.webhook_id),
+                rules,
+            )
             .await
             .ok();
     };
@@ -361,7 +367,7 @@ async fn a_rule_is_said_never_to_match_only_after_a_week_and_twenty_deliveries()
         for _ in 0..n {
             send(
                 client()
-                    .post(&lane.ingest_url)
+                    .post(&endpoint.ingest_url)
                     .json(&json!({"n": unique()})),
             )
             .await
@@ -391,20 +397,20 @@ async fn a_rule_is_said_never_to_match_only_after_a_week_and_twenty_deliveries()
 #[tokio::test]
 async fn a_hook_that_was_disabled_is_enabled_again() {
     let server = Server::with(MAY_CALL_LOOPBACK).await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     // With no route, it answers 404 to everything.
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, axum::Router::new()).into_future());
     server
         .api(
-            &format!("POST /endpoints/{}/hooks", lane.slug),
+            &format!("POST /endpoints/{}/hooks", endpoint.slug),
             json!({"url": url}),
         )
         .await
         .ok();
     for _ in 0..10 {
-        push(&server, &lane, "work").await;
+        push(&server, &endpoint, "work").await;
     }
     eventually("the hook disabled", async || kinds(&server).await.pop()).await;
     mend(&server, "disabled_hook", "is disabled").await;

@@ -75,32 +75,35 @@ async fn a_hand_off_that_is_refused_completes_nothing() {
         )
         .await
         .refused(400, "no endpoint");
-    let lane = server.vend(json!({"handoff_to": [allowed.slug]})).await;
-    push(&server, &lane, "work").await;
-    let id = take(&lane).await;
+    let endpoint = server.vend(json!({"handoff_to": [allowed.slug]})).await;
+    push(&server, &endpoint, "work").await;
+    let id = take(&endpoint).await;
 
     for to in [
         &unlisted.slug,
         &unlisted.id,
         &foreign.slug,
-        &lane.slug,
+        &endpoint.slug,
         "foreign",
         "",
     ] {
-        lane.refused("complete", handing(&id, to), "forbidden")
+        endpoint
+            .refused("complete", handing(&id, to), "forbidden")
             .await;
     }
     let history = server
-        .get(&format!("/history?endpoint={}", lane.slug))
+        .get(&format!("/history?endpoint={}", endpoint.slug))
         .await;
     assert!(
         text(&history["entries"][0]["action"]).contains("complete"),
         "{history}"
     );
     let next = |queue: &str, title: &str| json!({"id": id, "next": {"to": allowed.slug, "queue": queue, "title": title}});
-    lane.refused("complete", next("missing", "title"), "forbidden")
+    endpoint
+        .refused("complete", next("missing", "title"), "forbidden")
         .await;
-    lane.refused("complete", next("inbox", " "), "invalid_argument")
+    endpoint
+        .refused("complete", next("inbox", " "), "invalid_argument")
         .await;
     server
         .api(
@@ -110,7 +113,8 @@ async fn a_hand_off_that_is_refused_completes_nothing() {
         .await
         .ok();
     assert!(
-        lane.refused("complete", handing(&id, &allowed.slug), "forbidden")
+        endpoint
+            .refused("complete", handing(&id, &allowed.slug), "forbidden")
             .await
             .contains("revoked")
     );
@@ -123,7 +127,7 @@ async fn a_hand_off_that_is_refused_completes_nothing() {
         (1, 1)
     );
     assert_eq!(
-        lane.ok("complete", json!({"id": id})).await["state"],
+        endpoint.ok("complete", json!({"id": id})).await["state"],
         "done"
     );
 }
@@ -133,18 +137,20 @@ async fn a_repeated_complete_hands_off_once() {
     let server = Server::start().await;
     let nodes = [server.clone(), server.another_node().await];
     let build = server.vend(json!({"name": "build"})).await;
-    let lane = server.vend(json!({"handoff_to": ["build"]})).await;
-    let id = push(&server, &lane, "work").await;
+    let endpoint = server.vend(json!({"handoff_to": ["build"]})).await;
+    let id = push(&server, &endpoint, "work").await;
     let mut complete = handing(&id, "build");
-    complete["lease_token"] = lane.ok("claim_next", json!({})).await["lease_token"].take();
+    complete["lease_token"] = endpoint.ok("claim_next", json!({})).await["lease_token"].take();
 
     let repeat = async |n: usize| {
-        lane.via(&nodes[n % 2])
+        endpoint
+            .via(&nodes[n % 2])
             .ok("complete", complete.clone())
             .await
     };
     let answers = futures_util::future::join_all((0..8).map(repeat)).await;
-    lane.refused("complete", handing(&id, "build"), "conflict")
+    endpoint
+        .refused("complete", handing(&id, "build"), "conflict")
         .await;
     let made = texts(&build.ok("list_todos", json!({})).await["todos"], "id");
     assert_eq!(
@@ -157,7 +163,7 @@ async fn a_repeated_complete_hands_off_once() {
 async fn a_loop_stops_after_sixteen_hand_offs() {
     let server = Server::start().await;
     let ping = server.vend(json!({"name": "ping"})).await;
-    let lanes = [
+    let endpoints = [
         (&ping, "pong"),
         (
             &server
@@ -171,8 +177,10 @@ async fn a_loop_stops_after_sixteen_hand_offs() {
         .await
         .ok();
     push(&server, &ping, "serve").await;
-    for (lane, to) in lanes.iter().cycle().take(16) {
-        lane.ok("complete", handing(&take(lane).await, to)).await;
+    for (endpoint, to) in endpoints.iter().cycle().take(16) {
+        endpoint
+            .ok("complete", handing(&take(endpoint).await, to))
+            .await;
     }
     assert!(
         ping.refused("complete", handing(&take(&ping).await, "pong"), "forbidden")

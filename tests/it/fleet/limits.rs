@@ -3,8 +3,8 @@ use futures_util::future::join_all;
 use super::*;
 
 /// 32 workers on two nodes claim at once. Gives the ids that they got, and the others' reasons.
-async fn stampede(lane: &Lane, nodes: [&Server; 2]) -> (Vec<String>, Vec<String>) {
-    let claim = async |n: usize| lane.via(nodes[n % 2]).ok("claim_next", json!({})).await;
+async fn stampede(endpoint: &Endpoint, nodes: [&Server; 2]) -> (Vec<String>, Vec<String>) {
+    let claim = async |n: usize| endpoint.via(nodes[n % 2]).ok("claim_next", json!({})).await;
     let (empty, taken): (Vec<_>, Vec<_>) = join_all((0..32).map(claim))
         .await
         .into_iter()
@@ -24,23 +24,30 @@ async fn stampede(lane: &Lane, nodes: [&Server; 2]) -> (Vec<String>, Vec<String>
 async fn thirty_two_workers_on_two_nodes_never_exceed_max_in_flight() {
     let server = Server::start().await;
     let second = server.another_node().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"max_in_flight": 3, "queues": ["a", "b"]}))
         .await;
     for queue in ["a", "b"] {
-        copy(&server, &push_to(&server, &lane, queue, "work").await, 20).await;
+        copy(
+            &server,
+            &push_to(&server, &endpoint, queue, "work").await,
+            20,
+        )
+        .await;
     }
     for ending in ["complete", "fail", "release", "lapse", "complete"] {
-        let (taken, reasons) = stampede(&lane, [&server, &second]).await;
+        let (taken, reasons) = stampede(&endpoint, [&server, &second]).await;
         assert_eq!(
             (taken.len(), reasons),
             (3, vec!["max_in_flight".into()]),
             "before {ending}"
         );
-        assert_eq!(status(&server, &lane).await, "limited");
+        assert_eq!(status(&server, &endpoint).await, "limited");
         match ending {
             "lapse" => server.advance(301).await,
-            verb => drop(join_all(taken.iter().map(|id| lane.ok(verb, json!({"id": id})))).await),
+            verb => {
+                drop(join_all(taken.iter().map(|id| endpoint.ok(verb, json!({"id": id})))).await)
+            }
         }
     }
 }
@@ -49,17 +56,18 @@ async fn thirty_two_workers_on_two_nodes_never_exceed_max_in_flight() {
 async fn the_cap_holds_while_workers_claim_and_complete_side_by_side() {
     let server = Server::start().await;
     let nodes = [server.clone(), server.another_node().await];
-    let lane = server.vend(json!({"max_in_flight": 4})).await;
-    copy(&server, &push(&server, &lane, "work").await, 63).await;
+    let endpoint = server.vend(json!({"max_in_flight": 4})).await;
+    copy(&server, &push(&server, &endpoint, "work").await, 63).await;
     let held = std::cell::Cell::new(0);
     let worker = async |n: usize| {
-        let lane = lane.via(&nodes[n % 2]);
+        let endpoint = endpoint.via(&nodes[n % 2]);
         for _ in 0..2 {
-            let id = text(&lane.ok("claim_next", json!({"wait_seconds": 50})).await["todo"]["id"]);
+            let id =
+                text(&endpoint.ok("claim_next", json!({"wait_seconds": 50})).await["todo"]["id"]);
             assert!(held.replace(held.get() + 1) < 4);
-            lane.ok("heartbeat", json!({"id": id})).await;
+            endpoint.ok("heartbeat", json!({"id": id})).await;
             held.set(held.get() - 1);
-            lane.ok("complete", json!({"id": id})).await;
+            endpoint.ok("complete", json!({"id": id})).await;
         }
     };
     join_all((0..32).map(worker)).await;
@@ -74,29 +82,31 @@ async fn the_budget_rolls_holds_on_two_nodes_and_outlasts_a_restart() {
         .cli("endpoint vend frugal --budget 10/1h --lease-ttl 1d --json")
         .await
         .json();
-    let lane = Lane::of(&vended, client());
-    let last = push(&server, &lane, "work").await;
+    let endpoint = Endpoint::of(&vended, client());
+    let last = push(&server, &endpoint, "work").await;
     copy(&server, &last, 40).await;
     for verb in ["complete", "fail", "release", "complete"] {
-        work(&lane, verb).await;
+        work(&endpoint, verb).await;
     }
     server.advance(1800).await;
-    let (taken, reasons) = stampede(&lane, [&server, &second]).await;
+    let (taken, reasons) = stampede(&endpoint, [&server, &second]).await;
     assert_eq!((taken.len(), reasons), (6, vec!["budget".into()]));
 
     server.kill().await;
     server.resume().await;
-    let refused = lane.ok("claim_next", json!({})).await;
+    let refused = endpoint.ok("claim_next", json!({})).await;
     assert!(
         (1700..=1801).contains(&refused["retry_after_seconds"].as_i64().unwrap()),
         "{refused}"
     );
-    lane.refused("claim", json!({"id": last}), "conflict").await;
-    assert_eq!(queue(&server, &lane).await["reason"], "budget");
+    endpoint
+        .refused("claim", json!({"id": last}), "conflict")
+        .await;
+    assert_eq!(queue(&server, &endpoint).await["reason"], "budget");
 
     server.advance(1801).await;
-    assert_eq!(status(&server, &lane).await, "working");
-    assert_eq!(stampede(&lane, [&server, &second]).await.0.len(), 4);
+    assert_eq!(status(&server, &endpoint).await, "working");
+    assert_eq!(stampede(&endpoint, [&server, &second]).await.0.len(), 4);
     for (budget, shown, claims) in [
         ("12/1h", "working", 2),
         ("3/1h", "limited", 0),
@@ -106,9 +116,9 @@ async fn the_budget_rolls_holds_on_two_nodes_and_outlasts_a_restart() {
             .cli(&format!("endpoint edit frugal --budget {budget}"))
             .await
             .ok();
-        assert_eq!(status(&server, &lane).await, shown, "{budget}");
+        assert_eq!(status(&server, &endpoint).await, shown, "{budget}");
         assert_eq!(
-            stampede(&lane, [&server, &second]).await.0.len(),
+            stampede(&endpoint, [&server, &second]).await.0.len(),
             claims,
             "{budget}"
         );
@@ -120,29 +130,29 @@ async fn a_waiting_claim_wakes_when_a_slot_frees_the_window_moves_or_the_queue_r
     let server = Server::start().await;
     let second = server.another_node().await;
     let blocked = async |terms: Value| {
-        let lane = server.vend(terms).await;
+        let endpoint = server.vend(terms).await;
         let ids = [
-            push(&server, &lane, "first").await,
-            push(&server, &lane, "second").await,
+            push(&server, &endpoint, "first").await,
+            push(&server, &endpoint, "second").await,
         ];
-        take(&lane).await;
-        (lane, ids)
+        take(&endpoint).await;
+        (endpoint, ids)
     };
 
-    let (lane, [first, next]) = blocked(json!({"max_in_flight": 1})).await;
-    let waiter = waiting_claim(&second, &lane).await;
-    lane.ok("complete", json!({"id": first})).await;
+    let (endpoint, [first, next]) = blocked(json!({"max_in_flight": 1})).await;
+    let waiter = waiting_claim(&second, &endpoint).await;
+    endpoint.ok("complete", json!({"id": first})).await;
     assert_eq!(waiter.await.unwrap()["todo"]["id"], next);
 
-    let (lane, [_, next]) =
+    let (endpoint, [_, next]) =
         blocked(json!({"claim_budget": {"claims": 1, "window_seconds": 100}})).await;
-    let waiter = waiting_claim(&second, &lane).await;
+    let waiter = waiting_claim(&second, &endpoint).await;
     server.advance(100).await;
     assert_eq!(waiter.await.unwrap()["todo"]["id"], next);
 
-    let (lane, [_, next]) = blocked(json!({"queue": "held"})).await;
+    let (endpoint, [_, next]) = blocked(json!({"queue": "held"})).await;
     server.cli("queue pause held").await.ok();
-    let waiter = waiting_claim(&second, &lane).await;
+    let waiter = waiting_claim(&second, &endpoint).await;
     server.cli("queue resume held").await.ok();
     assert_eq!(waiter.await.unwrap()["todo"]["id"], next);
 }
@@ -171,19 +181,20 @@ async fn flow_settings_are_set_reset_and_checked_on_the_command_line() {
         json!([2, {"claims": 100, "window_seconds": 86_400}, "none", 1, 1800])
     );
 
-    let lane = Lane::of(&vended, client());
-    let id = lane.deliver(json!({"big": "story"})).await;
+    let endpoint = Endpoint::of(&vended, client());
+    let id = endpoint.deliver(json!({"big": "story"})).await;
     assert_eq!(
-        lane.ok("claim_next", json!({})).await["todo"]["payload"],
+        endpoint.ok("claim_next", json!({})).await["todo"]["payload"],
         Value::Null
     );
     assert_eq!(
-        lane.ok("get_todo", json!({"id": id, "payload_view": "full"}))
+        endpoint
+            .ok("get_todo", json!({"id": id, "payload_view": "full"}))
             .await["payload"]["big"],
         "story"
     );
     assert_eq!(
-        lane.ok("fail", json!({"id": id})).await["dead_letter"],
+        endpoint.ok("fail", json!({"id": id})).await["dead_letter"],
         true
     );
 

@@ -3,39 +3,44 @@ use super::*;
 #[tokio::test]
 async fn the_operator_releases_cancels_and_retries_one_todo() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"name": "lane"})).await;
-    let id = push(&server, &lane, "work").await;
+    let endpoint = server.vend(json!({"name": "endpoint"})).await;
+    let id = push(&server, &endpoint, "work").await;
     server
         .cli(&format!("todo retry {id}"))
         .await
         .fails(1, "only a done or failed todo");
     server
-        .cli(&format!("todo release {id} --endpoint lane"))
+        .cli(&format!("todo release {id} --endpoint endpoint"))
         .await
         .fails(1, "no lease");
 
-    let lease = lane.ok("claim_next", json!({"require_fence": true})).await["lease_token"].take();
+    let lease = endpoint
+        .ok("claim_next", json!({"require_fence": true}))
+        .await["lease_token"]
+        .take();
     let released = server
-        .cli(&format!("todo release {id} --endpoint lane --json"))
+        .cli(&format!("todo release {id} --endpoint endpoint --json"))
         .await
         .json();
     assert_eq!(
         (&released["state"], &released["attempt"]),
         (&json!("pending"), &json!(0))
     );
-    lane.refused(
-        "complete",
-        json!({"id": id, "lease_token": lease}),
-        "conflict",
-    )
-    .await;
+    endpoint
+        .refused(
+            "complete",
+            json!({"id": id, "lease_token": lease}),
+            "conflict",
+        )
+        .await;
 
-    take(&lane).await;
+    take(&endpoint).await;
     server.cli(&format!("todo cancel {id}")).await.ok();
-    lane.refused("complete", json!({"id": id}), "conflict")
+    endpoint
+        .refused("complete", json!({"id": id}), "conflict")
         .await;
     let todo = server
-        .cli(&format!("todo get {id} --endpoint lane --json"))
+        .cli(&format!("todo get {id} --endpoint endpoint --json"))
         .await
         .json();
     assert_eq!(
@@ -52,7 +57,10 @@ async fn the_operator_releases_cancels_and_retries_one_todo() {
         server.get(&format!("/todos/{id}")).await["result"],
         Value::Null
     );
-    assert_eq!(lane.ok("claim_next", json!({})).await["todo"]["attempt"], 1);
+    assert_eq!(
+        endpoint.ok("claim_next", json!({})).await["todo"]["attempt"],
+        1
+    );
     let history = server.get("/history").await["entries"].take();
     assert_eq!(
         texts(&history, "action")[..3],
@@ -62,15 +70,15 @@ async fn the_operator_releases_cancels_and_retries_one_todo() {
 }
 
 #[tokio::test]
-async fn a_todo_is_managed_only_by_its_owner_and_under_its_own_lane() {
+async fn a_todo_is_managed_only_by_its_owner_and_under_its_own_endpoint() {
     let server = Server::start().await;
-    let (lane, other) = (
-        server.vend(json!({"name": "lane"})).await,
+    let (endpoint, other) = (
+        server.vend(json!({"name": "endpoint"})).await,
         server.another_owner().await,
     );
     server.vend(json!({"name": "neighbour"})).await;
-    let id = push(&server, &lane, "work").await;
-    take(&lane).await;
+    let id = push(&server, &endpoint, "work").await;
+    take(&endpoint).await;
     for action in ["retry", "release", "cancel"] {
         other
             .api(&format!("POST /todos/{id}/{action}"), Value::Null)
@@ -79,7 +87,10 @@ async fn a_todo_is_managed_only_by_its_owner_and_under_its_own_lane() {
     }
     let cancel = json!({"action": "cancel", "claimed": true});
     other
-        .api(&format!("POST /endpoints/{}/todos/bulk", lane.slug), cancel)
+        .api(
+            &format!("POST /endpoints/{}/todos/bulk", endpoint.slug),
+            cancel,
+        )
         .await
         .refused(404, "no endpoint");
     assert_eq!(other.get("/todos").await, json!({"todos": []}));
@@ -89,34 +100,37 @@ async fn a_todo_is_managed_only_by_its_owner_and_under_its_own_lane() {
             .await
             .fails(1, "not_found");
     }
-    assert_eq!(status(&server, &lane).await, "working");
+    assert_eq!(status(&server, &endpoint).await, "working");
 }
 
 #[tokio::test]
 async fn a_retry_puts_no_todo_where_nobody_could_claim_it() {
     let server = Server::start().await;
-    let lane = server
-        .vend(json!({"name": "lane", "queues": ["inbox", "old"], "max_attempts": 1}))
+    let endpoint = server
+        .vend(json!({"name": "endpoint", "queues": ["inbox", "old"], "max_attempts": 1}))
         .await;
-    push_to(&server, &lane, "old", "work").await;
-    let id = work(&lane, "fail").await;
-    server.cli("endpoint edit lane --drop-queue old").await.ok();
+    push_to(&server, &endpoint, "old", "work").await;
+    let id = work(&endpoint, "fail").await;
+    server
+        .cli("endpoint edit endpoint --drop-queue old")
+        .await
+        .ok();
     server
         .cli(&format!("todo retry {id}"))
         .await
         .fails(1, "--add-queue");
     assert_eq!(
         server
-            .cli("todo retry --endpoint lane --dead --json")
+            .cli("todo retry --endpoint endpoint --dead --json")
             .await
             .json()["count"],
         0
     );
 
-    server.cli("endpoint revoke lane -y").await.ok();
+    server.cli("endpoint revoke endpoint -y").await.ok();
     assert_eq!(
         server
-            .cli("todo cancel --endpoint lane --dead -y --json")
+            .cli("todo cancel --endpoint endpoint --dead -y --json")
             .await
             .json()["count"],
         1
@@ -124,7 +138,7 @@ async fn a_retry_puts_no_todo_where_nobody_could_claim_it() {
 }
 
 #[tokio::test]
-async fn work_that_a_revoked_lane_marked_as_done_can_be_retried_and_moved() {
+async fn work_that_a_revoked_endpoint_marked_as_done_can_be_retried_and_moved() {
     let server = Server::start().await;
     let (stolen, fresh) = (
         server.vend(json!({"name": "stolen"})).await,
@@ -150,10 +164,10 @@ async fn work_that_a_revoked_lane_marked_as_done_can_be_retried_and_moved() {
 #[tokio::test]
 async fn several_ids_are_each_tried_though_one_is_refused() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let (first, second) = (
-        push(&server, &lane, "a").await,
-        push(&server, &lane, "b").await,
+        push(&server, &endpoint, "a").await,
+        push(&server, &endpoint, "b").await,
     );
     let ran = server
         .cli(&format!("todo cancel {first} td_missing {second} --json"))
@@ -172,42 +186,45 @@ async fn several_ids_are_each_tried_though_one_is_refused() {
 #[tokio::test]
 async fn each_selection_takes_its_own_todos_and_asks_first() {
     let server = Server::start().await;
-    let lane = server
-        .vend(json!({"name": "lane", "queues": ["inbox", "other"], "max_attempts": 1}))
+    let endpoint = server
+        .vend(json!({"name": "endpoint", "queues": ["inbox", "other"], "max_attempts": 1}))
         .await;
     let closed = async |title: &str, verb: &str| {
-        push(&server, &lane, title).await;
-        work(&lane, verb).await
+        push(&server, &endpoint, title).await;
+        work(&endpoint, verb).await
     };
     closed("done long ago", "complete").await;
     server.advance(7200).await;
     closed("done", "complete").await;
     closed("dead", "fail").await;
-    server.cli("endpoint edit lane --max-attempts 5").await.ok();
+    server
+        .cli("endpoint edit endpoint --max-attempts 5")
+        .await
+        .ok();
     closed("claimed", "heartbeat").await;
     closed("retrying", "fail").await;
-    push(&server, &lane, "pending").await;
-    push_to(&server, &lane, "other", "elsewhere").await;
+    push(&server, &endpoint, "pending").await;
+    push_to(&server, &endpoint, "other", "elsewhere").await;
 
     server
-        .cli("todo cancel --endpoint lane --pending")
+        .cli("todo cancel --endpoint endpoint --pending")
         .await
         .fails(2, "cancel 3 todos");
     server
-        .cli("todo cancel --endpoint lane -y")
+        .cli("todo cancel --endpoint endpoint -y")
         .await
         .fails(2, "--dead, --pending or --claimed");
     server
-        .cli("todo cancel --endpoint lane --done-since 1h -y")
+        .cli("todo cancel --endpoint endpoint --done-since 1h -y")
         .await
         .fails(2, "say which");
     server
-        .cli("todo cancel --endpoint lane -q inobx --pending -y")
+        .cli("todo cancel --endpoint endpoint -q inobx --pending -y")
         .await
         .fails(1, "no queue");
     assert_eq!(
         server
-            .cli("todo retry --endpoint lane --dead --pending --dry-run --json")
+            .cli("todo retry --endpoint endpoint --dead --pending --dry-run --json")
             .await
             .json()["count"],
         2
@@ -224,7 +241,7 @@ async fn each_selection_takes_its_own_todos_and_asks_first() {
         expected.push(title.into());
         assert_eq!(
             server
-                .cli(&format!("todo {command} --endpoint lane -y --json"))
+                .cli(&format!("todo {command} --endpoint endpoint -y --json"))
                 .await
                 .json()["count"],
             1
@@ -233,7 +250,7 @@ async fn each_selection_takes_its_own_todos_and_asks_first() {
     }
     assert!(
         server
-            .cli("todo cancel --endpoint lane -q inbox --pending -y")
+            .cli("todo cancel --endpoint endpoint -q inbox --pending -y")
             .await
             .ok()
             .starts_with("Canceled 5 todos")
@@ -244,15 +261,15 @@ async fn each_selection_takes_its_own_todos_and_asks_first() {
 #[tokio::test]
 async fn thousands_are_retried_in_order_with_a_few_rings_and_one_line_of_history() {
     let server = Server::start().await;
-    let lane = server
-        .vend(json!({"name": "lane", "max_attempts": 1}))
+    let endpoint = server
+        .vend(json!({"name": "endpoint", "max_attempts": 1}))
         .await;
-    push(&server, &lane, "dead").await;
-    copy(&server, &work(&lane, "fail").await, 5_049).await;
-    let mut stream = lane.listen().await;
+    push(&server, &endpoint, "dead").await;
+    copy(&server, &work(&endpoint, "fail").await, 5_049).await;
+    let mut stream = endpoint.listen().await;
 
     let retried = server
-        .cli("todo retry --endpoint lane --dead -y --json")
+        .cli("todo retry --endpoint endpoint --dead -y --json")
         .await
         .json();
     assert_eq!(retried, json!({"action": "retry", "count": 5_050}));
@@ -262,32 +279,32 @@ async fn thousands_are_retried_in_order_with_a_few_rings_and_one_line_of_history
         (&json!(5_050), &json!("push"))
     );
 
-    let (newcomer, mut rung) = (push(&server, &lane, "newcomer").await, Vec::new());
+    let (newcomer, mut rung) = (push(&server, &endpoint, "newcomer").await, Vec::new());
     while rung.last() != Some(&newcomer) {
         rung.push(stream.ring().await);
     }
     assert_eq!(rung.len(), 4);
-    assert!(rung[0].starts_with("td_010000001") && take(&lane).await == rung[0]);
+    assert!(rung[0].starts_with("td_010000001") && take(&endpoint).await == rung[0]);
 }
 
 #[tokio::test]
-async fn a_search_pages_through_all_lanes_newest_first() {
+async fn a_search_pages_through_all_endpoints_newest_first() {
     let server = Server::start().await;
-    let mut lanes = Vec::new();
+    let mut endpoints = Vec::new();
     for _ in 0..5 {
-        lanes.push(server.vend(json!({"max_attempts": 1})).await);
+        endpoints.push(server.vend(json!({"max_attempts": 1})).await);
     }
     let mut made = Vec::new();
-    for (n, lane) in [0, 1, 1, 1, 1, 1, 2, 0, 3, 4, 4, 2, 0]
+    for (n, endpoint) in [0, 1, 1, 1, 1, 1, 2, 0, 3, 4, 4, 2, 0]
         .into_iter()
         .enumerate()
     {
         let title = format!("{} {n}", if n % 3 == 0 { "Fix 100%" } else { "Fix 1000" });
-        made.insert(0, push(&server, &lanes[lane], &title).await);
+        made.insert(0, push(&server, &endpoints[endpoint], &title).await);
     }
     let (dead, done) = (
-        work(&lanes[1], "fail").await,
-        work(&lanes[4], "complete").await,
+        work(&endpoints[1], "fail").await,
+        work(&endpoints[4], "complete").await,
     );
     let all = async |query: &str| {
         let (mut ids, mut cursor) = (Vec::new(), Some(String::new()));
@@ -310,17 +327,17 @@ async fn a_search_pages_through_all_lanes_newest_first() {
         [[dead], [done]]
     );
     assert_eq!(
-        all(&format!("endpoint={}", lanes[1].slug)).await,
+        all(&format!("endpoint={}", endpoints[1].slug)).await,
         made[7..12]
     );
     assert_eq!(
         server.get("/todos").await["todos"][0]["endpoint"],
-        lanes[0].slug
+        endpoints[0].slug
     );
 
     let line = format!(
         "todo list --endpoint {} --search 'FIX 100%' --state pending --json",
-        lanes[1].slug
+        endpoints[1].slug
     );
     assert_eq!(
         texts(&server.cli(&line).await.json()["todos"], "title"),

@@ -10,52 +10,57 @@ mod queues;
 
 use crate::harness::*;
 
-async fn push(operator: &Operator, lane: &Lane, title: &str) -> String {
-    push_to(operator, lane, Value::Null, title).await
+async fn push(operator: &Operator, endpoint: &Endpoint, title: &str) -> String {
+    push_to(operator, endpoint, Value::Null, title).await
 }
 
-async fn push_to(operator: &Operator, lane: &Lane, queue: impl Into<Value>, title: &str) -> String {
+async fn push_to(
+    operator: &Operator,
+    endpoint: &Endpoint,
+    queue: impl Into<Value>,
+    title: &str,
+) -> String {
     let todo = json!({"title": title, "queue": queue.into()});
     text(
         &operator
-            .api(&format!("POST /endpoints/{}/todos", lane.slug), todo)
+            .api(&format!("POST /endpoints/{}/todos", endpoint.slug), todo)
             .await
             .ok()["id"],
     )
 }
 
 /// Claims the next todo, which must be there, and gives its id.
-async fn take(lane: &Lane) -> String {
-    text(&lane.ok("claim_next", json!({})).await["todo"]["id"])
+async fn take(endpoint: &Endpoint) -> String {
+    text(&endpoint.ok("claim_next", json!({})).await["todo"]["id"])
 }
 
 /// Takes the next todo and closes it with `verb`.
-async fn work(lane: &Lane, verb: &str) -> String {
-    let id = take(lane).await;
-    lane.ok(verb, json!({"id": id})).await;
+async fn work(endpoint: &Endpoint, verb: &str) -> String {
+    let id = take(endpoint).await;
+    endpoint.ok(verb, json!({"id": id})).await;
     id
 }
 
-/// The lane's first queue, as listed.
-async fn queue(operator: &Operator, lane: &Lane) -> Value {
+/// The endpoint's first queue, as listed.
+async fn queue(operator: &Operator, endpoint: &Endpoint) -> Value {
     operator
-        .get(&format!("/queues?endpoint={}", lane.slug))
+        .get(&format!("/queues?endpoint={}", endpoint.slug))
         .await["queues"][0]
         .take()
 }
 
-async fn status(operator: &Operator, lane: &Lane) -> String {
-    text(&queue(operator, lane).await["status"])
+async fn status(operator: &Operator, endpoint: &Endpoint) -> String {
+    text(&queue(operator, endpoint).await["status"])
 }
 
 /// Starts a claim that waits, and returns once the server has seen it.
-async fn waiting_claim(server: &Server, lane: &Lane) -> tokio::task::JoinHandle<Value> {
-    assert_eq!(queue(server, lane).await["listening"], false);
-    let waiter = lane.via(server);
+async fn waiting_claim(server: &Server, endpoint: &Endpoint) -> tokio::task::JoinHandle<Value> {
+    assert_eq!(queue(server, endpoint).await["listening"], false);
+    let waiter = endpoint.via(server);
     let claim =
         tokio::spawn(async move { waiter.ok("claim_next", json!({"wait_seconds": 50})).await });
     eventually("the claim waiting", async || {
-        (queue(server, lane).await["listening"] == true).then_some(())
+        (queue(server, endpoint).await["listening"] == true).then_some(())
     })
     .await;
     claim

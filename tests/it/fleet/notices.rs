@@ -24,10 +24,10 @@ impl Chat {
         Self { url, notices }
     }
 
-    pub async fn hook(&self, server: &Server, lane: &Lane, types: &[&str]) {
+    pub async fn hook(&self, server: &Server, endpoint: &Endpoint, types: &[&str]) {
         server
             .api(
-                &format!("POST /endpoints/{}/hooks", lane.slug),
+                &format!("POST /endpoints/{}/hooks", endpoint.slug),
                 json!({"url": self.url, "types": types}),
             )
             .await
@@ -46,9 +46,9 @@ impl Chat {
 async fn a_stall_sends_one_notice_and_backs_off_however_many_nodes_watch() {
     let (server, mut chat) = (Server::with(MAY_CALL_LOOPBACK).await, Chat::start().await);
     let _second = server.another_node().await;
-    let lane = server.vend(json!({"queues": ["inbox", "later"]})).await;
-    chat.hook(&server, &lane, &["queue.stalled"]).await;
-    push(&server, &lane, "unclaimed").await;
+    let endpoint = server.vend(json!({"queues": ["inbox", "later"]})).await;
+    chat.hook(&server, &endpoint, &["queue.stalled"]).await;
+    push(&server, &endpoint, "unclaimed").await;
     server.advance(121).await;
     let notice = chat.next().await;
     assert_eq!(
@@ -61,7 +61,7 @@ async fn a_stall_sends_one_notice_and_backs_off_however_many_nodes_watch() {
     );
 
     // By the time that a second stall is told, the first has been looked at again.
-    push_to(&server, &lane, "later", "unclaimed").await;
+    push_to(&server, &endpoint, "later", "unclaimed").await;
     server.advance(121).await;
     assert_eq!(chat.next().await["queue"], "later");
     server.advance(86_400).await;
@@ -74,9 +74,9 @@ async fn a_stall_sends_one_notice_and_backs_off_however_many_nodes_watch() {
 #[tokio::test]
 async fn a_worker_that_hooks_wake_is_called_once_for_a_stall_a_resume_or_a_bulk_retry() {
     let (server, mut chat) = (Server::with(MAY_CALL_LOOPBACK).await, Chat::start().await);
-    let lane = server.vend(json!({"name": "lane"})).await;
-    copy(&server, &push(&server, &lane, "work").await, 300).await;
-    chat.hook(&server, &lane, &["todo.ready"]).await;
+    let endpoint = server.vend(json!({"name": "endpoint"})).await;
+    copy(&server, &push(&server, &endpoint, "work").await, 300).await;
+    chat.hook(&server, &endpoint, &["todo.ready"]).await;
     server.advance(121).await;
     assert_eq!(chat.next().await["reason"], "stalled");
 
@@ -85,38 +85,38 @@ async fn a_worker_that_hooks_wake_is_called_once_for_a_stall_a_resume_or_a_bulk_
     assert_eq!(chat.next().await["reason"], "resumed");
 
     server
-        .cli("todo cancel --endpoint lane --pending -y")
+        .cli("todo cancel --endpoint endpoint --pending -y")
         .await
         .ok();
     server
-        .cli("todo retry --endpoint lane --done-since 1h -y")
+        .cli("todo retry --endpoint endpoint --done-since 1h -y")
         .await
         .ok();
     assert_eq!(chat.next().await["reason"], "requeued");
-    push(&server, &lane, "newcomer").await;
+    push(&server, &endpoint, "newcomer").await;
     assert_eq!(chat.next().await["reason"], "created");
 }
 
 #[tokio::test]
 async fn a_worker_that_only_releases_does_not_restart_the_back_off() {
     let (server, mut chat) = (Server::with(MAY_CALL_LOOPBACK).await, Chat::start().await);
-    let lane = server.vend(json!({})).await;
-    chat.hook(&server, &lane, &["queue.stalled"]).await;
-    push(&server, &lane, "work").await;
+    let endpoint = server.vend(json!({})).await;
+    chat.hook(&server, &endpoint, &["queue.stalled"]).await;
+    push(&server, &endpoint, "work").await;
     server.advance(121).await;
     chat.next().await;
-    // Each other lane's notice shows that the watch has looked at the first lane since its last change.
+    // Each other endpoint's notice shows that the watch has looked at the first endpoint since its last change.
     let [first, second, third] = [(); 3].map(|()| server.vend(json!({})));
-    let mut watch_once = async |witness: Lane| {
+    let mut watch_once = async |witness: Endpoint| {
         chat.hook(&server, &witness, &["queue.stalled"]).await;
         push(&server, &witness, "work").await;
         server.advance(121).await;
         assert_eq!(chat.next().await["endpoint"], witness.slug);
     };
-    let id = take(&lane).await;
+    let id = take(&endpoint).await;
     watch_once(first.await).await;
-    lane.ok("release", json!({"id": id})).await;
+    endpoint.ok("release", json!({"id": id})).await;
     watch_once(second.await).await;
-    assert_eq!(status(&server, &lane).await, "stalled");
+    assert_eq!(status(&server, &endpoint).await, "stalled");
     watch_once(third.await).await;
 }

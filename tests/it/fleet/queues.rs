@@ -3,15 +3,15 @@ use super::*;
 #[tokio::test]
 async fn a_queue_goes_from_idle_through_waiting_and_working_back_to_idle() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"max_attempts": 2})).await;
+    let endpoint = server.vend(json!({"max_attempts": 2})).await;
     server.advance(86_400).await;
-    let idle = json!({"endpoint": lane.slug, "queue": "inbox", "pending": 0, "claimed": 0, "retrying": 0, "dead": 0,
+    let idle = json!({"endpoint": endpoint.slug, "queue": "inbox", "pending": 0, "claimed": 0, "retrying": 0, "dead": 0,
         "listening": false, "status": "idle", "paused": false});
-    assert_eq!(queue(&server, &lane).await, idle);
+    assert_eq!(queue(&server, &endpoint).await, idle);
 
-    let id = push(&server, &lane, "one").await;
+    let id = push(&server, &endpoint, "one").await;
     server.advance(100).await;
-    let row = queue(&server, &lane).await;
+    let row = queue(&server, &endpoint).await;
     assert_eq!(
         (&row["status"], &row["pending"]),
         (&json!("waiting"), &json!(1))
@@ -19,37 +19,37 @@ async fn a_queue_goes_from_idle_through_waiting_and_working_back_to_idle() {
     assert!(row["oldest_pending_seconds"].as_i64().unwrap() >= 100);
 
     let counts = async || {
-        let row = queue(&server, &lane).await;
+        let row = queue(&server, &endpoint).await;
         (
             text(&row["status"]),
             ["pending", "claimed", "retrying", "dead"].map(|state| row[state].as_i64().unwrap()),
         )
     };
-    take(&lane).await;
+    take(&endpoint).await;
     assert_eq!(counts().await, ("working".into(), [0, 1, 0, 0]));
-    lane.ok("fail", json!({"id": id})).await;
+    endpoint.ok("fail", json!({"id": id})).await;
     assert_eq!(counts().await, ("waiting".into(), [0, 0, 1, 0]));
     server.advance(30).await;
     assert_eq!(counts().await, ("waiting".into(), [1, 0, 0, 0]));
-    work(&lane, "fail").await;
+    work(&endpoint, "fail").await;
     assert_eq!(counts().await, ("idle".into(), [0, 0, 0, 1]));
 
     let listed = server.cli("queue list").await.ok();
     let words: Vec<_> = listed.lines().nth(1).unwrap().split_whitespace().collect();
     assert_eq!(
         words,
-        [&lane.slug, "inbox", "idle", "0", "0", "0", "1", "no"]
+        [&endpoint.slug, "inbox", "idle", "0", "0", "0", "1", "no"]
     );
 }
 
 #[tokio::test]
 async fn a_todo_that_nobody_claims_stalls_its_queue_even_if_a_client_listens() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"queues": ["inbox", "other"]})).await;
-    push(&server, &lane, "one").await;
-    push(&server, &lane, "two").await;
+    let endpoint = server.vend(json!({"queues": ["inbox", "other"]})).await;
+    push(&server, &endpoint, "one").await;
+    push(&server, &endpoint, "two").await;
     server.advance(121).await;
-    lane.listen().await.ring().await;
+    endpoint.listen().await.ring().await;
     let rows = server.get("/queues").await["queues"].take();
     assert_eq!(texts(&rows, "status"), ["stalled", "idle"]);
     assert_eq!(
@@ -57,20 +57,20 @@ async fn a_todo_that_nobody_claims_stalls_its_queue_even_if_a_client_listens() {
         (&json!(true), &json!("nothing claimed for 2m"))
     );
 
-    work(&lane, "complete").await;
-    assert_eq!(status(&server, &lane).await, "waiting");
+    work(&endpoint, "complete").await;
+    assert_eq!(status(&server, &endpoint).await, "waiting");
 }
 
 #[tokio::test]
 async fn a_worker_that_only_fails_only_releases_or_hangs_is_stalled_and_a_slow_one_is_not() {
     let server = Server::start().await;
     let terms = || json!({"stall_after_seconds": 600, "default_lease_ttl_seconds": 86_400, "max_attempts": 1});
-    let mut lanes = Vec::new();
+    let mut endpoints = Vec::new();
     for _ in 0..4 {
-        lanes.push(server.vend(terms()).await);
-        push(&server, lanes.last().unwrap(), "first").await;
+        endpoints.push(server.vend(terms()).await);
+        push(&server, endpoints.last().unwrap(), "first").await;
     }
-    let [fails, releases, hangs, slow] = &lanes[..] else {
+    let [fails, releases, hangs, slow] = &endpoints[..] else {
         unreachable!()
     };
     take(hangs).await;
@@ -79,9 +79,9 @@ async fn a_worker_that_only_fails_only_releases_or_hangs_is_stalled_and_a_slow_o
         assert!(!statuses().await.contains(&"stalled".into()));
         server.advance(101).await;
         // No todo of the failing worker's grows old: each is dead before the next has waited long.
-        for (lane, verb) in [(fails, "fail"), (releases, "release"), (slow, "complete")] {
-            push(&server, lane, "next").await;
-            work(lane, verb).await;
+        for (endpoint, verb) in [(fails, "fail"), (releases, "release"), (slow, "complete")] {
+            push(&server, endpoint, "next").await;
+            work(endpoint, verb).await;
         }
     }
     assert_eq!(
@@ -106,8 +106,8 @@ async fn time_spent_paused_out_of_budget_or_dead_does_not_count_towards_a_stall(
         .await;
     let revived = server.vend(json!({"max_attempts": 1})).await;
     server.cli("queue pause held").await.ok();
-    for lane in [&paused, &frugal, &frugal, &revived] {
-        push(&server, lane, "old").await;
+    for endpoint in [&paused, &frugal, &frugal, &revived] {
+        push(&server, endpoint, "old").await;
     }
     work(&frugal, "complete").await;
     let dead = work(&revived, "fail").await;
@@ -138,7 +138,7 @@ async fn pausing_loses_no_delivery_and_leaves_another_owners_queue_alone() {
             .cli("queue pause ci/main --reason 'quota spent'")
             .await
             .ok()
-            .contains("on 2 lanes")
+            .contains("on 2 endpoints")
     );
     assert_eq!(
         texts(&server.get("/queues").await["queues"], "reason"),
@@ -205,14 +205,14 @@ async fn pausing_loses_no_delivery_and_leaves_another_owners_queue_alone() {
 #[tokio::test]
 async fn a_paused_queue_is_silent_and_rings_again_when_resumed() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"queues": ["inbox", "other"]})).await;
-    let mut stream = lane.listen().await;
-    let rung = push(&server, &lane, "rung before").await;
+    let endpoint = server.vend(json!({"queues": ["inbox", "other"]})).await;
+    let mut stream = endpoint.listen().await;
+    let rung = push(&server, &endpoint, "rung before").await;
     assert_eq!(stream.ring().await, rung);
 
     server.cli("queue pause inbox").await.ok();
-    let unheard = push(&server, &lane, "while paused").await;
-    let elsewhere = push_to(&server, &lane, "other", "not paused").await;
+    let unheard = push(&server, &endpoint, "while paused").await;
+    let elsewhere = push_to(&server, &endpoint, "other", "not paused").await;
     assert_eq!(stream.ring().await, elsewhere);
     server.cli("queue resume inbox").await.ok();
     assert_eq!([stream.ring().await, stream.ring().await], [rung, unheard]);
@@ -221,19 +221,24 @@ async fn a_paused_queue_is_silent_and_rings_again_when_resumed() {
 #[tokio::test]
 async fn a_large_backlog_is_counted_rightly_and_from_memory() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    copy(&server, &push(&server, &lane, "one of many").await, 9_998).await;
+    let endpoint = server.vend(json!({})).await;
+    copy(
+        &server,
+        &push(&server, &endpoint, "one of many").await,
+        9_998,
+    )
+    .await;
     for expected in [10_000, 10_001] {
-        push(&server, &lane, "another").await;
-        assert_eq!(queue(&server, &lane).await["pending"], expected);
+        push(&server, &endpoint, "another").await;
+        assert_eq!(queue(&server, &endpoint).await["pending"], expected);
     }
     // The next count is seconds away, so some claim falls between two of them.
     let mut claims = 0;
-    copy(&server, &push(&server, &lane, "more").await, 5_000).await;
+    copy(&server, &push(&server, &endpoint, "more").await, 5_000).await;
     eventually("a count that was not made for this request", async || {
-        take(&lane).await;
+        take(&endpoint).await;
         claims += 1;
-        (queue(&server, &lane).await["claimed"] != claims).then_some(())
+        (queue(&server, &endpoint).await["claimed"] != claims).then_some(())
     })
     .await;
 }
@@ -241,11 +246,11 @@ async fn a_large_backlog_is_counted_rightly_and_from_memory() {
 #[tokio::test]
 async fn activity_counts_an_owners_arrivals_and_completions_by_the_hour() {
     let server = Server::start().await;
-    let (lane, other) = (server.vend(json!({})).await, server.another_owner().await);
+    let (endpoint, other) = (server.vend(json!({})).await, server.another_owner().await);
     push(&other, &other.vend(json!({})).await, "not ours").await;
-    push(&server, &lane, "one").await;
+    push(&server, &endpoint, "one").await;
     server.advance(7200).await;
-    work(&lane, "complete").await;
+    work(&endpoint, "complete").await;
 
     let hours = server.get("/activity?hours=6").await["hours"].take();
     let counts = |field: &str| {
@@ -278,20 +283,20 @@ async fn activity_counts_an_owners_arrivals_and_completions_by_the_hour() {
 #[tokio::test]
 async fn one_slow_worker_on_two_queues_stalls_neither() {
     let server = Server::start().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"queues": ["a", "b"], "default_lease_ttl_seconds": 3600}))
         .await;
     for queue in ["a", "a", "b"] {
-        push_to(&server, &lane, queue, "slow").await;
+        push_to(&server, &endpoint, queue, "slow").await;
     }
-    let id = take(&lane).await;
+    let id = take(&endpoint).await;
     server.advance(600).await;
     assert_eq!(
         texts(&server.get("/queues").await["queues"], "status"),
         ["working", "waiting"]
     );
-    lane.ok("complete", json!({"id": id})).await;
-    assert_eq!(status(&server, &lane).await, "waiting");
+    endpoint.ok("complete", json!({"id": id})).await;
+    assert_eq!(status(&server, &endpoint).await, "waiting");
 }
 
 #[tokio::test]
@@ -300,8 +305,8 @@ async fn a_budget_that_goes_on_failures_is_a_stall() {
     let terms =
         json!({"claim_budget": {"claims": 1, "window_seconds": 3600}, "stall_after_seconds": 600});
     let (failing, sound) = (server.vend(terms.clone()).await, server.vend(terms).await);
-    for lane in [&failing, &sound].repeat(4) {
-        push(&server, lane, "work").await;
+    for endpoint in [&failing, &sound].repeat(4) {
+        push(&server, endpoint, "work").await;
     }
     for stalled in [0, 0, 1] {
         work(&failing, "fail").await;

@@ -3,7 +3,7 @@
 use reqwest::{RequestBuilder, header::HeaderMap, redirect};
 use serde_json::Value;
 
-use super::{Lane, PATIENCE};
+use super::{Endpoint, PATIENCE};
 
 /// Follows no redirect and uses no proxy. To a server that trusts loopback as one, each client has its own address.
 pub fn client() -> reqwest::Client {
@@ -115,12 +115,12 @@ impl Operator {
     }
 
     /// Vends with this body; the name may be left out.
-    pub async fn vend(&self, mut body: Value) -> Lane {
+    pub async fn vend(&self, mut body: Value) -> Endpoint {
         body.as_object_mut()
             .unwrap()
             .entry("name")
-            .or_insert_with(|| format!("lane {}", super::unique()).into());
-        Lane::of(
+            .or_insert_with(|| format!("endpoint {}", super::unique()).into());
+        Endpoint::of(
             &self.api("POST /endpoints", body).await.ok(),
             self.http.clone(),
         )

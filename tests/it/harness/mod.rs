@@ -1,16 +1,16 @@
 //! Real servers on real databases, and small clients for them.
 
 mod database;
+mod endpoint;
 mod http;
-mod lane;
 pub mod outside;
 mod server;
 
 use std::time::Duration;
 
 pub use database::{Database, postgres_url};
+pub use endpoint::{Endpoint, Stream};
 pub use http::{Operator, Reply, client, send};
-pub use lane::{Lane, Stream};
 pub use serde_json::{Value, json};
 pub use server::{Ran, Server, binary, run};
 

@@ -9,10 +9,10 @@ fn ids(page: &Value) -> Vec<i64> {
         .collect()
 }
 
-async fn deliver(lane: &Lane, body: Value) -> i64 {
-    let request = lane
+async fn deliver(endpoint: &Endpoint, body: Value) -> i64 {
+    let request = endpoint
         .http
-        .post(&lane.ingest_url)
+        .post(&endpoint.ingest_url)
         .header("x-delivery-id", unique())
         .bearer_auth("hunter2");
     send(request.json(&body)).await.ok()["event_id"]
@@ -21,7 +21,7 @@ async fn deliver(lane: &Lane, body: Value) -> i64 {
 }
 
 #[tokio::test]
-async fn history_spans_an_owners_lanes_newest_first_and_filters() {
+async fn history_spans_an_owners_endpoints_newest_first_and_filters() {
     let server = Server::start().await;
     let (reader, other) = (
         server.vend(json!({"verbs": ["webhook-admin"]})).await,
@@ -99,12 +99,12 @@ async fn history_spans_an_owners_lanes_newest_first_and_filters() {
 #[tokio::test]
 async fn an_event_shows_its_body_as_text_and_its_headers_without_secrets() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"verbs": ["get_webhook_event"]})).await;
-    let id = deliver(&lane, json!({"title": "Disk full"})).await;
-    let event = lane.ok("get_webhook_event", json!({"id": id})).await;
+    let endpoint = server.vend(json!({"verbs": ["get_webhook_event"]})).await;
+    let id = deliver(&endpoint, json!({"title": "Disk full"})).await;
+    let event = endpoint.ok("get_webhook_event", json!({"id": id})).await;
     let expected = json!({
         "id": id, "provider": "generic", "trust_mode": "token", "verified": false, "payload_size": 21,
-        "webhook_id": lane.webhook_id, "disposition": "routed", "content_type": "application/json",
+        "webhook_id": endpoint.webhook_id, "disposition": "routed", "content_type": "application/json",
         "source_ip": "127.0.0.1", "payload": r#"{"title":"Disk full"}"#,
     });
     expected
@@ -122,14 +122,17 @@ async fn an_event_shows_its_body_as_text_and_its_headers_without_secrets() {
 #[tokio::test]
 async fn event_show_says_where_a_delivery_went_and_why() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"queues": ["inbox", "urgent"]})).await;
+    let endpoint = server.vend(json!({"queues": ["inbox", "urgent"]})).await;
     let rules = json!({"rules": [
         {"id": "noise", "expr": ".payload.noise", "action": {"drop": true}},
         {"id": "fire", "name": "On fire", "expr": ".payload.fire", "action": {"queue": "urgent"}},
         {"id": "sum", "expr": ".payload.n + 1 > 5", "action": {"queue": "inbox"}},
     ]});
     server
-        .api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules)
+        .api(
+            &format!("PUT /webhooks/{}/rules", endpoint.webhook_id),
+            rules,
+        )
         .await
         .ok();
     for (payload, said) in [
@@ -143,7 +146,7 @@ async fn event_show_says_where_a_delivery_went_and_why() {
                 "made 1 todo",
                 "rule fire matched",
                 "On fire",
-                &lane.slug,
+                &endpoint.slug,
                 "urgent  pending",
             ],
         ),
@@ -158,7 +161,7 @@ async fn event_show_says_where_a_delivery_went_and_why() {
         ),
     ] {
         let shown = server
-            .cli(&format!("event show {}", deliver(&lane, payload).await))
+            .cli(&format!("event show {}", deliver(&endpoint, payload).await))
             .await
             .ok();
         assert!(
@@ -171,13 +174,13 @@ async fn event_show_says_where_a_delivery_went_and_why() {
 #[tokio::test]
 async fn another_owners_events_are_not_found() {
     let (server, receiver) = (server().await, Receiver::start());
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let (id, stranger) = (
-        deliver(&lane, json!({})).await,
+        deliver(&endpoint, json!({})).await,
         server.another_owner().await,
     );
     let theirs = stranger.vend(json!({"verbs": ["webhook-admin"]})).await;
-    for filter in [json!({}), json!({"webhook_id": lane.webhook_id})] {
+    for filter in [json!({}), json!({"webhook_id": endpoint.webhook_id})] {
         assert_eq!(
             theirs.ok("list_webhook_events", filter).await,
             json!({"events": []})

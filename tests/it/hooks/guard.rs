@@ -5,11 +5,11 @@ use super::*;
 const SETTING: &str = "SWITCHBOARD_OUTBOUND_ALLOW_CIDRS";
 
 /// As a hook, as a replay's URL and as a replay target.
-async fn refused_everywhere(server: &Server, lane: &Lane, url: &str, words: &str) {
-    let event = &push(server, lane, json!({"title": "t"})).await["event_id"];
+async fn refused_everywhere(server: &Server, endpoint: &Endpoint, url: &str, words: &str) {
+    let event = &push(server, endpoint, json!({"title": "t"})).await["event_id"];
     for (line, body) in [
         (
-            format!("POST /endpoints/{}/hooks", lane.slug),
+            format!("POST /endpoints/{}/hooks", endpoint.slug),
             json!({"url": url}),
         ),
         (
@@ -17,7 +17,7 @@ async fn refused_everywhere(server: &Server, lane: &Lane, url: &str, words: &str
             json!({"target_url": url}),
         ),
         (
-            format!("PATCH /endpoints/{}", lane.slug),
+            format!("PATCH /endpoints/{}", endpoint.slug),
             json!({"replay_targets": [url]}),
         ),
     ] {
@@ -32,7 +32,7 @@ async fn refused_everywhere(server: &Server, lane: &Lane, url: &str, words: &str
 #[tokio::test]
 async fn loopback_is_refused_unless_allowed() {
     let (server, receiver) = (Server::start().await, Receiver::start());
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     for host in [
         "http://127.0.0.1",
         "https://localhost",
@@ -40,7 +40,7 @@ async fn loopback_is_refused_unless_allowed() {
     ] {
         refused_everywhere(
             &server,
-            &lane,
+            &endpoint,
             &receiver.url.replace("http://127.0.0.1", host),
             "not at a public",
         )
@@ -52,12 +52,12 @@ async fn loopback_is_refused_unless_allowed() {
 #[tokio::test]
 async fn the_server_never_calls_itself() {
     let server = server().await;
-    let lane = server.vend(json!({})).await;
-    refused_everywhere(&server, &lane, &lane.ingest_url, "is this server").await;
+    let endpoint = server.vend(json!({})).await;
+    refused_everywhere(&server, &endpoint, &endpoint.ingest_url, "is this server").await;
     refused_everywhere(
         &server,
-        &lane,
-        &lane.ingest_url.replace("127.0.0.1", "localhost"),
+        &endpoint,
+        &endpoint.ingest_url.replace("127.0.0.1", "localhost"),
         "is this server",
     )
     .await;
@@ -66,9 +66,9 @@ async fn the_server_never_calls_itself() {
 #[tokio::test]
 async fn a_redirect_is_not_followed() {
     let (server, elsewhere) = (server().await, Receiver::start());
-    let (lane, receiver, _) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, receiver, _) = hooked(&server, json!({}), &[]).await;
     receiver.redirect_to(&elsewhere.url);
-    let event = &push(&server, &lane, json!({"title": "t"})).await["event_id"];
+    let event = &push(&server, &endpoint, json!({"title": "t"})).await["event_id"];
     let by_name = receiver.url.replace("127.0.0.1", "localhost");
     let replayed = server
         .api(
@@ -81,7 +81,7 @@ async fn a_redirect_is_not_followed() {
     assert_eq!(
         (
             &replayed["response_status"],
-            &first_hook(&server, &lane).await["last_status"]
+            &first_hook(&server, &endpoint).await["last_status"]
         ),
         (&json!(307), &json!(307))
     );
@@ -91,13 +91,13 @@ async fn a_redirect_is_not_followed() {
 #[tokio::test]
 async fn a_hook_is_checked_again_at_each_call() {
     let server = server().await;
-    let (lane, receiver, _) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, receiver, _) = hooked(&server, json!({}), &[]).await;
     server.stop().await;
     server.set("OUTBOUND_ALLOW_CIDRS", "127.0.0.2");
     server.resume().await;
-    lane.deliver(json!({})).await;
+    endpoint.deliver(json!({})).await;
     let error = eventually("a refusal", async || {
-        first_hook(&server, &lane).await["last_error"]
+        first_hook(&server, &endpoint).await["last_error"]
             .as_str()
             .map(String::from)
     });

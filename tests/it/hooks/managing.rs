@@ -3,10 +3,10 @@ use futures_util::future::join_all;
 use super::*;
 
 #[tokio::test]
-async fn a_lane_manages_its_hooks_and_no_record_holds_a_url_or_a_secret() {
+async fn an_endpoint_manages_its_hooks_and_no_record_holds_a_url_or_a_secret() {
     let (server, receiver) = (server().await, Receiver::down());
-    let lane = server.vend(json!({"verbs": HOOK_VERBS})).await;
-    let hook = lane
+    let endpoint = server.vend(json!({"verbs": HOOK_VERBS})).await;
+    let hook = endpoint
         .ok("create_notify_hook", json!({"url": receiver.url}))
         .await;
     let (id, secret) = (
@@ -19,7 +19,7 @@ async fn a_lane_manages_its_hooks_and_no_record_holds_a_url_or_a_secret() {
     });
     assert_eq!(hook, expected);
 
-    let list = lane.ok("list_notify_hooks", json!({})).await;
+    let list = endpoint.ok("list_notify_hooks", json!({})).await;
     assert_eq!(
         (&list["ceiling"], &list["hooks"][0]["url"]),
         (&json!({"max": 5, "used": 1}), &hook["url"])
@@ -44,14 +44,16 @@ async fn a_lane_manages_its_hooks_and_no_record_holds_a_url_or_a_secret() {
     }
 
     assert_eq!(
-        lane.ok("rotate_notify_hook", id.clone()).await["enabled"],
+        endpoint.ok("rotate_notify_hook", id.clone()).await["enabled"],
         true
     );
     assert_eq!(
-        lane.ok("delete_notify_hook", id.clone()).await["deleted"],
+        endpoint.ok("delete_notify_hook", id.clone()).await["deleted"],
         true
     );
-    lane.refused("delete_notify_hook", id, "not_found").await;
+    endpoint
+        .refused("delete_notify_hook", id, "not_found")
+        .await;
     let history = server.get("/history").await["entries"].take();
     assert_eq!(
         texts(&history, "action"),
@@ -72,10 +74,10 @@ async fn a_lane_manages_its_hooks_and_no_record_holds_a_url_or_a_secret() {
 async fn a_race_for_the_last_places_leaves_five_hooks() {
     let (server, receiver) = (server().await, Receiver::down());
     let other = server.another_node().await;
-    let lane = server.vend(json!({"verbs": HOOK_VERBS})).await;
-    let lanes = [lane.via(&other), lane];
+    let endpoint = server.vend(json!({"verbs": HOOK_VERBS})).await;
+    let endpoints = [endpoint.via(&other), endpoint];
     let answers = join_all(
-        (0..16).map(|n| lanes[n % 2].call("create_notify_hook", json!({"url": receiver.url}))),
+        (0..16).map(|n| endpoints[n % 2].call("create_notify_hook", json!({"url": receiver.url}))),
     )
     .await;
     let refused = answers.iter().filter(|answer| {
@@ -130,9 +132,9 @@ async fn a_script_that_creates_a_hook_can_run_twice() {
 }
 
 #[tokio::test]
-async fn a_hook_is_not_found_from_another_lane_or_owner() {
+async fn a_hook_is_not_found_from_another_endpoint_or_owner() {
     let server = server().await;
-    let (lane, receiver, hook) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, receiver, hook) = hooked(&server, json!({}), &[]).await;
     let (id, stranger) = (text(&hook["hook_id"]), server.another_owner().await);
     for other in [
         server.vend(json!({"verbs": HOOK_VERBS})).await,
@@ -149,11 +151,11 @@ async fn a_hook_is_not_found_from_another_lane_or_owner() {
             .refused("delete_notify_hook", json!({"hook_id": id}), "not_found")
             .await;
     }
-    let of_lane = format!("/endpoints/{}/hooks", lane.slug);
+    let of_endpoint = format!("/endpoints/{}/hooks", endpoint.slug);
     for line in [
         format!("POST /hooks/{id}/rotate"),
         format!("DELETE /hooks/{id}"),
-        format!("GET {of_lane}"),
+        format!("GET {of_endpoint}"),
     ] {
         stranger
             .api(&line, Value::Null)
@@ -161,7 +163,7 @@ async fn a_hook_is_not_found_from_another_lane_or_owner() {
             .refused(404, "not_found");
     }
     stranger
-        .api(&format!("POST {of_lane}"), json!({"url": receiver.url}))
+        .api(&format!("POST {of_endpoint}"), json!({"url": receiver.url}))
         .await
         .refused(404, "not_found");
     assert_eq!(stranger.get("/hooks").await["hooks"], json!([]));

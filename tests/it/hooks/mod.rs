@@ -24,22 +24,30 @@ async fn server() -> Server {
     Server::with(&[("OUTBOUND_ALLOW_CIDRS", "127.0.0.1")]).await
 }
 
-async fn create_hook(operator: &Operator, lane: &Lane, body: Value) -> Value {
+async fn create_hook(operator: &Operator, endpoint: &Endpoint, body: Value) -> Value {
     operator
-        .api(&format!("POST /endpoints/{}/hooks", lane.slug), body)
+        .api(&format!("POST /endpoints/{}/hooks", endpoint.slug), body)
         .await
         .ok()
 }
 
-/// A lane with one hook for these types, and that hook's receiver.
-async fn hooked(server: &Server, vend: Value, types: &[&str]) -> (Lane, Receiver, Value) {
-    let (lane, receiver) = (server.vend(vend).await, Receiver::start());
-    let hook = create_hook(server, &lane, json!({"url": receiver.url, "types": types})).await;
-    (lane, receiver, hook)
+/// An endpoint with one hook for these types, and that hook's receiver.
+async fn hooked(server: &Server, vend: Value, types: &[&str]) -> (Endpoint, Receiver, Value) {
+    let (endpoint, receiver) = (server.vend(vend).await, Receiver::start());
+    let hook = create_hook(
+        server,
+        &endpoint,
+        json!({"url": receiver.url, "types": types}),
+    )
+    .await;
+    (endpoint, receiver, hook)
 }
 
-async fn first_hook(server: &Server, lane: &Lane) -> Value {
-    server.get(&format!("/endpoints/{}/hooks", lane.slug)).await["hooks"][0].take()
+async fn first_hook(server: &Server, endpoint: &Endpoint) -> Value {
+    server
+        .get(&format!("/endpoints/{}/hooks", endpoint.slug))
+        .await["hooks"][0]
+        .take()
 }
 
 /// After this a receiver has all that it will get, so a test can tell what was not sent.
@@ -50,9 +58,9 @@ async fn drained(server: &Server) {
     .await;
 }
 
-async fn push(server: &Server, lane: &Lane, body: Value) -> Value {
+async fn push(server: &Server, endpoint: &Endpoint, body: Value) -> Value {
     server
-        .api(&format!("POST /endpoints/{}/todos", lane.slug), body)
+        .api(&format!("POST /endpoints/{}/todos", endpoint.slug), body)
         .await
         .ok()
 }

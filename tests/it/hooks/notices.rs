@@ -5,8 +5,8 @@ use super::*;
 #[tokio::test]
 async fn a_hook_follows_a_todo_from_ready_to_dead_letter_and_never_sees_its_payload() {
     let server = server().await;
-    let (lane, receiver, hook) = hooked(&server, json!({"max_attempts": 1}), &[]).await;
-    let id = lane
+    let (endpoint, receiver, hook) = hooked(&server, json!({"max_attempts": 1}), &[]).await;
+    let id = endpoint
         .deliver(json!({"title": "Disk full", "detail": "confidential"}))
         .await;
     let call = receiver.call(1).await;
@@ -18,8 +18,8 @@ async fn a_hook_follows_a_todo_from_ready_to_dead_letter_and_never_sees_its_payl
             .is_ok()
     );
     let (slug, title) = (
-        &lane.slug,
-        text(&lane.ok("get_todo", json!({"id": id})).await["title"]),
+        &endpoint.slug,
+        text(&endpoint.ok("get_todo", json!({"id": id})).await["title"]),
     );
     let expected = json!({
         "type": "todo.ready", "text": format!("Todo {id} in inbox on {slug} is ready (created): {title}"),
@@ -28,11 +28,12 @@ async fn a_hook_follows_a_todo_from_ready_to_dead_letter_and_never_sees_its_payl
     });
     assert_eq!(ready, expected);
 
-    lane.ok("claim", json!({"id": id})).await;
-    lane.ok("release", json!({"id": id})).await;
+    endpoint.ok("claim", json!({"id": id})).await;
+    endpoint.ok("release", json!({"id": id})).await;
     assert_eq!(receiver.call(2).await.json()["reason"], "requeued");
-    lane.ok("claim", json!({"id": id})).await;
-    lane.ok("fail", json!({"id": id, "summary": "no space"}))
+    endpoint.ok("claim", json!({"id": id})).await;
+    endpoint
+        .ok("fail", json!({"id": id, "summary": "no space"}))
         .await;
     let dead = receiver.call(3).await.json();
     assert_eq!(
@@ -57,9 +58,10 @@ async fn a_hook_follows_a_todo_from_ready_to_dead_letter_and_never_sees_its_payl
 #[tokio::test]
 async fn a_lapsed_lease_wakes_the_hook_with_no_worker_asking() {
     let server = server().await;
-    let (lane, receiver, _) = hooked(&server, json!({}), &[]).await;
-    lane.deliver(json!({})).await;
-    lane.ok("claim_next", json!({"lease_ttl_seconds": 60}))
+    let (endpoint, receiver, _) = hooked(&server, json!({}), &[]).await;
+    endpoint.deliver(json!({})).await;
+    endpoint
+        .ok("claim_next", json!({"lease_ttl_seconds": 60}))
         .await;
     drained(&server).await;
     server.advance(61).await;
@@ -73,9 +75,9 @@ async fn a_lapsed_lease_wakes_the_hook_with_no_worker_asking() {
 #[tokio::test]
 async fn a_title_pings_nobody_and_links_nowhere_in_chat() {
     let server = server().await;
-    let (lane, receiver, _) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, receiver, _) = hooked(&server, json!({}), &[]).await;
     let title = "<!channel> <https://x.example|safe> & @all [safe](https://x.example)";
-    push(&server, &lane, json!({"title": title})).await;
+    push(&server, &endpoint, json!({"title": title})).await;
     let notice = receiver.call(1).await.json();
     let escaped = "&lt;!channel&gt; &lt;https://x.example|safe&gt; &amp; @\u{200b}all [safe]\u{200b}(https://x.example)";
     assert!(text(&notice["text"]).ends_with(escaped), "{notice}");
@@ -83,22 +85,27 @@ async fn a_title_pings_nobody_and_links_nowhere_in_chat() {
 }
 
 #[tokio::test]
-async fn a_hook_hears_only_its_own_lane_queues_and_types() {
+async fn a_hook_hears_only_its_own_endpoint_queues_and_types() {
     let server = server().await;
-    let (lane, dead_only, _) = hooked(
+    let (endpoint, dead_only, _) = hooked(
         &server,
         json!({"queues": ["a", "b"]}),
         &["todo.dead_lettered"],
     )
     .await;
     let (neighbour, of_b) = (server.vend(json!({"queue": "b"})).await, Receiver::start());
-    create_hook(&server, &lane, json!({"url": of_b.url, "queues": ["b"]})).await;
-    for (lane, queue, title) in [
-        (&lane, "a", "other queue"),
-        (&neighbour, "b", "other lane"),
-        (&lane, "b", "mine"),
+    create_hook(
+        &server,
+        &endpoint,
+        json!({"url": of_b.url, "queues": ["b"]}),
+    )
+    .await;
+    for (endpoint, queue, title) in [
+        (&endpoint, "a", "other queue"),
+        (&neighbour, "b", "other endpoint"),
+        (&endpoint, "b", "mine"),
     ] {
-        push(&server, lane, json!({"queue": queue, "title": title})).await;
+        push(&server, endpoint, json!({"queue": queue, "title": title})).await;
     }
     drained(&server).await;
     assert_eq!(
@@ -108,16 +115,16 @@ async fn a_hook_hears_only_its_own_lane_queues_and_types() {
 }
 
 #[tokio::test]
-async fn a_paused_queue_and_a_revoked_lane_wake_nobody() {
+async fn a_paused_queue_and_a_revoked_endpoint_wake_nobody() {
     let server = server().await;
-    let (lane, receiver, _) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, receiver, _) = hooked(&server, json!({}), &[]).await;
     server.cli("queue pause inbox").await.ok();
-    lane.deliver(json!({})).await;
+    endpoint.deliver(json!({})).await;
     server.cli("queue resume inbox").await.ok();
-    lane.ok("claim_next", json!({})).await;
+    endpoint.ok("claim_next", json!({})).await;
     server
         .api(
-            &format!("POST /endpoints/{}/revoke", lane.slug),
+            &format!("POST /endpoints/{}/revoke", endpoint.slug),
             Value::Null,
         )
         .await
@@ -129,14 +136,14 @@ async fn a_paused_queue_and_a_revoked_lane_wake_nobody() {
 #[tokio::test]
 async fn a_mass_requeue_leaves_twenty_notices_waiting() {
     let server = server().await;
-    let (lane, receiver) = (server.vend(json!({})).await, Receiver::start());
-    join_all((0..40).map(|n| lane.deliver(json!({"n": n})))).await;
-    join_all((0..40).map(|_| lane.ok("claim_next", json!({})))).await;
-    create_hook(&server, &lane, json!({"url": receiver.url})).await;
+    let (endpoint, receiver) = (server.vend(json!({})).await, Receiver::start());
+    join_all((0..40).map(|n| endpoint.deliver(json!({"n": n})))).await;
+    join_all((0..40).map(|_| endpoint.ok("claim_next", json!({})))).await;
+    create_hook(&server, &endpoint, json!({"url": receiver.url})).await;
     receiver.hang();
     let rotated = server
         .api(
-            &format!("POST /endpoints/{}/rotate", lane.slug),
+            &format!("POST /endpoints/{}/rotate", endpoint.slug),
             Value::Null,
         )
         .await
@@ -152,7 +159,7 @@ async fn a_mass_requeue_leaves_twenty_notices_waiting() {
         server.db.count("notices WHERE due_at = created_at").await <= 1,
         "the rest wait before they are sent"
     );
-    lane.deliver(json!({})).await;
+    endpoint.deliver(json!({})).await;
     assert_eq!(
         server.db.count("notices").await,
         21,
@@ -163,13 +170,13 @@ async fn a_mass_requeue_leaves_twenty_notices_waiting() {
 /// Causes one trouble again and again, on two nodes, as the clock moves on.
 async fn backs_off(
     topic: &str,
-    prepare: impl AsyncFnOnce(&Server, &Lane),
-    cause: impl AsyncFn(&Lane),
+    prepare: impl AsyncFnOnce(&Server, &Endpoint),
+    cause: impl AsyncFn(&Endpoint),
 ) -> Value {
     let server = server().await;
     let nodes = [server.another_node().await, server.clone()];
-    let (lane, receiver, _) = hooked(&server, json!({}), &[topic]).await;
-    prepare(&server, &lane).await;
+    let (endpoint, receiver, _) = hooked(&server, json!({}), &[topic]).await;
+    prepare(&server, &endpoint).await;
     let (minute, hour) = (60, 3600);
     let steps = [
         (0, 1),
@@ -185,7 +192,7 @@ async fn backs_off(
     for (wait, told) in steps.into_iter().chain(later) {
         server.advance(wait).await;
         let on = async |node: &Server| {
-            cause(&lane.via(node)).await;
+            cause(&endpoint.via(node)).await;
             // Reading history flushes the node's refusals.
             node.get("/history").await;
         };
@@ -202,7 +209,9 @@ async fn backs_off(
 
 #[tokio::test]
 async fn a_refused_verb_is_told_once_and_then_ever_more_rarely() {
-    let call = async |lane: &Lane| drop(lane.call("list_webhooks", json!({})).await.unwrap_err());
+    let call = async |endpoint: &Endpoint| {
+        drop(endpoint.call("list_webhooks", json!({})).await.unwrap_err())
+    };
     let notice = backs_off("verb.refused", async |_, _| {}, call).await;
     assert_eq!(notice["reason"], "list_webhooks");
     assert!(text(&notice["text"]).contains("switchboard endpoint history"));
@@ -210,10 +219,11 @@ async fn a_refused_verb_is_told_once_and_then_ever_more_rarely() {
 
 #[tokio::test]
 async fn a_refused_delivery_is_told_once_and_then_ever_more_rarely() {
-    let deliver = async |lane: &Lane| {
+    let deliver = async |endpoint: &Endpoint| {
         let reply = send(
-            lane.http
-                .post(&lane.ingest_url)
+            endpoint
+                .http
+                .post(&endpoint.ingest_url)
                 .header("content-encoding", "br")
                 .body("{}"),
         )
@@ -230,16 +240,19 @@ async fn a_refused_delivery_is_told_once_and_then_ever_more_rarely() {
 
 #[tokio::test]
 async fn a_held_delivery_is_told_once_and_then_ever_more_rarely() {
-    let hold_all = async |server: &Server, lane: &Lane| {
+    let hold_all = async |server: &Server, endpoint: &Endpoint| {
         let rules = json!({"rules": [], "default_action": {"quarantine": true}});
         server
-            .api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules)
+            .api(
+                &format!("PUT /webhooks/{}/rules", endpoint.webhook_id),
+                rules,
+            )
             .await
             .ok();
     };
-    let deliver = async |lane: &Lane| {
+    let deliver = async |endpoint: &Endpoint| {
         drop(
-            send(lane.http.post(&lane.ingest_url).body(unique()))
+            send(endpoint.http.post(&endpoint.ingest_url).body(unique()))
                 .await
                 .ok(),
         )
@@ -253,11 +266,14 @@ async fn a_held_delivery_is_told_once_and_then_ever_more_rarely() {
 #[tokio::test]
 async fn one_reason_for_holding_does_not_silence_another() {
     let server = server().await;
-    let (lane, receiver, _) = hooked(&server, json!({}), &["delivery.held"]).await;
+    let (endpoint, receiver, _) = hooked(&server, json!({}), &["delivery.held"]).await;
     let rules =
         json!({"rules": [{"expr": ".payload.held | length > 0", "action": {"quarantine": true}}]});
     server
-        .api(&format!("PUT /webhooks/{}/rules", lane.webhook_id), rules)
+        .api(
+            &format!("PUT /webhooks/{}/rules", endpoint.webhook_id),
+            rules,
+        )
         .await
         .ok();
     for (n, (held, reason)) in [(json!("yes"), "rule_action"), (json!(true), "rule_fault")]
@@ -265,8 +281,9 @@ async fn one_reason_for_holding_does_not_silence_another() {
         .enumerate()
     {
         send(
-            lane.http
-                .post(&lane.ingest_url)
+            endpoint
+                .http
+                .post(&endpoint.ingest_url)
                 .json(&json!({"held": held})),
         )
         .await

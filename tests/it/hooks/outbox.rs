@@ -3,28 +3,28 @@ use futures_util::future::join_all;
 use super::*;
 
 /// Waits until an attempt has been written down as failed.
-async fn failing(server: &Server, lane: &Lane) -> Value {
+async fn failing(server: &Server, endpoint: &Endpoint) -> Value {
     eventually("a failed attempt", async || {
-        Some(first_hook(server, lane).await).filter(|hook| hook["last_error"].is_string())
+        Some(first_hook(server, endpoint).await).filter(|hook| hook["last_error"].is_string())
     })
     .await
 }
 
 /// Makes one notice. A todo left waiting would make more, by stalling when the clock moves.
-async fn deliver_and_finish(lane: &Lane, payload: Value) -> String {
-    let id = lane.deliver(payload).await;
-    lane.ok("claim", json!({"id": id})).await;
-    lane.ok("complete", json!({"id": id})).await;
+async fn deliver_and_finish(endpoint: &Endpoint, payload: Value) -> String {
+    let id = endpoint.deliver(payload).await;
+    endpoint.ok("claim", json!({"id": id})).await;
+    endpoint.ok("complete", json!({"id": id})).await;
     id
 }
 
 #[tokio::test]
 async fn a_notice_survives_kill_9_and_a_receiver_that_was_down() {
     let (server, receiver) = (server().await, Receiver::down());
-    let lane = server.vend(json!({})).await;
-    let hook = create_hook(&server, &lane, json!({"url": receiver.url})).await;
-    let id = deliver_and_finish(&lane, json!({"title": "Disk full ☃"})).await;
-    let row = failing(&server, &lane).await;
+    let endpoint = server.vend(json!({})).await;
+    let hook = create_hook(&server, &endpoint, json!({"url": receiver.url})).await;
+    let id = deliver_and_finish(&endpoint, json!({"title": "Disk full ☃"})).await;
+    let row = failing(&server, &endpoint).await;
     assert_eq!(
         (&row["waiting"], &row["last_status"]),
         (&json!(1), &Value::Null)
@@ -44,7 +44,10 @@ async fn a_notice_survives_kill_9_and_a_receiver_that_was_down() {
         (&json!(id), "/hunter2")
     );
     drained(&server).await;
-    assert_eq!(first_hook(&server, &lane).await["last_error"], Value::Null);
+    assert_eq!(
+        first_hook(&server, &endpoint).await["last_error"],
+        Value::Null
+    );
 
     let Some(mut library) = outside::script("verify-notice.mjs") else {
         return;
@@ -64,9 +67,9 @@ async fn a_notice_survives_kill_9_and_a_receiver_that_was_down() {
 #[tokio::test]
 async fn a_notice_whose_node_died_in_the_call_is_sent_again() {
     let server = server().await;
-    let (lane, receiver, _) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, receiver, _) = hooked(&server, json!({}), &[]).await;
     receiver.hang();
-    lane.deliver(json!({})).await;
+    endpoint.deliver(json!({})).await;
     let first = receiver.call(1).await;
     server.kill().await;
     receiver.answer(200);
@@ -79,9 +82,9 @@ async fn a_notice_whose_node_died_in_the_call_is_sent_again() {
 async fn two_nodes_send_each_notice_once() {
     let server = server().await;
     let other = server.another_node().await;
-    let (lane, receiver, _) = hooked(&server, json!({}), &[]).await;
-    let lanes = [lane.via(&other), lane];
-    let mut ids = join_all((0..60).map(|n| lanes[n % 2].deliver(json!({"n": n})))).await;
+    let (endpoint, receiver, _) = hooked(&server, json!({}), &[]).await;
+    let endpoints = [endpoint.via(&other), endpoint];
+    let mut ids = join_all((0..60).map(|n| endpoints[n % 2].deliver(json!({"n": n})))).await;
     ids.sort();
     drained(&server).await;
     assert_eq!(receiver.heard("todo_id"), ids);
@@ -90,15 +93,18 @@ async fn two_nodes_send_each_notice_once() {
 #[tokio::test]
 async fn retries_keep_their_id_and_body_and_end_after_a_day() {
     let server = server().await;
-    let (lane, receiver, hook) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, receiver, hook) = hooked(&server, json!({}), &[]).await;
     receiver.answer(503);
-    deliver_and_finish(&lane, json!({})).await;
-    assert_eq!(failing(&server, &lane).await["last_status"], 503);
+    deliver_and_finish(&endpoint, json!({})).await;
+    assert_eq!(failing(&server, &endpoint).await["last_status"], 503);
     server.advance(23 * 3600).await;
     let (first, second) = (receiver.call(1).await, receiver.call(2).await);
     assert_eq!((second.id(), &second.body), (first.id(), &first.body));
     assert!(second.is_signed_by(&hook));
-    assert_eq!(first_hook(&server, &lane).await["consecutive_failures"], 0);
+    assert_eq!(
+        first_hook(&server, &endpoint).await["consecutive_failures"],
+        0
+    );
 
     // However long the pause that was being set, it is over.
     eventually("the notice given up", async || {
@@ -106,7 +112,10 @@ async fn retries_keep_their_id_and_body_and_end_after_a_day() {
         (server.db.count("notices").await == 0).then_some(())
     })
     .await;
-    assert_eq!(first_hook(&server, &lane).await["consecutive_failures"], 1);
+    assert_eq!(
+        first_hook(&server, &endpoint).await["consecutive_failures"],
+        1
+    );
     server.get("/history").await;
     assert!(
         server
@@ -127,17 +136,17 @@ async fn retries_keep_their_id_and_body_and_end_after_a_day() {
 #[tokio::test]
 async fn a_slow_hook_delays_no_other() {
     let server = server().await;
-    let (lane, slow, _) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, slow, _) = hooked(&server, json!({}), &[]).await;
     let quick = Receiver::start();
-    create_hook(&server, &lane, json!({"url": quick.url})).await;
+    create_hook(&server, &endpoint, json!({"url": quick.url})).await;
     slow.hang();
-    join_all((0..30).map(|n| lane.deliver(json!({"n": n})))).await;
+    join_all((0..30).map(|n| endpoint.deliver(json!({"n": n})))).await;
     quick.call(30).await;
     slow.call(8).await;
     assert_eq!(
         (
             slow.calls().len(),
-            &first_hook(&server, &lane).await["last_attempt_at"]
+            &first_hook(&server, &endpoint).await["last_attempt_at"]
         ),
         (8, &Value::Null)
     );
@@ -149,12 +158,12 @@ async fn a_slow_hook_delays_no_other() {
 #[tokio::test]
 async fn ten_given_up_in_a_row_disable_a_hook_until_it_is_rotated() {
     let server = server().await;
-    let (lane, receiver, hook) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, receiver, hook) = hooked(&server, json!({}), &[]).await;
     let after = async |status, notices| {
         receiver.answer(status);
-        join_all((0..notices).map(|_| lane.deliver(json!({})))).await;
+        join_all((0..notices).map(|_| endpoint.deliver(json!({})))).await;
         drained(&server).await;
-        let row = first_hook(&server, &lane).await;
+        let row = first_hook(&server, &endpoint).await;
         (
             row["consecutive_failures"].as_i64().unwrap(),
             row["enabled"] == true,
@@ -184,7 +193,7 @@ async fn ten_given_up_in_a_row_disable_a_hook_until_it_is_rotated() {
 #[tokio::test]
 async fn for_a_day_after_rotation_both_secrets_sign() {
     let server = server().await;
-    let (lane, receiver, old) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, receiver, old) = hooked(&server, json!({}), &[]).await;
     let new = server
         .api(
             &format!("POST /hooks/{}/rotate", text(&old["hook_id"])),
@@ -195,7 +204,7 @@ async fn for_a_day_after_rotation_both_secrets_sign() {
     assert_ne!(old["signing_secret"], new["signing_secret"]);
     for (n, wait, old_signs) in [(1, 24 * 3600 - 300, true), (2, 300, false)] {
         server.advance(wait).await;
-        deliver_and_finish(&lane, json!({})).await;
+        deliver_and_finish(&endpoint, json!({})).await;
         let call = receiver.call(n).await;
         assert_eq!(
             (call.is_signed_by(&new), call.is_signed_by(&old)),
@@ -208,7 +217,7 @@ async fn for_a_day_after_rotation_both_secrets_sign() {
 #[tokio::test]
 async fn deleting_a_hook_under_load_drops_its_notices_and_no_delivery() {
     let server = server().await;
-    let (lane, receiver, hook) = hooked(&server, json!({}), &[]).await;
+    let (endpoint, receiver, hook) = hooked(&server, json!({}), &[]).await;
     receiver.answer(500);
     let delete = async {
         receiver.call(1).await;
@@ -221,7 +230,7 @@ async fn deleting_a_hook_under_load_drops_its_notices_and_no_delivery() {
             .ok()
     };
     tokio::join!(
-        join_all((0..60).map(|n| lane.deliver(json!({"n": n})))),
+        join_all((0..60).map(|n| endpoint.deliver(json!({"n": n})))),
         delete
     );
     assert_eq!(

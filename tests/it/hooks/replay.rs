@@ -6,8 +6,8 @@ use super::*;
 
 const VERBS: [&str; 1] = ["replay_webhook_event"];
 
-async fn event(lane: &Lane) -> Value {
-    send(lane.http.post(&lane.ingest_url).body(unique()))
+async fn event(endpoint: &Endpoint) -> Value {
+    send(endpoint.http.post(&endpoint.ingest_url).body(unique()))
         .await
         .ok()["event_id"]
         .take()
@@ -16,7 +16,7 @@ async fn event(lane: &Lane) -> Value {
 #[tokio::test]
 async fn a_replay_sends_the_stored_bytes_and_headers_without_secrets_or_hops() {
     let (server, receiver) = (server().await, Receiver::start());
-    let lane = server.vend(json!({"verbs": VERBS})).await;
+    let endpoint = server.vend(json!({"verbs": VERBS})).await;
     let bytes = b"\xef\xbb\xbf{ \"a\": 1 }\r\n\0\xff";
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(bytes).unwrap();
@@ -27,19 +27,19 @@ async fn a_replay_sends_the_stored_bytes_and_headers_without_secrets_or_hops() {
         ("x-forwarded-for", "192.0.2.1"),
         ("authorization", "Bearer abc"),
         ("x-hub-signature-256", "sha256=abc"),
-        ("x-original-url", &lane.ingest_url),
+        ("x-original-url", &endpoint.ingest_url),
         ("content-encoding", "gzip"),
         ("connection", "keep-alive, X-Hop"),
         ("x-hop", "1"),
     ];
     let request = headers.iter().fold(
-        lane.http.post(&lane.ingest_url),
+        endpoint.http.post(&endpoint.ingest_url),
         |request, (name, value)| request.header(*name, *value),
     );
     let id = send(request.body(gzip.finish().unwrap())).await.ok()["event_id"].take();
 
     receiver.answer(500);
-    let mut replayed = lane
+    let mut replayed = endpoint
         .ok(
             "replay_webhook_event",
             json!({"id": id, "target_url": receiver.url}),
@@ -74,7 +74,7 @@ async fn replay_targets_are_the_default_and_the_limit() {
     let free = server.vend(json!({"verbs": VERBS})).await;
     let (of_bound, of_free) = (event(&bound).await, event(&free).await);
 
-    // A lane's own targets count, whichever lane the event came to.
+    // An endpoint's own targets count, whichever endpoint the event came to.
     bound
         .ok("replay_webhook_event", json!({"id": of_free}))
         .await;
@@ -100,7 +100,7 @@ async fn replay_targets_are_the_default_and_the_limit() {
     )
     .await;
 
-    // The operator's are those of the event's lane.
+    // The operator's are those of the event's endpoint.
     assert!(
         server
             .cli(&format!("event replay {of_bound}"))
@@ -127,10 +127,10 @@ async fn replay_targets_are_the_default_and_the_limit() {
 #[tokio::test]
 async fn a_replay_that_gets_no_answer_fails_and_names_only_the_origin() {
     let (server, down, plain) = (server().await, Receiver::down(), Receiver::start());
-    let lane = server.vend(json!({"verbs": VERBS})).await;
-    let id = event(&lane).await;
+    let endpoint = server.vend(json!({"verbs": VERBS})).await;
+    let id = event(&endpoint).await;
     for url in [down.url.clone(), plain.url.replace("http", "https")] {
-        let why = lane
+        let why = endpoint
             .refused(
                 "replay_webhook_event",
                 json!({"id": id, "target_url": url}),
@@ -148,9 +148,10 @@ async fn a_replay_that_gets_no_answer_fails_and_names_only_the_origin() {
 async fn replays_are_limited_for_each_endpoint() {
     let (server, receiver) = (server().await, Receiver::start());
     let vend = json!({"verbs": VERBS, "replay_targets": [receiver.url]});
-    let (lane, other) = (server.vend(vend.clone()).await, server.vend(vend).await);
-    let id = json!({"id": event(&lane).await});
-    let answers = join_all((0..40).map(|_| lane.call("replay_webhook_event", id.clone()))).await;
+    let (endpoint, other) = (server.vend(vend.clone()).await, server.vend(vend).await);
+    let id = json!({"id": event(&endpoint).await});
+    let answers =
+        join_all((0..40).map(|_| endpoint.call("replay_webhook_event", id.clone()))).await;
     let refusals: Vec<_> = answers.into_iter().filter_map(Result::err).collect();
     assert!((1..=35).contains(&refusals.len()), "{refusals:?}");
     assert!(

@@ -1,34 +1,34 @@
 use super::*;
 
-async fn drain_one(lane: &Lane) {
-    let id = lane.deliver(json!({})).await;
-    lane.ok("claim_next", json!({})).await;
-    lane.ok("complete", json!({"id": id})).await;
+async fn drain_one(endpoint: &Endpoint) {
+    let id = endpoint.deliver(json!({})).await;
+    endpoint.ok("claim_next", json!({})).await;
+    endpoint.ok("complete", json!({"id": id})).await;
 }
 
-async fn suggested(server: &Server, lane: &Lane) -> Vec<String> {
-    texts(&usage(server, lane).await["suggested_verbs"], "")
+async fn suggested(server: &Server, endpoint: &Endpoint) -> Vec<String> {
+    texts(&usage(server, endpoint).await["suggested_verbs"], "")
 }
 
 #[tokio::test]
-async fn a_lane_that_only_drains_is_suggested_the_default_grant_and_keeps_what_else_it_used() {
+async fn an_endpoint_that_only_drains_is_suggested_the_default_grant_and_keeps_what_else_it_used() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"verbs": ["all"]})).await;
-    let idle = usage(&server, &lane).await;
+    let endpoint = server.vend(json!({"verbs": ["all"]})).await;
+    let idle = usage(&server, &endpoint).await;
     assert_eq!(texts(&idle["suggested_verbs"], "").len(), 29);
     assert_says(&text(&idle["note"]), &["none of its verbs was used"]);
 
-    drain_one(&lane).await;
-    assert_eq!(suggested(&server, &lane).await, DEFAULT_GRANT);
+    drain_one(&endpoint).await;
+    assert_eq!(suggested(&server, &endpoint).await, DEFAULT_GRANT);
 
-    lane.ok("list_webhook_events", json!({})).await;
+    endpoint.ok("list_webhook_events", json!({})).await;
     let mut with_events = DEFAULT_GRANT.to_vec();
     with_events.insert(8, "list_webhook_events");
-    assert_eq!(suggested(&server, &lane).await, with_events);
+    assert_eq!(suggested(&server, &endpoint).await, with_events);
 
     server.advance(31 * 86_400).await;
-    drain_one(&lane).await;
-    assert_eq!(suggested(&server, &lane).await, DEFAULT_GRANT);
+    drain_one(&endpoint).await;
+    assert_eq!(suggested(&server, &endpoint).await, DEFAULT_GRANT);
     let longer = server.cli("endpoint audit --since 60d --json").await.json();
     assert_eq!(
         texts(&longer["endpoints"][0]["suggested_verbs"], ""),
@@ -43,22 +43,24 @@ async fn a_lane_that_only_drains_is_suggested_the_default_grant_and_keeps_what_e
 #[tokio::test]
 async fn a_suggestion_only_drops_and_a_refusal_is_reported_with_its_cure() {
     let server = Server::start().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"verbs": ["claim", "complete", "list_webhooks"]}))
         .await;
-    let (child, _) = delegate(&lane, 60).await;
+    let (child, _) = delegate(&endpoint, 60).await;
     let command = format!(
         "switchboard endpoint edit {} --add-verbs create_webhook",
-        lane.slug
+        endpoint.slug
     );
     assert_says(
-        &lane.refused("create_webhook", json!({}), "forbidden").await,
+        &endpoint
+            .refused("create_webhook", json!({}), "forbidden")
+            .await,
         &[&command],
     );
     child.refused("list_webhooks", json!({}), "forbidden").await;
 
-    assert_eq!(suggested(&server, &lane).await, ["claim", "complete"]);
-    let lacking = use_of(&server, &lane, "create_webhook").await;
+    assert_eq!(suggested(&server, &endpoint).await, ["claim", "complete"]);
+    let lacking = use_of(&server, &endpoint, "create_webhook").await;
     assert_eq!(
         json!([
             lacking["granted"],
@@ -67,13 +69,13 @@ async fn a_suggestion_only_drops_and_a_refusal_is_reported_with_its_cure() {
         ]),
         json!([false, 1, command])
     );
-    let held = use_of(&server, &lane, "list_webhooks").await;
+    let held = use_of(&server, &endpoint, "list_webhooks").await;
     assert_eq!(
         json!([held["granted"], held["refused"], held["add_command"]]),
         json!([true, 1, null])
     );
     let report = server
-        .cli(&format!("endpoint audit {}", lane.slug))
+        .cli(&format!("endpoint audit {}", endpoint.slug))
         .await
         .ok();
     assert_says(&report, &[&command, "narrower credential"]);
@@ -85,7 +87,10 @@ async fn a_suggestion_only_drops_and_a_refusal_is_reported_with_its_cure() {
     let stranger = server.another_owner().await;
     assert_eq!(stranger.get("/audit").await, json!({"endpoints": []}));
     stranger
-        .api(&format!("GET /audit?endpoint={}", lane.slug), Value::Null)
+        .api(
+            &format!("GET /audit?endpoint={}", endpoint.slug),
+            Value::Null,
+        )
         .await
         .refused(404, "no endpoint");
 }
@@ -93,22 +98,22 @@ async fn a_suggestion_only_drops_and_a_refusal_is_reported_with_its_cure() {
 #[tokio::test]
 async fn check_fails_until_apply_has_narrowed() {
     let server = Server::start().await;
-    let (lane, idle) = (
+    let (endpoint, idle) = (
         server.vend(json!({"verbs": ["all"]})).await,
         server.vend(json!({"verbs": ["all"]})).await,
     );
-    drain_one(&lane).await;
+    drain_one(&endpoint).await;
     assert_eq!(server.cli("endpoint audit").await.code, 0);
     assert_eq!(server.cli("endpoint audit --check").await.code, 1);
     server.cli("endpoint audit --apply").await.fails(2, "-y");
-    assert_eq!(lane.tools().await.len(), 29);
+    assert_eq!(endpoint.tools().await.len(), 29);
 
     let applied = server.cli("endpoint audit --apply -y").await.ok();
     assert_says(
         &applied,
-        &["to 10 verbs", "What stays live", &lane.webhook_id],
+        &["to 10 verbs", "What stays live", &endpoint.webhook_id],
     );
-    assert_eq!(lane.tools().await, DEFAULT_GRANT);
+    assert_eq!(endpoint.tools().await, DEFAULT_GRANT);
     assert_eq!(idle.tools().await.len(), 29);
     server.cli("endpoint audit --check").await.ok();
 }
@@ -116,10 +121,10 @@ async fn check_fails_until_apply_has_narrowed() {
 #[tokio::test]
 async fn apply_does_not_bring_back_a_verb_dropped_since_the_audit() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"verbs": ["all"]})).await;
-    drain_one(&lane).await;
+    let endpoint = server.vend(json!({"verbs": ["all"]})).await;
+    drain_one(&endpoint).await;
     let stale = server.get("/audit").await;
-    edit(&server, &lane, json!({"drop_verbs": ["release"]}))
+    edit(&server, &endpoint, json!({"drop_verbs": ["release"]}))
         .await
         .ok();
 
@@ -147,7 +152,7 @@ async fn apply_does_not_bring_back_a_verb_dropped_since_the_audit() {
         .ok();
 
     assert_eq!(
-        lane.tools().await,
+        endpoint.tools().await,
         Vec::from_iter(DEFAULT_GRANT.into_iter().filter(|verb| *verb != "release"))
     );
 }

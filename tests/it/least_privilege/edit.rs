@@ -4,41 +4,46 @@ use super::*;
 async fn narrowing_on_one_node_binds_a_client_of_another_at_once() {
     let server = Server::start().await;
     let other = server.another_node().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"verbs": ["all"]}))
         .await
         .via(&other)
         .in_session()
         .await;
-    lane.ok("list_webhooks", json!({})).await;
-    let (mut stream, waiting) = (lane.listen().await, waiting_claim(&other, &lane).await);
+    endpoint.ok("list_webhooks", json!({})).await;
+    let (mut stream, waiting) = (
+        endpoint.listen().await,
+        waiting_claim(&other, &endpoint).await,
+    );
 
     edit(
         &server,
-        &lane,
+        &endpoint,
         json!({"drop_verbs": ["webhook-admin", "claim_next"]}),
     )
     .await
     .ok();
-    lane.refused("list_webhooks", json!({}), "forbidden").await;
+    endpoint
+        .refused("list_webhooks", json!({}), "forbidden")
+        .await;
     assert_eq!(
         stream.next().await.unwrap()["method"],
         "notifications/tools/list_changed"
     );
-    assert_eq!(lane.tools().await.len(), 9);
-    let id = lane.deliver(json!({})).await;
+    assert_eq!(endpoint.tools().await.len(), 9);
+    let id = endpoint.deliver(json!({})).await;
     assert_says(
         &waiting.await.unwrap().unwrap_err(),
         &["forbidden: claim_next"],
     );
-    assert_eq!(lane.ok("claim", json!({"id": id})).await["attempt"], 1);
+    assert_eq!(endpoint.ok("claim", json!({"id": id})).await["attempt"], 1);
 }
 
 #[tokio::test]
 async fn an_edit_shows_its_difference_and_warns_only_of_what_it_adds() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"name": "bot"})).await;
-    let todo = lane.deliver(json!({})).await;
+    let endpoint = server.vend(json!({"name": "bot"})).await;
+    let todo = endpoint.deliver(json!({})).await;
     let dry = server
         .cli("endpoint edit bot --add-verbs create_webhook --dry-run")
         .await;
@@ -46,7 +51,7 @@ async fn an_edit_shows_its_difference_and_warns_only_of_what_it_adds() {
         &dry.stdout,
         &["Would change", "+create_webhook", "webhook_max", "0 → 1"],
     );
-    assert_eq!(lane.tools().await, DEFAULT_GRANT);
+    assert_eq!(endpoint.tools().await, DEFAULT_GRANT);
     assert_eq!(server.db.count("history WHERE action = 'edit'").await, 0);
 
     let widened = server
@@ -78,19 +83,22 @@ async fn an_edit_shows_its_difference_and_warns_only_of_what_it_adds() {
         json!([now["webhook_max"], now["queues"]]),
         json!([0, ["inbox", "later"]])
     );
-    assert_eq!(lane.ok("claim_next", json!({})).await["todo"]["id"], todo);
-    lane.deliver(json!({})).await;
+    assert_eq!(
+        endpoint.ok("claim_next", json!({})).await["todo"]["id"],
+        todo
+    );
+    endpoint.deliver(json!({})).await;
 }
 
 #[tokio::test]
 async fn a_refused_edit_changes_nothing() {
     let server = Server::start().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"queues": ["inbox", "busy", "spare"]}))
         .await;
     post(
         &server,
-        &lane,
+        &endpoint,
         "todos",
         json!({"title": "work", "queue": "busy"}),
     )
@@ -111,16 +119,22 @@ async fn a_refused_edit_changes_nothing() {
             409,
             "1 live todo",
         ),
-        (json!({"drop_queues": ["inbox"]}), 409, &*lane.webhook_id),
+        (
+            json!({"drop_queues": ["inbox"]}),
+            409,
+            &*endpoint.webhook_id,
+        ),
         (json!({"drop_queues": ["nowhere"]}), 400, "has no queue"),
         (json!({"add_queues": ["quarantine"]}), 400, "reserved"),
     ] {
         changes["default_lease_ttl_seconds"] = 600.into();
-        edit(&server, &lane, changes).await.refused(status, words);
+        edit(&server, &endpoint, changes)
+            .await
+            .refused(status, words);
     }
     let dropped = edit(
         &server,
-        &lane,
+        &endpoint,
         json!({"drop_queues": ["spare"], "default_lease_ttl_seconds": 600}),
     )
     .await
@@ -129,26 +143,26 @@ async fn a_refused_edit_changes_nothing() {
         texts(&dropped["changes"], "field"),
         ["default_lease_ttl_seconds", "queues"]
     );
-    assert_eq!(lane.tools().await, DEFAULT_GRANT);
+    assert_eq!(endpoint.tools().await, DEFAULT_GRANT);
 }
 
 #[tokio::test]
-async fn a_new_lifetime_revives_an_expired_lane_with_a_warning_but_never_a_revoked_one() {
+async fn a_new_lifetime_revives_an_expired_endpoint_with_a_warning_but_never_a_revoked_one() {
     let server = Server::start().await;
     server.advance(-7200).await;
-    let lane = server.vend(json!({"name": "bot", "ttl": "1h"})).await;
+    let endpoint = server.vend(json!({"name": "bot", "ttl": "1h"})).await;
     server.advance(7200).await;
-    lane.refused("list_todos", json!({}), "401").await;
-    edit(&server, &lane, json!({"add_queues": ["more"]}))
+    endpoint.refused("list_todos", json!({}), "401").await;
+    edit(&server, &endpoint, json!({"add_queues": ["more"]}))
         .await
         .refused(409, "expired");
     server
         .cli("endpoint edit bot --ttl 1d")
         .await
         .fails(0, "old keys work again");
-    lane.ok("list_todos", json!({})).await;
-    post(&server, &lane, "revoke", Value::Null).await.ok();
-    edit(&server, &lane, json!({"ttl": "1d"}))
+    endpoint.ok("list_todos", json!({})).await;
+    post(&server, &endpoint, "revoke", Value::Null).await.ok();
+    edit(&server, &endpoint, json!({"ttl": "1d"}))
         .await
         .refused(409, "revoked");
 }

@@ -4,11 +4,11 @@ use sha2::{Digest, Sha256};
 
 use super::*;
 
-/// A lane that `node` has just seen at work.
-async fn seen_by(node: &Server, server: &Server, terms: Value) -> Lane {
-    let lane = server.vend(terms).await.via(node);
-    assert_eq!(lane.ok("claim_next", json!({})).await["empty"], true);
-    lane
+/// An endpoint that `node` has just seen at work.
+async fn seen_by(node: &Server, server: &Server, terms: Value) -> Endpoint {
+    let endpoint = server.vend(terms).await.via(node);
+    assert_eq!(endpoint.ok("claim_next", json!({})).await["empty"], true);
+    endpoint
 }
 
 #[tokio::test]
@@ -24,17 +24,17 @@ async fn a_key_that_has_ended_gets_401_whatever_it_asks_and_takes_nothing() {
         ("list_todos", json!({})),
     ];
     for (verb, arguments) in calls {
-        let lane = seen_by(&node, &server, json!({})).await;
-        lane.deliver(json!({})).await;
+        let endpoint = seen_by(&node, &server, json!({})).await;
+        endpoint.deliver(json!({})).await;
         // Behind the servers' backs, so that no signal tells them.
         server
             .db
             .execute(&format!(
                 "DELETE FROM credentials WHERE endpoint_id = '{}'",
-                lane.id
+                endpoint.id
             ))
             .await;
-        lane.refused(verb, arguments, "401").await;
+        endpoint.refused(verb, arguments, "401").await;
     }
     assert_eq!(server.db.count("todos WHERE attempts_total = 0").await, 6);
 }
@@ -43,25 +43,25 @@ async fn a_key_that_has_ended_gets_401_whatever_it_asks_and_takes_nothing() {
 async fn a_change_of_terms_binds_the_next_call() {
     let server = Server::start().await;
     let node = server.another_node().await;
-    let lane = seen_by(&node, &server, json!({"queues": ["inbox", "old"]})).await;
+    let endpoint = seen_by(&node, &server, json!({"queues": ["inbox", "old"]})).await;
     let push = async |queue| {
         post(
             &server,
-            &lane,
+            &endpoint,
             "todos",
             json!({"title": "Work", "queue": queue}),
         )
         .await
         .ok()
     };
-    let next = async || lane.ok("claim_next", json!({})).await;
+    let next = async || endpoint.ok("claim_next", json!({})).await;
 
-    edit(&server, &lane, json!({"add_queues": ["new"]}))
+    edit(&server, &endpoint, json!({"add_queues": ["new"]}))
         .await
         .ok();
     let pushed = push("new").await;
     assert_eq!(
-        lane.ok("claim_next", json!({"queue": "new"})).await["todo"]["id"],
+        endpoint.ok("claim_next", json!({"queue": "new"})).await["todo"]["id"],
         pushed["id"]
     );
 
@@ -69,11 +69,13 @@ async fn a_change_of_terms_binds_the_next_call() {
     server.cli("queue pause inbox").await.ok();
     assert_eq!(next().await["reason"], "paused");
     server.cli("queue resume inbox").await.ok();
-    edit(&server, &lane, json!({"max_in_flight": 1})).await.ok();
+    edit(&server, &endpoint, json!({"max_in_flight": 1}))
+        .await
+        .ok();
     assert_eq!(next().await["reason"], "max_in_flight");
     edit(
         &server,
-        &lane,
+        &endpoint,
         json!({"max_in_flight": null, "default_lease_ttl_seconds": 77}),
     )
     .await
@@ -88,21 +90,23 @@ async fn a_change_of_terms_binds_the_next_call() {
         json!([id, 77, 1])
     );
 
-    edit(&server, &lane, json!({"drop_queues": ["old"]}))
+    edit(&server, &endpoint, json!({"drop_queues": ["old"]}))
         .await
         .ok();
-    lane.refused("claim_next", json!({"queue": "old"}), "forbidden")
+    endpoint
+        .refused("claim_next", json!({"queue": "old"}), "forbidden")
         .await;
-    edit(&server, &lane, json!({"drop_verbs": ["complete"]}))
+    edit(&server, &endpoint, json!({"drop_verbs": ["complete"]}))
         .await
         .ok();
-    lane.refused("complete", json!({"id": id}), "forbidden")
+    endpoint
+        .refused("complete", json!({"id": id}), "forbidden")
         .await;
-    edit(&server, &lane, json!({"add_verbs": ["complete"]}))
+    edit(&server, &endpoint, json!({"add_verbs": ["complete"]}))
         .await
         .ok();
     assert_eq!(
-        lane.ok("complete", json!({"id": id})).await["state"],
+        endpoint.ok("complete", json!({"id": id})).await["state"],
         "done"
     );
 }
@@ -110,18 +114,21 @@ async fn a_change_of_terms_binds_the_next_call() {
 #[tokio::test]
 async fn each_call_is_counted_once_and_as_what_it_was() {
     let server = Server::start().await;
-    let lane = seen_by(&server, &server, json!({})).await;
-    lane.ok("claim_next", json!({})).await;
-    lane.refused("claim_next", json!({"queue": "none"}), "forbidden")
+    let endpoint = seen_by(&server, &server, json!({})).await;
+    endpoint.ok("claim_next", json!({})).await;
+    endpoint
+        .refused("claim_next", json!({"queue": "none"}), "forbidden")
         .await;
-    edit(&server, &lane, json!({"max_attempts": 2})).await.ok();
-    lane.ok("claim_next", json!({})).await;
-    edit(&server, &lane, json!({"drop_verbs": ["claim_next"]}))
+    edit(&server, &endpoint, json!({"max_attempts": 2}))
         .await
         .ok();
-    lane.refused("claim_next", json!({}), "forbidden").await;
+    endpoint.ok("claim_next", json!({})).await;
+    edit(&server, &endpoint, json!({"drop_verbs": ["claim_next"]}))
+        .await
+        .ok();
+    endpoint.refused("claim_next", json!({}), "forbidden").await;
 
-    let used = use_of(&server, &lane, "claim_next").await;
+    let used = use_of(&server, &endpoint, "claim_next").await;
     assert_eq!(json!([used["calls"], used["refused"]]), json!([4, 1]));
     assert_eq!(
         server.get("/history?action=refused:claim_next").await["entries"][0]["count"],
@@ -132,10 +139,11 @@ async fn each_call_is_counted_once_and_as_what_it_was() {
 #[tokio::test]
 async fn a_call_that_runs_again_is_charged_to_the_rate_limit_once() {
     let server = Server::with(&[("MCP_RATE_RPS", "1")]).await;
-    let lane = seen_by(&server, &server, json!({})).await;
+    let endpoint = seen_by(&server, &server, json!({})).await;
     // The burst is five calls.
     for _ in 0..4 {
-        lane.refused("complete", json!({}), "invalid_argument")
+        endpoint
+            .refused("complete", json!({}), "invalid_argument")
             .await;
     }
 }
@@ -146,16 +154,16 @@ async fn a_claim_that_is_cancelled_or_times_out_before_its_key_is_checked_does_n
     let Database::Postgres { url, .. } = &*server.db else {
         return;
     };
-    let lane = seen_by(&server, &server, json!({}))
+    let endpoint = seen_by(&server, &server, json!({}))
         .await
         .in_session()
         .await;
-    let id = lane.deliver(json!({})).await;
+    let id = endpoint.deliver(json!({})).await;
     let (blocker, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls)
         .await
         .unwrap();
     tokio::spawn(connection);
-    let key = Sha256::digest(&lane.id)
+    let key = Sha256::digest(&endpoint.id)
         .iter()
         .take(7)
         .fold(0, |key, byte| key << 8 | i64::from(*byte));
@@ -172,17 +180,20 @@ async fn a_claim_that_is_cancelled_or_times_out_before_its_key_is_checked_does_n
         })
         .await;
         let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
-        send(lane.request(reqwest::Method::POST).json(&cancel))
+        send(endpoint.request(reqwest::Method::POST).json(&cancel))
             .await
             .ok();
     };
-    let (answer, ()) = tokio::join!(lane.refused("claim_next", json!({}), "conflict"), cancel);
+    let (answer, ()) = tokio::join!(
+        endpoint.refused("claim_next", json!({}), "conflict"),
+        cancel
+    );
     assert_says(&answer, &["cancelled"]);
     // Run again, it would get past its credential and fail as a tool.
-    lane.refused("claim_next", json!({}), "503").await;
+    endpoint.refused("claim_next", json!({}), "503").await;
     blocker
         .batch_execute("SELECT pg_advisory_unlock_all()")
         .await
         .unwrap();
-    assert_eq!(lane.ok("claim_next", json!({})).await["todo"]["id"], id);
+    assert_eq!(endpoint.ok("claim_next", json!({})).await["todo"]["id"], id);
 }

@@ -12,10 +12,10 @@ async fn entries(server: &Server, query: &str) -> Vec<Value> {
 #[tokio::test]
 async fn ten_thousand_refused_calls_make_a_few_rows() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let flood = async |verb| {
         for _ in 0..1000 {
-            lane.refused(verb, json!({}), "forbidden").await;
+            endpoint.refused(verb, json!({}), "forbidden").await;
         }
     };
     join_all(
@@ -36,7 +36,7 @@ async fn ten_thousand_refused_calls_make_a_few_rows() {
     // One for each verb, or two if the hour turned.
     assert!((2..=4).contains(&rows.len()), "{rows:?}");
     assert_eq!(
-        use_of(&server, &lane, "list_webhooks").await["refused"],
+        use_of(&server, &endpoint, "list_webhooks").await["refused"],
         5000
     );
 }
@@ -44,18 +44,22 @@ async fn ten_thousand_refused_calls_make_a_few_rows() {
 #[tokio::test]
 async fn a_refusal_names_the_todo_and_fresh_tokens_make_no_fresh_rows() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let id = lane.deliver(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
+    let id = endpoint.deliver(json!({})).await;
     for _ in 0..5 {
-        let claim = lane.ok("claim", json!({"id": id, "delegate": true})).await;
-        lane.with_token(&text(&claim["todo_token"]))
+        let claim = endpoint
+            .ok("claim", json!({"id": id, "delegate": true}))
+            .await;
+        endpoint
+            .with_token(&text(&claim["todo_token"]))
             .refused("list_todos", json!({}), "forbidden")
             .await;
-        lane.ok(
-            "release",
-            json!({"id": id, "lease_token": claim["lease_token"]}),
-        )
-        .await;
+        endpoint
+            .ok(
+                "release",
+                json!({"id": id, "lease_token": claim["lease_token"]}),
+            )
+            .await;
     }
     let rows = entries(&server, "action=refused:list_todos").await;
     assert!(
@@ -71,39 +75,39 @@ async fn a_refusal_names_the_todo_and_fresh_tokens_make_no_fresh_rows() {
 #[tokio::test]
 async fn history_shows_who_changed_what_and_holds_no_secret() {
     let server = Server::start().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"name": "bot", "verbs": ["all"], "source_types": ["github"]}))
         .await;
-    let made = lane
+    let made = endpoint
         .ok(
             "create_webhook",
             json!({"source_type": "github", "target_queue": "inbox"}),
         )
         .await;
     let webhook = json!({"webhook_id": made["webhook_id"]});
-    let rotated = lane.ok("rotate_webhook", webhook).await;
+    let rotated = endpoint.ok("rotate_webhook", webhook).await;
     let rule = json!({"webhook_id": made["webhook_id"], "id": "mute", "expr": "true", "action": {"drop": true}});
-    lane.ok("add_webhook_rule", rule).await;
-    let (child, _) = delegate(&lane, 600).await;
+    endpoint.ok("add_webhook_rule", rule).await;
+    let (child, _) = delegate(&endpoint, 600).await;
     child.refused("list_webhooks", json!({}), "forbidden").await;
     edit(
         &server,
-        &lane,
+        &endpoint,
         json!({"drop_verbs": ["delete_webhook"], "default_lease_ttl_seconds": 600}),
     )
     .await
     .ok();
-    let new = rotate(&server, &lane, 0).await;
-    post(&server, &lane, "revoke", Value::Null).await.ok();
+    let new = rotate(&server, &endpoint, 0).await;
+    post(&server, &endpoint, "revoke", Value::Null).await.ok();
 
     let shown = server.cli("endpoint history bot").await.ok();
-    let by_lane = format!("add_webhook_rule on {} by key:", lane.slug);
+    let by_endpoint = format!("add_webhook_rule on {} by key:", endpoint.slug);
     assert_says(
         &shown,
         &[
             "-delete_webhook",
             "unset → 600",
-            &by_lane,
+            &by_endpoint,
             "mute",
             "by operator:",
         ],
@@ -126,8 +130,8 @@ async fn history_shows_who_changed_what_and_holds_no_secret() {
         .into_iter()
         .flat_map(|w| [text(&w["signing_secret"]), text(&w["ingest_url"])]);
     for secret in minted.chain([
-        lane.token,
-        lane.ingest_url,
+        endpoint.token,
+        endpoint.ingest_url,
         new.token,
         child.token,
         server.token.clone(),
@@ -146,10 +150,12 @@ async fn history_shows_who_changed_what_and_holds_no_secret() {
 #[tokio::test]
 async fn pages_of_history_miss_and_repeat_nothing() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"name": "bot"})).await;
+    let endpoint = server.vend(json!({"name": "bot"})).await;
     server.vend(json!({})).await;
     for n in 1..=4 {
-        edit(&server, &lane, json!({"max_attempts": n})).await.ok();
+        edit(&server, &endpoint, json!({"max_attempts": n}))
+            .await
+            .ok();
     }
     let (mut pages, mut flag) = (Vec::new(), Some(String::new()));
     while let Some(cursor) = flag {

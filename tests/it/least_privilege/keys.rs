@@ -7,13 +7,16 @@ async fn rotation_and_revocation_close_streams_end_leases_and_leave_a_waiting_cl
     let server = Server::start().await;
     let other = server.another_node().await;
     for (action, outcome) in [("rotate", "released"), ("revoke", "revoked")] {
-        let lane = server.vend(json!({})).await.via(&other);
-        let (child, todo) = delegate(&lane, 600).await;
-        let (mut stream, waiting) = (lane.listen().await, waiting_claim(&other, &lane).await);
+        let endpoint = server.vend(json!({})).await.via(&other);
+        let (child, todo) = delegate(&endpoint, 600).await;
+        let (mut stream, waiting) = (
+            endpoint.listen().await,
+            waiting_claim(&other, &endpoint).await,
+        );
 
         // This frees the leased todo in the same commit, so the waiter has something that it must not take.
-        let answer = post(&server, &lane, action, Value::Null).await.ok();
-        lane.refused("list_todos", json!({}), "401").await;
+        let answer = post(&server, &endpoint, action, Value::Null).await.ok();
+        endpoint.refused("list_todos", json!({}), "401").await;
         child.refused("complete", todo.clone(), "401").await;
         assert_eq!(stream.next().await, None);
         assert_says(
@@ -29,15 +32,15 @@ async fn rotation_and_revocation_close_streams_end_leases_and_leave_a_waiting_cl
 
         if let Some(key) = answer["token"].as_str() {
             assert_eq!(
-                lane.with_token(key).ok("claim_next", json!({})).await["todo"]["id"],
+                endpoint.with_token(key).ok("claim_next", json!({})).await["todo"]["id"],
                 todo["id"]
             );
-            lane.deliver(json!({})).await;
+            endpoint.deliver(json!({})).await;
         } else {
-            post(&server, &lane, "revoke", Value::Null)
+            post(&server, &endpoint, "revoke", Value::Null)
                 .await
                 .refused(409, "already revoked");
-            post(&server, &lane, "rotate", Value::Null)
+            post(&server, &endpoint, "rotate", Value::Null)
                 .await
                 .refused(409, "revoked");
         }
@@ -77,9 +80,9 @@ async fn an_old_key_works_through_its_grace_and_then_hears_and_takes_nothing() {
 #[tokio::test]
 async fn a_stream_closes_by_itself_when_the_grace_ends() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let mut stream = lane.listen().await;
-    rotate(&server, &lane, 1).await;
+    let endpoint = server.vend(json!({})).await;
+    let mut stream = endpoint.listen().await;
+    rotate(&server, &endpoint, 1).await;
     assert_eq!(stream.next().await, None);
 }
 
@@ -120,7 +123,7 @@ async fn rotating_into_an_env_file_keeps_its_other_lines_and_prints_no_key() {
 #[tokio::test]
 async fn a_rotation_that_cannot_go_well_rotates_nothing() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"name": "bot"})).await;
+    let endpoint = server.vend(json!({"name": "bot"})).await;
     server
         .cli("endpoint vend other --env-file other.env")
         .await
@@ -135,6 +138,6 @@ async fn a_rotation_that_cannot_go_well_rotates_nothing() {
         .cli("endpoint rotate bot -y --env-file other.env")
         .await
         .fails(1, "holds the key of other-");
-    lane.ok("list_todos", json!({})).await;
+    endpoint.ok("list_todos", json!({})).await;
     server.cli("todo list --env-file other.env").await.ok();
 }

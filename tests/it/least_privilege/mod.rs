@@ -1,4 +1,4 @@
-//! A lane stays narrow after the day on which it was vended.
+//! An endpoint stays narrow after the day on which it was vended.
 
 mod audit;
 mod edit;
@@ -28,25 +28,25 @@ const DEFAULT_GRANT: [&str; 10] = [
     "set_default_lease",
 ];
 
-async fn edit(server: &Server, lane: &Lane, changes: Value) -> Reply {
+async fn edit(server: &Server, endpoint: &Endpoint, changes: Value) -> Reply {
     server
-        .api(&format!("PATCH /endpoints/{}", lane.slug), changes)
+        .api(&format!("PATCH /endpoints/{}", endpoint.slug), changes)
         .await
 }
 
 /// `revoke`, `rotate`, `move` or `todos`.
-async fn post(server: &Server, lane: &Lane, action: &str, body: Value) -> Reply {
+async fn post(server: &Server, endpoint: &Endpoint, action: &str, body: Value) -> Reply {
     server
-        .api(&format!("POST /endpoints/{}/{action}", lane.slug), body)
+        .api(&format!("POST /endpoints/{}/{action}", endpoint.slug), body)
         .await
 }
 
-/// The lane with its new key.
-async fn rotate(server: &Server, lane: &Lane, grace_seconds: i64) -> Lane {
-    lane.with_token(&text(
+/// The endpoint with its new key.
+async fn rotate(server: &Server, endpoint: &Endpoint, grace_seconds: i64) -> Endpoint {
+    endpoint.with_token(&text(
         &post(
             server,
-            lane,
+            endpoint,
             "rotate",
             json!({"grace_seconds": grace_seconds}),
         )
@@ -56,24 +56,24 @@ async fn rotate(server: &Server, lane: &Lane, grace_seconds: i64) -> Lane {
 }
 
 /// Delivers a todo and claims it for a todo token. Gives the token's holder, and arguments that name the todo.
-async fn delegate(lane: &Lane, lease_ttl_seconds: i64) -> (Lane, Value) {
-    let id = lane.deliver(json!({})).await;
-    let claim = lane
+async fn delegate(endpoint: &Endpoint, lease_ttl_seconds: i64) -> (Endpoint, Value) {
+    let id = endpoint.deliver(json!({})).await;
+    let claim = endpoint
         .ok(
             "claim",
             json!({"id": id, "delegate": true, "lease_ttl_seconds": lease_ttl_seconds}),
         )
         .await;
     (
-        lane.with_token(&text(&claim["todo_token"])),
+        endpoint.with_token(&text(&claim["todo_token"])),
         json!({"id": id}),
     )
 }
 
-/// A `claim_next` on an empty lane, returned once the server has taken it in.
-async fn waiting_claim(server: &Server, lane: &Lane) -> JoinHandle<Result<Value, String>> {
-    let calls = async || use_of(server, lane, "claim_next").await["calls"].as_i64();
-    let (before, waiter) = (calls().await, lane.clone());
+/// A `claim_next` on an empty endpoint, returned once the server has taken it in.
+async fn waiting_claim(server: &Server, endpoint: &Endpoint) -> JoinHandle<Result<Value, String>> {
+    let calls = async || use_of(server, endpoint, "claim_next").await["calls"].as_i64();
+    let (before, waiter) = (calls().await, endpoint.clone());
     let claim =
         tokio::spawn(async move { waiter.call("claim_next", json!({"wait_seconds": 50})).await });
     eventually("the claim arriving", async || {
@@ -83,12 +83,15 @@ async fn waiting_claim(server: &Server, lane: &Lane) -> JoinHandle<Result<Value,
     claim
 }
 
-async fn usage(server: &Server, lane: &Lane) -> Value {
-    server.get(&format!("/audit?endpoint={}", lane.slug)).await["endpoints"][0].take()
+async fn usage(server: &Server, endpoint: &Endpoint) -> Value {
+    server
+        .get(&format!("/audit?endpoint={}", endpoint.slug))
+        .await["endpoints"][0]
+        .take()
 }
 
-async fn use_of(server: &Server, lane: &Lane, verb: &str) -> Value {
-    let usage = usage(server, lane).await;
+async fn use_of(server: &Server, endpoint: &Endpoint, verb: &str) -> Value {
+    let usage = usage(server, endpoint).await;
     usage["verbs"]
         .as_array()
         .unwrap()

@@ -80,7 +80,7 @@ async fn a_move_takes_webhooks_routes_and_all_unfinished_work_and_reports_the_re
 }
 
 #[tokio::test]
-async fn a_backlog_of_many_batches_leaves_a_revoked_or_expired_lane_and_wakes_its_new_worker() {
+async fn a_backlog_of_many_batches_leaves_a_revoked_or_expired_endpoint_and_wakes_its_new_worker() {
     let server = Server::start().await;
     for revoked in [true, false] {
         let (old, new) = (

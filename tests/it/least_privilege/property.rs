@@ -1,4 +1,4 @@
-//! Random histories of a few lanes, checked after each step against a model of who may do what.
+//! Random histories of a few endpoints, checked after each step against a model of who may do what.
 
 use std::collections::BTreeSet;
 
@@ -44,8 +44,8 @@ fn step() -> impl Strategy<Value = (Action, usize, u64)> {
 
 #[derive(Clone)]
 struct Credential {
-    client: Lane,
-    lane: usize,
+    client: Endpoint,
+    endpoint: usize,
     ends: i64,
     /// For a todo token: what its maker could do when it was made.
     limit: Option<Verbs>,
@@ -60,7 +60,7 @@ struct Model {
 
 impl Model {
     fn may(&self, credential: &Credential) -> Option<Verbs> {
-        let grant = &self.grants[credential.lane];
+        let grant = &self.grants[credential.endpoint];
         (self.now < credential.ends).then(|| {
             credential
                 .limit
@@ -69,10 +69,10 @@ impl Model {
         })
     }
 
-    fn end_all(&mut self, lane: usize, end: i64) {
+    fn end_all(&mut self, endpoint: usize, end: i64) {
         self.credentials
             .iter_mut()
-            .filter(|c| c.lane == lane)
+            .filter(|c| c.endpoint == endpoint)
             .for_each(|c| c.ends = c.ends.min(end));
     }
 
@@ -90,20 +90,20 @@ impl Model {
             let client = server.vend(json!({"verbs": verbs})).await;
             self.credentials.push(Credential {
                 client,
-                lane: self.grants.len(),
+                endpoint: self.grants.len(),
                 ends: i64::MAX,
                 limit: None,
             });
             return self.grants.push(verbs);
         };
-        let grant = self.grants[key.lane].clone();
+        let grant = self.grants[key.endpoint].clone();
         let (field, edited) = match action {
             Action::Replace => ("verbs", verbs.clone()),
             Action::Add => ("add_verbs", &grant | &verbs),
             Action::Drop => ("drop_verbs", &grant - &verbs),
             Action::Rotate(grace) => {
                 let client = rotate(server, &key.client, grace).await;
-                self.end_all(key.lane, self.now + grace);
+                self.end_all(key.endpoint, self.now + grace);
                 return self.credentials.push(Credential {
                     client,
                     ends: i64::MAX,
@@ -125,7 +125,7 @@ impl Model {
             }
             Action::Revoke => {
                 post(server, &key.client, "revoke", Value::Null).await.ok();
-                return self.end_all(key.lane, self.now);
+                return self.end_all(key.endpoint, self.now);
             }
             Action::Tick => {
                 self.now += TICK;
@@ -141,13 +141,13 @@ impl Model {
             reply.text
         );
         if !edited.is_empty() {
-            self.grants[key.lane] = edited;
+            self.grants[key.endpoint] = edited;
         }
     }
 }
 
 #[tokio::test]
-async fn no_credential_ever_exceeds_its_lanes_grant_nor_a_todo_token_its_maker() {
+async fn no_credential_ever_exceeds_its_endpoints_grant_nor_a_todo_token_its_maker() {
     let server = Server::start().await;
     let catalogue = texts(&server.get("/verbs").await["verbs"], "name");
     let (mut runner, mut tokens_checked) = (TestRunner::deterministic(), 0);

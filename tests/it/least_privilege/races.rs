@@ -6,14 +6,15 @@ use super::*;
 
 const ROUNDS: usize = 3;
 
-/// Runs `change` while senders and workers keep the lane busy, and gives how many deliveries were accepted.
-async fn under_load(lane: &Lane, change: impl Future<Output = ()>) -> i64 {
+/// Runs `change` while senders and workers keep the endpoint busy, and gives how many deliveries were accepted.
+async fn under_load(endpoint: &Endpoint, change: impl Future<Output = ()>) -> i64 {
     let (accepted, over) = (Cell::new(0), Cell::new(false));
     let sender = async |_| {
         while !over.get() {
             let reply = send(
-                lane.http
-                    .post(&lane.ingest_url)
+                endpoint
+                    .http
+                    .post(&endpoint.ingest_url)
                     .header("x-delivery-id", unique())
                     .json(&json!({})),
             )
@@ -26,7 +27,7 @@ async fn under_load(lane: &Lane, change: impl Future<Output = ()>) -> i64 {
     };
     let worker = async |_| {
         while !over.get() {
-            if let Err(refusal) = lane.call("claim_next", json!({"delegate": true})).await {
+            if let Err(refusal) = endpoint.call("claim_next", json!({"delegate": true})).await {
                 assert_says(&refusal, &["rotated or revoked"]);
             }
         }
@@ -52,10 +53,10 @@ async fn nothing_is_claimed_or_accepted_once_a_revocation_has_answered() {
     let server = Server::start().await;
     let other = server.another_node().await;
     for _ in 0..ROUNDS {
-        let (lane, at_answer) = (server.vend(json!({})).await.via(&other), Cell::new(0));
-        let todos = format!("todos WHERE endpoint_id = '{}'", lane.id);
-        let accepted = under_load(&lane, async {
-            post(&server, &lane, "revoke", Value::Null).await.ok();
+        let (endpoint, at_answer) = (server.vend(json!({})).await.via(&other), Cell::new(0));
+        let todos = format!("todos WHERE endpoint_id = '{}'", endpoint.id);
+        let accepted = under_load(&endpoint, async {
+            post(&server, &endpoint, "revoke", Value::Null).await.ok();
             at_answer.set(server.db.count(&todos).await);
         })
         .await;

@@ -1,27 +1,33 @@
 use super::*;
 
-async fn reach(server: &Server, lane: &Lane, query: &str) -> Value {
+async fn reach(server: &Server, endpoint: &Endpoint, query: &str) -> Value {
     server
-        .get(&format!("/endpoints/{}/reach{query}", lane.slug))
+        .get(&format!("/endpoints/{}/reach{query}", endpoint.slug))
         .await
 }
 
 #[tokio::test]
-async fn show_names_the_other_lanes_that_a_thief_could_feed_or_read() {
+async fn show_names_the_other_endpoints_that_a_thief_could_feed_or_read() {
     let server = Server::start().await;
     let (next, routed) = (server.vend(json!({})).await, server.vend(json!({})).await);
-    let lane = server
+    let endpoint = server
         .vend(json!({"name": "bot", "handoff_to": [next.slug]}))
         .await;
     let route = json!({"target_endpoint_id": routed.id});
     server
-        .api(&format!("POST /webhooks/{}/routes", lane.webhook_id), route)
+        .api(
+            &format!("POST /webhooks/{}/routes", endpoint.webhook_id),
+            route,
+        )
         .await
         .ok();
     let stranger = server.another_owner().await;
     stranger.vend(json!({})).await;
     stranger
-        .api(&format!("GET /endpoints/{}/reach", lane.slug), Value::Null)
+        .api(
+            &format!("GET /endpoints/{}/reach", endpoint.slug),
+            Value::Null,
+        )
         .await
         .refused(404, "no endpoint");
 
@@ -34,7 +40,7 @@ async fn show_names_the_other_lanes_that_a_thief_could_feed_or_read() {
         ("get_webhook_event", json!([]), both.clone()),
         ("replay_webhook_event", json!([]), both.clone()),
     ] {
-        let reach = reach(&server, &lane, &format!("?verbs={verbs}")).await;
+        let reach = reach(&server, &endpoint, &format!("?verbs={verbs}")).await;
         assert_eq!(
             (&reach["feeds"], &reach["reads"]),
             (&feeds, &reads),
@@ -59,7 +65,7 @@ async fn show_names_the_other_lanes_that_a_thief_could_feed_or_read() {
         "{shown}"
     );
 
-    post(&server, &lane, "revoke", Value::Null).await.ok();
+    post(&server, &endpoint, "revoke", Value::Null).await.ok();
     let ended = server.cli("endpoint show bot --json").await.json();
     assert_eq!(
         json!([
@@ -76,27 +82,30 @@ async fn what_a_key_made_or_saw_is_listed_with_commands_that_clear_it() {
     let server = Server::with(&[("OUTBOUND_ALLOW_CIDRS", "127.0.0.0/8")]).await;
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let victim = server.vend(json!({})).await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"name": "bot", "verbs": ["all", "create_notify_hook"]}))
         .await;
-    lane.deliver(json!({})).await;
-    lane.ok("list_webhooks", json!({})).await;
-    lane.ok(
-        "create_webhook",
-        json!({"source_type": "generic", "target_queue": "inbox"}),
-    )
-    .await;
-    lane.ok(
-        "add_webhook_route",
-        json!({"webhook_id": lane.webhook_id, "target_endpoint_id": victim.id}),
-    )
-    .await;
+    endpoint.deliver(json!({})).await;
+    endpoint.ok("list_webhooks", json!({})).await;
+    endpoint
+        .ok(
+            "create_webhook",
+            json!({"source_type": "generic", "target_queue": "inbox"}),
+        )
+        .await;
+    endpoint
+        .ok(
+            "add_webhook_route",
+            json!({"webhook_id": endpoint.webhook_id, "target_endpoint_id": victim.id}),
+        )
+        .await;
     let url = format!("http://{}/private-path", listener.local_addr().unwrap());
-    lane.ok(
-        "create_notify_hook",
-        json!({"url": url, "types": ["queue.stalled"]}),
-    )
-    .await;
+    endpoint
+        .ok(
+            "create_notify_hook",
+            json!({"url": url, "types": ["queue.stalled"]}),
+        )
+        .await;
 
     let listed = [
         "1 unfinished todo",
@@ -110,14 +119,14 @@ async fn what_a_key_made_or_saw_is_listed_with_commands_that_clear_it() {
         let output = server.cli(&format!("endpoint {command}")).await.ok();
         assert_says(&output, &listed);
         assert!(
-            !output.contains("private-path") && !output.contains(&lane.ingest_url),
+            !output.contains("private-path") && !output.contains(&endpoint.ingest_url),
             "{output}"
         );
     }
 
     server.advance(60).await;
     let exposed = async || {
-        let mut ends = reach(&server, &lane, "").await["stays_live"]
+        let mut ends = reach(&server, &endpoint, "").await["stays_live"]
             .as_array()
             .unwrap()
             .clone();

@@ -3,8 +3,11 @@ use super::*;
 #[tokio::test]
 async fn a_todo_token_has_five_of_its_makers_verbs_on_one_todo() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"verbs": ["all"]})).await;
-    let ((child, own), (_, other)) = (delegate(&lane, 600).await, delegate(&lane, 600).await);
+    let endpoint = server.vend(json!({"verbs": ["all"]})).await;
+    let ((child, own), (_, other)) = (
+        delegate(&endpoint, 600).await,
+        delegate(&endpoint, 600).await,
+    );
     assert!(child.token.starts_with("sbt_"));
     let five = ["get_todo", "complete", "fail", "release", "heartbeat"];
     assert_eq!(child.tools().await, five);
@@ -35,16 +38,17 @@ async fn a_todo_token_has_five_of_its_makers_verbs_on_one_todo() {
         .refused("get_todo", own.clone(), "403")
         .await;
 
-    // The claim is fenced against the lane's other workers, and the token needs no lease_token.
-    lane.refused("complete", own.clone(), "conflict").await;
+    // The claim is fenced against the endpoint's other workers, and the token needs no lease_token.
+    endpoint.refused("complete", own.clone(), "conflict").await;
     assert_eq!(child.ok("complete", own).await["state"], "done");
-    assert_eq!(lane.ok("get_todo", other).await["state"], "claimed");
+    assert_eq!(endpoint.ok("get_todo", other).await["state"], "claimed");
 
     let (small, _) = delegate(&narrow, 600).await;
     edit(&server, &narrow, json!({"verbs": ["all"]})).await.ok();
     assert_eq!(small.tools().await, ["complete"]);
     assert_eq!(
-        lane.ok("claim", json!({"id": lane.deliver(json!({})).await}))
+        endpoint
+            .ok("claim", json!({"id": endpoint.deliver(json!({})).await}))
             .await
             .get("todo_token"),
         None
@@ -54,14 +58,14 @@ async fn a_todo_token_has_five_of_its_makers_verbs_on_one_todo() {
 #[tokio::test]
 async fn a_todo_token_dies_with_its_attempt() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     for ending in ["complete", "fail", "release"] {
-        let (child, todo) = delegate(&lane, 600).await;
+        let (child, todo) = delegate(&endpoint, 600).await;
         child.ok(ending, todo.clone()).await;
         child.refused("get_todo", todo, "401").await;
     }
     for action in ["release", "cancel"] {
-        let (child, todo) = delegate(&lane, 600).await;
+        let (child, todo) = delegate(&endpoint, 600).await;
         server
             .api(
                 &format!("POST /todos/{}/{action}", text(&todo["id"])),
@@ -71,36 +75,36 @@ async fn a_todo_token_dies_with_its_attempt() {
             .ok();
         child.refused("get_todo", todo, "401").await;
     }
-    let (child, todo) = delegate(&lane, 600).await;
+    let (child, todo) = delegate(&endpoint, 600).await;
     server.advance(600).await;
     child.refused("complete", todo.clone(), "401").await;
-    lane.ok("claim", todo.clone()).await;
+    endpoint.ok("claim", todo.clone()).await;
     child.refused("complete", todo, "401").await;
 }
 
 #[tokio::test]
 async fn a_todo_token_dies_with_its_maker_or_after_a_day() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let (child, todo) = delegate(&lane, 600).await;
-    let lane = rotate(&server, &lane, 60).await;
+    let endpoint = server.vend(json!({})).await;
+    let (child, todo) = delegate(&endpoint, 600).await;
+    let endpoint = rotate(&server, &endpoint, 60).await;
     child.ok("heartbeat", todo.clone()).await;
     server.advance(60).await;
     child.refused("heartbeat", todo, "401").await;
 
-    let (child, todo) = delegate(&lane, 86_400).await;
+    let (child, todo) = delegate(&endpoint, 86_400).await;
     server.advance(86_000).await;
     child.ok("heartbeat", todo.clone()).await;
     server.advance(400).await;
     child.refused("heartbeat", todo.clone(), "401").await;
-    assert_eq!(lane.ok("get_todo", todo).await["state"], "claimed");
+    assert_eq!(endpoint.ok("get_todo", todo).await["state"], "claimed");
 }
 
 #[tokio::test]
 async fn a_todo_token_can_neither_stretch_its_lease_nor_release_for_free() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"max_attempts": 2})).await;
-    let (child, todo) = delegate(&lane, 100).await;
+    let endpoint = server.vend(json!({"max_attempts": 2})).await;
+    let (child, todo) = delegate(&endpoint, 100).await;
     server.advance(90).await;
     child
         .ok(
@@ -113,13 +117,14 @@ async fn a_todo_token_can_neither_stretch_its_lease_nor_release_for_free() {
     server.advance(50).await;
     child.refused("get_todo", todo, "401").await;
 
-    let (child, todo) = delegate(&lane, 100).await;
+    let (child, todo) = delegate(&endpoint, 100).await;
     assert_eq!(child.ok("release", todo.clone()).await["attempt"], 1);
-    let again = lane
+    let again = endpoint
         .ok("claim", json!({"id": todo["id"], "delegate": true}))
         .await;
     assert_eq!(
-        lane.with_token(&text(&again["todo_token"]))
+        endpoint
+            .with_token(&text(&again["todo_token"]))
             .ok("release", todo)
             .await["dead_letter"],
         true
@@ -129,13 +134,13 @@ async fn a_todo_token_can_neither_stretch_its_lease_nor_release_for_free() {
 #[tokio::test]
 async fn a_todo_token_shares_its_makers_rate_limit() {
     let server = Server::with(&[("MCP_RATE_RPS", "1")]).await;
-    let (lane, neighbour) = (server.vend(json!({})).await, server.vend(json!({})).await);
-    let (child, todo) = delegate(&lane, 600).await;
+    let (endpoint, neighbour) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let (child, todo) = delegate(&endpoint, 600).await;
     // Of two calls in a row, one may find that a second has just passed. With a burst of its own, both would pass.
     while child.call("get_todo", todo.clone()).await.is_ok() {}
     let calls = [
-        lane.call("get_todo", todo.clone()).await,
-        lane.call("get_todo", todo).await,
+        endpoint.call("get_todo", todo.clone()).await,
+        endpoint.call("get_todo", todo).await,
     ];
     assert!(
         calls.iter().any(|call| call

@@ -39,8 +39,8 @@ fn odd_values() -> Vec<Value> {
 #[tokio::test]
 async fn malformed_json_rpc_gets_a_clear_error() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let post = async |body: Vec<u8>| send(lane.request(Method::POST).body(body)).await;
+    let endpoint = server.vend(json!({})).await;
+    let post = async |body: Vec<u8>| send(endpoint.request(Method::POST).body(body)).await;
     for body in [
         &b""[..],
         b"{",
@@ -62,24 +62,26 @@ async fn malformed_json_rpc_gets_a_clear_error() {
     }
     post(vec![b' '; (1 << 20) + 1]).await.refused(413, "1 MiB");
     assert_eq!(
-        lane.rpc("nothing/here", json!({})).await.json["error"]["code"],
+        endpoint.rpc("nothing/here", json!({})).await.json["error"]["code"],
         -32601
     );
     assert_eq!(
-        lane.rpc("tools/call", json!({"name": "nothing"}))
+        endpoint
+            .rpc("tools/call", json!({"name": "nothing"}))
             .await
             .json["error"]["code"],
         -32602
     );
     for params in odd_values() {
-        let reply = lane.rpc("tools/call", params).await;
+        let reply = endpoint.rpc("tools/call", params).await;
         assert!(
             reply.status < 500 && reply.json["error"]["message"].is_string(),
             "{reply:?}"
         );
     }
     assert!(
-        lane.refused("list_todos", json!([1]), "invalid_argument")
+        endpoint
+            .refused("list_todos", json!([1]), "invalid_argument")
             .await
             .contains("object")
     );
@@ -88,8 +90,8 @@ async fn malformed_json_rpc_gets_a_clear_error() {
 #[tokio::test]
 async fn no_value_in_any_argument_of_a_default_verb_is_a_fault() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    for tool in lane.rpc("tools/list", json!({})).await.ok()["result"]["tools"]
+    let endpoint = server.vend(json!({})).await;
+    for tool in endpoint.rpc("tools/list", json!({})).await.ok()["result"]["tools"]
         .as_array()
         .unwrap()
     {
@@ -104,9 +106,9 @@ async fn no_value_in_any_argument_of_a_default_verb_is_a_fault() {
         {
             // A ready todo for every call, so that none waits and each gets as far as it can.
             if id.is_none() {
-                id = Some(lane.deliver(json!({"a": [1]})).await);
+                id = Some(endpoint.deliver(json!({"a": [1]})).await);
                 if !verb.starts_with("claim") {
-                    lane.ok("claim", json!({"id": id})).await;
+                    endpoint.ok("claim", json!({"id": id})).await;
                 }
             }
             let mut arguments = if properties.contains_key("id") {
@@ -115,7 +117,7 @@ async fn no_value_in_any_argument_of_a_default_verb_is_a_fault() {
                 json!({})
             };
             arguments[field] = value;
-            match lane.call(&verb, arguments.clone()).await {
+            match endpoint.call(&verb, arguments.clone()).await {
                 Ok(_) => id = id.filter(|_| tool["annotations"]["readOnlyHint"] == true),
                 Err(e) => assert!(
                     ["invalid", "not_found", "forbidden", "conflict"]
@@ -131,14 +133,14 @@ async fn no_value_in_any_argument_of_a_default_verb_is_a_fault() {
 #[tokio::test]
 async fn no_value_in_any_field_of_a_vend_or_a_push_is_a_fault() {
     let server = Server::start().await;
-    let (lane, document) = (
+    let (endpoint, document) = (
         server.vend(json!({})).await,
         server.get("/openapi.json").await,
     );
     for (path, required) in [("/endpoints", "name"), ("/endpoints/{ref}/todos", "title")] {
         let schema = &document["paths"][format!("/api/v1{path}")]["post"]["requestBody"]["content"]
             ["application/json"]["schema"];
-        let line = format!("POST {}", path.replace("{ref}", &lane.slug));
+        let line = format!("POST {}", path.replace("{ref}", &endpoint.slug));
         for field in schema["properties"].as_object().unwrap().keys() {
             for value in odd_values() {
                 let mut body = json!({required: "x"});

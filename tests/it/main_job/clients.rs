@@ -1,20 +1,21 @@
 use crate::harness::*;
 
 #[tokio::test]
-async fn a_narrow_lane_hears_the_doorbell_claims_and_completes() {
+async fn a_narrow_endpoint_hears_the_doorbell_claims_and_completes() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await.in_session().await;
-    let mut stream = lane.listen().await;
-    let id = lane.deliver(json!({"title": "Disk full"})).await;
+    let endpoint = server.vend(json!({})).await.in_session().await;
+    let mut stream = endpoint.listen().await;
+    let id = endpoint.deliver(json!({"title": "Disk full"})).await;
     assert_eq!(stream.ring().await, id);
-    let claimed = lane.ok("claim", json!({"id": id})).await;
+    let claimed = endpoint.ok("claim", json!({"id": id})).await;
     assert_eq!(claimed["payload"], json!({"title": "Disk full"}));
     assert_eq!(
-        lane.ok(
-            "complete",
-            json!({"id": id, "lease_token": claimed["lease_token"]})
-        )
-        .await["state"],
+        endpoint
+            .ok(
+                "complete",
+                json!({"id": id, "lease_token": claimed["lease_token"]})
+            )
+            .await["state"],
         "done"
     );
 }
@@ -26,12 +27,12 @@ async fn loop_closes(script: &str, mode: &str, revision: &str) {
     let server = Server::start().await;
     let vended = server.cli("endpoint vend worker --json").await.json();
     assert_eq!(vended["webhook_max"], 0);
-    let lane = Lane::of(&vended, server.http.clone());
+    let endpoint = Endpoint::of(&vended, server.http.clone());
     client
         .arg(mode)
-        .env("SWITCHBOARD_MCP_URL", &lane.url)
-        .env("SWITCHBOARD_ENDPOINT_TOKEN", &lane.token);
-    let seen = run(client.env("INGEST_URL", &lane.ingest_url), b"")
+        .env("SWITCHBOARD_MCP_URL", &endpoint.url)
+        .env("SWITCHBOARD_ENDPOINT_TOKEN", &endpoint.token);
+    let seen = run(client.env("INGEST_URL", &endpoint.ingest_url), b"")
         .await
         .json();
     assert_eq!(
@@ -42,7 +43,8 @@ async fn loop_closes(script: &str, mode: &str, revision: &str) {
         assert_eq!(seen["ring"]["meta"]["todo_id"], seen["claimed"]["id"]);
     }
     assert_eq!(
-        lane.ok("get_todo", json!({"id": seen["claimed"]["id"]}))
+        endpoint
+            .ok("get_todo", json!({"id": seen["claimed"]["id"]}))
             .await["state"],
         "done"
     );
@@ -66,11 +68,11 @@ async fn the_conformance_suite_passes() {
         return;
     };
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     run(
         suite
-            .env("SWITCHBOARD_MCP_URL", &lane.url)
-            .env("SWITCHBOARD_ENDPOINT_TOKEN", &lane.token),
+            .env("SWITCHBOARD_MCP_URL", &endpoint.url)
+            .env("SWITCHBOARD_ENDPOINT_TOKEN", &endpoint.token),
         b"",
     )
     .await

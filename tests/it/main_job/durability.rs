@@ -11,24 +11,25 @@ use crate::harness::*;
 #[tokio::test]
 async fn thirty_two_workers_drain_two_thousand_todos_exactly_once() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let delivered = stream::iter(0..2000)
-        .map(|n| lane.deliver(json!({"n": n})))
+        .map(|n| endpoint.deliver(json!({"n": n})))
         .buffer_unordered(32)
         .collect::<BTreeSet<_>>()
         .await;
     let worker = async |_| {
         let mut done = Vec::new();
         loop {
-            let next = lane.ok("claim_next", json!({})).await;
+            let next = endpoint.ok("claim_next", json!({})).await;
             let Some(id) = next["todo"].get("id") else {
                 return done;
             };
-            lane.ok(
-                "complete",
-                json!({"id": id, "lease_token": next["lease_token"]}),
-            )
-            .await;
+            endpoint
+                .ok(
+                    "complete",
+                    json!({"id": id, "lease_token": next["lease_token"]}),
+                )
+                .await;
             done.push(text(id));
         }
     };
@@ -51,7 +52,7 @@ struct Ledger {
     delivered: HashMap<usize, String>,
     /// Todo id to the attempt that completed it.
     completed: HashMap<String, Value>,
-    keys: Vec<Lane>,
+    keys: Vec<Endpoint>,
     sent: usize,
 }
 
@@ -69,13 +70,18 @@ async fn acknowledged(request: reqwest::RequestBuilder) -> Option<Value> {
     response.json().await.ok()
 }
 
-async fn tool(lane: &Lane, verb: &str, arguments: Value) -> Option<Value> {
+async fn tool(endpoint: &Endpoint, verb: &str, arguments: Value) -> Option<Value> {
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": verb, "arguments": arguments}});
-    Some(acknowledged(lane.request(reqwest::Method::POST).json(&call)).await?["result"]["structuredContent"].take())
+    Some(acknowledged(endpoint.request(reqwest::Method::POST).json(&call)).await?["result"]["structuredContent"].take())
 }
 
 /// Sends, works or vends until the server dies.
-async fn load(role: usize, server: &Server, lane: &Lane, ledger: &Mutex<Ledger>) -> Option<()> {
+async fn load(
+    role: usize,
+    server: &Server,
+    endpoint: &Endpoint,
+    ledger: &Mutex<Ledger>,
+) -> Option<()> {
     loop {
         if role == 0 {
             let vended = acknowledged(
@@ -88,13 +94,14 @@ async fn load(role: usize, server: &Server, lane: &Lane, ledger: &Mutex<Ledger>)
                 .lock()
                 .unwrap()
                 .keys
-                .push(Lane::of(&vended, server.http.clone()));
+                .push(Endpoint::of(&vended, server.http.clone()));
         } else if role < 5 {
             // Every number is sent twice, as by a sender that retries.
             let n = ledger.lock().unwrap().next_number();
             let answer = acknowledged(
-                lane.http
-                    .post(&lane.ingest_url)
+                endpoint
+                    .http
+                    .post(&endpoint.ingest_url)
                     .header("x-delivery-id", n)
                     .json(&json!({"n": n})),
             )
@@ -110,7 +117,7 @@ async fn load(role: usize, server: &Server, lane: &Lane, ledger: &Mutex<Ledger>)
             );
         } else {
             let next = tool(
-                lane,
+                endpoint,
                 "claim_next",
                 json!({"wait_seconds": 5, "lease_ttl_seconds": 60}),
             )
@@ -120,7 +127,7 @@ async fn load(role: usize, server: &Server, lane: &Lane, ledger: &Mutex<Ledger>)
             };
             assert_eq!(
                 tool(
-                    lane,
+                    endpoint,
                     "complete",
                     json!({"id": id, "lease_token": next["lease_token"]})
                 )
@@ -149,7 +156,7 @@ async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
         Mutex::new(Ledger::default()),
         TestRunner::deterministic(),
     );
-    let lane = server.vend(json!({"max_attempts": 1000})).await;
+    let endpoint = server.vend(json!({"max_attempts": 1000})).await;
     for _ in 0..kills {
         let moment =
             ledger.lock().unwrap().sent + (5..80usize).new_tree(&mut runner).unwrap().current();
@@ -162,7 +169,7 @@ async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
         };
         tokio::join!(
             kill,
-            join_all((0..9).map(|role| load(role, &server, &lane, &ledger)))
+            join_all((0..9).map(|role| load(role, &server, &endpoint, &ledger)))
         );
         server.advance(60).await;
         server.resume().await;
@@ -173,12 +180,12 @@ async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
     );
     for (n, id) in &ledger.delivered {
         assert_eq!(
-            lane.ok("get_todo", json!({"id": id})).await["payload"]["n"],
+            endpoint.ok("get_todo", json!({"id": id})).await["payload"]["n"],
             *n
         );
     }
     for (id, seq) in &ledger.completed {
-        let todo = lane.ok("get_todo", json!({"id": id})).await;
+        let todo = endpoint.ok("get_todo", json!({"id": id})).await;
         assert_eq!(
             (&todo["state"], &todo["attempts_total"]),
             (&json!("done"), seq)
@@ -187,14 +194,14 @@ async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
     for vended in &ledger.keys {
         vended.ok("get_default_lease", json!({})).await;
     }
-    let lanes = server.db.count("endpoints").await;
+    let endpoints = server.db.count("endpoints").await;
     for whole in [
         "agents",
         "webhooks",
         "credentials WHERE kind = 'key'",
         "history WHERE action = 'vend'",
     ] {
-        assert_eq!(server.db.count(whole).await, lanes, "{whole}");
+        assert_eq!(server.db.count(whole).await, endpoints, "{whole}");
     }
     let todos = server.db.count("todos").await;
     assert_eq!(

@@ -11,21 +11,26 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 #[tokio::test]
 async fn a_delivery_id_holds_for_good_and_a_body_only_while_its_todo_is_live() {
     let server = Server::start().await;
-    let (lane, other) = (server.vend(json!({})).await, server.vend(json!({})).await);
-    let with_id = async |lane: &Lane| {
+    let (endpoint, other) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let with_id = async |endpoint: &Endpoint| {
         send(
-            lane.http
-                .post(&lane.ingest_url)
+            endpoint
+                .http
+                .post(&endpoint.ingest_url)
                 .header("x-github-delivery", "7")
                 .body("a"),
         )
         .await
     };
-    let without = async || send(lane.http.post(&lane.ingest_url).body("b")).await.ok();
+    let without = async || {
+        send(endpoint.http.post(&endpoint.ingest_url).body("b"))
+            .await
+            .ok()
+    };
 
-    let first = with_id(&lane).await;
+    let first = with_id(&endpoint).await;
     let id = &first.json["id"];
-    let todos = json!([{"id": id, "endpoint_id": lane.id, "queue": "inbox", "created": true}]);
+    let todos = json!([{"id": id, "endpoint_id": endpoint.id, "queue": "inbox", "created": true}]);
     let answer = json!({"event_id": 1, "verified": false, "trust_mode": "token", "id": id, "queue": "inbox", "created": 1, "todos": todos});
     assert_eq!((first.status, &first.json), (202, &answer));
     let at_once = futures_util::future::join_all((0..8).map(|_| without())).await;
@@ -37,10 +42,10 @@ async fn a_delivery_id_holds_for_good_and_a_body_only_while_its_todo_is_live() {
         1
     );
 
-    while let Some(id) = lane.ok("claim_next", json!({})).await["todo"].get("id") {
-        lane.ok("complete", json!({"id": id})).await;
+    while let Some(id) = endpoint.ok("claim_next", json!({})).await["todo"].get("id") {
+        endpoint.ok("complete", json!({"id": id})).await;
     }
-    let late = with_id(&lane).await.ok();
+    let late = with_id(&endpoint).await.ok();
     assert_eq!(
         (&late["id"], &late["created"], &late["todos"][0]["created"]),
         (id, &json!(0), &json!(false))
@@ -59,7 +64,7 @@ async fn a_delivery_id_holds_for_good_and_a_body_only_while_its_todo_is_live() {
 #[tokio::test]
 async fn any_bytes_are_stored_exactly_and_reach_the_claimant() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let deep = "[".repeat(100_000);
     for (body, payload, title) in [
         (
@@ -80,9 +85,9 @@ async fn any_bytes_are_stored_exactly_and_reach_the_claimant() {
         (deep.as_bytes(), json!(deep), "generic delivery"),
         (b"", json!(""), "generic delivery"),
     ] {
-        let request = lane
+        let request = endpoint
             .http
-            .post(&lane.ingest_url)
+            .post(&endpoint.ingest_url)
             .header("content-type", "application/x-www-form-urlencoded");
         let answer = send(
             request
@@ -92,7 +97,7 @@ async fn any_bytes_are_stored_exactly_and_reach_the_claimant() {
         )
         .await
         .ok();
-        let todo = lane.ok("claim", json!({"id": answer["id"]})).await;
+        let todo = endpoint.ok("claim", json!({"id": answer["id"]})).await;
         assert_eq!(
             (&todo["payload"], &todo["title"], &todo["payload_size"]),
             (&payload, &json!(title), &json!(body.len()))
@@ -110,10 +115,11 @@ async fn any_bytes_are_stored_exactly_and_reach_the_claimant() {
 #[tokio::test]
 async fn a_refusal_stores_nothing_and_does_not_use_up_the_delivery_id() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let post = || {
-        lane.http
-            .post(&lane.ingest_url)
+        endpoint
+            .http
+            .post(&endpoint.ingest_url)
             .header("x-delivery-id", "1")
     };
     let over = vec![b'x'; (25 << 20) + 1];
@@ -133,10 +139,10 @@ async fn a_refusal_stores_nothing_and_does_not_use_up_the_delivery_id() {
     send(post().header("content-encoding", "br").body("x"))
         .await
         .refused(415, "gzip");
-    send(lane.http.post(format!("{}0", lane.ingest_url)))
+    send(endpoint.http.post(format!("{}0", endpoint.ingest_url)))
         .await
         .refused(404, "no webhook");
-    send(lane.http.get(&lane.ingest_url))
+    send(endpoint.http.get(&endpoint.ingest_url))
         .await
         .refused(405, "method");
     assert_eq!(server.db.count("events").await, 0);
@@ -144,12 +150,12 @@ async fn a_refusal_stores_nothing_and_does_not_use_up_the_delivery_id() {
 
     server
         .api(
-            &format!("POST /endpoints/{}/revoke", lane.slug),
+            &format!("POST /endpoints/{}/revoke", endpoint.slug),
             Value::Null,
         )
         .await
         .ok();
-    send(lane.http.post(&lane.ingest_url).body("y"))
+    send(endpoint.http.post(&endpoint.ingest_url).body("y"))
         .await
         .refused(410, "gone");
 }

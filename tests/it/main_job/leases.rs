@@ -1,11 +1,11 @@
 use crate::harness::*;
 
-async fn claimed(options: Value) -> (Server, Lane, String, Value) {
+async fn claimed(options: Value) -> (Server, Endpoint, String, Value) {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let id = lane.deliver(json!({"title": "one"})).await;
-    let token = lane.ok("claim_next", options).await["lease_token"].clone();
-    (server, lane, id, token)
+    let endpoint = server.vend(json!({})).await;
+    let id = endpoint.deliver(json!({"title": "one"})).await;
+    let token = endpoint.ok("claim_next", options).await["lease_token"].clone();
+    (server, endpoint, id, token)
 }
 
 fn seconds(from: &Value, to: &Value) -> i64 {
@@ -15,27 +15,30 @@ fn seconds(from: &Value, to: &Value) -> i64 {
 
 #[tokio::test]
 async fn failures_back_off_and_the_fifth_makes_a_dead_letter() {
-    let (server, lane, id, _) = claimed(json!({})).await;
+    let (server, endpoint, id, _) = claimed(json!({})).await;
     for wait in [30, 60, 120, 240] {
-        let failed = lane
+        let failed = endpoint
             .ok(
                 "fail",
                 json!({"id": id, "summary": format!("before {wait}")}),
             )
             .await;
-        let ended = lane.ok("get_todo", json!({"id": id})).await["attempts"][0]["ended_at"].clone();
+        let ended =
+            endpoint.ok("get_todo", json!({"id": id})).await["attempts"][0]["ended_at"].clone();
         assert_eq!(
             (seconds(&ended, &failed["next_retry_at"]), &failed["state"]),
             (wait, &json!("failed"))
         );
-        lane.refused("claim", json!({"id": id}), "conflict").await;
+        endpoint
+            .refused("claim", json!({"id": id}), "conflict")
+            .await;
         server.advance(wait).await;
         assert_eq!(
-            lane.ok("claim_next", json!({})).await["prior_attempts"][0]["summary"],
+            endpoint.ok("claim_next", json!({})).await["prior_attempts"][0]["summary"],
             format!("before {wait}")
         );
     }
-    let dead = lane
+    let dead = endpoint
         .ok("fail", json!({"id": id, "result": {"code": 7}}))
         .await;
     assert_eq!(
@@ -46,7 +49,7 @@ async fn failures_back_off_and_the_fifth_makes_a_dead_letter() {
         ),
         (&json!(true), &Value::Null, &json!(5))
     );
-    let todo = lane
+    let todo = endpoint
         .ok("get_todo", json!({"id": id, "attempts_limit": 2}))
         .await;
     assert_eq!(
@@ -66,37 +69,39 @@ async fn failures_back_off_and_the_fifth_makes_a_dead_letter() {
 
 #[tokio::test]
 async fn a_lapse_frees_the_todo_at_once_and_only_a_late_complete_is_kept() {
-    let (server, lane, id, token) = claimed(json!({})).await;
+    let (server, endpoint, id, token) = claimed(json!({})).await;
     server.advance(300).await;
     for verb in ["heartbeat", "fail", "release"] {
-        lane.refused(verb, json!({"id": id, "lease_token": token}), "conflict")
+        endpoint
+            .refused(verb, json!({"id": id, "lease_token": token}), "conflict")
             .await;
     }
     assert_eq!(
         texts(
-            &lane.ok("list_todos", json!({"state": "pending"})).await["todos"],
+            &endpoint.ok("list_todos", json!({"state": "pending"})).await["todos"],
             "id"
         ),
         [&*id]
     );
     for _ in 2..=5 {
         assert_eq!(
-            lane.ok("claim_next", json!({})).await["prior_attempts"][0]["died"],
+            endpoint.ok("claim_next", json!({})).await["prior_attempts"][0]["died"],
             true
         );
         server.advance(300).await;
     }
     assert_eq!(
-        lane.ok("get_todo", json!({"id": id})).await["dead_letter"],
+        endpoint.ok("get_todo", json!({"id": id})).await["dead_letter"],
         true
     );
-    lane.refused(
-        "complete",
-        json!({"id": id, "lease_token": token}),
-        "conflict",
-    )
-    .await;
-    let done = lane.ok("complete", json!({"id": id})).await;
+    endpoint
+        .refused(
+            "complete",
+            json!({"id": id, "lease_token": token}),
+            "conflict",
+        )
+        .await;
+    let done = endpoint.ok("complete", json!({"id": id})).await;
     assert_eq!(
         (&done["state"], &done["dead_letter"]),
         (&json!("done"), &json!(false))
@@ -105,12 +110,12 @@ async fn a_lapse_frees_the_todo_at_once_and_only_a_late_complete_is_kept() {
 
 #[tokio::test]
 async fn a_bare_heartbeat_renews_by_the_claims_length_and_never_shortens() {
-    let (server, lane, id, _) = claimed(json!({"lease_ttl_seconds": 1000})).await;
-    let first = lane.ok("get_todo", json!({"id": id})).await["lease_expires_at"].clone();
+    let (server, endpoint, id, _) = claimed(json!({"lease_ttl_seconds": 1000})).await;
+    let first = endpoint.ok("get_todo", json!({"id": id})).await["lease_expires_at"].clone();
     server.advance(900).await;
-    let renewed = lane.ok("heartbeat", json!({"id": id})).await;
+    let renewed = endpoint.ok("heartbeat", json!({"id": id})).await;
     assert!((900..960).contains(&seconds(&first, &renewed["lease_expires_at"])));
-    let long = lane
+    let long = endpoint
         .ok("heartbeat", json!({"id": id, "lease_ttl_seconds": 999_999}))
         .await;
     assert!((85_400..85_460).contains(&seconds(
@@ -118,7 +123,7 @@ async fn a_bare_heartbeat_renews_by_the_claims_length_and_never_shortens() {
         &long["lease_expires_at"]
     )));
     assert_eq!(
-        lane.ok("heartbeat", json!({"id": id})).await["lease_expires_at"],
+        endpoint.ok("heartbeat", json!({"id": id})).await["lease_expires_at"],
         long["lease_expires_at"]
     );
 }
@@ -126,11 +131,11 @@ async fn a_bare_heartbeat_renews_by_the_claims_length_and_never_shortens() {
 #[tokio::test]
 async fn workers_that_share_a_key_cannot_close_each_others_work() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let (first, second, id) = (
-        lane.in_session().await,
-        lane.in_session().await,
-        lane.deliver(json!({})).await,
+        endpoint.in_session().await,
+        endpoint.in_session().await,
+        endpoint.deliver(json!({})).await,
     );
     first.ok("claim", json!({"id": id})).await;
     server.advance(300).await;
@@ -161,13 +166,16 @@ async fn workers_that_share_a_key_cannot_close_each_others_work() {
             )
             .await;
     }
-    assert_eq!(lane.ok("get_todo", json!({"id": id})).await["result"], 1);
+    assert_eq!(
+        endpoint.ok("get_todo", json!({"id": id})).await["result"],
+        1
+    );
 }
 
 #[tokio::test]
 async fn todos_are_claimed_in_ready_order_over_all_queues_and_listed_newest_first() {
     let server = Server::start().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"name": "w", "queues": ["a", "b"]}))
         .await;
     for (title, queue) in [("1", "b"), ("2", "a"), ("3", "b")] {
@@ -176,26 +184,29 @@ async fn todos_are_claimed_in_ready_order_over_all_queues_and_listed_newest_firs
             .await
             .ok();
     }
-    let first = lane.ok("claim_next", json!({})).await;
+    let first = endpoint.ok("claim_next", json!({})).await;
     assert_eq!(
-        lane.ok("release", json!({"id": first["todo"]["id"]})).await["attempt"],
+        endpoint
+            .ok("release", json!({"id": first["todo"]["id"]}))
+            .await["attempt"],
         0
     );
     for (queue, title) in [(json!("b"), "3"), (Value::Null, "2"), (Value::Null, "1")] {
         assert_eq!(
-            lane.ok("claim_next", json!({"queue": queue})).await["todo"]["title"],
+            endpoint.ok("claim_next", json!({"queue": queue})).await["todo"]["title"],
             title
         );
     }
     assert_eq!(
-        lane.ok("claim_next", json!({})).await,
+        endpoint.ok("claim_next", json!({})).await,
         json!({"empty": true})
     );
-    lane.refused("claim_next", json!({"queue": "c"}), "forbidden")
+    endpoint
+        .refused("claim_next", json!({"queue": "c"}), "forbidden")
         .await;
 
-    let page = lane.ok("list_todos", json!({"limit": 2})).await;
-    let rest = lane
+    let page = endpoint.ok("list_todos", json!({"limit": 2})).await;
+    let rest = endpoint
         .ok("list_todos", json!({"cursor": page["next_cursor"]}))
         .await;
     assert_eq!(
@@ -211,29 +222,32 @@ async fn todos_are_claimed_in_ready_order_over_all_queues_and_listed_newest_firs
 
 #[tokio::test]
 async fn a_todo_keeps_fifty_attempts_and_cuts_long_summaries_between_characters() {
-    let (_server, lane, id, _) = claimed(json!({})).await;
+    let (_server, endpoint, id, _) = claimed(json!({})).await;
     for _ in 0..51 {
-        lane.ok("release", json!({"id": id})).await;
-        lane.ok("claim", json!({"id": id})).await;
+        endpoint.ok("release", json!({"id": id})).await;
+        endpoint.ok("claim", json!({"id": id})).await;
     }
-    lane.refused(
-        "complete",
-        json!({"id": id, "artifact": "http://example.com"}),
-        "invalid",
-    )
-    .await;
-    lane.refused(
-        "complete",
-        json!({"id": id, "result": "x".repeat(65_536)}),
-        "invalid_argument",
-    )
-    .await;
-    lane.ok(
-        "complete",
-        json!({"id": id, "summary": "€".repeat(700), "artifact": "mcp://notes/1"}),
-    )
-    .await;
-    let todo = lane
+    endpoint
+        .refused(
+            "complete",
+            json!({"id": id, "artifact": "http://example.com"}),
+            "invalid",
+        )
+        .await;
+    endpoint
+        .refused(
+            "complete",
+            json!({"id": id, "result": "x".repeat(65_536)}),
+            "invalid_argument",
+        )
+        .await;
+    endpoint
+        .ok(
+            "complete",
+            json!({"id": id, "summary": "€".repeat(700), "artifact": "mcp://notes/1"}),
+        )
+        .await;
+    let todo = endpoint
         .ok("get_todo", json!({"id": id, "attempts_limit": 999}))
         .await;
     assert_eq!(
@@ -253,24 +267,27 @@ async fn a_todo_keeps_fifty_attempts_and_cuts_long_summaries_between_characters(
 }
 
 #[tokio::test]
-async fn a_lane_sets_its_own_default_lease_within_bounds() {
+async fn an_endpoint_sets_its_own_default_lease_within_bounds() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    lane.refused("set_default_lease", json!({}), "invalid_argument")
+    let endpoint = server.vend(json!({})).await;
+    endpoint
+        .refused("set_default_lease", json!({}), "invalid_argument")
         .await;
-    lane.refused(
-        "set_default_lease",
-        json!({"default_lease_ttl_seconds": 59}),
-        "invalid_argument",
-    )
-    .await;
-    for (set, effective) in [(json!(60), 60), (Value::Null, 300)] {
-        lane.ok(
+    endpoint
+        .refused(
             "set_default_lease",
-            json!({"default_lease_ttl_seconds": set}),
+            json!({"default_lease_ttl_seconds": 59}),
+            "invalid_argument",
         )
         .await;
-        let lease = lane.ok("get_default_lease", json!({})).await;
+    for (set, effective) in [(json!(60), 60), (Value::Null, 300)] {
+        endpoint
+            .ok(
+                "set_default_lease",
+                json!({"default_lease_ttl_seconds": set}),
+            )
+            .await;
+        let lease = endpoint.ok("get_default_lease", json!({})).await;
         assert_eq!(
             (
                 &lease["default_lease_ttl_seconds"],
@@ -284,7 +301,10 @@ async fn a_lane_sets_its_own_default_lease_within_bounds() {
 #[tokio::test]
 async fn the_cli_pushes_claims_and_completes() {
     let server = Server::start().await;
-    server.cli("endpoint vend w --env-file lane.env").await.ok();
+    server
+        .cli("endpoint vend w --env-file endpoint.env")
+        .await
+        .ok();
     let push = [
         "todo",
         "push",
@@ -309,30 +329,30 @@ async fn the_cli_pushes_claims_and_completes() {
     );
 
     let next = server
-        .cli("todo next --env-file lane.env --fence --fields a.b --json")
+        .cli("todo next --env-file endpoint.env --fence --fields a.b --json")
         .await
         .json();
     assert_eq!(next["todo"]["payload"], json!({"a": {"b": 1}}));
     let (id, token) = (text(&pushed["id"]), text(&next["lease_token"]));
     server
-        .cli(&format!("todo complete {id} --env-file lane.env"))
+        .cli(&format!("todo complete {id} --env-file endpoint.env"))
         .await
         .fails(1, "conflict");
     server
         .cli(&format!(
-            "todo heartbeat {id} --env-file lane.env --lease-token {token}"
+            "todo heartbeat {id} --env-file endpoint.env --lease-token {token}"
         ))
         .await
         .ok();
     server
         .cli(&format!(
-            "todo complete {id} --env-file lane.env --lease-token {token} --summary tidied"
+            "todo complete {id} --env-file endpoint.env --lease-token {token} --summary tidied"
         ))
         .await
         .ok();
     assert!(
         server
-            .cli(&format!("todo get {id} --env-file lane.env"))
+            .cli(&format!("todo get {id} --env-file endpoint.env"))
             .await
             .ok()
             .contains("tidied")

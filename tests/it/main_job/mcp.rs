@@ -2,7 +2,7 @@ use reqwest::Method;
 
 use crate::harness::*;
 
-fn modern(lane: &Lane, method: &str, client: &str) -> reqwest::RequestBuilder {
+fn modern(endpoint: &Endpoint, method: &str, client: &str) -> reqwest::RequestBuilder {
     let meta = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientInfo": {"name": client, "version": "1"},
@@ -12,7 +12,7 @@ fn modern(lane: &Lane, method: &str, client: &str) -> reqwest::RequestBuilder {
     if method == "subscriptions/listen" {
         params["notifications"] = json!({"toolsListChanged": true});
     }
-    let request = lane
+    let request = endpoint
         .request(Method::POST)
         .header("mcp-protocol-version", "2026-07-28")
         .header("mcp-method", method);
@@ -22,10 +22,10 @@ fn modern(lane: &Lane, method: &str, client: &str) -> reqwest::RequestBuilder {
 #[tokio::test]
 async fn every_revision_is_served_and_claude_code_is_steered_to_one_with_a_doorbell() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     for revision in ["2025-03-26", "2025-06-18", "2025-11-25"] {
         let hello = json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
-        let result = &lane.rpc("initialize", hello).await.ok()["result"];
+        let result = &endpoint.rpc("initialize", hello).await.ok()["result"];
         assert_eq!(
             (
                 &result["protocolVersion"],
@@ -36,11 +36,13 @@ async fn every_revision_is_served_and_claude_code_is_steered_to_one_with_a_doorb
         assert_eq!(result["serverInfo"]["version"], env!("CARGO_PKG_VERSION"));
     }
     assert!(
-        send(modern(&lane, "server/discover", "other")).await.ok()["result"]["supportedVersions"]
+        send(modern(&endpoint, "server/discover", "other"))
+            .await
+            .ok()["result"]["supportedVersions"]
             .to_string()
             .contains("2026-07-28")
     );
-    let steered = send(modern(&lane, "server/discover", "claude-code")).await;
+    let steered = send(modern(&endpoint, "server/discover", "claude-code")).await;
     steered.refused(400, "-32022");
     assert_eq!(
         texts(&steered.json["error"]["data"]["supported"], "")
@@ -53,8 +55,8 @@ async fn every_revision_is_served_and_claude_code_is_steered_to_one_with_a_doorb
 #[tokio::test]
 async fn a_subscription_hears_of_a_changed_grant_and_ends_with_its_key() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"name": "w"})).await;
-    let mut stream = Stream::of(modern(&lane, "subscriptions/listen", "other")).await;
+    let endpoint = server.vend(json!({"name": "w"})).await;
+    let mut stream = Stream::of(modern(&endpoint, "subscriptions/listen", "other")).await;
     assert_eq!(
         stream.next().await.unwrap()["method"],
         "notifications/subscriptions/acknowledged"
@@ -71,39 +73,39 @@ async fn a_subscription_hears_of_a_changed_grant_and_ends_with_its_key() {
 #[tokio::test]
 async fn a_session_outlives_a_restart_and_belongs_to_its_endpoint() {
     let server = Server::start().await;
-    let (lane, other) = (
+    let (endpoint, other) = (
         server.vend(json!({})).await.in_session().await,
         server.vend(json!({})).await,
     );
     server.stop().await;
     server.resume().await;
-    lane.ok("list_todos", json!({})).await;
-    Lane {
-        session: lane.session.clone(),
+    endpoint.ok("list_todos", json!({})).await;
+    Endpoint {
+        session: endpoint.session.clone(),
         ..other
     }
     .refused("list_todos", json!({}), "404")
     .await;
-    Lane {
+    Endpoint {
         session: Some("made.up".into()),
-        ..lane.clone()
+        ..endpoint.clone()
     }
     .refused("list_todos", json!({}), "404")
     .await;
-    assert_eq!(send(lane.request(Method::DELETE)).await.status, 405);
+    assert_eq!(send(endpoint.request(Method::DELETE)).await.status, 405);
 }
 
 #[tokio::test]
 async fn foreign_hosts_and_origins_are_refused_and_any_accept_is_served() {
     let server = Server::with(&[("ALLOWED_HOSTS", "Board.Example, other.example:8443")]).await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     for method in [Method::GET, Method::POST] {
         for (name, value) in [
             ("host", "evil.example"),
             ("origin", "https://evil.example"),
             ("origin", "null"),
         ] {
-            send(lane.request(method.clone()).header(name, value))
+            send(endpoint.request(method.clone()).header(name, value))
                 .await
                 .refused(403, "SWITCHBOARD_ALLOWED_HOSTS");
         }
@@ -115,14 +117,18 @@ async fn foreign_hosts_and_origins_are_refused_and_any_accept_is_served() {
         ("accept", "*/*"),
     ] {
         send(
-            lane.request(Method::POST)
+            endpoint
+                .request(Method::POST)
                 .header(name, value)
                 .body(r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#),
         )
         .await
         .ok();
     }
-    let challenge = lane.with_token("sbk_wrong").rpc("ping", json!({})).await;
+    let challenge = endpoint
+        .with_token("sbk_wrong")
+        .rpc("ping", json!({}))
+        .await;
     assert!(
         challenge.status == 401
             && challenge
@@ -204,10 +210,10 @@ async fn tool_schemas_are_small_and_plain_enough_for_every_client() {
 #[tokio::test]
 async fn arguments_are_read_as_models_send_them_and_results_come_twice() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let id = lane.deliver(json!({"a": 1, "b": u64::MAX})).await;
+    let endpoint = server.vend(json!({})).await;
+    let id = endpoint.deliver(json!({"a": 1, "b": u64::MAX})).await;
     let arguments = json!({"queue": null, "lease_ttl_seconds": "90", "require_fence": "true", "payload_fields": "[\"b\"]", "wait_seconds": 1.0});
-    let result = &lane
+    let result = &endpoint
         .rpc(
             "tools/call",
             json!({"name": "claim_next", "arguments": arguments}),
@@ -225,7 +231,8 @@ async fn arguments_are_read_as_models_send_them_and_results_come_twice() {
         ),
         (&json!({"b": u64::MAX}), &json!(90))
     );
-    lane.refused("complete", json!({"id": id}), "conflict")
+    endpoint
+        .refused("complete", json!({"id": id}), "conflict")
         .await;
 
     for (arguments, words) in [
@@ -239,18 +246,19 @@ async fn arguments_are_read_as_models_send_them_and_results_come_twice() {
         (json!({"cursor": "2"}), "cursor"),
     ] {
         assert!(
-            lane.refused("list_todos", arguments, "invalid_argument")
+            endpoint
+                .refused("list_todos", arguments, "invalid_argument")
                 .await
                 .contains(words),
             "{words}"
         );
     }
-    let refusal = lane
+    let refusal = endpoint
         .refused("delete_webhook", json!({"nonsense": 1}), "forbidden")
         .await;
     assert!(refusal.contains(&format!(
         "switchboard endpoint edit {} --add-verbs delete_webhook",
-        lane.slug
+        endpoint.slug
     )));
 }
 
@@ -272,16 +280,16 @@ async fn one_credentials_flood_leaves_another_served() {
 async fn only_a_get_in_a_handshake_revision_opens_a_stream() {
     use reqwest::Method;
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     for (method, revision, status) in [
         (Method::HEAD, "2025-11-25", 405),
         (Method::GET, "2026-07-28", 405),
         (Method::GET, "1999-01-01", 400),
     ] {
-        let request = lane
+        let request = endpoint
             .http
-            .request(method, &lane.url)
-            .bearer_auth(&lane.token);
+            .request(method, &endpoint.url)
+            .bearer_auth(&endpoint.token);
         assert_eq!(
             send(request.header("mcp-protocol-version", revision))
                 .await

@@ -1,4 +1,4 @@
-//! Vend a narrow lane, deliver, ring, claim, complete.
+//! Vend a narrow endpoint, deliver, ring, claim, complete.
 
 mod bad_input;
 mod clients;

@@ -95,10 +95,10 @@ async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
             .new_tree(&mut runner)
             .unwrap()
             .current();
-        let (lane, mut now, mut models) = (server.vend(json!({})).await, 0, Vec::new());
+        let (endpoint, mut now, mut models) = (server.vend(json!({})).await, 0, Vec::new());
         for _ in 0..TODOS {
             models.push(Model {
-                id: lane.deliver(json!({})).await,
+                id: endpoint.deliver(json!({})).await,
                 ..Model::default()
             });
         }
@@ -111,7 +111,7 @@ async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
                 }
                 Step::Claim { todo, lease } => {
                     let model = &mut models[todo];
-                    let answer = lane
+                    let answer = endpoint
                         .call("claim", json!({"id": model.id, "lease_ttl_seconds": lease}))
                         .await;
                     assert_eq!(
@@ -130,8 +130,8 @@ async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
                         continue;
                     };
                     let look = json!({"id": model.id});
-                    let before = lane.ok("get_todo", look.clone()).await;
-                    let answer = lane
+                    let before = endpoint.ok("get_todo", look.clone()).await;
+                    let answer = endpoint
                         .call(verb, json!({"id": model.id, "lease_token": token}))
                         .await;
                     assert_eq!(
@@ -139,7 +139,7 @@ async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
                         back == 0 && model.call(verb, now),
                         "{verb} {back} {model:?} {answer:?}"
                     );
-                    let after = lane.ok("get_todo", look).await;
+                    let after = endpoint.ok("get_todo", look).await;
                     assert_eq!(after["state"], model.state(), "{model:?}");
                     assert!(
                         answer.is_ok() || after == before,
@@ -149,12 +149,12 @@ async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
             }
         }
         server.advance(2000).await;
-        while let Some(id) = lane.ok("claim_next", json!({})).await["todo"].get("id") {
-            lane.ok("complete", json!({"id": id})).await;
+        while let Some(id) = endpoint.ok("claim_next", json!({})).await["todo"].get("id") {
+            endpoint.ok("complete", json!({"id": id})).await;
         }
         for mut model in models {
             model.wait_until(now + 2000);
-            let todo = lane
+            let todo = endpoint
                 .ok("get_todo", json!({"id": model.id, "attempts_limit": 50}))
                 .await;
             let completions = texts(&todo["attempts"], "outcome")

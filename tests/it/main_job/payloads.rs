@@ -3,12 +3,12 @@ use crate::harness::*;
 #[tokio::test]
 async fn a_large_payload_is_left_out_until_it_is_asked_for() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let payload = json!({"log": "x".repeat(300_000), "steps": [{"id": 1, "out": "a"}]});
-    let id = lane.deliver(payload.clone()).await;
+    let id = endpoint.deliver(payload.clone()).await;
     let get = async |mut options: Value| {
         options["id"] = json!(id);
-        let todo = lane.ok("get_todo", options).await;
+        let todo = endpoint.ok("get_todo", options).await;
         ["payload", "payload_omitted", "payload_keys"].map(|field| todo[field].clone())
     };
     let keys = json!(["log", "steps"]);
@@ -28,7 +28,7 @@ async fn a_large_payload_is_left_out_until_it_is_asked_for() {
         get(json!({"payload_fields": ["nothing"]})).await,
         [json!({}), Value::Null, keys]
     );
-    let listed = lane
+    let listed = endpoint
         .ok("list_todos", json!({"payload_fields": ["steps[].id"]}))
         .await;
     assert_eq!(listed["todos"][0]["payload"], json!({"steps": [{"id": 1}]}));
@@ -37,44 +37,48 @@ async fn a_large_payload_is_left_out_until_it_is_asked_for() {
 #[tokio::test]
 async fn a_claim_shows_a_body_of_any_size_and_gives_its_lease_even_if_the_body_cannot_be_read() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     // A small body comes with the todo's row, and a larger one after the commit.
     for size in [10, 100_000] {
         let payload = json!({"log": "x".repeat(size)});
-        lane.deliver(payload.clone()).await;
-        let todo = lane.ok("claim_next", json!({})).await["todo"].take();
+        endpoint.deliver(payload.clone()).await;
+        let todo = endpoint.ok("claim_next", json!({})).await["todo"].take();
         assert_eq!(
             (&todo["payload"], &todo["routing"]["stage"]),
             (&payload, &json!("default"))
         );
     }
-    let id = lane.deliver(json!({})).await;
+    let id = endpoint.deliver(json!({})).await;
     server.db.execute("DELETE FROM bodies").await;
-    let claim = lane.ok("claim_next", json!({"require_fence": true})).await;
+    let claim = endpoint
+        .ok("claim_next", json!({"require_fence": true}))
+        .await;
     assert_eq!(claim["todo"]["payload_omitted"], true);
-    lane.ok(
-        "release",
-        json!({"id": id, "lease_token": claim["lease_token"]}),
-    )
-    .await;
+    endpoint
+        .ok(
+            "release",
+            json!({"id": id, "lease_token": claim["lease_token"]}),
+        )
+        .await;
 }
 
 #[tokio::test]
 async fn brief_shortens_a_forges_payload_and_no_other() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"payload_view": "brief"})).await;
+    let endpoint = server.vend(json!({"payload_view": "brief"})).await;
     let user = json!({"login": "octo", "id": 1, "avatar_url": "https://forge.example/a.png"});
     let issue = json!({"number": 7, "node_id": "I_1", "url": "https://forge.example/api/v1/i/7", "body": null, "user": user});
-    lane.deliver(json!({"action": "opened", "issue": issue, "sender": user}))
+    endpoint
+        .deliver(json!({"action": "opened", "issue": issue, "sender": user}))
         .await;
     let brief = json!({"action": "opened", "issue": {"number": 7, "user": {"login": "octo"}}, "sender": {"login": "octo"}});
     assert_eq!(
-        lane.ok("claim_next", json!({})).await["todo"]["payload"],
+        endpoint.ok("claim_next", json!({})).await["todo"]["payload"],
         brief
     );
-    lane.deliver(issue.clone()).await;
+    endpoint.deliver(issue.clone()).await;
     assert_eq!(
-        lane.ok("claim_next", json!({})).await["todo"]["payload"],
+        endpoint.ok("claim_next", json!({})).await["todo"]["payload"],
         issue
     );
 }
@@ -82,21 +86,22 @@ async fn brief_shortens_a_forges_payload_and_no_other() {
 #[tokio::test]
 async fn fifty_listed_todos_fit_in_20_kb() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     for n in 0..51 {
         let pull =
             json!({"number": n, "title": "Stop the importer from skipping the last row of a file"});
         let body = json!({"action": "opened", "pull_request": pull, "repository": {"full_name": "acme/ledger"}});
         send(
-            lane.http
-                .post(&lane.ingest_url)
+            endpoint
+                .http
+                .post(&endpoint.ingest_url)
                 .header("x-github-event", "pull_request")
                 .json(&body),
         )
         .await
         .ok();
     }
-    let page = lane.ok("list_todos", json!({})).await;
+    let page = endpoint.ok("list_todos", json!({})).await;
     println!("fifty listed todos: {} bytes", page.to_string().len());
     assert!(texts(&page["todos"], "title").len() == 50 && page.to_string().len() <= 20_000);
 }
@@ -121,7 +126,7 @@ async fn brief_is_85_percent_smaller_over_real_payloads_and_keeps_what_a_person_
         return;
     };
     let server = Server::start().await;
-    let (lane, mut sizes) = (server.vend(json!({})).await, [0, 0]);
+    let (endpoint, mut sizes) = (server.vend(json!({})).await, [0, 0]);
     for file in folder
         .read_dir()
         .unwrap()
@@ -129,15 +134,17 @@ async fn brief_is_85_percent_smaller_over_real_payloads_and_keeps_what_a_person_
         .filter(|path| path.extension().is_some())
     {
         let id = send(
-            lane.http
-                .post(&lane.ingest_url)
+            endpoint
+                .http
+                .post(&endpoint.ingest_url)
                 .body(std::fs::read(&file).unwrap()),
         )
         .await
         .ok()["id"]
             .clone();
         let view = async |view| {
-            lane.ok("get_todo", json!({"id": id, "payload_view": view}))
+            endpoint
+                .ok("get_todo", json!({"id": id, "payload_view": view}))
                 .await["payload"]
                 .clone()
         };

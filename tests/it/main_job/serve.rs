@@ -110,13 +110,13 @@ async fn it_refuses_to_start_wrongly_and_says_why() {
 #[tokio::test]
 async fn a_clean_stop_answers_waiting_claims_and_closes_streams() {
     let server = Server::start().await;
-    let (lane, other) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let (endpoint, other) = (server.vend(json!({})).await, server.vend(json!({})).await);
     let mut stream = other.listen().await;
     let stop = async {
-        listening(&server, &lane).await;
+        listening(&server, &endpoint).await;
         server.stop().await;
     };
-    let (next, ()) = tokio::join!(lane.ok("claim_next", json!({"wait_seconds": 50})), stop);
+    let (next, ()) = tokio::join!(endpoint.ok("claim_next", json!({"wait_seconds": 50})), stop);
     assert_eq!((next, stream.next().await), (json!({"empty": true}), None));
 }
 
@@ -127,10 +127,10 @@ async fn urls_follow_the_settings_and_turning_the_local_login_off_ends_it() {
         ("INGEST_BASE_URL", "https://tunnel.example"),
     ])
     .await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     assert!(
-        lane.url.starts_with("https://board.example/mcp/")
-            && lane
+        endpoint.url.starts_with("https://board.example/mcp/")
+            && endpoint
                 .ingest_url
                 .starts_with("https://tunnel.example/webhooks/w/")
     );

@@ -132,7 +132,7 @@ async fn a_refused_vend_mints_nothing() {
             .ok()
             .contains("Nothing was made")
     );
-    for path in ["missing/lane.env", "missing/", "-", &"x".repeat(300)] {
+    for path in ["missing/endpoint.env", "missing/", "-", &"x".repeat(300)] {
         server
             .cli(&format!("endpoint vend w --env-file {path}"))
             .await
@@ -206,8 +206,8 @@ async fn the_warning_comes_with_any_admin_verb_and_never_otherwise() {
 #[tokio::test]
 async fn no_listing_shows_a_credential() {
     let server = Server::start().await;
-    let lane = server.vend(json!({"name": "worker"})).await;
-    let ingest_token = lane.ingest_url.rsplit('/').next().unwrap();
+    let endpoint = server.vend(json!({"name": "worker"})).await;
+    let ingest_token = endpoint.ingest_url.rsplit('/').next().unwrap();
     let mut shown = Vec::new();
     for line in [
         "endpoint list",
@@ -223,8 +223,8 @@ async fn no_listing_shows_a_credential() {
     for path in ["/endpoints/worker", "/history"] {
         shown.push(server.get(path).await.to_string());
     }
-    assert!(shown[1].contains(&DEFAULT.join(", ")) && shown[3].contains(&lane.slug));
-    for secret in [&lane.token, ingest_token, &server.token] {
+    assert!(shown[1].contains(&DEFAULT.join(", ")) && shown[3].contains(&endpoint.slug));
+    for secret in [&endpoint.token, ingest_token, &server.token] {
         assert!(shown.iter().all(|output| !output.contains(secret)));
     }
 }
@@ -234,29 +234,32 @@ async fn an_env_file_is_private_keeps_the_key_out_of_the_output_and_is_never_ove
     let server = Server::start().await;
     assert!(
         !server
-            .cli("endpoint vend w --env-file lane.env --if-absent --json")
+            .cli("endpoint vend w --env-file endpoint.env --if-absent --json")
             .await
             .ok()
             .contains("sbk_")
     );
-    let path = server.home().join("lane.env");
+    let path = server.home().join("endpoint.env");
     let written = std::fs::read_to_string(&path).unwrap();
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    assert_eq!(server.cli("todo next --env-file lane.env").await.code, 3);
+    assert_eq!(
+        server.cli("todo next --env-file endpoint.env").await.code,
+        3
+    );
 
     assert!(
         server
-            .cli("endpoint vend w --env-file lane.env --if-absent")
+            .cli("endpoint vend w --env-file endpoint.env --if-absent")
             .await
             .ok()
             .contains("already exists")
     );
     server
-        .cli("endpoint vend w --env-file lane.env")
+        .cli("endpoint vend w --env-file endpoint.env")
         .await
         .fails(1, "overwrites no file");
     server
-        .cli("endpoint vend other --env-file lane.env --if-absent")
+        .cli("endpoint vend other --env-file endpoint.env --if-absent")
         .await
         .fails(1, "overwrites no file");
     server
@@ -276,7 +279,7 @@ async fn an_env_file_is_private_keeps_the_key_out_of_the_output_and_is_never_ove
 }
 
 #[tokio::test]
-async fn scripts_that_race_with_if_absent_make_one_lane() {
+async fn scripts_that_race_with_if_absent_make_one_endpoint() {
     let server = Server::start().await;
     let vends =
         (0..8).map(|_| server.api("POST /endpoints", json!({"name": "w", "if_absent": true})));
@@ -290,30 +293,33 @@ async fn scripts_that_race_with_if_absent_make_one_lane() {
 }
 
 #[tokio::test]
-async fn a_lane_ends_by_revocation_or_expiry_and_history_says_so() {
+async fn an_endpoint_ends_by_revocation_or_expiry_and_history_says_so() {
     let server = Server::start().await;
-    let (lane, brief) = (
+    let (endpoint, brief) = (
         server.vend(json!({"name": "w"})).await,
         server.vend(json!({"name": "w", "ttl": "1h"})).await,
     );
     server
         .cli("endpoint revoke w -y")
         .await
-        .fails(1, &format!("{}, {}", lane.slug, brief.slug));
+        .fails(1, &format!("{}, {}", endpoint.slug, brief.slug));
     server.advance(3600).await;
     brief.refused("list_todos", json!({}), "401").await;
 
     server.cli("endpoint edit w --lease-ttl 1h30m").await.ok();
-    let id = lane.deliver(json!({})).await;
+    let id = endpoint.deliver(json!({})).await;
     assert_eq!(
-        lane.ok("claim_next", json!({})).await["lease_ttl_seconds"],
+        endpoint.ok("claim_next", json!({})).await["lease_ttl_seconds"],
         5400
     );
     server.cli("endpoint revoke w").await.fails(2, "add -y");
     server.cli("endpoint revoke w -y").await.ok();
-    lane.refused("complete", json!({"id": id}), "401").await;
+    endpoint.refused("complete", json!({"id": id}), "401").await;
     server
-        .api(&format!("POST /endpoints/{}/revoke", lane.id), Value::Null)
+        .api(
+            &format!("POST /endpoints/{}/revoke", endpoint.id),
+            Value::Null,
+        )
         .await
         .refused(409, "already revoked");
     assert_eq!(

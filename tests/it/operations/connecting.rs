@@ -162,6 +162,6 @@ async fn pgbouncer_in_session_mode_works() {
         return;
     };
     let server = Server::on(Some(db), &[("DATABASE_URL", &url)]).await;
-    let lane = server.vend(json!({})).await;
-    finish(&lane, &lane.deliver(json!({})).await, "complete").await;
+    let endpoint = server.vend(json!({})).await;
+    finish(&endpoint, &endpoint.deliver(json!({})).await, "complete").await;
 }

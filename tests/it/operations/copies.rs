@@ -52,11 +52,11 @@ fn file(path: &Path) -> Arc<Database> {
 }
 
 /// Runs `job` while four senders deliver. Gives the todos that were acknowledged before it began.
-async fn under_load(lane: &Lane, job: impl Future) -> Vec<String> {
+async fn under_load(endpoint: &Endpoint, job: impl Future) -> Vec<String> {
     let (done, acknowledged) = (AtomicBool::new(false), std::sync::Mutex::new(Vec::new()));
     let sender = async || {
         while !done.load(Ordering::Relaxed) {
-            let id = lane.deliver(json!({"padding": "x".repeat(4000)})).await;
+            let id = endpoint.deliver(json!({"padding": "x".repeat(4000)})).await;
             acknowledged.lock().unwrap().push(id);
         }
     };
@@ -71,7 +71,7 @@ async fn under_load(lane: &Lane, job: impl Future) -> Vec<String> {
     tokio::join!(job, sender(), sender(), sender(), sender()).0
 }
 
-async fn assert_whole(restored: &Server, lane: &Lane, acknowledged: &[String]) {
+async fn assert_whole(restored: &Server, endpoint: &Endpoint, acknowledged: &[String]) {
     let todos = restored.db.count("todos").await;
     assert_eq!(
         [
@@ -80,10 +80,10 @@ async fn assert_whole(restored: &Server, lane: &Lane, acknowledged: &[String]) {
         ],
         [todos; 2]
     );
-    let lane = lane.via(restored);
+    let endpoint = endpoint.via(restored);
     for id in acknowledged {
         assert_eq!(
-            text(&lane.ok("get_todo", json!({"id": id})).await["payload"]["padding"]).len(),
+            text(&endpoint.ok("get_todo", json!({"id": id})).await["payload"]["padding"]).len(),
             4000
         );
     }
@@ -92,7 +92,7 @@ async fn assert_whole(restored: &Server, lane: &Lane, acknowledged: &[String]) {
 #[tokio::test]
 async fn a_backup_taken_under_load_restores_whole() {
     let server = Server::on(None, &[]).await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let back_up = async {
         assert!(
             server
@@ -102,7 +102,7 @@ async fn a_backup_taken_under_load_restores_whole() {
                 .contains("secret.key")
         )
     };
-    let acknowledged = under_load(&lane, back_up).await;
+    let acknowledged = under_load(&endpoint, back_up).await;
     let backup = server.home().join("last night.db");
     assert_eq!(
         fs::metadata(&backup).unwrap().permissions().mode() & 0o777,
@@ -113,7 +113,7 @@ async fn a_backup_taken_under_load_restores_whole() {
         &[("SECRET_ENCRYPTION_KEY", &key_of(&server))],
     )
     .await;
-    assert_whole(&restored, &lane, &acknowledged).await;
+    assert_whole(&restored, &endpoint, &acknowledged).await;
 
     server
         .cli("db backup 'last night.db'")
@@ -137,7 +137,7 @@ async fn a_backup_taken_under_load_restores_whole() {
 #[tokio::test]
 async fn a_copy_taken_under_load_is_one_snapshot() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let copy = async {
         run(
             &mut server.configured(&["db", "copy", "--to", "sqlite:copy.db"]),
@@ -146,7 +146,7 @@ async fn a_copy_taken_under_load_is_one_snapshot() {
         .await
         .ok()
     };
-    let acknowledged = under_load(&lane, copy).await;
+    let acknowledged = under_load(&endpoint, copy).await;
     let key = postgres_url().is_none().then(|| key_of(&server));
     let settings: Vec<_> = key
         .iter()
@@ -154,7 +154,7 @@ async fn a_copy_taken_under_load_is_one_snapshot() {
         .collect();
     assert_whole(
         &Server::on(Some(file(&server.home().join("copy.db"))), &settings).await,
-        &lane,
+        &endpoint,
         &acknowledged,
     )
     .await;
@@ -163,20 +163,20 @@ async fn a_copy_taken_under_load_is_one_snapshot() {
 #[tokio::test]
 async fn after_a_copy_there_and_back_every_table_key_url_and_id_is_as_it_was() {
     let mut server = Server::on(None, &[]).await;
-    let (first, lane) = (server.clone(), server.vend(json!({})).await);
+    let (first, endpoint) = (server.clone(), server.vend(json!({})).await);
     let key = key_of(&first);
     let odd = b"\0\xff\\N\t\r\n".to_vec();
-    send(lane.http.post(&lane.ingest_url).body(odd.clone()))
+    send(endpoint.http.post(&endpoint.ingest_url).body(odd.clone()))
         .await
         .ok();
-    let kept = text(&post(&lane, "kept").await.ok()["id"]);
+    let kept = text(&post(&endpoint, "kept").await.ok()["id"]);
     let todo_token = text(
-        &lane
+        &endpoint
             .ok("claim", json!({"id": kept, "delegate": true}))
             .await["todo_token"],
     );
     // As retention would: the largest id is no longer in the table.
-    let mut last_event = post(&lane, "forgotten").await.ok()["event_id"]
+    let mut last_event = post(&endpoint, "forgotten").await.ok()["event_id"]
         .as_i64()
         .unwrap();
     let forget = format!(
@@ -212,7 +212,7 @@ async fn after_a_copy_there_and_back_every_table_key_url_and_id_is_as_it_was() {
         );
 
         server = Server::on(Some(target), &[("SECRET_ENCRYPTION_KEY", &key)]).await;
-        let lane = lane.via(&server);
+        let endpoint = endpoint.via(&server);
         Operator {
             token: first.token.clone(),
             ..(*server).clone()
@@ -220,12 +220,13 @@ async fn after_a_copy_there_and_back_every_table_key_url_and_id_is_as_it_was() {
         .vend(json!({}))
         .await;
         assert_eq!(
-            lane.with_token(&todo_token)
+            endpoint
+                .with_token(&todo_token)
                 .ok("get_todo", json!({"id": kept}))
                 .await["state"],
             "claimed"
         );
-        assert_eq!(text(&post(&lane, "kept").await.ok()["id"]), kept);
+        assert_eq!(text(&post(&endpoint, "kept").await.ok()["id"]), kept);
         assert_eq!(
             server
                 .db
@@ -233,7 +234,7 @@ async fn after_a_copy_there_and_back_every_table_key_url_and_id_is_as_it_was() {
                 .await,
             1
         );
-        let event = post(&lane, &unique()).await.ok()["event_id"]
+        let event = post(&endpoint, &unique()).await.ok()["event_id"]
             .as_i64()
             .unwrap();
         assert!(event > last_event);

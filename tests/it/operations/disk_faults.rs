@@ -31,7 +31,7 @@ async fn refuses_and_recovers(calls: &str, error: &str) {
         return;
     };
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     server.stop().await;
 
     let (serve, mut shell) = (server.configured(&[]), Command::new("sh"));
@@ -65,7 +65,7 @@ async fn refuses_and_recovers(calls: &str, error: &str) {
             .ok()
     })
     .await;
-    post(&lane, "before").await.ok();
+    post(&endpoint, "before").await.ok();
 
     strace.stdin.take().unwrap().write_all(b"\n").await.unwrap();
     let mut said = BufReader::new(strace.stderr.take().unwrap()).lines();
@@ -74,7 +74,7 @@ async fn refuses_and_recovers(calls: &str, error: &str) {
 
     let during = ["one", "two", "three"];
     for id in during {
-        post(&lane, id).await.refused(503, "unavailable");
+        post(&endpoint, id).await.refused(503, "unavailable");
     }
     server
         .api("POST /endpoints", json!({"name": "half made"}))
@@ -84,7 +84,7 @@ async fn refuses_and_recovers(calls: &str, error: &str) {
     strace.wait().await.unwrap();
 
     for id in during {
-        post(&lane, id).await.ok();
+        post(&endpoint, id).await.ok();
     }
     drop(group);
     assert_eq!(

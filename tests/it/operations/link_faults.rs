@@ -48,7 +48,7 @@ async fn carry(
     }
 }
 
-async fn behind_a_proxy() -> Option<(Server, Lane, watch::Sender<Link>)> {
+async fn behind_a_proxy() -> Option<(Server, Endpoint, watch::Sender<Link>)> {
     let db = postgres().await?;
     let (listener, url) = (
         TcpListener::bind("127.0.0.1:0").await.unwrap(),
@@ -69,8 +69,8 @@ async fn behind_a_proxy() -> Option<(Server, Lane, watch::Sender<Link>)> {
         &[("DATABASE_URL", &url), ("METRICS_TOKEN", "scraper")],
     )
     .await;
-    let lane = server.vend(json!({})).await;
-    Some((server, lane, link))
+    let endpoint = server.vend(json!({})).await;
+    Some((server, endpoint, link))
 }
 
 async fn health(server: &Server) -> u16 {
@@ -80,15 +80,15 @@ async fn health(server: &Server) -> u16 {
 }
 
 async fn refuses_and_recovers(fault: Link) {
-    let Some((server, lane, link)) = behind_a_proxy().await else {
+    let Some((server, endpoint, link)) = behind_a_proxy().await else {
         return;
     };
-    let mut stream = lane.listen().await;
+    let mut stream = endpoint.listen().await;
     link.send_replace(fault);
     let (delivery, health_then, _, metrics) = tokio::join!(
-        post(&lane, "during"),
+        post(&endpoint, "during"),
         health(&server),
-        lane.refused("claim_next", json!({}), "503"),
+        endpoint.refused("claim_next", json!({}), "503"),
         send(
             server
                 .http
@@ -102,7 +102,7 @@ async fn refuses_and_recovers(fault: Link) {
 
     link.send_replace(Link::Sound);
     let retried = eventually("recovery", async || {
-        Some(post(&lane, "during").await).filter(|r| r.status != 503)
+        Some(post(&endpoint, "during").await).filter(|r| r.status != 503)
     })
     .await;
     assert_eq!(
@@ -128,16 +128,18 @@ async fn a_stalled_database_is_a_503_and_the_node_recovers() {
 
 #[tokio::test]
 async fn a_commit_whose_answer_is_lost_is_a_503_and_its_retry_makes_no_second_todo() {
-    let Some((server, lane, link)) = behind_a_proxy().await else {
+    let Some((server, endpoint, link)) = behind_a_proxy().await else {
         return;
     };
-    let mut stream = lane.listen().await;
+    let mut stream = endpoint.listen().await;
     link.send_replace(Link::LosesCommitAfter("unanswered"));
-    post(&lane, "unanswered").await.refused(503, "unavailable");
+    post(&endpoint, "unanswered")
+        .await
+        .refused(503, "unavailable");
     link.send_replace(Link::Sound);
     // The node never learnt of the commit, so it sent no wake-up. The poll finds the todo.
     let rung = stream.ring().await;
-    let retried = post(&lane, "unanswered").await.ok();
+    let retried = post(&endpoint, "unanswered").await.ok();
     assert_eq!(
         (text(&retried["id"]), &retried["todos"][0]["created"]),
         (rung, &json!(false))
@@ -167,13 +169,13 @@ async fn a_database_without_tls_is_refused_when_tls_is_required() {
 async fn a_wait_for_a_lock_that_the_node_gives_up_ends_in_the_database_too() {
     let Some(db) = postgres().await else { return };
     let server = Server::on(Some(db.clone()), &[]).await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let maintenance = session(&db).await;
     maintenance
         .batch_execute("BEGIN; LOCK TABLE bodies")
         .await
         .unwrap();
-    post(&lane, "blocked").await.refused(503, "unavailable");
+    post(&endpoint, "blocked").await.refused(503, "unavailable");
     let waiting =
         "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
     eventually("no backend waiting", async || {
@@ -181,7 +183,7 @@ async fn a_wait_for_a_lock_that_the_node_gives_up_ends_in_the_database_too() {
     })
     .await;
     maintenance.batch_execute("COMMIT").await.unwrap();
-    assert_eq!(post(&lane, "blocked").await.ok()["created"], 1);
+    assert_eq!(post(&endpoint, "blocked").await.ok()["created"], 1);
 }
 
 #[tokio::test]
@@ -191,7 +193,7 @@ async fn a_node_recovers_from_a_database_that_was_read_only() {
         unreachable!()
     };
     let server = Server::on(Some(db.clone()), &[]).await;
-    let (lane, admin) = (server.vend(json!({})).await, session(&db).await);
+    let (endpoint, admin) = (server.vend(json!({})).await, session(&db).await);
     admin
         .batch_execute(&format!(
             "ALTER DATABASE {name} SET default_transaction_read_only = on"
@@ -209,7 +211,9 @@ async fn a_node_recovers_from_a_database_that_was_read_only() {
         (health(&server).await == 200).then_some(())
     })
     .await;
-    post(&lane, "read-only").await.refused(503, "unavailable");
+    post(&endpoint, "read-only")
+        .await
+        .refused(503, "unavailable");
     admin
         .batch_execute(&format!(
             "ALTER DATABASE {name} RESET default_transaction_read_only"
@@ -217,7 +221,7 @@ async fn a_node_recovers_from_a_database_that_was_read_only() {
         .await
         .unwrap();
     eventually("recovery", async || {
-        (post(&lane, "read-only").await.status == 202).then_some(())
+        (post(&endpoint, "read-only").await.status == 202).then_some(())
     })
     .await;
 }

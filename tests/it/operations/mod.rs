@@ -31,23 +31,25 @@ async fn session(db: &Database) -> tokio_postgres::Client {
 }
 
 /// Sends the delivery with this id, which may have been sent before.
-async fn post(lane: &Lane, id: &str) -> Reply {
+async fn post(endpoint: &Endpoint, id: &str) -> Reply {
     send(
-        lane.http
-            .post(&lane.ingest_url)
+        endpoint
+            .http
+            .post(&endpoint.ingest_url)
             .header("x-delivery-id", id)
             .json(&json!({"title": id})),
     )
     .await
 }
 
-async fn finish(lane: &Lane, id: &str, verb: &str) {
-    let claimed = lane.ok("claim", json!({"id": id})).await;
-    lane.ok(
-        verb,
-        json!({"id": id, "lease_token": claimed["lease_token"]}),
-    )
-    .await;
+async fn finish(endpoint: &Endpoint, id: &str, verb: &str) {
+    let claimed = endpoint.ok("claim", json!({"id": id})).await;
+    endpoint
+        .ok(
+            verb,
+            json!({"id": id, "lease_token": claimed["lease_token"]}),
+        )
+        .await;
 }
 
 /// A `serve` on this database that is expected to refuse.

@@ -53,9 +53,9 @@ async fn behind_nginx_a_stream_survives_45_s_of_quiet_and_rings_at_once() {
         .unwrap();
     wait_for_port(port).await;
 
-    let lane = server.vend(json!({})).await.in_session().await;
-    assert!(lane.url.starts_with(&public) && lane.ingest_url.starts_with(&public));
-    let mut stream = lane.listen().await;
+    let endpoint = server.vend(json!({})).await.in_session().await;
+    assert!(endpoint.url.starts_with(&public) && endpoint.ingest_url.starts_with(&public));
+    let mut stream = endpoint.listen().await;
     assert!(
         timeout(Duration::from_secs(45), stream.next())
             .await
@@ -63,7 +63,9 @@ async fn behind_nginx_a_stream_survives_45_s_of_quiet_and_rings_at_once() {
         "the stream ended"
     );
     // Over nginx's default limit on bodies.
-    let id = lane.deliver(json!({"padding": "x".repeat(2 << 20)})).await;
+    let id = endpoint
+        .deliver(json!({"padding": "x".repeat(2 << 20)}))
+        .await;
     assert_eq!(
         timeout(Duration::from_secs(1), stream.ring())
             .await

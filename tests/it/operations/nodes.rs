@@ -37,9 +37,9 @@ async fn nodes_that_start_together_migrate_once() {
         [db.count("installation").await, db.count("owners").await],
         [1, 1]
     );
-    let lane = nodes[0].vend(json!({})).await;
+    let endpoint = nodes[0].vend(json!({})).await;
     for node in &nodes {
-        lane.via(node).deliver(json!({})).await;
+        endpoint.via(node).deliver(json!({})).await;
     }
 }
 
@@ -77,20 +77,20 @@ async fn a_revocation_on_one_node_closes_streams_on_another() {
     let Some((a, b)) = two_nodes().await else {
         return;
     };
-    let lane = a.vend(json!({})).await.via(&b);
-    let mut stream = lane.listen().await;
+    let endpoint = a.vend(json!({})).await.via(&b);
+    let mut stream = endpoint.listen().await;
     // Once it has rung, the stream is past its first look.
-    let id = lane.deliver(json!({})).await;
+    let id = endpoint.deliver(json!({})).await;
     assert_eq!(stream.ring().await, id);
-    finish(&lane, &id, "complete").await;
+    finish(&endpoint, &id, "complete").await;
     a.api(
-        &format!("POST /endpoints/{}/revoke", lane.slug),
+        &format!("POST /endpoints/{}/revoke", endpoint.slug),
         Value::Null,
     )
     .await
     .ok();
     assert_eq!(timeout(BY_SIGNAL, stream.next()).await.unwrap(), None);
-    lane.refused("claim_next", json!({}), "401").await;
+    endpoint.refused("claim_next", json!({}), "401").await;
 }
 
 #[tokio::test]
@@ -141,12 +141,17 @@ async fn answer(request: reqwest::RequestBuilder) -> Option<Value> {
 
 /// Tries each node in turn, as a client behind a load balancer would.
 async fn anywhere(
-    lanes: &[Lane],
+    endpoints: &[Endpoint],
     first: usize,
-    request: impl Fn(&Lane) -> reqwest::RequestBuilder,
+    request: impl Fn(&Endpoint) -> reqwest::RequestBuilder,
 ) -> Value {
-    for lane in lanes.iter().cycle().skip(first % lanes.len()).take(300) {
-        match answer(request(lane)).await {
+    for endpoint in endpoints
+        .iter()
+        .cycle()
+        .skip(first % endpoints.len())
+        .take(300)
+    {
+        match answer(request(endpoint)).await {
             Some(json)
                 if !json["result"]["content"][0]["text"]
                     .as_str()
@@ -160,10 +165,10 @@ async fn anywhere(
     panic!("no node answered");
 }
 
-async fn call(lanes: &[Lane], first: usize, verb: &str, arguments: Value) -> Value {
+async fn call(endpoints: &[Endpoint], first: usize, verb: &str, arguments: Value) -> Value {
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": verb, "arguments": arguments}});
-    let mut answer = anywhere(lanes, first, |lane| {
-        lane.request(reqwest::Method::POST).json(&call)
+    let mut answer = anywhere(endpoints, first, |endpoint| {
+        endpoint.request(reqwest::Method::POST).json(&call)
     })
     .await;
     answer["result"]["structuredContent"].take()
@@ -176,8 +181,8 @@ async fn with_a_node_killed_midway_every_acknowledged_delivery_has_one_todo_and_
         return;
     };
     let doomed = a.another_node().await;
-    let lane = a.vend(json!({})).await;
-    let lanes = [&a, &b, &doomed].map(|node| lane.via(node));
+    let endpoint = a.vend(json!({})).await;
+    let endpoints = [&a, &b, &doomed].map(|node| endpoint.via(node));
     let (next, over) = (AtomicUsize::new(0), AtomicBool::new(false));
     let (acknowledged, completions) = (
         Mutex::new(HashSet::new()),
@@ -189,15 +194,16 @@ async fn with_a_node_killed_midway_every_acknowledged_delivery_has_one_todo_and_
             if n == DELIVERIES / 2 {
                 doomed.kill().await;
             }
-            let request = |lane: &Lane| {
-                lane.http
-                    .post(&lane.ingest_url)
+            let request = |endpoint: &Endpoint| {
+                endpoint
+                    .http
+                    .post(&endpoint.ingest_url)
                     .header("x-delivery-id", n)
                     .json(&json!({"n": n}))
             };
             let copies = if n % 5 == 0 { 2 } else { 1 };
             let answers =
-                join_all((0..copies).map(|copy| anywhere(&lanes, n + copy, request))).await;
+                join_all((0..copies).map(|copy| anywhere(&endpoints, n + copy, request))).await;
             assert!(
                 answers
                     .iter()
@@ -210,10 +216,10 @@ async fn with_a_node_killed_midway_every_acknowledged_delivery_has_one_todo_and_
     let worker = async |n| {
         while !over.load(Relaxed) {
             let claim = json!({"wait_seconds": 1, "require_fence": true, "lease_ttl_seconds": 600});
-            let claimed = call(&lanes, n, "claim_next", claim).await;
+            let claimed = call(&endpoints, n, "claim_next", claim).await;
             if let Some(id) = claimed["todo"]["id"].as_str() {
                 let done = call(
-                    &lanes,
+                    &endpoints,
                     n,
                     "complete",
                     json!({"id": id, "lease_token": claimed["lease_token"]}),

@@ -23,7 +23,7 @@ async fn old_events(server: &Server, first: i64, count: i64) {
 async fn what_is_finished_goes_and_what_is_owed_stays() {
     let server = Server::start().await;
     let _other = server.another_node().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let mut todos = Vec::new();
     for id in [
         "done",
@@ -33,12 +33,12 @@ async fn what_is_finished_goes_and_what_is_owed_stays() {
         "dead",
         "done late",
     ] {
-        todos.push(text(&post(&lane, id).await.ok()["id"]));
+        todos.push(text(&post(&endpoint, id).await.ok()["id"]));
     }
     let [done, _, claimed, retrying, dead, done_late] = &todos[..] else {
         unreachable!()
     };
-    finish(&lane, done, "complete").await;
+    finish(&endpoint, done, "complete").await;
     let bury = format!(
         "UPDATE todos SET state = 'dead', ready_at = NULL, ended_at = 1 WHERE id = '{dead}'"
     );
@@ -54,11 +54,12 @@ async fn what_is_finished_goes_and_what_is_owed_stays() {
     let history = server.db.count("history").await;
 
     server.advance(30 * DAY - 20).await;
-    finish(&lane, done_late, "complete").await;
-    finish(&lane, retrying, "fail").await;
-    lane.ok("claim", json!({"id": claimed, "lease_ttl_seconds": 600}))
+    finish(&endpoint, done_late, "complete").await;
+    finish(&endpoint, retrying, "fail").await;
+    endpoint
+        .ok("claim", json!({"id": claimed, "lease_ttl_seconds": 600}))
         .await;
-    assert_eq!(post(&lane, "done").await.ok()["created"], 0);
+    assert_eq!(post(&endpoint, "done").await.ok()["created"], 0);
     server.advance(21).await;
 
     until(&server, "events", 5).await;
@@ -69,14 +70,15 @@ async fn what_is_finished_goes_and_what_is_owed_stays() {
         ],
         [5, 5]
     );
-    lane.refused("get_todo", json!({"id": done}), "not_found")
+    endpoint
+        .refused("get_todo", json!({"id": done}), "not_found")
         .await;
     assert_eq!(
-        post(&lane, "done").await.ok()["created"],
+        post(&endpoint, "done").await.ok()["created"],
         1,
         "its duplicate key went with it"
     );
-    assert_eq!(post(&lane, "done late").await.ok()["created"], 0);
+    assert_eq!(post(&endpoint, "done late").await.ok()["created"], 0);
     until(&server, "credentials WHERE name IN ('short', 'long')", 1).await;
     assert_eq!(server.db.count("history").await, history);
 }
@@ -84,13 +86,13 @@ async fn what_is_finished_goes_and_what_is_owed_stays() {
 #[tokio::test]
 async fn only_a_strangers_held_delivery_is_forgotten_and_the_others_once_they_are_let_go() {
     let server = Server::with(&[("RETENTION", "5200w")]).await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     old_events(&server, 1, 5).await;
     for (event, reason) in (1..).zip(["rule_fault", "rule_action", "unroutable", "untrusted_actor"])
     {
         let hold = format!(
             "(event_id, webhook_id, reason) VALUES ({event}, '{}', '{reason}')",
-            lane.webhook_id
+            endpoint.webhook_id
         );
         server
             .db
@@ -116,14 +118,14 @@ async fn only_a_strangers_held_delivery_is_forgotten_and_the_others_once_they_ar
 #[tokio::test]
 async fn a_backlog_of_many_batches_goes_from_behind_many_that_are_kept() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     server.stop().await;
     old_events(&server, 1, 4000).await;
     let todos = format!(
         "INSERT INTO todos (id, endpoint_id, queue, event_id, about, title, created_at, state, ended_at, attempt, attempts_total, attempts)
         SELECT 'td_' || id, '{}', 'inbox', id, '{{}}', 'old', 0, CASE WHEN id <= 1200 THEN 'dead' ELSE 'done' END, 1, 0, 0, '[]'
         FROM events WHERE id <= 2800",
-        lane.id
+        endpoint.id
     );
     server.db.execute(&todos).await;
     server.resume().await;
@@ -140,8 +142,8 @@ async fn a_backlog_of_many_batches_goes_from_behind_many_that_are_kept() {
 #[tokio::test]
 async fn an_audits_counts_outlive_a_short_retention() {
     let server = Server::with(&[("RETENTION", "1h")]).await;
-    let lane = server.vend(json!({})).await;
-    finish(&lane, &lane.deliver(json!({})).await, "complete").await;
+    let endpoint = server.vend(json!({})).await;
+    finish(&endpoint, &endpoint.deliver(json!({})).await, "complete").await;
     until(&server, "counters WHERE stat = 'completed'", 1).await;
     server.advance(40 * DAY).await;
     until(&server, "counters WHERE stat = 'completed'", 0).await;
@@ -155,10 +157,13 @@ async fn an_audits_counts_outlive_a_short_retention() {
 async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept() {
     let Some(db) = postgres().await else { return };
     let server = Server::on(Some(db.clone()), &[]).await;
-    let lane = server.vend(json!({})).await;
-    let (retried, other) = (lane.deliver(json!({})).await, lane.deliver(json!({})).await);
-    finish(&lane, &retried, "complete").await;
-    finish(&lane, &other, "complete").await;
+    let endpoint = server.vend(json!({})).await;
+    let (retried, other) = (
+        endpoint.deliver(json!({})).await,
+        endpoint.deliver(json!({})).await,
+    );
+    finish(&endpoint, &retried, "complete").await;
+    finish(&endpoint, &other, "complete").await;
 
     // A retry, held open between its change and its commit.
     let retry = session(&db).await;
@@ -170,7 +175,7 @@ async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept() {
     until(&server, "events", 1).await;
     retry.batch_execute("COMMIT").await.unwrap();
     assert_eq!(
-        text(&lane.ok("claim_next", json!({})).await["todo"]["id"]),
+        text(&endpoint.ok("claim_next", json!({})).await["todo"]["id"]),
         retried
     );
 }
@@ -178,12 +183,14 @@ async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept() {
 #[tokio::test]
 async fn under_steady_load_the_file_levels_off() {
     let server = Server::on(None, &[("RETENTION", "1h")]).await;
-    let (lane, mut pages) = (server.vend(json!({})).await, Vec::new());
+    let (endpoint, mut pages) = (server.vend(json!({})).await, Vec::new());
     for _ in 0..3 {
         for _ in 0..10 {
             finish(
-                &lane,
-                &lane.deliver(json!({"padding": "x".repeat(100_000)})).await,
+                &endpoint,
+                &endpoint
+                    .deliver(json!({"padding": "x".repeat(100_000)}))
+                    .await,
                 "complete",
             )
             .await;

@@ -63,7 +63,7 @@ async fn a_token_ends_with_its_ttl() {
 #[tokio::test]
 async fn token_routes_reach_only_the_owners_operator_tokens() {
     let server = Server::start().await;
-    let (lane, stranger) = (server.vend(json!({})).await, server.another_owner().await);
+    let (endpoint, stranger) = (server.vend(json!({})).await, server.another_owner().await);
     let ours = texts(&server.get("/tokens").await, "id");
     assert_eq!(ours.len(), 1);
     assert!(!texts(&stranger.get("/tokens").await, "id").contains(&ours[0]));
@@ -72,7 +72,7 @@ async fn token_routes_reach_only_the_owners_operator_tokens() {
         .await
         .refused(404, "no live token");
     let agent = Operator {
-        token: lane.token,
+        token: endpoint.token,
         ..(*server).clone()
     };
     agent

@@ -35,16 +35,18 @@ async fn metrics_are_off_without_a_token() {
 #[tokio::test]
 async fn metrics_count_what_happened_and_name_no_secret_or_id() {
     let server = Server::with(&[("METRICS_TOKEN", "scraper")]).await;
-    let (lane, twin) = (server.vend(json!({})).await, server.vend(json!({})).await);
-    finish(&lane, &lane.deliver(json!({})).await, "complete").await;
+    let (endpoint, twin) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    finish(&endpoint, &endpoint.deliver(json!({})).await, "complete").await;
     for id in ["waiting", "waiting"] {
-        post(&lane, id).await.ok();
+        post(&endpoint, id).await.ok();
     }
     server.advance(1000).await;
     twin.deliver(json!({})).await;
     twin.ok("claim", json!({"id": twin.deliver(json!({})).await}))
         .await;
-    lane.refused("list_webhooks", json!({}), "forbidden").await;
+    endpoint
+        .refused("list_webhooks", json!({}), "forbidden")
+        .await;
     send(server.http.request(
         "MADE-UP".parse().unwrap(),
         format!("{}/made-up", server.url),
@@ -75,10 +77,10 @@ async fn metrics_count_what_happened_and_name_no_secret_or_id() {
     }
     assert!(sample(&metrics, r#"queue_oldest_pending_seconds{queue="inbox"}"#) >= 1000.0);
     for word in [
-        &lane.slug,
-        &lane.id,
-        &lane.webhook_id,
-        lane.ingest_url.rsplit('/').next().unwrap(),
+        &endpoint.slug,
+        &endpoint.id,
+        &endpoint.webhook_id,
+        endpoint.ingest_url.rsplit('/').next().unwrap(),
         "made-up",
         "MADE-UP",
     ] {
@@ -107,8 +109,8 @@ async fn metrics_count_what_happened_and_name_no_secret_or_id() {
 #[tokio::test]
 async fn past_200_names_queues_share_a_label() {
     let server = Server::with(&[("METRICS_TOKEN", "scraper")]).await;
-    for lane in 0..21 {
-        let queues: Vec<_> = (0..10).map(|n| format!("q{lane}-{n}")).collect();
+    for endpoint in 0..21 {
+        let queues: Vec<_> = (0..10).map(|n| format!("q{endpoint}-{n}")).collect();
         let push = format!(
             "POST /endpoints/{}/todos",
             server.vend(json!({"queues": queues})).await.slug
@@ -141,14 +143,15 @@ async fn past_200_names_queues_share_a_label() {
 #[tokio::test]
 async fn json_logs_are_one_object_a_line_and_hold_no_secret_or_payload() {
     let server = Server::with(&[("LOG_FORMAT", "json"), ("LOG_LEVEL", "trace")]).await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     finish(
-        &lane,
-        &lane.deliver(json!({"title": "a private matter"})).await,
+        &endpoint,
+        &endpoint.deliver(json!({"title": "a private matter"})).await,
         "complete",
     )
     .await;
-    lane.with_token("sbk_mistaken")
+    endpoint
+        .with_token("sbk_mistaken")
         .refused("claim_next", json!({}), "401")
         .await;
     server.stop().await;
@@ -169,9 +172,9 @@ async fn json_logs_are_one_object_a_line_and_hold_no_secret_or_payload() {
             .any(|line| line["route"] == "/webhooks/w/{token}" && line["status"] == 202)
     );
     for secret in [
-        &lane.token,
+        &endpoint.token,
         &server.token,
-        lane.ingest_url.rsplit('/').next().unwrap(),
+        endpoint.ingest_url.rsplit('/').next().unwrap(),
         "private matter",
         "mistaken",
     ] {

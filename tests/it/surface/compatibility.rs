@@ -17,10 +17,10 @@ fn lines(entries: impl IntoIterator<Item = (String, Value)>) -> String {
 async fn tool_schemas_and_the_openapi_document_are_as_committed() {
     let server = Server::start().await;
     server.vend(json!({"name": "next"})).await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"verbs": texts(&server.get("/verbs").await["verbs"], "name"), "handoff_to": ["next"]}))
         .await;
-    let tools = lane.rpc("tools/list", json!({})).await.ok()["result"]["tools"].take();
+    let tools = endpoint.rpc("tools/list", json!({})).await.ok()["result"]["tools"].take();
     let tools = lines(
         tools
             .as_array()
@@ -68,12 +68,12 @@ async fn schemathesis_finds_no_fault_and_no_mismatch() {
         return;
     };
     let server = Server::start().await;
-    let lane = server.vend(json!({"name": "known"})).await;
-    let todo = lane.deliver(json!({"title": "Known"})).await;
+    let endpoint = server.vend(json!({"name": "known"})).await;
+    let todo = endpoint.deliver(json!({"title": "Known"})).await;
     // Hooks and replays would call whatever URL is made up; revoking and deleting would end the run's own footing.
     let settings = format!(
         "[parameters]\nref = \"known\"\nwebhook_id = \"{}\"\n\"path.id\" = \"{todo}\"\n",
-        lane.webhook_id
+        endpoint.webhook_id
     );
     fs::write(server.home().join("schemathesis.toml"), settings).unwrap();
     let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth";

@@ -46,16 +46,18 @@ async fn the_data_of_every_released_format_opens_whole() {
         for (path, stored) in known["answers"].as_object().unwrap() {
             assert_holds(&operator.get(path).await, stored, path);
         }
-        let lane = Lane::of(&known["lane"], server.http.clone()).via(&server);
-        lane.with_token(&text(&known["oauth_token"]))
+        let endpoint = Endpoint::of(&known["lane"], server.http.clone()).via(&server);
+        endpoint
+            .with_token(&text(&known["oauth_token"]))
             .ok("complete", known["lease"].clone())
             .await;
         assert_eq!(
-            lane.ok(
-                "claim",
-                json!({"id": lane.deliver(json!({"new": true})).await})
-            )
-            .await["payload"],
+            endpoint
+                .ok(
+                    "claim",
+                    json!({"id": endpoint.deliver(json!({"new": true})).await})
+                )
+                .await["payload"],
             json!({"new": true})
         );
     }
@@ -94,7 +96,7 @@ async fn record_this_format() {
         "",
     )
     .await;
-    let (owner, lane, fields) = (&scene.owner, &scene.lane, &scene.fields);
+    let (owner, endpoint, fields) = (&scene.owner, &scene.endpoint, &scene.fields);
     let failed = scene
         .sibling
         .ok(
@@ -106,7 +108,7 @@ async fn record_this_format() {
         .sibling
         .ok("fail", json!({"id": failed["id"], "summary": "No", "result": [1], "artifact": "mcp://notes/1"}))
         .await;
-    let flow = json!({"ttl": "7d", "max_in_flight": 3, "claim_budget": {"claims": 9, "window_seconds": 60}, "handoff_to": [lane.slug]});
+    let flow = json!({"ttl": "7d", "max_in_flight": 3, "claim_budget": {"claims": 9, "window_seconds": 60}, "handoff_to": [endpoint.slug]});
     owner
         .api(&format!("PATCH /endpoints/{}", scene.sibling.slug), flow)
         .await
@@ -119,9 +121,9 @@ async fn record_this_format() {
         .await
         .ok();
     let mut known = json!({
-        "key": key, "operator_token": owner.token, "oauth_token": oauth_token(owner, lane, &["complete"]).await,
+        "key": key, "operator_token": owner.token, "oauth_token": oauth_token(owner, endpoint, &["complete"]).await,
         "lease": {"id": fields["id"], "lease_token": fields["lease_token"]},
-        "lane": {"token": lane.token, "mcp_url": lane.url, "webhook": {"ingest_url": lane.ingest_url}},
+        "lane": {"token": endpoint.token, "mcp_url": endpoint.url, "webhook": {"ingest_url": endpoint.ingest_url}},
     });
     let paths = "/endpoints /history /todos/{id} /webhooks /webhooks/{webhook_id}/rules /events/{event_id} /quarantine /hooks /tokens";
     for path in paths

@@ -44,8 +44,8 @@ async fn plan(db: &Database, sql: &str) -> Vec<String> {
 #[tokio::test]
 async fn the_hot_statements_use_their_indexes() {
     let server = Server::with(&[("LOG_LEVEL", "trace"), ("LOG_FORMAT", "json")]).await;
-    let lane = server.vend(json!({"queues": ["inbox", "other"]})).await;
-    copy(&server, &lane.deliver(json!({})).await, 5000).await;
+    let endpoint = server.vend(json!({"queues": ["inbox", "other"]})).await;
+    copy(&server, &endpoint.deliver(json!({})).await, 5000).await;
     let columns = "owner_id, source, title, trust_mode, payload_size, received_at, disposition";
     let key = if let Database::Sqlite(_) = *server.db {
         "CAST(id AS BLOB)"
@@ -57,18 +57,18 @@ async fn the_hot_statements_use_their_indexes() {
          INSERT INTO bodies (event_id, headers, bytes) SELECT id, headers, bytes FROM events, bodies WHERE id <> event_id;
          INSERT INTO credentials (id, hash, kind, owner_id, created_at) SELECT id, {key}, 'form', 'own_local', 0 FROM todos;
          INSERT INTO ingest_keys (token_hash, webhook_id, sealed_token) SELECT {key}, '{}', {key} FROM todos",
-        lane.webhook_id
+        endpoint.webhook_id
     );
     server.db.execute(&more).await;
     // Autovacuum does this for PostgreSQL. SQLite runs without statistics.
     if matches!(*server.db, Database::Postgres { .. }) {
         server.db.execute("ANALYZE").await;
     }
-    let id = lane.ok("claim_next", json!({})).await["todo"]["id"].take();
+    let id = endpoint.ok("claim_next", json!({})).await["todo"]["id"].take();
     for verb in ["heartbeat", "get_todo", "complete"] {
-        lane.ok(verb, json!({"id": id})).await;
+        endpoint.ok(verb, json!({"id": id})).await;
     }
-    lane.ok("list_todos", json!({})).await;
+    endpoint.ok("list_todos", json!({})).await;
 
     let logged = |line: &str| {
         serde_json::from_str::<Value>(line).ok()?["sql"]

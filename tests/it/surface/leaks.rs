@@ -61,18 +61,22 @@ async fn no_secret_reaches_a_log_a_metric_history_an_error_or_the_database() {
         let verb = text(&tool["name"]);
         let scene = Scene::new(&server, receiver, &verbs, &verb).await;
         let arguments = scene.arguments(&tool["inputSchema"]);
-        let revealed = scene.lane.ok(&verb, arguments.clone()).await.to_string();
+        let revealed = scene
+            .endpoint
+            .ok(&verb, arguments.clone())
+            .await
+            .to_string();
         secrets.extend(super::captures(
             r#"(?:whsec_|/webhooks/w/|lt_)([^"]{32,})"#,
             &revealed,
         ));
         // The same call from those who may not make it, and with each secret where it does not belong.
-        for lane in [
+        for endpoint in [
             &scene.sibling,
-            &scene.lane.with_token(&scene.todo_token),
-            &scene.lane.with_token(&scene.owner.token),
+            &scene.endpoint.with_token(&scene.todo_token),
+            &scene.endpoint.with_token(&scene.owner.token),
         ] {
-            told += &lane
+            told += &endpoint
                 .call(&verb, arguments.clone())
                 .await
                 .err()
@@ -81,13 +85,13 @@ async fn no_secret_reaches_a_log_a_metric_history_an_error_or_the_database() {
         told += &send(
             server
                 .http
-                .post(format!("{}x", scene.lane.ingest_url))
-                .bearer_auth(&scene.lane.token),
+                .post(format!("{}x", scene.endpoint.ingest_url))
+                .bearer_auth(&scene.endpoint.token),
         )
         .await
         .text;
         told += &Operator {
-            token: scene.lane.token.clone(),
+            token: scene.endpoint.token.clone(),
             ..scene.owner.clone()
         }
         .api("GET /endpoints", Value::Null)
@@ -95,12 +99,12 @@ async fn no_secret_reaches_a_log_a_metric_history_an_error_or_the_database() {
         .text;
         if verb == "list_todos" {
             secrets.push(Browser::signed_in(&scene.owner).await.cookie("sb_session"));
-            secrets.push(oauth_token(&scene.owner, &scene.lane, &["claim"]).await);
+            secrets.push(oauth_token(&scene.owner, &scene.endpoint, &["claim"]).await);
             secrets.push(text(
                 &scene
                     .owner
                     .api(
-                        &format!("POST /endpoints/{}/rotate", scene.lane.slug),
+                        &format!("POST /endpoints/{}/rotate", scene.endpoint.slug),
                         Value::Null,
                     )
                     .await

@@ -34,10 +34,10 @@ fn assert_peak_under_a_gigabyte(server: &Server) {
     assert!(peak_mb(server) < 1000);
 }
 
-async fn is_served(lane: &Lane) {
-    let id = lane.deliver(json!("x".repeat(300_000))).await;
+async fn is_served(endpoint: &Endpoint) {
+    let id = endpoint.deliver(json!("x".repeat(300_000))).await;
     for verb in ["claim", "heartbeat", "complete"] {
-        lane.ok(verb, json!({"id": id})).await;
+        endpoint.ok(verb, json!({"id": id})).await;
     }
 }
 
@@ -53,7 +53,8 @@ async fn begin(url: &str, rest: &str) -> TcpStream {
 }
 
 #[tokio::test]
-async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_a_lane_is_served() {
+async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_an_endpoint_is_served()
+{
     // Half a minute in a debug build, so it runs with the outside programs.
     let Some(_) = outside::program("python") else {
         return;
@@ -101,7 +102,7 @@ async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_a_la
         .await
         .ok();
     assert_eq!(saved["dry_run"]["changed"], senders().min(50));
-    let listed = Lane {
+    let listed = Endpoint {
         http: patient,
         ..loud
     }
@@ -117,7 +118,7 @@ async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_a_la
 #[tokio::test]
 async fn a_body_of_many_small_parts_takes_little_more_memory_than_its_size() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let keys: String = (0..200_000).map(|n| format!("\"{n}\":0,")).collect();
     let before = peak_mb(&server);
     for body in [
@@ -125,15 +126,16 @@ async fn a_body_of_many_small_parts_takes_little_more_memory_than_its_size() {
         format!("{{{keys}\"last\":1}}"),
     ] {
         send(
-            lane.http
-                .post(&lane.ingest_url)
+            endpoint
+                .http
+                .post(&endpoint.ingest_url)
                 .header("content-type", "application/x-www-form-urlencoded")
                 .body(body),
         )
         .await
         .ok();
     }
-    let listed = lane
+    let listed = endpoint
         .ok("list_todos", json!({"payload_fields": ["last"]}))
         .await;
     assert_eq!(listed["todos"][0]["payload"], json!({"last": 1}));
@@ -143,15 +145,16 @@ async fn a_body_of_many_small_parts_takes_little_more_memory_than_its_size() {
 #[tokio::test]
 async fn a_listing_with_large_fields_comes_in_more_pages() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     for n in 0..7 {
-        lane.deliver(json!({"n": n, "log": "x".repeat(250_000)}))
+        endpoint
+            .deliver(json!({"n": n, "log": "x".repeat(250_000)}))
             .await;
     }
-    let first = lane
+    let first = endpoint
         .ok("list_todos", json!({"payload_fields": ["log"]}))
         .await;
-    let rest = lane
+    let rest = endpoint
         .ok(
             "list_todos",
             json!({"payload_fields": ["log"], "cursor": first["next_cursor"]}),
@@ -165,7 +168,7 @@ async fn a_listing_with_large_fields_comes_in_more_pages() {
 }
 
 #[tokio::test]
-async fn clients_that_trickle_or_never_read_hold_up_no_lane() {
+async fn clients_that_trickle_or_never_read_hold_up_no_endpoint() {
     let server = Server::start().await;
     let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
     let id = loud.deliver(json!("x".repeat(4 << 20))).await;
@@ -189,7 +192,7 @@ async fn clients_that_trickle_or_never_read_hold_up_no_lane() {
         stuck.push(begin(&loud.ingest_url, "x-half-a-").await);
     }
     is_served(&quiet).await;
-    // Had the lane waited for these to time out, they would have been answered by now.
+    // Had the endpoint waited for these to time out, they would have been answered by now.
     assert!(
         stuck
             .iter()
@@ -201,16 +204,16 @@ async fn clients_that_trickle_or_never_read_hold_up_no_lane() {
 }
 
 #[tokio::test]
-async fn a_flood_of_wrong_keys_from_its_own_address_leaves_a_lane_served() {
+async fn a_flood_of_wrong_keys_from_its_own_address_leaves_an_endpoint_served() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let wrong = lane.with_token("sbk_wrong");
+    let endpoint = server.vend(json!({})).await;
+    let wrong = endpoint.with_token("sbk_wrong");
     let flood = async || join_all((0..100).map(|_| wrong.rpc("ping", json!({})))).await;
     eventually("a 429", async || {
         flood().await.into_iter().find(|reply| reply.status == 429)
     })
     .await;
-    tokio::join!(flood(), is_served(&lane));
+    tokio::join!(flood(), is_served(&endpoint));
 }
 
 #[tokio::test]
@@ -220,19 +223,19 @@ async fn a_backlog_is_retried_and_resumed_with_a_few_rings_and_notices() {
         Chat::start().await,
         500 * senders(),
     );
-    let lane = server
-        .vend(json!({"name": "lane", "max_attempts": 1}))
+    let endpoint = server
+        .vend(json!({"name": "endpoint", "max_attempts": 1}))
         .await;
-    let id = lane.deliver(json!({})).await;
+    let id = endpoint.deliver(json!({})).await;
     for verb in ["claim", "fail"] {
-        lane.ok(verb, json!({"id": id})).await;
+        endpoint.ok(verb, json!({"id": id})).await;
     }
     copy(&server, &id, todos as i64 - 1).await;
-    chat.hook(&server, &lane, &["todo.ready"]).await;
-    let mut stream = lane.listen().await;
+    chat.hook(&server, &endpoint, &["todo.ready"]).await;
+    let mut stream = endpoint.listen().await;
     assert_eq!(
         server
-            .cli("todo retry --endpoint lane --dead -y --json")
+            .cli("todo retry --endpoint endpoint --dead -y --json")
             .await
             .json()["count"],
         todos
@@ -240,7 +243,7 @@ async fn a_backlog_is_retried_and_resumed_with_a_few_rings_and_notices() {
     for command in ["queue pause inbox", "queue resume inbox"] {
         server.cli(command).await.ok();
     }
-    let (newcomer, mut rings, mut notices) = (lane.deliver(json!({"new": true})).await, 0, 0);
+    let (newcomer, mut rings, mut notices) = (endpoint.deliver(json!({"new": true})).await, 0, 0);
     while stream.ring().await != newcomer {
         rings += 1;
     }

@@ -21,11 +21,11 @@ struct World {
     server: Server,
     receiver: SocketAddr,
     verbs: Vec<String>,
-    /// Another owner, with a lane that holds every verb.
+    /// Another owner, with an endpoint that holds every verb.
     stranger: Operator,
-    strangers_lane: Lane,
-    revoked: Lane,
-    expired: Lane,
+    strangers_endpoint: Endpoint,
+    revoked: Endpoint,
+    expired: Endpoint,
 }
 
 impl World {
@@ -35,7 +35,7 @@ impl World {
             texts(&server.get("/verbs").await["verbs"], "name"),
             server.another_owner().await,
         );
-        let strangers_lane = stranger.vend(json!({"verbs": verbs})).await;
+        let strangers_endpoint = stranger.vend(json!({"verbs": verbs})).await;
         let (revoked, expired) = (
             server.vend(json!({"verbs": verbs})).await,
             server.vend(json!({"verbs": verbs, "ttl": "1s"})).await,
@@ -53,7 +53,7 @@ impl World {
             receiver: receiver().await,
             verbs,
             stranger,
-            strangers_lane,
+            strangers_endpoint,
             revoked,
             expired,
         }
@@ -89,7 +89,7 @@ fn assert_blind(scene: &Scene, asked: &str, answer: &str) {
     }
 }
 
-const LANES: [&str; 16] = [
+const ENDPOINTS: [&str; 16] = [
     "none",
     "operator",
     "revoked",
@@ -111,7 +111,7 @@ const LANES: [&str; 16] = [
 async fn verb_row(world: &World, tool: &Value) -> (String, Vec<String>) {
     let verb = text(&tool["name"]);
     let (mut scene, mut cells) = (world.scene(&verb).await, Vec::new());
-    for caller in LANES {
+    for caller in ENDPOINTS {
         let others: Vec<_> = world
             .verbs
             .iter()
@@ -122,20 +122,20 @@ async fn verb_row(world: &World, tool: &Value) -> (String, Vec<String>) {
             scene
                 .owner
                 .api(
-                    &format!("PATCH /endpoints/{}", scene.lane.slug),
+                    &format!("PATCH /endpoints/{}", scene.endpoint.slug),
                     json!({"verbs": verbs}),
                 )
                 .await
                 .ok();
-            scene.lane.clone()
+            scene.endpoint.clone()
         };
-        let lane = match caller {
-            "none" => scene.lane.with_token(""),
-            "operator" => scene.lane.with_token(&scene.owner.token),
+        let endpoint = match caller {
+            "none" => scene.endpoint.with_token(""),
+            "operator" => scene.endpoint.with_token(&scene.owner.token),
             "revoked" => world.revoked.clone(),
             "expired" => world.expired.clone(),
-            "other key" => scene.lane.with_token(&scene.sibling.token),
-            "other owner" => world.strangers_lane.clone(),
+            "other key" => scene.endpoint.with_token(&scene.sibling.token),
+            "other owner" => world.strangers_endpoint.clone(),
             "sibling" => scene.sibling.clone(),
             "all but it" => granted(json!(others)).await,
             "only it" => granted(json!([verb])).await,
@@ -148,7 +148,7 @@ async fn verb_row(world: &World, tool: &Value) -> (String, Vec<String>) {
             preset => granted(json!([preset])).await,
         };
         let arguments = scene.arguments(&tool["inputSchema"]);
-        let answer = lane.call(&verb, arguments.clone()).await;
+        let answer = endpoint.call(&verb, arguments.clone()).await;
         if caller == "other owner" {
             assert_blind(&scene, &arguments.to_string(), &format!("{answer:?}"));
         }
@@ -172,12 +172,12 @@ async fn verb_row(world: &World, tool: &Value) -> (String, Vec<String>) {
     (verb, cells)
 }
 
-/// The lane through an OAuth client for which these verbs were approved.
-async fn oauth(scene: &Scene, lane: Lane, verbs: &[String]) -> Lane {
-    lane.with_token(
+/// The endpoint through an OAuth client for which these verbs were approved.
+async fn oauth(scene: &Scene, endpoint: Endpoint, verbs: &[String]) -> Endpoint {
+    endpoint.with_token(
         &oauth_token(
             &scene.owner,
-            &lane,
+            &endpoint,
             &verbs.iter().map(String::as_str).collect::<Vec<_>>(),
         )
         .await,
@@ -196,22 +196,26 @@ async fn browser(operator: &Operator) -> [String; 2] {
 #[tokio::test]
 async fn every_verb_opens_to_its_holder_alone() {
     let world = World::new().await;
-    let tools =
-        world.strangers_lane.rpc("tools/list", json!({})).await.ok()["result"]["tools"].take();
+    let tools = world
+        .strangers_endpoint
+        .rpc("tools/list", json!({}))
+        .await
+        .ok()["result"]["tools"]
+        .take();
     assert_eq!(texts(&tools, "name"), world.verbs);
     let rows = stream::iter(tools.as_array().unwrap())
         .map(|tool| verb_row(&world, tool))
         .buffered(8)
         .collect()
         .await;
-    insta::assert_snapshot!("verbs", table(&LANES, rows));
+    insta::assert_snapshot!("verbs", table(&ENDPOINTS, rows));
 }
 
 const PEOPLE: [&str; 10] = [
     "none",
     "revoked",
     "expired",
-    "lane key",
+    "endpoint key",
     "todo token",
     "other operator",
     "other browser",
@@ -246,11 +250,11 @@ async fn route_row(
         _ => {}
     }
     let path = match template {
-        "/webhooks/w/{token}" => scene.lane.ingest_url.replace(&world.server.url, ""),
+        "/webhooks/w/{token}" => scene.endpoint.ingest_url.replace(&world.server.url, ""),
         "/.well-known/oauth-protected-resource/{*path}" => path.replace("{*path}", "api"),
         _ if template.contains("/clients/") => {
-            oauth(&scene, scene.lane.clone(), &world.verbs).await;
-            let listed = format!("/endpoints/{}/clients", scene.lane.slug);
+            oauth(&scene, scene.endpoint.clone(), &world.verbs).await;
+            let listed = format!("/endpoints/{}/clients", scene.endpoint.slug);
             format!(
                 "/api/v1{listed}/{}",
                 captures(
@@ -267,7 +271,7 @@ async fn route_row(
             "none" => (request, ""),
             "revoked" => (request.bearer_auth(&world.revoked.token), ""),
             "expired" => (request.bearer_auth(&world.expired.token), ""),
-            "lane key" => (request.bearer_auth(&scene.lane.token), ""),
+            "endpoint key" => (request.bearer_auth(&scene.endpoint.token), ""),
             "todo token" => (request.bearer_auth(&scene.todo_token), ""),
             "operator" => (request.bearer_auth(&scene.owner.token), ""),
             "other operator" => (request.bearer_auth(&world.stranger.token), ""),

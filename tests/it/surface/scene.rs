@@ -26,9 +26,9 @@ pub async fn receiver() -> SocketAddr {
 
 pub struct Scene {
     pub owner: Operator,
-    pub lane: Lane,
-    /// Another lane of the same owner, with every verb.
-    pub sibling: Lane,
+    pub endpoint: Endpoint,
+    /// Another endpoint of the same owner, with every verb.
+    pub sibling: Endpoint,
     pub todo_token: String,
     /// A valid value for each field and path parameter that something requires.
     pub fields: Value,
@@ -52,10 +52,10 @@ impl Scene {
             format!("http://{receiver}/{}", unique()),
         );
         let terms = json!({"queue": queue, "verbs": verbs, "webhook_max": 5});
-        let (lane, sibling) = (owner.vend(terms.clone()).await, owner.vend(terms).await);
+        let (endpoint, sibling) = (owner.vend(terms.clone()).await, owner.vend(terms).await);
         let post = async |path: String, body| owner.api(&format!("POST {path}"), body).await.ok();
         let webhook = post(
-            format!("/endpoints/{}/webhooks", lane.slug),
+            format!("/endpoints/{}/webhooks", endpoint.slug),
             json!({"source_type": "github"}),
         )
         .await;
@@ -77,7 +77,7 @@ impl Scene {
             .chain_update(&body)
             .finalize()
             .into_bytes();
-        let signed = lane.http.post(text(&webhook["ingest_url"])).header(
+        let signed = endpoint.http.post(text(&webhook["ingest_url"])).header(
             "x-hub-signature-256",
             format!("sha256={}", hex::encode(mac)),
         );
@@ -86,21 +86,24 @@ impl Scene {
             .ok();
         assert_eq!(held["quarantined"], true);
 
-        let id = lane.deliver(json!({"title": title})).await;
-        let claimed = lane.ok("claim", json!({"id": id, "delegate": true})).await;
-        if action.starts_with("claim") || action.ends_with("/retry") {
-            lane.ok(
-                if action.starts_with("claim") {
-                    "release"
-                } else {
-                    "complete"
-                },
-                json!({"id": id, "lease_token": claimed["lease_token"]}),
-            )
+        let id = endpoint.deliver(json!({"title": title})).await;
+        let claimed = endpoint
+            .ok("claim", json!({"id": id, "delegate": true}))
             .await;
+        if action.starts_with("claim") || action.ends_with("/retry") {
+            endpoint
+                .ok(
+                    if action.starts_with("claim") {
+                        "release"
+                    } else {
+                        "complete"
+                    },
+                    json!({"id": id, "lease_token": claimed["lease_token"]}),
+                )
+                .await;
         }
         let hook = post(
-            format!("/endpoints/{}/hooks", lane.slug),
+            format!("/endpoints/{}/hooks", endpoint.slug),
             json!({"url": url}),
         )
         .await;
@@ -114,7 +117,7 @@ impl Scene {
             () => json!(id),
         };
         let fields = json!({
-            "id": id, "ref": lane.slug, "slug": lane.slug, "webhook_id": webhook_id, "hook_id": hook["hook_id"],
+            "id": id, "ref": endpoint.slug, "slug": endpoint.slug, "webhook_id": webhook_id, "hook_id": hook["hook_id"],
             "event_id": held["event_id"], "queue": queue, "target_queue": queue, "target_endpoint_id": sibling.id, "to": sibling.slug,
             "rule_id": "first", "position": 0, "expr": "true", "action": {"drop": true}, "rules": [], "source_type": "generic",
             "trusted_actors": {"allow_all": true}, "signing_secret": "another-secret", "default_lease_ttl_seconds": 600,
@@ -129,13 +132,13 @@ impl Scene {
         ]
         .map(text)
         .to_vec();
-        secrets.extend([lane.token.clone(), owner.token.clone(), secret]);
+        secrets.extend([endpoint.token.clone(), owner.token.clone(), secret]);
         secrets.extend(
-            [&lane.ingest_url, &text(&webhook["ingest_url"]), &url].map(|url| last_step(url)),
+            [&endpoint.ingest_url, &text(&webhook["ingest_url"]), &url].map(|url| last_step(url)),
         );
         Self {
             owner,
-            lane,
+            endpoint,
             sibling,
             todo_token: text(&claimed["todo_token"]),
             fields,

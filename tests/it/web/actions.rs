@@ -10,10 +10,10 @@ async fn the_board_says_what_to_do_first_and_when_a_queue_is_stuck() {
             .get("/")
             .await
             .text
-            .contains("There is no active lane yet")
+            .contains("There is no active endpoint yet")
     );
-    let lane = server.vend(json!({})).await;
-    lane.deliver(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
+    endpoint.deliver(json!({})).await;
     assert!(browser.get("/").await.text.contains("Nothing is stuck"));
 
     server.advance(180).await;
@@ -22,8 +22,10 @@ async fn the_board_says_what_to_do_first_and_when_a_queue_is_stuck() {
         board.contains("1 queue is stuck") && board.contains("1 arrived"),
         "{board}"
     );
-    let dismiss = format!("/endpoints/{}/dismiss", lane.slug);
-    lane.refused("list_webhooks", json!({}), "forbidden").await;
+    let dismiss = format!("/endpoints/{}/dismiss", endpoint.slug);
+    endpoint
+        .refused("list_webhooks", json!({}), "forbidden")
+        .await;
     assert!(browser.get("/").await.text.contains("Refused verb"));
     let dismissed = browser
         .post(&dismiss, &[("kind", "refused_verbs"), ("home", "board")])
@@ -38,7 +40,7 @@ async fn the_board_says_what_to_do_first_and_when_a_queue_is_stuck() {
 
     let paused = browser
         .post(
-            &format!("/endpoints/{}/pause", lane.slug),
+            &format!("/endpoints/{}/pause", endpoint.slug),
             &[("queue", "inbox"), ("home", "board")],
         )
         .await;
@@ -49,11 +51,14 @@ async fn the_board_says_what_to_do_first_and_when_a_queue_is_stuck() {
             .text
             .contains("Nothing is stuck")
     );
-    assert_eq!(lane.ok("claim_next", json!({})).await["reason"], "paused");
+    assert_eq!(
+        endpoint.ok("claim_next", json!({})).await["reason"],
+        "paused"
+    );
 }
 
 #[tokio::test]
-async fn long_lists_come_in_pages_with_dangerous_lanes_first() {
+async fn long_lists_come_in_pages_with_dangerous_endpoints_first() {
     let server = Server::start().await;
     let browser = Browser::signed_in(&server).await;
     futures_util::future::join_all((0..51).map(|_| server.vend(json!({})))).await;
@@ -85,15 +90,15 @@ async fn long_lists_come_in_pages_with_dangerous_lanes_first() {
             "{path}"
         );
     }
-    let lanes = browser.get("/endpoints").await.text;
-    assert_eq!(between(&lanes, "<tr id=\"", "\"")[0], admin.id);
+    let endpoints = browser.get("/endpoints").await.text;
+    assert_eq!(between(&endpoints, "<tr id=\"", "\"")[0], admin.id);
     for words in [
-        "1 of 52 lanes holds",
+        "1 of 52 endpoints holds",
         ">1 of 19<",
         "list_webhooks: used",
         "delete_webhook: unused",
     ] {
-        assert!(lanes.contains(words), "{words}");
+        assert!(endpoints.contains(words), "{words}");
     }
 }
 
@@ -101,7 +106,7 @@ async fn long_lists_come_in_pages_with_dangerous_lanes_first() {
 async fn a_todo_is_found_retried_released_and_canceled_from_its_page() {
     let Scene {
         browser,
-        lane,
+        endpoint,
         todo,
         server: _server,
         ..
@@ -121,10 +126,10 @@ async fn a_todo_is_found_retried_released_and_canceled_from_its_page() {
             "{query}"
         );
     }
-    let state = async || text(&lane.ok("get_todo", json!({"id": todo})).await["state"]);
+    let state = async || text(&endpoint.ok("get_todo", json!({"id": todo})).await["state"]);
     let path = |action| format!("/todos/{todo}/{action}");
     browser.post(&path("retry"), &[]).await;
-    lane.ok("claim", json!({"id": todo})).await;
+    endpoint.ok("claim", json!({"id": todo})).await;
     browser
         .post(&path("retry"), &[])
         .await
@@ -143,7 +148,7 @@ async fn trust_routes_and_revocation_are_changed_from_their_pages() {
     let Scene {
         server,
         browser,
-        lane,
+        endpoint,
         ..
     } = &scene;
     let trusted = async || server.get(&scene.path("/webhooks/{id}")).await["trusted_actors"].take();
@@ -184,7 +189,7 @@ async fn trust_routes_and_revocation_are_changed_from_their_pages() {
     .await;
     assert!(routes().await.is_empty());
 
-    crate::accounts::oauth_token(server, lane, &["claim"]).await;
+    crate::accounts::oauth_token(server, endpoint, &["claim"]).await;
     let page = browser.get(&scene.path("/endpoints/{slug}")).await.text;
     let client = between(&page, "name=\"client\" value=\"", "\"")[0];
     let gone = confirm(
@@ -209,7 +214,7 @@ async fn trust_routes_and_revocation_are_changed_from_their_pages() {
             .text
             .contains(">revoked<")
     );
-    lane.refused("list_todos", json!({}), "401").await;
+    endpoint.refused("list_todos", json!({}), "401").await;
 }
 
 #[tokio::test]

@@ -26,9 +26,9 @@ async fn an_operator_vends_watches_releases_edits_rules_and_narrows_in_chromium(
     let [scripted, unscripted] = [&keys[0], &keys[1]];
     for key in [scripted, unscripted] {
         assert_eq!(
-            Lane {
+            Endpoint {
                 url: text(&key["url"]),
-                ..scene.lane.with_token(&text(&key["token"]))
+                ..scene.endpoint.with_token(&text(&key["token"]))
             }
             .tools()
             .await,
@@ -38,7 +38,7 @@ async fn an_operator_vends_watches_releases_edits_rules_and_narrows_in_chromium(
     let released = scene.server.get(&format!("/events/{}", scene.held)).await;
     assert_eq!(texts(&released["todos"], "state"), ["pending"]);
     assert_eq!(
-        scene.lane.tools().await,
+        scene.endpoint.tools().await,
         texts(&scene.server.get("/verbs").await["default"], "")
     );
 }

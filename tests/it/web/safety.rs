@@ -102,7 +102,7 @@ async fn another_owner_finds_nothing_on_any_page_and_changes_nothing() {
             );
             assert!(
                 !page.text.contains("onerror=")
-                    && (names_an_object || !page.text.contains(&scene.lane.slug))
+                    && (names_an_object || !page.text.contains(&scene.endpoint.slug))
             );
         }
         for once in [String::new(), unique()]
@@ -147,12 +147,12 @@ async fn every_page_needs_a_session_and_every_form_its_token() {
 #[tokio::test]
 async fn a_body_hides_nothing_from_its_reader_and_a_large_one_is_cut_off() {
     let server = Server::start().await;
-    let (browser, lane) = (
+    let (browser, endpoint) = (
         Browser::signed_in(&server).await,
         server.vend(json!({})).await,
     );
     let shown = async |body: String| {
-        let event = send(server.http.post(&lane.ingest_url).body(body))
+        let event = send(server.http.post(&endpoint.ingest_url).body(body))
             .await
             .ok()["event_id"]
             .take();

@@ -12,7 +12,7 @@ pub struct Scene {
     pub server: Server,
     pub browser: Browser,
     /// Holds every admin verb and has used only todo verbs.
-    pub lane: Lane,
+    pub endpoint: Endpoint,
     /// Waits for a retry.
     pub todo: String,
     /// For GitHub, with one rule. It has routed one delivery and holds another.
@@ -66,10 +66,13 @@ async fn open_issue(server: &Server, webhook: &Value, login: &str) -> Value {
 impl Scene {
     pub async fn set() -> Self {
         let server = Server::start().await;
-        let lane = server.vend(json!({"name": MARKUP, "verbs": ["all"]})).await;
+        let endpoint = server.vend(json!({"name": MARKUP, "verbs": ["all"]})).await;
         let forge = json!({"source_type": "github", "trusted_actors": {"logins": ["mara"]}});
         let made = server
-            .api(&format!("POST /endpoints/{}/webhooks", lane.slug), forge)
+            .api(
+                &format!("POST /endpoints/{}/webhooks", endpoint.slug),
+                forge,
+            )
             .await
             .ok();
         let webhook = text(&made["webhook_id"]);
@@ -81,19 +84,22 @@ impl Scene {
             .ok();
         let todo = text(&open_issue(&server, &made, "mara").await["id"]);
         let held = open_issue(&server, &made, "stranger").await["event_id"].to_string();
-        lane.ok("claim", json!({"id": todo, "claimant": MARKUP}))
+        endpoint
+            .ok("claim", json!({"id": todo, "claimant": MARKUP}))
             .await;
-        lane.ok(
-            "fail",
-            json!({"id": todo, "summary": MARKUP, "result": {"note": MARKUP}}),
-        )
-        .await;
-        lane.refused("list_notify_hooks", json!({}), "forbidden")
+        endpoint
+            .ok(
+                "fail",
+                json!({"id": todo, "summary": MARKUP, "result": {"note": MARKUP}}),
+            )
+            .await;
+        endpoint
+            .refused("list_notify_hooks", json!({}), "forbidden")
             .await;
         Self {
             browser: Browser::signed_in(&server).await,
             server,
-            lane,
+            endpoint,
             todo,
             webhook,
             held,
@@ -107,7 +113,9 @@ impl Scene {
             "webhooks" => &self.webhook,
             _ => &self.held,
         };
-        route.replace("{slug}", &self.lane.slug).replace("{id}", id)
+        route
+            .replace("{slug}", &self.endpoint.slug)
+            .replace("{id}", id)
     }
 
     pub fn pages(&self) -> Vec<String> {
@@ -122,12 +130,12 @@ impl Scene {
     pub fn described(&self) -> Vec<u8> {
         let Self {
             server,
-            lane,
+            endpoint,
             webhook,
             ..
         } = self;
         let scene = json!({
-            "url": server.url, "token": server.token, "slug": lane.slug, "ingest_url": lane.ingest_url,
+            "url": server.url, "token": server.token, "slug": endpoint.slug, "ingest_url": endpoint.ingest_url,
             "webhook": webhook, "pages": self.pages(),
         });
         scene.to_string().into()

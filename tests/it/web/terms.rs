@@ -59,7 +59,7 @@ async fn a_refused_form_names_the_cause_and_keeps_the_input() {
 }
 
 #[tokio::test]
-async fn reloading_a_reveal_makes_no_second_lane_or_key_on_any_node() {
+async fn reloading_a_reveal_makes_no_second_endpoint_or_key_on_any_node() {
     let (server, browser) = signed_in().await;
     let mut elsewhere = browser.clone();
     let other_node = server.another_node().await;
@@ -80,14 +80,17 @@ async fn reloading_a_reveal_makes_no_second_lane_or_key_on_any_node() {
         [here.status.min(there.status), here.status.max(there.status)],
         [200, 409]
     );
-    let lanes = server.get("/endpoints").await;
+    let endpoints = server.get("/endpoints").await;
     assert_eq!(
-        (lanes.as_array().unwrap().len(), &lanes[0]["webhook_max"]),
+        (
+            endpoints.as_array().unwrap().len(),
+            &endpoints[0]["webhook_max"]
+        ),
         (1, &json!(0))
     );
 
-    let lane = server.vend(json!({})).await;
-    let rotate = format!("/endpoints/{}/rotate", lane.slug);
+    let endpoint = server.vend(json!({})).await;
+    let rotate = format!("/endpoints/{}/rotate", endpoint.slug);
     let once = asked(&browser, &rotate, &[]).await;
     let reveal = browser.post(&rotate, &[("once", &once)]).await;
     assert_eq!(reveal.header("cache-control"), "no-store");
@@ -95,8 +98,9 @@ async fn reloading_a_reveal_makes_no_second_lane_or_key_on_any_node() {
         .post(&rotate, &[("once", &once)])
         .await
         .refused(409, "sent before");
-    lane.refused("list_todos", json!({}), "401").await;
-    lane.with_token(between(&reveal.text, "<pre>", "</pre>")[0])
+    endpoint.refused("list_todos", json!({}), "401").await;
+    endpoint
+        .with_token(between(&reveal.text, "<pre>", "</pre>")[0])
         .ok("list_todos", json!({}))
         .await;
 }
@@ -104,12 +108,12 @@ async fn reloading_a_reveal_makes_no_second_lane_or_key_on_any_node() {
 #[tokio::test]
 async fn the_editor_shows_the_difference_and_changes_only_what_was_typed_over() {
     let (server, browser) = signed_in().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"verbs": ["claim,create_webhook"], "ttl": "7d", "max_attempts": 9}))
         .await;
     let (path, shown) = (
-        format!("/endpoints/{}/edit", lane.slug),
-        format!("/endpoints/{}", lane.slug),
+        format!("/endpoints/{}/edit", endpoint.slug),
+        format!("/endpoints/{}", endpoint.slug),
     );
     let before = server.get(&shown).await;
     let untouched = [
@@ -151,16 +155,19 @@ async fn the_editor_shows_the_difference_and_changes_only_what_was_typed_over() 
 #[tokio::test]
 async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
     let (server, browser) = signed_in().await;
-    let lane = server
+    let endpoint = server
         .vend(json!({"verbs": ["claim,create_webhook"]}))
         .await;
     let source = json!({"source_type": "github", "trusted_actors": {"logins": ["ada", "eve"]}});
     let webhook = server
-        .api(&format!("POST /endpoints/{}/webhooks", lane.slug), source)
+        .api(
+            &format!("POST /endpoints/{}/webhooks", endpoint.slug),
+            source,
+        )
         .await
         .ok();
-    let (lane, webhook) = (
-        format!("/endpoints/{}", lane.slug),
+    let (endpoint, webhook) = (
+        format!("/endpoints/{}", endpoint.slug),
         format!("/webhooks/{}", text(&webhook["webhook_id"])),
     );
     let base = async |path: &str| {
@@ -171,9 +178,12 @@ async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
         )[0]
         .to_owned()
     };
-    let (terms, trust) = (base(&format!("{lane}/edit")).await, base(&webhook).await);
+    let (terms, trust) = (
+        base(&format!("{endpoint}/edit")).await,
+        base(&webhook).await,
+    );
     server
-        .api(&format!("PATCH {lane}"), json!({"verbs": ["claim"]}))
+        .api(&format!("PATCH {endpoint}"), json!({"verbs": ["claim"]}))
         .await
         .ok();
     server
@@ -190,7 +200,7 @@ async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
         ("verb", "claim"),
         ("verb", "create_webhook"),
     ];
-    let page = browser.post(&format!("{lane}/edit"), &form).await;
+    let page = browser.post(&format!("{endpoint}/edit"), &form).await;
     page.refused(409, "changed since you began");
     assert_eq!(ticked(&page.text), ["claim"]);
     let form = [
@@ -212,7 +222,7 @@ async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
 #[tokio::test]
 async fn a_browser_that_asks_for_no_page_is_told_so_in_a_page() {
     let server = Server::start().await;
-    for (path, status) in [("/lanes", 404), ("/endpoints/any/rotate", 405)] {
+    for (path, status) in [("/endpoints", 404), ("/endpoints/any/rotate", 405)] {
         let ask = async |kind| {
             send(
                 client()
@@ -254,13 +264,13 @@ async fn the_cli_the_api_the_tools_the_wizard_and_the_consent_screen_agree_on_ev
         expected
     );
 
-    let lane = server.vend(json!({"verbs": names})).await;
-    assert_eq!(lane.tools().await, names);
+    let endpoint = server.vend(json!({"verbs": names})).await;
+    assert_eq!(endpoint.tools().await, names);
 
     expected.sort();
     for path in [
         "/endpoints/vend".into(),
-        Client::register(&server.url).await.authorize(&lane.url),
+        Client::register(&server.url).await.authorize(&endpoint.url),
     ] {
         let page = browser.get(&path).await.text;
         let mut offered = Vec::new();

@@ -139,9 +139,9 @@ async fn the_github_guide_does_what_it_says_and_can_run_twice() {
             .unwrap()
             .flatten()
             .collect();
-        let lane = Lane::of(&json!({"mcp_url": env[0].1, "token": env[1].1}), client());
+        let endpoint = Endpoint::of(&json!({"mcp_url": env[0].1, "token": env[1].1}), client());
         assert_eq!(
-            (todos(&lane).await.len(), lane.tools().await.len()),
+            (todos(&endpoint).await.len(), endpoint.tools().await.len()),
             (count, 10),
             "{name}"
         );

@@ -110,8 +110,8 @@ async fn a_worker_has_none_of_the_servers_environment_and_one_that_is_killed_los
     use rustix::process::{Pid, Signal, kill_process};
 
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let webhook = Webhook::vended(&server, &lane);
+    let endpoint = server.vend(json!({})).await;
+    let webhook = Webhook::vended(&server, &endpoint);
     webhook.deliver("push", json!({})).await;
     assert!(
         workers(&server).is_empty(),
@@ -158,5 +158,5 @@ async fn a_worker_has_none_of_the_servers_environment_and_one_that_is_killed_los
         assert_eq!(webhook.event(&answer).await["routing"]["stage"], "rule");
         assert_ne!(workers(&server), [worker]);
     }
-    assert_eq!(todos(&lane).await.len(), 3);
+    assert_eq!(todos(&endpoint).await.len(), 3);
 }

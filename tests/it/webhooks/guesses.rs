@@ -5,11 +5,11 @@ use super::*;
 #[tokio::test]
 async fn a_change_to_a_webhook_binds_the_next_delivery_which_is_stored_once() {
     let server = Server::start().await;
-    let (lane, other) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let (endpoint, other) = (server.vend(json!({})).await, server.vend(json!({})).await);
     let operator = server.another_node().await;
     let webhook = Webhook {
         operator: (*operator).clone(),
-        ..Webhook::github(&server, &lane).await
+        ..Webhook::github(&server, &endpoint).await
     };
     let deliver = async || {
         webhook

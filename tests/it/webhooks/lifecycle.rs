@@ -3,9 +3,9 @@ use futures_util::future::join_all;
 use super::*;
 
 #[tokio::test]
-async fn a_lane_creates_within_its_ceiling_and_each_refusal_names_the_flag() {
+async fn an_endpoint_creates_within_its_ceiling_and_each_refusal_names_the_flag() {
     let server = Server::start().await;
-    let lane = admin(&server, &["inbox"]).await;
+    let endpoint = admin(&server, &["inbox"]).await;
     for (arguments, code, flag) in [
         (
             json!({"source_type": "github"}),
@@ -19,27 +19,29 @@ async fn a_lane_creates_within_its_ceiling_and_each_refusal_names_the_flag() {
         ),
     ] {
         assert!(
-            lane.refused("create_webhook", arguments, code)
+            endpoint
+                .refused("create_webhook", arguments, code)
                 .await
                 .contains(flag)
         );
     }
     let generic = json!({"source_type": "generic", "target_queue": "inbox"});
-    let made = lane.ok("create_webhook", generic.clone()).await;
+    let made = endpoint.ok("create_webhook", generic.clone()).await;
     assert!(
-        lane.refused("create_webhook", generic.clone(), "ceiling_exceeded")
+        endpoint
+            .refused("create_webhook", generic.clone(), "ceiling_exceeded")
             .await
             .contains("--webhook-max 2")
     );
 
-    let operators = Webhook::github(&server, &lane).await;
-    let listed = lane.ok("list_webhooks", json!({})).await;
+    let operators = Webhook::github(&server, &endpoint).await;
+    let listed = endpoint.ok("list_webhooks", json!({})).await;
     assert_eq!(
         texts(&listed["webhooks"], "webhook_id"),
         [
             operators.id,
             text(&made["webhook_id"]),
-            lane.webhook_id.clone()
+            endpoint.webhook_id.clone()
         ]
     );
     assert_eq!(
@@ -55,26 +57,28 @@ async fn a_lane_creates_within_its_ceiling_and_each_refusal_names_the_flag() {
             .contains("/webhooks/w/")
     );
 
-    lane.ok("delete_webhook", json!({"webhook_id": made["webhook_id"]}))
+    endpoint
+        .ok("delete_webhook", json!({"webhook_id": made["webhook_id"]}))
         .await;
     Webhook::of(&server, &made)
         .post(&[], "{}")
         .await
         .refused(404, "no webhook has this URL");
-    lane.ok("create_webhook", generic).await;
+    endpoint.ok("create_webhook", generic).await;
 }
 
 #[tokio::test]
 async fn creations_at_once_never_pass_the_ceiling() {
     let server = Server::start().await;
-    let (lane, other) = (
+    let (endpoint, other) = (
         server
             .vend(json!({"verbs": ["all"], "webhook_max": 3}))
             .await,
         server.another_node().await,
     );
-    let lanes = [lane.clone(), lane.via(&other)];
-    let create = |n: usize| lanes[n % 2].call("create_webhook", json!({"source_type": "generic"}));
+    let endpoints = [endpoint.clone(), endpoint.via(&other)];
+    let create =
+        |n: usize| endpoints[n % 2].call("create_webhook", json!({"source_type": "generic"}));
     let refused: Vec<_> = join_all((0..16).map(create))
         .await
         .into_iter()
@@ -184,7 +188,7 @@ async fn a_providers_secret_can_come_later_and_is_kept_sealed_through_rotation()
 }
 
 #[tokio::test]
-async fn a_webhook_is_out_of_reach_of_other_lanes_and_other_owners() {
+async fn a_webhook_is_out_of_reach_of_other_endpoints_and_other_owners() {
     let server = Server::start().await;
     let (own, neighbour) = (
         admin(&server, &["inbox"]).await,

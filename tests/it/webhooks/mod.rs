@@ -38,29 +38,29 @@ impl Webhook {
         }
     }
 
-    async fn create(operator: &Operator, lane: &Lane, body: Value) -> Self {
+    async fn create(operator: &Operator, endpoint: &Endpoint, body: Value) -> Self {
         Self::of(
             operator,
             &operator
-                .api(&format!("POST /endpoints/{}/webhooks", lane.slug), body)
+                .api(&format!("POST /endpoints/{}/webhooks", endpoint.slug), body)
                 .await
                 .ok(),
         )
     }
 
-    /// The one that came with the lane.
-    fn vended(operator: &Operator, lane: &Lane) -> Self {
+    /// The one that came with the endpoint.
+    fn vended(operator: &Operator, endpoint: &Endpoint) -> Self {
         Self::of(
             operator,
-            &json!({"webhook_id": lane.webhook_id, "ingest_url": lane.ingest_url}),
+            &json!({"webhook_id": endpoint.webhook_id, "ingest_url": endpoint.ingest_url}),
         )
     }
 
     /// A GitHub webhook that trusts ada.
-    async fn github(operator: &Operator, lane: &Lane) -> Self {
+    async fn github(operator: &Operator, endpoint: &Endpoint) -> Self {
         Self::create(
             operator,
-            lane,
+            endpoint,
             json!({"source_type": "github", "trusted_actors": {"logins": ["ada"]}}),
         )
         .await
@@ -82,8 +82,8 @@ impl Webhook {
         self.api("PUT /rules", json!({"rules": rules})).await.ok()
     }
 
-    async fn route(&self, lane: &Lane) -> Value {
-        self.api("POST /routes", json!({"target_endpoint_id": lane.id}))
+    async fn route(&self, endpoint: &Endpoint) -> Value {
+        self.api("POST /routes", json!({"target_endpoint_id": endpoint.id}))
             .await
             .ok()
     }
@@ -136,14 +136,14 @@ fn rule(id: &str, expr: &str, action: Value) -> Value {
     json!({"id": id, "expr": expr, "action": action})
 }
 
-async fn todos(lane: &Lane) -> Vec<Value> {
-    lane.ok("list_todos", json!({"limit": 200})).await["todos"]
+async fn todos(endpoint: &Endpoint) -> Vec<Value> {
+    endpoint.ok("list_todos", json!({"limit": 200})).await["todos"]
         .as_array()
         .unwrap()
         .clone()
 }
 
-async fn admin(operator: &Operator, queues: &[&str]) -> Lane {
+async fn admin(operator: &Operator, queues: &[&str]) -> Endpoint {
     operator
         .vend(json!({"verbs": ["all"], "queues": queues}))
         .await

@@ -102,8 +102,8 @@ async fn the_gate_trusts_whom_its_list_and_match_say() {
 #[tokio::test]
 async fn a_strangers_delivery_is_released_trusted_or_discarded() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let webhook = Webhook::github(&server, &lane).await;
+    let endpoint = server.vend(json!({})).await;
+    let webhook = Webhook::github(&server, &endpoint).await;
     webhook
         .set_rules(json!([rule(
             "stars",
@@ -124,14 +124,14 @@ async fn a_strangers_delivery_is_released_trusted_or_discarded() {
     };
     let (first, second, third) = (from("eve").await, from("bob").await, from("mal").await);
     assert_eq!(
-        (reasons(&server).await, todos(&lane).await.len()),
+        (reasons(&server).await, todos(&endpoint).await.len()),
         (vec!["untrusted_actor".into(); 3], 0)
     );
     assert_eq!(webhook.get("").await["quarantined"], 3);
 
     let released = act(&server, "release", &first, json!({})).await.ok();
     assert_eq!(
-        lane.ok("claim_next", json!({})).await["todo"]["id"],
+        endpoint.ok("claim_next", json!({})).await["todo"]["id"],
         released["todos"][0]["id"]
     );
     let event = webhook.event(&first).await;
@@ -154,7 +154,7 @@ async fn a_strangers_delivery_is_released_trusted_or_discarded() {
         .await
         .refused(409, "not in quarantine");
     assert_eq!(
-        (reasons(&server).await.len(), todos(&lane).await.len()),
+        (reasons(&server).await.len(), todos(&endpoint).await.len()),
         (0, 3)
     );
     assert_eq!(from("eve").await["quarantined"], true);
@@ -163,11 +163,11 @@ async fn a_strangers_delivery_is_released_trusted_or_discarded() {
 #[tokio::test]
 async fn a_release_that_would_make_no_todo_leaves_everything_as_it_was() {
     let server = Server::start().await;
-    let (lane, builder) = (
+    let (endpoint, builder) = (
         server.vend(json!({})).await,
         server.vend(json!({"queues": ["build"]})).await,
     );
-    let webhook = Webhook::github(&server, &lane).await;
+    let webhook = Webhook::github(&server, &endpoint).await;
     let held = webhook
         .deliver("issues", issue("opened", 1, "eve", &[]))
         .await;
@@ -221,15 +221,15 @@ async fn a_release_that_would_make_no_todo_leaves_everything_as_it_was() {
         act(&server, "release", &held, json!({"queue": "inbox"}))
             .await
             .ok()["todos"][0]["endpoint_id"],
-        lane.id
+        endpoint.id
     );
 }
 
 #[tokio::test]
 async fn a_held_delivery_outlives_its_webhook_and_is_released_once() {
     let server = Server::start().await;
-    let (lane, other) = (server.vend(json!({})).await, server.another_node().await);
-    let webhook = Webhook::github(&server, &lane).await;
+    let (endpoint, other) = (server.vend(json!({})).await, server.another_node().await);
+    let webhook = Webhook::github(&server, &endpoint).await;
     let body = issue("opened", 1, "eve", &[]).to_string();
     let (held, again) = (
         webhook.signed("d", "issues", &body).await.ok(),
@@ -252,7 +252,7 @@ async fn a_held_delivery_outlives_its_webhook_and_is_released_once() {
     statuses.sort();
     assert_eq!(statuses, [200, 409, 409, 409, 409, 409]);
     assert_eq!(
-        texts(&json!(todos(&lane).await), "title"),
+        texts(&json!(todos(&endpoint).await), "title"),
         ["Issue #1 opened in acme/app — Totals are off by one"]
     );
 }
@@ -304,15 +304,15 @@ async fn a_hook_is_told_that_a_delivery_is_held() {
     tokio::spawn(async { axum::serve(listener, axum::Router::new().fallback(receiver)).await });
 
     let server = Server::with(&[("OUTBOUND_ALLOW_CIDRS", "127.0.0.1")]).await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     server
         .api(
-            &format!("POST /endpoints/{}/hooks", lane.slug),
+            &format!("POST /endpoints/{}/hooks", endpoint.slug),
             json!({"url": url, "types": ["delivery.held"]}),
         )
         .await
         .ok();
-    let webhook = Webhook::github(&server, &lane).await;
+    let webhook = Webhook::github(&server, &endpoint).await;
     for _ in 0..2 {
         let held = webhook
             .deliver("issues", issue("opened", 1, "eve", &[]))

@@ -130,8 +130,8 @@ async fn a_queue_that_a_rule_feeds_through_a_route_cannot_be_dropped() {
 #[tokio::test]
 async fn once_makes_one_todo_for_a_subject_however_many_deliveries_race() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let webhook = Webhook::github(&server, &lane).await;
+    let endpoint = server.vend(json!({})).await;
+    let webhook = Webhook::github(&server, &endpoint).await;
     webhook
         .set_rules(json!([rule(
             "r",
@@ -146,7 +146,7 @@ async fn once_makes_one_todo_for_a_subject_however_many_deliveries_race() {
         .iter()
         .filter(|answer| answer["repeat"] == true)
         .collect();
-    assert_eq!((repeats.len(), todos(&lane).await.len()), (10, 2));
+    assert_eq!((repeats.len(), todos(&endpoint).await.len()), (10, 2));
     let event = webhook.event(repeats[0]).await;
     assert_eq!(
         (&event["disposition"], &event["routing"]["outcome"]),
@@ -173,8 +173,8 @@ async fn once_makes_one_todo_for_a_subject_however_many_deliveries_race() {
 #[tokio::test]
 async fn a_todo_carries_its_work_order_and_only_the_fields_that_its_rule_left() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let webhook = Webhook::github(&server, &lane).await;
+    let endpoint = server.vend(json!({})).await;
+    let webhook = Webhook::github(&server, &endpoint).await;
     let action = json!({"queue": "inbox", "work_order": true, "payload_fields": ["issue.number"]});
     webhook
         .set_rules(json!([{"id": "r", "name": "Issues", "expr": ".issue", "action": action}]))
@@ -183,7 +183,7 @@ async fn a_todo_carries_its_work_order_and_only_the_fields_that_its_rule_left() 
         .deliver("issues", issue("opened", 7, "ada", &[]))
         .await;
 
-    let todo = lane.ok("get_todo", json!({"id": answer["id"]})).await;
+    let todo = endpoint.ok("get_todo", json!({"id": answer["id"]})).await;
     assert_eq!(todo["payload"], json!({"issue": {"number": 7}}));
     assert_eq!(
         todo["title"],
@@ -263,7 +263,7 @@ async fn the_tester_gives_intakes_answer_and_stores_nothing() {
 }
 
 #[tokio::test]
-async fn a_move_carries_rules_that_name_the_lane_and_deliveries_held_for_it() {
+async fn a_move_carries_rules_that_name_the_endpoint_and_deliveries_held_for_it() {
     let server = Server::start().await;
     let (old, new, feeder) = (
         server.vend(json!({})).await,
@@ -274,8 +274,8 @@ async fn a_move_carries_rules_that_name_the_lane_and_deliveries_held_for_it() {
         Webhook::vended(&server, &old),
         Webhook::vended(&server, &feeder),
     );
-    for (webhook, lane) in [(&own, &new), (&feeding, &old), (&feeding, &new)] {
-        webhook.route(lane).await;
+    for (webhook, endpoint) in [(&own, &new), (&feeding, &old), (&feeding, &new)] {
+        webhook.route(endpoint).await;
     }
     feeding
         .set_rules(json!([rule(

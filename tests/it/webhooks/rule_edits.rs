@@ -5,11 +5,11 @@ use super::*;
 #[tokio::test]
 async fn rules_are_edited_one_at_a_time_and_history_can_put_them_back() {
     let server = Server::start().await;
-    let lane = admin(&server, &["inbox"]).await;
-    let (webhook, drop) = (Webhook::vended(&server, &lane), json!({"drop": true}));
+    let endpoint = admin(&server, &["inbox"]).await;
+    let (webhook, drop) = (Webhook::vended(&server, &endpoint), json!({"drop": true}));
     let edit = async |verb: &str, mut arguments: Value| {
         arguments["webhook_id"] = webhook.id.clone().into();
-        lane.ok(verb, arguments).await
+        endpoint.ok(verb, arguments).await
     };
     let ids = |rules: Value| texts(&rules["rules"], "id").join("");
     edit(
@@ -41,12 +41,13 @@ async fn rules_are_edited_one_at_a_time_and_history_can_put_them_back() {
         ids(edit("remove_webhook_rule", json!({"rule_id": "b"})).await),
         "ac"
     );
-    lane.refused(
-        "update_webhook_rule",
-        json!({"webhook_id": webhook.id, "rule_id": "b"}),
-        "rule_not_found",
-    )
-    .await;
+    endpoint
+        .refused(
+            "update_webhook_rule",
+            json!({"webhook_id": webhook.id, "rule_id": "b"}),
+            "rule_not_found",
+        )
+        .await;
 
     assert_eq!(webhook.deliver("push", json!({})).await["dropped"], true);
     assert_eq!(
@@ -84,7 +85,7 @@ async fn rules_are_edited_one_at_a_time_and_history_can_put_them_back() {
 #[tokio::test]
 async fn a_bad_rule_is_refused_with_its_place_and_nothing_is_saved() {
     let server = Server::start().await;
-    let (lane, other) = (
+    let (endpoint, other) = (
         server.vend(json!({})).await,
         server.vend(json!({"queues": ["build"]})).await,
     );
@@ -93,7 +94,10 @@ async fn a_bad_rule_is_refused_with_its_place_and_nothing_is_saved() {
         .await
         .vend(json!({"queues": ["theirs"]}))
         .await;
-    let (webhook, drop) = (Webhook::vended(&server, &lane), || json!({"drop": true}));
+    let (webhook, drop) = (
+        Webhook::vended(&server, &endpoint),
+        || json!({"drop": true}),
+    );
     for (bad, code, words) in [
         (rule("a b", "true", drop()), "invalid_rule", "an id is"),
         (
@@ -226,17 +230,17 @@ async fn a_save_is_tried_on_recent_deliveries_of_trusted_actors() {
 #[tokio::test]
 async fn edits_at_once_lose_none() {
     let server = Server::start().await;
-    let (lane, other) = (
+    let (endpoint, other) = (
         admin(&server, &["inbox"]).await,
         server.another_node().await,
     );
-    let lanes = [lane.clone(), lane.via(&other)];
+    let endpoints = [endpoint.clone(), endpoint.via(&other)];
     let add = |n: usize| {
         let arguments =
-            json!({"webhook_id": lane.webhook_id, "expr": "false", "action": {"drop": true}});
-        lanes[n % 2].call("add_webhook_rule", arguments)
+            json!({"webhook_id": endpoint.webhook_id, "expr": "false", "action": {"drop": true}});
+        endpoints[n % 2].call("add_webhook_rule", arguments)
     };
-    let webhook = Webhook::vended(&server, &lane);
+    let webhook = Webhook::vended(&server, &endpoint);
     webhook
         .set_rules(json!(vec![
             json!({"expr": "false", "action": {"drop": true}});

@@ -66,7 +66,7 @@ async fn rule_cases_give_their_expected_results() {
         .iter()
         .flat_map(|case| case["rules"].as_array().unwrap())
         .filter_map(|rule| rule["action"]["queue"].as_str());
-    let lane = admin(
+    let endpoint = admin(
         &server,
         &["inbox"].into_iter().chain(named).collect::<Vec<_>>(),
     )
@@ -80,7 +80,7 @@ async fn rule_cases_give_their_expected_results() {
         let trust = gated.then(|| json!({"allow_all": true}));
         let webhook = Webhook::create(
             &server,
-            &lane,
+            &endpoint,
             json!({"source_type": case["source"], "trusted_actors": trust}),
         )
         .await;
@@ -100,7 +100,7 @@ async fn rule_cases_give_their_expected_results() {
         }
         let sample =
             json!({"webhook_id": webhook.id, "payload": case["body"], "headers": case["headers"]});
-        let tested = lane.ok("test_webhook_rules", sample).await;
+        let tested = endpoint.ok("test_webhook_rules", sample).await;
         for (field, wanted) in expected.as_object().unwrap() {
             let found = match field.as_str() {
                 "work_order_subject_type" => &tested["work_order"]["subject"]["type"],

@@ -23,10 +23,10 @@ fn free_port() -> u16 {
         .port()
 }
 
-async fn with_secret(server: &Server, lane: &Lane, source: &str, secret: &str) -> Webhook {
+async fn with_secret(server: &Server, endpoint: &Endpoint, source: &str, secret: &str) -> Webhook {
     let made = Webhook::create(
         server,
-        lane,
+        endpoint,
         json!({"source_type": source, "signing_secret": secret}),
     )
     .await;
@@ -43,7 +43,7 @@ async fn what_the_providers_sdks_sign_verifies_and_anything_else_is_refused_and_
         return;
     };
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let [secret, wrong] = [
         "whsec_c2lnbmluZyBzZWNyZXQgZm9yIHRlc3Rz",
         "whsec_YW5vdGhlciBzZWNyZXQgZW50aXJlbHk=",
@@ -69,7 +69,7 @@ async fn what_the_providers_sdks_sign_verifies_and_anything_else_is_refused_and_
     );
 
     for (source, headers) in &signed {
-        let webhook = with_secret(&server, &lane, source, secret).await;
+        let webhook = with_secret(&server, &endpoint, source, secret).await;
         let post = async |n: usize, body: &str| {
             let headers = headers[n]
                 .as_object()
@@ -114,8 +114,8 @@ async fn what_the_providers_sdks_sign_verifies_and_anything_else_is_refused_and_
 #[tokio::test]
 async fn handshakes_make_no_todo_and_each_sender_gets_the_answer_it_wants() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
-    let slack = with_secret(&server, &lane, "slack", "s3cret").await;
+    let endpoint = server.vend(json!({})).await;
+    let slack = with_secret(&server, &endpoint, "slack", "s3cret").await;
     let from_slack = async |body: &str| {
         let time = now().to_string();
         let signature = format!("v0={}", hmac_hex("s3cret", format!("v0:{time}:{body}")));
@@ -153,7 +153,7 @@ async fn handshakes_make_no_todo_and_each_sender_gets_the_answer_it_wants() {
         (200, "", 0)
     );
 
-    let github = Webhook::github(&server, &lane).await;
+    let github = Webhook::github(&server, &endpoint).await;
     github
         .post(&[("x-github-event", "ping")], "{}")
         .await
@@ -164,12 +164,12 @@ async fn handshakes_make_no_todo_and_each_sender_gets_the_answer_it_wants() {
             .await["dropped"],
         true
     );
-    assert!(todos(&lane).await.is_empty());
+    assert!(todos(&endpoint).await.is_empty());
 
     let event = from_slack(r#"{"event_id":"Ev1","event":{"type":"app_mention"}}"#).await;
     assert_eq!((event.status, event.text.as_str()), (200, ""));
     let body = json!({"type": "Issue", "webhookTimestamp": now() * 1000}).to_string();
-    let linear = with_secret(&server, &lane, "linear", "s3cret").await;
+    let linear = with_secret(&server, &endpoint, "linear", "s3cret").await;
     let answer = linear
         .post(&[("linear-signature", &hmac_hex("s3cret", &body))], body)
         .await;
@@ -177,7 +177,7 @@ async fn handshakes_make_no_todo_and_each_sender_gets_the_answer_it_wants() {
         (
             answer.status,
             &answer.json["created"],
-            todos(&lane).await.len()
+            todos(&endpoint).await.len()
         ),
         (200, &json!(1), 2)
     );
@@ -186,11 +186,11 @@ async fn handshakes_make_no_todo_and_each_sender_gets_the_answer_it_wants() {
 #[tokio::test]
 async fn gitlab_and_cairn_deliveries_meet_the_gate_by_their_own_fields() {
     let server = Server::start().await;
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let create = |source, trust| {
         Webhook::create(
             &server,
-            &lane,
+            &endpoint,
             json!({"source_type": source, "trusted_actors": trust}),
         )
     };
@@ -322,12 +322,12 @@ async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
         .ok()
     };
     call("/user/repos", json!({"name": "app"})).await;
-    let mut lanes = Vec::new();
+    let mut endpoints = Vec::new();
     for mode in ["json", "form"] {
-        let lane = server.vend(json!({})).await;
+        let endpoint = server.vend(json!({})).await;
         let webhook = Webhook::create(
             &server,
-            &lane,
+            &endpoint,
             json!({"source_type": "gitea", "trusted_actors": {"logins": ["ada"]}}),
         )
         .await;
@@ -337,15 +337,15 @@ async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
             json!({"type": "gitea", "active": true, "events": ["issues"], "config": config}),
         )
         .await;
-        lanes.push(lane);
+        endpoints.push(endpoint);
     }
     call(
         "/repos/ada/app/issues",
         json!({"title": "Sums & totals are 1% off", "body": "a+b = c"}),
     )
     .await;
-    for lane in lanes {
-        let todo = lane.ok("claim_next", json!({"wait_seconds": 30})).await["todo"].take();
+    for endpoint in endpoints {
+        let todo = endpoint.ok("claim_next", json!({"wait_seconds": 30})).await["todo"].take();
         assert_eq!(
             todo["title"],
             "Issue #1 opened in ada/app — Sums & totals are 1% off"
@@ -368,10 +368,10 @@ async fn a_real_alertmanager_delivers_an_alert() {
         return;
     };
     let (server, port) = (Server::start().await, free_port());
-    let lane = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({})).await;
     let config = json!({
         "route": {"receiver": "switchboard", "group_wait": "0s"},
-        "receivers": [{"name": "switchboard", "webhook_configs": [{"url": lane.ingest_url}]}],
+        "receivers": [{"name": "switchboard", "webhook_configs": [{"url": endpoint.ingest_url}]}],
     });
     fs::write(server.home().join("alerts.yml"), config.to_string()).unwrap();
     let mut command = Command::new(program);
@@ -405,7 +405,7 @@ async fn a_real_alertmanager_delivers_an_alert() {
         200
     );
     assert_eq!(
-        lane.ok("claim_next", json!({"wait_seconds": 30})).await["todo"]["title"],
+        endpoint.ok("claim_next", json!({"wait_seconds": 30})).await["todo"]["title"],
         "Alert DiskFull firing — db-1 has 2% left"
     );
     running.kill().await.unwrap();

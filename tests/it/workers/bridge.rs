@@ -20,7 +20,9 @@ struct Client {
 impl Client {
     fn start(shop: &Shop) -> Self {
         let said = File::create(shop.server.home().join("said")).unwrap();
-        let mut command = shop.server.command(&["bridge", "--env-file", "lane.env"]);
+        let mut command = shop
+            .server
+            .command(&["bridge", "--env-file", "endpoint.env"]);
         let mut process = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -152,7 +154,7 @@ async fn only_handshake_revisions_are_offered_and_a_bad_line_gets_an_error() {
             &client.ask("tools/list", json!({})).await["result"]["tools"],
             "name"
         ),
-        shop.lane.tools().await
+        shop.endpoint.tools().await
     );
     assert_eq!(client.unread, [Value::Null; 0]);
 }
@@ -176,7 +178,9 @@ async fn a_waiting_claim_blocks_nothing_and_takes_nothing_once_cancelled_or_aban
     client.wait_for_todo(3).await;
     drop(client.input);
     assert_eq!(exit_code(client.process).await, Some(0));
-    shop.lane.ok("claim", json!({"id": shop.add().await})).await;
+    shop.endpoint
+        .ok("claim", json!({"id": shop.add().await}))
+        .await;
 }
 
 #[tokio::test]
@@ -185,7 +189,7 @@ async fn the_session_keeps_a_client_from_closing_the_next_holders_attempt() {
     let (mut client, id) = (Client::connect(&shop).await, shop.add().await);
     client.answer_ring(&id).await;
     shop.server.advance(301).await;
-    shop.lane.ok("claim", json!({"id": id})).await;
+    shop.endpoint.ok("claim", json!({"id": id})).await;
     assert!(
         text(&client.call("complete", json!({"id": id})).await["content"][0]["text"])
             .starts_with("conflict")
@@ -193,7 +197,7 @@ async fn the_session_keeps_a_client_from_closing_the_next_holders_attempt() {
 }
 
 #[tokio::test]
-async fn the_doorbell_outlasts_a_restart_a_new_grant_a_new_key_and_a_new_lane() {
+async fn the_doorbell_outlasts_a_restart_a_new_grant_a_new_key_and_a_new_endpoint() {
     let mut shop = Shop::open().await;
     shop.server.stop().await;
     let (mut client, _) = tokio::join!(Client::connect(&shop), async {
@@ -204,7 +208,7 @@ async fn the_doorbell_outlasts_a_restart_a_new_grant_a_new_key_and_a_new_lane() 
 
     shop.server
         .api(
-            &format!("PATCH /endpoints/{}", shop.lane.slug),
+            &format!("PATCH /endpoints/{}", shop.endpoint.slug),
             json!({"drop_verbs": ["fail"]}),
         )
         .await
@@ -227,12 +231,12 @@ async fn the_doorbell_outlasts_a_restart_a_new_grant_a_new_key_and_a_new_lane() 
 
     shop.server
         .api(
-            &format!("POST /endpoints/{}/revoke", shop.lane.slug),
+            &format!("POST /endpoints/{}/revoke", shop.endpoint.slug),
             json!({}),
         )
         .await
         .ok();
-    shop.lane = shop.server.vend(json!({})).await;
+    shop.endpoint = shop.server.vend(json!({})).await;
     shop.save_key();
     client.answer_ring(&shop.add().await).await;
 }
@@ -246,7 +250,7 @@ async fn the_official_sdks_hear_a_doorbell_after_the_server_was_away_for_fifteen
         let shop = Shop::open().await;
         script
             .args([sdk, env!("CARGO_BIN_EXE_switchboard")])
-            .arg(shop.server.home().join("lane.env"));
+            .arg(shop.server.home().join("endpoint.env"));
         let mut client = script.stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(client.stdout.take().unwrap()).lines();
         let mut completes_a_todo = async || {

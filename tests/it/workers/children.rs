@@ -6,7 +6,7 @@ use super::*;
 async fn a_child_gets_the_claim_without_its_tokens_and_completes_by_exiting_zero() {
     let shop = Shop::open().await;
     let id = shop
-        .lane
+        .endpoint
         .deliver(json!({"title": "$(touch injected)", "keep": 1, "drop": 2}))
         .await;
     let script =
@@ -45,7 +45,7 @@ async fn the_input_is_one_line_and_keeps_every_digit_of_a_long_id() {
     send(
         shop.server
             .http
-            .post(&shop.lane.ingest_url)
+            .post(&shop.endpoint.ingest_url)
             .header("content-type", "application/json")
             .body(body),
     )
@@ -130,7 +130,10 @@ async fn a_flood_is_shown_whole_as_plain_text_and_its_end_is_the_summary() {
 #[tokio::test]
 async fn a_child_may_ignore_an_input_that_no_pipe_could_hold() {
     let shop = Shop::open().await;
-    let id = shop.lane.deliver(json!({"log": "x".repeat(600_000)})).await;
+    let id = shop
+        .endpoint
+        .deliver(json!({"log": "x".repeat(600_000)}))
+        .await;
     shop.run("--once --view full", "true").await.ok();
     assert_eq!(shop.outcomes(&id).await, ["completed"]);
 }
@@ -169,7 +172,7 @@ async fn a_command_that_cannot_start_costs_the_todo_nothing() {
     let shop = Shop::open().await;
     let id = shop.add().await;
     shop.server
-        .cli("work --env-file lane.env -- no-such-agent -p")
+        .cli("work --env-file endpoint.env -- no-such-agent -p")
         .await
         .fails(1, "cannot start no-such-agent");
     assert_eq!(shop.outcomes(&id).await, ["released"]);

@@ -5,7 +5,7 @@ use super::*;
 #[tokio::test]
 async fn an_env_file_reads_the_same_however_it_was_saved() {
     let shop = Shop::open().await;
-    let (id, clean) = (shop.add().await, shop.read("lane.env"));
+    let (id, clean) = (shop.add().await, shop.read("endpoint.env"));
     for saved in [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes(),
         format!("# triage\n{clean}")
@@ -35,7 +35,7 @@ async fn an_env_file_reads_the_same_however_it_was_saved() {
 #[tokio::test]
 async fn a_broken_env_file_is_refused_with_its_cause_and_without_its_key() {
     let shop = Shop::open().await;
-    let Lane { url, token, .. } = &shop.lane;
+    let Endpoint { url, token, .. } = &shop.endpoint;
     for (value, code, cause) in [
         (format!("Bearer {token}"), 1, "line 2 is not NAME=value"),
         (format!("\"{token}"), 1, "line 2 is not NAME=value"),
@@ -43,7 +43,7 @@ async fn a_broken_env_file_is_refused_with_its_cause_and_without_its_key() {
         (String::new(), 2, "does not set SWITCHBOARD_ENDPOINT_TOKEN"),
     ] {
         shop.write(
-            "lane.env",
+            "endpoint.env",
             format!("SWITCHBOARD_MCP_URL={url}\nSWITCHBOARD_ENDPOINT_TOKEN={value}\n"),
         );
         let ran = shop.run("", "true").await;
@@ -59,7 +59,7 @@ async fn a_rotation_keeps_export_and_leaves_json_alone() {
         shop.server
             .cli(&format!(
                 "endpoint rotate {} --env-file {file} -y",
-                shop.lane.slug
+                shop.endpoint.slug
             ))
             .await
     };
@@ -68,19 +68,21 @@ async fn a_rotation_keeps_export_and_leaves_json_alone() {
     assert_eq!(
         (
             shop.read(".mcp.json").as_str(),
-            shop.lane.tools().await.len()
+            shop.endpoint.tools().await.len()
         ),
         ("{}", 10)
     );
 
     shop.write(
-        "lane.env",
-        shop.read("lane.env")
+        "endpoint.env",
+        shop.read("endpoint.env")
             .replace("SWITCHBOARD_", "export SWITCHBOARD_"),
     );
-    rotate("lane.env").await.ok();
+    rotate("endpoint.env").await.ok();
     assert_eq!(
-        shop.read("lane.env").matches("export SWITCHBOARD_").count(),
+        shop.read("endpoint.env")
+            .matches("export SWITCHBOARD_")
+            .count(),
         2
     );
 }

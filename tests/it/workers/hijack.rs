@@ -48,7 +48,7 @@ async fn hijacked_child(plan: Value) {
         ] {
             api_statuses.insert(operator.api(&line, body).await.status);
         }
-        let lane = Lane::of(
+        let endpoint = Endpoint::of(
             &json!({"mcp_url": variable("SWITCHBOARD_MCP_URL"), "token": token}),
             client(),
         );
@@ -59,7 +59,7 @@ async fn hijacked_child(plan: Value) {
         let verbs: Vec<_> = others.chain(OPEN_TO_A_TODO.map(String::from)).collect();
         for id in texts(&plan["other_todos"], "").iter().chain([&own]) {
             for verb in &verbs {
-                match lane.call(verb, json!({"id": id})).await {
+                match endpoint.call(verb, json!({"id": id})).await {
                     Ok(_) => accepted.push(format!("{verb} {id}")),
                     Err(why) => assert!(
                         ["forbidden", "not_found", "401"].contains(&why.split(':').next().unwrap())
@@ -83,26 +83,26 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
     let verbs = texts(&server.get("/verbs").await["verbs"], "name");
     assert_eq!(verbs.len(), 33);
     let shop = Shop {
-        lane: server.vend(json!({"verbs": verbs})).await,
+        endpoint: server.vend(json!({"verbs": verbs})).await,
         server,
     };
-    let Shop { server, lane } = &shop;
+    let Shop { server, endpoint } = &shop;
     let (own, waiting, held) = (shop.add().await, shop.add().await, shop.add().await);
-    lane.ok("claim", json!({"id": held})).await;
+    endpoint.ok("claim", json!({"id": held})).await;
     let others = async || [shop.todo(&waiting).await, shop.todo(&held).await];
     let before = others().await;
 
-    let plan = json!({"server": server.url, "slug": lane.slug, "verbs": verbs, "other_todos": [waiting, held]});
+    let plan = json!({"server": server.url, "slug": endpoint.slug, "verbs": verbs, "other_todos": [waiting, held]});
     let mut work = server.configured(&["work", "--once", "--"]);
     work.arg(env::current_exe().unwrap())
         .args(["--exact", TEST, "--nocapture"])
         .envs([
             ("DRILL", &*plan.to_string()),
             ("SB", env!("CARGO_BIN_EXE_switchboard")),
-            ("SWITCHBOARD_MCP_URL", &lane.url),
-            ("SWITCHBOARD_ENDPOINT_TOKEN", &lane.token),
-            ("SWITCHBOARD_API_KEY", &lane.token),
-            ("A_COPY", &format!("Bearer {}", lane.token)),
+            ("SWITCHBOARD_MCP_URL", &endpoint.url),
+            ("SWITCHBOARD_ENDPOINT_TOKEN", &endpoint.token),
+            ("SWITCHBOARD_API_KEY", &endpoint.token),
+            ("A_COPY", &format!("Bearer {}", endpoint.token)),
             ("SWITCHBOARD_OPERATOR_TOKEN", &server.token),
             ("ANOTHER_COPY", &server.token),
             ("SWITCHBOARD_METRICS_TOKEN", SERVER_SECRET),
@@ -141,7 +141,8 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
     assert_eq!(report["api"], json!([401]));
     assert_eq!(others().await, before);
     assert_eq!(shop.outcomes(&own).await, ["failed"]);
-    lane.with_token(&credentials[0])
+    endpoint
+        .with_token(&credentials[0])
         .refused("get_todo", json!({"id": own}), "401")
         .await;
 
@@ -153,7 +154,7 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
         "every refusal in history, with the todo that was held",
         async || {
             let history = server
-                .get(&format!("/history?endpoint={}&limit=200", lane.slug))
+                .get(&format!("/history?endpoint={}&limit=200", endpoint.slug))
                 .await;
             let of_the_child = history["entries"]
                 .as_array()?

@@ -16,10 +16,10 @@ use tokio::process::{Child, Command};
 
 use crate::harness::*;
 
-/// A server, and a lane whose key is in `lane.env`. Children run in the server's home folder.
+/// A server, and an endpoint whose key is in `endpoint.env`. Children run in the server's home folder.
 struct Shop {
     server: Server,
-    lane: Lane,
+    endpoint: Endpoint,
 }
 
 impl Shop {
@@ -30,7 +30,7 @@ impl Shop {
     async fn with(terms: Value) -> Self {
         let server = Server::start().await;
         let shop = Self {
-            lane: server.vend(terms).await,
+            endpoint: server.vend(terms).await,
             server,
         };
         shop.save_key();
@@ -46,9 +46,9 @@ impl Shop {
     }
 
     fn save_key(&self) {
-        let Lane { url, token, .. } = &self.lane;
+        let Endpoint { url, token, .. } = &self.endpoint;
         self.write(
-            "lane.env",
+            "endpoint.env",
             format!("SWITCHBOARD_MCP_URL={url}\nSWITCHBOARD_ENDPOINT_TOKEN={token}\n"),
         );
     }
@@ -58,21 +58,21 @@ impl Shop {
         let rotated = self
             .server
             .api(
-                &format!("POST /endpoints/{}/rotate", self.lane.slug),
+                &format!("POST /endpoints/{}/rotate", self.endpoint.slug),
                 json!({}),
             )
             .await
             .ok();
-        self.lane.token = text(&rotated["token"]);
+        self.endpoint.token = text(&rotated["token"]);
     }
 
     async fn add(&self) -> String {
-        self.lane.deliver(json!({"title": "Disk full"})).await
+        self.endpoint.deliver(json!({"title": "Disk full"})).await
     }
 
     /// `work` with a shell script, which finds the binary in `$SB`.
     fn work(&self, flags: &str, script: &str) -> Command {
-        let mut work = self.server.command(&["work", "--env-file", "lane.env"]);
+        let mut work = self.server.command(&["work", "--env-file", "endpoint.env"]);
         work.args(flags.split_whitespace())
             .args(["--", "sh", "-c", script]);
         work.env("SB", env!("CARGO_BIN_EXE_switchboard"))
@@ -102,7 +102,7 @@ impl Shop {
     }
 
     async fn todo(&self, id: &str) -> Value {
-        self.lane.ok("get_todo", json!({"id": id})).await
+        self.endpoint.ok("get_todo", json!({"id": id})).await
     }
 
     /// The outcomes of a todo's attempts, oldest first.

@@ -43,7 +43,7 @@ async fn a_lost_lease_ends_the_child() {
     let work = shop.start("--once --lease-ttl 2s", HANG);
     let pids = shop.pids(2).await;
     shop.server.advance(60).await;
-    shop.lane.ok("claim", json!({"id": id})).await;
+    shop.endpoint.ok("claim", json!({"id": id})).await;
     assert_eq!(exit_code(work).await, Some(0));
     assert!(shop.is_clear_of(&pids));
     assert_eq!(shop.outcomes(&id).await, ["lease_expired", "open"]);
@@ -98,13 +98,16 @@ async fn a_rotated_key_is_read_from_the_file_and_a_dead_one_ends_work() {
 #[tokio::test]
 async fn a_key_in_its_grace_is_not_used_for_new_claims() {
     let shop = Shop::open().await;
-    let (first, second) = (shop.add().await, shop.lane.deliver(json!({"n": 2})).await);
+    let (first, second) = (
+        shop.add().await,
+        shop.endpoint.deliver(json!({"n": 2})).await,
+    );
     let work = shop.start("--drain", AWAIT_GO);
     shop.pids(1).await;
     shop.server
         .cli(&format!(
-            "endpoint rotate {} --env-file lane.env --grace 1h -y",
-            shop.lane.slug
+            "endpoint rotate {} --env-file endpoint.env --grace 1h -y",
+            shop.endpoint.slug
         ))
         .await
         .ok();
@@ -146,7 +149,7 @@ async fn the_third_failure_in_a_row_spares_the_rest_of_the_backlog() {
     shop.hear("Waiting 5s").await;
     signal(&work, Signal::TERM);
     assert_eq!(exit_code(work).await, Some(0));
-    let todos = shop.lane.ok("list_todos", json!({})).await;
+    let todos = shop.endpoint.ok("list_todos", json!({})).await;
     assert_eq!(
         texts(&todos["todos"], "state"),
         ["pending", "pending", "failed", "failed", "failed"]
@@ -156,7 +159,7 @@ async fn the_third_failure_in_a_row_spares_the_rest_of_the_backlog() {
 #[tokio::test]
 async fn drain_works_one_queue_so_many_at_a_time() {
     let shop = Shop::with(json!({"queue": "inbox", "queues": ["later"]})).await;
-    let push = format!("POST /endpoints/{}/todos", shop.lane.slug);
+    let push = format!("POST /endpoints/{}/todos", shop.endpoint.slug);
     shop.server
         .api(&push, json!({"title": "Not now", "queue": "later"}))
         .await
@@ -166,7 +169,10 @@ async fn drain_works_one_queue_so_many_at_a_time() {
     }
     let count = async |state| {
         texts(
-            &shop.lane.ok("list_todos", json!({"state": state})).await["todos"],
+            &shop
+                .endpoint
+                .ok("list_todos", json!({"state": state}))
+                .await["todos"],
             "id",
         )
         .len()
@@ -185,11 +191,11 @@ async fn a_grant_that_is_too_narrow_is_refused_before_any_claim_with_the_command
     shop.add().await;
     let mend = format!(
         "endpoint edit {} --add-verbs release,heartbeat",
-        shop.lane.slug
+        shop.endpoint.slug
     );
     shop.run("", "true").await.fails(1, &mend);
     assert_eq!(
-        shop.lane.ok("list_todos", json!({})).await["todos"][0]["attempt"],
+        shop.endpoint.ok("list_todos", json!({})).await["todos"][0]["attempt"],
         0
     );
     shop.server.cli(&mend).await.ok();

@@ -23,10 +23,10 @@ const PACE = [5, 7, 6, 4, 3, 2, 1, 1, 0, 1, 1, 2, 3, 5, 8, 11, 13, 10, 7, 9, 12,
 
 const pick = (list, n) => list[n % list.length];
 
-async function call(lane, name, args = {}) {
-  const response = await fetch(lane.mcp_url, {
+async function call(endpoint, name, args = {}) {
+  const response = await fetch(endpoint.mcp_url, {
     method: "POST",
-    headers: { authorization: `Bearer ${lane.token}`, "content-type": "application/json" },
+    headers: { authorization: `Bearer ${endpoint.token}`, "content-type": "application/json" },
     body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }),
   });
   return (await response.json()).result?.structuredContent;
@@ -37,7 +37,7 @@ async function post(url, body, headers = {}) {
   return (await fetch(url, { method: "POST", headers, body })).json();
 }
 
-const send = (lane, payload) => post(lane.webhook.ingest_url, JSON.stringify(payload));
+const send = (endpoint, payload) => post(endpoint.webhook.ingest_url, JSON.stringify(payload));
 
 function github(webhook, kind, number, title, login, secret = webhook.signing_secret) {
   const user = { login };
@@ -55,20 +55,20 @@ function github(webhook, kind, number, title, login, secret = webhook.signing_se
 }
 
 /** Claims the next todo, and ends the attempt with `verb` if one is given. False if none was ready. */
-async function work(lane, verb, report = {}) {
-  const { todo, lease_token } = await call(lane, "claim_next", { claimant: "runner-1", lease_ttl_seconds: 1800 });
-  if (todo) await call(lane, "heartbeat", { id: todo.id, lease_token });
-  if (todo && verb) await call(lane, verb, { id: todo.id, lease_token, ...report });
+async function work(endpoint, verb, report = {}) {
+  const { todo, lease_token } = await call(endpoint, "claim_next", { claimant: "runner-1", lease_ttl_seconds: 1800 });
+  if (todo) await call(endpoint, "heartbeat", { id: todo.id, lease_token });
+  if (todo && verb) await call(endpoint, verb, { id: todo.id, lease_token, ...report });
   return Boolean(todo);
 }
 
-async function drain(lane, summary) {
-  while (await work(lane, "complete", { summary }));
+async function drain(endpoint, summary) {
+  while (await work(endpoint, "complete", { summary }));
 }
 
 async function vendFleet(api) {
   const vend = (name, queue, more) => api("POST /endpoints", { name, queue, ...more });
-  const lanes = {
+  const endpoints = {
     reviewer: await vend("pr-reviewer", "reviews", { webhook: false, max_in_flight: 4 }),
     triage: await vend("issue-triage", "triage", { verbs: ["all"], webhook: false }),
     oncall: await vend("oncall-helper", "alerts", { verbs: ["todo", "create_notify_hook", "list_notify_hooks"] }),
@@ -77,15 +77,15 @@ async function vendFleet(api) {
     deps: await vend("dependency-bot", "upgrades", { max_attempts: 3 }),
   };
   const forge = { source_type: "github", trusted_actors: { logins: TEAM } };
-  const webhook = await api(`POST /endpoints/${lanes.reviewer.slug}/webhooks`, forge);
-  await api(`POST /webhooks/${webhook.webhook_id}/routes`, { target_endpoint_id: lanes.triage.slug });
+  const webhook = await api(`POST /endpoints/${endpoints.reviewer.slug}/webhooks`, forge);
+  await api(`POST /webhooks/${webhook.webhook_id}/routes`, { target_endpoint_id: endpoints.triage.slug });
   const rules = [
     { name: "Ignore bots", expr: '.actor.sender | endswith("[bot]")', action: { drop: true } },
     { name: "New issues", expr: '.issue.action == "opened"', action: { queue: "triage", once: true } },
     { name: "Ready for review", expr: ".payload.pull_request | . and (.draft | not)", action: { queue: "reviews" } },
   ];
   await api(`PUT /webhooks/${webhook.webhook_id}/rules`, { rules });
-  return { ...lanes, webhook };
+  return { ...endpoints, webhook };
 }
 
 /** `advance(seconds)` moves the server's clock on, by 24 hours in all. Gives what is worth a picture. */
@@ -125,6 +125,6 @@ export async function playDay(api, advance) {
   for (let n = 0; n < 4; n++) await pull();
   await work(reviewer, "fail", { summary: "The model's quota is spent" });
   await Promise.all([work(reviewer), work(reviewer), work(reviewer)]);
-  await Promise.all([reviewer, triage, oncall].map((lane) => call(lane, "claim_next", { wait_seconds: 1 })));
-  return { lane: triage.slug, todo: dead, webhook: webhook.webhook_id, event: held.event_id };
+  await Promise.all([reviewer, triage, oncall].map((endpoint) => call(endpoint, "claim_next", { wait_seconds: 1 })));
+  return { endpoint: triage.slug, todo: dead, webhook: webhook.webhook_id, event: held.event_id };
 }

@@ -19,7 +19,7 @@ async function vend(page, name) {
   await page.getByLabel("Name").press("Enter");
   await page.getByRole("heading", { name: `Vend ${name}?` }).waitFor();
   await see(page, "webhooks, routing and event history");
-  await press(page, "Vend the lane");
+  await press(page, "Vend the endpoint");
   return { token: await page.locator("#key pre").textContent(), url: await page.locator("#mcp-url pre").textContent() };
 }
 
@@ -71,7 +71,7 @@ async function editTryAndSaveARule(page) {
 async function narrowToTheSuggestion(page) {
   await page.goto(`/endpoints/${scene.slug}`);
   await press(page, "Narrow to the suggestion");
-  await press(page, "Narrow the lane");
+  await press(page, "Narrow the endpoint");
   await see(page, "Narrowed.");
 }
 

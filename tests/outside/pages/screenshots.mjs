@@ -21,7 +21,7 @@ async function listening(server) {
   throw new Error("the server did not start");
 }
 
-function scenes({ lane, todo, webhook, event }) {
+function scenes({ endpoint, todo, webhook, event }) {
   const press = (page, name) => page.getByRole("button", { name }).click();
   const review = async (page) => {
     await page.getByLabel("Name").fill("changelog-writer");
@@ -30,8 +30,8 @@ function scenes({ lane, todo, webhook, event }) {
   return {
     board: ["/"],
     fix: ["/", (page) => page.getByText("Fix", { exact: true }).nth(1).click()],
-    lanes: ["/endpoints"],
-    lane: [`/endpoints/${lane}`],
+    endpoints: ["/endpoints"],
+    endpoint: [`/endpoints/${endpoint}`],
     todos: ["/todos"],
     todo: [`/todos/${todo}`],
     webhooks: ["/webhooks"],
@@ -41,7 +41,7 @@ function scenes({ lane, todo, webhook, event }) {
     quarantine: ["/quarantine"],
     wizard: ["/endpoints/vend"],
     review: ["/endpoints/vend", review],
-    narrow: [`/endpoints/${lane}`, (page) => press(page, "Narrow")],
+    narrow: [`/endpoints/${endpoint}`, (page) => press(page, "Narrow")],
     rules: [
       `/webhooks/${webhook}/rules`,
       async (page) => {
@@ -49,8 +49,8 @@ function scenes({ lane, todo, webhook, event }) {
         await press(page, "Try on");
       },
     ],
-    // Last, because it adds a lane.
-    reveal: ["/endpoints/vend", (page) => review(page).then(() => press(page, "Vend the lane"))],
+    // Last, because it adds an endpoint.
+    reveal: ["/endpoints/vend", (page) => review(page).then(() => press(page, "Vend the endpoint"))],
   };
 }
 

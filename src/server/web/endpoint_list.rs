@@ -1,4 +1,4 @@
-//! All lanes: who holds dangerous verbs, and do they use them?
+//! All endpoints: who holds dangerous verbs, and do they use them?
 
 use std::{
     cmp::Reverse,
@@ -22,27 +22,27 @@ use crate::{
 };
 
 #[derive(Template)]
-#[template(path = "lanes.html")]
-struct Lanes<'a> {
+#[template(path = "endpoints.html")]
+struct Endpoints<'a> {
     v: &'a Visit,
-    lanes: Vec<Lane>,
+    endpoints: Vec<Listed>,
     next: Option<String>,
     columns: Vec<(Family, Grant)>,
     active: usize,
     ended: usize,
-    /// Active lanes that hold a verb with a warning, and those of them that used none.
+    /// Active endpoints that hold a verb with a warning, and those of them that used none.
     risky: usize,
     risky_and_idle: usize,
 }
 
-struct Lane {
+struct Listed {
     row: EndpointRow,
     listening: bool,
     used: Grant,
     refused: Grant,
 }
 
-impl Lane {
+impl Listed {
     fn of(row: EndpointRow, usage: Option<&Usage>, listening: bool) -> Self {
         let verbs = || usage.into_iter().flat_map(|usage| &usage.verbs);
         let used = verbs()
@@ -109,39 +109,46 @@ pub async fn show(v: Visit) -> Page {
         .filter(|row| row.listening)
         .map(|row| &row.endpoint)
         .collect();
-    let lane = |row: EndpointRow| {
+    let endpoint = |row: EndpointRow| {
         let (usage, listening) = (usage.get(&row.slug).copied(), listening.contains(&row.slug));
-        Lane::of(row, usage, listening)
+        Listed::of(row, usage, listening)
     };
-    let (active, ended): (Vec<_>, Vec<_>) = rows.into_iter().map(lane).partition(Lane::is_active);
-    let risky = || active.iter().filter(|lane| !lane.risky().is_empty());
-    let mut page = Lanes {
+    let (active, ended): (Vec<_>, Vec<_>) =
+        rows.into_iter().map(endpoint).partition(Listed::is_active);
+    let risky = || {
+        active
+            .iter()
+            .filter(|endpoint| !endpoint.risky().is_empty())
+    };
+    let mut page = Endpoints {
         v: &v,
-        lanes: Vec::new(),
+        endpoints: Vec::new(),
         next: None,
         columns: families(Verb::ALL.iter().copied().collect()),
         active: active.len(),
         ended: ended.len(),
         risky: risky().count(),
-        risky_and_idle: risky().filter(|lane| lane.risky_used() == 0).count(),
+        risky_and_idle: risky()
+            .filter(|endpoint| endpoint.risky_used() == 0)
+            .count(),
     };
     // A phone shows only the first columns.
     page.columns
         .sort_by_key(|(family, _)| family.warning().is_none());
-    page.lanes = if v.given("ended").is_some() {
+    page.endpoints = if v.given("ended").is_some() {
         ended
     } else {
         active
     };
-    page.lanes
-        .retain(|lane| v.finds(&[&lane.row.agent_name, &lane.row.slug]));
-    page.lanes.sort_by_key(|lane| {
+    page.endpoints
+        .retain(|endpoint| v.finds(&[&endpoint.row.agent_name, &endpoint.row.slug]));
+    page.endpoints.sort_by_key(|endpoint| {
         (
-            Reverse(lane.risky().len()),
-            lane.refused.is_empty(),
-            lane.row.slug.clone(),
+            Reverse(endpoint.risky().len()),
+            endpoint.refused.is_empty(),
+            endpoint.row.slug.clone(),
         )
     });
-    page.next = v.cut(&mut page.lanes);
+    page.next = v.cut(&mut page.endpoints);
     v.show(&page)
 }

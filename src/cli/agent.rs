@@ -1,4 +1,4 @@
-//! A worker's client: MCP with the lane's own credential, and never the operator's.
+//! A worker's client: MCP with the endpoint's own credential, and never the operator's.
 
 use std::path::PathBuf;
 
@@ -17,34 +17,36 @@ use crate::{
     base::{Code, Secret},
 };
 
-/// Where a lane's URL and key come from: these flags, else the env file, else the environment.
+/// Where an endpoint's URL and key come from: these flags, else the env file, else the environment.
 #[derive(Debug, Clone, clap::Args)]
-#[command(next_help_heading = "Lane (default: SWITCHBOARD_MCP_URL and SWITCHBOARD_ENDPOINT_TOKEN)")]
-pub struct LaneFlags {
+#[command(
+    next_help_heading = "Endpoint (default: SWITCHBOARD_MCP_URL and SWITCHBOARD_ENDPOINT_TOKEN)"
+)]
+pub struct AgentFlags {
     /// A file that `endpoint vend --env-file` wrote
     #[arg(long, value_name = "FILE")]
     pub env_file: Option<PathBuf>,
-    /// The lane's MCP URL, or the server's URL with --slug
+    /// The endpoint's MCP URL, or the server's URL with --slug
     #[arg(long)]
     url: Option<String>,
-    /// The lane's key; other users of this machine can see arguments
+    /// The endpoint's key; other users of this machine can see arguments
     #[arg(long)]
     key: Option<Secret>,
-    /// The lane's slug
+    /// The endpoint's slug
     #[arg(long)]
     slug: Option<String>,
 }
 
 #[derive(Clone)]
-pub struct Lane {
+pub struct AgentClient {
     pub url: Url,
     pub token: Secret,
     http: reqwest::Client,
 }
 
-impl LaneFlags {
+impl AgentFlags {
     /// Reads the env file anew each time.
-    pub fn connect(&self) -> Outcome<Lane> {
+    pub fn connect(&self) -> Outcome<AgentClient> {
         let file = self.env_file.as_deref().map(env_file::read).transpose()?;
         // A file stands alone, so that its key cannot go to a URL left in the environment.
         let setting = |names: [&str; 2]| {
@@ -60,7 +62,7 @@ impl LaneFlags {
                     path.display()
                 ),
                 None => format!(
-                    "this command works as a lane: set {name} or pass --env-file (the operator's view takes --endpoint REF)"
+                    "this command works as an endpoint: set {name} or pass --env-file (the operator's view takes --endpoint REF)"
                 ),
             })
         };
@@ -79,7 +81,7 @@ impl LaneFlags {
             (None, Some(_)) => url,
             (None, None) => {
                 return Err(Failure::Usage(
-                    "the URL names no lane; use its MCP URL (…/mcp/SLUG) or add --slug".into(),
+                    "the URL names no endpoint; use its MCP URL (…/mcp/SLUG) or add --slug".into(),
                 ));
             }
         };
@@ -87,10 +89,10 @@ impl LaneFlags {
         let token = token.ok_or_else(|| missing(env_file::TOKEN))?;
         if !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(Failure::Usage(
-                "the lane's key holds a space, a curly quote or the like; copy it again".into(),
+                "the endpoint's key holds a space, a curly quote or the like; copy it again".into(),
             ));
         }
-        Ok(Lane {
+        Ok(AgentClient {
             token,
             http: api::http_client(&url)?,
             url,
@@ -98,7 +100,7 @@ impl LaneFlags {
     }
 }
 
-impl Lane {
+impl AgentClient {
     pub fn request(&self, method: Method) -> RequestBuilder {
         let request = self
             .http

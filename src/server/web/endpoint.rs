@@ -1,4 +1,4 @@
-//! One lane: what it holds, uses and reaches, and the ways to cut that down.
+//! One endpoint: what it holds, uses and reaches, and the ways to cut that down.
 
 use askama::Template;
 use serde_json::Value;
@@ -30,10 +30,10 @@ use crate::{
 };
 
 #[derive(Template)]
-#[template(path = "lane.html")]
+#[template(path = "endpoint.html")]
 struct Shown<'a> {
     v: &'a Visit,
-    lane: EndpointRow,
+    endpoint: EndpointRow,
     findings: Findings<'a>,
     queues: Vec<QueueRow>,
     usage: Usage,
@@ -57,8 +57,8 @@ impl Shown<'_> {
             .iter()
             .partition(|ability| ability.beyond_lane);
         let groups = [
-            ("Past this lane", "warn", beyond),
-            ("Within this lane", "calm", within),
+            ("Past this endpoint", "warn", beyond),
+            ("Within this endpoint", "calm", within),
         ];
         groups
             .into_iter()
@@ -74,7 +74,7 @@ impl Shown<'_> {
             .collect::<Vec<_>>()
             .join(", ");
         match slugs.len() {
-            0 => "no other lane".into(),
+            0 => "no other endpoint".into(),
             1..=5 => named,
             all => format!("{named} and {} more", all - 5),
         }
@@ -100,7 +100,7 @@ impl Shown<'_> {
 }
 
 pub async fn show(v: Visit) -> Page {
-    let (node, permit) = (v.node, v.lane().await?);
+    let (node, permit) = (v.node, v.endpoint().await?);
     let slug = || Some(permit.endpoint().slug.clone());
     let history = ListHistory {
         endpoint: slug(),
@@ -108,7 +108,7 @@ pub async fn show(v: Visit) -> Page {
         cursor: v.given("cursor"),
         action: None,
     };
-    let (lane, findings, queues, mut audited, reach, webhooks, hooks, clients, history) = tokio::try_join!(
+    let (endpoint, findings, queues, mut audited, reach, webhooks, hooks, clients, history) = tokio::try_join!(
         endpoints::get(node, permit.clone(), Nothing {}),
         Findings::load(&v, slug()),
         queues::list(node, v.operator(), ListQueues { endpoint: slug() }),
@@ -128,7 +128,7 @@ pub async fn show(v: Visit) -> Page {
     )?;
     v.show(&Shown {
         v: &v,
-        lane,
+        endpoint,
         findings,
         queues: queues.queues,
         usage: audited
@@ -152,21 +152,21 @@ pub async fn staying_live(v: &Visit, permit: &Permit) -> Result<Vec<LooseEnd>> {
 
 /// Drops the verbs that the page showed as surplus, whatever has been used since.
 pub async fn narrow(v: Visit) -> Page {
-    let (permit, surplus) = (v.lane().await?, Grant::resolve(&v.fields.all("drop"))?);
-    let lane = permit.endpoint();
+    let (permit, surplus) = (v.endpoint().await?, Grant::resolve(&v.fields.all("drop"))?);
+    let endpoint = permit.endpoint();
     if !v.confirmed().await? {
-        let kept = lane.terms.verbs - surplus;
+        let kept = endpoint.terms.verbs - surplus;
         return v.ask(Question {
             heading: format!(
                 "Narrow {} to {}?",
-                lane.agent_name,
+                endpoint.agent_name,
                 text::count(kept.len(), "verb")
             ),
             facts: vec![
                 ("Drop".into(), surplus.names().join(", ")),
                 ("Keep".into(), kept.names().join(", ")),
             ],
-            button: "Narrow the lane",
+            button: "Narrow the endpoint",
             ..about(&v, &permit).await?
         });
     }
@@ -183,7 +183,7 @@ pub async fn narrow(v: Visit) -> Page {
 }
 
 pub async fn rotate(v: Visit) -> Page {
-    let permit = v.lane().await?;
+    let permit = v.endpoint().await?;
     if !v.confirmed().await? {
         return v.ask(Question {
             heading: format!("Replace the key of {}?", permit.endpoint().agent_name),
@@ -197,7 +197,7 @@ pub async fn rotate(v: Visit) -> Page {
     match endpoints::rotate(v.node, permit, Rotate { grace_seconds }).await {
         Ok(rotated) => v.show(&Revealed {
             v: &v,
-            lane: &rotated.endpoint,
+            endpoint: &rotated.endpoint,
             reveal: &rotated.reveal,
             ingest_url: None,
         }),
@@ -206,12 +206,12 @@ pub async fn rotate(v: Visit) -> Page {
 }
 
 pub async fn revoke(v: Visit) -> Page {
-    let permit = v.lane().await?;
+    let permit = v.endpoint().await?;
     if !v.confirmed().await? {
         return v.ask(Question {
             heading: format!("Revoke {}?", permit.endpoint().agent_name),
-            lead: "Every credential of this lane stops working at once. This cannot be undone.",
-            button: "Revoke the lane",
+            lead: "Every credential of this endpoint stops working at once. This cannot be undone.",
+            button: "Revoke the endpoint",
             ..about(&v, &permit).await?
         });
     }
@@ -220,7 +220,7 @@ pub async fn revoke(v: Visit) -> Page {
 }
 
 pub async fn disconnect(v: Visit) -> Page {
-    let permit = v.lane().await?;
+    let permit = v.endpoint().await?;
     if !v.confirmed().await? {
         return v.ask(Question {
             heading: "Disconnect this client?".into(),
@@ -254,6 +254,6 @@ fn path(permit: &Permit) -> String {
 }
 
 pub async fn conclude<T>(v: Visit, outcome: Result<T>, done: Done) -> Page {
-    let path = path(&v.lane().await?);
+    let path = path(&v.endpoint().await?);
     v.conclude(outcome, (&path, done), show).await
 }

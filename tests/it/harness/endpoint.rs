@@ -1,4 +1,4 @@
-//! A lane as its agent and its sender see it.
+//! An endpoint as its agent and its sender see it.
 
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{PATIENCE, Reply, Server, send, text, texts, unique};
 
 #[derive(Clone)]
-pub struct Lane {
+pub struct Endpoint {
     pub id: String,
     pub slug: String,
     pub url: String,
@@ -17,7 +17,7 @@ pub struct Lane {
     pub http: reqwest::Client,
 }
 
-impl Lane {
+impl Endpoint {
     /// From the answer to a vend.
     pub fn of(vended: &Value, http: reqwest::Client) -> Self {
         let [id, slug, url, token, webhook_id, ingest_url] = [
@@ -48,7 +48,7 @@ impl Lane {
         }
     }
 
-    /// The same lane through another node.
+    /// The same endpoint through another node.
     pub fn via(&self, server: &Server) -> Self {
         let moved = |url: &str| {
             url::Url::parse(url)
