@@ -131,7 +131,7 @@ async fn forget_todos(node: Node, cutoff: Time) -> Result<usize> {
     );
     let events: Vec<EventId> = node
         .db
-        .write(async move |tx| tx.all(forget, &[&cutoff]).await)
+        .legacy_write(async move |tx| tx.all(forget, &[&cutoff]).await)
         .await?;
     let todos = events.len();
     // An event is older than the end of any of its todos.
@@ -170,7 +170,7 @@ async fn forget_events(node: Node, old: Vec<EventId>) -> Result<()> {
             )
             .await
         };
-        let events = node.db.write(forget).await?;
+        let events = node.db.legacy_write(forget).await?;
         tracing::debug!(events, "forgot old events");
     }
     Ok(())
@@ -193,7 +193,10 @@ async fn forget_credentials(node: Node, cutoff: Time) -> Result<usize> {
         );
         tx.execute(forget, &[&cutoff]).await
     };
-    node.db.write(forget).await.map(|count| count as usize)
+    node.db
+        .legacy_write(forget)
+        .await
+        .map(|count| count as usize)
 }
 
 /// Counts for all time, which have no period, stay.
@@ -206,7 +209,7 @@ async fn forget_counts(node: Node, hourly_cutoff: Time, daily_cutoff: Time) -> R
     );
     while node
         .db
-        .write(async move |tx| tx.execute(forget, &[&hourly_cutoff, &daily_cutoff]).await)
+        .legacy_write(async move |tx| tx.execute(forget, &[&hourly_cutoff, &daily_cutoff]).await)
         .await?
         > 0
     {}

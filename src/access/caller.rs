@@ -5,11 +5,10 @@ use std::sync::Arc;
 use super::{
     Endpoint, Grant, Permit, Verb,
     credential::{EXPIRIES, Expiries, Kind, LINEAGE, earliest},
-    guess::Guess,
 };
 use crate::{
     base::{Code, CredentialId, Error, Result, Secret, Time, TodoId},
-    db::{Tx, record, sql},
+    db::{Reader, record, sql},
     node::{Node, Refusal, Stat},
 };
 
@@ -50,19 +49,16 @@ pub struct Caller {
     /// The MCP session that the request came in, if it named one.
     pub session: Option<String>,
     pub(super) verbs: Grant,
-    pub(super) guess: Option<Arc<Guess>>,
 }
 
 impl Caller {
     pub async fn authenticate(node: Node, token: &Secret) -> Result<Self> {
-        let found = Self::from_row(
+        Self::from_row(
             node.db
                 .lookup(sql!("{}", lookup("hash")), &[&token.hash()])
                 .await?,
             None,
-        );
-        Self::remember(token, found.as_ref().ok());
-        found
+        )
     }
 
     /// The same credential's authority now.
@@ -75,9 +71,10 @@ impl Caller {
         )
     }
 
-    pub(super) async fn refresh_in(&self, tx: &Tx) -> Result<Self> {
+    pub(super) async fn reload(&self, reader: &Reader) -> Result<Self> {
         Self::from_row(
-            tx.optional(sql!("{}", lookup("id")), &[&self.credential_id])
+            reader
+                .optional(sql!("{}", lookup("id")), &[&self.credential_id])
                 .await?,
             self.session.clone(),
         )
@@ -125,7 +122,6 @@ impl Caller {
             expires_at,
             session,
             verbs,
-            guess: None,
         })
     }
 
@@ -144,22 +140,19 @@ impl Caller {
     }
 
     pub fn note_request(&self, node: Node) {
-        node.tally
+        node.counters
             .add(Stat::Seen, &self.endpoint.id, "", self.endpoint.now);
     }
 
     /// Decides a call and counts it.
     pub fn authorize(&self, node: Node, verb: Verb) -> Result<Permit> {
         let permit = self.allow(verb);
-        if !self.is_certain() {
-            return permit;
-        }
         let stat = if permit.is_ok() {
             Stat::Called
         } else {
             Stat::Refused
         };
-        node.tally
+        node.counters
             .add(stat, &self.endpoint.id, verb.name(), self.endpoint.now);
         permit.inspect_err(|_| self.note_refusal(node, verb))
     }
@@ -195,6 +188,6 @@ impl Caller {
             verb: verb.name(),
             todo_id: self.todo_id.clone(),
         };
-        node.tally.refuse(refusal, self.endpoint.now);
+        node.counters.refuse(refusal, self.endpoint.now);
     }
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Terms;
 use crate::{
-    base::{AgentId, EndpointId, Error, OwnerId, Result, Time, text::quoted},
-    db::{Lock, Signal, Tx, json_columns, record, sql},
+    base::{AgentId, EndpointId, Error, OwnerId, Result, Time, Version, text::quoted},
+    db::{Lock, Reader, Signal, Tx, json_columns, record, sql},
 };
 
 /// Paused queues, each with the reason given.
@@ -26,6 +26,7 @@ record! {
         pub slug: String,
         pub terms: Terms,
         pub pauses: Pauses,
+        pub version: Version,
         pub created_at: Time,
         pub revoked_at: Option<Time>,
         pub owner_suspended: bool = "(SELECT suspended FROM owners WHERE owners.id = endpoints.owner_id)",
@@ -90,16 +91,17 @@ impl Endpoint {
         })
     }
 
-    pub async fn load(tx: &Tx, id: &EndpointId) -> Result<Self> {
-        tx.one(
-            sql!("SELECT {} FROM endpoints WHERE id = $1", Endpoint::COLUMNS),
-            &[id],
-        )
-        .await
+    pub async fn load(reader: &Reader, id: &EndpointId) -> Result<Self> {
+        reader
+            .one(
+                sql!("SELECT {} FROM endpoints WHERE id = $1", Endpoint::COLUMNS),
+                &[id],
+            )
+            .await
     }
 
     /// Loads it under its lock: shared to rely on it for the rest of the job, exclusive to change it.
-    pub async fn hold(tx: &Tx, id: &EndpointId, lock: Lock) -> Result<Self> {
+    pub async fn lock_and_load(tx: &Tx, id: &EndpointId, lock: Lock) -> Result<Self> {
         tx.lock(id, lock);
         Self::load(tx, id).await
     }
@@ -113,28 +115,29 @@ impl Endpoint {
     }
 
     /// All of an owner's, oldest first.
-    pub async fn all(tx: &Tx, owner: &OwnerId) -> Result<Vec<Self>> {
-        tx.all(
-            sql!(
-                "SELECT {} FROM endpoints WHERE owner_id = $1 ORDER BY id",
-                Endpoint::COLUMNS
-            ),
-            &[owner],
-        )
-        .await
+    pub async fn all(reader: &Reader, owner: &OwnerId) -> Result<Vec<Self>> {
+        reader
+            .all(
+                sql!(
+                    "SELECT {} FROM endpoints WHERE owner_id = $1 ORDER BY id",
+                    Endpoint::COLUMNS
+                ),
+                &[owner],
+            )
+            .await
     }
 
     /// An owner's endpoint by slug, id or agent name. Among namesakes, the one that is active.
-    pub async fn find(tx: &Tx, owner: &OwnerId, reference: &str) -> Result<Self> {
+    pub async fn find(reader: &Reader, owner: &OwnerId, reference: &str) -> Result<Self> {
         let reference = reference.trim();
         let by_key = sql!(
             "SELECT {} FROM endpoints WHERE (slug = $2 OR id = $2) AND owner_id || '' = $1",
             Endpoint::COLUMNS
         );
-        if let Some(endpoint) = tx.optional(by_key, &[owner, &reference]).await? {
+        if let Some(endpoint) = reader.optional(by_key, &[owner, &reference]).await? {
             return Ok(endpoint);
         }
-        let mut named = Self::named(tx, owner, reference).await?;
+        let mut named = Self::named(reader, owner, reference).await?;
         if named.iter().any(Self::is_active) {
             named.retain(Self::is_active);
         }
@@ -155,12 +158,12 @@ impl Endpoint {
         }
     }
 
-    pub async fn named(tx: &Tx, owner: &OwnerId, name: &str) -> Result<Vec<Self>> {
+    pub async fn named(reader: &Reader, owner: &OwnerId, name: &str) -> Result<Vec<Self>> {
         let named = sql!(
             "SELECT {} FROM endpoints WHERE owner_id = $1 AND agent_name = $2 ORDER BY id",
             Endpoint::COLUMNS
         );
-        tx.all(named, &[owner, &name]).await
+        reader.all(named, &[owner, &name]).await
     }
 
     /// Stores a change made under the exclusive lock, and has open streams and waiting claims look again.
@@ -171,7 +174,7 @@ impl Endpoint {
 
     /// For a change that matters to nobody who waits. An endpoint must not be able to wake all its waiters at will.
     pub async fn save_quietly(&self, tx: &Tx) -> Result<()> {
-        let save = "UPDATE endpoints SET terms = $2, pauses = $3, revoked_at = $4 WHERE id = $1";
+        let save = "UPDATE endpoints SET terms = $2, pauses = $3, revoked_at = $4, version = version + 1 WHERE id = $1";
         tx.execute(
             save,
             &[&self.id, &self.terms, &self.pauses, &self.revoked_at],

@@ -270,7 +270,7 @@ mod tests {
 
     #[test]
     fn nothing_narrows_silently() {
-        let error = Grant::resolve(&["claim,complet"]).unwrap_err().message;
+        let error = Grant::resolve(&["claim,complet"]).unwrap_err().message();
         assert!(
             ["\"complet\"", "mean complete?", "todo, webhook-admin, all"]
                 .iter()

@@ -1,24 +1,35 @@
 //! Who is calling, and what they may do.
 //!
-//! A request's token becomes a [`Caller`] or an [`Operator`] by a lookup of its own. Either
-//! then yields a [`Permit`] for one endpoint: a caller through [`Caller::authorize`], an operator by
-//! naming an endpoint that it owns. Operations take a `Permit` and read their endpoint from it, so
-//! one that skips the check does not compile.
+//! Every request goes through three steps, and each step has its own type:
+//!
+//! | Step | An agent | An operator |
+//! |---|---|---|
+//! | Authenticated, before the body is read | [`Caller`] | [`Operator`] |
+//! | Authorized, once the body has arrived | [`Permit`] for a [`Verb`] | [`OwnerPermit`] or [`Permit`] for an [`Action`] |
+//! | Locked and checked again, in the transaction | [`Authority`] | [`OwnerAuthority`] or [`Authority`] |
+//!
+//! An operation takes a permit, and a [`Mutation`] is given an authority. Only this module can make
+//! either, so code that skips a step does not compile.
 
+mod action;
+mod authority;
 mod caller;
 pub mod credential;
 mod endpoint;
 mod grant;
-mod guess;
+mod mutation;
 mod operator;
 mod permit;
 mod terms;
 mod verb;
 
+pub use action::Action;
+pub use authority::{Authority, OwnerAuthority};
 pub use caller::Caller;
 pub use endpoint::{Endpoint, EndpointState, Pauses};
 pub use grant::{Grant, Listed, catalogue};
+pub use mutation::{Mutation, OwnerMutation};
 pub use operator::{Operator, local_owner};
-pub use permit::Permit;
+pub use permit::{OwnerPermit, Permit};
 pub use terms::{Budget, Terms, View, queue_name};
 pub use verb::{Family, Verb};

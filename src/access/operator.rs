@@ -1,14 +1,12 @@
-//! An owner, acting through the API or a browser. It reaches all of its own and nothing of another's.
+//! An owner's credential, presented to the operator API or by a signed-in browser.
 
 use super::{
-    Endpoint, Permit,
+    Action, OwnerPermit,
     credential::{EXPIRIES, Expiries, Kind, LINEAGE, earliest},
 };
 use crate::{
-    base::{
-        Code, CredentialId, EndpointId, Error, OwnerId, Result, Secret, Time, sha256, text::quoted,
-    },
-    db::{record, sql},
+    base::{Code, CredentialId, Error, OwnerId, Result, Secret, Time, sha256},
+    db::{Reader, record, sql},
     node::Node,
 };
 
@@ -18,6 +16,7 @@ pub fn local_owner() -> OwnerId {
 }
 
 record! {
+    /// An operator who has been authenticated. [`Operator::authorize`] says what it may do.
     #[derive(Debug, Clone)]
     pub struct Operator in "credentials" {
         owner_id: OwnerId,
@@ -26,31 +25,72 @@ record! {
     }
 }
 
+fn lookup(key: &str) -> String {
+    format!(
+        "SELECT {}, {EXPIRIES}, now_ms() FROM {LINEAGE} JOIN owners ON owners.id = credentials.owner_id
+         WHERE credentials.{key} = $1 AND owners.suspended = 0",
+        Operator::COLUMNS
+    )
+}
+
+fn refused() -> Error {
+    Code::Unauthorized.because(
+        "this needs a live operator token (sbo_…); `switchboard status` shows which is in use",
+    )
+}
+
 impl Operator {
-    /// From a bearer token.
+    /// Authenticates a bearer token.
     pub async fn authenticate(node: Node, token: &Secret) -> Result<Self> {
         Self::holding(node, token, &[Kind::Operator, Kind::Local]).await
     }
 
-    /// From a session cookie.
+    /// Authenticates a session cookie.
     pub async fn signed_in(node: Node, cookie: &Secret) -> Result<Self> {
         Self::holding(node, cookie, &[Kind::Browser]).await
     }
 
     async fn holding(node: Node, secret: &Secret, kinds: &[Kind]) -> Result<Self> {
-        let lookup = sql!(
-            "SELECT {}, {EXPIRIES}, now_ms() FROM {LINEAGE} JOIN owners ON owners.id = credentials.owner_id
-             WHERE credentials.hash = $1 AND owners.suspended = 0",
-            Operator::COLUMNS
-        );
-        match node.db.lookup::<(Self, Expiries, Time)>(lookup, &[&secret.hash()]).await? {
-            Some((operator, expiries, now))
-                if kinds.contains(&operator.kind) && earliest(expiries).is_none_or(|end| now < end) =>
-            {
+        let found = node
+            .db
+            .lookup(sql!("{}", lookup("hash")), &[&secret.hash()])
+            .await?;
+        let operator = Self::if_live(found)?;
+        if !kinds.contains(&operator.kind) {
+            return Err(refused());
+        }
+        Ok(operator)
+    }
+
+    /// Checks that the credential still works, as is needed once a request's body has arrived.
+    pub async fn refresh(&self, node: Node) -> Result<Self> {
+        node.db
+            .read_by_key(async |reader| self.reload(reader).await)
+            .await
+    }
+
+    pub(super) async fn reload(&self, reader: &Reader) -> Result<Self> {
+        Self::if_live(
+            reader
+                .optional(sql!("{}", lookup("id")), &[&self.id])
+                .await?,
+        )
+    }
+
+    fn if_live(found: Option<(Self, Expiries, Time)>) -> Result<Self> {
+        match found {
+            Some((operator, expiries, now)) if earliest(expiries).is_none_or(|end| now < end) => {
                 Ok(operator)
             }
-            _ => Err(Code::Unauthorized
-                .because("this needs a live operator token (sbo_…); `switchboard status` shows which is in use")),
+            _ => Err(refused()),
+        }
+    }
+
+    /// Every operator may take every action on its own owner's objects.
+    pub fn authorize(&self, action: Action) -> OwnerPermit {
+        OwnerPermit {
+            operator: self.clone(),
+            action,
         }
     }
 
@@ -61,99 +101,23 @@ impl Operator {
     pub fn credential_id(&self) -> &CredentialId {
         &self.id
     }
+}
 
-    /// How history names this operator.
-    pub fn actor(&self) -> String {
-        format!("operator:{}", self.id)
-    }
-
-    /// Leave to act on the endpoint with this slug, id or name, whatever its grant and state.
-    pub async fn on(&self, node: Node, reference: &str) -> Result<Permit> {
-        let (owner, reference) = (self.owner_id.clone(), reference.to_owned());
-        let endpoint = node
-            .db
-            .probe(async move |tx| Endpoint::find(tx, &owner, &reference).await)
-            .await?;
-        Ok(Permit::for_operator(self.clone(), endpoint))
-    }
-
-    pub async fn on_todo(&self, node: Node, id: &str) -> Result<Permit> {
-        self.on_holder(
-            node,
-            "todo",
-            "SELECT endpoint_id FROM todos WHERE id = $1",
-            id,
-        )
-        .await
-    }
-
-    pub async fn on_webhook(&self, node: Node, id: &str) -> Result<Permit> {
-        self.on_holder(
-            node,
-            "webhook",
-            "SELECT endpoint_id FROM webhooks WHERE id = $1",
-            id,
-        )
-        .await
-    }
-
-    pub async fn on_hook(&self, node: Node, id: &str) -> Result<Permit> {
-        self.on_holder(
-            node,
-            "hook",
-            "SELECT endpoint_id FROM hooks WHERE id = $1",
-            id,
-        )
-        .await
-    }
-
-    /// Leave to act on the endpoint that holds something. Another owner's is missing, like one that is.
-    async fn on_holder(
-        &self,
-        node: Node,
-        noun: &str,
-        holder: &'static str,
-        id: &str,
-    ) -> Result<Permit> {
-        let missing = || Error::not_found(format!("no {noun} {}", quoted(id)));
-        let holder: EndpointId = node
-            .db
-            .lookup(holder, &[&id.trim()])
-            .await?
-            .ok_or_else(missing)?;
-        self.permit(
-            node.db
-                .probe(async move |tx| Endpoint::load(tx, &holder).await)
-                .await?,
-        )
-        .ok_or_else(missing)
-    }
-
-    /// True only the first time that this session presents `form`, on any node.
+impl OwnerPermit {
+    /// TRANSITIONAL: becomes an `OwnerMutation` in `accounts::sessions`.
     pub async fn spend(&self, node: Node, form: &str) -> Result<bool> {
-        let (
-            Self {
-                id: session,
-                owner_id,
-                ..
-            },
-            hash,
-        ) = (self.clone(), sha256(format!("{} {form}", self.id)));
+        let (session, owner_id) = (self.credential_id().clone(), self.owner().clone());
+        let hash = sha256(format!("{session} {form}"));
         let spend = "INSERT INTO credentials (id, hash, kind, owner_id, parent_id, created_at)
             VALUES ($1, $2, $3, $4, $5, now_ms()) ON CONFLICT DO NOTHING";
         let id = CredentialId::mint();
         Ok(node
             .db
-            .write(async move |tx| {
+            .legacy_write(async move |tx| {
                 tx.execute(spend, &[&id, &hash, &Kind::Form, &owner_id, &session])
                     .await
             })
             .await?
             == 1)
-    }
-
-    /// Leave to act on an endpoint already loaded; `None` if it is another owner's.
-    pub fn permit(&self, endpoint: Endpoint) -> Option<Permit> {
-        (endpoint.owner_id == self.owner_id).then(|| Permit::for_operator(self.clone(), endpoint))
     }
 }

@@ -112,19 +112,6 @@ catalogue! {
 }
 
 impl Verb {
-    /// Whether it starts, renews or ends a lease. These are most of all calls.
-    pub fn works_a_lease(self) -> bool {
-        matches!(
-            self,
-            Self::Claim
-                | Self::ClaimNext
-                | Self::Heartbeat
-                | Self::Complete
-                | Self::Fail
-                | Self::Release
-        )
-    }
-
     pub fn name(self) -> &'static str {
         self.into()
     }

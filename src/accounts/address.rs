@@ -46,6 +46,6 @@ pub fn require_root(node: Node) -> Result<()> {
         path => Err(Error::invalid(format!(
             "the pages, sign-in and OAuth cannot work under the path {path}; give Switchboard a host name or port of its own"
         ))
-        .about("SWITCHBOARD_BASE_URL")),
+        .in_field("SWITCHBOARD_BASE_URL")),
     }
 }

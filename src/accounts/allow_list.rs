@@ -19,7 +19,7 @@ impl AllowList {
         if settings.oidc_issuer.is_some() && list.entries.is_empty() {
             return Err(
                 Error::invalid("it names nobody; write emails, @domains or *")
-                    .about("SWITCHBOARD_ALLOWED_USERS"),
+                    .in_field("SWITCHBOARD_ALLOWED_USERS"),
             );
         }
         Ok(list)
@@ -35,7 +35,7 @@ impl AllowList {
                 "{} is not an email, an @domain or *; separate them with commas",
                 quoted(bad)
             );
-            return Err(Error::invalid(message).about("SWITCHBOARD_ALLOWED_USERS"));
+            return Err(Error::invalid(message).in_field("SWITCHBOARD_ALLOWED_USERS"));
         }
         let owner_email = owner_email
             .map(|email| email.trim().to_ascii_lowercase())
@@ -45,7 +45,7 @@ impl AllowList {
             .filter(|email| email.starts_with('@') || !is_email_or_domain(email))
         {
             return Err(Error::invalid(format!("{} is not one email", quoted(bad)))
-                .about("SWITCHBOARD_OWNER_EMAIL"));
+                .in_field("SWITCHBOARD_OWNER_EMAIL"));
         }
         Ok(Self {
             entries,

@@ -33,7 +33,7 @@ impl LocalLogin {
     pub async fn set_up(node: Node, data_dir: &Path) -> Result<()> {
         if !node.settings.local_login {
             node.db
-                .write(async |tx| {
+                .legacy_write(async |tx| {
                     tx.execute("DELETE FROM credentials WHERE kind = $1", &[&Kind::Local])
                         .await
                 })
@@ -54,7 +54,10 @@ impl LocalLogin {
                     name: Some("local login".into()),
                     ..credential::New::of(Kind::Local, &local_owner(), None)
                 };
-                node.db.write(async move |tx| new.mint(tx).await).await?.1
+                node.db
+                    .legacy_write(async move |tx| new.mint(tx).await)
+                    .await?
+                    .1
             }
         };
         files::write_private(

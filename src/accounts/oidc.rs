@@ -48,7 +48,7 @@ pub(super) fn issuer(settings: &Settings) -> Result<Option<IssuerUrl>> {
             })
             .ok_or_else(|| {
                 Error::invalid("write an https URL such as https://accounts.example.com")
-                    .about("SWITCHBOARD_OIDC_ISSUER")
+                    .in_field("SWITCHBOARD_OIDC_ISSUER")
             })
     };
     settings.oidc_issuer.as_ref().map(parse).transpose()
@@ -102,7 +102,7 @@ impl Trip {
             tx.execute(insert, &[&self.key(), &return_to, &expires_at])
                 .await
         };
-        node.db.write(store).await.map(|_| url)
+        node.db.legacy_write(store).await.map(|_| url)
     }
 
     /// Gives the session's cookie, and the `return_to` that the trip began with.
@@ -110,7 +110,7 @@ impl Trip {
         let key = self.key();
         let spend =
             "DELETE FROM sign_ins WHERE hash = $1 AND expires_at > now_ms() RETURNING return_to";
-        let return_to = node.db.write(async move |tx| tx.optional(spend, &[&key]).await).await?.ok_or_else(|| {
+        let return_to = node.db.legacy_write(async move |tx| tx.optional(spend, &[&key]).await).await?.ok_or_else(|| {
             Error::invalid("this sign-in is over, or began in another browser; open the board to start again")
         })?;
         let identity = self.identify(node, code).await?;

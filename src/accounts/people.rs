@@ -61,7 +61,7 @@ pub async fn start(node: Node) -> Result<()> {
             .await
             .map(drop)
     };
-    node.db.write(apply).await
+    node.db.legacy_write(apply).await
 }
 
 impl Person {
@@ -161,5 +161,5 @@ pub(super) async fn sign_in(node: Node, identity: Identity) -> Result<Secret> {
         .await
         .map(Some)
     };
-    node.db.write(sign_in).await?.ok_or(refusal)
+    node.db.legacy_write(sign_in).await?.ok_or(refusal)
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::address;
 use crate::{
     access::{
-        Operator,
+        OwnerPermit,
         credential::{self, Kind},
     },
     audit::Entry,
@@ -26,7 +26,7 @@ pub struct LoginLink {
     pub expires_at: Time,
 }
 
-pub async fn login_link(node: Node, operator: Operator, _: Nothing) -> Result<LoginLink> {
+pub async fn login_link(node: Node, operator: OwnerPermit, _: Nothing) -> Result<LoginLink> {
     address::require_root(node)?;
     let token = Secret::mint("sbl_");
     let url = format!("{}/auth/link?token={}", node.base_url(), token.expose()).into();
@@ -45,7 +45,7 @@ pub async fn login_link(node: Node, operator: Operator, _: Nothing) -> Result<Lo
         .await?;
         Ok(LoginLink { url, expires_at })
     };
-    node.db.write(store).await
+    node.db.legacy_write(store).await
 }
 
 /// Spends a link. Its session descends from the credential that asked for it, and so ends with that.
@@ -73,7 +73,7 @@ pub async fn follow_link(node: Node, token: Secret) -> Result<Secret> {
         )
         .await
     };
-    node.db.write(follow).await
+    node.db.legacy_write(follow).await
 }
 
 /// Mints a session and gives its cookie.
@@ -96,9 +96,9 @@ pub(super) async fn begin(tx: &Tx, session: credential::New) -> Result<Secret> {
     Ok(cookie)
 }
 
-pub async fn end(node: Node, session: Operator) -> Result<()> {
+pub async fn end(node: Node, session: OwnerPermit) -> Result<()> {
     node.db
-        .write(async move |tx| {
+        .legacy_write(async move |tx| {
             credential::revoke(tx, session.owner(), session.credential_id())
                 .await
                 .map(drop)
@@ -107,7 +107,7 @@ pub async fn end(node: Node, session: Operator) -> Result<()> {
 }
 
 /// What a page calls the person who is signed in.
-pub async fn label(node: Node, session: &Operator) -> Result<String> {
+pub async fn label(node: Node, session: &OwnerPermit) -> Result<String> {
     let label = "SELECT COALESCE(credentials.name, people.email, people.subject, 'Local owner')
         FROM credentials LEFT JOIN people ON people.owner_id = credentials.owner_id WHERE credentials.id = $1";
     Ok(node

@@ -6,7 +6,7 @@ use serde_with::skip_serializing_none;
 
 use crate::{
     access::{
-        Operator,
+        OwnerPermit,
         credential::{self, Kind},
     },
     audit::Entry,
@@ -36,7 +36,7 @@ record! {
     }
 }
 
-async fn find(tx: &Tx, operator: &Operator, id: &CredentialId) -> Result<TokenRow> {
+async fn find(tx: &Tx, operator: &OwnerPermit, id: &CredentialId) -> Result<TokenRow> {
     let by_id = sql!(
         "SELECT {} FROM credentials WHERE {LIVE} AND id = $2 FOR UPDATE",
         TokenRow::COLUMNS
@@ -74,7 +74,7 @@ pub struct CreatedToken {
     pub token: Secret,
 }
 
-pub async fn create(node: Node, operator: Operator, args: CreateToken) -> Result<CreatedToken> {
+pub async fn create(node: Node, operator: OwnerPermit, args: CreateToken) -> Result<CreatedToken> {
     let name = text::name(&args.name)?;
     if args.ttl == Some(Span(0)) {
         return Err(Error::invalid(
@@ -96,10 +96,10 @@ pub async fn create(node: Node, operator: Operator, args: CreateToken) -> Result
             .await?;
         Ok(CreatedToken { row, token })
     };
-    node.db.write(create).await
+    node.db.legacy_write(create).await
 }
 
-pub async fn list(node: Node, operator: Operator, _: Nothing) -> Result<Vec<TokenRow>> {
+pub async fn list(node: Node, operator: OwnerPermit, _: Nothing) -> Result<Vec<TokenRow>> {
     let all = sql!(
         "SELECT {} FROM credentials WHERE {LIVE} ORDER BY id",
         TokenRow::COLUMNS
@@ -115,7 +115,7 @@ pub struct RevokeToken {
     pub id: CredentialId,
 }
 
-pub async fn revoke(node: Node, operator: Operator, args: RevokeToken) -> Result<TokenRow> {
+pub async fn revoke(node: Node, operator: OwnerPermit, args: RevokeToken) -> Result<TokenRow> {
     let revoke = async move |tx: &Tx| {
         let row = find(tx, &operator, &args.id).await?;
         credential::revoke(tx, operator.owner(), &row.id).await?;
@@ -125,5 +125,5 @@ pub async fn revoke(node: Node, operator: Operator, args: RevokeToken) -> Result
             .await?;
         Ok(row)
     };
-    node.db.write(revoke).await
+    node.db.legacy_write(revoke).await
 }

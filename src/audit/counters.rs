@@ -3,7 +3,7 @@
 use super::{history, troubles::tell_hooks};
 use crate::{
     base::{OwnerId, Result, Time},
-    db::{Tx, record, sql, word_columns},
+    db::{Reader, Tx, record, sql, word_columns},
     node::{Node, Stat},
 };
 
@@ -13,13 +13,13 @@ word_columns!(Stat);
 pub async fn flush(node: Node) -> Result<()> {
     // In a task of its own: a caller that hangs up must not take the counts with it.
     let flush = tokio::spawn(async move {
-        let _alone = node.tally.flushing.lock().await;
-        let taken = node.tally.take();
+        let _alone = node.counters.flushing.lock().await;
+        let taken = node.counters.take();
         if taken.counts.is_empty() && taken.refusals.is_empty() {
             return Ok(());
         }
         let batch = taken.clone();
-        let stored = node.db.write(async move |tx| {
+        let stored = node.db.legacy_write(async move |tx| {
             // First, since it takes endpoints' locks, which come before rows.
             tell_hooks(tx, batch.refusals.keys().collect(), batch.counts.keys().collect()).await?;
             for (key, (count, at)) in &batch.counts {
@@ -36,9 +36,14 @@ pub async fn flush(node: Node) -> Result<()> {
             }
             Ok(())
         });
-        stored.await.inspect_err(|_| node.tally.put_back(taken))
+        stored.await.inspect_err(|_| node.counters.put_back(taken))
     });
     flush.await.map_err(crate::base::Error::internal)?
+}
+
+/// Flushes if it can. A report must answer even when nothing can be written, as on a full disk.
+pub async fn flush_for_report(node: Node) {
+    let _ = flush(node).await;
 }
 
 record! {
@@ -52,17 +57,17 @@ record! {
 }
 
 /// One subject's counts by name, over the periods in which anything happened after `since`.
-pub async fn totals(tx: &Tx, subject: &str, stat: Stat, since: Time) -> Result<Vec<Total>> {
+pub async fn totals(reader: &Reader, subject: &str, stat: Stat, since: Time) -> Result<Vec<Total>> {
     let totals = sql!(
         "SELECT {} FROM counters WHERE subject = $1 AND stat = $2 AND last_at >= $3 GROUP BY subject, name",
         Total::COLUMNS
     );
-    tx.all(totals, &[&subject, &stat, &since]).await
+    reader.all(totals, &[&subject, &stat, &since]).await
 }
 
 /// The same for all of an owner's endpoints at once.
 pub async fn totals_by_endpoint(
-    tx: &Tx,
+    reader: &Reader,
     owner: &OwnerId,
     stat: Stat,
     since: Time,
@@ -72,7 +77,7 @@ pub async fn totals_by_endpoint(
          AND stat = $2 AND last_at >= $3 GROUP BY subject, name",
         Total::COLUMNS
     );
-    tx.all(totals, &[owner, &stat, &since]).await
+    reader.all(totals, &[owner, &stat, &since]).await
 }
 
 /// Deletes the counts of something that is gone.

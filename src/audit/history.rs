@@ -6,7 +6,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use crate::{
-    access::{Operator, Permit},
+    access::{OwnerPermit, Permit},
     base::{EndpointId, OwnerId, Result, Time, TodoId, json, page, sha256},
     db::{Tx, record, sql},
     node::{Node, Refusal},
@@ -38,7 +38,7 @@ impl Entry {
     }
 
     /// For what concerns no one endpoint.
-    pub fn by(operator: &Operator, action: impl ToString) -> Self {
+    pub fn by(operator: &OwnerPermit, action: impl ToString) -> Self {
         Self::of(operator.owner(), None, operator.actor(), action.to_string())
     }
 
@@ -195,7 +195,7 @@ pub struct HistoryPage {
     pub next_cursor: Option<String>,
 }
 
-pub async fn history(node: Node, operator: Operator, args: ListHistory) -> Result<HistoryPage> {
+pub async fn history(node: Node, operator: OwnerPermit, args: ListHistory) -> Result<HistoryPage> {
     let (limit, before) = (
         page::limit(args.limit),
         page::numeric_cursor(args.cursor.as_deref())?,
@@ -204,7 +204,7 @@ pub async fn history(node: Node, operator: Operator, args: ListHistory) -> Resul
         Some(reference) => (
             sql!("{}", newest_by("endpoint_id")),
             operator
-                .on(node, reference)
+                .for_endpoint(node, reference)
                 .await?
                 .endpoint()
                 .id

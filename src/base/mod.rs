@@ -8,11 +8,13 @@ pub mod page;
 mod secret;
 pub mod text;
 mod time;
+mod version;
 
-pub use error::{Code, Error, Result, root_cause};
+pub use error::{Code, Error, Fix, Outage, Result, Surface, root_cause};
 pub use id::*;
 pub use secret::{Secret, Vault, random_hex, sha256};
 pub use time::{Span, Time};
+pub use version::Version;
 
 /// A seeded property test. `PROPTEST_CASES` makes it a long one.
 #[cfg(test)]

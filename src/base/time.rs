@@ -130,7 +130,7 @@ impl TryFrom<String> for Span {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        text.parse().map_err(|e: Error| e.message)
+        text.parse().map_err(|e: Error| e.message())
     }
 }
 

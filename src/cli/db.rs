@@ -100,7 +100,7 @@ impl Command {
                 let to = to
                     .expose()
                     .parse()
-                    .map_err(|e: Error| Failure::usage(e.about("--to")))?;
+                    .map_err(|e: Error| Failure::usage(e.in_field("--to")))?;
                 let tables = copy(&source.location()?, &to).await?;
                 let rows: i64 = tables.iter().map(|table| table.rows).sum();
                 (

@@ -33,7 +33,7 @@ impl Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Refused(error) if error.code == crate::base::Code::InvalidArgument => {
-                f.write_str(&error.message)
+                f.write_str(&error.message())
             }
             Self::Refused(error) => error.fmt(f),
             Self::Usage(message) | Self::Unreachable(message) => f.write_str(message),
@@ -49,7 +49,7 @@ impl Failure {
 
     /// For an argument that the server's own parser refuses, before any request is made.
     pub fn usage(error: Error) -> Self {
-        Self::Usage(error.message)
+        Self::Usage(error.message())
     }
 
     pub fn report(self, global: Global) -> ExitCode {

@@ -67,6 +67,7 @@ scalars! {
     i64: Int, |n| *n, |n| n;
     bool: Int, |flag| i64::from(*flag), |n| n != 0;
     Time: Int, |at| at.0, |n| Time(n);
+    base::Version: Int, |version| version.0, |n| base::Version(n);
     String: Text, |text| text.into(), |text| text.into_owned();
     Vec<u8>: Bytes, |bytes| bytes.into(), |bytes| bytes.into_owned();
     bytes::Bytes: Bytes, |bytes| bytes[..].into(), |bytes| bytes.into_owned().into();

@@ -1,182 +1,166 @@
-//! The storage seam: transactions, locks, the clock and wake-ups, the same on SQLite and PostgreSQL.
+//! Transactions, locks, the clock and wake-ups, the same on SQLite and PostgreSQL.
 //!
-//! A job is an async closure over a [`Tx`]. SQLite runs jobs one at a time and commits them in
-//! groups; PostgreSQL runs them side by side, so a job that reads and then writes takes a lock
-//! first. A job awaits nothing but its `Tx`.
+//! Work reaches the database as a *job*: an async closure that is given a handle, and awaits
+//! nothing but that handle. A read is given a [`Reader`], and a write a [`Tx`].
+//!
+//! SQLite runs write jobs one at a time and commits them in groups. PostgreSQL runs them side by
+//! side, so a job that reads and then writes must take a lock first.
 
 mod backup;
 mod cell;
 mod copy;
+mod dialect;
+mod location;
 mod migrate;
+mod outage;
 mod postgres;
+mod reader;
 mod signal;
 mod sqlite;
 mod tx;
 
-use std::{
-    fmt,
-    path::{self, PathBuf},
-    str::FromStr,
-    sync::atomic::{AtomicI64, Ordering},
-};
+use std::path::Path;
 
 pub use backup::backup;
 pub use cell::{Cell, Cells, Decode, Encode, Undecoded};
 pub(crate) use cell::{json_columns, record, sql, word_columns};
 pub use copy::{Copied, copy};
+pub use location::Location;
+use outage::{Outages, unavailable};
+pub use reader::{Params, Reader};
 pub use signal::{OnSignal, Signal};
-pub use tx::{Lock, Params, Tx};
+pub use tx::{Lock, Tx};
 
-use crate::base::{Code, Error, Result, Secret, Time};
+use crate::base::{Result, Time};
 
-#[derive(Debug, Clone)]
-pub enum Location {
-    Sqlite(PathBuf),
-    /// The URL may hold a password.
-    Postgres(Secret),
+/// The check that opens a write job. It takes the job's first locks, and yields its authority.
+pub trait Authorize: Send + 'static {
+    type Authority;
+
+    fn authorize(self, tx: &Tx) -> impl Future<Output = Result<Self::Authority>> + Send;
 }
 
-impl Location {
-    /// What the URL names; without one, the usual file in the data folder.
-    pub fn chosen(
-        url: Option<&Secret>,
-        data_dir: impl FnOnce() -> Result<PathBuf>,
-    ) -> Result<Self> {
-        match url {
-            Some(url) => url
-                .expose()
-                .parse()
-                .map_err(|e: Error| e.about("SWITCHBOARD_DATABASE_URL")),
-            None => Ok(Self::Sqlite(data_dir()?.join("switchboard.db"))),
-        }
-    }
+pub struct Db {
+    backend: Backend,
+    outages: Outages,
 }
 
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Sqlite(path) => path.display().fmt(f),
-            Self::Postgres(_) => f.write_str("PostgreSQL"),
-        }
-    }
-}
-
-impl FromStr for Location {
-    type Err = Error;
-
-    fn from_str(url: &str) -> Result<Self> {
-        match url.trim().split_once(':') {
-            Some(("postgres" | "postgresql", _)) => {
-                Ok(Self::Postgres(url.trim().to_owned().into()))
-            }
-            Some(("sqlite", path)) if !path.is_empty() => {
-                // Absolute, so that SQLite takes no name for a URI or for `:memory:`.
-                let path = path::absolute(path.strip_prefix("//").unwrap_or(path));
-                path.map(Self::Sqlite)
-                    .map_err(|e| Error::invalid(format!("the database's path is wrong: {e}")))
-            }
-            _ => Err(Error::invalid(
-                "a database URL is postgres://USER:PASSWORD@HOST/NAME or sqlite:PATH",
-            )),
-        }
-    }
-}
-
-pub enum Db {
+enum Backend {
     Sqlite(sqlite::Sqlite),
     Postgres(postgres::Postgres),
 }
 
 impl Db {
-    /// Connects and migrates. `connections` is the size of a PostgreSQL pool.
-    /// `on_signal` hears what every node's jobs pass to [`Tx::wake`].
+    /// Connects and migrates. `connections` is the size of a PostgreSQL pool. `on_signal` hears
+    /// what the jobs of every node pass to [`Tx::wake`].
     pub async fn open(
         location: &Location,
         connections: usize,
         on_signal: OnSignal,
     ) -> Result<Self> {
-        let db = match location {
-            Location::Sqlite(path) => Self::Sqlite(sqlite::Sqlite::open(path, on_signal)?),
+        let outages = Outages::default();
+        let backend = match location {
+            Location::Sqlite(path) => Backend::Sqlite(sqlite::Sqlite::open(path, on_signal)?),
             Location::Postgres(url) => {
-                Self::Postgres(postgres::Postgres::open(url, connections, on_signal).await?)
+                let opened = postgres::Postgres::open(url, connections, on_signal).await;
+                Backend::Postgres(outages.watch(opened)?)
             }
         };
-        db.write(migrate::run).await?;
+        let db = Self { backend, outages };
+        db.write_without_authority(migrate::run).await?;
         Ok(db)
     }
 
-    /// Runs `job` in a transaction, and returns once that is on disk. An error may come from a
-    /// commit that landed all the same, so every operation must be harmless to repeat.
-    pub async fn write<T: Send + 'static>(
+    /// Runs `check` and then `job` in one transaction, and returns once that is on disk.
+    ///
+    /// An error may come from a commit that landed all the same, so every job must be harmless to
+    /// repeat.
+    pub async fn write<A: Authorize, T: Send + 'static>(
+        &self,
+        check: A,
+        job: impl AsyncFnOnce(&Tx, A::Authority) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let checked_job = async move |tx: &Tx| {
+            let authority = check.authorize(tx).await?;
+            job(tx, authority).await
+        };
+        self.write_without_authority(checked_job).await
+    }
+
+    /// Like [`Self::write`], for a job that acts for no credential: intake, a background duty,
+    /// start-up, or a step of signing in.
+    pub async fn write_without_authority<T: Send + 'static>(
         &self,
         job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        match self {
-            Self::Sqlite(db) => db.write(sqlite::erase(job)).await.map(sqlite::restore),
-            Self::Postgres(db) => {
-                let tx = db.begin().await?;
-                let result = job(&tx).await;
-                db.finish(tx, result.is_ok()).await?;
-                result
-            }
-        }
+        let result = match &self.backend {
+            Backend::Sqlite(db) => db.write(job).await,
+            Backend::Postgres(db) => db.write(job).await,
+        };
+        self.outages.watch(result)
     }
 
-    /// Runs `job` outside a transaction: each statement sees the latest commit.
+    /// TRANSITIONAL: goes once every job is a `Mutation` or says that it has no authority.
+    pub async fn legacy_write<T: Send + 'static>(
+        &self,
+        job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.write_without_authority(job).await
+    }
+
+    /// Runs a search or a report. There is no transaction: each statement sees the latest commit.
     pub async fn read<T: Send + 'static>(
         &self,
-        job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
+        job: impl AsyncFnOnce(&Reader) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        match self {
-            Self::Sqlite(db) => db.read(sqlite::erase(job)).await.map(sqlite::restore),
-            Self::Postgres(db) => db.read(job).await,
-        }
+        let result = match &self.backend {
+            Backend::Sqlite(db) => db.read(job).await,
+            Backend::Postgres(db) => db.read(job).await,
+        };
+        self.outages.watch(result)
     }
 
-    /// Like [`Self::read`], for a few small rows by their keys. It never waits behind a search or a report, and SQLite
-    /// answers it sooner than another thread could be woken.
-    pub async fn probe<T>(&self, job: impl AsyncFnOnce(&Tx) -> Result<T>) -> Result<T> {
-        match self {
-            Self::Sqlite(db) => db.with_reader(|tx| sqlite::ready(job(tx))),
-            Self::Postgres(db) => job(&db.reader().await?).await,
-        }
+    /// Reads a few small rows by their keys. It never waits behind a search or a report. SQLite
+    /// answers on the calling thread, which is sooner than another thread could be woken.
+    pub async fn read_by_key<T>(&self, job: impl AsyncFnOnce(&Reader) -> Result<T>) -> Result<T> {
+        let result = match &self.backend {
+            Backend::Sqlite(db) => db.read_on_this_thread(job),
+            Backend::Postgres(db) => db.read_by_key(job).await,
+        };
+        self.outages.watch(result)
     }
 
-    /// A [`Self::probe`] for one row.
+    /// [`Self::read_by_key`] for one statement that gives at most one row.
     pub async fn lookup<T: Decode>(
         &self,
         sql: &'static str,
         params: Params<'_>,
     ) -> Result<Option<T>> {
-        self.probe(async |tx| tx.optional(sql, params).await).await
-    }
-
-    /// Whether a job sees the work of every job that was started before it, even while that is still to be committed.
-    pub fn keeps_order(&self) -> bool {
-        matches!(self, Self::Sqlite(_))
+        self.read_by_key(async |reader| reader.optional(sql, params).await)
+            .await
     }
 
     pub async fn now(&self) -> Result<Time> {
-        self.lookup("SELECT now_ms()", &[])
-            .await?
-            .ok_or_else(|| Error::internal("the clock gave no row"))
+        self.read_by_key(async |reader| reader.now().await).await
+    }
+
+    /// The database's file, if it is on this machine.
+    pub fn file(&self) -> Option<&Path> {
+        match &self.backend {
+            Backend::Sqlite(db) => Some(db.path()),
+            Backend::Postgres(_) => None,
+        }
+    }
+
+    /// Whether a write has just failed because the database's disk is full.
+    pub fn is_disk_full(&self) -> bool {
+        self.outages.is_disk_full()
     }
 
     /// Leaves a SQLite database whole in its one file, unless another program is reading it.
     pub fn close(&self) {
-        if let Self::Sqlite(db) = self {
+        if let Backend::Sqlite(db) = &self.backend {
             db.checkpoint();
         }
     }
-}
-
-/// Trouble that passes, which a caller should retry. Every request meets it, so it is a warning only once a second.
-fn unavailable(cause: impl fmt::Display) -> Error {
-    static WARNED_AT: AtomicI64 = AtomicI64::new(0);
-    let second = jiff::Timestamp::now().as_second();
-    match WARNED_AT.swap(second, Ordering::Relaxed) == second {
-        true => tracing::debug!("database unavailable: {cause}"),
-        false => tracing::warn!("database unavailable: {cause}"),
-    }
-    Code::Unavailable.because("the database is unavailable; try again shortly")
 }

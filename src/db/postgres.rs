@@ -14,9 +14,11 @@ use tokio_postgres::{
 };
 
 use super::{
-    Cell, OnSignal, Tx,
-    tx::{self, Dialect},
-    unavailable,
+    Cell, OnSignal, Reader, Tx,
+    dialect::Dialect,
+    outage::{disk_full, unavailable},
+    reader::Connection,
+    tx::Ending,
 };
 use crate::base::{Error, Result, Secret, root_cause};
 
@@ -94,38 +96,41 @@ impl Postgres {
         })
     }
 
-    pub async fn read<T>(&self, job: impl AsyncFnOnce(&Tx) -> Result<T>) -> Result<T> {
+    pub async fn read<T>(&self, job: impl AsyncFnOnce(&Reader) -> Result<T>) -> Result<T> {
         let _turn = timeout(PATIENCE, self.reports.acquire())
             .await
             .map_err(|_| unavailable("no connection in time"))?;
-        job(&self.reader().await?).await
+        self.read_by_key(job).await
     }
 
-    pub async fn reader(&self) -> Result<Tx> {
-        Ok(Tx::new(tx::Link::Postgres(Box::new(
-            Link::take(&self.pool).await?,
-        ))))
+    pub async fn read_by_key<T>(&self, job: impl AsyncFnOnce(&Reader) -> Result<T>) -> Result<T> {
+        let link = Link::take(&self.pool).await?;
+        job(&Reader::new(Connection::Postgres(Box::new(link)))).await
     }
 
-    pub async fn begin(&self) -> Result<Tx> {
-        Ok(Tx::new(tx::Link::Postgres(Box::new(
-            Link::take(&self.pool).await?.begin(),
-        ))))
-    }
-
-    pub async fn finish(&self, mut tx: Tx, commit: bool) -> Result<()> {
-        let effects = commit.then(|| tx.take_effects()).transpose()?;
-        let tx::Link::Postgres(link) = &mut tx.link else {
-            unreachable!("this module makes only PostgreSQL links")
+    pub async fn write<T>(&self, job: impl AsyncFnOnce(&Tx) -> Result<T>) -> Result<T> {
+        let link = Link::take(&self.pool).await?.begin();
+        let mut tx = Tx::new(Connection::Postgres(Box::new(link)));
+        let result = job(&tx).await;
+        let outcome = tx.finish(result);
+        let Connection::Postgres(link) = &mut tx.reader.connection else {
+            unreachable!("the transaction was given a PostgreSQL connection")
         };
-        match effects {
-            Some(effects) => link
-                .commit()
-                .await
-                .map(|()| effects.run(|signal| self.relay.send(signal)))?,
-            None => link.roll_back().await,
+        match outcome {
+            Ok((value, Ending::Commit(effects))) => {
+                link.commit().await?;
+                effects.run(|signal| self.relay.send(signal));
+                Ok(value)
+            }
+            Ok((value, Ending::RollBack)) => {
+                link.roll_back().await;
+                Ok(value)
+            }
+            Err(error) => {
+                link.roll_back().await;
+                Err(error)
+            }
         }
-        Ok(())
     }
 }
 
@@ -159,6 +164,9 @@ pub fn chain(error: &(dyn std::error::Error + 'static)) -> String {
 
 fn failure(error: tokio_postgres::Error) -> Error {
     match error.as_db_error() {
+        Some(e) if *e.code() == tokio_postgres::error::SqlState::DISK_FULL => {
+            disk_full(e.message())
+        }
         // Connection, read-only, deadlock, resources, lock, shutdown and I/O.
         Some(e)
             if ["08", "25006", "25P03", "40", "53", "55", "57", "58"]

@@ -1,33 +1,50 @@
 //! SQLite: one writer thread that commits jobs in groups, and readers on their own connections.
+//!
+//! Syncing the disk costs far more than a job does. So the writer runs every job that is waiting,
+//! each in a savepoint of its own, and commits them all with one sync. No job is answered before
+//! that commit.
 
 use std::{
     any::Any,
     panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
 use futures_util::FutureExt;
 use rusqlite::{
-    Connection, ErrorCode,
+    ErrorCode,
+    config::DbConfig,
     types::{Assign, ValueRef},
 };
 use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use super::{
-    Cell, OnSignal, Tx,
-    tx::{Dialect, Effects, Link, Output},
-    unavailable,
+    Cell, OnSignal, Reader, Tx,
+    dialect::Dialect,
+    outage::{disk_full, unavailable},
+    reader::{Connection, Output},
+    tx::{Effects, Ending},
 };
 use crate::base::{Code, Error, Result};
 
 const LARGEST_GROUP: usize = 128;
+const QUEUED_JOBS: usize = 1024;
 const READER_THREADS: usize = 4;
 
-// rusqlite numbers `$n` by first appearance, and `?n` by n.
+const WRITER_SETTINGS: &str = "
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
+    PRAGMA foreign_keys = ON;
+    PRAGMA cache_size = -8000;
+    PRAGMA wal_autocheckpoint = 4000;
+    PRAGMA journal_size_limit = 33554432;";
+
 pub static DIALECT: Dialect = Dialect::new(&[
     ("IN numbers($1)", "IN (SELECT value FROM json_each($1))"),
+    // SQLite numbers `$n` by first appearance, and `?n` by n.
     ("$", "?"),
     (" SKIP LOCKED", ""),
     ("FOR UPDATE", ""),
@@ -37,98 +54,109 @@ pub static DIALECT: Dialect = Dialect::new(&[
     ),
 ]);
 
-type Answer = Box<dyn Any + Send>;
-type Job = Box<dyn FnOnce(&Tx) -> Result<Answer> + Send>;
-type Reply = oneshot::Sender<Result<Answer>>;
+/// A job's result with its type erased, so that jobs of every type can share the writer's queue.
+type AnyValue = Box<dyn Any + Send>;
+type Job = Box<dyn FnOnce(&Tx) -> Result<AnyValue> + Send>;
 
-pub fn erase<T: Send + 'static>(job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static) -> Job {
-    Box::new(|tx| Ok(Box::new(ready(job(tx))?)))
+struct QueuedJob {
+    job: Job,
+    reply: oneshot::Sender<Result<AnyValue>>,
 }
 
-pub fn restore<T: 'static>(answer: Answer) -> T {
-    *answer.downcast().expect("an answer has its job's type")
-}
-
-/// Statements here never wait, so one poll finishes a job.
-pub fn ready<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
-    job.now_or_never().unwrap_or_else(|| {
-        Err(Error::internal(
-            "a job awaited something other than its transaction",
-        ))
-    })
+/// A job that has succeeded, and waits for its group's commit.
+struct Uncommitted {
+    value: AnyValue,
+    effects: Effects,
 }
 
 #[derive(Clone)]
 pub struct Sqlite {
     path: Arc<PathBuf>,
-    jobs: mpsc::Sender<(Job, Reply)>,
-    idle_readers: Arc<Mutex<Vec<Tx>>>,
+    jobs: mpsc::Sender<QueuedJob>,
+    idle_readers: Arc<Mutex<Vec<Reader>>>,
     reader_threads: Arc<Semaphore>,
 }
 
 impl Sqlite {
     pub fn open(path: &Path, on_signal: OnSignal) -> Result<Self> {
-        let settings =
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-            PRAGMA foreign_keys = ON; PRAGMA cache_size = -8000;
-            PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;";
-        let writer = connect(path, settings).map_err(|e| {
-            Code::Unavailable.because(format!("cannot open {}: {e}", path.display()))
+        let connection = connect(path, WRITER_SETTINGS).map_err(|error| {
+            Code::Unavailable.because(format!("cannot open {}: {error}", path.display()))
         })?;
-        let (jobs, queue) = mpsc::channel(1024);
-        std::thread::spawn(move || write_groups(&writer, queue, &on_signal));
-        let reader_threads = Arc::new(Semaphore::new(READER_THREADS));
+        let writer = Writer {
+            tx: Tx::new(Connection::Sqlite(Mutex::new(connection))),
+            on_signal,
+        };
+        let (jobs, queue) = mpsc::channel(QUEUED_JOBS);
+        std::thread::spawn(move || writer.run(queue));
         Ok(Self {
             path: Arc::new(path.into()),
             jobs,
             idle_readers: Arc::default(),
-            reader_threads,
+            reader_threads: Arc::new(Semaphore::new(READER_THREADS)),
         })
     }
 
-    pub async fn write(&self, job: Job) -> Result<Answer> {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Hands `job` to the writer thread, and waits for its commit.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let span = tracing::Span::current();
+        let job: Job = Box::new(move |tx| {
+            let value = span.in_scope(|| run_to_end(job(tx)))?;
+            Ok(Box::new(value))
+        });
+        let value = self.submit(job).await?;
+        Ok(*value.downcast().expect("a job returns its own type"))
+    }
+
+    async fn submit(&self, job: Job) -> Result<AnyValue> {
         let (reply, answer) = oneshot::channel();
-        self.jobs.send((job, reply)).await.map_err(unavailable)?;
+        let queued = QueuedJob { job, reply };
+        self.jobs.send(queued).await.map_err(unavailable)?;
         answer.await.map_err(unavailable)?
     }
 
-    pub async fn read(&self, job: Job) -> Result<Answer> {
-        let thread = self
-            .reader_threads
-            .clone()
-            .acquire_owned()
-            .await
-            .map_err(Error::internal)?;
+    /// Runs `job` on one of the reader threads.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        job: impl AsyncFnOnce(&Reader) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let thread = self.reader_threads.clone().acquire_owned().await;
         let db = self.clone();
-        let read = tokio::task::spawn_blocking(move || {
+        let span = tracing::Span::current();
+        let reading = tokio::task::spawn_blocking(move || {
             let _thread = thread;
-            db.with_reader(job)
+            span.in_scope(|| db.read_on_this_thread(job))
         });
-        read.await.map_err(Error::internal)?
+        reading.await.map_err(Error::internal)?
     }
 
-    pub fn with_reader<T>(&self, read: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+    pub fn read_on_this_thread<T>(&self, job: impl AsyncFnOnce(&Reader) -> Result<T>) -> Result<T> {
         let idle = self.idle_readers.lock().unwrap().pop();
-        let tx = match idle {
-            Some(tx) => tx,
-            None => connect(&self.path, "PRAGMA query_only = ON").map_err(failure)?,
+        let reader = match idle {
+            Some(reader) => reader,
+            None => {
+                let connection = connect(&self.path, "PRAGMA query_only = ON").map_err(failure)?;
+                Reader::new(Connection::Sqlite(Mutex::new(connection)))
+            }
         };
-        let result = read(&tx);
-        self.idle_readers.lock().unwrap().push(tx);
+        let result = run_to_end(job(&reader));
+        self.idle_readers.lock().unwrap().push(reader);
         result
     }
 
+    /// Moves the write-ahead log into the database file.
     pub fn checkpoint(&self) {
-        let tx = connect(
-            &self.path,
-            "PRAGMA busy_timeout = 500; PRAGMA fullfsync = ON",
-        )
-        .map_err(failure);
-        // The row's first column says whether a reader stood in the way.
-        if !matches!(
-            tx.and_then(|tx| ready(tx.one("PRAGMA wal_checkpoint(TRUNCATE)", &[]))),
-            Ok(false)
-        ) {
+        let settings = "PRAGMA busy_timeout = 500; PRAGMA fullfsync = ON";
+        let was_blocked = connect(&self.path, settings).and_then(|connection| {
+            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
+        });
+        if was_blocked.unwrap_or(true) {
             tracing::warn!(
                 "the write-ahead log stays until the next start; keep it with the database file"
             );
@@ -136,108 +164,146 @@ impl Sqlite {
     }
 }
 
-fn connect(path: &Path, settings: &str) -> rusqlite::Result<Tx> {
-    let connection = Connection::open(path)?;
-    connection.busy_timeout(Duration::from_secs(5))?;
-    connection.set_prepared_statement_cache_capacity(256);
-    // Without it, a statement whose plan depends on a parameter is compiled again on every call.
-    connection.set_db_config(
-        rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG,
-        true,
-    )?;
-    connection.execute_batch("PRAGMA temp_store = MEMORY")?;
-    connection.execute_batch(settings)?;
-    Ok(Tx::new(Link::Sqlite(Mutex::new(connection))))
+/// SQLite's statements never wait, so one poll finishes a job.
+fn run_to_end<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
+    match job.now_or_never() {
+        Some(result) => result,
+        None => Err(Error::internal(
+            "a job awaited something other than its transaction",
+        )),
+    }
 }
 
-/// One sync serves every job that arrived during the last. Nobody is answered before it.
-fn write_groups(tx: &Tx, mut queue: mpsc::Receiver<(Job, Reply)>, on_signal: &OnSignal) {
-    while let Some(first) = queue.blocking_recv() {
-        let group = std::iter::once(first)
-            .chain(std::iter::from_fn(|| queue.try_recv().ok()))
-            .take(LARGEST_GROUP);
-        let mut outcome = control(tx, "BEGIN IMMEDIATE");
+fn connect(path: &Path, settings: &str) -> rusqlite::Result<rusqlite::Connection> {
+    let connection = rusqlite::Connection::open(path)?;
+    connection.busy_timeout(Duration::from_secs(5))?;
+    connection.set_prepared_statement_cache_capacity(256);
+    // Without stable plans, a statement whose plan depends on a parameter is compiled on each call.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    connection.execute_batch("PRAGMA temp_store = MEMORY")?;
+    connection.execute_batch(settings)?;
+    Ok(connection)
+}
+
+struct Writer {
+    tx: Tx,
+    on_signal: OnSignal,
+}
+
+impl Writer {
+    fn run(self, mut queue: mpsc::Receiver<QueuedJob>) {
+        while let Some(first) = queue.blocking_recv() {
+            let others = std::iter::from_fn(|| queue.try_recv().ok());
+            let group = std::iter::once(first).chain(others).take(LARGEST_GROUP);
+            // A job whose caller has hung up is skipped.
+            self.write_group(group.filter(|queued| !queued.reply.is_closed()));
+        }
+    }
+
+    fn write_group(&self, group: impl Iterator<Item = QueuedJob>) {
+        let mut transaction = self.control("BEGIN IMMEDIATE");
         let mut finished = Vec::new();
-        for (job, reply) in group.filter(|(_, reply)| !reply.is_closed()) {
-            let result = outcome.clone().and_then(|()| run_in_savepoint(tx, job));
-            outcome = result.as_ref().map(drop).map_err(Error::clone);
-            finished.push((result.flatten(), reply));
-            if outcome.is_err() {
-                break;
+        for QueuedJob { job, reply } in group {
+            let outcome = transaction.and_then(|()| self.run_in_savepoint(job));
+            match outcome {
+                Ok(result) => {
+                    transaction = Ok(());
+                    finished.push((result, reply));
+                }
+                Err(error) => {
+                    transaction = Err(error.clone());
+                    finished.push((Err(error), reply));
+                    break;
+                }
             }
         }
-        let outcome = outcome.and_then(|()| control(tx, "COMMIT"));
-        if outcome.is_err() && in_transaction(tx) {
-            let _ = control(tx, "ROLLBACK");
+
+        let committed = transaction.and_then(|()| self.control("COMMIT"));
+        if committed.is_err() && self.is_in_transaction() {
+            let _ = self.control("ROLLBACK");
         }
+
         for (result, reply) in finished {
-            let answer = outcome.clone().and(result).map(|(answer, effects)| {
-                effects.run(&**on_signal);
-                answer
+            let answer = committed.clone().and(result).map(|job| {
+                job.effects.run(&*self.on_signal);
+                job.value
             });
             let _ = reply.send(answer);
         }
     }
-}
 
-/// The inner error fails the job alone; the outer one, its whole group.
-fn run_in_savepoint(tx: &Tx, job: Job) -> Result<Result<(Answer, Effects)>> {
-    control(tx, "SAVEPOINT job")?;
-    let result = catch_unwind(AssertUnwindSafe(|| job(tx)))
-        .unwrap_or_else(|_| Err(Error::internal("a job panicked")))
-        .and_then(|answer| Ok((answer, tx.take_effects()?)));
-    if result.is_err() {
-        tx.discard_effects();
-        if !in_transaction(tx) {
-            return Err(unavailable("SQLite rolled a transaction back"));
-        }
-        control(tx, "ROLLBACK TO job")?;
+    /// The inner error fails the job alone. The outer one fails its whole group.
+    fn run_in_savepoint(&self, job: Job) -> Result<Result<Uncommitted>> {
+        self.control("SAVEPOINT job")?;
+        let result = catch_unwind(AssertUnwindSafe(|| job(&self.tx)))
+            .unwrap_or_else(|_| Err(Error::internal("a job panicked")));
+        let result = match self.tx.finish(result) {
+            Ok((value, Ending::Commit(effects))) => Ok(Uncommitted { value, effects }),
+            Ok((value, Ending::RollBack)) => {
+                self.control("ROLLBACK TO job")?;
+                let effects = Effects::default();
+                Ok(Uncommitted { value, effects })
+            }
+            // Some errors, such as a full disk, make SQLite roll back the whole transaction.
+            Err(error) if !self.is_in_transaction() => {
+                return Err(error.with_code(Code::Unavailable));
+            }
+            Err(error) => {
+                self.control("ROLLBACK TO job")?;
+                Err(error)
+            }
+        };
+        self.control("RELEASE job")?;
+        Ok(result)
     }
-    control(tx, "RELEASE job")?;
-    Ok(result)
+
+    fn connection(&self) -> MutexGuard<'_, rusqlite::Connection> {
+        let Connection::Sqlite(connection) = &self.tx.connection else {
+            unreachable!("the writer was given a SQLite connection")
+        };
+        connection.lock().unwrap()
+    }
+
+    fn control(&self, sql: &str) -> Result<()> {
+        run(&self.connection(), sql, &[]).map(drop)
+    }
+
+    fn is_in_transaction(&self) -> bool {
+        !self.connection().is_autocommit()
+    }
 }
 
-fn connection(tx: &Tx) -> std::sync::MutexGuard<'_, Connection> {
-    let Link::Sqlite(connection) = &tx.link else {
-        unreachable!("this module makes only SQLite links")
-    };
-    connection.lock().unwrap()
-}
-
-fn control(tx: &Tx, sql: &str) -> Result<()> {
-    run(&connection(tx), sql, &[]).map(drop)
-}
-
-fn in_transaction(tx: &Tx) -> bool {
-    !connection(tx).is_autocommit()
-}
-
-pub(super) fn script(connection: &Connection, sql: &str) -> Result<()> {
+pub(super) fn script(connection: &rusqlite::Connection, sql: &str) -> Result<()> {
     connection.execute_batch(sql).map_err(failure)
 }
 
-pub(super) fn run(connection: &Connection, sql: &str, params: &[Cell]) -> Result<Output> {
-    let query = || {
-        let mut statement = connection.prepare_cached(sql)?;
-        let width = statement.column_count();
-        let rows = statement.query_map(rusqlite::params_from_iter(params), |row| {
-            (0..width).map(|i| row.get(i)).collect()
-        })?;
-        rows.collect::<rusqlite::Result<_>>()
-    };
+pub(super) fn run(connection: &rusqlite::Connection, sql: &str, params: &[Cell]) -> Result<Output> {
+    let rows = query(connection, sql, params).map_err(failure)?;
     Ok(Output {
-        rows: query().map_err(failure)?,
+        rows,
         changed: connection.changes(),
     })
 }
 
+fn query(
+    connection: &rusqlite::Connection,
+    sql: &str,
+    params: &[Cell],
+) -> rusqlite::Result<Vec<Vec<Cell<'static>>>> {
+    let mut statement = connection.prepare_cached(sql)?;
+    let width = statement.column_count();
+    let cells_of = |row: &rusqlite::Row| (0..width).map(|column| row.get(column)).collect();
+    let rows = statement.query_map(rusqlite::params_from_iter(params), cells_of)?;
+    rows.collect()
+}
+
 fn failure(error: rusqlite::Error) -> Error {
     match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => disk_full(error),
         Some(
             ErrorCode::CannotOpen
             | ErrorCode::DatabaseBusy
             | ErrorCode::DatabaseLocked
-            | ErrorCode::DiskFull
             | ErrorCode::FileLockingProtocolFailed
             | ErrorCode::OutOfMemory
             | ErrorCode::ReadOnly
@@ -251,7 +317,7 @@ impl rusqlite::ToSql for Cell<'_> {
     fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
         match self {
             Cell::Null => parameter.assign_null(),
-            Cell::Int(n) => parameter.assign_int(*n),
+            Cell::Int(number) => parameter.assign_int(*number),
             Cell::Text(text) => parameter.assign_transient_text(text),
             Cell::Bytes(bytes) => parameter.assign_transient_blob(bytes),
         }

@@ -12,7 +12,7 @@ use crate::{
         json::{self, Patch},
         text::entries,
     },
-    db::Tx,
+    db::Reader,
     node::Node,
     outbound,
     sources::Source,
@@ -81,7 +81,7 @@ impl Changes {
     pub(super) async fn apply(
         &self,
         node: Node,
-        tx: &Tx,
+        reader: &Reader,
         owner: &OwnerId,
         terms: &mut Terms,
         verbs: Grant,
@@ -107,9 +107,9 @@ impl Changes {
         if let Some(references) = &self.handoff_to {
             let mut slugs = Vec::new();
             for reference in distinct("handoff_to", references.clone(), MOST_TARGETS)? {
-                let target = Endpoint::find(tx, owner, &reference)
+                let target = Endpoint::find(reader, owner, &reference)
                     .await
-                    .map_err(|e| Error::invalid(e.message).about("handoff_to"))?;
+                    .map_err(|e| Error::invalid(e.message()).in_field("handoff_to"))?;
                 target.require_active()?;
                 slugs.push(target.slug);
             }
@@ -192,7 +192,7 @@ fn lifetime(ttl: Option<&str>) -> Result<Option<Span>> {
         Ok(Some(Span(0))) => Err(Error::invalid(
             "ttl must be above 0; for no end write never",
         )),
-        parsed => parsed.map_err(|e| e.about("ttl")),
+        parsed => parsed.map_err(|e| e.in_field("ttl")),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{
         json::is_false,
         text::{count, quoted},
     },
-    db::{Lock, Tx},
+    db::{Lock, Reader, Tx},
     node::Node,
     todos::queues,
     webhooks,
@@ -106,7 +106,7 @@ pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
             dry_run: args.dry_run,
         })
     };
-    node.db.write(edit).await
+    node.db.legacy_write(edit).await
 }
 
 /// Keeps `doctor` from blaming an endpoint for a backlog that it was kept from, or for not using a verb that it has just got.
@@ -127,7 +127,7 @@ async fn judge_afresh(tx: &Tx, old: &Endpoint, new: &Endpoint) -> Result<()> {
     Ok(())
 }
 
-async fn drop_queue(tx: &Tx, endpoint: &mut Endpoint, queue: &str) -> Result<()> {
+async fn drop_queue(reader: &Reader, endpoint: &mut Endpoint, queue: &str) -> Result<()> {
     let slug = &endpoint.slug;
     if !endpoint.terms.has_queue(queue) {
         return Err(Error::invalid(format!(
@@ -138,13 +138,13 @@ async fn drop_queue(tx: &Tx, endpoint: &mut Endpoint, queue: &str) -> Result<()>
     }
     let live =
         "SELECT count(*) FROM todos WHERE endpoint_id = $1 AND queue = $2 AND ready_at IS NOT NULL";
-    if let live @ 1.. = tx.one::<i64>(live, &[&endpoint.id, &queue]).await? {
+    if let live @ 1.. = reader.one::<i64>(live, &[&endpoint.id, &queue]).await? {
         return Err(Error::conflict(format!(
             "{queue} has {}; let them finish, or `switchboard todo cancel --endpoint {slug} -q {queue} --pending`",
             count(live, "live todo")
         )));
     }
-    if let Some((_, webhook)) = webhooks::fed_queues(tx, endpoint)
+    if let Some((_, webhook)) = webhooks::fed_queues(reader, endpoint)
         .await?
         .into_iter()
         .find(|(fed, _)| fed == queue)

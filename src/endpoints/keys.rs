@@ -98,7 +98,7 @@ pub async fn rotate(node: Node, permit: Permit, args: Rotate) -> Result<Rotated>
             leases_released,
         })
     };
-    node.db.write(rotate).await
+    node.db.legacy_write(rotate).await
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -129,5 +129,5 @@ pub async fn revoke(node: Node, permit: Permit, _: Nothing) -> Result<Revoked> {
             agent_name: endpoint.agent_name,
         })
     };
-    node.db.write(revoke).await
+    node.db.legacy_write(revoke).await
 }

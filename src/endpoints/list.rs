@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::{
-    access::{Endpoint, EndpointState, Operator, Permit, Terms},
+    access::{Endpoint, EndpointState, OwnerPermit, Permit, Terms},
     audit,
     base::{AgentId, EndpointId, Result, Time, json::Nothing},
-    db::Tx,
+    db::Reader,
     node::{Node, Stat},
 };
 
@@ -50,8 +50,8 @@ impl EndpointRow {
         }
     }
 
-    pub(super) async fn load(tx: &Tx, endpoint: &Endpoint) -> Result<Self> {
-        let seen = audit::totals(tx, &endpoint.id, Stat::Seen, Time(0)).await?;
+    pub(super) async fn load(reader: &Reader, endpoint: &Endpoint) -> Result<Self> {
+        let seen = audit::totals(reader, &endpoint.id, Stat::Seen, Time(0)).await?;
         Ok(Self::of(endpoint, seen.first().map(|seen| seen.last_at)))
     }
 }
@@ -63,9 +63,9 @@ pub async fn get(node: Node, permit: Permit, _: Nothing) -> Result<EndpointRow> 
         .await
 }
 
-pub async fn list(node: Node, operator: Operator, _: Nothing) -> Result<Vec<EndpointRow>> {
+pub async fn list(node: Node, operator: OwnerPermit, _: Nothing) -> Result<Vec<EndpointRow>> {
     audit::flush(node).await?;
-    let list = async move |tx: &Tx| {
+    let list = async move |tx: &Reader| {
         let seen = audit::totals_by_endpoint(tx, operator.owner(), Stat::Seen, Time(0)).await?;
         let seen: HashMap<_, _> = seen
             .into_iter()
@@ -88,7 +88,7 @@ pub struct Agent {
     pub description: String,
 }
 
-pub async fn agents(node: Node, operator: Operator, _: Nothing) -> Result<Vec<Agent>> {
+pub async fn agents(node: Node, operator: OwnerPermit, _: Nothing) -> Result<Vec<Agent>> {
     let mut endpoints = node
         .db
         .read(async move |tx| Endpoint::all(tx, operator.owner()).await)

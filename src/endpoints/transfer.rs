@@ -51,17 +51,17 @@ pub async fn transfer(node: Node, permit: Permit, args: Move) -> Result<Moved> {
         let from = permit.endpoint().id.clone();
         let (to, mut moved) = node
             .db
-            .write(async move |tx| begin(tx, &permit, &args.to).await)
+            .legacy_write(async move |tx| begin(tx, &permit, &args.to).await)
             .await?;
         let mut more = true;
         while more {
             let (from, to, so_far) = (from.clone(), to.clone(), moved);
             let batch = node
                 .db
-                .write(async move |tx| move_batch(node, tx, &from, &to, so_far).await)
+                .legacy_write(async move |tx| move_batch(node, tx, &from, &to, so_far).await)
                 .await;
-            (moved, more) =
-                batch.map_err(|e| e.about("the move stopped part way; run it again to finish"))?;
+            (moved, more) = batch
+                .map_err(|e| e.in_field("the move stopped part way; run it again to finish"))?;
         }
         Ok(moved)
     });

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::{
-    access::{Endpoint, EndpointState, Family, Grant, Operator, Verb},
+    access::{Endpoint, EndpointState, Family, Grant, OwnerPermit, Verb},
     audit::{self, Total},
     base::{Error, Result, Span, Time},
-    db::Tx,
+    db::Reader,
     node::{Node, Stat},
 };
 
@@ -131,7 +131,7 @@ fn suggest(held: Grant, used: Grant) -> Option<Grant> {
     Some(held & needed).filter(|kept| !kept.is_empty())
 }
 
-pub async fn audit(node: Node, operator: Operator, args: Audit) -> Result<Audited> {
+pub async fn audit(node: Node, operator: OwnerPermit, args: Audit) -> Result<Audited> {
     let window = args.since.unwrap_or(STANDARD_WINDOW);
     if window == Span(0) {
         return Err(Error::invalid(
@@ -139,7 +139,7 @@ pub async fn audit(node: Node, operator: Operator, args: Audit) -> Result<Audite
         ));
     }
     audit::flush(node).await?;
-    let audit = async move |tx: &Tx| {
+    let audit = async move |tx: &Reader| {
         let (owner, since) = (operator.owner(), tx.now().await? - window);
         let endpoints = match &args.endpoint {
             Some(reference) => vec![Endpoint::find(tx, owner, reference).await?],

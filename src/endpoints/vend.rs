@@ -6,7 +6,7 @@ use serde_with::skip_serializing_none;
 
 use super::{Changes, EndpointRow, Reveal, changes::queue_names};
 use crate::{
-    access::{Endpoint, Grant, Operator, Pauses, Terms},
+    access::{Endpoint, Grant, OwnerPermit, Pauses, Terms},
     audit::Entry,
     base::{AgentId, EndpointId, Error, Result, json::is_false, random_hex, text},
     db::{Lock, Tx},
@@ -52,7 +52,7 @@ pub struct Vended {
     pub dry_run: bool,
 }
 
-pub async fn vend(node: Node, operator: Operator, args: Vend) -> Result<Vended> {
+pub async fn vend(node: Node, operator: OwnerPermit, args: Vend) -> Result<Vended> {
     let name = text::name(&args.name)?;
     let verbs = args
         .verbs
@@ -100,6 +100,7 @@ pub async fn vend(node: Node, operator: Operator, args: Vend) -> Result<Vended> 
             agent_name: name,
             terms,
             pauses: Pauses::new(),
+            version: crate::base::Version::FIRST,
             created_at: now,
             revoked_at: None,
             owner_suspended: false,
@@ -126,7 +127,7 @@ pub async fn vend(node: Node, operator: Operator, args: Vend) -> Result<Vended> 
             .await?;
         Ok(vended)
     };
-    node.db.write(vend).await
+    node.db.legacy_write(vend).await
 }
 
 /// The active namesake with these queues and verbs. That there are only others is a conflict.

@@ -12,7 +12,7 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 
-use crate::{base::json, node::Bulk};
+use crate::{base::json, node::BodyBudget};
 
 const MOST_KEYS: usize = 256;
 const MOST_FORM_FIELDS: usize = 10_000;
@@ -108,11 +108,11 @@ impl Payload {
 
 fn outline(raw: &RawValue, levels: usize) -> Value {
     match raw.get().as_bytes()[0] {
-        b'{' if raw.get().len() > Bulk::SMALL && levels > 0 => {
-            let mut budget = 8 * Bulk::SMALL;
+        b'{' if raw.get().len() > BodyBudget::SMALL && levels > 0 => {
+            let mut budget = 8 * BodyBudget::SMALL;
             let affordable = members(raw, |_| true).into_iter().filter(|(_, member)| {
                 budget
-                    .checked_sub(member.get().len().min(Bulk::SMALL))
+                    .checked_sub(member.get().len().min(BodyBudget::SMALL))
                     .map(|left| budget = left)
                     .is_some()
             });
@@ -120,7 +120,7 @@ fn outline(raw: &RawValue, levels: usize) -> Value {
                 .map(|(key, member)| (key, outline(member, levels - 1)))
                 .collect()
         }
-        b'{' | b'[' if raw.get().len() > Bulk::SMALL => Value::Null,
+        b'{' | b'[' if raw.get().len() > BodyBudget::SMALL => Value::Null,
         _ => serde_json::from_str(raw.get()).unwrap_or_default(),
     }
 }

@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::Payload;
 use crate::{
     base::{Error, EventId, OwnerId, Result, Time, WebhookId},
-    db::{Cells, Decode, Tx, json_columns, record, sql, word_columns},
-    node::{Bulk, Node, Room},
+    db::{Cells, Decode, Reader, Tx, json_columns, record, sql, word_columns},
+    node::{BodyBudget, Node, Reservation},
 };
 
 /// Lower-case names, with secrets already redacted.
@@ -158,12 +158,13 @@ record! {
 }
 
 impl Event {
-    pub async fn find(tx: &Tx, owner: &OwnerId, id: EventId) -> Result<Self> {
+    pub async fn find(reader: &Reader, owner: &OwnerId, id: EventId) -> Result<Self> {
         let by_id = sql!(
             "SELECT {} FROM events WHERE id = $1 AND owner_id = $2",
             Event::COLUMNS
         );
-        tx.optional(by_id, &[&id, owner])
+        reader
+            .optional(by_id, &[&id, owner])
             .await?
             .ok_or_else(|| Error::not_found(format!("no event {id}")))
     }
@@ -176,7 +177,7 @@ pub struct Body {
     pub bytes: Bytes,
     pub content_type: Option<String>,
     pub routing: Option<Value>,
-    pub room: Room,
+    pub room: Reservation,
     is_payload: bool,
 }
 
@@ -193,7 +194,7 @@ impl Decode for MaybeBody {
             _,
             _,
         ) = Decode::decode(cells)?;
-        let room = Room::default();
+        let room = Reservation::default();
         let body = |(headers, bytes)| Body {
             headers,
             bytes,
@@ -224,8 +225,8 @@ impl Body {
     /// The caller has already shown a right to the event.
     pub async fn read(node: Node, holder: &str, id: EventId, size: i64) -> Result<Self> {
         let read = sql!("SELECT {BODY} FROM bodies JOIN events ON id = event_id WHERE id = $1");
-        let room = node.bulk.room(holder, size as usize).await;
-        let found: Option<MaybeBody> = match size as usize <= Bulk::SMALL {
+        let room = node.body_budget.reserve(holder, size as usize).await;
+        let found: Option<MaybeBody> = match size as usize <= BodyBudget::SMALL {
             true => node.db.lookup(read, &[&id]).await?,
             false => {
                 node.db
@@ -240,7 +241,7 @@ impl Body {
         Ok(Self { room, ..body })
     }
 
-    /// Parses the whole body, so call it inside [`Bulk::work`].
+    /// Parses the whole body, so call it inside [`BodyBudget::work`].
     pub fn payload(&self) -> Payload {
         let as_stored = self
             .is_payload

@@ -9,11 +9,11 @@ use super::{Body, Fields, Payload, brief};
 use crate::{
     access::View,
     base::{EndpointId, EventId, Result, json::is_false},
-    node::{Bulk, Node, Room},
+    node::{BodyBudget, Node, Reservation},
 };
 
 /// No larger, or a listing would ask for room while it holds some.
-const LARGEST_UNASKED: usize = Bulk::SMALL;
+const LARGEST_UNASKED: usize = BodyBudget::SMALL;
 /// Shortening needs a tree, and nothing larger would come out small enough to show.
 const LARGEST_SHORTENED: usize = 4 << 20;
 
@@ -38,7 +38,7 @@ pub struct Shown {
     pub routing: Option<Value>,
     /// Held until the answer has been sent.
     #[serde(skip)]
-    pub _room: Room,
+    pub _room: Reservation,
 }
 
 /// Reads the event's body, unless the caller has it.
@@ -68,15 +68,19 @@ pub async fn show(
         Some(body) => body,
         None => Body::read(node, to, event, size).await?,
     };
-    Bulk::work(body.bytes.len(), move || {
+    BodyBudget::work(body.bytes.len(), move || {
         let shown = showing.apply(body.payload());
         let is_large = shown
             .payload
             .as_ref()
-            .is_some_and(|payload| payload.size() > Bulk::SMALL);
+            .is_some_and(|payload| payload.size() > BodyBudget::SMALL);
         Shown {
             routing: body.routing,
-            _room: if is_large { body.room } else { Room::default() },
+            _room: if is_large {
+                body.room
+            } else {
+                Reservation::default()
+            },
             ..shown
         }
     })

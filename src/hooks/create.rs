@@ -99,7 +99,7 @@ pub async fn create_notify_hook(
             signing_secret: Some(secret),
         })
     };
-    node.db.write(create).await
+    node.db.legacy_write(create).await
 }
 
 fn own_queues(endpoint: &Endpoint, lists: &[String]) -> Result<Vec<String>> {

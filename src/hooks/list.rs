@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::MOST_HOOKS;
 use crate::{
-    access::{Endpoint, Operator, Permit},
+    access::{Endpoint, OwnerPermit, Permit},
     base::{HookId, Result, Secret, Time, json::Nothing},
-    db::Tx,
+    db::Reader,
     node::Node,
     outbound::{Hook, Topic},
 };
@@ -66,8 +66,8 @@ pub async fn list_notify_hooks(node: Node, permit: Permit, _: Nothing) -> Result
 }
 
 /// Those of all the owner's endpoints.
-pub async fn list_all(node: Node, operator: Operator, _: Nothing) -> Result<AllHooks> {
-    let list = async move |tx: &Tx| {
+pub async fn list_all(node: Node, operator: OwnerPermit, _: Nothing) -> Result<AllHooks> {
+    let list = async move |tx: &Reader| {
         let mut hooks = Vec::new();
         for endpoint in Endpoint::all(tx, operator.owner()).await? {
             if endpoint.has_hooks {
@@ -79,11 +79,11 @@ pub async fn list_all(node: Node, operator: Operator, _: Nothing) -> Result<AllH
     node.db.read(list).await
 }
 
-async fn rows(node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<Vec<HookRow>> {
+async fn rows(node: Node, reader: &Reader, endpoint: &Endpoint) -> Result<Vec<HookRow>> {
     let mut rows = Vec::new();
-    for hook in Hook::all(tx, &endpoint.id).await? {
+    for hook in Hook::all(reader, &endpoint.id).await? {
         rows.push(HookRow {
-            waiting: tx
+            waiting: reader
                 .one(
                     "SELECT count(*) FROM notices WHERE hook_id = $1",
                     &[&hook.id],

@@ -21,7 +21,7 @@ pub struct HookRef {
 }
 
 impl HookRef {
-    async fn hold(&self, tx: &Tx, permit: &Permit) -> Result<(Permit, Hook)> {
+    async fn hold(&self, tx: &Tx, permit: &Permit) -> Result<(crate::access::Authority, Hook)> {
         let permit = permit.hold(tx, Lock::Exclusive).await?;
         let hook = Hook::all(tx, &permit.endpoint().id)
             .await?
@@ -69,7 +69,7 @@ pub async fn rotate_notify_hook(node: Node, permit: Permit, args: HookRef) -> Re
             enabled: true,
         })
     };
-    node.db.write(rotate).await
+    node.db.legacy_write(rotate).await
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -95,5 +95,5 @@ pub async fn delete_notify_hook(node: Node, permit: Permit, args: HookRef) -> Re
             deleted: true,
         })
     };
-    node.db.write(delete).await
+    node.db.legacy_write(delete).await
 }

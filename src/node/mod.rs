@@ -1,21 +1,23 @@
 //! What one running server holds: its settings, its database, and memory that may be lost at any moment.
 
-mod bulk;
+mod body_budget;
+mod counters;
+mod disk;
 mod guesses;
-mod hub;
 mod rate;
 mod settings;
-mod tally;
+mod waiters;
 
 use std::{net::SocketAddr, sync::Arc};
 
-pub use bulk::{Bulk, Room};
+pub use body_budget::{BodyBudget, Reservation};
+pub use counters::{Counted, Counters, Refusal, Stat};
+pub use disk::{Disk, DiskState};
 pub use guesses::{Guesses, clocks_agree};
-pub use hub::{Hub, Interest, Seat};
 pub use rate::Rates;
 pub use settings::{LogFormat, Settings, data_dir};
-pub use tally::{Counted, Refusal, Stat, Tally};
 use tokio::sync::watch;
+pub use waiters::{Interest, Waiter, Waiters};
 
 use crate::{
     base::{Secret, Vault},
@@ -32,9 +34,9 @@ pub struct State {
     pub addr: SocketAddr,
     pub db: Db,
     pub vault: Vault,
-    pub hub: Arc<Hub>,
-    pub tally: Tally,
-    pub bulk: Bulk,
+    pub waiters: Arc<Waiters>,
+    pub counters: Counters,
+    pub body_budget: BodyBudget,
     pub rates: Rates,
     pub rules: rules::Pool,
     stopping: watch::Sender<bool>,
@@ -46,26 +48,33 @@ impl State {
         addr: SocketAddr,
         db: Db,
         vault: Vault,
-        hub: Arc<Hub>,
+        waiters: Arc<Waiters>,
     ) -> Node {
         let (rates, rules, stopping) = (
             Rates::new(&settings),
             rules::Pool::new(),
             watch::Sender::new(false),
         );
-        let (tally, bulk) = Default::default();
+        let (counters, body_budget) = Default::default();
         Box::leak(Box::new(Self {
             settings,
             addr,
             db,
             vault,
-            hub,
-            tally,
-            bulk,
+            waiters,
+            counters,
+            body_budget,
             rates,
             rules,
             stopping,
         }))
+    }
+
+    pub fn disk(&self) -> Disk<'_> {
+        Disk {
+            db: &self.db,
+            reserve_mib: self.settings.disk_reserve_mib,
+        }
     }
 
     /// The address that clients use, with no final slash.

@@ -105,6 +105,10 @@ pub struct Settings {
     #[arg(long, env = "SWITCHBOARD_RETENTION", value_name = "DURATION", default_value = "30d", value_parser = retention)]
     pub retention: Span,
 
+    /// Free space below which SQLite takes no new work [default: 512, or a fifth of a small disk]
+    #[arg(long, env = "SWITCHBOARD_DISK_RESERVE_MIB", value_name = "MIB")]
+    pub disk_reserve_mib: Option<u64>,
+
     /// Bearer token for /metrics, which is off without one
     #[arg(
         long,

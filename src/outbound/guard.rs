@@ -179,7 +179,7 @@ mod tests {
 
     #[track_caller]
     fn refused(verdict: Result<Url>, words: &str) {
-        let message = verdict.expect_err(words).message;
+        let message = verdict.expect_err(words).message();
         assert!(
             message.contains(words) && message.contains(SETTING) && !message.contains("hunter2"),
             "{message}"

@@ -3,7 +3,7 @@
 use super::Topic;
 use crate::{
     base::{EndpointId, HookId, Result, Span, Time},
-    db::{Tx, record, sql},
+    db::{Reader, record, sql},
 };
 
 record! {
@@ -36,14 +36,15 @@ impl Hook {
     pub const GRACE: Span = Span::hours(24);
 
     /// Oldest first.
-    pub async fn all(tx: &Tx, endpoint: &EndpointId) -> Result<Vec<Self>> {
-        tx.all(
-            sql!(
-                "SELECT {} FROM hooks WHERE endpoint_id = $1 ORDER BY id",
-                Hook::COLUMNS
-            ),
-            &[endpoint],
-        )
-        .await
+    pub async fn all(reader: &Reader, endpoint: &EndpointId) -> Result<Vec<Self>> {
+        reader
+            .all(
+                sql!(
+                    "SELECT {} FROM hooks WHERE endpoint_id = $1 ORDER BY id",
+                    Hook::COLUMNS
+                ),
+                &[endpoint],
+            )
+            .await
     }
 }

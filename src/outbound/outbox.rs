@@ -4,7 +4,7 @@ use super::{Notice, Topic};
 use crate::{
     access::Endpoint,
     base::{HookId, NoticeId, Result, Span, Time},
-    db::{Lock, Signal, Tx},
+    db::{Lock, Reader, Signal, Tx},
 };
 
 /// How many notices of todos that are ready *again* may wait for one hook and queue. Those that
@@ -74,12 +74,13 @@ pub(super) async fn forget_old_troubles(tx: &Tx) -> Result<()> {
 }
 
 /// An endpoint that has ended tells nobody: its hooks may be a thief's.
-async fn audience(tx: &Tx, endpoint: &Endpoint, notice: &Notice) -> Result<Vec<HookId>> {
+async fn audience(reader: &Reader, endpoint: &Endpoint, notice: &Notice) -> Result<Vec<HookId>> {
     if !endpoint.has_hooks || !endpoint.is_active() {
         return Ok(Vec::new());
     }
     let enabled = "SELECT id, topics, queues FROM hooks WHERE endpoint_id = $1 AND disabled_reason IS NULL ORDER BY id";
-    let hooks: Vec<(HookId, Vec<Topic>, Vec<String>)> = tx.all(enabled, &[&endpoint.id]).await?;
+    let hooks: Vec<(HookId, Vec<Topic>, Vec<String>)> =
+        reader.all(enabled, &[&endpoint.id]).await?;
     let asked = hooks.into_iter().filter(|(_, topics, queues)| {
         topics.contains(&notice.topic)
             && notice

@@ -58,11 +58,11 @@ pub async fn send_notices(node: Node) {
         }
         let mut ended = tokio::select! {
             () = node.stopping() => break,
-            () = node.hub.outbox.notified() => None,
+            () = node.waiters.outbox.notified() => None,
             () = tokio::time::sleep(POLL) => None,
             Some(call) = calls.join_next_with_id() => Some(call),
             _ = tidy.tick() => {
-                let _ = node.db.write(outbox::forget_old_troubles).await;
+                let _ = node.db.legacy_write(outbox::forget_old_troubles).await;
                 None
             }
         };
@@ -90,7 +90,7 @@ async fn lease(node: Node, busy: Vec<HookId>) -> Result<Vec<(Hook, Leased, Time)
     };
     let hooks: Vec<Hook> = node
         .db
-        .probe(async move |tx| tx.all(due, &[]).await)
+        .read_by_key(async move |tx| tx.all(due, &[]).await)
         .await?;
     let hooks: Vec<_> = hooks.into_iter().filter_map(with_room).collect();
     if hooks.is_empty() {
@@ -116,7 +116,7 @@ async fn lease(node: Node, busy: Vec<HookId>) -> Result<Vec<(Hook, Leased, Time)
         }
         Ok(leased)
     };
-    node.db.write(lease).await
+    node.db.legacy_write(lease).await
 }
 
 async fn attempt(node: Node, hook: Hook, notice: Leased, now: Time) -> Result<()> {
@@ -131,14 +131,14 @@ async fn attempt(node: Node, hook: Hook, notice: Leased, now: Time) -> Result<()
             Some(status.as_u16().into()),
             (!status.is_success()).then(|| format!("{} answered {status}", hook.origin)),
         ),
-        Err(Failure::Refused(Error { message, .. }) | Failure::Unanswered(message)) => {
+        Err(Failure::Refused(Error { cause: message, .. }) | Failure::Unanswered(message)) => {
             (None, Some(message))
         }
     };
-    node.tally
+    node.counters
         .add(Stat::Notified, &hook.id, verdict.into(), now);
     node.db
-        .write(async move |tx| settle(tx, &hook.id, &notice, verdict, status, error).await)
+        .legacy_write(async move |tx| settle(tx, &hook.id, &notice, verdict, status, error).await)
         .await
 }
 

@@ -48,7 +48,7 @@ impl Evaluator {
         for (index, (expr, filter)) in exprs.iter().zip(filters).enumerate() {
             entering(index);
             match filter
-                .map_err(|error| error.message)
+                .map_err(|error| error.message())
                 .and_then(|filter| matches(&filter, expr, &params, &input))
             {
                 Ok(true) => return Verdict::Matched(index),

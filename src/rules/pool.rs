@@ -72,7 +72,7 @@ impl Pool {
                     .because("the expression is nested too deeply to compile")),
             }
         };
-        checked.map_err(|error| error.code.because(format!("{label}: {}", error.message)))
+        checked.map_err(|error| error.code.because(format!("{label}: {}", error.message())))
     }
 
     /// Runs the rules in order on `input`, which is JSON. Fails only when no worker can be had.

@@ -137,7 +137,7 @@ fn a_refusal_names_the_place() {
     ] {
         let error = Evaluator::default().check(expr).unwrap_err();
         assert_eq!(
-            (error.code, error.message.as_str()),
+            (error.code, error.message().as_str()),
             (Code::InvalidExpression, message)
         );
     }

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use super::http::{ClientIp, Upload, header_text, too_large};
 use crate::{
     base::{Code, Error, Result, Secret},
-    node::{Bulk, Node, Room},
+    node::{BodyBudget, Node, Reservation},
     sources::Source,
     webhooks::{self, Arrival, Door, Receipt},
 };
@@ -41,7 +41,7 @@ pub async fn receive(
         .unwrap_or_default();
     let token = Secret::from(token.to_owned());
     // Anything that takes room, or could be refused before it has been read, starts from a lookup.
-    let is_plain = upload.is_within(Bulk::SMALL) && !headers.contains_key(CONTENT_ENCODING);
+    let is_plain = upload.is_within(BodyBudget::SMALL) && !headers.contains_key(CONTENT_ENCODING);
     let mut door = match Door::guess(&token).filter(|_| is_plain) {
         Some(guess) => guess,
         None => Door::open(node, token)
@@ -82,9 +82,9 @@ async fn deliver(
     {
         return Err(too_large(LARGEST_DELIVERY));
     }
-    // Room is taken for the most that a body can turn out to be, and only once it has shown that it is not small.
+    // Reservation is taken for the most that a body can turn out to be, and only once it has shown that it is not small.
     let mut room = None;
-    if !upload.read_up_to(Bulk::SMALL).await? {
+    if !upload.read_up_to(BodyBudget::SMALL).await? {
         room = Some(
             room_for(
                 node,
@@ -98,14 +98,14 @@ async fn deliver(
         );
     }
     let raw = upload.whole(LARGEST_DELIVERY).await?;
-    let body = match gzipped.then(|| gunzip(&raw, Bulk::SMALL)) {
+    let body = match gzipped.then(|| gunzip(&raw, BodyBudget::SMALL)) {
         None => raw.clone(),
         Some(Err(e)) if e.code == Code::TooLarge => {
             if room.is_none() {
                 room = Some(room_for(node, door, LARGEST_DELIVERY).await?);
             }
             let raw = raw.clone();
-            Bulk::work(LARGEST_DELIVERY, move || gunzip(&raw, LARGEST_DELIVERY)).await??
+            BodyBudget::work(LARGEST_DELIVERY, move || gunzip(&raw, LARGEST_DELIVERY)).await??
         }
         Some(small) => small?,
     };
@@ -133,14 +133,17 @@ async fn deliver(
     })
 }
 
-async fn room_for(node: Node, door: &Door, bytes: usize) -> Result<Room> {
+async fn room_for(node: Node, door: &Door, bytes: usize) -> Result<Reservation> {
     let busy = |_| {
         Code::Unavailable
             .because("too many large deliveries are arriving at once; send this one again shortly")
     };
-    timeout(LONGEST_WAIT_FOR_ROOM, node.bulk.room(door.id(), bytes))
-        .await
-        .map_err(busy)
+    timeout(
+        LONGEST_WAIT_FOR_ROOM,
+        node.body_budget.reserve(door.id(), bytes),
+    )
+    .await
+    .map_err(busy)
 }
 
 fn gunzip(raw: &[u8], limit: usize) -> Result<Bytes> {

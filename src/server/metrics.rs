@@ -234,7 +234,7 @@ impl Metrics {
     }
 
     fn add_counters(&self, node: Node, registry: &mut Registry) {
-        let totals = node.tally.totals();
+        let totals = node.counters.totals();
         for (wanted, name, label, help) in COUNTERS {
             let family = Family::<Labels<1>, Counter>::default();
             for ((_, value), count) in totals.iter().filter(|((stat, _), _)| *stat == wanted) {

@@ -17,7 +17,7 @@ use tracing_subscriber::{
 use crate::{
     base::{Error, Result, Secret, Vault, files, random_hex},
     db::{Db, Location, Tx},
-    node::{self, Hub, LogFormat, Node, Settings},
+    node::{self, LogFormat, Node, Settings, Waiters},
 };
 
 const KEY_SETTING: &str = "SWITCHBOARD_SECRET_ENCRYPTION_KEY";
@@ -50,26 +50,27 @@ pub async fn start(settings: Settings) -> Result<Started> {
         .as_ref()
         .map(Vault::parse)
         .transpose()
-        .map_err(|e| e.about(KEY_SETTING))?;
+        .map_err(|e| e.in_field(KEY_SETTING))?;
     if matches!(location, Location::Postgres(_)) && given_key.is_none() {
         return Err(Error::invalid(
             "PostgreSQL needs one, the same on every node; `openssl rand -hex 32` makes one",
         )
-        .about(KEY_SETTING));
+        .in_field(KEY_SETTING));
     }
     if settings.local_login || matches!(location, Location::Sqlite(_)) {
-        files::make_private_dir(&data_dir).map_err(|e| e.about("SWITCHBOARD_DATA_DIR"))?;
+        files::make_private_dir(&data_dir).map_err(|e| e.in_field("SWITCHBOARD_DATA_DIR"))?;
     }
     let only_server = match &location {
         Location::Sqlite(path) => Some(claim_file(path)?),
         Location::Postgres(_) => None,
     };
     let listener = bind(&settings).map_err(|e| {
-        Error::invalid(format!("cannot listen on {}: {e}", settings.addr)).about("SWITCHBOARD_ADDR")
+        Error::invalid(format!("cannot listen on {}: {e}", settings.addr))
+            .in_field("SWITCHBOARD_ADDR")
     })?;
 
-    let hub = Arc::new(Hub::default());
-    let signalled = hub.clone();
+    let waiters = Arc::new(Waiters::default());
+    let signalled = waiters.clone();
     let db = Db::open(
         &location,
         settings.database_connections.into(),
@@ -90,7 +91,7 @@ pub async fn start(settings: Settings) -> Result<Started> {
         listener.local_addr().map_err(Error::internal)?,
         db,
         vault,
-        hub,
+        waiters,
     );
     Ok(Started {
         node,
@@ -195,9 +196,9 @@ async fn check_key(db: &Db, vault: &Vault, origin: String) -> Result<()> {
             return Err(Error::invalid(
                 "this key does not match the database; use the key that it was made with",
             )
-            .about(origin));
+            .in_field(origin));
         }
         Ok(())
     };
-    db.write(check).await
+    db.legacy_write(check).await
 }

@@ -272,7 +272,7 @@ impl<'de> Deserialize<'de> for Source {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         String::deserialize(input)?
             .parse()
-            .map_err(|e: Error| de::Error::custom(e.message))
+            .map_err(|e: Error| de::Error::custom(e.message()))
     }
 }
 

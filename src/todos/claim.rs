@@ -84,7 +84,7 @@ pub async fn claim(node: Node, permit: Permit, args: Claim) -> Result<Claimed> {
             permit,
         ))
     };
-    let (taken, permit) = node.db.write(claim).await?;
+    let (taken, permit) = node.db.legacy_write(claim).await?;
     Ok(taken.show(node, permit.endpoint(), &sight).await)
 }
 

@@ -86,7 +86,7 @@ pub async fn heartbeat(node: Node, permit: Permit, args: Heartbeat) -> Result<Ro
         todo.save(node, tx, permit.endpoint(), None).await?;
         Ok(todo.row(permit.endpoint()))
     };
-    node.db.write(renew).await
+    node.db.legacy_write(renew).await
 }
 
 pub async fn complete(node: Node, permit: Permit, args: Complete) -> Result<Closed> {
@@ -178,7 +178,7 @@ async fn close(node: Node, permit: Permit, outcome: Outcome, args: Complete) -> 
             next_id: todo.life.last_ending().and_then(|end| end.next_id.clone()),
         })
     };
-    node.db.write(close).await
+    node.db.legacy_write(close).await
 }
 
 /// Holds the permit and locks the todo, in one round trip. A todo token is then checked again, since its attempt
@@ -188,7 +188,7 @@ async fn lock_held(
     tx: &Tx,
     permit: &Permit,
     id: &TodoId,
-) -> Result<(Permit, Todo, Time)> {
+) -> Result<(crate::access::Authority, Todo, Time)> {
     // `join` starts them in order, so `hold` has asked for the endpoint's lock before the todo is read.
     let (held, locked) = join(
         permit.hold(tx, Lock::Shared),

@@ -15,7 +15,7 @@ use crate::{
     access::{Endpoint, Permit},
     audit::Entry,
     base::{EndpointId, Error, EventId, Result, TodoId, json, sha256, text::one_line},
-    db::{Lock, Signal, Tx, sql},
+    db::{Lock, Reader, Signal, Tx, sql},
     events::NewEvent,
     node::{Node, Stat},
 };
@@ -110,15 +110,16 @@ impl NewTodo {
 
 impl Todo {
     /// The todos that an event made, in the order in which it made them.
-    pub async fn of_event(tx: &Tx, event: EventId) -> Result<Vec<Self>> {
-        tx.all(
-            sql!(
-                "SELECT {} FROM todos WHERE event_id = $1 ORDER BY id",
-                Todo::columns()
-            ),
-            &[&event],
-        )
-        .await
+    pub async fn of_event(reader: &Reader, event: EventId) -> Result<Vec<Self>> {
+        reader
+            .all(
+                sql!(
+                    "SELECT {} FROM todos WHERE event_id = $1 ORDER BY id",
+                    Todo::columns()
+                ),
+                &[&event],
+            )
+            .await
     }
 }
 
@@ -227,5 +228,5 @@ pub async fn push(node: Node, permit: Permit, args: Push) -> Result<Pushed> {
             event_id,
         })
     };
-    node.db.write(push).await
+    node.db.legacy_write(push).await
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    access::{Permit, Terms, Verb},
+    access::{Authority, Mutation, Permit, Terms, Verb},
     audit::Entry,
     base::{Result, json::Nothing},
     db::{Lock, Tx},
@@ -46,25 +46,28 @@ pub async fn get_default_lease(_: Node, permit: Permit, _: Nothing) -> Result<De
 pub async fn set_default_lease(
     node: Node,
     permit: Permit,
-    after: SetDefaultLease,
+    args: SetDefaultLease,
 ) -> Result<DefaultLease> {
-    let set = async move |tx: &Tx| {
-        let mut endpoint = permit.hold(tx, Lock::Exclusive).await?.endpoint().clone();
-        let before = SetDefaultLease {
+    permit.run(node, args).await
+}
+
+impl Mutation for SetDefaultLease {
+    type Output = DefaultLease;
+    const LOCK: Lock = Lock::Exclusive;
+
+    async fn apply(self, _: Node, tx: &Tx, authority: &Authority) -> Result<DefaultLease> {
+        let mut endpoint = authority.endpoint().clone();
+        let before = Self {
             default_lease_ttl_seconds: endpoint.terms.default_lease_ttl_seconds,
         };
-        if before.default_lease_ttl_seconds != after.default_lease_ttl_seconds {
+        if before.default_lease_ttl_seconds != self.default_lease_ttl_seconds {
             endpoint
                 .terms
-                .set_default_lease(after.default_lease_ttl_seconds)?;
+                .set_default_lease(self.default_lease_ttl_seconds)?;
             endpoint.save_quietly(tx).await?;
-            Entry::new(&permit, Verb::SetDefaultLease)
-                .before(&before)
-                .after(&after)
-                .record(tx)
-                .await?;
+            let entry = Entry::new(authority, Verb::SetDefaultLease);
+            entry.before(&before).after(&self).record(tx).await?;
         }
         Ok(DefaultLease::of(&endpoint.terms))
-    };
-    node.db.write(set).await
+    }
 }

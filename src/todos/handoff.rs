@@ -9,7 +9,7 @@ use super::{About, Admission, Duplicates, NewTodo, Todo, admit, create::short_li
 use crate::{
     access::Endpoint,
     base::{Error, Result, TodoId, json, text::quoted},
-    db::{Tx, sql},
+    db::{Reader, Tx, sql},
     events::NewEvent,
     node::Node,
 };
@@ -33,14 +33,18 @@ pub struct Handoff {
 
 impl Handoff {
     /// The endpoint on `from`'s list that `to` names. Among namesakes, an active one.
-    pub(super) async fn target(&self, tx: &Tx, from: &Endpoint) -> Result<Option<Endpoint>> {
+    pub(super) async fn target(
+        &self,
+        reader: &Reader,
+        from: &Endpoint,
+    ) -> Result<Option<Endpoint>> {
         let named = sql!(
             "SELECT {} FROM endpoints WHERE slug = $1 AND (slug = $2 OR agent_name = $2)",
             Endpoint::COLUMNS
         );
         let mut found: Vec<Endpoint> = Vec::new();
         for slug in &from.terms.handoff_to {
-            found.extend(tx.optional(named, &[slug, &self.to.trim()]).await?);
+            found.extend(reader.optional(named, &[slug, &self.to.trim()]).await?);
         }
         Ok(found.into_iter().max_by_key(Endpoint::is_active))
     }

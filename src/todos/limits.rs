@@ -9,7 +9,7 @@ use super::{queues::marks, sweep::settle_in};
 use crate::{
     access::{Budget, Endpoint},
     base::{EndpointId, Error, Result, Span, Time},
-    db::{Lock, Tx},
+    db::{Lock, Reader, Tx},
     node::Node,
 };
 
@@ -36,9 +36,9 @@ impl Blocked {
     };
 
     /// The limit that this endpoint is at, if any. Pauses are by queue and are not looked at.
-    pub async fn by_limits(tx: &Tx, endpoint: &Endpoint) -> Result<Option<Self>> {
+    pub async fn by_limits(reader: &Reader, endpoint: &Endpoint) -> Result<Option<Self>> {
         if let Some(budget) = endpoint.terms.claim_budget
-            && let Some((opens, now)) = spent_until(tx, &endpoint.id, budget).await?
+            && let Some((opens, now)) = spent_until(reader, &endpoint.id, budget).await?
         {
             return Ok(Some(Self {
                 reason: Reason::Budget,
@@ -48,7 +48,7 @@ impl Blocked {
         if let Some(max) = endpoint.terms.max_in_flight {
             let in_flight =
                 "SELECT count(*) FROM todos WHERE endpoint_id = $1 AND state = 'claimed'";
-            if tx.one::<i64>(in_flight, &[&endpoint.id]).await? >= max {
+            if reader.one::<i64>(in_flight, &[&endpoint.id]).await? >= max {
                 return Ok(Some(Self {
                     reason: Reason::MaxInFlight,
                     retry_after: None,
@@ -95,14 +95,14 @@ impl Blocked {
 
 /// When a budget that is spent has room again, and the time now.
 async fn spent_until(
-    tx: &Tx,
+    reader: &Reader,
     endpoint: &EndpointId,
     budget: Budget,
 ) -> Result<Option<(Time, Time)>> {
     // The window has room exactly when the claim `claims` before the next has left it.
     let oldest = "SELECT at, now_ms() FROM budget_claims
         WHERE endpoint_id = $1 AND number = (SELECT max(number) FROM budget_claims WHERE endpoint_id = $1) - $2";
-    let oldest = tx
+    let oldest = reader
         .optional::<(Time, Time)>(oldest, &[endpoint, &(budget.claims - 1)])
         .await?;
     Ok(oldest
@@ -111,7 +111,10 @@ async fn spent_until(
 }
 
 /// Those of `endpoints` whose budget is spent.
-pub(super) async fn out_of_budget(tx: &Tx, endpoints: &[Endpoint]) -> Result<HashSet<EndpointId>> {
+pub(super) async fn out_of_budget(
+    reader: &Reader,
+    endpoints: &[Endpoint],
+) -> Result<HashSet<EndpointId>> {
     let budgeted = endpoints
         .iter()
         .filter_map(|endpoint| Some((&endpoint.id, (endpoint.terms.claim_budget?, endpoint.now))));
@@ -122,13 +125,13 @@ pub(super) async fn out_of_budget(tx: &Tx, endpoints: &[Endpoint]) -> Result<Has
     let kept = "SELECT id, (SELECT max(number) FROM budget_claims WHERE endpoint_id = id) - oldest.number + 1, oldest.at
         FROM endpoints CROSS JOIN budget_claims oldest
         WHERE oldest.endpoint_id = id AND oldest.number = (SELECT min(number) FROM budget_claims WHERE endpoint_id = id)";
-    for (id, claims, oldest) in tx.all::<(EndpointId, i64, Time)>(kept, &[]).await? {
+    for (id, claims, oldest) in reader.all::<(EndpointId, i64, Time)>(kept, &[]).await? {
         let Some(&(budget, now)) = budgets.get(&id) else {
             continue;
         };
         // More claims are kept than a budget allows only after it was lowered.
         if (claims == budget.claims && oldest + Span(budget.window_seconds) > now)
-            || (claims > budget.claims && spent_until(tx, &id, budget).await?.is_some())
+            || (claims > budget.claims && spent_until(reader, &id, budget).await?.is_some())
         {
             spent.insert(id);
         }

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     access::{Endpoint, Permit},
     base::{Result, Span, Time, TodoId},
-    db::{Lock, Tx, sql},
+    db::{Lock, Reader, Tx, sql},
     events::{Body, MaybeBody},
     node::{Interest, Node, Stat},
 };
@@ -58,7 +58,7 @@ pub async fn claim_next(node: Node, mut permit: Permit, args: ClaimNext) -> Resu
     let deadline = Instant::now() + Span(wait).duration();
     let (mut seat, mut listening) = (None, wait > 0);
     if wait > 0 {
-        seat = Some(node.hub.seat(
+        seat = Some(node.waiters.register(
             &endpoint.id,
             &caller(&permit)?.root_id,
             Interest::Claim(queue.clone()),
@@ -74,11 +74,13 @@ pub async fn claim_next(node: Node, mut permit: Permit, args: ClaimNext) -> Resu
         let look;
         (permit, look) = node
             .db
-            .write(async move |tx| take_next(node, tx, &permit, asked, &options, patient).await)
+            .legacy_write(async move |tx| {
+                take_next(node, tx, &permit, asked, &options, patient).await
+            })
             .await?;
         let endpoint = permit.endpoint();
         if std::mem::take(&mut listening) {
-            node.tally.add(
+            node.counters.add(
                 Stat::Listening,
                 &endpoint.id,
                 queue.as_deref().unwrap_or_default(),
@@ -158,7 +160,7 @@ async fn take_next(
     // The first lock travels with the check of the permit. Limits have a lock of their own, which must come before it.
     let early = OptionFuture::from((!endpoint.terms.limits_claims()).then(lock_next));
     let (permit, mut early) = join(assumed.hold(tx, Lock::Shared), early).await;
-    let permit = permit?;
+    let permit = Permit::clone(&*permit?);
     if !permit.endpoint().is_like(endpoint) {
         return Ok((permit, Look::Changed));
     }
@@ -195,13 +197,13 @@ async fn take_next(
 
 /// The queues that have a todo ready, the one with the oldest first.
 async fn by_age<'a>(
-    tx: &Tx,
+    reader: &Reader,
     endpoint: &Endpoint,
     queues: &[&'a String],
 ) -> Result<Vec<&'a String>> {
     let mut fronts: Vec<((Time, TodoId), &String)> = Vec::new();
     for queue in queues {
-        let front = tx
+        let front = reader
             .optional(
                 sql!("SELECT ready_at, id FROM todos WHERE {FRONT}"),
                 &[&endpoint.id, queue],

@@ -10,7 +10,7 @@ use super::{AttemptRow, FullRow, ShownState, State, Todo, settle};
 use crate::{
     access::{Endpoint, Permit, View},
     base::{EndpointId, EventId, Result, TodoId, page},
-    db::{Tx, sql},
+    db::{Reader, sql},
     events::{self, Body, Fields, Payload, Showing, Shown},
     node::Node,
 };
@@ -276,7 +276,11 @@ impl Search {
     }
 
     /// Takes the newest of each state from the index and merges them.
-    async fn page(&self, tx: &Tx, endpoint: &EndpointId) -> Result<(Vec<Todo>, Option<String>)> {
+    async fn page(
+        &self,
+        reader: &Reader,
+        endpoint: &EndpointId,
+    ) -> Result<(Vec<Todo>, Option<String>)> {
         let newest = sql!(
             "SELECT {} FROM todos WHERE endpoint_id = $1 AND {MATCHES} ORDER BY id DESC LIMIT $6",
             Todo::columns()
@@ -286,18 +290,19 @@ impl Search {
         let mut todos: Vec<Todo> = Vec::new();
         for state in self.states().collect::<Vec<_>>() {
             todos.extend(
-                tx.all(
-                    newest,
-                    &[
-                        endpoint,
-                        &state,
-                        &before,
-                        &self.list.queue,
-                        &pattern,
-                        &(limit + 1),
-                    ],
-                )
-                .await?,
+                reader
+                    .all(
+                        newest,
+                        &[
+                            endpoint,
+                            &state,
+                            &before,
+                            &self.list.queue,
+                            &pattern,
+                            &(limit + 1),
+                        ],
+                    )
+                    .await?,
             );
         }
         todos.sort_by(|a, b| b.head.id.cmp(&a.head.id));

@@ -95,7 +95,7 @@ impl Todo {
     }
 
     pub(super) fn within_reach(node: Node, permit: &Permit, id: &TodoId) -> Result<()> {
-        if permit.reaches(node, id) {
+        if permit.allows_todo(node, id) {
             Ok(())
         } else {
             Err(Self::missing(id))
@@ -179,7 +179,7 @@ impl Todo {
 /// Counts a step of a todo in this queue, once it has committed.
 pub(super) fn count(node: Node, tx: &Tx, stat: Stat, endpoint: &Endpoint, queue: &str) {
     let (id, queue, now) = (endpoint.id.clone(), queue.to_owned(), endpoint.now);
-    tx.after_commit(move || node.tally.add(stat, &id, &queue, now));
+    tx.after_commit(move || node.counters.add(stat, &id, &queue, now));
 }
 
 /// Ends every open attempt on an endpoint whose exclusive lock is held, and says how many there were.

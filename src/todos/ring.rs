@@ -9,7 +9,7 @@ use super::{Blocked, State, Todo};
 use crate::{
     access::{Caller, Endpoint, Verb},
     base::{Result, Span, Time, TodoId},
-    db::{Tx, sql},
+    db::{Reader, Tx, sql},
     node::Node,
 };
 
@@ -59,7 +59,9 @@ impl Doorbell {
         let now = endpoint.now;
         let mut owed = node
             .db
-            .probe(async move |tx| candidates(tx, &endpoint, (!greeting).then_some(since)).await)
+            .read_by_key(async move |tx| {
+                candidates(tx, &endpoint, (!greeting).then_some(since)).await
+            })
             .await?;
         self.greeted = true;
         owed.retain(|(_, _, next_at)| greeting || next_at.is_none_or(|at| at <= now));
@@ -79,7 +81,7 @@ impl Doorbell {
             }
             Ok((won, more))
         };
-        node.db.write(race).await
+        node.db.legacy_write(race).await
     }
 }
 
@@ -94,7 +96,11 @@ fn ring(Todo { head, .. }: Todo) -> Ring {
 }
 
 /// Oldest first. None while the endpoint is at a limit, and none from a paused queue.
-async fn candidates(tx: &Tx, endpoint: &Endpoint, since: Option<Time>) -> Result<Vec<Candidate>> {
+async fn candidates(
+    reader: &Reader,
+    endpoint: &Endpoint,
+    since: Option<Time>,
+) -> Result<Vec<Candidate>> {
     fn ready(order: &str, limit: usize) -> String {
         format!(
             "SELECT {}, rings.count, rings.next_at FROM todos
@@ -105,7 +111,7 @@ async fn candidates(tx: &Tx, endpoint: &Endpoint, since: Option<Time>) -> Result
         )
     }
     let (mut oldest, mut newest): (Vec<Candidate>, Vec<Candidate>) = Default::default();
-    if Blocked::by_limits(tx, endpoint).await?.is_some() {
+    if Blocked::by_limits(reader, endpoint).await?.is_some() {
         return Ok(oldest);
     }
     for queue in &endpoint.terms.queues {
@@ -113,19 +119,21 @@ async fn candidates(tx: &Tx, endpoint: &Endpoint, since: Option<Time>) -> Result
             continue;
         }
         oldest.extend(
-            tx.all(
-                sql!("{}", ready("ASC", OLDEST)),
-                &[&endpoint.id, queue, &Time(0)],
-            )
-            .await?,
+            reader
+                .all(
+                    sql!("{}", ready("ASC", OLDEST)),
+                    &[&endpoint.id, queue, &Time(0)],
+                )
+                .await?,
         );
         if let Some(since) = since {
             newest.extend(
-                tx.all(
-                    sql!("{}", ready("DESC", NEWEST)),
-                    &[&endpoint.id, queue, &since],
-                )
-                .await?,
+                reader
+                    .all(
+                        sql!("{}", ready("DESC", NEWEST)),
+                        &[&endpoint.id, queue, &since],
+                    )
+                    .await?,
             );
         }
     }

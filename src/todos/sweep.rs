@@ -30,8 +30,13 @@ pub async fn settle(node: Node, id: &EndpointId) -> Result<()> {
     while node.db.lookup::<i64>(any_due, &[id]).await?.is_some() {
         let id = id.clone();
         node.db
-            .write(async move |tx| {
-                settle_in(node, tx, &Endpoint::hold(tx, &id, Lock::Shared).await?).await
+            .legacy_write(async move |tx| {
+                settle_in(
+                    node,
+                    tx,
+                    &Endpoint::lock_and_load(tx, &id, Lock::Shared).await?,
+                )
+                .await
             })
             .await?;
     }
@@ -56,14 +61,14 @@ pub(super) async fn settle_in(node: Node, tx: &Tx, endpoint: &Endpoint) -> Resul
 /// Wakes this node's waiters wherever work is pending. It stands in for a lost signal, and brings
 /// the doorbell's reminders round.
 pub async fn nudge(node: Node) -> Result<()> {
-    if node.hub.is_empty() {
+    if node.waiters.is_empty() {
         return Ok(());
     }
     // One probe for each endpoint, however long its backlog.
     let busy = "SELECT id FROM endpoints WHERE revoked_at IS NULL
         AND (SELECT id FROM todos WHERE endpoint_id = endpoints.id AND state = 'pending' ORDER BY id LIMIT 1) IS NOT NULL";
     for id in node.db.read(async |tx| tx.all(busy, &[]).await).await? {
-        node.hub.signal(&Signal::Ready(id));
+        node.waiters.signal(&Signal::Ready(id));
     }
     Ok(())
 }

@@ -268,7 +268,7 @@ async fn first_match(
     verdict.unwrap_or_else(|e| Verdict::Fault {
         rule_index: 0,
         cause: FaultCause::Error,
-        detail: Some(e.message),
+        detail: Some(e.message()),
     })
 }
 

@@ -8,7 +8,7 @@ use super::record::Webhook;
 use crate::{
     access::Endpoint,
     base::{Code, EndpointId, Error, Result, Secret, Time, WebhookId},
-    db::{Lock, Tx, Undecoded, sql},
+    db::{Lock, Reader, Tx, Undecoded, sql},
     node::{Guesses, Node, Stat, clocks_agree},
     sources::{Delivery, Source},
 };
@@ -34,7 +34,7 @@ pub struct Door {
 }
 
 /// The webhook's own endpoint, and the columns of [`Behind`].
-async fn look_behind(tx: &Tx, token: &Secret) -> Result<Option<(Endpoint, Undecoded)>> {
+async fn look_behind(reader: &Reader, token: &Secret) -> Result<Option<(Endpoint, Undecoded)>> {
     let by_token = sql!(
         "SELECT ingest_keys.expires_at, {}, {}, sealed_secret,
             (SELECT string_agg(routes.endpoint_id, ' ' ORDER BY routes.id) FROM routes WHERE routes.webhook_id = webhooks.id)
@@ -44,7 +44,7 @@ async fn look_behind(tx: &Tx, token: &Secret) -> Result<Option<(Endpoint, Undeco
         Webhook::COLUMNS
     );
     let found: Option<(Option<Time>, Endpoint, _)> =
-        tx.optional(by_token, &[&token.hash()]).await?;
+        reader.optional(by_token, &[&token.hash()]).await?;
     Ok(found
         .filter(|(end, own, _)| end.is_none_or(|end| end > own.now))
         .map(|(_, own, row)| (own, row)))
@@ -54,7 +54,7 @@ impl Door {
     pub async fn open(node: Node, token: Secret) -> Result<Self> {
         let found = node
             .db
-            .probe(async |tx| look_behind(tx, &token).await)
+            .read_by_key(async |tx| look_behind(tx, &token).await)
             .await?;
         let (own, row) = found.ok_or_else(|| {
             Error::not_found("no webhook has this URL; check it with the operator")
@@ -133,7 +133,7 @@ impl Door {
     /// Counts a refusal for the operator to see. One at a door that has turned out to be gone is nobody's.
     pub fn note_refusal(&self, node: Node, error: &Error) {
         if error.code != Code::NotFound {
-            node.tally
+            node.counters
                 .add(Stat::Rejected, self.id(), &error.code.to_string(), self.now);
         }
     }

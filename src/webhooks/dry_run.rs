@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     base::{Code, Error, Result},
-    db::{Tx, sql},
+    db::{Reader, sql},
     events::Event,
     node::Node,
 };
@@ -35,7 +35,7 @@ pub async fn run(node: Node, old: &Webhook, rules: &RuleSet) -> Result<DryRun> {
         Event::COLUMNS
     );
     let id = old.id.clone();
-    let recent = async move |tx: &Tx| {
+    let recent = async move |tx: &Reader| {
         Ok((
             tx.all::<Event>(newest_trusted, &[&id]).await?,
             routes::targets(tx, &id).await?,

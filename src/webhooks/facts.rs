@@ -7,7 +7,7 @@ use super::{record::Webhook, trust::Actor};
 use crate::{
     base::{Result, Time, WebhookId},
     events::{Body, Event, Headers, Payload, TrustMode},
-    node::{Bulk, Node, Room},
+    node::{BodyBudget, Node, Reservation},
     sources::{Actors, Artifact, Delivery, Handshake, Identity, Issue, Source},
 };
 
@@ -21,7 +21,7 @@ pub struct Facts {
     pub artifact: Option<Artifact>,
     pub actors: Option<Actors>,
     pub is_ping: bool,
-    _room: Room,
+    _room: Reservation,
 }
 
 /// Who let a delivery out of quarantine, and when.
@@ -67,11 +67,11 @@ impl Facts {
             headers,
             size,
             payload,
-            _room: Room::default(),
+            _room: Reservation::default(),
         }
     }
 
-    /// From headers that have been redacted. It parses `body`, so call it inside [`Bulk::work`].
+    /// From headers that have been redacted. It parses `body`, so call it inside [`BodyBudget::work`].
     pub fn of(source: Source, headers: Headers, body: &[u8]) -> Self {
         let sent: HeaderMap = headers
             .iter()
@@ -98,7 +98,7 @@ impl Facts {
             room,
             ..
         } = Body::read(node, &event.owner_id, event.id, event.payload_size).await?;
-        Bulk::work(bytes.len(), move || Self {
+        BodyBudget::work(bytes.len(), move || Self {
             _room: room,
             ..Self::of(source, headers, &bytes)
         })

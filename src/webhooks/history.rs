@@ -6,17 +6,17 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use crate::{
-    access::{Endpoint, Operator, Permit},
+    access::{Endpoint, OwnerPermit, Permit},
     base::{Error, EventId, OwnerId, Result, Span, Time, TodoId, WebhookId, page, text::quoted},
-    db::{Tx, sql},
+    db::{Reader, sql},
     events::{Body, Disposition, Event, Headers, TrustMode},
-    node::{Bulk, Node, Room},
+    node::{BodyBudget, Node, Reservation},
     sources::Source,
     todos::{ShownState, Todo},
 };
 
 /// Whoever may read an owner's events: the operator, or an endpoint that was granted the verb.
-pub trait Reader: Send + Sync + 'static {
+pub trait EventViewer: Send + Sync + 'static {
     fn events_of(&self) -> &OwnerId;
 
     /// Whose share of memory a large body counts against.
@@ -25,7 +25,7 @@ pub trait Reader: Send + Sync + 'static {
     }
 }
 
-impl Reader for Permit {
+impl EventViewer for Permit {
     fn events_of(&self) -> &OwnerId {
         &self.endpoint().owner_id
     }
@@ -35,7 +35,7 @@ impl Reader for Permit {
     }
 }
 
-impl Reader for Operator {
+impl EventViewer for OwnerPermit {
     fn events_of(&self) -> &OwnerId {
         self.owner()
     }
@@ -103,7 +103,7 @@ pub struct EventPage {
 
 pub async fn list_webhook_events(
     node: Node,
-    reader: impl Reader,
+    viewer: impl EventViewer,
     args: ListEvents,
 ) -> Result<EventPage> {
     fn newest(whose: &str) -> String {
@@ -136,8 +136,8 @@ pub async fn list_webhook_events(
                 source.to_string()
             })
     });
-    let (owner, disposition) = (reader.events_of().clone(), args.disposition);
-    let list = async move |tx: &Tx| {
+    let (owner, disposition) = (viewer.events_of().clone(), args.disposition);
+    let list = async move |tx: &Reader| {
         let (after, from) = start(since.as_deref(), tx.now().await?)?;
         tx.all(
             query,
@@ -215,16 +215,16 @@ pub struct EventDetail {
     pub headers: Headers,
     pub payload: String,
     #[serde(skip)]
-    _room: Room,
+    _room: Reservation,
 }
 
 pub async fn get_webhook_event(
     node: Node,
-    reader: impl Reader,
+    viewer: impl EventViewer,
     GetEvent { id }: GetEvent,
 ) -> Result<EventDetail> {
-    let owner = reader.events_of().clone();
-    let find = async move |tx: &Tx| {
+    let owner = viewer.events_of().clone();
+    let find = async move |tx: &Reader| {
         let event = Event::find(tx, &owner, id).await?;
         let held = tx
             .optional("SELECT reason FROM holds WHERE event_id = $1", &[&id])
@@ -247,8 +247,8 @@ pub async fn get_webhook_event(
         bytes,
         room,
         ..
-    } = Body::read(node, reader.payer(), id, event.payload_size).await?;
-    let payload = Bulk::work(bytes.len(), move || {
+    } = Body::read(node, viewer.payer(), id, event.payload_size).await?;
+    let payload = BodyBudget::work(bytes.len(), move || {
         String::from_utf8_lossy(&bytes).into_owned()
     })
     .await?;

@@ -4,7 +4,7 @@ use std::{net::IpAddr, sync::Arc};
 
 use axum::http::HeaderMap;
 use bytes::Bytes;
-use futures_util::future::{join, try_join};
+use futures_util::future::try_join;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
@@ -24,7 +24,7 @@ use crate::{
     },
     db::Tx,
     events::{Disposition, NewEvent, Payload, TrustMode},
-    node::{Bulk, Node, Stat},
+    node::{BodyBudget, Node, Stat},
     sources::{Delivery, Handshake},
     todos::{Admission, Duplicates, Todo, admit},
 };
@@ -122,7 +122,7 @@ pub async fn receive(node: Node, door: &mut Door, arrival: Arrival) -> Result<Re
 /// longer as it was read.
 async fn attempt(node: Node, door: &Door, arrival: &Arc<Arrival>, charge: bool) -> Result<Receipt> {
     let (reading, storing, arrival) = (door.clone(), door.clone(), arrival.clone());
-    let (facts, event, duplicates) = match Bulk::work(arrival.body.len(), move || {
+    let (facts, event, duplicates) = match BodyBudget::work(arrival.body.len(), move || {
         read(node, &reading, &arrival, charge)
     })
     .await??
@@ -136,19 +136,8 @@ async fn attempt(node: Node, door: &Door, arrival: &Arc<Arrival>, charge: bool) 
         judge(node, door.webhook(), &facts, None).await,
     );
     drop(facts);
-    // A waiting claim that lines up behind this job can share its commit.
-    let wakes_early = node.db.keeps_order() && work.ruling.trace.action.queue.is_some();
-    let forewarn = async {
-        door.targets()
-            .iter()
-            .filter(|_| wakes_early)
-            .for_each(|id| node.hub.forewarn(id))
-    };
     let job = async move |tx: &Tx| store(node, tx, &storing, event, &duplicates, &work).await;
-    join(node.db.write(job), forewarn)
-        .await
-        .0
-        .map(Receipt::Taken)
+    node.db.legacy_write(job).await.map(Receipt::Taken)
 }
 
 fn read(
@@ -244,7 +233,7 @@ async fn store(
     } = work.ruling.decide(&targets);
     let count = |stat, name: String| {
         let (webhook, now) = (webhook.clone(), first.now);
-        tx.after_commit(move || node.tally.add(stat, &webhook, &name, now));
+        tx.after_commit(move || node.counters.add(stat, &webhook, &name, now));
     };
 
     let id = match admission {

@@ -15,7 +15,7 @@ use crate::{
     access::{Endpoint, Permit, Verb},
     audit::{self, Entry},
     base::{Code, Error, Result, Secret, Span, WebhookId, json::is_false, random_hex, text::count},
-    db::{Lock, Tx, sql},
+    db::{Lock, Reader, Tx, sql},
     events::TrustMode,
     node::Node,
     sources::Source,
@@ -105,7 +105,7 @@ pub async fn create_webhook(node: Node, permit: Permit, args: CreateWebhook) -> 
             .await?;
         Ok(revealed)
     };
-    node.db.write(create).await
+    node.db.legacy_write(create).await
 }
 
 /// Pasted secrets and files bring spaces and line ends with them.
@@ -117,7 +117,7 @@ fn checked_secret(source: Source, secret: &Secret) -> Result<Secret> {
 /// The oldest webhook with this source and queue. That it lacks what else was asked for is a conflict.
 async fn as_asked(
     node: Node,
-    tx: &Tx,
+    reader: &Reader,
     endpoint: &Endpoint,
     (source, queue): (Source, &str),
     trust: Option<&TrustedActors>,
@@ -127,7 +127,7 @@ async fn as_asked(
         "SELECT {} FROM webhooks WHERE endpoint_id = $1 AND source = $2 AND target_queue = $3 ORDER BY id LIMIT 1",
         Webhook::COLUMNS
     );
-    let Some(found) = tx
+    let Some(found) = reader
         .optional::<Webhook>(alike, &[&endpoint.id, &source, &queue])
         .await?
     else {
@@ -145,7 +145,10 @@ async fn as_asked(
         )));
     }
     if secret.is_some()
-        && secret.map(Secret::hash) != current_secret(node, tx, &id).await?.map(|has| has.hash())
+        && secret.map(Secret::hash)
+            != current_secret(node, reader, &id)
+                .await?
+                .map(|has| has.hash())
     {
         return Err(Error::conflict(format!(
             "{id} exists but not with this secret; set it with `switchboard webhook secret {id} --secret-file FILE`"
@@ -154,13 +157,13 @@ async fn as_asked(
     Ok(Some(id))
 }
 
-async fn check_ceiling(tx: &Tx, endpoint: &Endpoint, source: Source) -> Result<()> {
+async fn check_ceiling(reader: &Reader, endpoint: &Endpoint, source: Source) -> Result<()> {
     let Ceiling {
         max,
         used,
         allowed_source_types,
         ..
-    } = Ceiling::of(tx, endpoint).await?;
+    } = Ceiling::of(reader, endpoint).await?;
     let edit = format!("switchboard endpoint edit {}", endpoint.slug);
     if !allowed_source_types.contains(&source) {
         let wider: Vec<_> = allowed_source_types
@@ -235,10 +238,11 @@ async fn insert_key(
     Ok(token)
 }
 
-async fn current_secret(node: Node, tx: &Tx, id: &WebhookId) -> Result<Option<Secret>> {
+async fn current_secret(node: Node, reader: &Reader, id: &WebhookId) -> Result<Option<Secret>> {
     let current =
         "SELECT sealed_secret FROM ingest_keys WHERE webhook_id = $1 AND expires_at IS NULL";
-    tx.one::<Option<Vec<u8>>>(current, &[id])
+    reader
+        .one::<Option<Vec<u8>>>(current, &[id])
         .await?
         .map(|sealed| node.vault.open(&sealed))
         .transpose()
@@ -325,7 +329,7 @@ pub async fn rotate_webhook(node: Node, permit: Permit, args: RotateWebhook) -> 
             .await?;
         new_key(node, tx, &webhook, theirs).await
     };
-    node.db.write(rotate).await
+    node.db.legacy_write(rotate).await
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -356,7 +360,7 @@ pub async fn set_secret(node: Node, permit: Permit, args: SetSecret) -> Result<W
             .await?;
         WebhookRow::load(node, tx, &new.id).await
     };
-    node.db.write(set).await
+    node.db.legacy_write(set).await
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -391,5 +395,5 @@ pub async fn delete_webhook(
             deleted: true,
         })
     };
-    node.db.write(delete).await
+    node.db.legacy_write(delete).await
 }

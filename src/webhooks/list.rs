@@ -9,10 +9,10 @@ use super::{
     trust::TrustedActors,
 };
 use crate::{
-    access::{Endpoint, Operator, Permit},
+    access::{Endpoint, OwnerPermit, Permit},
     audit,
     base::{EndpointId, Result, Secret, Time, WebhookId, json::Nothing},
-    db::{Tx, record, sql},
+    db::{Reader, record, sql},
     events::TrustMode,
     node::{Node, Stat},
     sources::Source,
@@ -75,10 +75,15 @@ fn newest_by(column: &str) -> String {
     )
 }
 
-async fn rows(node: Node, tx: &Tx, query: &'static str, key: &str) -> Result<Vec<WebhookRow>> {
+async fn rows(
+    node: Node,
+    reader: &Reader,
+    query: &'static str,
+    key: &str,
+) -> Result<Vec<WebhookRow>> {
     let mut rows = Vec::new();
-    for (webhook, details) in tx.all::<(Webhook, Details)>(query, &[&key]).await? {
-        let refused = audit::totals(tx, &webhook.id, Stat::Rejected, Time(0)).await?;
+    for (webhook, details) in reader.all::<(Webhook, Details)>(query, &[&key]).await? {
+        let refused = audit::totals(reader, &webhook.id, Stat::Rejected, Time(0)).await?;
         let no_secret = (webhook.is_signed() && !details.secret_set).then(|| {
             format!(
                 "Deliveries are refused until the sender's signing secret is set: `switchboard webhook secret {} --secret-file FILE`.",
@@ -117,8 +122,8 @@ async fn rows(node: Node, tx: &Tx, query: &'static str, key: &str) -> Result<Vec
 }
 
 impl WebhookRow {
-    pub(super) async fn load(node: Node, tx: &Tx, id: &WebhookId) -> Result<Self> {
-        rows(node, tx, sql!("{}", newest_by("id")), id)
+    pub(super) async fn load(node: Node, reader: &Reader, id: &WebhookId) -> Result<Self> {
+        rows(node, reader, sql!("{}", newest_by("id")), id)
             .await?
             .pop()
             .ok_or_else(|| Webhook::missing(id))
@@ -149,11 +154,11 @@ pub struct Ceiling {
 }
 
 impl Ceiling {
-    pub(super) async fn of(tx: &Tx, endpoint: &Endpoint) -> Result<Self> {
+    pub(super) async fn of(reader: &Reader, endpoint: &Endpoint) -> Result<Self> {
         let used = "SELECT count(*) FROM webhooks WHERE endpoint_id = $1 AND in_ceiling = 1";
         Ok(Self {
             max: endpoint.terms.webhook_max,
-            used: tx.one(used, &[&endpoint.id]).await?,
+            used: reader.one(used, &[&endpoint.id]).await?,
             allowed_source_types: endpoint.terms.source_types.clone(),
             allowed_queues: endpoint.terms.queues.clone(),
         })
@@ -162,7 +167,7 @@ impl Ceiling {
 
 pub async fn list_webhooks(node: Node, permit: Permit, _: Nothing) -> Result<OwnWebhooks> {
     audit::flush(node).await?;
-    let list = async move |tx: &Tx| {
+    let list = async move |tx: &Reader| {
         let webhooks = rows(
             node,
             tx,
@@ -183,9 +188,9 @@ pub struct AllWebhooks {
     pub webhooks: Vec<WebhookRow>,
 }
 
-pub async fn all_webhooks(node: Node, operator: Operator, _: Nothing) -> Result<AllWebhooks> {
+pub async fn all_webhooks(node: Node, operator: OwnerPermit, _: Nothing) -> Result<AllWebhooks> {
     audit::flush(node).await?;
-    let all = async move |tx: &Tx| {
+    let all = async move |tx: &Reader| {
         rows(
             node,
             tx,

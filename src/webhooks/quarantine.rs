@@ -15,10 +15,10 @@ use super::{
     trust::{self, Actor},
 };
 use crate::{
-    access::{Endpoint, Operator, Permit, Verb, queue_name},
+    access::{Endpoint, OwnerPermit, Permit, Verb, queue_name},
     audit::Entry,
     base::{EndpointId, Error, EventId, Result, Time, WebhookId, page, text::one_line},
-    db::{Lock, Tx, record, sql},
+    db::{Lock, Reader, Tx, record, sql},
     events::{Disposition, Event},
     node::{Node, Stat},
     outbound::{self, Notice, Topic},
@@ -105,12 +105,12 @@ pub struct HeldPage {
 }
 
 /// Newest first.
-pub async fn list(node: Node, operator: Operator, args: ListHeld) -> Result<HeldPage> {
+pub async fn list(node: Node, operator: OwnerPermit, args: ListHeld) -> Result<HeldPage> {
     let (limit, before) = (
         page::limit(args.limit),
         page::numeric_cursor(args.cursor.as_deref())?,
     );
-    let list = async move |tx: &Tx| {
+    let list = async move |tx: &Reader| {
         let held = "SELECT event_id, holds.webhook_id, reason, title, received_at, routing
             FROM holds CROSS JOIN events WHERE events.id = event_id AND owner_id || '' = $1 AND event_id < $2
             AND holds.webhook_id = COALESCE($3, holds.webhook_id) AND reason = COALESCE($4, reason)
@@ -170,8 +170,8 @@ fn not_held(id: EventId) -> Error {
 }
 
 impl Held {
-    async fn read(node: Node, operator: Operator, id: EventId) -> Result<Self> {
-        let read = async move |tx: &Tx| {
+    async fn read(node: Node, operator: OwnerPermit, id: EventId) -> Result<Self> {
+        let read = async move |tx: &Reader| {
             let event = Event::find(tx, operator.owner(), id).await?;
             let live =
                 Webhook::load(tx, event.webhook_id.as_ref().ok_or_else(|| not_held(id))?).await?;
@@ -324,7 +324,7 @@ impl Held {
             .await?;
         if let Some(rule) = trace.rule_id.clone() {
             let (webhook, now) = (self.webhook.id.clone(), self.permit.endpoint().now);
-            tx.after_commit(move || node.tally.add(Stat::Matched, &webhook, &rule, now));
+            tx.after_commit(move || node.counters.add(Stat::Matched, &webhook, &rule, now));
         }
         Ok(Released {
             event_id,
@@ -355,7 +355,7 @@ pub struct Released {
     pub trusted: Vec<String>,
 }
 
-pub async fn release(node: Node, operator: Operator, args: ReleaseHeld) -> Result<Released> {
+pub async fn release(node: Node, operator: OwnerPermit, args: ReleaseHeld) -> Result<Released> {
     let held = Held::read(node, operator, args.event_id).await?;
     let facts = held.facts(node).await?;
     let ruling = match &args.queue {
@@ -368,7 +368,7 @@ pub async fn release(node: Node, operator: Operator, args: ReleaseHeld) -> Resul
     };
     let work = Work::new(held.webhook.source, &facts, ruling);
     node.db
-        .write(async move |tx| {
+        .legacy_write(async move |tx| {
             held.release(node, tx, &work, &held.hold_targets(tx).await?)
                 .await
         })
@@ -381,7 +381,7 @@ pub struct TrustHeld {
 }
 
 /// Adds the delivery's actor to its webhook's list and releases it: both, or neither.
-pub async fn trust(node: Node, operator: Operator, args: TrustHeld) -> Result<Released> {
+pub async fn trust(node: Node, operator: OwnerPermit, args: TrustHeld) -> Result<Released> {
     let (id, mut held) = (
         args.event_id,
         Held::read(node, operator, args.event_id).await?,
@@ -416,7 +416,7 @@ pub async fn trust(node: Node, operator: Operator, args: TrustHeld) -> Result<Re
             ..held.release(node, tx, &work, &targets).await?
         })
     };
-    node.db.write(trust).await
+    node.db.legacy_write(trust).await
 }
 
 #[skip_serializing_none]
@@ -434,7 +434,7 @@ pub struct Discarded {
 }
 
 /// The event stays, as a dropped one.
-pub async fn discard(node: Node, operator: Operator, args: DiscardHeld) -> Result<Discarded> {
+pub async fn discard(node: Node, operator: OwnerPermit, args: DiscardHeld) -> Result<Discarded> {
     let (event_id, held) = (
         args.event_id,
         Held::read(node, operator, args.event_id).await?,
@@ -464,5 +464,5 @@ pub async fn discard(node: Node, operator: Operator, args: DiscardHeld) -> Resul
             discarded: true,
         })
     };
-    node.db.write(discard).await
+    node.db.legacy_write(discard).await
 }

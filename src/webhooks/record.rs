@@ -10,7 +10,7 @@ use super::{rule_set::RuleSet, trust::TrustedActors};
 use crate::{
     access::Permit,
     base::{EndpointId, Error, OwnerId, Result, WebhookId, text::quoted},
-    db::{Lock, Tx, record, sql, word_columns},
+    db::{Lock, Reader, Tx, record, sql, word_columns},
     events::TrustMode,
     node::Node,
     sources::{SecretOrigin, Source},
@@ -103,12 +103,13 @@ impl Webhook {
         Error::not_found(format!("no webhook {}", quoted(id)))
     }
 
-    pub async fn load(tx: &Tx, id: &WebhookId) -> Result<Option<Self>> {
-        tx.optional(
-            sql!("SELECT {} FROM webhooks WHERE id = $1", Webhook::COLUMNS),
-            &[id],
-        )
-        .await
+    pub async fn load(reader: &Reader, id: &WebhookId) -> Result<Option<Self>> {
+        reader
+            .optional(
+                sql!("SELECT {} FROM webhooks WHERE id = $1", Webhook::COLUMNS),
+                &[id],
+            )
+            .await
     }
 
     /// One of the permit's webhooks.

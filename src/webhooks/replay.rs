@@ -9,12 +9,12 @@ use serde_json::json;
 use serde_with::skip_serializing_none;
 use url::Url;
 
-use super::{headers::REDACTED, history::Reader};
+use super::{headers::REDACTED, history::EventViewer};
 use crate::{
-    access::{Endpoint, Operator, Permit, Verb},
+    access::{Endpoint, OwnerPermit, Permit, Verb},
     audit::Entry,
     base::{Code, EndpointId, Error, EventId, Result},
-    db::{Lock, Tx},
+    db::{Lock, Reader, Tx},
     events::{Body, Event, Headers},
     node::Node,
     outbound::{self, Failure},
@@ -65,9 +65,13 @@ pub async fn replay_webhook_event(node: Node, permit: Permit, args: Replay) -> R
 }
 
 /// The operator acts for the endpoint of the event's webhook, when it still has one.
-pub async fn replay_as_operator(node: Node, operator: Operator, args: Replay) -> Result<Replayed> {
+pub async fn replay_as_operator(
+    node: Node,
+    operator: OwnerPermit,
+    args: Replay,
+) -> Result<Replayed> {
     let id = args.id;
-    let find = async move |tx: &Tx| {
+    let find = async move |tx: &Reader| {
         let event = Event::find(tx, operator.owner(), id).await?;
         let holder = "SELECT endpoint_id FROM webhooks WHERE id = $1";
         let permit = match tx
@@ -85,7 +89,7 @@ pub async fn replay_as_operator(node: Node, operator: Operator, args: Replay) ->
 
 enum By {
     Endpoint(Permit),
-    Owner(Operator),
+    Owner(OwnerPermit),
 }
 
 async fn replay(node: Node, by: By, event: Event, asked: Option<String>) -> Result<Replayed> {
@@ -115,7 +119,7 @@ async fn replay(node: Node, by: By, event: Event, asked: Option<String>) -> Resu
             .await?;
         Ok((url, payer))
     };
-    let (url, payer) = node.db.write(approve).await?;
+    let (url, payer) = node.db.legacy_write(approve).await?;
     let body = Body::read(node, &payer, id, event.payload_size).await?;
     let started = Instant::now();
     let answer = outbound::post(

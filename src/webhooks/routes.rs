@@ -10,7 +10,7 @@ use crate::{
     access::{Endpoint, Permit, Verb},
     audit::Entry,
     base::{Code, EndpointId, Error, Result, Time, WebhookId, text::quoted},
-    db::{Lock, Tx, record, sql},
+    db::{Lock, Reader, Tx, record, sql},
     node::Node,
 };
 
@@ -26,35 +26,36 @@ record! {
 }
 
 /// Oldest first.
-pub(super) async fn of(tx: &Tx, webhook: &WebhookId) -> Result<Vec<Route>> {
-    tx.all(
-        sql!(
-            "SELECT {} FROM routes WHERE webhook_id = $1 ORDER BY id",
-            Route::COLUMNS
-        ),
-        &[webhook],
-    )
-    .await
+pub(super) async fn of(reader: &Reader, webhook: &WebhookId) -> Result<Vec<Route>> {
+    reader
+        .all(
+            sql!(
+                "SELECT {} FROM routes WHERE webhook_id = $1 ORDER BY id",
+                Route::COLUMNS
+            ),
+            &[webhook],
+        )
+        .await
 }
 
 /// In order, active or not. None at all means that the webhook is gone.
-pub(super) async fn targets(tx: &Tx, webhook: &WebhookId) -> Result<Vec<Endpoint>> {
+pub(super) async fn targets(reader: &Reader, webhook: &WebhookId) -> Result<Vec<Endpoint>> {
     let targets = sql!(
         "SELECT {} FROM (SELECT endpoint_id, 0 AS place FROM webhooks WHERE id = $1
             UNION ALL SELECT endpoint_id, id FROM routes WHERE webhook_id = $1) AS targets
          JOIN endpoints ON endpoints.id = targets.endpoint_id ORDER BY place",
         Endpoint::COLUMNS
     );
-    tx.all(targets, &[webhook]).await
+    reader.all(targets, &[webhook]).await
 }
 
 /// One of the owner's endpoints. An endpoint learns nothing from why there is none.
 pub(super) async fn find_endpoint(
-    tx: &Tx,
+    reader: &Reader,
     permit: &Permit,
     reference: &str,
 ) -> Result<Option<Endpoint>> {
-    match Endpoint::find(tx, &permit.endpoint().owner_id, reference).await {
+    match Endpoint::find(reader, &permit.endpoint().owner_id, reference).await {
         Err(e)
             if e.code == Code::NotFound
                 || e.code == Code::Conflict && permit.caller().is_some() =>
@@ -138,7 +139,7 @@ pub async fn add_webhook_route(node: Node, permit: Permit, args: RouteRef) -> Re
             warning,
         })
     };
-    node.db.write(add).await
+    node.db.legacy_write(add).await
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -181,7 +182,7 @@ pub async fn remove_webhook_route(node: Node, permit: Permit, args: RouteRef) ->
             removed: true,
         })
     };
-    node.db.write(remove).await
+    node.db.legacy_write(remove).await
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -195,7 +196,7 @@ pub async fn list_webhook_routes(node: Node, permit: Permit, args: WebhookRef) -
     let Webhook {
         id, endpoint_id, ..
     } = Webhook::read(node, &permit, &args.webhook_id).await?;
-    let list = async move |tx: &Tx| {
+    let list = async move |tx: &Reader| {
         Ok(Routes {
             routes: of(tx, &id).await?,
             webhook_id: id,

@@ -16,7 +16,7 @@ use crate::{
     access::{Permit, Verb},
     audit::{self, Entry},
     base::{Code, Result, Time, WebhookId, json, text::quoted},
-    db::{Lock, Tx},
+    db::{Lock, Reader, Tx},
     node::{Node, Stat},
     sources::Source,
     todos::queues::marks,
@@ -49,12 +49,12 @@ pub struct CountedRule {
 }
 
 impl Rules {
-    async fn of(tx: &Tx, webhook: Webhook, dry_run: Option<DryRun>) -> Result<Self> {
+    async fn of(reader: &Reader, webhook: Webhook, dry_run: Option<DryRun>) -> Result<Self> {
         let (grant, targets) = (
-            Reach::of(tx, &webhook).await?,
-            routes::targets(tx, &webhook.id).await?,
+            Reach::of(reader, &webhook).await?,
+            routes::targets(reader, &webhook.id).await?,
         );
-        let totals = audit::totals(tx, &webhook.id, Stat::Matched, Time(0)).await?;
+        let totals = audit::totals(reader, &webhook.id, Stat::Matched, Time(0)).await?;
         let unserved = webhook
             .rules
             .actions()
@@ -149,7 +149,7 @@ async fn save(
             }
             Rules::of(tx, webhook, tried).await.map(Some)
         };
-        if let Some(rules) = node.db.write(store).await? {
+        if let Some(rules) = node.db.legacy_write(store).await? {
             return Ok(rules);
         }
     }

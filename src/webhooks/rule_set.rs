@@ -17,7 +17,7 @@ use crate::{
         sha256,
         text::{is_unprintable, nearest, quoted},
     },
-    db::{Tx, json_columns},
+    db::{Reader, json_columns},
     events::Fields,
     node::Node,
     rules::{Program, check_params},
@@ -92,7 +92,7 @@ impl Action {
                 ),
             };
         };
-        let as_rule = |e: Error| Code::InvalidRule.because(e.message);
+        let as_rule = |e: Error| Code::InvalidRule.because(e.message());
         *queue = queue_name(queue).map_err(as_rule)?;
         if self
             .endpoints
@@ -118,7 +118,7 @@ impl Action {
     }
 
     /// Checks what it names against `reach`, and turns its endpoints into ids.
-    async fn resolve(&mut self, tx: &Tx, permit: &Permit, reach: &Reach) -> Result<()> {
+    async fn resolve(&mut self, reader: &Reader, permit: &Permit, reach: &Reach) -> Result<()> {
         if let Some(queue) = self
             .queue
             .as_ref()
@@ -132,7 +132,7 @@ impl Action {
             )));
         }
         for named in self.endpoints.iter_mut().flatten() {
-            let found = routes::find_endpoint(tx, permit, named).await?;
+            let found = routes::find_endpoint(reader, permit, named).await?;
             let target = found
                 .filter(|found| reach.endpoints.contains(&found.id))
                 .ok_or_else(|| {
@@ -175,10 +175,10 @@ pub struct Reach {
 }
 
 impl Reach {
-    pub(super) async fn of(tx: &Tx, webhook: &Webhook) -> Result<Self> {
+    pub(super) async fn of(reader: &Reader, webhook: &Webhook) -> Result<Self> {
         let (all, targets) = (
-            Endpoint::all(tx, &webhook.owner_id).await?,
-            routes::targets(tx, &webhook.id).await?,
+            Endpoint::all(reader, &webhook.owner_id).await?,
+            routes::targets(reader, &webhook.id).await?,
         );
         let mut queues: Vec<_> = all
             .into_iter()
@@ -328,7 +328,7 @@ impl RuleSet {
         check_params(&self.params.clone().into())?;
         for index in 0..self.rules.len() {
             let (rule, label) = (&self.rules[index], self.label(index));
-            check_naming(rule, &self.rules[..index]).map_err(|e| e.about(&label))?;
+            check_naming(rule, &self.rules[..index]).map_err(|e| e.in_field(&label))?;
             if !webhook.rules.rules.iter().any(|old| old.expr == rule.expr) {
                 node.rules
                     .check(&webhook.owner_id, &label, &rule.expr)
@@ -336,7 +336,7 @@ impl RuleSet {
             }
         }
         let (permit, webhook) = (permit.clone(), webhook.clone());
-        let resolve = async move |tx: &Tx| {
+        let resolve = async move |tx: &Reader| {
             let reach = Reach::of(tx, &webhook).await?;
             for index in 0..=self.rules.len() {
                 let label = self.label(index);
@@ -348,11 +348,11 @@ impl RuleSet {
                 if let Some(action) =
                     action.filter(|action| !webhook.rules.actions().any(|old| old == &**action))
                 {
-                    action.check_shape().map_err(|e| e.about(&label))?;
+                    action.check_shape().map_err(|e| e.in_field(&label))?;
                     action
                         .resolve(tx, &permit, &reach)
                         .await
-                        .map_err(|e| e.about(&label))?;
+                        .map_err(|e| e.in_field(&label))?;
                 }
             }
             Ok(self)

@@ -24,9 +24,9 @@ use crate::{
         json::{self, is_false},
         text::quoted,
     },
-    db::{Tx, sql},
+    db::{Reader, sql},
     events::{Event, Payload},
-    node::{Bulk, Node},
+    node::{BodyBudget, Node},
 };
 
 #[skip_serializing_none]
@@ -95,7 +95,7 @@ pub async fn test_webhook_rules(node: Node, permit: Permit, args: TestRules) -> 
     };
     let ruling = judge(node, &webhook, &facts, None).await;
     let envelope = (!args.omit_envelope).then(|| Payload::of(&facts.envelope(&webhook, None)));
-    let answer = async move |tx: &Tx| {
+    let answer = async move |tx: &Reader| {
         let targets = routes::targets(tx, &webhook.id).await?;
         let taken_by = tx
             .optional(
@@ -157,7 +157,7 @@ async fn sample(
         payload.to_string()
     };
     let source = webhook.source;
-    Bulk::work(body.len(), move || {
+    BodyBudget::work(body.len(), move || {
         Facts::of(source, headers::redact(&sent, None), body.as_bytes())
     })
     .await

@@ -359,7 +359,7 @@ async fn replace(
             warning,
         })
     };
-    node.db.write(replace).await
+    node.db.legacy_write(replace).await
 }
 
 /// Changes the list of a webhook that is held.

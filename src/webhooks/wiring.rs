@@ -9,7 +9,7 @@ use super::{
 use crate::{
     access::Endpoint,
     base::{EndpointId, OwnerId, Result, Time, WebhookId},
-    db::{Tx, sql},
+    db::{Reader, Tx, sql},
     sources::Source,
 };
 
@@ -32,8 +32,8 @@ impl Webhook {
 }
 
 /// The queues of this endpoint that a webhook can put a todo on, each with such a webhook.
-pub async fn fed_queues(tx: &Tx, endpoint: &Endpoint) -> Result<Vec<(String, WebhookId)>> {
-    let feeding: Vec<Webhook> = tx
+pub async fn fed_queues(reader: &Reader, endpoint: &Endpoint) -> Result<Vec<(String, WebhookId)>> {
+    let feeding: Vec<Webhook> = reader
         .all(
             sql!("SELECT {} FROM webhooks WHERE {FEEDING}", Webhook::COLUMNS),
             &[&endpoint.id],
@@ -63,13 +63,13 @@ pub struct Wiring {
 }
 
 /// All of an owner's webhooks, oldest first.
-pub async fn wirings(tx: &Tx, owner: &OwnerId) -> Result<Vec<Wiring>> {
+pub async fn wirings(reader: &Reader, owner: &OwnerId) -> Result<Vec<Wiring>> {
     let all = "SELECT id, endpoint_id, source, made_by, created_at, rotated_at FROM webhooks WHERE owner_id = $1 ORDER BY id";
     let mut wirings = Vec::new();
     for (webhook_id, endpoint_id, source, made_by, created_at, rotated_at) in
-        tx.all(all, &[owner]).await?
+        reader.all(all, &[owner]).await?
     {
-        let routes = routes::of(tx, &webhook_id).await?;
+        let routes = routes::of(reader, &webhook_id).await?;
         wirings.push(Wiring {
             webhook_id,
             endpoint_id,

@@ -89,7 +89,7 @@ impl Client {
             .await?;
             Ok((client, now))
         };
-        Ok(node.db.write(store).await?)
+        Ok(node.db.legacy_write(store).await?)
     }
 
     pub async fn find(node: Node, id: &str) -> Result<Self, Refusal> {

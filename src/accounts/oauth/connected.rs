@@ -9,7 +9,7 @@ use crate::{
     access::{Grant, Permit, credential},
     audit::Entry,
     base::{ClientId, CredentialId, Error, Result, Time, json::Nothing, text::quoted},
-    db::{Lock, Tx, record, sql},
+    db::{Lock, Reader, Tx, record, sql},
     node::Node,
 };
 
@@ -33,7 +33,7 @@ record! {
     }
 }
 
-async fn live(tx: &Tx, permit: &Permit) -> Result<Vec<ConnectedClient>> {
+async fn live(reader: &Reader, permit: &Permit) -> Result<Vec<ConnectedClient>> {
     let live = sql!(
         "SELECT {} FROM consents JOIN credentials ON credentials.id = consents.id
          WHERE endpoint_id = $1 AND kind = 'consent' AND lapses_at > now_ms()
@@ -42,7 +42,7 @@ async fn live(tx: &Tx, permit: &Permit) -> Result<Vec<ConnectedClient>> {
         ConnectedClient::COLUMNS
     );
     if permit.endpoint().is_active() {
-        tx.all(live, &[&permit.endpoint().id]).await
+        reader.all(live, &[&permit.endpoint().id]).await
     } else {
         Ok(Vec::new())
     }
@@ -88,5 +88,5 @@ pub async fn disconnect_client(
             .await?;
         Ok(client)
     };
-    node.db.write(disconnect).await
+    node.db.legacy_write(disconnect).await
 }

@@ -6,7 +6,7 @@ use url::Url;
 use super::{Client, Reason, Refusal, Resource, forget_expired};
 use crate::{
     access::{
-        Endpoint, Grant, Operator, Permit,
+        Endpoint, Grant, OwnerPermit, Permit,
         credential::{self, Kind},
     },
     audit::Entry,
@@ -38,14 +38,14 @@ impl Challenge {
 #[derive(Debug, Clone)]
 pub struct Approval {
     pub client: Client,
-    operator: Operator,
+    operator: OwnerPermit,
     permit: Option<Permit>,
 }
 
 impl Approval {
     pub async fn ask(
         node: Node,
-        operator: &Operator,
+        operator: &OwnerPermit,
         client: Client,
         resource: &Resource,
     ) -> Result<Self, Refusal> {
@@ -72,7 +72,7 @@ impl Approval {
         forget_expired(node).await?;
         let code = Secret::mint("sbg_");
         node.db
-            .write(async move |tx| {
+            .legacy_write(async move |tx| {
                 self.store(tx, verbs, code.hash(), Some((challenge, redirect)))
                     .await
                     .map(|()| code)

@@ -8,7 +8,7 @@ use super::{
     forget_expired,
 };
 use crate::{
-    access::{Grant, Operator},
+    access::{Grant, OwnerPermit},
     base::{ClientId, Error, Result, Secret, Span, Time},
     db::Tx,
     node::Node,
@@ -82,7 +82,7 @@ pub async fn start(node: Node, asker: Asker) -> Result<Started> {
         )
         .await
     };
-    node.db.write(store).await?;
+    node.db.legacy_write(store).await?;
     let (page, user_code) = (
         format!("{}/oauth/device", node.base_url()),
         user_code.shown(),
@@ -101,7 +101,7 @@ fn unknown() -> Error {
     Error::not_found("no device is waiting with this code; check it, or start the login again")
 }
 
-pub async fn ask(node: Node, operator: &Operator, code: &UserCode) -> Result<Approval> {
+pub async fn ask(node: Node, operator: &OwnerPermit, code: &UserCode) -> Result<Approval> {
     let find = "SELECT client_id, slug FROM device_requests
         WHERE user_code_hash = $1 AND denied = 0 AND expires_at > now_ms()";
     let (client_id, slug): (ClientId, _) = node
@@ -130,7 +130,7 @@ pub async fn approve(node: Node, approval: Approval, verbs: Grant, code: &UserCo
             .ok_or_else(unknown)?;
         approval.store(tx, verbs, hash, None).await
     };
-    node.db.write(approve).await
+    node.db.legacy_write(approve).await
 }
 
 pub async fn deny(node: Node, code: &UserCode) -> Result<()> {
@@ -140,7 +140,7 @@ pub async fn deny(node: Node, code: &UserCode) -> Result<()> {
     );
     match node
         .db
-        .write(async move |tx| tx.execute(deny, &[&hash]).await)
+        .legacy_write(async move |tx| tx.execute(deny, &[&hash]).await)
         .await?
     {
         0 => Err(unknown()),
@@ -177,5 +177,5 @@ pub async fn poll(node: Node, asker: Asker, code: Secret) -> Result<Tokens, Refu
             Reason::AuthorizationPending.because("nobody has approved the code yet")
         }))
     };
-    node.db.write(poll).await?
+    node.db.legacy_write(poll).await?
 }

@@ -203,7 +203,7 @@ pub async fn redeem(
         }
         Some(consent) => consent.spend_code(tx, &asker).await,
     };
-    node.db.write(redeem).await?
+    node.db.legacy_write(redeem).await?
 }
 
 pub async fn refresh(node: Node, asker: Asker, token: Secret) -> Result<Tokens, Refusal> {
@@ -237,7 +237,7 @@ pub async fn refresh(node: Node, asker: Asker, token: Secret) -> Result<Tokens, 
         }
         Ok(tokens)
     };
-    node.db.write(refresh).await?
+    node.db.legacy_write(refresh).await?
 }
 
 /// Either token ends the whole consent. One that is unknown is no error (RFC 7009).
@@ -258,5 +258,5 @@ pub async fn revoke(node: Node, token: Secret, client: Option<String>) -> Verdic
         }
         Ok(Ok(()))
     };
-    node.db.write(revoke).await
+    node.db.legacy_write(revoke).await
 }

@@ -84,7 +84,7 @@ impl From<Error> for Refusal {
         };
         Self {
             cause: Some(error.code),
-            ..reason.because(error.message)
+            ..reason.because(error.message())
         }
     }
 }
@@ -123,5 +123,5 @@ async fn forget_expired(node: Node) -> Result<()> {
         }
         Ok(())
     };
-    node.db.write(forget).await
+    node.db.legacy_write(forget).await
 }

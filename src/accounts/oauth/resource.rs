@@ -2,7 +2,7 @@
 
 use super::{Reason, Refusal};
 use crate::{
-    access::{Operator, Permit},
+    access::{OwnerPermit, Permit},
     accounts::address,
     base::{Code, Result},
     node::Node,
@@ -59,12 +59,12 @@ impl Resource {
     pub(super) async fn permit(
         &self,
         node: Node,
-        operator: &Operator,
+        operator: &OwnerPermit,
     ) -> Result<Option<Permit>, Refusal> {
         let Some(slug) = self.slug() else {
             return Ok(None);
         };
-        match operator.on(node, slug).await {
+        match operator.for_endpoint(node, slug).await {
             Ok(permit) if permit.endpoint().slug == slug && permit.endpoint().is_active() => {
                 Ok(Some(permit))
             }

@@ -122,7 +122,7 @@ pub fn save_key(
 ) -> Outcome {
     let written = file.write(&env_file::with_endpoint(earlier, mcp_url, &reveal.token));
     written.map_err(|e| {
-        e.about(
+        e.in_field(
             "the key was minted but not saved, so get another with `switchboard endpoint rotate`",
         )
     })?;

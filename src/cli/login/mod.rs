@@ -238,7 +238,7 @@ fn hint(failure: Failure, hint: &str) -> Failure {
     match failure {
         Failure::Unreachable(message) => Failure::Unreachable(format!("{message}\n{hint}")),
         Failure::Refused(error) => {
-            Failure::Refused(error.code.because(format!("{}\n{hint}", error.message)))
+            Failure::Refused(error.code.because(format!("{}\n{hint}", error.message())))
         }
         other => other,
     }

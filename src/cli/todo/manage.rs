@@ -178,7 +178,7 @@ async fn each(api: &Api, action: Action, ids: &[String], endpoint: Option<&str>)
                 if matches!(e.code, Code::NotFound | Code::Conflict | Code::Forbidden) =>
             {
                 out::warn(&format!("error: {}: {e}", quoted(id)));
-                refused.push(json!({"id": id, "code": e.code, "error": e.message}));
+                refused.push(json!({"id": id, "code": e.code, "error": e.message()}));
             }
             Err(failure) => return Err(failure),
         }

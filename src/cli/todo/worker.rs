@@ -37,7 +37,7 @@ pub enum Command {
         #[command(flatten)]
         payload: PayloadFlags,
         #[command(flatten)]
-        endpoint: AgentFlags,
+        agent: AgentFlags,
     },
     /// Claim the next ready todo; exits 3 if there is none
     Next {
@@ -66,7 +66,7 @@ pub enum Command {
         #[arg(long, value_name = "TOKEN")]
         lease_token: Option<Secret>,
         #[command(flatten)]
-        endpoint: AgentFlags,
+        agent: AgentFlags,
     },
     /// Mark a claimed todo as done
     Complete {
@@ -135,7 +135,7 @@ pub struct List {
     #[arg(long, value_name = "PATHS")]
     fields: Vec<String>,
     #[command(flatten)]
-    endpoint: AgentFlags,
+    agent: AgentFlags,
 }
 
 #[derive(clap::Args)]
@@ -165,7 +165,7 @@ pub struct ClaimFlags {
     #[command(flatten)]
     payload: PayloadFlags,
     #[command(flatten)]
-    endpoint: AgentFlags,
+    agent: AgentFlags,
 }
 
 #[derive(clap::Args)]
@@ -180,7 +180,7 @@ pub struct ReportFlags {
     #[arg(long, value_name = "URL")]
     artifact: Option<String>,
     #[command(flatten)]
-    endpoint: AgentFlags,
+    agent: AgentFlags,
 }
 
 #[derive(clap::Args)]
@@ -244,11 +244,11 @@ impl ReportFlags {
 
 async fn call<T: DeserializeOwned>(
     global: Global,
-    endpoint: &AgentFlags,
+    agent: &AgentFlags,
     verb: Verb,
     arguments: &impl Serialize,
 ) -> Outcome<Answer<T>> {
-    Answer::of(endpoint.connect()?.call(verb, arguments).await?, global)
+    Answer::of(agent.connect()?.call(verb, arguments).await?, global)
 }
 
 impl Command {
@@ -259,7 +259,7 @@ impl Command {
                 id,
                 endpoint,
                 payload,
-                endpoint,
+                agent,
             } => match endpoint {
                 Some(endpoint) => manage::get(
                     &Api::connect(global).await?,
@@ -275,7 +275,7 @@ impl Command {
                         attempts_limit: None,
                         payload: payload.options(),
                     };
-                    call(global, &endpoint, Verb::GetTodo, &get)
+                    call(global, &agent, Verb::GetTodo, &get)
                         .await?
                         .show(show::detail)
                 }
@@ -286,7 +286,7 @@ impl Command {
             Self::Claim { id, claim } => {
                 let claimed = call(
                     global,
-                    &claim.endpoint,
+                    &claim.agent,
                     Verb::Claim,
                     &todos::Claim {
                         id: id.into(),
@@ -300,14 +300,14 @@ impl Command {
                 id,
                 lease_ttl,
                 lease_token,
-                endpoint,
+                agent,
             } => {
                 let renew = todos::Heartbeat {
                     id: id.into(),
                     lease_ttl_seconds: lease_ttl.map(|span| span.0),
                     lease_token,
                 };
-                call(global, &endpoint, Verb::Heartbeat, &renew)
+                call(global, &agent, Verb::Heartbeat, &renew)
                     .await?
                     .show(closed)
             }
@@ -336,7 +336,7 @@ impl Command {
                 };
                 call(
                     global,
-                    &report.endpoint,
+                    &report.agent,
                     Verb::Complete,
                     &todos::Complete { outcome, next },
                 )
@@ -348,7 +348,7 @@ impl Command {
                     report: report.report(id),
                     result: json_flag("--result", result)?,
                 };
-                call(global, &report.endpoint, Verb::Fail, &fail)
+                call(global, &report.agent, Verb::Fail, &fail)
                     .await?
                     .show(closed)
             }
@@ -365,7 +365,7 @@ impl Command {
             }
             Self::Release { id, report, .. } => call(
                 global,
-                &report.endpoint,
+                &report.agent,
                 Verb::Release,
                 &report.report(id.unwrap_or_default()),
             )
@@ -395,7 +395,7 @@ impl List {
             limit,
             cursor,
             fields,
-            endpoint,
+            agent,
         } = self;
         let list = todos::ListTodos {
             queue,
@@ -416,7 +416,7 @@ impl List {
                     .get(&["endpoints", &endpoint, "todos"], &search)
                     .await?
             }
-            None => call(global, &endpoint, Verb::ListTodos, &list).await?,
+            None => call(global, &agent, Verb::ListTodos, &list).await?,
         };
         page.show(show::page)
     }
@@ -424,7 +424,7 @@ impl List {
 
 /// The server waits 50 s at most, so a longer wait is several.
 async fn next(global: Global, queue: Option<String>, wait: Span, claim: ClaimFlags) -> Outcome {
-    let (endpoint, deadline) = (claim.endpoint.connect()?, Instant::now() + wait.duration());
+    let (agent, deadline) = (claim.agent.connect()?, Instant::now() + wait.duration());
     let left = || (deadline - Instant::now()).as_secs_f64().round() as i64;
     let next = loop {
         let request = todos::ClaimNext {
@@ -432,8 +432,7 @@ async fn next(global: Global, queue: Option<String>, wait: Span, claim: ClaimFla
             wait_seconds: Some(left()),
             options: claim.options(),
         };
-        let next: Answer<Next> =
-            Answer::of(endpoint.call(Verb::ClaimNext, &request).await?, global)?;
+        let next: Answer<Next> = Answer::of(agent.call(Verb::ClaimNext, &request).await?, global)?;
         if !next.value.empty || left() == 0 {
             break next;
         }

@@ -28,7 +28,7 @@ pub struct Create {
     /// The endpoint's slug, id or name
     endpoint: String,
     /// generic, telemetry, github, gitea, gitlab, stripe, slack, standard, linear, sentry or cairn
-    #[arg(long, value_parser = |text: &str| text.parse::<Source>().map_err(|e| e.message))]
+    #[arg(long, value_parser = |text: &str| text.parse::<Source>().map_err(|e| e.message()))]
     source: Source,
     /// Where deliveries go when no rule matches [default: the endpoint's first queue]
     #[arg(short, long)]

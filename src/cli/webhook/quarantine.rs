@@ -195,9 +195,9 @@ async fn each<T: serde::de::DeserializeOwned>(
             Err(Failure::Refused(error))
                 if matches!(error.code, Code::Conflict | Code::NotFound) =>
             {
-                out::warn(&format!("error: {}", out::line(&error.message)));
+                out::warn(&format!("error: {}", out::line(&error.message())));
                 answers
-                    .push(json!({"event_id": event, "code": error.code, "error": error.message}));
+                    .push(json!({"event_id": event, "code": error.code, "error": error.message()}));
                 refused = true;
             }
             Err(failure) => return Err(failure),

@@ -66,7 +66,7 @@ impl Program {
             &config,
             &json::text(&Reveal::of(mcp_url, job.todo_token.clone()).mcp_json),
         )
-        .map_err(|e| io::Error::other(e.message))?;
+        .map_err(|e| io::Error::other(e.message()))?;
 
         // `work`'s own lines go to standard error, so a child's are always marked there.
         let (label, mut output) = (format!("{} | ", job.todo.id), Output::default());

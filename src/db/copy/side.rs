@@ -69,7 +69,7 @@ impl Side {
         match self {
             Self::Sqlite(connection) => connection.execute_batch(sql).map_err(failed),
             Self::Postgres(client) => client
-                .batch_execute(&postgres::TYPES.respell(sql))
+                .batch_execute(&postgres::TYPES.translate(sql))
                 .await
                 .map_err(failed),
         }

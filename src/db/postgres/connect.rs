@@ -222,7 +222,7 @@ fn tls(mode: Mode, root: Option<&str>) -> Result<MakeRustlsConnect> {
 
 fn read_roots(path: &Path) -> Result<RootCertStore> {
     let unreadable =
-        |cause: &dyn std::fmt::Display| files::failure("read", path, cause).about("sslrootcert");
+        |cause: &dyn std::fmt::Display| files::failure("read", path, cause).in_field("sslrootcert");
     let (file, mut roots) = (
         std::fs::read(path).map_err(|e| unreadable(&e))?,
         RootCertStore::empty(),

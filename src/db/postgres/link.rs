@@ -19,7 +19,7 @@ use tokio_postgres::{Statement, error::SqlState};
 use super::{PATIENCE, TYPES, chain, failure, relay};
 use crate::{
     base::{Error, Result, sha256},
-    db::{Cell, Lock, tx::Output, unavailable},
+    db::{Cell, Lock, reader::Output, unavailable},
 };
 
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;";
@@ -129,7 +129,7 @@ impl Link {
             *opening = opening.replace(BEGIN, &format!("{BEGIN} SET LOCAL statement_timeout = 0;"));
         }
         let outcome = self
-            .after_held(self.client().batch_execute(&TYPES.respell(sql)))
+            .after_held(self.client().batch_execute(&TYPES.translate(sql)))
             .await;
         outcome.map_err(|e| {
             Error::conflict(format!(

@@ -7,15 +7,15 @@ use crate::{
     access::{Endpoint, Family, Grant, Verb},
     audit,
     base::{Result, Span, Time},
-    db::{Tx, sql},
+    db::{Reader, sql},
     node::Stat,
 };
 
 const UNUSED_FOR: Span = Span::days(30);
 
-pub(super) async fn examine(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
-    let mut findings = refused_verbs(tx, fleet).await?;
-    findings.extend(unused_admin_verbs(tx, fleet).await?);
+pub(super) async fn examine(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
+    let mut findings = refused_verbs(reader, fleet).await?;
+    findings.extend(unused_admin_verbs(reader, fleet).await?);
     findings.extend(
         fleet
             .endpoints
@@ -35,10 +35,10 @@ fn granted_at(fleet: &Fleet, endpoint: &Endpoint) -> Time {
         .unwrap_or(endpoint.created_at)
 }
 
-async fn refused_verbs(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
+async fn refused_verbs(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
     let mut refused: HashMap<&str, (&Endpoint, Vec<Verb>, Time)> = HashMap::new();
     for total in
-        audit::totals_by_endpoint(tx, &fleet.owner, Stat::Refused, fleet.now - WEEK).await?
+        audit::totals_by_endpoint(reader, &fleet.owner, Stat::Refused, fleet.now - WEEK).await?
     {
         let (Some(endpoint), Ok(verb)) = (fleet.active(&total.subject), total.name.parse()) else {
             continue;
@@ -80,7 +80,7 @@ fn admin_verbs() -> Grant {
     Grant::family(Family::WebhookAdmin) | Grant::family(Family::NotifyHook)
 }
 
-async fn unused_admin_verbs(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
+async fn unused_admin_verbs(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
     let mut unused: HashMap<&str, (&Endpoint, Grant)> = HashMap::new();
     for endpoint in fleet
         .endpoints
@@ -107,7 +107,7 @@ async fn unused_admin_verbs(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
          AND stat = 'called' AND name IN ('{}') AND last_at >= $2",
         admin_verbs().names().join("', '")
     );
-    for (id, name) in tx
+    for (id, name) in reader
         .all::<(String, String)>(used, &[&fleet.owner, &(fleet.now - UNUSED_FOR)])
         .await?
     {

@@ -5,22 +5,22 @@ use std::collections::HashSet;
 use super::{Finding, Fleet, Kind, WEEK};
 use crate::{
     base::{HookId, Result, Time, WebhookId, text::count},
-    db::{Tx, sql},
+    db::{Reader, sql},
     webhooks::{HoldReason, rule_set::RuleSet},
 };
 
 /// A rule is judged once it has let this many deliveries pass.
 const ENOUGH_DELIVERIES: i64 = 20;
 
-pub(super) async fn examine(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
-    let mut findings = refused(tx, fleet).await?;
-    findings.extend(held(tx, fleet).await?);
-    findings.extend(unmatched_rules(tx, fleet).await?);
-    findings.extend(disabled_hooks(tx, fleet).await?);
+pub(super) async fn examine(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
+    let mut findings = refused(reader, fleet).await?;
+    findings.extend(held(reader, fleet).await?);
+    findings.extend(unmatched_rules(reader, fleet).await?);
+    findings.extend(disabled_hooks(reader, fleet).await?);
     Ok(findings)
 }
 
-async fn refused(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
+async fn refused(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
     let refusals = "SELECT endpoint_id, id, name, max(last_at),
             (SELECT max(last_at) FROM counters WHERE subject = webhooks.id AND stat = 'delivered')
         FROM webhooks CROSS JOIN counters WHERE owner_id = $1 AND subject = id AND stat = 'rejected' AND last_at >= $2
@@ -71,7 +71,7 @@ async fn refused(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
             Finding { webhook_id: Some(id), ..Finding::dismissible(endpoint, Kind::RefusedDeliveries, message) }
         })
     };
-    Ok(tx
+    Ok(reader
         .all(refusals, &[&fleet.owner, &(fleet.now - WEEK)])
         .await?
         .into_iter()
@@ -79,7 +79,7 @@ async fn refused(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
         .collect())
 }
 
-async fn held(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
+async fn held(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
     let holds = "SELECT COALESCE((SELECT endpoint_id FROM webhooks WHERE id = held.webhook_id), held.endpoint_id, ''),
             webhook_id, reason, total, (SELECT received_at FROM events WHERE id = newest)
         FROM (SELECT webhook_id, endpoint_id, reason, count(*) AS total, max(event_id) AS newest
@@ -114,7 +114,7 @@ async fn held(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
             Finding { webhook_id: Some(id), ..Finding::dismissible(endpoint, Kind::HeldDeliveries, message) }
         })
     };
-    Ok(tx
+    Ok(reader
         .all(holds, &[])
         .await?
         .into_iter()
@@ -122,14 +122,14 @@ async fn held(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
         .collect())
 }
 
-async fn unmatched_rules(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
+async fn unmatched_rules(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
     let seasoned = sql!(
         "SELECT endpoint_id, id, rules, created_at, (SELECT received_at FROM events
             WHERE webhook_id = webhooks.id ORDER BY events.id DESC LIMIT 1 OFFSET {})
          FROM webhooks WHERE owner_id = $1 AND created_at <= $2 AND rules LIKE '%\"expr\"%'",
         ENOUGH_DELIVERIES - 1
     );
-    let seasoned: Vec<(String, WebhookId, RuleSet, Time, Option<Time>)> = tx
+    let seasoned: Vec<(String, WebhookId, RuleSet, Time, Option<Time>)> = reader
         .all(seasoned, &[&fleet.owner, &(fleet.now - WEEK)])
         .await?;
     if seasoned.is_empty() {
@@ -137,7 +137,7 @@ async fn unmatched_rules(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
     }
     let matched = "SELECT subject, name FROM counters
         WHERE subject IN (SELECT id FROM webhooks WHERE owner_id = $1) AND stat = 'matched'";
-    let matched: HashSet<(WebhookId, String)> = tx
+    let matched: HashSet<(WebhookId, String)> = reader
         .all(matched, &[&fleet.owner])
         .await?
         .into_iter()
@@ -173,7 +173,7 @@ async fn unmatched_rules(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
     Ok(seasoned.into_iter().filter_map(finding).collect())
 }
 
-async fn disabled_hooks(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
+async fn disabled_hooks(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
     let disabled = "SELECT endpoint_id, id, origin, disabled_reason FROM hooks WHERE disabled_reason IS NOT NULL";
     let finding = |(endpoint, id, origin, reason): (String, HookId, String, String)| {
         let message = format!(
@@ -186,7 +186,7 @@ async fn disabled_hooks(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
             format!("switchboard hook rotate {id}"),
         ))
     };
-    Ok(tx
+    Ok(reader
         .all(disabled, &[])
         .await?
         .into_iter()

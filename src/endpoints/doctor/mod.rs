@@ -16,10 +16,10 @@ use serde_json::json;
 use serde_with::skip_serializing_none;
 
 use crate::{
-    access::{Endpoint, Operator, Permit},
+    access::{Endpoint, OwnerPermit, Permit},
     audit::Entry,
     base::{Error, OwnerId, Result, Span, Time, WebhookId},
-    db::{Lock, Tx},
+    db::{Lock, Reader, Tx},
     node::Node,
     todos::queues::{Survey, marks},
 };
@@ -151,9 +151,9 @@ pub struct Findings {
     pub findings: Vec<Finding>,
 }
 
-pub async fn doctor(node: Node, operator: Operator, args: Examine) -> Result<Findings> {
+pub async fn doctor(node: Node, operator: OwnerPermit, args: Examine) -> Result<Findings> {
     let (endpoints, survey) = Survey::for_owner(node, &operator, args.endpoint.as_deref()).await?;
-    let examine = async move |tx: &Tx| {
+    let examine = async move |tx: &Reader| {
         let endpoints = endpoints
             .into_iter()
             .map(|endpoint| (endpoint.id.to_string(), endpoint))
@@ -207,5 +207,5 @@ pub async fn dismiss(node: Node, permit: Permit, Dismiss { kind }: Dismiss) -> R
             kind,
         })
     };
-    node.db.write(dismiss).await
+    node.db.legacy_write(dismiss).await
 }

@@ -4,11 +4,11 @@ use super::{Finding, Fleet, Kind};
 use crate::{
     access::{Endpoint, Grant},
     base::{Result, Span, text::count},
-    db::Tx,
+    db::Reader,
     todos::queues::{Depth, QueueRow, Stall},
 };
 
-pub(super) async fn examine(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
+pub(super) async fn examine(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
     let (mut findings, mut ended) = (Vec::new(), Vec::new());
     for endpoint in fleet.endpoints.values() {
         let depths = fleet.survey.depths(&endpoint.id);
@@ -36,7 +36,7 @@ pub(super) async fn examine(tx: &Tx, fleet: &Fleet) -> Result<Vec<Finding>> {
     }
     if !ended.is_empty() {
         // A successor need not be under examination.
-        let all = Endpoint::all(tx, &fleet.owner).await?;
+        let all = Endpoint::all(reader, &fleet.owner).await?;
         findings.extend(
             ended
                 .into_iter()

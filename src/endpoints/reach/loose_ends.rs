@@ -9,7 +9,7 @@ use crate::{
     access::{Endpoint, Verb},
     audit,
     base::{Result, Span, Time, text::count},
-    db::{Tx, sql},
+    db::{Reader, sql},
     node::Stat,
     outbound::Hook,
     todos::UNFINISHED,
@@ -70,11 +70,11 @@ fn by_an_endpoint(actor: &str) -> bool {
 }
 
 impl Surroundings<'_> {
-    pub(super) async fn stays_live(&self, tx: &Tx) -> Result<Vec<LooseEnd>> {
-        let mut ends = Vec::from_iter(self.todos(tx).await?);
-        ends.extend(self.wiring(tx).await?);
+    pub(super) async fn stays_live(&self, reader: &Reader) -> Result<Vec<LooseEnd>> {
+        let mut ends = Vec::from_iter(self.todos(reader).await?);
+        ends.extend(self.wiring(reader).await?);
         ends.extend(
-            Hook::all(tx, &self.endpoint.id)
+            Hook::all(reader, &self.endpoint.id)
                 .await?
                 .iter()
                 .map(|hook| self.hook(hook)),
@@ -85,9 +85,9 @@ impl Surroundings<'_> {
         Ok(ends)
     }
 
-    async fn todos(&self, tx: &Tx) -> Result<Option<LooseEnd>> {
+    async fn todos(&self, reader: &Reader) -> Result<Option<LooseEnd>> {
         let unfinished = sql!("SELECT count(*) FROM todos WHERE endpoint_id = $1 AND {UNFINISHED}");
-        let unfinished: i64 = tx.one(unfinished, &[&self.endpoint.id]).await?;
+        let unfinished: i64 = reader.one(unfinished, &[&self.endpoint.id]).await?;
         let todos = count(unfinished, "unfinished todo");
         Ok((unfinished > 0).then(|| match self.endpoint.is_active() {
             true => LooseEndKind::Todos.says(todos),
@@ -102,8 +102,8 @@ impl Surroundings<'_> {
     }
 
     /// Past calls count beside present verbs: a URL that was read stays known after the verb has gone.
-    async fn wiring(&self, tx: &Tx) -> Result<Vec<LooseEnd>> {
-        let calls = audit::totals(tx, &self.endpoint.id, Stat::Called, Time(0)).await?;
+    async fn wiring(&self, reader: &Reader) -> Result<Vec<LooseEnd>> {
+        let calls = audit::totals(reader, &self.endpoint.id, Stat::Called, Time(0)).await?;
         let last_use = |power| {
             let uses = calls.iter().filter(|call| {
                 call.name
@@ -230,16 +230,16 @@ impl Surroundings<'_> {
 
 /// What a move from `from` leaves behind, and what it takes along that the old key had a hand in.
 /// It is asked while the webhooks are still there.
-pub async fn after_move(tx: &Tx, from: &Endpoint, to: &Endpoint) -> Result<Vec<LooseEnd>> {
-    let around = Surroundings::load(tx, from, from.terms.verbs).await?;
+pub async fn after_move(reader: &Reader, from: &Endpoint, to: &Endpoint) -> Result<Vec<LooseEnd>> {
+    let around = Surroundings::load(reader, from, from.terms.verbs).await?;
     let mut ends: Vec<_> = around
-        .wiring(tx)
+        .wiring(reader)
         .await?
         .into_iter()
         .filter(|end| end.exposed)
         .collect();
     ends.extend(around.handoffs(Some(&to.slug)));
-    for Hook { id, origin, .. } in Hook::all(tx, &from.id).await? {
+    for Hook { id, origin, .. } in Hook::all(reader, &from.id).await? {
         let text = format!("notify hook {id} to {origin} stays with {}", from.slug);
         ends.push(
             LooseEndKind::Hook

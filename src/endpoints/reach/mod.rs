@@ -15,7 +15,7 @@ use crate::{
     access::{Endpoint, EndpointState, Grant, Permit, credential::Kind},
     audit,
     base::{CredentialId, Result, Time},
-    db::{Tx, record, sql},
+    db::{Reader, record, sql},
     node::Node,
     webhooks::wiring::{Wiring, wirings},
 };
@@ -64,14 +64,14 @@ struct Surroundings<'a> {
 }
 
 impl<'a> Surroundings<'a> {
-    async fn load(tx: &Tx, endpoint: &'a Endpoint, verbs: Grant) -> Result<Self> {
-        let mut others = Endpoint::all(tx, &endpoint.owner_id).await?;
+    async fn load(reader: &Reader, endpoint: &'a Endpoint, verbs: Grant) -> Result<Self> {
+        let mut others = Endpoint::all(reader, &endpoint.owner_id).await?;
         others.retain(|other| other.id != endpoint.id);
         Ok(Self {
             endpoint,
             verbs,
             others,
-            webhooks: wirings(tx, &endpoint.owner_id).await?,
+            webhooks: wirings(reader, &endpoint.owner_id).await?,
         })
     }
 
@@ -89,7 +89,7 @@ impl<'a> Surroundings<'a> {
 pub async fn reach(node: Node, permit: Permit, args: ShowReach) -> Result<Reach> {
     let verbs = args.verbs.map(|list| Grant::resolve(&[list])).transpose()?;
     audit::flush(node).await?;
-    let reach = async move |tx: &Tx| {
+    let reach = async move |tx: &Reader| {
         let endpoint = permit.endpoint();
         let mut around =
             Surroundings::load(tx, endpoint, verbs.unwrap_or(endpoint.terms.verbs)).await?;

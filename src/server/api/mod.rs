@@ -26,7 +26,7 @@ use super::{
     operation::{Function, Operation},
 };
 use crate::{
-    access::{Operator, Permit},
+    access::{OwnerPermit, Permit},
     base::{Error, Result, json},
     node::Node,
 };
@@ -47,12 +47,12 @@ struct Route {
 
 /// What an operation acts on: all of an owner's, or the one endpoint that the path's first parameter leads to.
 enum Target {
-    Owner(Operation<Operator>),
+    Owner(Operation<OwnerPermit>),
     Endpoint(Operation<Permit>),
 }
 
-impl From<Operation<Operator>> for Target {
-    fn from(operation: Operation<Operator>) -> Self {
+impl From<Operation<OwnerPermit>> for Target {
+    fn from(operation: Operation<OwnerPermit>) -> Self {
         Self::Owner(operation)
     }
 }
@@ -143,13 +143,20 @@ impl Route {
     async fn answer(&self, node: Node, client: ClientIp, request: Request) -> Result<Response> {
         let (mut parts, body) = request.into_parts();
         let upload = Upload::new(body);
-        let operator = async { Operator::authenticate(node, &http::bearer(&parts.headers)?).await };
+        let operator = async {
+            crate::access::Operator::authenticate(node, &http::bearer(&parts.headers)?).await
+        };
         let operator = operator.await.map_err(|e| client.failed(node, e))?;
         let Path(params) = parts
             .extract::<Path<Vec<(String, String)>>>()
             .await
             .map_err(|_| Error::invalid("the path is not UTF-8"))?;
         let body = upload.whole(LARGEST_CALL).await?;
+        // TRANSITIONAL: each route names its action.
+        let operator = operator
+            .refresh(node)
+            .await?
+            .authorize(crate::access::Action::ManageEndpoints);
         let arguments = || self.arguments(&params, parts.uri.query().unwrap_or_default(), &body);
         let rendered = match &self.target {
             Target::Owner(operation) => operation.run(node, operator, arguments()?),
@@ -173,12 +180,12 @@ impl Route {
         ))
     }
 
-    async fn permit(&self, node: Node, operator: &Operator, id: &str) -> Result<Permit> {
+    async fn permit(&self, node: Node, operator: &OwnerPermit, id: &str) -> Result<Permit> {
         match self.path.split('/').nth(1) {
-            Some("todos") => operator.on_todo(node, id).await,
-            Some("webhooks") => operator.on_webhook(node, id).await,
-            Some("hooks") => operator.on_hook(node, id).await,
-            _ => operator.on(node, id).await,
+            Some("todos") => operator.for_todo(node, id).await,
+            Some("webhooks") => operator.for_webhook(node, id).await,
+            Some("hooks") => operator.for_hook(node, id).await,
+            _ => operator.for_endpoint(node, id).await,
         }
     }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::{Route, route};
 use crate::{
-    access::{self, Operator, Permit},
+    access::{self, OwnerPermit, Permit},
     accounts::{self, sessions, tokens},
     audit,
     base::{WebhookId, json::Nothing},
@@ -67,7 +67,7 @@ pub(super) fn all() -> Vec<Route> {
         route("GET /agents", endpoints::agents, "List agents"),
         route(
             "GET /verbs",
-            async |_, _: Operator, _: Nothing| Ok(access::catalogue()),
+            async |_, _: OwnerPermit, _: Nothing| Ok(access::catalogue()),
             "List verbs, presets and the default grant",
         ),
         route(
@@ -287,12 +287,12 @@ pub(super) fn all() -> Vec<Route> {
             "Drop a held delivery",
         ),
         // Events and notify hooks
-        route::<Operator, _, _>(
+        route::<OwnerPermit, _, _>(
             "GET /events",
             history::list_webhook_events,
             "List events, newest first",
         ),
-        route::<Operator, _, _>(
+        route::<OwnerPermit, _, _>(
             "GET /events/{id}",
             history::get_webhook_event,
             "Show an event, and where it went",

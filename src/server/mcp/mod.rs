@@ -29,16 +29,13 @@ pub fn routes() -> Router<Node> {
         .route("/mcp/{slug}/", handler)
 }
 
-/// A request is read before its credential is checked only if it is this small, and the credential has worked before.
-const LARGEST_GUESSED: usize = 8 << 10;
-
 async fn answer(
     State(node): State<Node>,
     Extension(client): Extension<ClientIp>,
     request: Request,
 ) -> Response {
     let (parts, body) = request.into_parts();
-    let (mut upload, resource) = (
+    let (upload, resource) = (
         Upload::new(body),
         parts.uri.path().trim_end_matches('/').to_owned(),
     );
@@ -46,27 +43,10 @@ async fn answer(
     let answer = async {
         hosts::check(node, &parts.headers)?;
         let token = http::bearer(&parts.headers).map_err(|e| client.failed(node, e))?;
-        let mut is_charged = false;
-        if let Some(guess) = Caller::guess(node, &token).filter(|_| parts.method == Method::POST)
-            && let Some(body) = upload
-                .peek(LARGEST_GUESSED)
-                .await?
-                .filter(|body| protocol::works_a_lease(body))
-            && let Ok(guess) = admit(node, guess, &parts, &resource)
-        {
-            node.rates.calls.check(&guess.root_id)?;
-            is_charged = true;
-            let answer = protocol::post(node, &guess, &parts, body).await?;
-            if guess.is_certain() || protocol::was_cancelled(&answer) {
-                return Ok(answer);
-            }
-        }
         let caller = Caller::authenticate(node, &token)
             .await
             .map_err(|e| client.failed(node, e))?;
-        if !is_charged {
-            node.rates.calls.check(&caller.root_id)?;
-        }
+        node.rates.calls.check(&caller.root_id)?;
         let caller = admit(node, caller, &parts, &resource)?;
         caller.note_request(node);
         match parts.method {

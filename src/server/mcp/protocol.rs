@@ -59,14 +59,6 @@ fn read(body: &[u8]) -> Result<Value, String> {
         .and_then(parse)
 }
 
-pub fn works_a_lease(body: &[u8]) -> bool {
-    read(body)
-        .ok()
-        .as_ref()
-        .and_then(verb)
-        .is_some_and(Verb::works_a_lease)
-}
-
 pub async fn post(node: Node, caller: &Caller, parts: &Parts, body: &[u8]) -> Result<Response> {
     let mut message = match read(body) {
         Ok(message) => message,
@@ -108,7 +100,7 @@ pub async fn post(node: Node, caller: &Caller, parts: &Parts, body: &[u8]) -> Re
                     tx.wake(Signal::Cancel(call));
                     Ok(())
                 };
-                node.db.write(cancel).await?;
+                node.db.legacy_write(cancel).await?;
             }
         }
         _ => {}
@@ -224,7 +216,7 @@ async fn call(
     // SDKs keep the connection open when they give up on a call, and a waiting claim must then take nothing.
     let cancelled = async {
         match call_name(caller, id).filter(|_| verb == Verb::ClaimNext) {
-            Some(call) => node.hub.cancelled(call).await,
+            Some(call) => node.waiters.cancelled(call).await,
             None => std::future::pending().await,
         }
     };
@@ -232,8 +224,6 @@ async fn call(
         biased;
         () = cancelled => (Err(Error::conflict("the client cancelled this call")), Some(Extension(Cancelled))),
         outcome = tools::call(node, caller, verb, arguments) => match outcome {
-            // Not even the credential could be checked.
-            Err(e) if e.code == Code::Unavailable && !caller.is_certain() => return Err(e),
             outcome => (outcome, None),
         },
     };
@@ -264,10 +254,6 @@ async fn call(
 
 #[derive(Clone)]
 struct Cancelled;
-
-pub fn was_cancelled(answer: &Response) -> bool {
-    answer.extensions().get::<Cancelled>().is_some()
-}
 
 #[derive(Clone)]
 struct Endpoint {

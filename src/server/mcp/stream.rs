@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep_until};
 use crate::{
     access::Caller,
     base::{Code, Result, text::one_line},
-    node::{Interest, Node, Seat, Stat},
+    node::{Interest, Node, Stat, Waiter},
     todos::{Doorbell, Ring},
 };
 
@@ -60,7 +60,7 @@ pub enum News {
 pub struct Listener {
     node: Node,
     caller: Caller,
-    seat: Seat,
+    seat: Waiter,
     /// None in the revision that has no doorbell.
     bell: Option<Doorbell>,
     look_at: Instant,
@@ -80,14 +80,14 @@ impl Listener {
         })
     }
 
-    fn seat(node: Node, caller: &Caller, has_bell: bool) -> Result<Seat> {
+    fn seat(node: Node, caller: &Caller, has_bell: bool) -> Result<Waiter> {
         let interest = if has_bell && Doorbell::is_for(caller) {
             Interest::Doorbell
         } else {
             Interest::Terms
         };
-        node.hub
-            .seat(&caller.endpoint().id, &caller.root_id, interest)
+        node.waiters
+            .register(&caller.endpoint().id, &caller.root_id, interest)
     }
 
     /// Empty when it is time for a keep-alive; `None` when the credential has ended or the server stops.
@@ -125,7 +125,7 @@ impl Listener {
             self.seat.pass_turn();
         }
         if let Some(bell) = self.bell.as_mut().filter(|_| Doorbell::is_for(&caller)) {
-            node.tally
+            node.counters
                 .add(Stat::Listening, &endpoint.id, "", endpoint.now);
             if woken {
                 let (rings, more) = bell.rings(node, &caller).await?;

@@ -106,7 +106,7 @@ pub async fn call(node: Node, caller: &Caller, verb: Verb, arguments: Value) -> 
         .await
         .map_err(|e| match e.code {
             // The credential ended during the call. The next request gets the 401.
-            Code::Unauthorized => Error::forbidden(e.message),
+            Code::Unauthorized => Error::forbidden(e.message()),
             _ => e,
         })
 }

@@ -73,7 +73,7 @@ impl Screen<'_> {
     pub fn again(self, ticked: Grant, error: Error) -> Result<Response, PageError> {
         match error.code {
             Code::InvalidArgument => Ok(Self {
-                refused: Some((ticked, error.message)),
+                refused: Some((ticked, error.message())),
                 ..self
             }
             .show()),

@@ -74,7 +74,7 @@ pub async fn ask(
             StatusCode::NOT_FOUND,
             &EnterCode {
                 typed,
-                fault: Some(e.message),
+                fault: Some(e.message()),
             },
         )),
         Err(e) => Err(e.into()),

@@ -24,7 +24,8 @@ const LARGEST_RULES_FORM: usize = 256 << 10;
 
 #[derive(Clone)]
 pub struct Session {
-    pub operator: Operator,
+    /// TRANSITIONAL: an `Operator`, which each page authorizes for its own action.
+    pub operator: crate::access::OwnerPermit,
     /// Goes into every form, as the field `csrf`.
     pub csrf: String,
     /// Who is signed in, for people to read.
@@ -39,7 +40,7 @@ impl Session {
         };
         let operator = match Operator::signed_in(node, &cookie).await {
             Err(e) if e.code == Code::Unauthorized => return Ok(None),
-            other => other?,
+            other => other?.authorize(crate::access::Action::ManageEndpoints),
         };
         let csrf = hex::encode(node.vault.mac("csrf", cookie.expose().as_bytes()));
         Ok(Some(Self {

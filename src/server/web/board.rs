@@ -6,8 +6,8 @@ use super::{
     chart::Chart,
     endpoint,
     findings::Findings,
+    format,
     visit::{Done, Page, Visit},
-    words,
 };
 use crate::{
     base::{Result, text},

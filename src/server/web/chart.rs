@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::words;
+use super::format;
 use crate::todos::queues::Hour;
 
 #[derive(Template)]

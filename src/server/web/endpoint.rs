@@ -6,10 +6,10 @@ use serde_json::Value;
 use super::{
     confirm::Question,
     findings::Findings,
+    format,
     terms::{self, Revealed},
     verbs,
     visit::{Done, Page, Visit, seconds},
-    words,
 };
 use crate::{
     access::{EndpointState, Grant, Permit},
@@ -70,7 +70,7 @@ impl Shown<'_> {
         let named = slugs
             .iter()
             .take(5)
-            .map(|slug| words::stem(slug))
+            .map(|slug| format::stem(slug))
             .collect::<Vec<_>>()
             .join(", ");
         match slugs.len() {

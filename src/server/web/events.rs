@@ -3,9 +3,9 @@
 use askama::Template;
 
 use super::{
+    format,
     trace::{self, Trace},
     visit::{Page, Visit},
-    words,
 };
 use crate::{
     base::{Error, EventId, Result, text::quoted},

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::{visit::Visit, words};
+use super::{format, visit::Visit};
 use crate::{
     base::{Result, json, sha256},
     endpoints::doctor::{self, Examine, Finding, Kind},
@@ -46,14 +46,14 @@ impl<'a> Findings<'a> {
             queue.as_deref().unwrap_or_default(),
             webhook_id.as_deref().unwrap_or_default(),
         );
-        let endpoint = |part: &str| format!("/endpoints/{endpoint}#{part}");
+        let endpoint_page = |part: &str| format!("/endpoints/{endpoint}#{part}");
         let todos = |state: &str| format!("/todos?endpoint={endpoint}&queue={queue}&state={state}");
         match finding.kind {
             Kind::Stalled => ("Stalled", "bad", todos("")),
             Kind::NobodyListening => ("No worker", "bad", todos("pending")),
             Kind::StrandedTodos => ("Stranded todos", "warn", todos("")),
             Kind::RefusedDeliveries => ("Refused sender", "warn", format!("/webhooks/{webhook}")),
-            Kind::RefusedVerbs => ("Refused verb", "warn", endpoint("history")),
+            Kind::RefusedVerbs => ("Refused verb", "warn", endpoint_page("history")),
             Kind::ExpiringKey => ("Expiring", "warn", format!("/endpoints/{endpoint}/edit")),
             Kind::DeadLetters => ("Dead letters", "warn", todos("dead")),
             Kind::HeldDeliveries => (
@@ -61,8 +61,8 @@ impl<'a> Findings<'a> {
                 "warn",
                 format!("/quarantine?webhook={webhook}"),
             ),
-            Kind::DisabledHook => ("Disabled hook", "warn", endpoint("hooks")),
-            Kind::UnusedAdminVerbs => ("Unused verbs", "calm", endpoint("grant")),
+            Kind::DisabledHook => ("Disabled hook", "warn", endpoint_page("hooks")),
+            Kind::UnusedAdminVerbs => ("Unused verbs", "calm", endpoint_page("grant")),
             Kind::UnmatchedRules => ("Idle rules", "calm", format!("/webhooks/{webhook}")),
         }
     }

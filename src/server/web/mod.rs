@@ -12,6 +12,7 @@ mod endpoint;
 mod endpoint_list;
 mod events;
 mod findings;
+mod format;
 mod page;
 mod quarantine;
 mod rules;
@@ -21,7 +22,6 @@ mod trace;
 mod verbs;
 mod visit;
 mod webhooks;
-mod words;
 
 use axum::{
     Router,

@@ -4,10 +4,9 @@ use askama::Template;
 
 use super::{
     confirm::Question,
-    events,
+    events, format,
     trace::Trace,
     visit::{Done, Page, Visit},
-    words,
 };
 use crate::{
     base::Result,

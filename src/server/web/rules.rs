@@ -3,11 +3,11 @@
 use askama::Template;
 
 use super::{
+    format,
     terms::list,
     trace,
     visit::{Page, Visit},
     webhooks::{permit, recent_events},
-    words,
 };
 use crate::{
     access::Permit,
@@ -58,7 +58,7 @@ impl Sheet {
         let params = if saved.params.is_empty() {
             String::new()
         } else {
-            words::pretty(&saved.params)
+            format::pretty(&saved.params)
         };
         Self {
             rules,
@@ -255,7 +255,7 @@ impl Trial {
             let saved = tester::test_webhook_rules(v.node, permit.clone(), saved).await?;
             trial.input = trial
                 .input
-                .or(saved.envelope.map(|input| words::body(input.raw().get())));
+                .or(saved.envelope.map(|input| format::body(input.raw().get())));
             trial.rows.push(Tried {
                 event,
                 saved: saved.rules_would.unwrap_or(saved.decided),
@@ -335,9 +335,9 @@ pub async fn edit(mut v: Visit) -> Page {
     v.error = pressed.await.err();
     // The API names a rule by its index and id, and the form by its number.
     if let Some(error) = &mut v.error
-        && let Some((index, rest)) = RuleSet::unlabel(&error.message)
+        && let Some((index, rest)) = RuleSet::unlabel(&error.message())
     {
-        (error.message, focus) = (format!("Rule {}{rest}", index + 1), Some(index));
+        (error.cause, focus) = (format!("Rule {}{rest}", index + 1), Some(index));
     }
     v.show(&Editor {
         v: &v,

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use super::{
     Verbs,
     confirm::Question,
+    format,
     verbs::families,
     visit::{Done, Page, Visit, number, seconds},
-    words,
 };
 use crate::{
     access::{Endpoint, Family, Grant, Terms, Verb},
@@ -192,7 +192,7 @@ fn review(endpoint: &EndpointRow) -> Question {
             terms
                 .expires_at
                 .as_ref()
-                .map_or("never".into(), words::exact),
+                .map_or("never".into(), format::exact),
         ),
     ]);
     facts.extend(limits(terms));
@@ -226,7 +226,7 @@ pub fn limits(terms: &Terms) -> Vec<(String, String)> {
         ),
         (
             "Payload view",
-            terms.payload_view.as_ref().map(words::spaced),
+            terms.payload_view.as_ref().map(format::spaced),
         ),
         ("Hands off to", listed(&terms.handoff_to)),
         ("Replays to", listed(&terms.replay_targets)),
@@ -358,14 +358,14 @@ fn difference(
 ) -> (String, String) {
     let value = |value: &Value| match value.as_i64().filter(|_| field.ends_with("_seconds")) {
         Some(seconds) => Span(seconds).to_string(),
-        None => words::plain(value),
+        None => format::plain(value),
     };
     let said = match (before, after) {
         (Value::Array(before), Value::Array(after)) => {
             let only = |word, these: &[Value], those: &[Value]| {
                 let items: Vec<_> = these.iter().filter(|item| !those.contains(item)).collect();
                 (!items.is_empty())
-                    .then(|| format!("{word} {}", words::plain(&json::value(&items))))
+                    .then(|| format!("{word} {}", format::plain(&json::value(&items))))
             };
             [only("add", after, before), only("drop", before, after)]
                 .into_iter()
@@ -376,7 +376,7 @@ fn difference(
         _ => format!("{} → {}", value(before), value(after)),
     };
     (
-        words::spaced(&field.trim_end_matches("_seconds").trim_end_matches("_ttl")),
+        format::spaced(&field.trim_end_matches("_seconds").trim_end_matches("_ttl")),
         said,
     )
 }

@@ -4,9 +4,9 @@ use askama::Template;
 
 use super::{
     confirm::Question,
+    format,
     trace::Trace,
     visit::{Done, Page, Visit},
-    words,
 };
 use crate::{
     access::{Endpoint, Permit},
@@ -86,7 +86,7 @@ impl Shown<'_> {
 
 async fn permit(v: &Visit) -> Result<(Permit, One)> {
     Ok((
-        v.session.operator.on_todo(v.node, &v.subject).await?,
+        v.session.operator.for_todo(v.node, &v.subject).await?,
         One {
             id: v.subject.trim().to_owned().into(),
         },

@@ -9,9 +9,9 @@ use axum::{
 };
 use serde::de::DeserializeOwned;
 
-use super::{PageError, page::render, words::When};
+use super::{PageError, format::When, page::render};
 use crate::{
-    access::{Operator, Permit},
+    access::{OwnerPermit, Permit},
     base::{Code, Error, Result, Span, Time, page, text::quoted},
     node::Node,
     server::{
@@ -119,13 +119,16 @@ impl Done {
 }
 
 impl Visit {
-    pub fn operator(&self) -> Operator {
+    pub fn operator(&self) -> OwnerPermit {
         self.session.operator.clone()
     }
 
     /// Leave to act on the endpoint that the path names.
     pub async fn endpoint(&self) -> Result<Permit> {
-        self.session.operator.on(self.node, &self.subject).await
+        self.session
+            .operator
+            .for_endpoint(self.node, &self.subject)
+            .await
     }
 
     pub fn show(&self, page: &impl Template) -> Page {
@@ -209,7 +212,7 @@ impl Visit {
     /// A field that holds one of the API's words; `None` when it is blank.
     pub fn word<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         self.given(name)
-            .map(|word| arguments::decode(word.into()).map_err(|e| e.about(name)))
+            .map(|word| arguments::decode(word.into()).map_err(|e| e.in_field(name)))
             .transpose()
     }
 
@@ -235,5 +238,5 @@ pub fn seconds(label: &str, text: &str) -> Result<Option<i64>> {
     (!text.is_empty())
         .then(|| text.parse().map(|Span(seconds)| seconds))
         .transpose()
-        .map_err(|e| e.about(label))
+        .map_err(|e| e.in_field(label))
 }

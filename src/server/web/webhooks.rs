@@ -4,9 +4,8 @@ use askama::Template;
 
 use super::{
     confirm::Question,
-    terms, trace,
+    format, terms, trace,
     visit::{Done, Page, Visit},
-    words,
 };
 use crate::{
     access::Permit,
@@ -62,7 +61,7 @@ struct Shown<'a> {
 }
 
 pub async fn permit(v: &Visit) -> Result<(Permit, WebhookRef)> {
-    let permit = v.session.operator.on_webhook(v.node, &v.subject).await?;
+    let permit = v.session.operator.for_webhook(v.node, &v.subject).await?;
     Ok((
         permit,
         WebhookRef {
@@ -118,7 +117,7 @@ fn trust_fields(trusted: &TrustedActors) -> Fields {
         ("names", trusted.names().join(", ")),
         (
             "match",
-            words::spaced(&trusted.matching.unwrap_or_default()),
+            format::spaced(&trusted.matching.unwrap_or_default()),
         ),
     ];
     fields

@@ -116,7 +116,7 @@ fn source_names_read_as_people_write_them() {
             source
         );
     }
-    let refusal = "jira".parse::<Source>().unwrap_err().message;
+    let refusal = "jira".parse::<Source>().unwrap_err().message();
     assert!(
         refusal.starts_with("\"jira\" is not a source; use one of generic, telemetry, github, "),
         "{refusal}"
@@ -144,7 +144,7 @@ fn a_secret_that_could_never_verify_is_refused_with_its_cause() {
         let refusal = source
             .check_secret(&secret.to_owned().into())
             .unwrap_err()
-            .message;
+            .message();
         assert!(refusal.contains(cause), "{source} {secret:?}: {refusal}");
     }
     for source in Source::VARIANTS

@@ -12,7 +12,7 @@ use crate::{
     access::{Endpoint, Permit},
     audit::Entry,
     base::{Code, Error, Result, Span, Time, TodoId, json::is_false, page},
-    db::{Lock, Tx, sql},
+    db::{Lock, Reader, Tx, sql},
     node::Node,
     todos::{State, Todo, notices, queues::restart_clock, settle},
 };
@@ -135,7 +135,7 @@ pub async fn bulk(node: Node, permit: Permit, args: Bulk) -> Result<Bulked> {
             let changed = walk.take(node, tx, &permit, &ids, &mut announced).await?;
             Ok((count + changed, walk, announced))
         };
-        (count, walk, announced) = node.db.write(job).await?;
+        (count, walk, announced) = node.db.legacy_write(job).await?;
     }
     Ok(Bulked {
         action,
@@ -169,13 +169,13 @@ impl Walk {
         })
     }
 
-    async fn count(&self, tx: &Tx, endpoint: &Endpoint) -> Result<i64> {
+    async fn count(&self, reader: &Reader, endpoint: &Endpoint) -> Result<i64> {
         let (by_queue, mut total) = (
             sql!("SELECT queue, count(*) FROM todos WHERE {ON_THE_WALK} GROUP BY queue"),
             0,
         );
         for state in &self.states {
-            let counts: Vec<(String, i64)> = tx
+            let counts: Vec<(String, i64)> = reader
                 .all(
                     by_queue,
                     &[
@@ -196,14 +196,14 @@ impl Walk {
         Ok(total)
     }
 
-    async fn ahead(&self, tx: &Tx, endpoint: &Endpoint) -> Result<Vec<TodoId>> {
+    async fn ahead(&self, reader: &Reader, endpoint: &Endpoint) -> Result<Vec<TodoId>> {
         let next = sql!(
             "SELECT id FROM todos WHERE {ON_THE_WALK} ORDER BY id LIMIT {}",
             TODOS_PER_REQUEST + 1
         );
         let mut ids = BTreeSet::<TodoId>::new();
         for state in &self.states {
-            let found: Vec<TodoId> = tx
+            let found: Vec<TodoId> = reader
                 .all(
                     next,
                     &[

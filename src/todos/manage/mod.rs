@@ -78,5 +78,5 @@ async fn act(node: Node, permit: Permit, id: TodoId, action: Action) -> Result<R
         Entry::new(&permit, action).todo(&id).record(tx).await?;
         Ok(todo.row(endpoint))
     };
-    node.db.write(act).await
+    node.db.legacy_write(act).await
 }

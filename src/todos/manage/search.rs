@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::{
-    access::{Endpoint, Operator},
+    access::{Endpoint, OwnerPermit},
     base::{EndpointId, Error, Result, TodoId, page},
-    db::{Tx, sql},
+    db::{Reader, sql},
     node::Node,
     todos::{Row, Search, State, Todo, read::MATCHES},
 };
@@ -41,7 +41,7 @@ pub struct FoundPage {
     pub next_cursor: Option<String>,
 }
 
-pub async fn search_all(node: Node, operator: Operator, args: SearchAll) -> Result<FoundPage> {
+pub async fn search_all(node: Node, operator: OwnerPermit, args: SearchAll) -> Result<FoundPage> {
     let SearchAll { endpoint, search } = args;
     if search.list.payload_fields.is_some() {
         return Err(Error::invalid(
@@ -49,10 +49,17 @@ pub async fn search_all(node: Node, operator: Operator, args: SearchAll) -> Resu
         ));
     }
     let only = match endpoint {
-        Some(reference) => Some(operator.on(node, &reference).await?.endpoint().id.clone()),
+        Some(reference) => Some(
+            operator
+                .for_endpoint(node, &reference)
+                .await?
+                .endpoint()
+                .id
+                .clone(),
+        ),
         None => None,
     };
-    let read = async move |tx: &Tx| {
+    let read = async move |tx: &Reader| {
         let (limit, before, pattern) = (
             page::limit(search.list.limit),
             search.before()?,

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::{
-    access::Operator,
+    access::OwnerPermit,
     audit,
     base::{Error, Result, Span, Time},
-    db::Tx,
+    db::Reader,
     node::Node,
 };
 
@@ -36,7 +36,7 @@ pub struct Activity {
     pub hours: Vec<Hour>,
 }
 
-pub async fn activity(node: Node, operator: Operator, args: ReadActivity) -> Result<Activity> {
+pub async fn activity(node: Node, operator: OwnerPermit, args: ReadActivity) -> Result<Activity> {
     let hours = args.hours.unwrap_or(24);
     if !(1..=MOST_HOURS).contains(&hours) {
         return Err(Error::invalid(format!(
@@ -44,11 +44,18 @@ pub async fn activity(node: Node, operator: Operator, args: ReadActivity) -> Res
         )));
     }
     let only = match &args.endpoint {
-        Some(reference) => Some(operator.on(node, reference).await?.endpoint().id.clone()),
+        Some(reference) => Some(
+            operator
+                .for_endpoint(node, reference)
+                .await?
+                .endpoint()
+                .id
+                .clone(),
+        ),
         None => None,
     };
     audit::flush(node).await?;
-    let read = async move |tx: &Tx| {
+    let read = async move |tx: &Reader| {
         let now = tx.now().await?;
         let first = Time(now.0 - now.0 % 3_600_000) - Span::hours(hours - 1);
         let sums = "SELECT period, CAST(sum(CASE WHEN stat = 'created' THEN count ELSE 0 END) AS BIGINT),

@@ -11,7 +11,7 @@ use std::{
 
 use crate::{
     base::{EndpointId, Result, Span, Time},
-    db::{Tx, record, sql},
+    db::{Reader, record, sql},
     node::Node,
 };
 
@@ -161,9 +161,9 @@ const DEAD: &str = "SELECT endpoint_id, queue, count(*),
         FROM todos WHERE state = 'dead') AS dead
     GROUP BY endpoint_id, queue";
 
-async fn census(tx: &Tx) -> Result<Vec<Depth>> {
-    let (now, mut depths) = (tx.now().await?, BTreeMap::new());
-    for live in tx
+async fn census(reader: &Reader) -> Result<Vec<Depth>> {
+    let (now, mut depths) = (reader.now().await?, BTreeMap::new());
+    for live in reader
         .all::<Live>(sql!("SELECT {} FROM {LIVE}", Live::COLUMNS), &[&now])
         .await?
     {
@@ -180,7 +180,7 @@ async fn census(tx: &Tx) -> Result<Vec<Depth>> {
         };
         depths.insert((live.endpoint_id, live.queue), depth);
     }
-    for (id, queue, dead, start, end) in tx
+    for (id, queue, dead, start, end) in reader
         .all::<(EndpointId, String, i64, Time, Time)>(DEAD, &[])
         .await?
     {

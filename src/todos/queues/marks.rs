@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{
     base::{EndpointId, Result, Time},
-    db::Tx,
+    db::{Reader, Tx},
 };
 
 /// When a spent budget has room again, which may lie ahead.
@@ -14,9 +14,9 @@ pub struct Marks(HashMap<EndpointId, HashMap<String, Time>>);
 
 impl Marks {
     /// Every endpoint's. Each has a handful at most.
-    pub(super) async fn load(tx: &Tx) -> Result<Self> {
+    pub(super) async fn load(reader: &Reader) -> Result<Self> {
         let mut marks: HashMap<EndpointId, HashMap<_, _>> = HashMap::new();
-        for (id, name, at) in tx
+        for (id, name, at) in reader
             .all("SELECT endpoint_id, name, at FROM marks", &[])
             .await?
         {

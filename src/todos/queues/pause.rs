@@ -7,10 +7,10 @@ use serde_with::skip_serializing_none;
 
 use super::{Queues, Survey, restart_clock};
 use crate::{
-    access::{Endpoint, Operator, Permit},
+    access::{Endpoint, OwnerPermit, Permit},
     audit::Entry,
     base::{Error, Result, text::quoted},
-    db::{Lock, Signal, Tx, sql},
+    db::{Lock, Reader, Signal, Tx, sql},
     node::Node,
     todos::{Todo, create::short_line, next::FRONT, notices, ring::forget_rings},
 };
@@ -27,15 +27,15 @@ pub struct Pause {
     pub reason: Option<String>,
 }
 
-pub async fn pause(node: Node, operator: Operator, args: Pause) -> Result<Queues> {
+pub async fn pause(node: Node, operator: OwnerPermit, args: Pause) -> Result<Queues> {
     switch(node, operator, args, true).await
 }
 
-pub async fn resume(node: Node, operator: Operator, args: Pause) -> Result<Queues> {
+pub async fn resume(node: Node, operator: OwnerPermit, args: Pause) -> Result<Queues> {
     switch(node, operator, args, false).await
 }
 
-async fn switch(node: Node, operator: Operator, args: Pause, paused: bool) -> Result<Queues> {
+async fn switch(node: Node, operator: OwnerPermit, args: Pause, paused: bool) -> Result<Queues> {
     let reason = args.reason.filter(|reason| !reason.trim().is_empty());
     let reason = reason
         .map(|reason| short_line("reason", &reason, 200))
@@ -54,7 +54,7 @@ async fn switch(node: Node, operator: Operator, args: Pause, paused: bool) -> Re
             }
             Ok(endpoints)
         };
-        switched.extend(node.db.write(job).await?);
+        switched.extend(node.db.legacy_write(job).await?);
     }
     let (endpoints, survey) = Survey::of(node, switched, Some(operator.owner().clone())).await?;
     let rows = endpoints
@@ -68,13 +68,13 @@ async fn switch(node: Node, operator: Operator, args: Pause, paused: bool) -> Re
 /// The active endpoints that have the queue, in the order in which endpoints are locked.
 async fn holders(
     node: Node,
-    operator: &Operator,
+    operator: &OwnerPermit,
     queue: &str,
     reference: Option<&str>,
 ) -> Result<Vec<Permit>> {
     let mut permits = match reference {
         Some(reference) => {
-            let permit = operator.on(node, reference).await?;
+            let permit = operator.for_endpoint(node, reference).await?;
             permit.endpoint().require_active()?;
             vec![permit]
         }
@@ -143,7 +143,11 @@ pub async fn reopen(tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<()> {
 }
 
 /// The todo that would be claimed next. One notice of it stands for the whole backlog.
-pub(super) async fn front(tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<Option<Todo>> {
+pub(super) async fn front(
+    reader: &Reader,
+    endpoint: &Endpoint,
+    queue: &str,
+) -> Result<Option<Todo>> {
     let front = sql!("SELECT {} FROM todos WHERE {FRONT}", Todo::columns());
-    tx.optional(front, &[&endpoint.id, &queue]).await
+    reader.optional(front, &[&endpoint.id, &queue]).await
 }

@@ -15,10 +15,10 @@ use super::{
     marks::{BUDGET_OPENS, Marks},
 };
 use crate::{
-    access::{Endpoint, Operator, Terms},
+    access::{Endpoint, OwnerPermit, Terms},
     audit,
     base::{EndpointId, OwnerId, Result, Span, Time},
-    db::{Tx, sql},
+    db::{Reader, sql},
     node::{Node, Stat},
     todos::{Reason, limits},
 };
@@ -142,7 +142,7 @@ impl Survey {
     /// Of all of an owner's endpoints, or the one that `reference` names.
     pub async fn for_owner(
         node: Node,
-        operator: &Operator,
+        operator: &OwnerPermit,
         reference: Option<&str>,
     ) -> Result<(Vec<Endpoint>, Self)> {
         let (owner, reference) = (operator.owner().clone(), reference.map(str::to_owned));
@@ -178,7 +178,7 @@ impl Survey {
     ) -> Result<(Vec<Endpoint>, Self)> {
         audit::flush(node).await?;
         let depths = depths(node).await?;
-        let survey = async move |tx: &Tx| {
+        let survey = async move |tx: &Reader| {
             let mut listeners: HashMap<_, Vec<_>> = HashMap::new();
             if let Some((owner, first)) = listeners_of.zip(endpoints.first()) {
                 for seen in audit::totals_by_endpoint(
@@ -317,7 +317,7 @@ pub struct Queues {
     pub queues: Vec<QueueRow>,
 }
 
-pub async fn list(node: Node, operator: Operator, args: ListQueues) -> Result<Queues> {
+pub async fn list(node: Node, operator: OwnerPermit, args: ListQueues) -> Result<Queues> {
     let (endpoints, survey) = Survey::for_owner(node, &operator, args.endpoint.as_deref()).await?;
     Ok(Queues {
         queues: endpoints

@@ -70,7 +70,7 @@ async fn look(node: Node, told: &mut Told) -> Result<()> {
             }
             Ok(())
         };
-        node.db.write(job).await?;
+        node.db.legacy_write(job).await?;
         for (endpoint, row) in batch {
             told.insert(
                 (endpoint.id.clone(), row.queue.clone()),

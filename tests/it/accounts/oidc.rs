@@ -9,7 +9,7 @@ const PAGE: &str = "/oauth/device";
 
 /// A server whose people sign in at a real provider, where an account's name is its email.
 async fn team(allowed: &str) -> Option<(Server, Talk)> {
-    let mut provider = Talk::script(&mut outside::script("oidc.mjs")?);
+    let mut provider = Talk::script(&mut outside::script("oidc.mjs"));
     let issuer = text(&provider.hear_json().await["issuer"]);
     let server = Server::with(&[
         ("OIDC_ISSUER", &issuer),

@@ -6,9 +6,7 @@ use super::{
 use crate::harness::*;
 
 async fn connects_by_itself(sdk: &str, host: &str) {
-    let Some(mut script) = outside::script("oauth.mjs") else {
-        return;
-    };
+    let mut script = outside::script("oauth.mjs");
     let server = Server::start().await;
     let (endpoint, browser) = (
         server.vend(json!({})).await,
@@ -55,11 +53,8 @@ async fn the_typescript_sdk_needs_only_the_url_and_keeps_to_the_ticked_verbs() {
 
 #[tokio::test]
 async fn a_person_signs_in_and_approves_in_chromium() {
-    let (Some(mut script), Some(chromium)) =
-        (outside::script("consent.mjs"), outside::program("chromium"))
-    else {
-        return;
-    };
+    let mut script = outside::script("consent.mjs");
+    let chromium = outside::program("chromium");
     let server = Server::start().await;
     let verbs = [
         "todo",

@@ -1,10 +1,9 @@
-//! Programs and files from outside the project. `scripts/test` fetches the programs; plain `cargo test` goes without.
+//! Programs and files from outside the project.
+//!
+//! A test that uses one is marked `#[ignore = "needs NAME"]`, so plain `cargo test` shows it as
+//! skipped. `scripts/test` fetches the programs, and runs each such test whose needs it can meet.
 
-use std::{
-    fs::File,
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
@@ -12,47 +11,31 @@ pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// One of the programs of `scripts/tools`. With `None` the test ends, and `scripts/test` reports a skip.
-pub fn program(name: &str) -> Option<PathBuf> {
-    let path = Path::new(&std::env::var_os("SWITCHBOARD_TEST_TOOLS")?)
-        .join("bin")
-        .join(name);
-    if !path.exists() {
-        let skip = format!(
-            "{}: needs {name}",
-            std::thread::current().name().unwrap_or_default()
-        );
-        assert!(std::env::var("CI").as_deref() != Ok("true"), "{skip}");
-        if let Some(list) = std::env::var_os("SWITCHBOARD_TEST_SKIPS") {
-            writeln!(
-                File::options()
-                    .create(true)
-                    .append(true)
-                    .open(list)
-                    .unwrap(),
-                "{skip}"
-            )
-            .unwrap();
-        }
-        return None;
-    }
-    Some(path)
+/// One of the programs that `scripts/tools` gathers.
+pub fn program(name: &str) -> PathBuf {
+    let tools = std::env::var_os("SWITCHBOARD_TEST_TOOLS");
+    let tools = tools.map_or_else(|| checkout().join("target/tools"), PathBuf::from);
+    let path = tools.join("bin").join(name);
+    assert!(path.exists(), "{name} is missing; run scripts/tools");
+    path
 }
 
 /// A `.mjs` or `.py` script of `tests/outside`, ready to run.
-pub fn script(name: &str) -> Option<Command> {
-    let mut command = Command::new(program(if name.ends_with(".py") {
+pub fn script(name: &str) -> Command {
+    let interpreter = if name.ends_with(".py") {
         "python"
     } else {
         "node"
-    })?);
+    };
+    let mut command = Command::new(program(interpreter));
+    command.arg(checkout().join("tests/outside").join(name));
+    command.kill_on_drop(true);
     command
-        .arg(checkout().join("tests/outside").join(name))
-        .kill_on_drop(true);
-    Some(command)
 }
 
-/// Sample data that is not ours to ship, when it lies beside the checkout.
-pub fn sample(path: &str) -> Option<PathBuf> {
-    Some(checkout().join("../shared/samples").join(path)).filter(|path| path.exists())
+/// Sample data that is not ours to ship. Its tests are marked `#[ignore = "needs samples"]`.
+pub fn sample(path: &str) -> PathBuf {
+    let path = checkout().join("../shared/samples").join(path);
+    assert!(path.exists(), "{} is missing", path.display());
+    path
 }

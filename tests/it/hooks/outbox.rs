@@ -49,9 +49,7 @@ async fn a_notice_survives_kill_9_and_a_receiver_that_was_down() {
         Value::Null
     );
 
-    let Some(mut library) = outside::script("verify-notice.mjs") else {
-        return;
-    };
+    let mut library = outside::script("verify-notice.mjs");
     library.env("SIGNING_SECRET", text(&hook["signing_secret"]));
     let notice =
         json!({"headers": call.headers, "body": str::from_utf8(&call.body).unwrap()}).to_string();

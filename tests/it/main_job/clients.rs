@@ -21,9 +21,7 @@ async fn a_narrow_endpoint_hears_the_doorbell_claims_and_completes() {
 }
 
 async fn loop_closes(script: &str, mode: &str, revision: &str) {
-    let Some(mut client) = outside::script(script) else {
-        return;
-    };
+    let mut client = outside::script(script);
     let server = Server::start().await;
     let vended = server.cli("endpoint vend worker --json").await.json();
     assert_eq!(vended["webhook_max"], 0);
@@ -64,9 +62,7 @@ async fn the_python_sdk_closes_the_loop_in_both_revisions() {
 
 #[tokio::test]
 async fn the_conformance_suite_passes() {
-    let Some(mut suite) = outside::script("conformance.mjs") else {
-        return;
-    };
+    let mut suite = outside::script("conformance.mjs");
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
     run(

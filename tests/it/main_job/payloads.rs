@@ -122,9 +122,7 @@ fn leaves(value: &Value, at: String, found: &mut Vec<(String, Value)>) {
 
 #[tokio::test]
 async fn brief_is_85_percent_smaller_over_real_payloads_and_keeps_what_a_person_reads() {
-    let Some(folder) = outside::sample("github") else {
-        return;
-    };
+    let folder = outside::sample("github");
     let server = Server::start().await;
     let (endpoint, mut sizes) = (server.vend(json!({})).await, [0, 0]);
     for file in folder

@@ -23,13 +23,7 @@ impl Drop for Group {
 }
 
 async fn refuses_and_recovers(calls: &str, error: &str) {
-    let Some(program) = postgres_url()
-        .is_none()
-        .then(|| outside::program("strace"))
-        .flatten()
-    else {
-        return;
-    };
+    let program = outside::program("strace");
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
     server.stop().await;

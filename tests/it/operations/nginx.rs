@@ -8,13 +8,7 @@ use super::*;
 
 #[tokio::test]
 async fn behind_nginx_a_stream_survives_45_s_of_quiet_and_rings_at_once() {
-    let Some(nginx) = postgres_url()
-        .is_none()
-        .then(|| outside::program("nginx"))
-        .flatten()
-    else {
-        return;
-    };
+    let nginx = outside::program("nginx");
     let port = free_port().await;
     let public = format!("http://127.0.0.1:{port}");
     let server = Server::with(&[("BASE_URL", &public), ("TRUSTED_PROXIES", "127.0.0.1")]).await;

@@ -96,7 +96,7 @@ async fn metrics_count_what_happened_and_name_no_secret_or_id() {
             "{name} is not documented"
         );
     }
-    if let Some(promtool) = outside::program("promtool") {
+    if let Some(promtool) = Some(outside::program("promtool")) {
         run(
             tokio::process::Command::new(promtool).args(["check", "metrics"]),
             metrics.as_bytes(),

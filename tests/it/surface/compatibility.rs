@@ -64,9 +64,7 @@ async fn the_help_of_every_command_is_as_committed() {
 
 #[tokio::test]
 async fn schemathesis_finds_no_fault_and_no_mismatch() {
-    let Some(schemathesis) = outside::program("schemathesis") else {
-        return;
-    };
+    let schemathesis = outside::program("schemathesis");
     let server = Server::start().await;
     let endpoint = server.vend(json!({"name": "known"})).await;
     let todo = endpoint.deliver(json!({"title": "Known"})).await;

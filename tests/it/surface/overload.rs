@@ -56,9 +56,7 @@ async fn begin(url: &str, rest: &str) -> TcpStream {
 async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_an_endpoint_is_served()
 {
     // Half a minute in a debug build, so it runs with the outside programs.
-    let Some(_) = outside::program("python") else {
-        return;
-    };
+    let _ = outside::program("python");
     let server = Server::start().await;
     let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
     let body = Bytes::from(json!({"n": 1, "log": "x".repeat((25 << 20) - 20)}).to_string());

@@ -2,7 +2,7 @@ use super::scene::Scene;
 use crate::harness::*;
 
 fn script(name: &str) -> Option<tokio::process::Command> {
-    outside::program("chromium").and_then(|_| outside::script(name))
+    Some(outside::script(name))
 }
 
 #[tokio::test]

@@ -6,9 +6,7 @@ use super::*;
 
 #[tokio::test]
 async fn githubs_own_payloads_are_accepted_and_titled_with_their_repository() {
-    let Some(folder) = outside::sample("github") else {
-        return;
-    };
+    let folder = outside::sample("github");
     let server = Server::start().await;
     let open = json!({"source_type": "github", "trusted_actors": {"allow_all": true}});
     let webhook = Webhook::create(&server, &server.vend(json!({})).await, open).await;
@@ -57,9 +55,7 @@ async fn githubs_own_payloads_are_accepted_and_titled_with_their_repository() {
 
 #[tokio::test]
 async fn rule_cases_give_their_expected_results() {
-    let Some(file) = outside::sample("rule-cases.json") else {
-        return;
-    };
+    let file = outside::sample("rule-cases.json");
     let cases: Vec<Value> = serde_json::from_str(&fs::read_to_string(file).unwrap()).unwrap();
     let server = Server::start().await;
     let named = cases

@@ -38,10 +38,8 @@ async fn with_secret(server: &Server, endpoint: &Endpoint, source: &str, secret:
 
 #[tokio::test]
 async fn what_the_providers_sdks_sign_verifies_and_anything_else_is_refused_and_counted() {
-    let (Some(node), Some(python)) = (outside::script("sign.mjs"), outside::script("sign.py"))
-    else {
-        return;
-    };
+    let node = outside::script("sign.mjs");
+    let python = outside::script("sign.py");
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
     let [secret, wrong] = [
@@ -252,9 +250,7 @@ async fn forged_deliveries_use_up_neither_the_senders_rate_nor_its_delivery_id()
 
 #[tokio::test]
 async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
-    let Some(program) = outside::program("gitea") else {
-        return;
-    };
+    let program = outside::program("gitea");
     let (home, port) = (tempfile::tempdir().unwrap(), free_port());
     let (folder, config) = (home.path().display(), home.path().join("app.ini"));
     let settings = format!(
@@ -364,9 +360,7 @@ async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
 
 #[tokio::test]
 async fn a_real_alertmanager_delivers_an_alert() {
-    let Some(program) = outside::program("prometheus-alertmanager") else {
-        return;
-    };
+    let program = outside::program("prometheus-alertmanager");
     let (server, port) = (Server::start().await, free_port());
     let endpoint = server.vend(json!({})).await;
     let config = json!({

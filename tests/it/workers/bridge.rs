@@ -244,9 +244,7 @@ async fn the_doorbell_outlasts_a_restart_a_new_grant_a_new_key_and_a_new_endpoin
 #[tokio::test]
 async fn the_official_sdks_hear_a_doorbell_after_the_server_was_away_for_fifteen_seconds() {
     let hears = async |sdk: &str| {
-        let Some(mut script) = outside::script("bridge.mjs") else {
-            return;
-        };
+        let mut script = outside::script("bridge.mjs");
         let shop = Shop::open().await;
         script
             .args([sdk, env!("CARGO_BIN_EXE_switchboard")])

@@ -79,7 +79,7 @@ pub struct Unflushed {
 }
 
 #[derive(Default)]
-pub struct Tally {
+pub struct Counters {
     unflushed: Mutex<Unflushed>,
     /// Held through a flush, so that a reader who flushes first sees everything counted before.
     pub flushing: tokio::sync::Mutex<()>,
@@ -91,7 +91,7 @@ fn bump<K: Ord>(counts: &mut Counts<K>, key: K, (count, at): (i64, Time)) {
     *entry = (entry.0 + count, entry.1.max(at));
 }
 
-impl Tally {
+impl Counters {
     pub fn add(&self, stat: Stat, subject: &str, name: &str, at: Time) {
         let key = Counted {
             subject: subject.into(),

@@ -38,13 +38,13 @@ impl Endpoint {
 }
 
 #[derive(Default)]
-pub struct Hub {
+pub struct Waiters {
     endpoints: Mutex<HashMap<EndpointId, Endpoint>>,
     calls: Mutex<HashMap<String, Weak<Notify>>>,
     pub outbox: Notify,
 }
 
-impl Hub {
+impl Waiters {
     pub fn signal(&self, signal: &Signal) {
         let endpoints = self.endpoints.lock().unwrap();
         match signal {
@@ -68,18 +68,6 @@ impl Hub {
         }
     }
 
-    /// Wakes waiting claims alone, for a todo that only a later job can see yet.
-    pub fn forewarn(&self, endpoint: &EndpointId) {
-        let endpoints = self.endpoints.lock().unwrap();
-        let lines = endpoints
-            .get(endpoint)
-            .into_iter()
-            .flat_map(|endpoint| &endpoint.lines);
-        lines
-            .filter(|(interest, _)| matches!(interest, Interest::Claim(_)))
-            .for_each(|(_, line)| line.notify_one());
-    }
-
     /// Resolves when the call with this name is cancelled, on any node.
     pub async fn cancelled(&self, call: String) {
         let cancel = Arc::new(Notify::new());
@@ -99,34 +87,34 @@ impl Hub {
     }
 
     /// Take the seat before looking for work: a signal that comes in between is then not lost.
-    pub fn seat(
+    pub fn register(
         self: &Arc<Self>,
         endpoint: &EndpointId,
         holder: &CredentialId,
         interest: Interest,
-    ) -> Result<Seat> {
+    ) -> Result<Waiter> {
         let mut endpoints = self.endpoints.lock().unwrap();
-        let endpoint = endpoints.entry(endpoint.clone()).or_default();
-        let taken = endpoint.seats.entry(holder.clone()).or_default();
+        let entry = endpoints.entry(endpoint.clone()).or_default();
+        let taken = entry.seats.entry(holder.clone()).or_default();
         if *taken >= SEATS_PER_CREDENTIAL {
             return Err(Code::RateLimited.because(format!(
                 "this credential already has {SEATS_PER_CREDENTIAL} streams and waiting claims; close some"
             )));
         }
         *taken += 1;
-        Ok(Seat {
-            hub: self.clone(),
+        Ok(Waiter {
+            waiters: self.clone(),
             endpoint: endpoint.clone(),
             holder: holder.clone(),
-            line: endpoint.lines.entry(interest).or_default().clone(),
-            access: endpoint.access.subscribe(),
+            line: entry.lines.entry(interest).or_default().clone(),
+            access: entry.access.subscribe(),
             owes_turn: false,
         })
     }
 }
 
-pub struct Seat {
-    hub: Arc<Hub>,
+pub struct Waiter {
+    waiters: Arc<Waiters>,
     endpoint: EndpointId,
     holder: CredentialId,
     line: Arc<Notify>,
@@ -135,7 +123,7 @@ pub struct Seat {
     owes_turn: bool,
 }
 
-impl Seat {
+impl Waiter {
     /// Waits for this seat's turn, or for a change in the endpoint's terms or credentials.
     pub async fn woken(&mut self) {
         self.owes_turn = false;
@@ -151,12 +139,12 @@ impl Seat {
     }
 }
 
-impl Drop for Seat {
+impl Drop for Waiter {
     fn drop(&mut self) {
         if self.owes_turn {
             self.pass_turn();
         }
-        let mut endpoints = self.hub.endpoints.lock().unwrap();
+        let mut endpoints = self.waiters.endpoints.lock().unwrap();
         let Some(endpoint) = endpoints.get_mut(&self.endpoint) else {
             return;
         };
@@ -179,35 +167,39 @@ mod tests {
 
     #[test]
     fn a_signal_wakes_one_waiter_who_wakes_the_next_on_leaving() {
-        let (hub, endpoint, key) = (
-            Arc::new(Hub::default()),
+        let (waiters, endpoint, key) = (
+            Arc::new(Waiters::default()),
             EndpointId::mint(),
             CredentialId::mint(),
         );
-        let [mut first, mut second] =
-            [(); 2].map(|()| hub.seat(&endpoint, &key, Interest::Claim(None)).unwrap());
-        hub.signal(&Signal::Ready(endpoint));
+        let [mut first, mut second] = [(); 2].map(|()| {
+            waiters
+                .register(&endpoint, &key, Interest::Claim(None))
+                .unwrap()
+        });
+        waiters.signal(&Signal::Ready(endpoint));
         assert!(first.woken().now_or_never().is_some());
         assert!(second.woken().now_or_never().is_none());
         drop(first);
         assert!(second.woken().now_or_never().is_some());
         drop(second);
-        assert!(hub.is_empty());
+        assert!(waiters.is_empty());
     }
 
     #[test]
     fn one_credential_cannot_take_every_seat() {
-        let (hub, endpoint, key) = (
-            Arc::new(Hub::default()),
+        let (waiters, endpoint, key) = (
+            Arc::new(Waiters::default()),
             EndpointId::mint(),
             CredentialId::mint(),
         );
         let seats: Vec<_> = (0..=SEATS_PER_CREDENTIAL)
-            .map(|_| hub.seat(&endpoint, &key, Interest::Doorbell))
+            .map(|_| waiters.register(&endpoint, &key, Interest::Doorbell))
             .collect();
         assert_eq!(seats.iter().flatten().count(), SEATS_PER_CREDENTIAL);
         assert!(
-            hub.seat(&endpoint, &CredentialId::mint(), Interest::Doorbell)
+            waiters
+                .register(&endpoint, &CredentialId::mint(), Interest::Doorbell)
                 .is_ok()
         );
     }

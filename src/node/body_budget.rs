@@ -13,18 +13,18 @@ use crate::base::{Error, Result};
 const SHARE: usize = 25 << 20;
 const CAPACITY: usize = 4 * SHARE;
 
-pub struct Bulk {
+pub struct BodyBudget {
     all: Arc<Semaphore>,
     shares: Mutex<HashMap<String, Arc<Semaphore>>>,
 }
 
 /// Space for one body, until the last clone is dropped.
 #[derive(Debug, Clone, Default)]
-pub struct Room {
+pub struct Reservation {
     _permits: Option<Arc<[Option<OwnedSemaphorePermit>; 2]>>,
 }
 
-impl Default for Bulk {
+impl Default for BodyBudget {
     fn default() -> Self {
         Self {
             all: Arc::new(Semaphore::new(CAPACITY)),
@@ -33,14 +33,14 @@ impl Default for Bulk {
     }
 }
 
-impl Bulk {
+impl BodyBudget {
     pub const SMALL: usize = 256 << 10;
 
     /// Waits for space in the share of `holder`, an id. Never ask while holding a room: two who did
     /// could wait for each other.
-    pub async fn room(&self, holder: &str, bytes: usize) -> Room {
+    pub async fn reserve(&self, holder: &str, bytes: usize) -> Reservation {
         if bytes <= Self::SMALL {
-            return Room::default();
+            return Reservation::default();
         }
         let share = {
             let mut shares = self.shares.lock().unwrap();
@@ -52,7 +52,7 @@ impl Bulk {
         };
         let bytes = bytes.min(SHARE) as u32;
         let own = share.acquire_many_owned(bytes).await.ok();
-        Room {
+        Reservation {
             _permits: Some(Arc::new([
                 own,
                 self.all.clone().acquire_many_owned(bytes).await.ok(),
