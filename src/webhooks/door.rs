@@ -149,3 +149,24 @@ impl Door {
         }
     }
 }
+
+/// TRANSITIONAL: the new names, on the old type.
+pub type IngestTarget = Door;
+
+impl Door {
+    pub async fn find_by_token(node: Node, token: Secret) -> Result<Self> {
+        Self::open(node, token).await
+    }
+
+    pub fn webhook_id(&self) -> &WebhookId {
+        self.id()
+    }
+
+    pub fn endpoint_id(&self) -> &EndpointId {
+        &self.webhook().endpoint_id
+    }
+
+    pub async fn record_refusal(&self, node: Node, error: &Error) {
+        self.note_refusal(node, error);
+    }
+}

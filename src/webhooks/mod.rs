@@ -26,7 +26,7 @@ pub mod trust;
 pub mod wiring;
 
 pub use decide::{Decided, HoldReason, Trace};
-pub use door::Door;
+pub use door::{Door, IngestTarget};
 pub use intake::{Arrival, Receipt, receive};
 pub use lifecycle::{
     CreateWebhook, Minted, Revealed, RotateWebhook, SetSecret, create_webhook, delete_webhook,
