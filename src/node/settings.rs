@@ -88,6 +88,11 @@ pub struct Settings {
     )]
     pub webhook_rate_rps: u32,
 
+    /// MiB a second stored for each endpoint, with bursts of 32 s; 0 is no limit
+    /// [default: 4, or 0 if deliveries have no rate limit]
+    #[arg(long, env = "SWITCHBOARD_STORED_MIB_PER_SECOND", value_name = "MIB")]
+    pub stored_mib_per_second: Option<u32>,
+
     /// MCP requests a second for each credential, with bursts of 5 s; 0 is no limit
     #[arg(
         long,
@@ -180,6 +185,15 @@ pub enum LogFormat {
 }
 
 impl Settings {
+    /// Whoever turns off the limit on deliveries wants none on their bytes either.
+    pub fn stored_mib_per_second(&self) -> u32 {
+        match self.stored_mib_per_second {
+            Some(chosen) => chosen,
+            None if self.webhook_rate_rps == 0 => 0,
+            None => 4,
+        }
+    }
+
     pub fn database(&self) -> Result<Location> {
         Location::chosen(self.database_url.as_ref(), || {
             data_dir(self.data_dir.as_deref())

@@ -40,14 +40,9 @@ pub async fn receive(
         .next()
         .unwrap_or_default();
     let token = Secret::from(token.to_owned());
-    // Anything that takes room, or could be refused before it has been read, starts from a lookup.
-    let is_plain = upload.is_within(BodyBudget::SMALL) && !headers.contains_key(CONTENT_ENCODING);
-    let mut door = match Door::guess(&token).filter(|_| is_plain) {
-        Some(guess) => guess,
-        None => Door::open(node, token)
-            .await
-            .map_err(|e| client.failed(node, e))?,
-    };
+    let mut door = Door::open(node, token)
+        .await
+        .map_err(|e| client.failed(node, e))?;
     deliver(node, &mut door, client, headers, upload)
         .await
         .map_err(|e| {
@@ -61,7 +56,7 @@ async fn deliver(
     door: &mut Door,
     client: ClientIp,
     headers: HeaderMap,
-    mut upload: Upload,
+    upload: Upload,
 ) -> Result<Response> {
     let gzipped = match header_text(&headers, "content-encoding")
         .unwrap_or_default()
@@ -76,27 +71,7 @@ async fn deliver(
                 .because("send the body plain, or with Content-Encoding: gzip"));
         }
     };
-    if upload
-        .announced
-        .is_some_and(|length| length > LARGEST_DELIVERY)
-    {
-        return Err(too_large(LARGEST_DELIVERY));
-    }
-    // Reservation is taken for the most that a body can turn out to be, and only once it has shown that it is not small.
     let mut room = None;
-    if !upload.read_up_to(BodyBudget::SMALL).await? {
-        room = Some(
-            room_for(
-                node,
-                door,
-                upload
-                    .announced
-                    .filter(|_| !gzipped)
-                    .unwrap_or(LARGEST_DELIVERY),
-            )
-            .await?,
-        );
-    }
     let raw = upload.whole(LARGEST_DELIVERY).await?;
     let body = match gzipped.then(|| gunzip(&raw, BodyBudget::SMALL)) {
         None => raw.clone(),

@@ -45,7 +45,7 @@ pub async fn run(node: Node, listener: TcpListener, router: Router) {
         let _ = rustix::net::sockopt::set_tcp_user_timeout(&socket, 30_000);
         let routes = TowerToHyperService::new(router.clone());
         let service = service_fn(move |mut request: Request<_>| {
-            let client = ClientIp::of(node, peer.ip(), request.headers());
+            let client = ClientIp::of(peer.ip(), request.headers(), &node.settings.trusted_proxies);
             request.extensions_mut().insert(client);
             routes.call(request)
         });

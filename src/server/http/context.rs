@@ -1,0 +1,35 @@
+//! What any code that serves a request may ask about that request.
+
+use crate::base::{Code, Error};
+
+tokio::task_local! {
+    static CONTEXT: Context;
+}
+
+pub struct Context {
+    pub id: String,
+}
+
+impl Context {
+    /// Runs `serving` as this request.
+    pub fn scope<F: Future>(self, serving: F) -> impl Future<Output = F::Output> {
+        CONTEXT.scope(self, serving)
+    }
+}
+
+/// The id of the request that is being served, by which its lines in the log can be found.
+pub fn request_id() -> Option<String> {
+    CONTEXT.try_with(|context| context.id.clone()).ok()
+}
+
+/// Adds the request's id to a failure of the server. Any other error is left as it is.
+pub fn name_request(mut error: Error) -> Error {
+    if error.code == Code::Internal
+        && let Some(id) = request_id()
+    {
+        // The cause may have been logged on another thread, outside this request's span.
+        tracing::error!("the request failed");
+        error.cause = format!("{} (request {id})", error.cause);
+    }
+    error
+}
