@@ -32,6 +32,10 @@ mod accounts;
 
 mod retention;
 
+mod api;
+
+mod client;
+
 mod server;
 
 mod cli;

@@ -159,7 +159,8 @@ impl AgentClient {
             error: Value,
         }
         let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        let response = api::send(&self.url, self.request(Method::POST).json(&request)).await?;
+        let response =
+            crate::client::http::send(&self.url, self.request(Method::POST).json(&request)).await?;
         let Answer { result, error } = response
             .json()
             .await

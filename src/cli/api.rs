@@ -1,73 +1,35 @@
-//! The operator's client: which login it uses, and its calls to `/api/v1`.
+//! The operator's client as commands use it: with the login that applies, and answers to print.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::PathBuf;
 
-use reqwest::{Method, RequestBuilder, Response, redirect};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 use url::Url;
 
 use super::{Failure, Global, Outcome, login, out};
+// TRANSITIONAL: import it from `client`.
+pub use crate::client::variable;
 use crate::{
     accounts::{address, local::LocalLogin},
-    base::{Error, Secret, json, root_cause, text::quoted},
+    api::{self, NamedInArguments, Route},
+    base::{Error, Secret, json, root_cause},
+    client::{ClientError, ClientResult, OperatorClient, Reply, http},
     node,
 };
 
-/// A variable that is set and not blank.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name)
-        .ok()
-        .map(|value| value.trim().to_owned())
-        .filter(|value| !value.is_empty())
-}
-
+/// TRANSITIONAL: `client::http::parse_url`.
 pub fn parse_url(text: &str) -> Outcome<Url> {
-    let url = Url::parse(text)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| {
-        Failure::Usage(format!(
-            "{} is not a server's URL; write it like https://switchboard.example.com",
-            quoted(text)
-        ))
-    })
+    Ok(http::parse_url(text)?)
 }
 
-/// A client for this server. It follows no redirect, so a token goes nowhere else.
+/// TRANSITIONAL: `client::http::client_for`.
 pub fn http_client(server: &Url) -> Outcome<reqwest::Client> {
-    let mut builder = reqwest::Client::builder()
-        .user_agent(concat!("switchboard/", env!("CARGO_PKG_VERSION")))
-        .redirect(redirect::Policy::none())
-        .connect_timeout(Duration::from_secs(10))
-        .pool_idle_timeout(Duration::from_secs(20))
-        .read_timeout(Duration::from_secs(120));
-    if server.scheme() == "http" {
-        // Reading the system's certificates would take longer than the call, and a proxy would see the token.
-        builder = builder.tls_certs_only([]).no_proxy();
-    }
-    builder.build().map_err(Failure::refused)
+    Ok(http::client_for(server)?)
 }
 
-/// Sends a request. Any answer but a success becomes the refusal that it carries.
-pub async fn send(server: &Url, request: RequestBuilder) -> Outcome<Response> {
-    let response = request.send().await.map_err(|e| unreachable(server, &e))?;
-    let status = response.status();
-    if status.is_success() {
-        return Ok(response);
-    }
-    Err(response.json::<Error>().await.map_or_else(
-        |_| unreachable(server, &std::io::Error::other(format!("HTTP {status}"))),
-        Failure::Refused,
-    ))
-}
-
+/// TRANSITIONAL: `ClientError::transport`.
 pub fn unreachable(server: &Url, error: &(dyn std::error::Error + 'static)) -> Failure {
-    let cause = root_cause(error);
-    let origin = server.origin().ascii_serialization();
-    Failure::Unreachable(format!(
-        "no answer from Switchboard at {origin} ({cause}); is `switchboard serve` running there?"
-    ))
+    ClientError::unreachable(server, root_cause(error)).into()
 }
 
 pub struct Login {
@@ -136,119 +98,137 @@ impl Login {
 pub struct Api {
     pub login: Login,
     pub global: Global,
-    server: Url,
-    http: reqwest::Client,
+    client: OperatorClient,
 }
 
 impl Api {
     pub async fn connect(global: Global) -> Outcome<Self> {
         let login = Login::find(global).await?;
-        let server = parse_url(&login.base_url)?;
+        let client = OperatorClient::new(&login.base_url, login.token.clone())?;
         Ok(Self {
-            http: http_client(&server)?,
             login,
             global,
-            server,
+            client,
         })
     }
 
+    /// Calls a route whose path is filled from its arguments.
+    pub async fn send<S: NamedInArguments, A: Serialize, O: DeserializeOwned>(
+        &self,
+        route: Route<S, A, O>,
+        arguments: &A,
+    ) -> Outcome<Answer<O>> {
+        self.answer(self.client.send(route, arguments).await)
+    }
+
+    /// Calls a route of the endpoint with this slug, id or name.
+    pub async fn send_for<A: Serialize, O: DeserializeOwned>(
+        &self,
+        route: Route<api::Endpoint, A, O>,
+        endpoint: &str,
+        arguments: &A,
+    ) -> Outcome<Answer<O>> {
+        self.answer(self.client.send_for(route, endpoint, arguments).await)
+    }
+
+    /// Calls a route with JSON that a person wrote, and leaves it to the server to name its faults.
+    pub async fn send_json<S: NamedInArguments, A, O: DeserializeOwned>(
+        &self,
+        route: Route<S, A, O>,
+        arguments: &impl Serialize,
+    ) -> Outcome<Answer<O>> {
+        self.answer(self.client.send_json(route, arguments).await)
+    }
+
+    fn answer<O: DeserializeOwned>(&self, reply: ClientResult<Reply<O>>) -> Outcome<Answer<O>> {
+        match reply {
+            Ok(reply) => Answer::parse(reply.json, self.global),
+            Err(error) => Err(login::explain(&self.login, error.into())),
+        }
+    }
+
+    /// TRANSITIONAL: `send` or `send_for`.
     pub async fn get<T: DeserializeOwned>(
         &self,
         path: &[&str],
         query: &impl Serialize,
     ) -> Outcome<Answer<T>> {
-        self.call(Method::GET, path, query).await
+        self.call(reqwest::Method::GET, path, query).await
     }
 
+    /// TRANSITIONAL: `send` or `send_for`.
     pub async fn post<T: DeserializeOwned>(
         &self,
         path: &[&str],
         body: &impl Serialize,
     ) -> Outcome<Answer<T>> {
-        self.call(Method::POST, path, body).await
+        self.call(reqwest::Method::POST, path, body).await
     }
 
-    /// `path` is the steps after `/api/v1`, each of which is escaped.
+    /// TRANSITIONAL: `send` or `send_for`.
     pub async fn call<T: DeserializeOwned>(
         &self,
-        method: Method,
+        method: reqwest::Method,
         path: &[&str],
         arguments: &impl Serialize,
     ) -> Outcome<Answer<T>> {
-        Answer::of(
-            self.exchange(method, path, json::value(arguments)).await?,
-            self.global,
-        )
-    }
-
-    async fn exchange(&self, method: Method, path: &[&str], arguments: Value) -> Outcome<Value> {
-        if let Some(step) = path
-            .iter()
-            .find(|step| matches!(step.trim(), "" | "." | ".."))
-        {
-            return Err(Failure::Usage(format!(
-                "{} cannot be used here; give a slug or an id",
-                quoted(step)
-            )));
+        let method = match method.as_str() {
+            "GET" => api::Method::Get,
+            "PUT" => api::Method::Put,
+            "PATCH" => api::Method::Patch,
+            "DELETE" => api::Method::Delete,
+            _ => api::Method::Post,
+        };
+        match self.client.send_to_path(method, path, arguments).await {
+            Ok(json) => Answer::parse(json, self.global),
+            Err(error) => Err(login::explain(&self.login, error.into())),
         }
-        let mut url = self.server.clone();
-        if let Ok(mut steps) = url.path_segments_mut() {
-            steps.pop_if_empty().extend(["api", "v1"]).extend(path);
-        }
-        let mut request = self
-            .http
-            .request(method.clone(), url)
-            .bearer_auth(self.login.token.expose());
-        if matches!(method, Method::GET | Method::DELETE) {
-            for (name, value) in arguments
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter(|(_, value)| !value.is_null())
-            {
-                request = request.query(&[(
-                    name,
-                    value.as_str().map_or_else(|| value.to_string(), Into::into),
-                )]);
-            }
-        } else {
-            request = request.json(&arguments);
-        }
-        let response = send(&self.server, request)
-            .await
-            .map_err(|failure| login::explain(&self.login, failure))?;
-        response
-            .json()
-            .await
-            .map_err(|e| unreachable(&self.server, &e))
     }
 }
 
 /// What the server answered: typed for people, and as it came for `--json`.
 pub struct Answer<T> {
     pub value: T,
+    /// What `--json` prints. A command may add to it or take from it.
     pub json: Value,
+    /// The answer's own text, in which no number has been rounded.
+    text: Box<RawValue>,
     global: Global,
 }
 
 impl<T: DeserializeOwned> Answer<T> {
-    pub fn of(json: Value, global: Global) -> Outcome<Self> {
-        let value = T::deserialize(&json).map_err(|_| {
+    pub fn parse(text: Box<RawValue>, global: Global) -> Outcome<Self> {
+        let unknown_shape = |_| {
             Failure::refused("the answer has an unknown shape; use the server's version of the CLI")
-        })?;
+        };
         Ok(Self {
-            value,
-            json,
+            value: serde_json::from_str(text.get()).map_err(unknown_shape)?,
+            json: serde_json::from_str(text.get()).map_err(unknown_shape)?,
+            text,
             global,
         })
     }
 
+    /// An answer that the command has put together itself.
+    pub fn of(json: impl Serialize, global: Global) -> Outcome<Self> {
+        let text = RawValue::from_string(json::text(&json)).map_err(Failure::refused)?;
+        Self::parse(text, global)
+    }
+
+    /// Prints the answer as JSON under `--json`, and otherwise through `for_people`.
     pub fn show(&self, for_people: impl FnOnce(&T)) -> Outcome {
-        if self.global.json {
-            out::json(&self.json)
+        if !self.global.json {
+            for_people(&self.value);
+        } else if self.is_json_edited() {
+            out::json(&self.json);
         } else {
-            for_people(&self.value)
+            out::json(&self.text);
         }
         Ok(())
+    }
+
+    fn is_json_edited(&self) -> bool {
+        let original = serde_json::from_str::<Value>(self.text.get());
+        !original.is_ok_and(|original| original == self.json)
     }
 }

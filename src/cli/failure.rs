@@ -8,7 +8,7 @@ use clap::{
 };
 
 use super::{Cli, Global, out};
-use crate::base::Error;
+use crate::{base::Error, client::ClientError};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -26,6 +26,16 @@ pub enum Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::Refused(error)
+    }
+}
+
+impl From<ClientError> for Failure {
+    fn from(error: ClientError) -> Self {
+        match error {
+            ClientError::Refused(error) => Self::Refused(error),
+            ClientError::Usage(message) => Self::Usage(message),
+            ClientError::Unreachable(message) => Self::Unreachable(message),
+        }
     }
 }
 

@@ -2,10 +2,31 @@
 
 use std::{io::Read, path::Path};
 
+use icu_properties::{CodePointSetData, props::DefaultIgnorableCodePoint};
+
 use super::Outcome;
-use crate::base::files;
+use crate::base::{Secret, files};
 
 const LARGEST_FILE: u64 = 2 << 20;
+
+/// A secret from a file, or from standard input for `-`, without the white space and the invisible
+/// characters that editors and web pages leave around one.
+pub fn read_secret(path: &Path) -> Outcome<Secret> {
+    let text = read_text(path)?;
+    let secret = text.trim_matches(|c: char| c.is_whitespace() || is_invisible(c));
+    if let Some(invisible) = secret.chars().find(|c| is_invisible(*c)) {
+        let cause = format!(
+            "the secret has the invisible character U+{:04X} inside it; copy it again",
+            u32::from(invisible)
+        );
+        return Err(files::failure("use", path, cause).into());
+    }
+    Ok(secret.to_owned().into())
+}
+
+fn is_invisible(character: char) -> bool {
+    CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character)
+}
 
 /// A file's text; standard input's for `-`.
 pub fn read_text(path: &Path) -> Outcome<String> {

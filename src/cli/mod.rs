@@ -13,6 +13,7 @@ mod info;
 mod input;
 mod login;
 mod out;
+mod pretty;
 mod terms;
 mod todo;
 mod token;

@@ -46,24 +46,7 @@ pub fn block(text: &str) -> String {
         .join("\n")
 }
 
-/// JSON escapes only the ASCII controls by itself.
-pub fn pretty(value: &impl Serialize) -> String {
-    let mut text = String::new();
-    for c in serde_json::to_string_pretty(value)
-        .unwrap_or_default()
-        .chars()
-    {
-        match c {
-            c if c == '\n' || !is_unprintable(c) => text.push(c),
-            c => text.extend(
-                c.encode_utf16(&mut [0; 2])
-                    .iter()
-                    .map(|unit| format!("\\u{unit:04x}")),
-            ),
-        }
-    }
-    text
-}
+pub use super::pretty::pretty;
 
 pub fn json(value: &impl Serialize) {
     print(&pretty(value));

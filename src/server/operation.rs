@@ -1,7 +1,6 @@
 //! An operation with its types erased: JSON in, JSON out, and the schema of what goes in.
-//! MCP tools and API routes are both lists of these.
 
-use std::any::Any;
+use std::{any::Any, sync::LazyLock};
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
@@ -15,57 +14,52 @@ use crate::{
     node::Node,
 };
 
-/// An `async fn(Node, Who, Arguments) -> Result<Output>`, where `Who` proves the right to call it.
-pub trait Function<Who, Arguments, Output>: Copy + Send + Sync + 'static {
+/// An `async fn(Node, P, Arguments) -> Result<Output>`, where `P` is the permit that it needs.
+pub trait Function<P, Arguments, Output>: Copy + Send + Sync + 'static {
     fn call(
         self,
         node: Node,
-        who: Who,
+        permit: P,
         arguments: Arguments,
     ) -> impl Future<Output = Result<Output>> + Send + 'static;
 }
 
-impl<Who, Arguments, Output, F, Running> Function<Who, Arguments, Output> for F
+impl<P, Arguments, Output, F, Running> Function<P, Arguments, Output> for F
 where
-    F: Fn(Node, Who, Arguments) -> Running + Copy + Send + Sync + 'static,
+    F: Fn(Node, P, Arguments) -> Running + Copy + Send + Sync + 'static,
     Running: Future<Output = Result<Output>> + Send + 'static,
 {
     fn call(
         self,
         node: Node,
-        who: Who,
+        permit: P,
         arguments: Arguments,
     ) -> impl Future<Output = Result<Output>> + Send + 'static {
-        self(node, who, arguments)
+        self(node, permit, arguments)
     }
 }
 
-type Run<Who> =
-    dyn Fn(Node, Who, Value) -> Result<BoxFuture<'static, Result<Rendered>>> + Send + Sync;
+type Running = BoxFuture<'static, Result<Rendered>>;
 
-pub struct Operation<Who> {
-    schema: std::sync::LazyLock<Value>,
-    run: Box<Run<Who>>,
+pub struct Operation<P> {
+    schema: LazyLock<Value>,
+    run: Box<dyn Fn(Node, P, Value) -> Running + Send + Sync>,
 }
 
-impl<Who> Operation<Who> {
-    pub fn new<A, O>(function: impl Function<Who, A, O>) -> Self
+impl<P: Send + 'static> Operation<P> {
+    pub fn new<A, O>(function: impl Function<P, A, O>) -> Self
     where
-        Who: 'static,
         A: DeserializeOwned + JsonSchema + 'static,
         O: Serialize + Send + 'static,
     {
-        let run = move |node, who, arguments| -> Result<BoxFuture<_>> {
-            let running = function.call(node, who, arguments::decode(arguments)?);
-            Ok(Box::pin(async {
-                running.await.map(|output| Rendered {
-                    json: json::text(&output),
-                    output: Box::new(output),
-                })
-            }))
+        let run = move |node, permit, arguments| -> Running {
+            Box::pin(async move {
+                let running = function.call(node, permit, arguments::decode(arguments)?);
+                Ok(Rendered::new(running.await?))
+            })
         };
         Self {
-            schema: std::sync::LazyLock::new(arguments::schema::<A>),
+            schema: LazyLock::new(arguments::schema::<A>),
             run: Box::new(run),
         }
     }
@@ -74,31 +68,35 @@ impl<Who> Operation<Who> {
         &self.schema
     }
 
-    /// `arguments` have been through [`arguments::conform`].
-    pub fn run(
-        &self,
-        node: Node,
-        who: Who,
-        arguments: Value,
-    ) -> BoxFuture<'static, Result<Rendered>> {
-        (self.run)(node, who, arguments).unwrap_or_else(|e| Box::pin(async { Err(e) }))
+    /// Runs the operation on `arguments` that have been through [`arguments::conform`].
+    pub fn run(&self, node: Node, permit: P, arguments: Value) -> Running {
+        (self.run)(node, permit, arguments)
     }
 }
 
+/// An operation's output as JSON.
 pub struct Rendered {
     pub json: String,
-    /// Kept until the bytes have been sent, because a large one holds room under the cap.
+    /// The output is kept until the JSON has been sent, because a large one holds a reservation
+    /// in the body budget.
     pub output: Box<dyn Any + Send>,
+}
+
+impl Rendered {
+    pub fn new(output: impl Serialize + Send + 'static) -> Self {
+        Self {
+            json: json::text(&output),
+            output: Box::new(output),
+        }
+    }
+
+    pub fn into_bytes(self) -> Bytes {
+        Bytes::from_owner(self)
+    }
 }
 
 impl AsRef<[u8]> for Rendered {
     fn as_ref(&self) -> &[u8] {
         self.json.as_bytes()
-    }
-}
-
-impl Rendered {
-    pub fn into_bytes(self) -> Bytes {
-        Bytes::from_owner(self)
     }
 }

@@ -1,8 +1,10 @@
 //! JSON: conventions shared by argument and result types, and reading what a stranger wrote.
 
+mod numbers;
 mod untrusted;
 mod walk;
 
+pub use numbers::{is_any, require_exact_numbers};
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize};
 pub use untrusted::{compact, parse};

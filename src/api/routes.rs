@@ -1,0 +1,344 @@
+//! Every route of the operator API.
+//!
+//! An entry gives, in order: the summary for the OpenAPI document; the constant's name; the method
+//! and the path; the [`Action`] that the operator needs, and the [`subject`] that the path's first
+//! parameter leads to; the types of the arguments and the answer; the operation; and, for a route
+//! that makes something, when it answers 201.
+
+use super::{
+    route::{Method, Route, Spec, Visitor, routes},
+    subject,
+    trusted_actors::{PutTrustedActors, put_trusted_actors},
+};
+use crate::{
+    access::{self, Action, Permit},
+    accounts::{oauth, sessions, tokens},
+    audit,
+    base::{Result, json::Nothing},
+    endpoints::{self, doctor, reach, transfer, usage},
+    hooks,
+    node::Node,
+    todos::{self, manage, queues},
+    webhooks::{self, WebhookRef, history, quarantine, replay, rule_edits, tester, trust},
+};
+
+routes! {
+    // Endpoints
+
+    /// Vend an endpoint, with its key and its webhook
+    VEND_ENDPOINT: Post "/endpoints", ManageEndpoints on Owner,
+        fn(endpoints::Vend) -> endpoints::Vended = endpoints::vend,
+        created if |vended| vended.reveal.is_some();
+
+    /// List endpoints
+    LIST_ENDPOINTS: Get "/endpoints", Read on Owner,
+        fn(Nothing) -> Vec<endpoints::EndpointRow> = endpoints::list;
+
+    /// Show an endpoint, by slug, id or name
+    GET_ENDPOINT: Get "/endpoints/{ref}", Read on Endpoint,
+        fn(Nothing) -> endpoints::EndpointRow = endpoints::get;
+
+    /// Change an endpoint in place
+    EDIT_ENDPOINT: Patch "/endpoints/{ref}", ManageEndpoints on Endpoint,
+        fn(endpoints::Edit) -> endpoints::Edited = endpoints::edit;
+
+    /// End an endpoint and all its credentials
+    REVOKE_ENDPOINT: Post "/endpoints/{ref}/revoke", ManageEndpoints on Endpoint,
+        fn(Nothing) -> endpoints::Revoked = endpoints::revoke;
+
+    /// Replace an endpoint's key
+    ROTATE_ENDPOINT: Post "/endpoints/{ref}/rotate", ManageEndpoints on Endpoint,
+        fn(endpoints::Rotate) -> endpoints::Rotated = endpoints::rotate;
+
+    /// List agents
+    LIST_AGENTS: Get "/agents", Read on Owner,
+        fn(Nothing) -> Vec<endpoints::Agent> = endpoints::agents;
+
+    /// List changes and refused calls, newest first
+    LIST_HISTORY: Get "/history", Read on Owner,
+        fn(audit::ListHistory) -> audit::HistoryPage = audit::history;
+
+    /// Set verbs held against verbs used, and suggest smaller grants
+    AUDIT_ENDPOINTS: Get "/audit", Read on Owner,
+        fn(usage::Audit) -> usage::Audited = usage::audit;
+
+    /// Say what a thief with its key could do, and what outlasts the key
+    GET_EXPOSURE: Get "/endpoints/{ref}/reach", Read on Endpoint,
+        fn(reach::ShowReach) -> reach::Reach = reach::reach;
+
+    /// Hand its webhooks and unfinished todos to another endpoint
+    MOVE_ENDPOINT: Post "/endpoints/{ref}/move", ManageEndpoints on Endpoint,
+        fn(transfer::Move) -> transfer::Moved = transfer::transfer;
+
+    // Todos and queues
+
+    /// Put a todo on an endpoint's queue
+    PUSH_TODO: Post "/endpoints/{ref}/todos", ManageTodos on Endpoint,
+        fn(todos::Push) -> todos::Pushed = todos::push,
+        created if |_| true;
+
+    /// List and search an endpoint's todos
+    LIST_ENDPOINT_TODOS: Get "/endpoints/{ref}/todos", Read on Endpoint,
+        fn(todos::Search) -> todos::TodoPage = todos::search;
+
+    /// Show a todo with its payload and attempts
+    GET_TODO: Get "/todos/{id}", Read on Todo,
+        fn(todos::GetTodo) -> todos::Detail = todos::get_todo;
+
+    /// List queues, each with its depth and status
+    LIST_QUEUES: Get "/queues", Read on Owner,
+        fn(queues::ListQueues) -> queues::Queues = queues::list;
+
+    /// Stop claims on a queue; deliveries still arrive
+    PAUSE_QUEUE: Post "/queues/{queue}/pause", ManageQueues on Owner,
+        fn(queues::Pause) -> queues::Queues = queues::pause;
+
+    /// Let a paused queue be claimed again
+    RESUME_QUEUE: Post "/queues/{queue}/resume", ManageQueues on Owner,
+        fn(queues::Pause) -> queues::Queues = queues::resume;
+
+    /// Search the todos of all endpoints, newest first
+    LIST_TODOS: Get "/todos", Read on Owner,
+        fn(manage::SearchAll) -> manage::FoundPage = manage::search_all;
+
+    /// Give a done or failed todo fresh attempts
+    RETRY_TODO: Post "/todos/{id}/retry", ManageTodos on Todo,
+        fn(manage::One) -> todos::Row = manage::retry;
+
+    /// End the lease on a todo, whoever holds it
+    RELEASE_TODO: Post "/todos/{id}/release", ManageTodos on Todo,
+        fn(manage::One) -> todos::Row = manage::release;
+
+    /// Make a todo done without working it
+    CANCEL_TODO: Post "/todos/{id}/cancel", ManageTodos on Todo,
+        fn(manage::One) -> todos::Row = manage::cancel;
+
+    /// Retry, release or cancel many todos
+    BULK_TODOS: Post "/endpoints/{ref}/todos/bulk", ManageTodos on Endpoint,
+        fn(manage::Bulk) -> manage::Bulked = manage::bulk;
+
+    /// List what needs attention, each with its fix
+    DOCTOR: Get "/doctor", Read on Owner,
+        fn(doctor::Examine) -> doctor::Findings = doctor::doctor;
+
+    /// Hide one kind of finding until it has a new cause
+    DISMISS_FINDING: Post "/endpoints/{ref}/dismiss", DismissFindings on Endpoint,
+        fn(doctor::Dismiss) -> doctor::Dismissed = doctor::dismiss;
+
+    // Webhooks
+
+    /// List webhooks, without their URLs
+    LIST_WEBHOOKS: Get "/webhooks", Read on Owner,
+        fn(Nothing) -> webhooks::AllWebhooks = webhooks::all_webhooks;
+
+    /// List an endpoint's webhooks and its ceiling
+    LIST_ENDPOINT_WEBHOOKS: Get "/endpoints/{ref}/webhooks", Read on Endpoint,
+        fn(Nothing) -> webhooks::OwnWebhooks = webhooks::list_webhooks;
+
+    /// Make a webhook, outside the ceiling
+    CREATE_WEBHOOK: Post "/endpoints/{ref}/webhooks", ManageWebhooks on Endpoint,
+        fn(webhooks::CreateWebhook) -> webhooks::Revealed = webhooks::create_webhook,
+        created if |webhook| !webhook.existed;
+
+    /// Show a webhook
+    GET_WEBHOOK: Get "/webhooks/{webhook_id}", Read on Webhook,
+        fn(WebhookRef) -> webhooks::WebhookRow = webhooks::get_webhook;
+
+    /// Replace a webhook's URL and secret
+    ROTATE_WEBHOOK: Post "/webhooks/{webhook_id}/rotate", ManageWebhooks on Webhook,
+        fn(webhooks::RotateWebhook) -> webhooks::Revealed = webhooks::rotate_webhook;
+
+    /// Set the sender's signing secret
+    SET_WEBHOOK_SECRET: Put "/webhooks/{webhook_id}/secret", ManageWebhooks on Webhook,
+        fn(webhooks::SetSecret) -> webhooks::WebhookRow = webhooks::set_secret;
+
+    /// Replace the list of trusted actors
+    SET_TRUSTED_ACTORS: Put "/webhooks/{webhook_id}/trusted-actors", ManageWebhooks on Webhook,
+        fn(PutTrustedActors) -> trust::Trust = put_trusted_actors;
+
+    /// Add and remove trusted actors
+    CHANGE_TRUSTED_ACTORS: Patch "/webhooks/{webhook_id}/trusted-actors", ManageWebhooks on Webhook,
+        fn(trust::ChangeTrust) -> trust::Trust = trust::change;
+
+    /// Trust nobody
+    CLEAR_TRUSTED_ACTORS: Delete "/webhooks/{webhook_id}/trusted-actors", ManageWebhooks on Webhook,
+        fn(WebhookRef) -> trust::Trust = trust::clear_trusted_actors;
+
+    /// List rules with their match counts
+    LIST_RULES: Get "/webhooks/{webhook_id}/rules", Read on Webhook,
+        fn(WebhookRef) -> rule_edits::Rules = rule_edits::list_webhook_rules;
+
+    /// Replace the rules, after trying them on recent deliveries
+    SET_RULES: Put "/webhooks/{webhook_id}/rules", ManageWebhooks on Webhook,
+        fn(rule_edits::RuleFile) -> rule_edits::Rules = set_rules_from_file;
+
+    /// Try rules on an event or a sample
+    TEST_RULES: Post "/webhooks/{webhook_id}/rules/test", Read on Webhook,
+        fn(tester::TestRules) -> tester::Tested = tester::test_webhook_rules;
+
+    /// List routes, oldest first
+    LIST_WEBHOOK_ROUTES: Get "/webhooks/{webhook_id}/routes", Read on Webhook,
+        fn(WebhookRef) -> webhooks::routes::Routes = webhooks::routes::list_webhook_routes;
+
+    /// Feed another endpoint too
+    ADD_WEBHOOK_ROUTE: Post "/webhooks/{webhook_id}/routes", ManageWebhooks on Webhook,
+        fn(webhooks::routes::RouteRef) -> webhooks::routes::Routed =
+            webhooks::routes::add_webhook_route;
+
+    /// Remove a route
+    REMOVE_WEBHOOK_ROUTE: Delete "/webhooks/{webhook_id}/routes/{target_endpoint_id}",
+        ManageWebhooks on Webhook,
+        fn(webhooks::routes::RouteRef) -> webhooks::routes::Unrouted =
+            webhooks::routes::remove_webhook_route;
+
+    /// List held deliveries, newest first
+    LIST_QUARANTINE: Get "/quarantine", Read on Owner,
+        fn(quarantine::ListHeld) -> quarantine::HeldPage = quarantine::list;
+
+    /// Make a held delivery's todos
+    RELEASE_QUARANTINED: Post "/quarantine/{event_id}/release", ReviewDeliveries on Owner,
+        fn(quarantine::ReleaseHeld) -> quarantine::Released = quarantine::release;
+
+    /// Trust a held delivery's actor, and release it
+    TRUST_QUARANTINED: Post "/quarantine/{event_id}/trust", ReviewDeliveries on Owner,
+        fn(quarantine::TrustHeld) -> quarantine::Released = quarantine::trust;
+
+    /// Drop a held delivery
+    DISCARD_QUARANTINED: Post "/quarantine/{event_id}/discard", ReviewDeliveries on Owner,
+        fn(quarantine::DiscardHeld) -> quarantine::Discarded = quarantine::discard;
+
+    // Events and notify hooks
+
+    /// List events, newest first
+    LIST_EVENTS: Get "/events", Read on Owner,
+        fn(history::ListEvents) -> history::EventPage = history::list_webhook_events;
+
+    /// Show an event, and where it went
+    GET_EVENT: Get "/events/{id}", Read on Owner,
+        fn(history::GetEvent) -> history::EventDetail = history::get_webhook_event;
+
+    /// Send a stored delivery to a URL
+    REPLAY_EVENT: Post "/events/{id}/replay", ReplayEvents on Owner,
+        fn(replay::Replay) -> replay::Replayed = replay::replay_as_operator;
+
+    /// List every endpoint's notify hooks
+    LIST_HOOKS: Get "/hooks", Read on Owner,
+        fn(Nothing) -> hooks::AllHooks = hooks::list_all;
+
+    /// Create a notify hook
+    CREATE_HOOK: Post "/endpoints/{ref}/hooks", ManageHooks on Endpoint,
+        fn(hooks::CreateHook) -> hooks::CreatedHook = hooks::create_notify_hook,
+        created if |hook| hook.signing_secret.is_some();
+
+    // Credentials
+
+    /// Make an operator token, for a script
+    CREATE_TOKEN: Post "/tokens", ManageCredentials on Owner,
+        fn(tokens::CreateToken) -> tokens::CreatedToken = tokens::create,
+        created if |_| true;
+
+    /// List operator tokens, local logins and OAuth logins
+    LIST_TOKENS: Get "/tokens", ManageCredentials on Owner,
+        fn(Nothing) -> Vec<tokens::TokenRow> = tokens::list;
+
+    /// End an operator token or login
+    REVOKE_TOKEN: Delete "/tokens/{id}", ManageCredentials on Owner,
+        fn(tokens::RevokeToken) -> tokens::TokenRow = tokens::revoke;
+
+    /// Make a link that signs one browser in, within 5 minutes
+    CREATE_LOGIN_LINK: Post "/login-links", SignIn on Owner,
+        fn(Nothing) -> sessions::LoginLink = sessions::login_link;
+
+    /// List an endpoint's OAuth clients
+    LIST_CLIENTS: Get "/endpoints/{ref}/clients", Read on Endpoint,
+        fn(Nothing) -> Vec<oauth::ConnectedClient> = oauth::connected_clients;
+
+    /// End an OAuth client's access
+    DISCONNECT_CLIENT: Delete "/endpoints/{ref}/clients/{id}", ManageCredentials on Endpoint,
+        fn(oauth::DisconnectClient) -> oauth::ConnectedClient = oauth::disconnect_client;
+}
+
+async fn set_rules_from_file(
+    node: Node,
+    permit: Permit,
+    file: rule_edits::RuleFile,
+) -> Result<rule_edits::Rules> {
+    rule_edits::set_webhook_rules(node, permit, file.set).await
+}
+
+/// TRANSITIONAL: these join the table once their modules export the types.
+fn visit_unnamed(visitor: &mut impl Visitor) {
+    visitor.visit(Route::<subject::Owner, _, _> {
+        spec: Spec {
+            method: Method::Get,
+            path: "/verbs",
+            action: Action::Read,
+            summary: "List verbs, presets and the default grant",
+        },
+        operation: |node, permit, arguments| {
+            Box::pin(async move {
+                let _: (Node, access::OwnerPermit, Nothing) = (node, permit, arguments);
+                Ok(access::catalogue())
+            })
+        },
+        has_created: None,
+    });
+    visitor.visit(Route::<subject::Owner, _, _> {
+        spec: Spec {
+            method: Method::Get,
+            path: "/activity",
+            action: Action::Read,
+            summary: "Count arrivals and completions by the hour",
+        },
+        operation: |node, permit, arguments| Box::pin(queues::activity(node, permit, arguments)),
+        has_created: None,
+    });
+    visitor.visit(Route::<subject::Webhook, _, _> {
+        spec: Spec {
+            method: Method::Delete,
+            path: "/webhooks/{webhook_id}",
+            action: Action::ManageWebhooks,
+            summary: "Delete a webhook; its events and todos stay",
+        },
+        operation: |node, permit, arguments| {
+            Box::pin(webhooks::delete_webhook(node, permit, arguments))
+        },
+        has_created: None,
+    });
+    visitor.visit(Route::<subject::Endpoint, _, _> {
+        spec: Spec {
+            method: Method::Get,
+            path: "/endpoints/{ref}/hooks",
+            action: Action::Read,
+            summary: "List an endpoint's notify hooks",
+        },
+        operation: |node, permit, arguments| {
+            Box::pin(hooks::list_notify_hooks(node, permit, arguments))
+        },
+        has_created: None,
+    });
+    visitor.visit(Route::<subject::Hook, _, _> {
+        spec: Spec {
+            method: Method::Post,
+            path: "/hooks/{hook_id}/rotate",
+            action: Action::ManageHooks,
+            summary: "Give a notify hook a new secret and enable it",
+        },
+        operation: |node, permit, arguments| {
+            Box::pin(hooks::rotate_notify_hook(node, permit, arguments))
+        },
+        has_created: None,
+    });
+    visitor.visit(Route::<subject::Hook, _, _> {
+        spec: Spec {
+            method: Method::Delete,
+            path: "/hooks/{hook_id}",
+            action: Action::ManageHooks,
+            summary: "Delete a notify hook",
+        },
+        operation: |node, permit, arguments| {
+            Box::pin(hooks::delete_notify_hook(node, permit, arguments))
+        },
+        has_created: None,
+    });
+}

@@ -1,0 +1,82 @@
+//! What a route acts on, which decides the permit that its operation is given.
+
+use crate::{
+    access::{OwnerPermit, Permit},
+    base::Result,
+    node::Node,
+};
+
+/// What the first parameter of a route's path leads to.
+pub trait Subject: 'static {
+    type Permit: Send;
+
+    /// Narrows the operator's permit to the object that `parameter` names.
+    fn authorize(
+        node: Node,
+        operator: OwnerPermit,
+        parameter: &str,
+    ) -> impl Future<Output = Result<Self::Permit>> + Send;
+}
+
+/// A subject of routes whose path parameters are all fields of their arguments.
+pub trait NamedInArguments: Subject {}
+
+/// Everything of the operator's owner. The operation itself looks up any id in the path.
+pub enum Owner {}
+
+/// The endpoint whose slug, id or name is the path's `{ref}`.
+pub enum Endpoint {}
+
+/// The endpoint that has the todo which the path names.
+pub enum Todo {}
+
+/// The endpoint that has the webhook which the path names.
+pub enum Webhook {}
+
+/// The endpoint that has the notify hook which the path names.
+pub enum Hook {}
+
+impl NamedInArguments for Owner {}
+impl NamedInArguments for Todo {}
+impl NamedInArguments for Webhook {}
+impl NamedInArguments for Hook {}
+
+impl Subject for Owner {
+    type Permit = OwnerPermit;
+
+    async fn authorize(_: Node, operator: OwnerPermit, _: &str) -> Result<OwnerPermit> {
+        Ok(operator)
+    }
+}
+
+impl Subject for Endpoint {
+    type Permit = Permit;
+
+    async fn authorize(node: Node, operator: OwnerPermit, reference: &str) -> Result<Permit> {
+        operator.for_endpoint(node, reference).await
+    }
+}
+
+impl Subject for Todo {
+    type Permit = Permit;
+
+    async fn authorize(node: Node, operator: OwnerPermit, id: &str) -> Result<Permit> {
+        operator.for_todo(node, id).await
+    }
+}
+
+impl Subject for Webhook {
+    type Permit = Permit;
+
+    async fn authorize(node: Node, operator: OwnerPermit, id: &str) -> Result<Permit> {
+        operator.for_webhook(node, id).await
+    }
+}
+
+impl Subject for Hook {
+    type Permit = Permit;
+
+    async fn authorize(node: Node, operator: OwnerPermit, id: &str) -> Result<Permit> {
+        operator.for_hook(node, id).await
+    }
+}

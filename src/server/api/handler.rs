@@ -1,0 +1,110 @@
+//! The routes with their types erased, so that one function can serve them all.
+
+use std::sync::LazyLock;
+
+use axum::http::StatusCode;
+use futures_util::future::BoxFuture;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use super::request::ApiRequest;
+use crate::{
+    access::OwnerPermit,
+    api::{Route, Spec, Subject, Visitor, routes},
+    base::Result,
+    node::Node,
+    server::{arguments, operation::Rendered},
+};
+
+/// A handler for each route, in the order of the table.
+pub static HANDLERS: LazyLock<Vec<Box<dyn Handler>>> = LazyLock::new(|| {
+    let mut handlers = Vec::new();
+    routes::visit_all(&mut handlers);
+    handlers
+});
+
+pub trait Handler: Send + Sync {
+    fn spec(&self) -> &Spec;
+
+    fn arguments_schema(&self) -> &Value;
+
+    fn output_schema(&self, generator: &mut SchemaGenerator) -> Schema;
+
+    /// Whether the route ever answers 201.
+    fn can_create(&self) -> bool;
+
+    /// Authorizes the operator for the route's subject, reads the arguments, and runs the operation.
+    fn run(
+        &self,
+        node: Node,
+        operator: OwnerPermit,
+        request: ApiRequest,
+    ) -> BoxFuture<'_, Result<Success>>;
+}
+
+pub struct Success {
+    pub status: StatusCode,
+    pub body: Rendered,
+}
+
+struct RouteHandler<S: Subject, A, O> {
+    route: Route<S, A, O>,
+    arguments_schema: LazyLock<Value>,
+}
+
+impl<S, A, O> Handler for RouteHandler<S, A, O>
+where
+    S: Subject,
+    A: DeserializeOwned + Send + 'static,
+    O: Serialize + JsonSchema + Send + 'static,
+{
+    fn spec(&self) -> &Spec {
+        &self.route.spec
+    }
+
+    fn arguments_schema(&self) -> &Value {
+        &self.arguments_schema
+    }
+
+    fn output_schema(&self, generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<O>()
+    }
+
+    fn can_create(&self) -> bool {
+        self.route.has_created.is_some()
+    }
+
+    fn run(
+        &self,
+        node: Node,
+        operator: OwnerPermit,
+        request: ApiRequest,
+    ) -> BoxFuture<'_, Result<Success>> {
+        Box::pin(async move {
+            let permit = S::authorize(node, operator, request.first_parameter()).await?;
+            let arguments = request.arguments(self.route.method, &self.arguments_schema)?;
+            let output = (self.route.operation)(node, permit, arguments).await?;
+            let status = match self.route.has_created {
+                Some(has_created) if has_created(&output) => StatusCode::CREATED,
+                _ => StatusCode::OK,
+            };
+            let body = Rendered::new(output);
+            Ok(Success { status, body })
+        })
+    }
+}
+
+impl Visitor for Vec<Box<dyn Handler>> {
+    fn visit<S, A, O>(&mut self, route: Route<S, A, O>)
+    where
+        S: Subject,
+        A: DeserializeOwned + JsonSchema + Send + 'static,
+        O: Serialize + JsonSchema + Send + 'static,
+    {
+        self.push(Box::new(RouteHandler {
+            route,
+            arguments_schema: LazyLock::new(arguments::schema::<A>),
+        }));
+    }
+}

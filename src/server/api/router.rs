@@ -1,0 +1,97 @@
+//! The steps that every request to the API goes through.
+
+use std::sync::LazyLock;
+
+use axum::{
+    Extension, Json, RequestPartsExt, Router,
+    extract::{Path, Request, State},
+    http::{Method, header},
+    response::Response,
+    routing::{MethodFilter, get, on},
+};
+use serde_json::Value;
+
+use super::{
+    handler::{HANDLERS, Handler},
+    openapi,
+    request::ApiRequest,
+};
+use crate::{
+    access::Operator,
+    api::ROOT,
+    base::{Error, Result},
+    node::Node,
+    server::http::{self, ClientIp, LARGEST_CALL, Upload},
+};
+
+/// The OAuth resource that an operator token is for.
+const RESOURCE: &str = "/api";
+
+pub fn routes() -> Router<Node> {
+    let mut router = Router::new().route(&format!("{ROOT}/openapi.json"), get(document));
+    for handler in HANDLERS.iter() {
+        let spec = handler.spec();
+        let method = MethodFilter::try_from(Method::from(spec.method))
+            .expect("axum knows every method that a route can have");
+        let serve = move |State(node), Extension(client), request| {
+            respond(handler.as_ref(), node, client, request)
+        };
+        router = router.route(&format!("{ROOT}{}", spec.path), on(method, serve));
+    }
+    router
+}
+
+async fn document(
+    State(node): State<Node>,
+    Extension(client): Extension<ClientIp>,
+) -> Result<Json<&'static Value>> {
+    static DOCUMENT: LazyLock<Value> = LazyLock::new(|| openapi::document(&HANDLERS));
+    client.admit(node)?;
+    Ok(Json(&DOCUMENT))
+}
+
+async fn respond(
+    handler: &dyn Handler,
+    node: Node,
+    client: ClientIp,
+    request: Request,
+) -> Response {
+    let host = request.headers().get(header::HOST).cloned();
+    match serve(handler, node, client, request).await {
+        Ok(response) => response,
+        Err(error) => http::challenge(node, host, RESOURCE, error),
+    }
+}
+
+/// Authenticates before the body is read, so that a stranger cannot make the server hold one.
+/// Authorizes after it has arrived, because the token may have been revoked in between.
+async fn serve(
+    handler: &dyn Handler,
+    node: Node,
+    client: ClientIp,
+    request: Request,
+) -> Result<Response> {
+    let (mut parts, body) = request.into_parts();
+    let upload = Upload::new(body);
+    let token = http::bearer(&parts.headers).map_err(|error| client.failed(node, error))?;
+    let operator = Operator::authenticate(node, &token)
+        .await
+        .map_err(|error| client.failed(node, error))?;
+
+    let Ok(Path(parameters)) = parts.extract().await else {
+        return Err(Error::invalid("the path is not UTF-8"));
+    };
+    let request = ApiRequest {
+        parameters,
+        query: parts.uri.query().unwrap_or_default().to_owned(),
+        body: upload.whole(LARGEST_CALL).await?,
+    };
+
+    let operator = operator.refresh(node).await?;
+    let permit = operator.authorize(handler.spec().action);
+    let success = handler.run(node, permit, request).await?;
+    Ok(http::json_response(
+        success.status,
+        success.body.into_bytes(),
+    ))
+}
