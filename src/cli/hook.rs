@@ -80,6 +80,7 @@ impl Command {
                     url,
                     queues: Some(queues),
                     types: Some(types),
+                    format: None,
                     if_absent: Some(if_absent),
                 };
                 api.post(&["endpoints", &endpoint, "hooks"], &request)

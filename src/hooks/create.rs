@@ -6,14 +6,19 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{MOST_HOOKS, described};
+use super::{
+    format::Format,
+    record::{Hook, MOST_HOOKS},
+    store,
+    topic::Topic,
+};
 use crate::{
-    access::{Endpoint, Permit, Verb},
+    access::{Authority, Endpoint, Mutation, Permit, Verb},
     audit::Entry,
     base::{Code, Error, HookId, Result, Secret, text::entries},
     db::{Lock, Tx},
     node::Node,
-    outbound::{self, Hook, Topic},
+    outbound,
 };
 
 #[skip_serializing_none]
@@ -25,6 +30,8 @@ pub struct CreateHook {
     pub queues: Option<Vec<String>>,
     /// Default todo.ready and todo.dead_lettered; also queue.stalled, verb.refused, delivery.held, delivery.refused
     pub types: Option<Vec<String>>,
+    /// The chat tool at the URL; default standard, for a program
+    pub format: Option<Format>,
     /// If a hook has this URL already, return it, without its secret
     pub if_absent: Option<bool>,
 }
@@ -34,6 +41,7 @@ pub struct CreateHook {
 pub struct CreatedHook {
     pub hook_id: HookId,
     pub url: Secret,
+    pub format: Format,
     pub queues: Vec<String>,
     pub types: Vec<Topic>,
     pub enabled: bool,
@@ -41,35 +49,92 @@ pub struct CreatedHook {
     pub signing_secret: Option<Secret>,
 }
 
+impl CreatedHook {
+    fn new(hook: Hook, url: Secret, signing_secret: Option<Secret>) -> Self {
+        Self {
+            enabled: hook.is_enabled(),
+            hook_id: hook.id,
+            url,
+            format: hook.format,
+            queues: hook.queues,
+            types: hook.topics,
+            signing_secret,
+        }
+    }
+}
+
 pub async fn create_notify_hook(
     node: Node,
     permit: Permit,
     args: CreateHook,
 ) -> Result<CreatedHook> {
-    let types = Topic::resolve(&args.types.unwrap_or_default())?;
-    let target = outbound::check_target(node, args.url.expose()).await?;
-    let (origin, url) = (
-        outbound::origin(&target),
-        Secret::from(String::from(target)),
-    );
-    let create = async move |tx: &Tx| {
-        let permit = permit.hold(tx, Lock::Exclusive).await?;
-        let endpoint = permit.endpoint();
+    let creation = HookCreation::prepare(node, args).await?;
+    permit.run(node, creation).await
+}
+
+struct HookCreation {
+    url: Secret,
+    origin: String,
+    format: Format,
+    /// Comma-separated lists, which are checked against the endpoint once it is locked.
+    queue_lists: Vec<String>,
+    topics: Vec<Topic>,
+    if_absent: bool,
+}
+
+impl HookCreation {
+    async fn prepare(node: Node, args: CreateHook) -> Result<Self> {
+        let topics = Topic::resolve(&args.types.unwrap_or_default())?;
+        let url = outbound::check_target(node, args.url.expose()).await?;
+        Ok(Self {
+            origin: outbound::origin(&url),
+            url: String::from(url).into(),
+            format: args.format.unwrap_or_default(),
+            queue_lists: args.queues.unwrap_or_default(),
+            topics,
+            if_absent: args.if_absent.unwrap_or(false),
+        })
+    }
+
+    /// Returns the hook that is already as asked. One that has the URL and differs is a conflict.
+    fn find_existing<'a>(
+        &self,
+        node: Node,
+        hooks: &'a [Hook],
+        queues: &[String],
+    ) -> Result<Option<&'a Hook>> {
+        let mut differing = None;
+        for hook in hooks {
+            let url = node.vault.open(&hook.sealed_url)?;
+            if url.expose() != self.url.expose() {
+                continue;
+            }
+            if hook.format == self.format && hook.queues == queues && hook.topics == self.topics {
+                return Ok(Some(hook));
+            }
+            differing = Some(hook);
+        }
+        match differing {
+            Some(hook) => Err(differs(hook)),
+            None => Ok(None),
+        }
+    }
+}
+
+impl Mutation for HookCreation {
+    type Output = CreatedHook;
+
+    const LOCK: Lock = Lock::Exclusive;
+
+    async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<CreatedHook> {
+        let endpoint = authority.endpoint();
         endpoint.require_active()?;
-        let queues = own_queues(endpoint, &args.queues.unwrap_or_default())?;
-        let hooks = Hook::all(tx, &endpoint.id).await?;
-        if args.if_absent == Some(true)
-            && let Some(hook) = the_same(node, &hooks, &url, &queues, &types)?
+        let queues = resolve_queues(endpoint, &self.queue_lists)?;
+        let hooks = store::of_endpoint(tx, &endpoint.id).await?;
+        if self.if_absent
+            && let Some(existing) = self.find_existing(node, &hooks, &queues)?
         {
-            let (hook_id, enabled) = (hook.id.clone(), hook.disabled_reason.is_none());
-            return Ok(CreatedHook {
-                hook_id,
-                url,
-                queues,
-                types,
-                enabled,
-                signing_secret: None,
-            });
+            return Ok(CreatedHook::new(existing.clone(), self.url, None));
         }
         if hooks.len() >= MOST_HOOKS {
             return Err(Code::CeilingExceeded.because(format!(
@@ -77,35 +142,42 @@ pub async fn create_notify_hook(
                 endpoint.slug
             )));
         }
-        let (id, secret) = (HookId::mint(), Secret::mint_signing());
-        let (sealed_url, sealed_secret) = (node.vault.seal(&url), node.vault.seal(&secret));
-        tx.execute(
-            "INSERT INTO hooks (id, endpoint_id, sealed_url, origin, queues, topics, sealed_secret, created_by, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-            &[&id, &endpoint.id, &sealed_url, &origin, &queues, &types, &sealed_secret, &permit.actor(), &endpoint.now],
-        )
-        .await?;
-        let entry = Entry::new(&permit, Verb::CreateNotifyHook.name());
-        entry
-            .after(&described(&id, &origin, &queues, &types))
+
+        let signing_secret = Secret::mint_signing();
+        let hook = Hook {
+            id: HookId::mint(),
+            endpoint_id: endpoint.id.clone(),
+            sealed_url: node.vault.seal(&self.url),
+            origin: self.origin,
+            format: self.format,
+            queues,
+            topics: self.topics,
+            sealed_secret: node.vault.seal(&signing_secret),
+            sealed_previous: None,
+            created_by: authority.actor(),
+            created_at: endpoint.now,
+            rotated_at: None,
+            disabled_reason: None,
+            consecutive_failures: 0,
+            last_status: None,
+            last_error: None,
+            last_attempt_at: None,
+        };
+        store::insert(tx, &hook).await?;
+        Entry::new(authority, Verb::CreateNotifyHook.name())
+            .after(&hook.for_history())
             .record(tx)
             .await?;
-        Ok(CreatedHook {
-            hook_id: id,
-            url,
-            queues,
-            types,
-            enabled: true,
-            signing_secret: Some(secret),
-        })
-    };
-    node.db.legacy_write(create).await
+        Ok(CreatedHook::new(hook, self.url, Some(signing_secret)))
+    }
 }
 
-fn own_queues(endpoint: &Endpoint, lists: &[String]) -> Result<Vec<String>> {
-    let queues = entries(lists)
-        .map(|name| endpoint.queue(Some(name)))
-        .collect::<Result<BTreeSet<_>>>()?;
+/// Returns the endpoint's queues that `lists` names, sorted.
+fn resolve_queues(endpoint: &Endpoint, lists: &[String]) -> Result<Vec<String>> {
+    let mut queues = BTreeSet::new();
+    for name in entries(lists) {
+        queues.insert(endpoint.queue(Some(name))?);
+    }
     if queues.is_empty() && !lists.is_empty() {
         return Err(Error::invalid(
             "queues names nothing; leave it out for all of them",
@@ -114,36 +186,16 @@ fn own_queues(endpoint: &Endpoint, lists: &[String]) -> Result<Vec<String>> {
     Ok(queues.into_iter().collect())
 }
 
-/// The hook that is already as asked. One that has the URL and differs is a conflict.
-fn the_same<'a>(
-    node: Node,
-    hooks: &'a [Hook],
-    url: &Secret,
-    queues: &[String],
-    types: &[Topic],
-) -> Result<Option<&'a Hook>> {
-    let mut differing = None;
-    for hook in hooks {
-        if node.vault.open(&hook.sealed_url)?.expose() == url.expose() {
-            if hook.queues == queues && hook.topics == types {
-                return Ok(Some(hook));
-            }
-            differing = Some(hook);
-        }
-    }
-    let Some(Hook {
-        id, topics, queues, ..
-    }) = differing
-    else {
-        return Ok(None);
-    };
-    let queues = if queues.is_empty() {
+fn differs(hook: &Hook) -> Error {
+    let topics = Topic::names(&hook.topics).join(", ");
+    let queues = if hook.queues.is_empty() {
         "every queue".into()
     } else {
-        queues.join(", ")
+        hook.queues.join(", ")
     };
-    Err(Error::conflict(format!(
-        "{id} has this URL, but for {} on {queues}; ask for those, or delete it first",
-        Topic::names(topics).join(", ")
-    )))
+    Error::conflict(format!(
+        "{} has this URL, but for {topics} on {queues}, in the format {}; ask for those, or delete \
+         it first",
+        hook.id, hook.format
+    ))
 }

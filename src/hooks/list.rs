@@ -3,13 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::MOST_HOOKS;
+use super::{format::Format, record::MOST_HOOKS, store, topic::Topic};
 use crate::{
     access::{Endpoint, OwnerPermit, Permit},
     base::{HookId, Result, Secret, Time, json::Nothing},
     db::Reader,
     node::Node,
-    outbound::{Hook, Topic},
+    outbound::outbox,
 };
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +19,7 @@ pub struct HookRow {
     pub url: Secret,
     /// The part of the URL that is safe to show.
     pub origin: String,
+    pub format: Format,
     pub queues: Vec<String>,
     pub types: Vec<Topic>,
     pub enabled: bool,
@@ -51,27 +52,24 @@ pub struct AllHooks {
     pub hooks: Vec<HookRow>,
 }
 
+/// Lists one endpoint's hooks.
 pub async fn list_notify_hooks(node: Node, permit: Permit, _: Nothing) -> Result<Hooks> {
-    let hooks = node
-        .db
-        .read(async move |tx| rows(node, tx, permit.endpoint()).await)
-        .await?;
-    Ok(Hooks {
-        ceiling: HookCeiling {
-            max: MOST_HOOKS,
-            used: hooks.len(),
-        },
-        hooks,
-    })
+    let list = async move |reader: &Reader| rows_of(node, reader, permit.endpoint()).await;
+    let hooks = node.db.read(list).await?;
+    let ceiling = HookCeiling {
+        max: MOST_HOOKS,
+        used: hooks.len(),
+    };
+    Ok(Hooks { hooks, ceiling })
 }
 
-/// Those of all the owner's endpoints.
-pub async fn list_all(node: Node, operator: OwnerPermit, _: Nothing) -> Result<AllHooks> {
-    let list = async move |tx: &Reader| {
+/// Lists the hooks of all of an owner's endpoints.
+pub async fn list_all(node: Node, permit: OwnerPermit, _: Nothing) -> Result<AllHooks> {
+    let list = async move |reader: &Reader| {
         let mut hooks = Vec::new();
-        for endpoint in Endpoint::all(tx, operator.owner()).await? {
+        for endpoint in Endpoint::all(reader, permit.owner()).await? {
             if endpoint.has_hooks {
-                hooks.extend(rows(node, tx, &endpoint).await?);
+                hooks.extend(rows_of(node, reader, &endpoint).await?);
             }
         }
         Ok(AllHooks { hooks })
@@ -79,24 +77,21 @@ pub async fn list_all(node: Node, operator: OwnerPermit, _: Nothing) -> Result<A
     node.db.read(list).await
 }
 
-async fn rows(node: Node, reader: &Reader, endpoint: &Endpoint) -> Result<Vec<HookRow>> {
+async fn rows_of(node: Node, reader: &Reader, endpoint: &Endpoint) -> Result<Vec<HookRow>> {
     let mut rows = Vec::new();
-    for hook in Hook::all(reader, &endpoint.id).await? {
+    for hook in store::of_endpoint(reader, &endpoint.id).await? {
+        let waiting = outbox::count_waiting(reader, &hook.id).await?;
         rows.push(HookRow {
-            waiting: reader
-                .one(
-                    "SELECT count(*) FROM notices WHERE hook_id = $1",
-                    &[&hook.id],
-                )
-                .await?,
+            enabled: hook.is_enabled(),
             hook_id: hook.id,
             endpoint: endpoint.slug.clone(),
             url: node.vault.open(&hook.sealed_url)?,
             origin: hook.origin,
+            format: hook.format,
             queues: hook.queues,
             types: hook.topics,
-            enabled: hook.disabled_reason.is_none(),
             consecutive_failures: hook.consecutive_failures,
+            waiting,
             created_by: hook.created_by,
             created_at: hook.created_at,
             disabled_reason: hook.disabled_reason,

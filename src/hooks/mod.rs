@@ -1,19 +1,50 @@
-//! Managing notify hooks. `outbound` writes and sends their notices.
+//! Notify hooks: URLs that the server calls when an endpoint has work or trouble.
+//!
+//! Code that has something to tell makes a [`Notice`], in the transaction of the change itself:
+//!
+//! - [`notify`] sends it to every hook that chose its [`Topic`].
+//! - [`alert`] is for trouble that may go on or come in floods. It sends the notice at once, and
+//!   then ever more rarely, until [`end_alert`].
+//!
+//! Either one words the notice in the hook's [`Format`] and writes it to the outbox, for which a
+//! hook is a destination. Each call is signed when it is made.
 
+mod alert_backoff;
 mod create;
+mod delete;
+mod delivery;
+mod format;
 mod list;
-mod manage;
+mod notice;
+mod notify;
+mod record;
+mod refusals;
+mod rotate;
+mod signing;
+mod store;
+mod test_call;
+mod topic;
 
 pub use create::{CreateHook, CreatedHook, create_notify_hook};
-pub use list::{AllHooks, HookRow, list_all, list_notify_hooks};
-pub use manage::{DeletedHook, RotatedHook, delete_notify_hook, rotate_notify_hook};
-use serde_json::{Value, json};
+pub use delete::{DeletedHook, delete_notify_hook};
+pub use delivery::send_notices;
+pub use format::Format;
+pub use list::{AllHooks, HookRow, Hooks, list_all, list_notify_hooks};
+pub use notice::Notice;
+pub use notify::{alert, end_alert, notify};
+pub use record::{Hook, HookRef};
+pub use refusals::alert_refusals;
+pub use rotate::{RotatedHook, rotate_notify_hook};
+pub use store::{disabled_of_owner, of_endpoint};
+pub use test_call::{TestedHook, test_notify_hook};
+pub use topic::Topic;
 
-use crate::{base::HookId, outbound::Topic};
-
-const MOST_HOOKS: usize = 5;
-
-/// A hook as history shows it.
-fn described(id: &HookId, origin: &str, queues: &[String], types: &[Topic]) -> Value {
-    json!({"hook_id": id, "origin": origin, "queues": queues, "types": types})
+impl Hook {
+    /// TRANSITIONAL: use `hooks::of_endpoint`.
+    pub async fn all(
+        reader: &crate::db::Reader,
+        endpoint: &crate::base::EndpointId,
+    ) -> crate::base::Result<Vec<Self>> {
+        of_endpoint(reader, endpoint).await
+    }
 }

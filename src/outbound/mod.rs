@@ -1,19 +1,16 @@
-//! Calls that leave the server: the guard, and the outbox of notices.
+//! Calls that leave the server.
 //!
-//! A notice is a row, written by the transaction that causes it (`outbox`). Every node leases due
-//! rows and sends them (`sender`). All calls, replays included, go out through `client`, which
-//! connects only where `guard` allows.
+//! Every call goes through [`post`], which connects only where the guard allows. A call that must
+//! survive a crash is first written to the [`outbox`].
 
 mod client;
 mod guard;
-mod hook;
-mod notice;
-mod outbox;
-mod sender;
+pub mod outbox;
 
-pub use client::{Failure, check_target, check_url, post};
+pub use client::{Answer, Failure, check_target, check_url, post};
 pub use guard::origin;
-pub use hook::Hook;
-pub use notice::{Notice, Topic};
-pub use outbox::{notify, notify_trouble, trouble_over};
-pub use sender::send_notices;
+
+// TRANSITIONAL: these belong to `hooks`.
+pub use crate::hooks::{
+    Hook, Notice, Topic, alert as notify_trouble, end_alert as trouble_over, notify, send_notices,
+};
