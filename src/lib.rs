@@ -12,6 +12,8 @@ mod sources;
 
 mod node;
 
+mod encryption;
+
 mod access;
 
 mod outbound;

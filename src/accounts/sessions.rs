@@ -107,7 +107,7 @@ pub async fn end(node: Node, session: OwnerPermit) -> Result<()> {
 }
 
 /// What a page calls the person who is signed in.
-pub async fn label(node: Node, session: &OwnerPermit) -> Result<String> {
+pub async fn label(node: Node, session: &crate::access::Operator) -> Result<String> {
     let label = "SELECT COALESCE(credentials.name, people.email, people.subject, 'Local owner')
         FROM credentials LEFT JOIN people ON people.owner_id = credentials.owner_id WHERE credentials.id = $1";
     Ok(node
@@ -115,4 +115,19 @@ pub async fn label(node: Node, session: &OwnerPermit) -> Result<String> {
         .lookup(label, &[session.credential_id()])
         .await?
         .unwrap_or_default())
+}
+
+/// Whether a form that works only once has been sent before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FormUse {
+    First,
+    Repeated,
+}
+
+/// Uses up the one-time token of a form that this session sent.
+pub async fn spend_form(node: Node, session: &OwnerPermit, token: &str) -> Result<FormUse> {
+    if session.spend(node, token).await? {
+        return Ok(FormUse::First);
+    }
+    Ok(FormUse::Repeated)
 }

@@ -7,9 +7,9 @@ use axum::{
 };
 use subtle::ConstantTimeEq;
 
-use super::{ReturnTo, cookies};
+use super::{cookies, return_to::ReturnTo};
 use crate::{
-    access::Operator,
+    access::{Action, Operator, OwnerPermit},
     accounts::{address, sessions},
     base::{Code, Error, Result, Secret},
     node::Node,
@@ -20,12 +20,15 @@ use crate::{
     },
 };
 
+/// The limit on the forms of a webhook's pages, which carry its rules.
 const LARGEST_RULES_FORM: usize = 256 << 10;
 
+/// A browser that is signed in. As an extractor, it sends any other to the sign-in page.
 #[derive(Clone)]
 pub struct Session {
-    /// TRANSITIONAL: an `Operator`, which each page authorizes for its own action.
-    pub operator: crate::access::OwnerPermit,
+    /// TRANSITIONAL: goes once every page calls [`Session::authorize`].
+    pub operator: OwnerPermit,
+    authenticated: Operator,
     /// Goes into every form, as the field `csrf`.
     pub csrf: String,
     /// Who is signed in, for people to read.
@@ -33,51 +36,54 @@ pub struct Session {
 }
 
 impl Session {
+    /// Returns the session that the request's cookie opens, if it opens one.
     pub async fn find(node: Node, headers: &HeaderMap) -> Result<Option<Self>> {
         address::require_root(node)?;
         let Some(cookie) = cookies::SESSION.read(headers).map(Secret::from) else {
             return Ok(None);
         };
         let operator = match Operator::signed_in(node, &cookie).await {
-            Err(e) if e.code == Code::Unauthorized => return Ok(None),
-            other => other?.authorize(crate::access::Action::ManageEndpoints),
+            Ok(operator) => operator,
+            Err(error) if error.code == Code::Unauthorized => return Ok(None),
+            Err(error) => return Err(error),
         };
-        let csrf = hex::encode(node.vault.mac("csrf", cookie.expose().as_bytes()));
         Ok(Some(Self {
+            csrf: hex::encode(node.vault.mac("csrf", cookie.expose().as_bytes())),
             label: sessions::label(node, &operator).await?,
-            operator,
-            csrf,
+            operator: operator.authorize(Action::ManageEndpoints),
+            authenticated: operator,
         }))
     }
-}
 
-fn page(error: Error) -> Response {
-    PageError::from(error).into_response()
+    /// Authorizes the person for what one handler does.
+    pub fn authorize(&self, action: Action) -> OwnerPermit {
+        self.authenticated.authorize(action)
+    }
+
+    fn require_csrf_token(&self, fields: &Fields) -> Result<()> {
+        let is_ours = fields.one("csrf").as_bytes().ct_eq(self.csrf.as_bytes());
+        if bool::from(is_ours) {
+            return Ok(());
+        }
+        Err(Error::forbidden(
+            "this form lacks this session's CSRF token; go back, reload the page and send it again",
+        ))
+    }
 }
 
 impl FromRequestParts<Node> for Session {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, node: &Node) -> Result<Self, Response> {
-        Self::find(node, &parts.headers)
-            .await
-            .map_err(page)?
-            .ok_or_else(|| {
-                let path = match parts.method {
-                    Method::GET | Method::HEAD => ReturnTo::page(&parts.uri).sign_in_path(),
-                    // A form cannot be sent again, so this leads back to its page. It waits for a click, because
-                    // a browser does not follow a form to the issuer.
-                    _ => {
-                        let page = header_text(&parts.headers, "referer")
-                            .and_then(|url| url.parse::<Uri>().ok());
-                        ReturnTo::page(&page.unwrap_or_default()).sign_in_path() + "&signed_out=1"
-                    }
-                };
-                Redirect::to(&path).into_response()
-            })
+        match Self::find(node, &parts.headers).await {
+            Ok(Some(session)) => Ok(session),
+            Ok(None) => Err(redirect_to_sign_in(parts)),
+            Err(error) => Err(error_page(error)),
+        }
     }
 }
 
+/// A form that a signed-in person sent from one of our pages.
 pub struct Posted {
     pub session: Session,
     pub fields: Fields,
@@ -89,18 +95,40 @@ impl FromRequest<Node> for Posted {
     async fn from_request(request: Request, node: &Node) -> Result<Self, Response> {
         let (mut parts, body) = request.into_parts();
         let upload = Upload::new(body);
-        let session = Session::from_request_parts(&mut parts, node).await?;
+        // A stranger's body is never read.
+        let mut session = Session::from_request_parts(&mut parts, node).await?;
         let limit = if parts.uri.path().starts_with("/webhooks/") {
             LARGEST_RULES_FORM
         } else {
             LARGEST_FORM
         };
-        let fields = Fields::parse(&upload.whole(limit).await.map_err(page)?);
-        if !bool::from(fields.one("csrf").as_bytes().ct_eq(session.csrf.as_bytes())) {
-            return Err(page(Error::forbidden(
-                "this form lacks this session's CSRF token; go back, reload the page and send it again",
-            )));
-        }
+        let body = upload.whole(limit).await.map_err(error_page)?;
+
+        // The sender chooses when its body arrives, and the session may have ended meanwhile.
+        session.authenticated = match session.authenticated.refresh(node).await {
+            Ok(operator) => operator,
+            Err(error) if error.code == Code::Unauthorized => {
+                return Err(redirect_to_sign_in(&parts));
+            }
+            Err(error) => return Err(error_page(error)),
+        };
+        let fields = Fields::parse(&body);
+        session.require_csrf_token(&fields).map_err(error_page)?;
         Ok(Self { session, fields })
     }
+}
+
+fn error_page(error: Error) -> Response {
+    PageError::from(error).into_response()
+}
+
+fn redirect_to_sign_in(parts: &Parts) -> Response {
+    if matches!(parts.method, Method::GET | Method::HEAD) {
+        return Redirect::to(&ReturnTo::page(&parts.uri).sign_in_path()).into_response();
+    }
+    // A form cannot be sent again, so signing in leads back to the form's page. `signed_out` makes
+    // the sign-in page wait for a click, because a browser does not follow a form to the issuer.
+    let referrer = header_text(&parts.headers, "referer").and_then(|url| url.parse::<Uri>().ok());
+    let form_page = ReturnTo::page(&referrer.unwrap_or_default());
+    Redirect::to(&format!("{}&signed_out=1", form_page.sign_in_path())).into_response()
 }
