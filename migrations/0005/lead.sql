@@ -8,3 +8,9 @@ CREATE TABLE counter_flushes (
     batch INTEGER NOT NULL,
     at INTEGER NOT NULL
 ) WITHOUT ROWID;
+
+-- Entries that an agent caused are forgotten when old. Those from before this column are kept.
+ALTER TABLE history ADD COLUMN by_agent INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX history_of_agents ON history (at) WHERE by_agent = 1;
+CREATE INDEX history_by_owner_and_action ON history (owner_id, action, id);
+CREATE INDEX history_by_endpoint_and_action ON history (endpoint_id, action, id);

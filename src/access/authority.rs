@@ -6,7 +6,10 @@
 
 use std::ops::Deref;
 
-use super::{Endpoint, OwnerPermit, Permit, permit::Holder};
+use super::{
+    endpoint::Endpoint,
+    permit::{Holder, OwnerPermit, Permit},
+};
 use crate::{
     base::{EndpointId, Error, Result},
     db::{Authorize, Lock, Tx},
@@ -80,7 +83,7 @@ impl Authorize for EndpointCheck {
 /// Reads the permit's credential and endpoint again, and decides its verb or action again.
 async fn reauthorize(tx: &Tx, permit: &Permit) -> Result<Permit> {
     match &permit.holder {
-        Holder::Agent { caller, verb } => caller.reload(tx).await?.allow(*verb),
+        Holder::Agent { caller, verb } => caller.reload(tx).await?.permit(*verb),
         Holder::Operator(operator) => {
             let operator = operator.reauthorize_to_write(tx).await?;
             let endpoint = Endpoint::load(tx, &permit.endpoint().id).await?;
@@ -114,5 +117,33 @@ impl Permit {
             other_endpoints: Vec::new(),
         };
         check.authorize(tx).await
+    }
+}
+
+impl OwnerPermit {
+    /// TRANSITIONAL: becomes an `OwnerMutation` in `accounts::sessions`.
+    pub async fn spend(&self, node: crate::node::Node, form: &str) -> Result<bool> {
+        let (session, owner_id) = (self.credential_id().clone(), self.owner().clone());
+        let hash = crate::base::sha256(format!("{session} {form}"));
+        let spend = "INSERT INTO credentials (id, hash, kind, owner_id, parent_id, created_at)
+            VALUES ($1, $2, $3, $4, $5, now_ms()) ON CONFLICT DO NOTHING";
+        let id = crate::base::CredentialId::mint();
+        Ok(node
+            .db
+            .legacy_write(async move |tx| {
+                tx.execute(
+                    spend,
+                    &[
+                        &id,
+                        &hash,
+                        &super::credential::Kind::Form,
+                        &owner_id,
+                        &session,
+                    ],
+                )
+                .await
+            })
+            .await?
+            == 1)
     }
 }

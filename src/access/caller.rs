@@ -1,127 +1,90 @@
-//! The holder of an endpoint's credential, and the one function that says what it may call.
+//! The holder of an endpoint's credential.
 
 use std::sync::Arc;
 
 use super::{
-    Endpoint, Grant, Permit, Verb,
-    credential::{EXPIRIES, Expiries, Kind, LINEAGE, earliest},
+    credential::Kind, endpoint::Endpoint, grant::Grant, store::AgentCredential, verb::Verb,
 };
 use crate::{
     base::{Code, CredentialId, Error, Result, Secret, Time, TodoId},
-    db::{Reader, record, sql},
+    db::Reader,
     node::{Node, Refusal, Stat},
 };
 
-record! {
-    struct Held in "credentials" {
-        id: CredentialId,
-        kind: Kind,
-        verb_limit: Option<Grant>,
-        todo_id: Option<TodoId>,
-        root_id: CredentialId = "COALESCE(grandparent.id, parent.id, credentials.id)",
-        lease_end: Option<Time> = "(SELECT ready_at FROM todos
-            WHERE todos.id = credentials.todo_id AND state = 'claimed' AND attempts_total = credentials.attempt_seq)",
-    }
-}
-
-type Found = (Held, Expiries, Endpoint);
-
-fn lookup(key: &str) -> String {
-    format!(
-        "SELECT {}, {EXPIRIES}, {} FROM {LINEAGE} JOIN endpoints ON endpoints.id = credentials.endpoint_id
-         WHERE credentials.{key} = $1",
-        Held::COLUMNS,
-        Endpoint::COLUMNS
-    )
-}
-
-/// A credential's authority at one instant.
+/// An agent that has been authenticated, with its endpoint as that was at the time.
 #[derive(Debug, Clone)]
 pub struct Caller {
-    pub(super) endpoint: Arc<Endpoint>,
     pub credential_id: CredentialId,
     pub kind: Kind,
-    /// The first of its line. Rate limits count by this, so minting tokens gains nothing.
+    /// The credential's oldest ancestor, or itself. Rate limits count by this, so that minting
+    /// tokens gains nothing.
     pub root_id: CredentialId,
     /// The one todo of a todo token.
     pub todo_id: Option<TodoId>,
     pub expires_at: Option<Time>,
-    /// The MCP session that the request came in, if it named one.
+    /// The MCP session that the request named, if any.
     pub session: Option<String>,
-    pub(super) verbs: Grant,
+    pub(super) endpoint: Arc<Endpoint>,
+    verbs: Grant,
+    token_hash: Vec<u8>,
 }
 
 impl Caller {
     pub async fn authenticate(node: Node, token: &Secret) -> Result<Self> {
-        Self::from_row(
-            node.db
-                .lookup(sql!("{}", lookup("hash")), &[&token.hash()])
-                .await?,
-            None,
-        )
+        let load = async |reader: &Reader| Self::load(reader, token.hash()).await;
+        node.db.read_by_key(load).await
     }
 
-    /// The same credential's authority now.
+    /// Authenticates the same credential again, as is needed once a request's body has arrived.
     pub async fn refresh(&self, node: Node) -> Result<Self> {
-        Self::from_row(
-            node.db
-                .lookup(sql!("{}", lookup("id")), &[&self.credential_id])
-                .await?,
-            self.session.clone(),
-        )
+        let reload = async |reader: &Reader| self.reload(reader).await;
+        node.db.read_by_key(reload).await
     }
 
     pub(super) async fn reload(&self, reader: &Reader) -> Result<Self> {
-        Self::from_row(
-            reader
-                .optional(sql!("{}", lookup("id")), &[&self.credential_id])
-                .await?,
-            self.session.clone(),
-        )
+        let mut caller = Self::load(reader, self.token_hash.clone()).await?;
+        caller.session = self.session.clone();
+        Ok(caller)
     }
 
-    fn from_row(found: Option<Found>, session: Option<String>) -> Result<Self> {
-        let refused = || {
-            Code::Unauthorized
-                .because("this credential is unknown, expired, rotated or revoked; ask the operator for a new one")
-        };
-        let (held, expiries, endpoint) = found.ok_or_else(refused)?;
-        let expires_at = [
-            earliest(expiries),
-            endpoint.terms.expires_at,
-            held.lease_end,
-        ]
-        .into_iter()
-        .flatten()
-        .min();
-        let works = match held.kind {
+    async fn load(reader: &Reader, token_hash: Vec<u8>) -> Result<Self> {
+        let found = AgentCredential::find(reader, &token_hash).await?;
+        let AgentCredential {
+            row,
+            expiries,
+            endpoint,
+        } = found.ok_or_else(refused)?;
+
+        let opens_mcp = match row.kind {
             Kind::Key | Kind::Oauth => true,
-            Kind::TodoToken => held.lease_end.is_some(),
+            Kind::TodoToken => row.lease_end.is_some(),
             Kind::Operator | Kind::Local | Kind::Browser | Kind::Consent | Kind::Form => false,
         };
-        if !works || !endpoint.is_active() || expires_at.is_some_and(|end| end <= endpoint.now) {
+        let ends = [
+            expiries.earliest(),
+            endpoint.terms.expires_at,
+            row.lease_end,
+        ];
+        let expires_at = ends.into_iter().flatten().min();
+        let has_expired = expires_at.is_some_and(|end| end <= endpoint.now);
+        if !opens_mcp || has_expired || !endpoint.is_active() {
             return Err(refused());
         }
-        let verbs = held
-            .verb_limit
-            .map_or(endpoint.terms.verbs, |limit| limit & endpoint.terms.verbs);
-        let Held {
-            id: credential_id,
-            kind,
-            root_id,
-            todo_id,
-            ..
-        } = held;
-        let endpoint = Arc::new(endpoint);
+
+        let verbs = match row.verb_limit {
+            Some(limit) => limit & endpoint.terms.verbs,
+            None => endpoint.terms.verbs,
+        };
         Ok(Self {
-            endpoint,
-            credential_id,
-            kind,
-            root_id,
-            todo_id,
+            credential_id: row.id,
+            kind: row.kind,
+            root_id: row.root_id,
+            todo_id: row.todo_id,
             expires_at,
-            session,
+            session: None,
+            endpoint: Arc::new(endpoint),
             verbs,
+            token_hash,
         })
     }
 
@@ -139,47 +102,14 @@ impl Caller {
         format!("{}:{}", self.kind, self.credential_id)
     }
 
+    /// Counts a request, from which the endpoint's `last_seen_at` follows.
     pub fn note_request(&self, node: Node) {
+        let endpoint = self.endpoint();
         node.counters
-            .add(Stat::Seen, &self.endpoint.id, "", self.endpoint.now);
+            .add(Stat::Seen, &endpoint.id, "", endpoint.now);
     }
 
-    /// Decides a call and counts it.
-    pub fn authorize(&self, node: Node, verb: Verb) -> Result<Permit> {
-        let permit = self.allow(verb);
-        let stat = if permit.is_ok() {
-            Stat::Called
-        } else {
-            Stat::Refused
-        };
-        node.counters
-            .add(stat, &self.endpoint.id, verb.name(), self.endpoint.now);
-        permit.inspect_err(|_| self.note_refusal(node, verb))
-    }
-
-    pub(super) fn allow(&self, verb: Verb) -> Result<Permit> {
-        if self.verbs.has(verb) {
-            return Ok(Permit::for_caller(self.clone(), verb));
-        }
-        let add = format!(
-            "`switchboard endpoint edit {} --add-verbs {verb}`",
-            self.endpoint.slug
-        );
-        Err(Error::forbidden(match self.kind {
-            Kind::TodoToken if !Grant::for_one_todo().has(verb) => {
-                format!("{verb} is not open to a todo token, which only works on its own todo")
-            }
-            _ if self.endpoint.terms.verbs.has(verb) => {
-                format!(
-                    "{verb} was not approved for this credential; the operator can approve a new one that has it"
-                )
-            }
-            _ => format!(
-                "{verb} is not in this endpoint's grant; the operator can add it with {add}"
-            ),
-        }))
-    }
-
+    /// Has history show that a call to `verb` was refused.
     pub(super) fn note_refusal(&self, node: Node, verb: Verb) {
         let refusal = Refusal {
             owner_id: self.endpoint.owner_id.clone(),
@@ -190,4 +120,10 @@ impl Caller {
         };
         node.counters.refuse(refusal, self.endpoint.now);
     }
+}
+
+fn refused() -> Error {
+    Code::Unauthorized.because(
+        "this credential is unknown, expired, rotated or revoked; ask the operator for a new one",
+    )
 }

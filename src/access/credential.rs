@@ -1,12 +1,14 @@
-//! Credentials of every kind: minting them, ending them, and what it takes for one to work.
+//! The kinds of credential. All share one table, so one lookup and one revocation serve them all.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Grant;
+use super::grant::Grant;
+// TRANSITIONAL: use `access::store::credentials`.
+pub use super::store::credentials::{end_all, revoke};
 use crate::{
-    base::{CredentialId, EndpointId, OwnerId, Result, Secret, Time, TodoId},
-    db::{Signal, Tx, word_columns},
+    base::{CredentialId, EndpointId, OwnerId, Time, TodoId},
+    db::word_columns,
 };
 
 #[derive(
@@ -42,7 +44,8 @@ pub enum Kind {
 word_columns!(Kind);
 
 impl Kind {
-    fn prefix(self) -> &'static str {
+    /// How a secret of this kind starts, so that a person or a scanner can tell what it opens.
+    pub(super) fn prefix(self) -> &'static str {
         match self {
             Self::Key => "sbk_",
             Self::TodoToken => "sbt_",
@@ -54,21 +57,6 @@ impl Kind {
     }
 }
 
-/// A credential with its ancestors. The longest line is a consent, an OAuth token and a todo token.
-pub(super) const LINEAGE: &str = "credentials
-    LEFT JOIN credentials parent ON parent.id = credentials.parent_id
-    LEFT JOIN credentials grandparent ON grandparent.id = parent.parent_id";
-
-/// The expiries along a [`LINEAGE`], to be read as [`Expiries`].
-pub(super) const EXPIRIES: &str =
-    "credentials.expires_at, parent.expires_at, grandparent.expires_at";
-
-pub(super) type Expiries = (Option<Time>, Option<Time>, Option<Time>);
-
-pub(super) fn earliest((own, parent, grandparent): Expiries) -> Option<Time> {
-    [own, parent, grandparent].into_iter().flatten().min()
-}
-
 /// A credential to be minted. Start from [`New::of`] and set what applies.
 #[derive(Debug, Clone)]
 pub struct New {
@@ -77,7 +65,8 @@ pub struct New {
     pub endpoint_id: Option<EndpointId>,
     pub parent_id: Option<CredentialId>,
     pub name: Option<String>,
-    /// Must lie within the parent's. `None` follows the endpoint's grant wherever that goes.
+    /// The most verbs that it may ever hold, within its parent's limit. With `None` it holds
+    /// whatever the endpoint is granted, now or later.
     pub verb_limit: Option<Grant>,
     /// The one attempt, by its `seq`, that a todo token is for.
     pub attempt: Option<(TodoId, i64)>,
@@ -86,11 +75,10 @@ pub struct New {
 
 impl New {
     pub fn of(kind: Kind, owner: &OwnerId, endpoint: Option<&EndpointId>) -> Self {
-        let (owner_id, endpoint_id) = (owner.clone(), endpoint.cloned());
         Self {
             kind,
-            owner_id,
-            endpoint_id,
+            owner_id: owner.clone(),
+            endpoint_id: endpoint.cloned(),
             parent_id: None,
             name: None,
             verb_limit: None,
@@ -98,39 +86,4 @@ impl New {
             expires_at: None,
         }
     }
-
-    /// Stores a hash. The secret that this returns exists nowhere else.
-    pub async fn mint(self, tx: &Tx) -> Result<(CredentialId, Secret)> {
-        let (id, secret) = (CredentialId::mint(), Secret::mint(self.kind.prefix()));
-        let (todo_id, seq) = self.attempt.unzip();
-        tx.execute(
-            "INSERT INTO credentials
-                (id, hash, kind, owner_id, endpoint_id, parent_id, name, verb_limit, todo_id, attempt_seq, expires_at, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, now_ms())",
-            &[
-                &id, &secret.hash(), &self.kind, &self.owner_id, &self.endpoint_id, &self.parent_id, &self.name,
-                &self.verb_limit, &todo_id, &seq, &self.expires_at,
-            ],
-        )
-        .await?;
-        Ok((id, secret))
-    }
-}
-
-/// Ends one of an owner's credentials, and all that descend from it. False if there is none.
-pub async fn revoke(tx: &Tx, owner: &OwnerId, id: &CredentialId) -> Result<bool> {
-    let revoke = "DELETE FROM credentials WHERE id = $1 AND owner_id = $2 RETURNING endpoint_id";
-    let revoked: Option<Option<EndpointId>> = tx.optional(revoke, &[id, owner]).await?;
-    if let Some(Some(endpoint)) = &revoked {
-        tx.wake(Signal::Access(endpoint.clone()));
-    }
-    Ok(revoked.is_some())
-}
-
-/// Has every credential of an endpoint end at `end`, unless it ends sooner.
-pub async fn end_all(tx: &Tx, endpoint: &EndpointId, end: Time) -> Result<()> {
-    tx.wake(Signal::Access(endpoint.clone()));
-    let shorten = "UPDATE credentials SET expires_at = $2
-        WHERE endpoint_id = $1 AND parent_id IS NULL AND (expires_at IS NULL OR expires_at > $2)";
-    tx.execute(shorten, &[endpoint, &end]).await.map(drop)
 }

@@ -6,13 +6,13 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::{Family, Verb};
+use super::verb::{Family, Verb};
 use crate::base::{
     Error, Result,
     text::{entries, nearest, quoted},
 };
 
-/// Empty means nothing is allowed.
+/// A set of verbs, with one bit for each. An empty grant allows nothing.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<Verb>", into = "Vec<Verb>")]
 pub struct Grant(u64);
@@ -54,11 +54,13 @@ impl Grant {
         ]
     }
 
-    /// Reads lists of verbs and presets. It refuses whatever it would otherwise have to leave out.
+    /// Reads comma-separated lists of verbs and presets. An unknown word is refused, since leaving
+    /// it out would give a grant other than the one that was asked for.
     pub fn resolve<S: AsRef<str>>(lists: &[S]) -> Result<Self> {
-        let grant = entries(lists).try_fold(Self::default(), |grant, word| {
-            Ok::<_, Error>(grant | Self::named(word)?)
-        })?;
+        let mut grant = Self::default();
+        for word in entries(lists) {
+            grant = grant | Self::named(word)?;
+        }
         if grant.is_empty() {
             return Err(Error::invalid(format!(
                 "the verb list names no verb; name some, or a preset: {}",
@@ -68,29 +70,29 @@ impl Grant {
         Ok(grant)
     }
 
+    /// The grant that one verb's or preset's name stands for.
     fn named(word: &str) -> Result<Self> {
-        let known = || {
-            Verb::ALL
-                .iter()
-                .map(|verb| (verb.name(), Self::from_iter([*verb])))
-                .chain(Self::presets())
-        };
-        known()
-            .find(|(name, _)| name.eq_ignore_ascii_case(word))
-            .map(|(_, grant)| grant)
-            .ok_or_else(|| {
-                let guess = nearest(&word.to_lowercase(), known().map(|(name, _)| name))
-                    .unwrap_or_default();
-                Error::invalid(format!(
-                    "unknown verb {}; did you mean {guess}? The presets are {}",
-                    quoted(word),
-                    preset_names()
-                ))
-            })
+        let mut known: Vec<(&str, Self)> = Vec::new();
+        for verb in Verb::ALL {
+            known.push((verb.name(), Self::from_iter([*verb])));
+        }
+        known.extend(Self::presets());
+
+        let lower_case = word.to_lowercase();
+        if let Some((_, grant)) = known.iter().find(|(name, _)| *name == lower_case) {
+            return Ok(*grant);
+        }
+        let names = known.iter().map(|(name, _)| *name);
+        let suggestion = nearest(&lower_case, names).unwrap_or_default();
+        Err(Error::invalid(format!(
+            "unknown verb {}; did you mean {suggestion}? The presets are {}",
+            quoted(word),
+            preset_names()
+        )))
     }
 
     pub fn has(self, verb: Verb) -> bool {
-        self.0 >> verb as u8 & 1 == 1
+        self.0 & bit(verb) != 0
     }
 
     pub fn has_any(self, family: Family) -> bool {
@@ -117,18 +119,20 @@ impl Grant {
         self.iter().map(|verb| verb.to_string()).collect()
     }
 
-    /// `10`, or `33 (19 webhook-admin, 4 notify-hook)`.
+    /// The number of verbs, with those that carry a warning: `33 (19 webhook-admin, 4 notify-hook)`.
     pub fn headline(self) -> String {
-        let risky = self
-            .risky_families()
-            .map(|family| format!("{} {family}", (self & Self::family(family)).len()));
-        match risky.collect::<Vec<_>>().join(", ") {
-            risky if risky.is_empty() => self.len().to_string(),
-            risky => format!("{} ({risky})", self.len()),
+        let mut risky = Vec::new();
+        for family in self.risky_families() {
+            let held = self & Self::family(family);
+            risky.push(format!("{} {family}", held.len()));
         }
+        if risky.is_empty() {
+            return self.len().to_string();
+        }
+        format!("{} ({})", self.len(), risky.join(", "))
     }
 
-    /// The families held that come with a warning.
+    /// The families that come with a warning, and of which this grant has a verb.
     pub fn risky_families(self) -> impl Iterator<Item = Family> {
         Family::VARIANTS
             .iter()
@@ -137,17 +141,21 @@ impl Grant {
     }
 }
 
+fn bit(verb: Verb) -> u64 {
+    1 << verb as u8
+}
+
 fn preset_names() -> String {
     Grant::presets().map(|(name, _)| name).join(", ")
 }
 
 impl FromIterator<Verb> for Grant {
     fn from_iter<I: IntoIterator<Item = Verb>>(verbs: I) -> Self {
-        Self(
-            verbs
-                .into_iter()
-                .fold(0, |bits, verb| bits | 1 << verb as u8),
-        )
+        let mut bits = 0;
+        for verb in verbs {
+            bits |= bit(verb);
+        }
+        Self(bits)
     }
 }
 
@@ -266,6 +274,43 @@ mod tests {
     fn a_list_reads_the_same_however_it_is_typed() {
         let typed = Grant::resolve(&[" Complete , CLAIM,claim,", "get_todo"]).unwrap();
         assert_eq!(typed.to_string(), "get_todo,claim,complete");
+    }
+
+    #[test]
+    fn grants_combine_as_sets() {
+        let claims = Grant::from_iter([Verb::Claim, Verb::ClaimNext]);
+        let closes = Grant::from_iter([Verb::ClaimNext, Verb::Complete]);
+        assert_eq!((claims | closes).to_string(), "claim,claim_next,complete");
+        assert_eq!((claims & closes).to_string(), "claim_next");
+        assert_eq!((claims - closes).to_string(), "claim");
+    }
+
+    #[test]
+    fn a_todo_token_can_neither_claim_nor_list() {
+        let one_todo = Grant::for_one_todo();
+        assert_eq!(
+            one_todo.to_string(),
+            "get_todo,complete,fail,release,heartbeat"
+        );
+        assert!((one_todo - Grant::standard()).is_empty());
+    }
+
+    #[test]
+    fn the_headline_counts_the_risky_families() {
+        assert_eq!(Grant::standard().headline(), "10");
+        let everything: Grant = Verb::ALL.iter().copied().collect();
+        assert_eq!(
+            everything.headline(),
+            "33 (19 webhook-admin, 4 notify-hook)"
+        );
+    }
+
+    #[test]
+    fn a_stored_grant_is_a_list_of_names() {
+        let grant = Grant::from_iter([Verb::Complete, Verb::Claim]);
+        let stored = serde_json::to_string(&grant).unwrap();
+        assert_eq!(stored, r#"["claim","complete"]"#);
+        assert_eq!(serde_json::from_str::<Grant>(&stored).unwrap(), grant);
     }
 
     #[test]

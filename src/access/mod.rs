@@ -20,6 +20,7 @@ mod grant;
 mod mutation;
 mod operator;
 mod permit;
+pub mod store;
 mod terms;
 mod verb;
 

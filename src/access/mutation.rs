@@ -13,8 +13,8 @@
 //! ```
 
 use super::{
-    Authority, OwnerAuthority, OwnerPermit, Permit,
-    authority::{EndpointCheck, OwnerCheck},
+    authority::{Authority, EndpointCheck, OwnerAuthority, OwnerCheck},
+    permit::{OwnerPermit, Permit},
 };
 use crate::{
     base::{EndpointId, Result},

@@ -1,97 +1,65 @@
-//! An owner's credential, presented to the operator API or by a signed-in browser.
+//! The holder of an owner's credential: a token for the operator API, or a browser's session.
 
-use super::{
-    Action, OwnerPermit,
-    credential::{EXPIRIES, Expiries, Kind, LINEAGE, earliest},
-};
+use super::{credential::Kind, store::OperatorCredential};
 use crate::{
-    base::{Code, CredentialId, Error, OwnerId, Result, Secret, Time, sha256},
-    db::{Reader, record, sql},
+    base::{Code, CredentialId, Error, Fix, OwnerId, Result, Secret},
+    db::Reader,
     node::Node,
 };
+
+const TOKEN_KINDS: &[Kind] = &[Kind::Operator, Kind::Local];
+const SESSION_KINDS: &[Kind] = &[Kind::Browser];
 
 /// The owner that every installation starts with.
 pub fn local_owner() -> OwnerId {
     "own_local".to_owned().into()
 }
 
-record! {
-    /// An operator who has been authenticated. [`Operator::authorize`] says what it may do.
-    #[derive(Debug, Clone)]
-    pub struct Operator in "credentials" {
-        owner_id: OwnerId,
-        id: CredentialId,
-        kind: Kind,
-    }
-}
-
-fn lookup(key: &str) -> String {
-    format!(
-        "SELECT {}, {EXPIRIES}, now_ms() FROM {LINEAGE} JOIN owners ON owners.id = credentials.owner_id
-         WHERE credentials.{key} = $1 AND owners.suspended = 0",
-        Operator::COLUMNS
-    )
-}
-
-fn refused() -> Error {
-    Code::Unauthorized.because(
-        "this needs a live operator token (sbo_…); `switchboard status` shows which is in use",
-    )
+/// An operator who has been authenticated.
+#[derive(Debug, Clone)]
+pub struct Operator {
+    owner_id: OwnerId,
+    credential_id: CredentialId,
+    kind: Kind,
+    secret_hash: Vec<u8>,
 }
 
 impl Operator {
     /// Authenticates a bearer token.
     pub async fn authenticate(node: Node, token: &Secret) -> Result<Self> {
-        Self::holding(node, token, &[Kind::Operator, Kind::Local]).await
+        let load = async |reader: &Reader| Self::load(reader, token.hash(), TOKEN_KINDS).await;
+        node.db.read_by_key(load).await
     }
 
     /// Authenticates a session cookie.
     pub async fn signed_in(node: Node, cookie: &Secret) -> Result<Self> {
-        Self::holding(node, cookie, &[Kind::Browser]).await
+        let load = async |reader: &Reader| Self::load(reader, cookie.hash(), SESSION_KINDS).await;
+        node.db.read_by_key(load).await
     }
 
-    async fn holding(node: Node, secret: &Secret, kinds: &[Kind]) -> Result<Self> {
-        let found = node
-            .db
-            .lookup(sql!("{}", lookup("hash")), &[&secret.hash()])
-            .await?;
-        let operator = Self::if_live(found)?;
-        if !kinds.contains(&operator.kind) {
-            return Err(refused());
-        }
-        Ok(operator)
-    }
-
-    /// Checks that the credential still works, as is needed once a request's body has arrived.
+    /// Authenticates the same credential again, as is needed once a request's body has arrived.
     pub async fn refresh(&self, node: Node) -> Result<Self> {
-        node.db
-            .read_by_key(async |reader| self.reload(reader).await)
-            .await
+        let reload = async |reader: &Reader| self.reload(reader).await;
+        node.db.read_by_key(reload).await
     }
 
     pub(super) async fn reload(&self, reader: &Reader) -> Result<Self> {
-        Self::if_live(
-            reader
-                .optional(sql!("{}", lookup("id")), &[&self.id])
-                .await?,
-        )
+        Self::load(reader, self.secret_hash.clone(), &[self.kind]).await
     }
 
-    fn if_live(found: Option<(Self, Expiries, Time)>) -> Result<Self> {
-        match found {
-            Some((operator, expiries, now)) if earliest(expiries).is_none_or(|end| now < end) => {
-                Ok(operator)
-            }
-            _ => Err(refused()),
+    async fn load(reader: &Reader, secret_hash: Vec<u8>, kinds: &[Kind]) -> Result<Self> {
+        let found = OperatorCredential::find(reader, &secret_hash).await?;
+        let OperatorCredential { row, expiries } = found.ok_or_else(refused)?;
+        let has_expired = expiries.earliest().is_some_and(|end| end <= row.now);
+        if has_expired || !kinds.contains(&row.kind) {
+            return Err(refused());
         }
-    }
-
-    /// Every operator may take every action on its own owner's objects.
-    pub fn authorize(&self, action: Action) -> OwnerPermit {
-        OwnerPermit {
-            operator: self.clone(),
-            action,
-        }
+        Ok(Self {
+            owner_id: row.owner_id,
+            credential_id: row.id,
+            kind: row.kind,
+            secret_hash,
+        })
     }
 
     pub fn owner(&self) -> &OwnerId {
@@ -99,25 +67,12 @@ impl Operator {
     }
 
     pub fn credential_id(&self) -> &CredentialId {
-        &self.id
+        &self.credential_id
     }
 }
 
-impl OwnerPermit {
-    /// TRANSITIONAL: becomes an `OwnerMutation` in `accounts::sessions`.
-    pub async fn spend(&self, node: Node, form: &str) -> Result<bool> {
-        let (session, owner_id) = (self.credential_id().clone(), self.owner().clone());
-        let hash = sha256(format!("{session} {form}"));
-        let spend = "INSERT INTO credentials (id, hash, kind, owner_id, parent_id, created_at)
-            VALUES ($1, $2, $3, $4, $5, now_ms()) ON CONFLICT DO NOTHING";
-        let id = CredentialId::mint();
-        Ok(node
-            .db
-            .legacy_write(async move |tx| {
-                tx.execute(spend, &[&id, &hash, &Kind::Form, &owner_id, &session])
-                    .await
-            })
-            .await?
-            == 1)
-    }
+fn refused() -> Error {
+    Code::Unauthorized
+        .because("this needs a live operator token (sbo_…) or session")
+        .with_fix(Fix::new("check which login is in use").command("status"))
 }

@@ -2,12 +2,69 @@
 
 use std::sync::Arc;
 
-use super::{Action, Caller, Endpoint, Operator, Verb};
-use crate::{
-    base::{CredentialId, EndpointId, Error, OwnerId, Result, TodoId, text::quoted},
-    db::Reader,
-    node::Node,
+use super::{
+    action::Action, caller::Caller, credential::Kind, endpoint::Endpoint, grant::Grant,
+    operator::Operator, store::Belonging, verb::Verb,
 };
+use crate::{
+    base::{CredentialId, Error, Fix, OwnerId, Result, TodoId, text::quoted},
+    db::Reader,
+    node::{Node, Stat},
+};
+
+impl Caller {
+    /// Decides whether this agent may call `verb`, and counts the call or the refusal.
+    pub fn authorize(&self, node: Node, verb: Verb) -> Result<Permit> {
+        let permit = self.permit(verb);
+        let stat = match permit {
+            Ok(_) => Stat::Called,
+            Err(_) => {
+                self.note_refusal(node, verb);
+                Stat::Refused
+            }
+        };
+        let endpoint = self.endpoint();
+        node.counters
+            .add(stat, &endpoint.id, verb.name(), endpoint.now);
+        permit
+    }
+
+    pub(super) fn permit(&self, verb: Verb) -> Result<Permit> {
+        if !self.verbs().has(verb) {
+            return Err(self.refusal(verb));
+        }
+        let caller = Arc::new(self.clone());
+        Ok(Permit {
+            endpoint: self.endpoint.clone(),
+            holder: Holder::Agent { caller, verb },
+        })
+    }
+
+    fn refusal(&self, verb: Verb) -> Error {
+        if self.kind == Kind::TodoToken && !Grant::for_one_todo().has(verb) {
+            return Error::forbidden(format!(
+                "{verb} is not open to a todo token, which only works on its own todo"
+            ));
+        }
+        if self.endpoint.terms.verbs.has(verb) {
+            return Error::forbidden(format!("{verb} was not approved for this credential"))
+                .with_fix(Fix::new("approve a new one that has it"));
+        }
+        let slug = &self.endpoint.slug;
+        let fix = Fix::new("add it").command(format!("endpoint edit {slug} --add-verbs {verb}"));
+        Error::forbidden(format!("{verb} is not in this endpoint's grant")).with_fix(fix)
+    }
+}
+
+impl Operator {
+    /// Every operator may take every action on its own owner's objects.
+    pub fn authorize(&self, action: Action) -> OwnerPermit {
+        OwnerPermit {
+            operator: self.clone(),
+            action,
+        }
+    }
+}
 
 /// Allows one verb or action on one endpoint. It is enough to read; to write, pass a
 /// [`Mutation`](super::Mutation) to [`Permit::run`].
@@ -24,15 +81,6 @@ pub(super) enum Holder {
 }
 
 impl Permit {
-    pub(super) fn for_caller(caller: Caller, verb: Verb) -> Self {
-        let endpoint = caller.endpoint.clone();
-        let caller = Arc::new(caller);
-        Self {
-            endpoint,
-            holder: Holder::Agent { caller, verb },
-        }
-    }
-
     pub(super) fn for_operator(operator: OwnerPermit, endpoint: Endpoint) -> Self {
         Self {
             endpoint: Arc::new(endpoint),
@@ -49,6 +97,14 @@ impl Permit {
         match &self.holder {
             Holder::Agent { caller, .. } => Some(caller),
             Holder::Operator(_) => None,
+        }
+    }
+
+    /// The operator who is calling, or `None` when an agent is.
+    pub fn operator(&self) -> Option<&OwnerPermit> {
+        match &self.holder {
+            Holder::Agent { .. } => None,
+            Holder::Operator(operator) => Some(operator),
         }
     }
 
@@ -81,8 +137,8 @@ impl Permit {
 /// Allows an operator one action on anything of its owner's, and on nothing of another owner's.
 #[derive(Debug, Clone)]
 pub struct OwnerPermit {
-    pub(super) operator: Operator,
-    pub(super) action: Action,
+    operator: Operator,
+    action: Action,
 }
 
 impl OwnerPermit {
@@ -108,39 +164,26 @@ impl OwnerPermit {
 
     /// Authorizes the operator for the endpoint that has this todo.
     pub async fn for_todo(&self, node: Node, id: &str) -> Result<Permit> {
-        let endpoint_of = "SELECT endpoint_id FROM todos WHERE id = $1";
-        self.for_endpoint_of(node, "todo", endpoint_of, id).await
+        self.for_endpoint_having(node, Belonging::Todo, id).await
     }
 
     /// Authorizes the operator for the endpoint that has this webhook.
     pub async fn for_webhook(&self, node: Node, id: &str) -> Result<Permit> {
-        let endpoint_of = "SELECT endpoint_id FROM webhooks WHERE id = $1";
-        self.for_endpoint_of(node, "webhook", endpoint_of, id).await
+        self.for_endpoint_having(node, Belonging::Webhook, id).await
     }
 
     /// Authorizes the operator for the endpoint that has this notify hook.
     pub async fn for_hook(&self, node: Node, id: &str) -> Result<Permit> {
-        let endpoint_of = "SELECT endpoint_id FROM hooks WHERE id = $1";
-        self.for_endpoint_of(node, "hook", endpoint_of, id).await
+        self.for_endpoint_having(node, Belonging::Hook, id).await
     }
 
     /// Returns `NotFound` for another owner's object, so that ids cannot be probed.
-    async fn for_endpoint_of(
-        &self,
-        node: Node,
-        noun: &str,
-        endpoint_of: &'static str,
-        id: &str,
-    ) -> Result<Permit> {
-        let missing = || Error::not_found(format!("no {noun} {}", quoted(id)));
-        let holder: EndpointId = node
-            .db
-            .lookup(endpoint_of, &[&id.trim()])
-            .await?
-            .ok_or_else(missing)?;
-        let load = async |reader: &Reader| Endpoint::load(reader, &holder).await;
-        let endpoint = node.db.read_by_key(load).await?;
-        self.permit(endpoint).ok_or_else(missing)
+    async fn for_endpoint_having(&self, node: Node, kind: Belonging, id: &str) -> Result<Permit> {
+        let find = async |reader: &Reader| Endpoint::having(reader, kind, id.trim()).await;
+        let endpoint = node.db.read_by_key(find).await?;
+        endpoint
+            .and_then(|endpoint| self.permit(endpoint))
+            .ok_or_else(|| Error::not_found(format!("no {kind} {}", quoted(id))))
     }
 
     /// Authorizes the operator for an endpoint that is loaded already, unless it is another owner's.

@@ -1,8 +1,15 @@
-//! What was done: counts of use, refusals and history.
+//! The record of what was done: counts of use, and the history of changes and refused calls.
 
-mod counters;
+mod entry;
+mod flush;
 mod history;
+pub mod store;
 mod troubles;
 
-pub use counters::{Total, flush, flush_for_report, forget, totals, totals_by_endpoint};
-pub use history::{Entry, HistoryEntry, HistoryPage, ListHistory, history};
+pub use entry::Entry;
+pub use flush::{flush, flush_for_report};
+pub use history::{HistoryPage, ListHistory, history};
+pub use store::{
+    counters::{Total, forget, forget_old_counts, hourly_activity, totals, totals_by_endpoint},
+    history::{HistoryEntry, forget_old},
+};

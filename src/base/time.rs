@@ -2,10 +2,13 @@
 
 use std::{borrow::Cow, fmt, ops, str::FromStr, time::Duration};
 
+use jiff::{SpanRelativeTo, fmt::friendly::SpanParser};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 use super::{Error, text::quoted};
+
+const MILLISECONDS_IN_AN_HOUR: i64 = 3_600_000;
 
 /// Milliseconds since 1970, by the database's clock. RFC 3339 in JSON.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -58,6 +61,15 @@ impl ops::Sub<Span> for Time {
 }
 
 impl Time {
+    /// The number of whole hours since 1970.
+    pub fn hour_number(self) -> i64 {
+        self.0 / MILLISECONDS_IN_AN_HOUR
+    }
+
+    pub fn start_of_hour(self) -> Self {
+        Self(self.hour_number() * MILLISECONDS_IN_AN_HOUR)
+    }
+
     /// Whole seconds from `earlier` to this time; zero if it is not earlier.
     pub fn since(self, earlier: Self) -> Span {
         Span((self.0 - earlier.0).max(0) / 1000)
@@ -69,12 +81,13 @@ impl Time {
     }
 }
 
-/// Whole seconds, written `90s`, `15m`, `1h30m`, `7d`, `4w` or as a bare number.
+/// Whole seconds, written `90s`, `15m`, `1h30m`, `7d`, `4w`, `1y` or as a bare number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Span(pub i64);
 
 impl Span {
+    const YEAR: Self = Self::days(365);
     const MAX: Self = Self::days(36_500);
 
     pub const fn minutes(n: i64) -> Self {
@@ -93,7 +106,7 @@ impl Span {
         Duration::from_secs(self.0.try_into().unwrap_or(0))
     }
 
-    /// The largest unit alone, for "4m ago".
+    /// Rounds down to whole days, hours or minutes, whichever is the largest that fits, for "4m ago".
     pub fn rounded(self) -> Self {
         let unit = [86_400, 3600, 60]
             .into_iter()
@@ -107,23 +120,54 @@ impl FromStr for Span {
     type Err = Error;
 
     fn from_str(written: &str) -> Result<Self, Error> {
-        let text = written.trim().to_ascii_lowercase();
-        let seconds = text.parse().ok().or_else(|| {
-            let span = jiff::fmt::friendly::SpanParser::new()
-                .parse_span(&text)
-                .ok()?;
-            let length = span
-                .to_duration(jiff::SpanRelativeTo::days_are_24_hours())
-                .ok()?;
-            (length.subsec_nanos() == 0).then_some(length.as_secs())
-        });
-        seconds.filter(|s| (0..=Self::MAX.0).contains(s)).map(Self).ok_or_else(|| {
-            Error::invalid(format!(
-                "{} is not a duration; write it as 90s, 15m, 1h30m, 7d, 4w or whole seconds, up to 100 years",
+        if has_capital_m_unit(written) {
+            return Err(Error::invalid(format!(
+                "{} is ambiguous, since M could be minutes or months; write m for minutes, or \
+                 count in days, such as 90d",
                 quoted(written)
-            ))
-        })
+            )));
+        }
+        match parse_seconds(&written.trim().to_ascii_lowercase()) {
+            Some(seconds) if (0..=Self::MAX.0).contains(&seconds) => Ok(Self(seconds)),
+            _ => Err(Error::invalid(format!(
+                "{} is not a duration; write it as 90s, 15m, 1h30m, 7d, 4w, 1y or whole seconds, \
+                 up to 100 years",
+                quoted(written)
+            ))),
+        }
     }
+}
+
+/// Whether a unit is `M` alone, with nothing to show that it means minutes. In `1H30M` the hours
+/// before it show that.
+fn has_capital_m_unit(written: &str) -> bool {
+    let units = written.split(|c: char| !c.is_ascii_alphabetic());
+    for unit in units {
+        if unit == "M" {
+            return true;
+        }
+        if unit.starts_with(['h', 'H']) {
+            return false;
+        }
+    }
+    false
+}
+
+/// A day is 24 hours and a year is 365 days. Months and parts of a second are not understood.
+fn parse_seconds(text: &str) -> Option<i64> {
+    if let Ok(seconds) = text.parse() {
+        return Some(seconds);
+    }
+    let span = SpanParser::new().parse_span(text).ok()?;
+    let years = Span::YEAR.0 * i64::from(span.get_years());
+    let rest = span
+        .years(0)
+        .to_duration(SpanRelativeTo::days_are_24_hours())
+        .ok()?;
+    if rest.subsec_nanos() != 0 {
+        return None;
+    }
+    Some(years + rest.as_secs())
 }
 
 impl TryFrom<String> for Span {
@@ -174,7 +218,11 @@ mod tests {
     fn durations_read_as_people_write_them() {
         for (text, seconds) in [
             ("90s", 90),
-            ("15M", 900),
+            ("15m", 900),
+            ("15 MIN", 900),
+            ("1H30M", 5400),
+            ("1y", 31_536_000),
+            ("2 years 1d", 63_158_400),
             (" 1h30m ", 5400),
             ("1h 30m", 5400),
             ("1.5h", 5400),
@@ -192,6 +240,10 @@ mod tests {
             "-5",
             "5m ago",
             "1mo",
+            "3M",
+            "1y 6M",
+            "101y",
+            "1y ago",
             "500ms",
             "99999999999999999999",
             "9999w",

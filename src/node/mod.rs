@@ -14,7 +14,7 @@ mod waiters;
 mod work;
 
 pub use body_budget::{BodyBudget, Pool, Reservation};
-pub use counters::{Counted, Counters, Refusal, Stat};
+pub use counters::{Counted, Counters, Refusal, Stat, Unflushed};
 pub use disk::{Disk, DiskState};
 pub use guesses::{Guesses, clocks_agree};
 pub use settings::{LogFormat, Settings, data_dir};

@@ -1,0 +1,4 @@
+//! The SQL on counters and history.
+
+pub mod counters;
+pub(super) mod history;
