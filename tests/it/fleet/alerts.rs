@@ -3,9 +3,7 @@ use crate::harness::outside::{checkout, program};
 
 #[tokio::test]
 async fn the_example_alerts_fire_when_they_should_and_only_then() {
-    let Some(promtool) = program("promtool") else {
-        return;
-    };
+    let promtool = program("promtool");
     for arguments in [
         ["check", "rules", "examples/prometheus-alerts.yml"],
         ["test", "rules", "tests/it/fleet/alert-cases.yml"],
