@@ -26,19 +26,21 @@ pub fn icon() -> MethodRouter<Node> {
     asset("image/svg+xml", include_str!("../../../assets/icon.svg"))
 }
 
-/// Browsers keep it but ask each time, so a page never meets the stylesheet of another version.
+/// A browser may keep an asset but must ask each time, so that a page never meets the stylesheet
+/// of another version.
 fn asset(content_type: &'static str, body: &'static str) -> MethodRouter<Node> {
-    let tag = format!("\"{}\"", hex::encode(&sha256(body)[..8]));
+    let etag = format!("\"{}\"", hex::encode(&sha256(body)[..8]));
     get(async move |request: HeaderMap| {
         let headers = [
             (header::CONTENT_TYPE, content_type),
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
             (header::CACHE_CONTROL, "no-cache"),
-            (header::ETAG, &tag),
+            (header::ETAG, &etag),
         ];
-        match header_text(&request, "if-none-match").is_some_and(|known| known.contains(&tag)) {
-            true => (StatusCode::NOT_MODIFIED, headers).into_response(),
-            false => (headers, body).into_response(),
+        let cached = header_text(&request, "if-none-match");
+        if cached.is_some_and(|etags| etags.contains(&etag)) {
+            return (StatusCode::NOT_MODIFIED, headers).into_response();
         }
+        (headers, body).into_response()
     })
 }

@@ -1,33 +1,36 @@
-//! The board: is anything stuck?
+//! The board, which says whether anything is stuck, and the buttons that it shares with an
+//! endpoint's page.
 
 use askama::Template;
 
 use super::{
     chart::Chart,
+    done::Done,
     endpoint,
     findings::Findings,
     format,
-    visit::{Done, Page, Visit},
+    visit::{Page, Visit},
 };
 use crate::{
+    api::routes,
     base::{Result, text},
-    endpoints::doctor::{self, Dismiss},
+    endpoints::doctor::Dismiss,
     server::arguments,
-    todos::queues::{self, ListQueues, Pause, QueueRow, Queues, ReadActivity},
+    todos::queues::{ListQueues, Pause, QueueRow, ReadActivity},
 };
 
 #[derive(Template)]
 #[template(path = "board.html")]
 struct Board<'a> {
-    v: &'a Visit,
+    visit: &'a Visit,
     findings: Findings<'a>,
     totals: Totals,
     chart: Chart,
     queues: Vec<QueueRow>,
-    next: Option<String>,
+    next_cursor: Option<String>,
 }
 
-/// Over every queue, whichever of them the page lists.
+/// Sums over every queue, and not only over those that the page lists.
 #[derive(Default)]
 struct Totals {
     queues: usize,
@@ -40,15 +43,18 @@ struct Totals {
 
 impl Totals {
     fn of(queues: &[QueueRow]) -> Self {
-        let sum = |part: fn(&QueueRow) -> i64| queues.iter().map(part).sum();
-        Self {
-            queues: queues.len(),
-            stuck: queues.iter().filter(|row| row.stall.is_some()).count(),
-            pending: sum(|row| row.pending),
-            claimed: sum(|row| row.claimed),
-            retrying: sum(|row| row.retrying),
-            dead: sum(|row| row.dead),
+        let mut totals = Self::default();
+        for queue in queues {
+            totals.queues += 1;
+            if queue.stall.is_some() {
+                totals.stuck += 1;
+            }
+            totals.pending += queue.pending;
+            totals.claimed += queue.claimed;
+            totals.retrying += queue.retrying;
+            totals.dead += queue.dead;
         }
+        totals
     }
 
     fn verdict(&self) -> String {
@@ -60,57 +66,58 @@ impl Totals {
     }
 }
 
-pub async fn show(v: Visit) -> Page {
-    let (findings, Queues { mut queues }, activity) = tokio::try_join!(
-        Findings::load(&v, None),
-        queues::list(v.node, v.operator(), ListQueues::default()),
-        queues::activity(v.node, v.operator(), ReadActivity::default()),
-    )?;
+pub async fn show(visit: Visit) -> Page {
+    let findings = Findings::load(&visit, None).await?;
+    let listed = visit.call(routes::LIST_QUEUES, ListQueues::default()).await?;
+    let activity = visit.call(routes::GET_ACTIVITY, ReadActivity::default()).await?;
+
+    let mut queues = listed.queues;
     let totals = Totals::of(&queues);
-    queues.retain(|row| v.finds(&[&row.queue, &row.endpoint]));
-    // Healthy queues change status all the time, and would not keep still under the pointer.
-    queues.sort_by_key(|row| (row.stall.is_none(), !row.paused, row.endpoint.clone()));
-    let next = v.cut(&mut queues);
-    v.show(&Board {
-        v: &v,
+    queues.retain(|row| visit.matches_search(&[&row.queue, &row.endpoint]));
+    // Stalled queues come first, and then paused ones. The rest are not sorted by status, which
+    // changes so often that rows would move under the pointer.
+    queues.sort_by_key(|row| row.endpoint.clone());
+    queues.sort_by_key(|row| (row.stall.is_none(), !row.paused));
+    let next_cursor = visit.keep_one_page(&mut queues);
+    visit.render(&Board {
+        visit: &visit,
         findings,
         totals,
         chart: Chart::of(activity.hours),
         queues,
-        next,
+        next_cursor,
     })
 }
 
-pub async fn pause(v: Visit) -> Page {
-    let outcome = queues::pause(v.node, v.operator(), named(&v)).await;
-    go_home(v, outcome, Done::Paused).await
+pub async fn pause(visit: Visit) -> Page {
+    let outcome = visit.call(routes::PAUSE_QUEUE, named_queue(&visit)).await;
+    return_home(visit, outcome, Done::Paused).await
 }
 
-pub async fn resume(v: Visit) -> Page {
-    let outcome = queues::resume(v.node, v.operator(), named(&v)).await;
-    go_home(v, outcome, Done::Resumed).await
+pub async fn resume(visit: Visit) -> Page {
+    let outcome = visit.call(routes::RESUME_QUEUE, named_queue(&visit)).await;
+    return_home(visit, outcome, Done::Resumed).await
 }
 
-pub async fn dismiss(v: Visit) -> Page {
-    let (permit, kind) = (
-        v.endpoint().await?,
-        arguments::decode(v.fields.one("kind").into())?,
-    );
-    let outcome = doctor::dismiss(v.node, permit, Dismiss { kind }).await;
-    go_home(v, outcome, Done::Dismissed).await
+pub async fn dismiss(visit: Visit) -> Page {
+    let kind = arguments::decode(visit.fields.one("kind").into())?;
+    let outcome = visit.call(routes::DISMISS_FINDING, Dismiss { kind }).await;
+    return_home(visit, outcome, Done::Dismissed).await
 }
 
-fn named(v: &Visit) -> Pause {
+fn named_queue(visit: &Visit) -> Pause {
     Pause {
-        queue: v.fields.one("queue").into(),
-        endpoint: Some(v.subject.clone()),
+        queue: visit.fields.one("queue").into(),
+        endpoint: Some(visit.path_parameter.clone()),
         reason: None,
     }
 }
 
-async fn go_home<T>(v: Visit, outcome: Result<T>, done: Done) -> Page {
-    match v.fields.one("home") {
-        "board" => v.conclude(outcome, ("/", done), show).await,
-        _ => endpoint::conclude(v, outcome, done).await,
+/// Leads back to the page that had the button, which the form names as its `home`.
+async fn return_home<T>(visit: Visit, outcome: Result<T>, done: Done) -> Page {
+    if visit.fields.one("home") == "board" {
+        visit.conclude(outcome, done, "/", show).await
+    } else {
+        endpoint::conclude(visit, outcome, done).await
     }
 }

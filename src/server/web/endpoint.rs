@@ -1,141 +1,134 @@
-//! One endpoint: what it holds, uses and reaches, and the ways to cut that down.
+//! One endpoint: what it holds, uses and exposes, and the ways to cut that down.
 
 use askama::Template;
 use serde_json::Value;
 
 use super::{
     confirm::Question,
+    done::Done,
     findings::Findings,
-    format,
-    terms::{self, Revealed},
-    verbs,
-    visit::{Done, Page, Visit, seconds},
+    form, format,
+    key::NewKey,
+    leftovers, terms, verbs,
+    visit::{Page, Visit},
 };
 use crate::{
-    access::{EndpointState, Grant, Permit},
-    accounts::{
-        self,
-        oauth::{ConnectedClient, DisconnectClient},
-    },
-    audit::{self, HistoryEntry, HistoryPage, ListHistory},
+    access::{Endpoint, EndpointState, Grant},
+    accounts::oauth::{ConnectedClient, DisconnectClient},
+    api::routes,
+    audit::{HistoryEntry, HistoryPage, ListHistory},
     base::{Error, Result, json::Nothing, text},
     endpoints::{
-        self, Edit, EndpointRow, Rotate,
-        reach::{self, Ability, LooseEnd, Reach, ShowReach},
-        usage::{self, Audit, Usage},
+        Edit, EndpointRow, Rotate,
+        reach::{Ability, Reach, ShowReach},
+        usage::{Audit, Usage},
     },
-    hooks::{self, HookRow},
-    todos::queues::{self, ListQueues, QueueRow},
-    webhooks::{self, WebhookRow},
+    hooks::HookRow,
+    todos::queues::{ListQueues, QueueRow},
+    webhooks::WebhookRow,
 };
+
+const HISTORY_ENTRIES_SHOWN: i64 = 10;
+const OTHER_ENDPOINTS_NAMED: usize = 5;
 
 #[derive(Template)]
 #[template(path = "endpoint.html")]
-struct Shown<'a> {
-    v: &'a Visit,
+struct EndpointPage<'a> {
+    visit: &'a Visit,
     endpoint: EndpointRow,
     findings: Findings<'a>,
     queues: Vec<QueueRow>,
     usage: Usage,
-    reach: Reach,
+    exposure: Reach,
     webhooks: Vec<WebhookRow>,
     hooks: Vec<HookRow>,
     clients: Vec<ConnectedClient>,
     history: HistoryPage,
 }
 
-impl Shown<'_> {
-    fn listed(&self) -> Grant {
+struct AbilityGroup<'a> {
+    heading: &'static str,
+    tone: &'static str,
+    abilities: Vec<&'a Ability>,
+}
+
+impl EndpointPage<'_> {
+    /// The verbs that the endpoint holds, or has tried to call.
+    fn listed_verbs(&self) -> Grant {
         self.usage.verbs.iter().map(|row| row.verb).collect()
     }
 
     /// What a thief could do, the worse part first.
-    fn abilities(&self) -> Vec<(&'static str, &'static str, Vec<&Ability>)> {
-        let (beyond, within): (Vec<_>, _) = self
-            .reach
-            .can
-            .iter()
-            .partition(|ability| ability.beyond_lane);
-        let groups = [
-            ("Past this endpoint", "warn", beyond),
-            ("Within this endpoint", "calm", within),
+    fn ability_groups(&self) -> Vec<AbilityGroup<'_>> {
+        let abilities = self.exposure.can.iter();
+        let (beyond, within) = abilities.partition(|ability| ability.beyond_lane);
+        let mut groups = vec![
+            AbilityGroup {
+                heading: "Past this endpoint",
+                tone: "warn",
+                abilities: beyond,
+            },
+            AbilityGroup {
+                heading: "Within this endpoint",
+                tone: "calm",
+                abilities: within,
+            },
         ];
+        groups.retain(|group| !group.abilities.is_empty());
         groups
-            .into_iter()
-            .filter(|(.., abilities)| !abilities.is_empty())
-            .collect()
     }
 
-    fn others(&self, slugs: &[String]) -> String {
-        let named = slugs
-            .iter()
-            .take(5)
-            .map(|slug| format::stem(slug))
-            .collect::<Vec<_>>()
-            .join(", ");
-        match slugs.len() {
-            0 => "no other endpoint".into(),
-            1..=5 => named,
-            all => format!("{named} and {} more", all - 5),
+    /// Names the first few of these endpoints, and counts the rest.
+    fn name_some(&self, slugs: &[String]) -> String {
+        if slugs.is_empty() {
+            return "no other endpoint".into();
         }
+        let (named, rest) = slugs.split_at(slugs.len().min(OTHER_ENDPOINTS_NAMED));
+        let names: Vec<_> = named.iter().map(|slug| format::slug_stem(slug)).collect();
+        let names = names.join(", ");
+        if rest.is_empty() {
+            return names;
+        }
+        format!("{names} and {} more", rest.len())
     }
 
-    /// The kind of credential in an actor such as `operator:cr_…`.
-    fn who(&self, entry: &HistoryEntry) -> String {
-        entry
-            .actor
-            .split(':')
-            .next()
-            .unwrap_or_default()
-            .replace('_', " ")
+    /// The first part of an actor such as `operator:cr_…`.
+    fn credential_kind(&self, entry: &HistoryEntry) -> String {
+        let kind = entry.actor.split(':').next().unwrap_or_default();
+        kind.replace('_', " ")
     }
 
+    /// The values that an entry has from before and after its change, with their headings.
     fn sides<'e>(&self, entry: &'e HistoryEntry) -> Vec<(&'static str, &'e Value)> {
-        let sides = [("Before", &entry.before), ("After", &entry.after)];
+        let mut sides = Vec::new();
+        if let Some(before) = &entry.before {
+            sides.push(("Before", before));
+        }
+        if let Some(after) = &entry.after {
+            sides.push(("After", after));
+        }
         sides
-            .into_iter()
-            .filter_map(|(side, value)| Some((side, value.as_ref()?)))
-            .collect()
     }
 }
 
-pub async fn show(v: Visit) -> Page {
-    let (node, permit) = (v.node, v.endpoint().await?);
-    let slug = || Some(permit.endpoint().slug.clone());
-    let history = ListHistory {
-        endpoint: slug(),
-        limit: Some(10),
-        cursor: v.given("cursor"),
-        action: None,
-    };
-    let (endpoint, findings, queues, mut audited, reach, webhooks, hooks, clients, history) = tokio::try_join!(
-        endpoints::get(node, permit.clone(), Nothing {}),
-        Findings::load(&v, slug()),
-        queues::list(node, v.operator(), ListQueues { endpoint: slug() }),
-        usage::audit(
-            node,
-            v.operator(),
-            Audit {
-                endpoint: slug(),
-                since: None
-            }
-        ),
-        reach::reach(node, permit.clone(), ShowReach::default()),
-        webhooks::list_webhooks(node, permit.clone(), Nothing {}),
-        hooks::list_notify_hooks(node, permit.clone(), Nothing {}),
-        accounts::connected_clients(node, permit.clone(), Nothing {}),
-        audit::history(node, v.operator(), history),
-    )?;
-    v.show(&Shown {
-        v: &v,
+pub async fn show(visit: Visit) -> Page {
+    let endpoint = visit.call(routes::GET_ENDPOINT, Nothing {}).await?;
+    let slug = &endpoint.slug;
+    let findings = Findings::load(&visit, Some(slug.clone())).await?;
+    let queues = queues_of(&visit, slug).await?;
+    let usage = usage_of(&visit, slug).await?;
+    let history = history_of(&visit, slug).await?;
+    let exposure = visit.call(routes::GET_EXPOSURE, ShowReach::default()).await?;
+    let webhooks = visit.call(routes::LIST_ENDPOINT_WEBHOOKS, Nothing {}).await?;
+    let hooks = visit.call(routes::LIST_ENDPOINT_HOOKS, Nothing {}).await?;
+    let clients = visit.call(routes::LIST_CLIENTS, Nothing {}).await?;
+    visit.render(&EndpointPage {
+        visit: &visit,
         endpoint,
         findings,
-        queues: queues.queues,
-        usage: audited
-            .endpoints
-            .pop()
-            .ok_or_else(|| Error::internal("an endpoint has no audit"))?,
-        reach,
+        queues,
+        usage,
+        exposure,
         webhooks: webhooks.webhooks,
         hooks: hooks.hooks,
         clients,
@@ -143,117 +136,143 @@ pub async fn show(v: Visit) -> Page {
     })
 }
 
-/// What an old key saw or made, and that outlasts it.
-pub async fn staying_live(v: &Visit, permit: &Permit) -> Result<Vec<LooseEnd>> {
-    Ok(reach::reach(v.node, permit.clone(), ShowReach::default())
-        .await?
-        .stays_live)
+async fn queues_of(visit: &Visit, slug: &str) -> Result<Vec<QueueRow>> {
+    let filter = ListQueues {
+        endpoint: Some(slug.into()),
+    };
+    Ok(visit.call(routes::LIST_QUEUES, filter).await?.queues)
 }
 
-/// Drops the verbs that the page showed as surplus, whatever has been used since.
-pub async fn narrow(v: Visit) -> Page {
-    let (permit, surplus) = (v.endpoint().await?, Grant::resolve(&v.fields.all("drop"))?);
+async fn usage_of(visit: &Visit, slug: &str) -> Result<Usage> {
+    let filter = Audit {
+        endpoint: Some(slug.into()),
+        since: None,
+    };
+    let mut audited = visit.call(routes::AUDIT_ENDPOINTS, filter).await?;
+    let usage = audited.endpoints.pop();
+    usage.ok_or_else(|| Error::internal("an endpoint has no audit"))
+}
+
+async fn history_of(visit: &Visit, slug: &str) -> Result<HistoryPage> {
+    let filter = ListHistory {
+        endpoint: Some(slug.into()),
+        action: None,
+        limit: Some(HISTORY_ENTRIES_SHOWN),
+        cursor: visit.field("cursor"),
+    };
+    visit.call(routes::LIST_HISTORY, filter).await
+}
+
+/// Drops the verbs that the page showed as surplus, even if one has been used since.
+pub async fn narrow(visit: Visit) -> Page {
+    let permit = visit.permit(routes::EDIT_ENDPOINT).await?;
     let endpoint = permit.endpoint();
-    if !v.confirmed().await? {
+    let surplus = Grant::resolve(&visit.fields.all("drop"))?;
+    if !visit.is_confirmed().await? {
         let kept = endpoint.terms.verbs - surplus;
-        return v.ask(Question {
-            heading: format!(
-                "Narrow {} to {}?",
-                endpoint.agent_name,
-                text::count(kept.len(), "verb")
-            ),
+        let kept_count = text::count(kept.len(), "verb");
+        return visit.ask(Question {
+            heading: format!("Narrow {} to {kept_count}?", endpoint.agent_name),
             facts: vec![
                 ("Drop".into(), surplus.names().join(", ")),
                 ("Keep".into(), kept.names().join(", ")),
             ],
             button: "Narrow the endpoint",
-            ..about(&v, &permit).await?
+            ..taking_authority(&visit, endpoint).await?
         });
     }
-    let outcome = endpoints::edit(
-        v.node,
-        permit,
-        Edit {
-            drop_verbs: Some(surplus.names()),
-            ..Edit::default()
-        },
-    )
-    .await;
-    conclude(v, outcome, Done::Narrowed).await
+    let edit = Edit {
+        drop_verbs: Some(surplus.names()),
+        ..Edit::default()
+    };
+    let outcome = visit.call(routes::EDIT_ENDPOINT, edit).await;
+    conclude(visit, outcome, Done::Narrowed).await
 }
 
-pub async fn rotate(v: Visit) -> Page {
-    let permit = v.endpoint().await?;
-    if !v.confirmed().await? {
-        return v.ask(Question {
-            heading: format!("Replace the key of {}?", permit.endpoint().agent_name),
-            lead: "Its earlier keys end, and so does every OAuth client’s access. Its todos and ingest URLs stay.",
+pub async fn rotate(visit: Visit) -> Page {
+    let permit = visit.permit(routes::ROTATE_ENDPOINT).await?;
+    let endpoint = permit.endpoint();
+    if !visit.is_confirmed().await? {
+        return visit.ask(Question {
+            heading: format!("Replace the key of {}?", endpoint.agent_name),
+            lead: "Its earlier keys end, and so does every OAuth client’s access. Its todos and \
+                   ingest URLs stay.",
             offers_grace: true,
             button: "Rotate the key",
-            ..about(&v, &permit).await?
+            ..taking_authority(&visit, endpoint).await?
         });
     }
-    let grace_seconds = seconds("Grace", v.fields.one("grace"))?;
-    match endpoints::rotate(v.node, permit, Rotate { grace_seconds }).await {
-        Ok(rotated) => v.show(&Revealed {
-            v: &v,
+    let grace_seconds = form::seconds("Grace", visit.fields.one("grace"))?;
+    match visit.call(routes::ROTATE_ENDPOINT, Rotate { grace_seconds }).await {
+        Ok(rotated) => visit.render(&NewKey {
+            visit: &visit,
             endpoint: &rotated.endpoint,
             reveal: &rotated.reveal,
             ingest_url: None,
         }),
-        Err(error) => show(v.refused(error)).await,
+        Err(error) => show(visit.with_error(error)).await,
     }
 }
 
-pub async fn revoke(v: Visit) -> Page {
-    let permit = v.endpoint().await?;
-    if !v.confirmed().await? {
-        return v.ask(Question {
-            heading: format!("Revoke {}?", permit.endpoint().agent_name),
+pub async fn revoke(visit: Visit) -> Page {
+    let permit = visit.permit(routes::REVOKE_ENDPOINT).await?;
+    let endpoint = permit.endpoint();
+    if !visit.is_confirmed().await? {
+        return visit.ask(Question {
+            heading: format!("Revoke {}?", endpoint.agent_name),
             lead: "Every credential of this endpoint stops working at once. This cannot be undone.",
             button: "Revoke the endpoint",
-            ..about(&v, &permit).await?
+            ..taking_authority(&visit, endpoint).await?
         });
     }
-    let outcome = endpoints::revoke(v.node, permit, Nothing {}).await;
-    conclude(v, outcome, Done::Revoked).await
+    let outcome = visit.call(routes::REVOKE_ENDPOINT, Nothing {}).await;
+    conclude(visit, outcome, Done::Revoked).await
 }
 
-pub async fn disconnect(v: Visit) -> Page {
-    let permit = v.endpoint().await?;
-    if !v.confirmed().await? {
-        return v.ask(Question {
+pub async fn disconnect(visit: Visit) -> Page {
+    let permit = visit.permit(routes::DISCONNECT_CLIENT).await?;
+    if !visit.is_confirmed().await? {
+        return visit.ask(Question {
             heading: "Disconnect this client?".into(),
             lead: "Its tokens stop working at once. To come back it needs your approval again.",
             button: "Disconnect",
             destructive: true,
-            cancel: Some(path(&permit)),
+            cancel: Some(path_of(permit.endpoint())),
             ..Question::default()
         });
     }
     let client = DisconnectClient {
-        id: v.fields.one("client").into(),
+        id: visit.fields.one("client").into(),
     };
-    let outcome = accounts::disconnect_client(v.node, permit, client).await;
-    conclude(v, outcome, Done::Removed).await
+    let outcome = visit.call(routes::DISCONNECT_CLIENT, client).await;
+    conclude(visit, outcome, Done::Removed).await
 }
 
-/// What every question about taking authority away has in common.
-async fn about(v: &Visit, permit: &Permit) -> Result<Question> {
-    let staying = staying_live(v, permit).await?;
+/// What all questions about taking authority away have in common.
+async fn taking_authority(visit: &Visit, endpoint: &Endpoint) -> Result<Question> {
     Ok(Question {
-        staying,
+        leftovers: leftovers::of(visit).await?,
         destructive: true,
-        cancel: Some(path(permit)),
+        cancel: Some(path_of(endpoint)),
         ..Question::default()
     })
 }
 
-fn path(permit: &Permit) -> String {
-    format!("/endpoints/{}", permit.endpoint().slug)
+fn path_of(endpoint: &Endpoint) -> String {
+    format!("/endpoints/{}", endpoint.slug)
 }
 
-pub async fn conclude<T>(v: Visit, outcome: Result<T>, done: Done) -> Page {
-    let path = path(&v.endpoint().await?);
-    v.conclude(outcome, (&path, done), show).await
+/// Ends a form by leading back to the endpoint's page.
+pub async fn conclude<T>(visit: Visit, outcome: Result<T>, done: Done) -> Page {
+    let permit = visit.permit(routes::GET_ENDPOINT).await?;
+    let path = path_of(permit.endpoint());
+    visit.conclude(outcome, done, &path, show).await
+}
+
+/// TRANSITIONAL: `leftovers::of`.
+pub async fn staying_live(
+    visit: &Visit,
+    _: &crate::access::Permit,
+) -> Result<Vec<crate::endpoints::reach::LooseEnd>> {
+    leftovers::of(visit).await
 }

@@ -1,4 +1,4 @@
-//! All endpoints: who holds dangerous verbs, and do they use them?
+//! All endpoints: which of them hold dangerous verbs, and whether they use them.
 
 use std::{
     cmp::Reverse,
@@ -13,142 +13,146 @@ use super::{
 };
 use crate::{
     access::{EndpointState, Family, Grant, Verb},
-    base::{json::Nothing, text},
+    api::routes,
+    base::{Result, json::Nothing, text},
     endpoints::{
-        self, EndpointRow,
-        usage::{self, Audit, Usage},
+        EndpointRow,
+        usage::{Audit, Usage},
     },
-    todos::queues::{self, ListQueues},
+    todos::queues::ListQueues,
 };
 
 #[derive(Template)]
 #[template(path = "endpoints.html")]
-struct Endpoints<'a> {
-    v: &'a Visit,
-    endpoints: Vec<Listed>,
-    next: Option<String>,
+struct EndpointList<'a> {
+    visit: &'a Visit,
+    showing_ended: bool,
+    totals: Totals,
+    endpoints: Vec<ListedEndpoint>,
+    next_cursor: Option<String>,
+    /// The columns of the grid of verbs.
     columns: Vec<(Family, Grant)>,
+}
+
+/// Counts of all endpoints, and not only of those that the page lists.
+#[derive(Default)]
+struct Totals {
     active: usize,
     ended: usize,
-    /// Active endpoints that hold a verb with a warning, and those of them that used none.
+    /// Active endpoints that hold a verb with a warning.
     risky: usize,
+    /// Those of the risky ones that used no such verb.
     risky_and_idle: usize,
 }
 
-struct Listed {
+impl Totals {
+    fn of(endpoints: &[ListedEndpoint]) -> Self {
+        let mut totals = Self::default();
+        for endpoint in endpoints {
+            if !endpoint.is_active() {
+                totals.ended += 1;
+                continue;
+            }
+            totals.active += 1;
+            if !endpoint.risky_verbs().is_empty() {
+                totals.risky += 1;
+                if endpoint.risky_verbs_used() == 0 {
+                    totals.risky_and_idle += 1;
+                }
+            }
+        }
+        totals
+    }
+}
+
+struct ListedEndpoint {
     row: EndpointRow,
-    listening: bool,
+    is_listening: bool,
     used: Grant,
     refused: Grant,
 }
 
-impl Listed {
-    fn of(row: EndpointRow, usage: Option<&Usage>, listening: bool) -> Self {
-        let verbs = || usage.into_iter().flat_map(|usage| &usage.verbs);
-        let used = verbs()
-            .filter(|verb| verb.calls > 0)
-            .map(|verb| verb.verb)
-            .collect();
-        let refused = verbs()
-            .filter(|verb| verb.refused > 0)
-            .map(|verb| verb.verb)
-            .collect();
-        Self {
-            row,
-            listening,
-            used,
-            refused,
-        }
-    }
-
+impl ListedEndpoint {
     fn is_active(&self) -> bool {
         self.row.state == EndpointState::Active
     }
 
-    fn risky(&self) -> Grant {
-        self.row
-            .terms
-            .verbs
-            .iter()
-            .filter(|verb| verb.family().warning().is_some())
+    fn risky_verbs(&self) -> Grant {
+        let held = self.row.terms.verbs.iter();
+        held.filter(|verb| verb.family().warning().is_some())
             .collect()
     }
 
-    fn risky_used(&self) -> u32 {
-        (self.risky() & self.used).len()
+    fn risky_verbs_used(&self) -> u32 {
+        (self.risky_verbs() & self.used).len()
     }
 
+    /// The mark in a verb's cell of the grid, which is also its class in the stylesheet.
     fn mark(&self, verb: &Verb) -> Option<&'static str> {
-        match (
-            self.refused.has(*verb),
-            self.row.terms.verbs.has(*verb),
-            self.used.has(*verb),
-        ) {
-            (true, ..) => Some("refused"),
-            (_, true, true) => Some("used"),
-            (_, true, false) => Some("unused"),
-            _ => None,
+        if self.refused.has(*verb) {
+            Some("refused")
+        } else if !self.row.terms.verbs.has(*verb) {
+            None
+        } else if self.used.has(*verb) {
+            Some("used")
+        } else {
+            Some("unused")
         }
     }
 }
 
-pub async fn show(v: Visit) -> Page {
-    let (rows, audited, queues) = tokio::try_join!(
-        endpoints::list(v.node, v.operator(), Nothing {}),
-        usage::audit(v.node, v.operator(), Audit::default()),
-        queues::list(v.node, v.operator(), ListQueues::default()),
-    )?;
-    let usage: HashMap<_, _> = audited
-        .endpoints
-        .iter()
-        .map(|usage| (&usage.slug, usage))
-        .collect();
-    let listening: HashSet<_> = queues
-        .queues
-        .iter()
-        .filter(|row| row.listening)
-        .map(|row| &row.endpoint)
-        .collect();
-    let endpoint = |row: EndpointRow| {
-        let (usage, listening) = (usage.get(&row.slug).copied(), listening.contains(&row.slug));
-        Listed::of(row, usage, listening)
-    };
-    let (active, ended): (Vec<_>, Vec<_>) =
-        rows.into_iter().map(endpoint).partition(Listed::is_active);
-    let risky = || {
-        active
-            .iter()
-            .filter(|endpoint| !endpoint.risky().is_empty())
-    };
-    let mut page = Endpoints {
-        v: &v,
-        endpoints: Vec::new(),
-        next: None,
-        columns: families(Verb::ALL.iter().copied().collect()),
-        active: active.len(),
-        ended: ended.len(),
-        risky: risky().count(),
-        risky_and_idle: risky()
-            .filter(|endpoint| endpoint.risky_used() == 0)
-            .count(),
-    };
-    // A phone shows only the first columns.
-    page.columns
-        .sort_by_key(|(family, _)| family.warning().is_none());
-    page.endpoints = if v.given("ended").is_some() {
-        ended
-    } else {
-        active
-    };
-    page.endpoints
-        .retain(|endpoint| v.finds(&[&endpoint.row.agent_name, &endpoint.row.slug]));
-    page.endpoints.sort_by_key(|endpoint| {
-        (
-            Reverse(endpoint.risky().len()),
-            endpoint.refused.is_empty(),
-            endpoint.row.slug.clone(),
-        )
+pub async fn show(visit: Visit) -> Page {
+    let mut endpoints = load(&visit).await?;
+    let totals = Totals::of(&endpoints);
+
+    let showing_ended = visit.field("ended").is_some();
+    endpoints.retain(|endpoint| endpoint.is_active() != showing_ended);
+    endpoints.retain(|endpoint| visit.matches_search(&[&endpoint.row.agent_name, &endpoint.row.slug]));
+    // The most dangerous come first, then those that were refused a call, then the rest by slug.
+    endpoints.sort_by_key(|endpoint| endpoint.row.slug.clone());
+    endpoints.sort_by_key(|endpoint| {
+        let danger = endpoint.risky_verbs().len();
+        (Reverse(danger), endpoint.refused.is_empty())
     });
-    page.next = v.cut(&mut page.endpoints);
-    v.show(&page)
+    let next_cursor = visit.keep_one_page(&mut endpoints);
+
+    // The dangerous families come first, since a phone shows only the first columns.
+    let mut columns = families(Verb::ALL.iter().copied().collect());
+    columns.sort_by_key(|(family, _)| family.warning().is_none());
+    visit.render(&EndpointList {
+        visit: &visit,
+        showing_ended,
+        totals,
+        endpoints,
+        next_cursor,
+        columns,
+    })
+}
+
+async fn load(visit: &Visit) -> Result<Vec<ListedEndpoint>> {
+    let rows = visit.call(routes::LIST_ENDPOINTS, Nothing {}).await?;
+    let audited = visit.call(routes::AUDIT_ENDPOINTS, Audit::default()).await?;
+    let listed = visit.call(routes::LIST_QUEUES, ListQueues::default()).await?;
+
+    let usages = audited.endpoints.iter();
+    let usage_by_slug: HashMap<&String, &Usage> = usages.map(|usage| (&usage.slug, usage)).collect();
+    let attended_queues = listed.queues.iter().filter(|queue| queue.listening);
+    let listening: HashSet<&String> = attended_queues.map(|queue| &queue.endpoint).collect();
+
+    let mut endpoints = Vec::new();
+    for row in rows {
+        let verbs = match usage_by_slug.get(&row.slug) {
+            Some(usage) => usage.verbs.as_slice(),
+            None => &[],
+        };
+        let used = verbs.iter().filter(|usage| usage.calls > 0);
+        let refused = verbs.iter().filter(|usage| usage.refused > 0);
+        endpoints.push(ListedEndpoint {
+            is_listening: listening.contains(&row.slug),
+            used: used.map(|usage| usage.verb).collect(),
+            refused: refused.map(|usage| usage.verb).collect(),
+            row,
+        });
+    }
+    Ok(endpoints)
 }

@@ -1,4 +1,4 @@
-//! What arrived, where it went and why.
+//! Events: what arrived, where it went and why.
 
 use askama::Template;
 
@@ -8,75 +8,79 @@ use super::{
     visit::{Page, Visit},
 };
 use crate::{
+    api::routes,
     base::{Error, EventId, Result, text::quoted},
     webhooks::{
-        history::{self, EventDetail, EventPage, GetEvent, ListEvents},
-        replay::{self, Replay, Replayed},
+        history::{EventDetail, EventPage, GetEvent, ListEvents},
+        replay::{Replay, Replayed},
     },
 };
 
 #[derive(Template)]
 #[template(path = "events.html")]
-struct List<'a> {
-    v: &'a Visit,
+struct EventList<'a> {
+    visit: &'a Visit,
     page: EventPage,
 }
 
-pub async fn list(v: Visit) -> Page {
+pub async fn list(visit: Visit) -> Page {
     let filter = ListEvents {
-        provider: v.given("source"),
-        event_type: v.given("kind"),
-        disposition: v.word("disposition")?,
-        webhook_id: v.given("webhook"),
-        cursor: v.given("cursor"),
+        provider: visit.field("source"),
+        event_type: visit.field("kind"),
+        disposition: visit.word("disposition")?,
+        webhook_id: visit.field("webhook"),
+        cursor: visit.field("cursor"),
         ..ListEvents::default()
     };
-    v.show(&List {
-        v: &v,
-        page: history::list_webhook_events(v.node, v.operator(), filter).await?,
+    let page = visit.call(routes::LIST_EVENTS, filter).await?;
+    visit.render(&EventList {
+        visit: &visit,
+        page,
     })
 }
 
 #[derive(Template)]
 #[template(path = "event.html")]
-struct Shown<'a> {
-    v: &'a Visit,
+struct OneEvent<'a> {
+    visit: &'a Visit,
     detail: EventDetail,
     trace: Option<Trace>,
+    /// The result of the replay that this request made.
     replayed: Option<Replayed>,
 }
 
-pub fn id(v: &Visit) -> Result<EventId> {
-    v.subject
-        .parse()
-        .map_err(|_| Error::not_found(format!("no event {}", quoted(&v.subject))))
+pub async fn show(visit: Visit) -> Page {
+    render(visit, None).await
 }
 
-pub async fn load(v: &Visit) -> Result<EventDetail> {
-    history::get_webhook_event(v.node, v.operator(), GetEvent { id: id(v)? }).await
-}
-
-pub async fn show(v: Visit) -> Page {
-    page(v, None).await
-}
-
-pub async fn replay(v: Visit) -> Page {
+pub async fn replay(visit: Visit) -> Page {
     let replay = Replay {
-        id: id(&v)?,
-        target_url: v.given("target_url"),
+        id: id_in_path(&visit)?,
+        target_url: visit.field("target_url"),
     };
-    match replay::replay_as_operator(v.node, v.operator(), replay).await {
-        Ok(replayed) => page(v, Some(replayed)).await,
-        Err(error) => page(v.refused(error), None).await,
+    match visit.call(routes::REPLAY_EVENT, replay).await {
+        Ok(replayed) => render(visit, Some(replayed)).await,
+        Err(error) => render(visit.with_error(error), None).await,
     }
 }
 
-async fn page(v: Visit, replayed: Option<Replayed>) -> Page {
-    let detail = load(&v).await?;
-    v.show(&Shown {
-        v: &v,
+async fn render(visit: Visit, replayed: Option<Replayed>) -> Page {
+    let detail = load(&visit).await?;
+    visit.render(&OneEvent {
+        visit: &visit,
         trace: Trace::of(&detail.event.routing),
         detail,
         replayed,
     })
+}
+
+pub fn id_in_path(visit: &Visit) -> Result<EventId> {
+    let id = &visit.path_parameter;
+    id.parse()
+        .map_err(|_| Error::not_found(format!("no event {}", quoted(id))))
+}
+
+pub async fn load(visit: &Visit) -> Result<EventDetail> {
+    let id = id_in_path(visit)?;
+    visit.call(routes::GET_EVENT, GetEvent { id }).await
 }

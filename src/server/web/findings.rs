@@ -11,7 +11,7 @@ use crate::{
 #[derive(Template)]
 #[template(path = "findings.html")]
 pub struct Findings<'a> {
-    v: &'a Visit,
+    visit: &'a Visit,
     /// They are of every endpoint, and not of the one whose page this is.
     on_board: bool,
     pub all: Vec<Finding>,
@@ -23,12 +23,12 @@ impl<'a> Findings<'a> {
     const AT_FIRST: usize = 5;
     const AT_MOST: usize = 50;
 
-    pub async fn load(v: &'a Visit, endpoint: Option<String>) -> Result<Self> {
+    pub async fn load(visit: &'a Visit, endpoint: Option<String>) -> Result<Self> {
         let on_board = endpoint.is_none();
         Ok(Self {
-            v,
+            visit,
             on_board,
-            all: doctor::doctor(v.node, v.operator(), Examine { endpoint })
+            all: doctor::doctor(visit.node, visit.operator(), Examine { endpoint })
                 .await?
                 .findings,
         })

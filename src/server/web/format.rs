@@ -1,4 +1,7 @@
-//! Values as people read them. A `tone` is a class of the stylesheet: ok, busy, warn, bad or calm.
+//! Values as people read them.
+//!
+//! A *tone* is a class of the stylesheet: `ok`, `busy`, `warn`, `bad` or `calm`. Templates pass their
+//! values by reference, so these functions take even numbers that way.
 
 use std::{
     fmt::{self, Display},
@@ -6,21 +9,26 @@ use std::{
 };
 
 use askama::{Template, filters::HtmlSafe};
+use jiff::Timestamp;
 use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    base::{Span, Time, json, text::count},
+    base::{Error, Span, Surface, Time, json, text::count},
     events::TrustMode,
     todos::{Row, ShownState, queues::Status},
     webhooks::WebhookRow,
 };
 
-/// The most of one payload or result that a page shows.
+/// The most bytes of one payload or result that a page shows.
 const LONGEST_BLOCK: usize = 128 << 10;
 
-/// "4 min ago", with the exact time as its tooltip.
+const MINUTE: i64 = 60;
+const HOUR: i64 = 60 * MINUTE;
+const DAY: i64 = 24 * HOUR;
+
+/// A time such as "4 min ago", with the exact time as its tooltip.
 pub struct When {
     pub at: Time,
     pub now: Time,
@@ -30,78 +38,99 @@ impl HtmlSafe for When {}
 
 impl Display for When {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { at, now } = *self;
-        let relative = match (at.since(now), now.since(at)) {
-            (Span(ahead @ 1..), _) => format!("in {}", length(&ahead)),
-            (_, Span(..10)) => "just now".into(),
-            (_, Span(past)) => format!("{} ago", length(&past)),
+        let Span(ahead) = self.at.since(self.now);
+        let Span(past) = self.now.since(self.at);
+        let relative = if ahead > 0 {
+            format!("in {}", duration(&ahead))
+        } else if past < 10 {
+            "just now".into()
+        } else {
+            format!("{} ago", duration(&past))
         };
-        write!(
-            f,
-            r#"<time datetime="{at}" title="{}">{relative}</time>"#,
-            exact(&at)
-        )
+        let at = self.at;
+        let tooltip = exact(&at);
+        write!(f, r#"<time datetime="{at}" title="{tooltip}">{relative}</time>"#)
     }
 }
 
-/// A message that was written for a terminal, with its `commands` set as code.
+/// A sentence in which whatever stands between backticks is set as code.
 #[derive(Template)]
-#[template(
-    ext = "html",
-    source = "{% for part in self.0.split('`') %}{% if loop.index % 2 == 0 %}<code>{{ part }}</code>{% else %}{{ part }}{% endif %}{% endfor %}"
-)]
+#[template(path = "prose.html")]
 pub struct Prose(String);
 
 impl HtmlSafe for Prose {}
 
-pub fn prose(message: &str) -> Prose {
-    Prose(message.into())
+pub fn prose(sentence: &str) -> Prose {
+    Prose(sentence.into())
+}
+
+/// An error as a page words it, with a link to the page on which to fix it.
+#[derive(Template)]
+#[template(path = "refusal.html")]
+pub struct Refusal {
+    wording: String,
+    fix_page: Option<String>,
+}
+
+impl HtmlSafe for Refusal {}
+
+pub fn refusal(error: &Error) -> Refusal {
+    Refusal {
+        wording: error.wording(Surface::Page),
+        fix_page: error.fix.as_ref().and_then(|fix| fix.page.clone()),
+    }
 }
 
 pub fn exact(at: &Time) -> String {
     clock(at, "%Y-%m-%d %H:%M:%S UTC")
 }
 
-pub fn clock(at: &Time, format: &str) -> String {
-    jiff::Timestamp::from_millisecond(at.0)
-        .unwrap_or(jiff::Timestamp::MAX)
-        .strftime(format)
-        .to_string()
+/// Formats a time in UTC, by a `strftime` pattern.
+pub fn clock(at: &Time, pattern: &str) -> String {
+    let timestamp = Timestamp::from_millisecond(at.0).unwrap_or(Timestamp::MAX);
+    timestamp.strftime(pattern).to_string()
 }
 
-/// Seconds, in the largest unit that says enough.
-pub fn length(seconds: &i64) -> String {
-    let rounded = |unit: i64| (seconds + unit / 2) / unit;
-    match seconds {
-        ..60 => format!("{seconds} s"),
-        60..3570 => format!("{} min", rounded(60)),
-        3570..129_600 => format!("{} h", rounded(3600)),
-        _ => count(rounded(86_400), "day"),
+/// Rounds seconds to the largest unit that still says enough.
+pub fn duration(seconds: &i64) -> String {
+    let seconds = *seconds;
+    let rounded_to = |unit: i64| (seconds + unit / 2) / unit;
+    if seconds < MINUTE {
+        format!("{seconds} s")
+    } else if rounded_to(MINUTE) < 60 {
+        format!("{} min", rounded_to(MINUTE))
+    } else if seconds < 36 * HOUR {
+        format!("{} h", rounded_to(HOUR))
+    } else {
+        count(rounded_to(DAY), "day")
     }
 }
 
-/// `12,345`.
-pub fn figure(n: &i64) -> String {
-    match n {
-        ..1000 => n.to_string(),
-        _ => format!("{},{:03}", figure(&(n / 1000)), n % 1000),
+/// Groups a count's digits, as in `12,345`.
+pub fn number(value: &i64) -> String {
+    if *value < 1000 {
+        return value.to_string();
     }
+    format!("{},{:03}", number(&(value / 1000)), value % 1000)
 }
 
 pub fn size(bytes: &i64) -> String {
-    match bytes {
-        ..1024 => format!("{bytes} B"),
-        1024..1_048_576 => format!("{:.1} KiB", *bytes as f64 / 1024.0),
-        _ => format!("{:.1} MiB", *bytes as f64 / 1_048_576.0),
+    let kib = *bytes as f64 / 1024.0;
+    if kib < 1.0 {
+        format!("{bytes} B")
+    } else if kib < 1024.0 {
+        format!("{kib:.1} KiB")
+    } else {
+        format!("{:.1} MiB", kib / 1024.0)
     }
 }
 
-/// One of the API's words, such as `lease_expired`, without the underscores.
+/// Writes one of the API's words, such as `lease_expired`, with spaces for its underscores.
 pub fn spaced(word: &impl Serialize) -> String {
     plain(&json::value(word)).replace('_', " ")
 }
 
-/// A setting's value on one line.
+/// Writes a setting's value on one line.
 pub fn plain(value: &Value) -> String {
     match value {
         Value::Null => "none".into(),
@@ -112,74 +141,89 @@ pub fn plain(value: &Value) -> String {
     }
 }
 
+/// Writes a value as indented JSON.
 pub fn pretty(value: &impl Serialize) -> String {
     block(&format!("{:#}", json::value(value)))
 }
 
-/// A body: indented if it is JSON and small enough to be shown whole, else as it came.
+/// Indents a body if it is JSON and small enough to be shown whole. Any other is shown as it came.
 pub fn body(text: &str) -> String {
-    // Not through a tree, which would drop a repeated key that an agent is still given.
-    let indented = || {
-        let (mut input, mut output) = (serde_json::Deserializer::from_str(text), Vec::new());
-        serde_transcode::transcode(&mut input, &mut serde_json::Serializer::pretty(&mut output))
-            .ok()?;
-        input.end().ok().and(String::from_utf8(output).ok())
-    };
-    block(
-        (text.len() <= LONGEST_BLOCK)
-            .then(indented)
-            .flatten()
-            .as_deref()
-            .unwrap_or(text),
-    )
+    if text.len() <= LONGEST_BLOCK
+        && let Some(indented) = indent_json(text)
+    {
+        return block(&indented);
+    }
+    block(text)
 }
 
-/// Spells out invisible characters: whoever reviews a held delivery must see all that a model would read.
+/// This builds no tree, which would drop a repeated key that an agent is still given.
+fn indent_json(text: &str) -> Option<String> {
+    let mut input = serde_json::Deserializer::from_str(text);
+    let mut output = serde_json::Serializer::pretty(Vec::new());
+    serde_transcode::transcode(&mut input, &mut output).ok()?;
+    input.end().ok()?;
+    String::from_utf8(output.into_inner()).ok()
+}
+
+/// Cuts a long text off, and spells out its invisible characters: whoever reviews a quarantined
+/// delivery must see all that a model would read.
 fn block(text: &str) -> String {
     static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"[\p{Default_Ignorable_Code_Point}\p{Control}\u2028\u2029--[\t\n\r]]")
-            .expect("a fixed pattern")
+            .expect("a valid pattern")
     });
     let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_BLOCK));
-    let shown = INVISIBLE.replace_all(start, |found: &Captures| {
-        found[0].escape_unicode().to_string()
-    });
-    match rest.len() {
-        0 => shown.into(),
-        more => format!(
-            "{shown}\n… and {} more, which the CLI shows",
-            size(&(more as i64))
-        ),
+    let spell_out = |found: &Captures| found[0].escape_unicode().to_string();
+    let shown = INVISIBLE.replace_all(start, spell_out);
+    if rest.is_empty() {
+        return shown.into();
+    }
+    let more = size(&(rest.len() as i64));
+    format!("{shown}\n… and {more} more, which the CLI shows")
+}
+
+/// A word or two, with the tone in which to show them.
+pub struct Label {
+    pub text: &'static str,
+    pub tone: &'static str,
+}
+
+impl Label {
+    pub fn new(text: &'static str, tone: &'static str) -> Self {
+        Self { text, tone }
     }
 }
 
-/// A todo's state and its tone. People tell a retry from a dead letter, though the API calls both failed.
-pub fn todo_state(todo: &Row) -> (&'static str, &'static str) {
+/// People tell a retry from a dead letter, though the API calls both failed.
+pub fn todo_state(todo: &Row) -> Label {
     match todo.state {
-        ShownState::Pending => ("pending", "calm"),
-        ShownState::Claimed => ("claimed", "busy"),
-        ShownState::Done => ("done", "ok"),
-        ShownState::Failed if todo.dead_letter => ("dead letter", "bad"),
-        ShownState::Failed => ("retrying", "warn"),
+        ShownState::Pending => Label::new("pending", "calm"),
+        ShownState::Claimed => Label::new("claimed", "busy"),
+        ShownState::Done => Label::new("done", "ok"),
+        ShownState::Failed if todo.dead_letter => Label::new("dead letter", "bad"),
+        ShownState::Failed => Label::new("retrying", "warn"),
     }
 }
 
 pub fn queue_tone(status: &Status) -> &'static str {
     match status {
         Status::Stalled => "bad",
-        Status::Paused => "warn",
-        Status::Limited => "warn",
+        Status::Paused | Status::Limited => "warn",
         Status::Waiting => "busy",
         Status::Working => "ok",
         Status::Idle => "calm",
     }
 }
 
-/// A slug without its random end.
-pub fn stem(slug: &str) -> &str {
-    slug.rsplit_once('-').map_or(slug, |(stem, _)| stem)
+/// Returns a slug without its random end.
+pub fn slug_stem(slug: &str) -> &str {
+    match slug.rsplit_once('-') {
+        Some((stem, _)) => stem,
+        None => slug,
+    }
 }
 
+/// Names what shows a delivery to be genuine.
 pub fn proof(mode: &TrustMode) -> &'static str {
     match mode {
         TrustMode::Token => "secret URL",
@@ -188,6 +232,7 @@ pub fn proof(mode: &TrustMode) -> &'static str {
     }
 }
 
+/// Counts a webhook's refused deliveries, whatever the reason.
 pub fn refusals(webhook: &WebhookRow) -> i64 {
     webhook.refusals.iter().map(|refusals| refusals.count).sum()
 }
@@ -195,6 +240,7 @@ pub fn refusals(webhook: &WebhookRow) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::Fix;
 
     #[test]
     fn times_read_as_people_say_them() {
@@ -203,20 +249,21 @@ mod tests {
             (-3, "just now"),
             (-45, "45 s ago"),
             (-240, "4 min ago"),
+            (-3590, "1 h ago"),
             (-7200, "2 h ago"),
             (604_799, "in 7 days"),
         ] {
-            let shown = When {
-                at: now + Span(offset),
-                now,
-            }
-            .to_string();
+            let at = now + Span(offset);
+            let shown = When { at, now }.to_string();
             assert!(shown.ends_with(&format!(">{said}</time>")), "{shown}");
         }
-        assert_eq!(
-            [999, 1000, 1_002_030].map(|n| figure(&n)),
-            ["999", "1,000", "1,002,030"]
-        );
+    }
+
+    #[test]
+    fn digits_are_grouped_in_threes() {
+        assert_eq!(number(&999), "999");
+        assert_eq!(number(&1000), "1,000");
+        assert_eq!(number(&1_002_030), "1,002,030");
     }
 
     #[test]
@@ -224,6 +271,19 @@ mod tests {
         assert_eq!(
             block("é\n\u{200b}\u{e0100}\u{e0041}\u{202e}\x1b"),
             "é\n\\u{200b}\\u{e0100}\\u{e0041}\\u{202e}\\u{1b}"
+        );
+    }
+
+    #[test]
+    fn a_refusal_links_to_its_fix_and_names_no_command() {
+        let fix = Fix::new("add the queue")
+            .command("endpoint edit a --add-queue b")
+            .page("/endpoints/a/edit");
+        let error = Error::forbidden("a has no queue <b>").with_fix(fix);
+        assert_eq!(
+            refusal(&error).to_string(),
+            "a has no queue &#60;b&#62;; add the queue. \
+             <a href=\"/endpoints/a/edit\">Go to that page</a>"
         );
     }
 }

@@ -1,4 +1,4 @@
-//! Turning a template, or a refusal, into a response that a browser can do no harm with.
+//! Turning a template or an error into a response, with headers that keep a browser from harm.
 
 use askama::Template;
 use axum::{
@@ -6,14 +6,18 @@ use axum::{
     response::{Html, IntoResponse, Response},
 };
 
-use crate::{base::Error, server::http::status_of};
+use super::format;
+use crate::{
+    base::Error,
+    server::http::{name_request, status_of},
+};
 
-const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
-                      form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; \
+    img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub fn render(status: StatusCode, page: &impl Template) -> Response {
     let headers = [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         (header::X_FRAME_OPTIONS, "DENY"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
@@ -26,7 +30,7 @@ pub fn render(status: StatusCode, page: &impl Template) -> Response {
     }
 }
 
-/// A refusal, as a page.
+/// An error that is shown on a page of its own.
 #[derive(Debug, Template)]
 #[template(path = "error.html")]
 pub struct PageError(pub Error);
@@ -49,6 +53,7 @@ impl From<Error> for PageError {
 
 impl IntoResponse for PageError {
     fn into_response(self) -> Response {
-        render(status_of(self.0.code), &self)
+        let page = Self(name_request(self.0));
+        render(status_of(page.0.code), &page)
     }
 }

@@ -1,110 +1,106 @@
-//! Held deliveries, and the three things to do with one.
+//! Quarantined deliveries, which the pages call held, and the three things to do with one.
 
 use askama::Template;
 
 use super::{
     confirm::Question,
+    done::Done,
     events, format,
     trace::Trace,
-    visit::{Done, Page, Visit},
+    visit::{Page, Visit},
 };
 use crate::{
+    api::routes,
     base::Result,
     webhooks::{
         HoldReason,
-        quarantine::{self, DiscardHeld, HeldPage, ListHeld, ReleaseHeld, TrustHeld},
+        quarantine::{DiscardHeld, HeldPage, ListHeld, ReleaseHeld, TrustHeld},
     },
 };
 
+const PATH: &str = "/quarantine";
+
 #[derive(Template)]
 #[template(path = "quarantine.html")]
-struct List<'a> {
-    v: &'a Visit,
-    held: HeldPage,
+struct QuarantineList<'a> {
+    visit: &'a Visit,
+    page: HeldPage,
 }
 
-pub async fn list(v: Visit) -> Page {
+pub async fn list(visit: Visit) -> Page {
     let filter = ListHeld {
-        webhook_id: v.given("webhook").map(Into::into),
-        cursor: v.given("cursor"),
+        webhook_id: visit.field("webhook").map(Into::into),
+        cursor: visit.field("cursor"),
         ..ListHeld::default()
     };
-    v.show(&List {
-        v: &v,
-        held: quarantine::list(v.node, v.operator(), filter).await?,
+    let page = visit.call(routes::LIST_QUARANTINE, filter).await?;
+    visit.render(&QuarantineList {
+        visit: &visit,
+        page,
     })
 }
 
-pub async fn release(v: Visit) -> Page {
+pub async fn release(visit: Visit) -> Page {
     let release = ReleaseHeld {
-        event_id: events::id(&v)?,
-        queue: v.given("queue"),
+        event_id: events::id_in_path(&visit)?,
+        queue: visit.field("queue"),
     };
-    let outcome = quarantine::release(v.node, v.operator(), release).await;
-    conclude(v, outcome, Done::Released).await
+    let outcome = visit.call(routes::RELEASE_QUARANTINED, release).await;
+    conclude(visit, outcome, Done::Released).await
 }
 
-pub async fn trust(v: Visit) -> Page {
-    if !v.confirmed().await? {
-        let lead =
-            "Later deliveries from them to this webhook will reach agents without your review.";
-        return ask(&v, "Trust who sent this?", lead, "Trust and release", false).await;
+pub async fn trust(visit: Visit) -> Page {
+    if !visit.is_confirmed().await? {
+        return visit.ask(Question {
+            heading: "Trust who sent this?".into(),
+            lead: "Later deliveries from them to this webhook will reach agents without your \
+                   review.",
+            button: "Trust and release",
+            ..about_delivery(&visit).await?
+        });
     }
-    let outcome = quarantine::trust(
-        v.node,
-        v.operator(),
-        TrustHeld {
-            event_id: events::id(&v)?,
-        },
-    )
-    .await;
-    conclude(v, outcome, Done::Trusted).await
+    let trust = TrustHeld {
+        event_id: events::id_in_path(&visit)?,
+    };
+    let outcome = visit.call(routes::TRUST_QUARANTINED, trust).await;
+    conclude(visit, outcome, Done::Trusted).await
 }
 
-pub async fn discard(v: Visit) -> Page {
-    if !v.confirmed().await? {
-        let lead = "It stays among the events, and can never become a todo.";
-        return ask(&v, "Discard this delivery?", lead, "Discard", true).await;
+pub async fn discard(visit: Visit) -> Page {
+    if !visit.is_confirmed().await? {
+        return visit.ask(Question {
+            heading: "Discard this delivery?".into(),
+            lead: "It stays among the events, and can never become a todo.",
+            button: "Discard",
+            destructive: true,
+            ..about_delivery(&visit).await?
+        });
     }
     let discard = DiscardHeld {
-        event_id: events::id(&v)?,
+        event_id: events::id_in_path(&visit)?,
         reason: None,
     };
-    let outcome = quarantine::discard(v.node, v.operator(), discard).await;
-    conclude(v, outcome, Done::Discarded).await
+    let outcome = visit.call(routes::DISCARD_QUARANTINED, discard).await;
+    conclude(visit, outcome, Done::Discarded).await
 }
 
-async fn ask(
-    v: &Visit,
-    heading: &str,
-    lead: &'static str,
-    button: &'static str,
-    destructive: bool,
-) -> Page {
-    let event = events::load(v).await?.event;
+/// What the questions about a delivery have in common: its title, and who is behind it.
+async fn about_delivery(visit: &Visit) -> Result<Question> {
+    let event = events::load(visit).await?.event;
     let mut facts = vec![("Delivery".into(), event.title)];
     if let Some(trace) = Trace::of(&event.routing) {
-        facts.extend(
-            trace
-                .actors()
-                .into_iter()
-                .map(|(role, name, _)| (role.into(), name.clone())),
-        );
+        for actor in trace.actors() {
+            facts.push((actor.role.into(), actor.name.into()));
+        }
     }
-    let (heading, cancel) = (heading.into(), Some("/quarantine".into()));
-    v.ask(Question {
-        heading,
-        lead,
+    Ok(Question {
         facts,
-        button,
-        destructive,
-        cancel,
+        cancel: Some(PATH.into()),
         ..Question::default()
     })
 }
 
-/// A refusal is shown on the event's page, which has the reasons, and a field for naming a queue.
-async fn conclude<T>(v: Visit, outcome: Result<T>, done: Done) -> Page {
-    v.conclude(outcome, ("/quarantine", done), events::show)
-        .await
+/// A refusal is shown on the event's page, which has its trace and a field for naming a queue.
+async fn conclude<T>(visit: Visit, outcome: Result<T>, done: Done) -> Page {
+    visit.conclude(outcome, done, PATH, events::show).await
 }

@@ -25,7 +25,7 @@ use crate::{
 #[derive(Template)]
 #[template(path = "rules.html")]
 struct Editor<'a> {
-    v: &'a Visit,
+    visit: &'a Visit,
     saved: Rules,
     draft: Sheet,
     trial: Option<Trial>,
@@ -68,23 +68,23 @@ impl Sheet {
         }
     }
 
-    fn typed(v: &Visit) -> Self {
+    fn typed(visit: &Visit) -> Self {
         let rule = |n: String| Draft {
-            id: v.given(&format!("{n}.id")),
-            name: v.given(&format!("{n}.name")),
+            id: visit.given(&format!("{n}.id")),
+            name: visit.given(&format!("{n}.name")),
             // Browsers send every line break as CRLF.
-            expr: v.fields.one(&format!("{n}.expr")).replace("\r\n", "\n"),
-            action: action(&v.fields, &n),
+            expr: visit.fields.one(&format!("{n}.expr")).replace("\r\n", "\n"),
+            action: action(&visit.fields, &n),
             ..Draft::default()
         };
         Self {
             rules: (0..)
                 .map(|n: usize| n.to_string())
-                .map_while(|n| v.given(&format!("{n}.action")).map(|_| rule(n)))
+                .map_while(|n| visit.given(&format!("{n}.action")).map(|_| rule(n)))
                 .collect(),
-            otherwise: action(&v.fields, "otherwise"),
-            params: v.fields.one("params").into(),
-            base: v.fields.one("base").into(),
+            otherwise: action(&visit.fields, "otherwise"),
+            params: visit.fields.one("params").into(),
+            base: visit.fields.one("base").into(),
         }
     }
 
@@ -215,7 +215,7 @@ impl Tried {
 
 impl Trial {
     async fn run(
-        v: &Visit,
+        visit: &Visit,
         permit: &Permit,
         webhook: &WebhookRef,
         draft: SetRules,
@@ -224,7 +224,7 @@ impl Trial {
             rows: Vec::new(),
             input: None,
         };
-        for event in recent_events(v, webhook).await? {
+        for event in recent_events(visit, webhook).await? {
             let saved = TestRules {
                 webhook_id: webhook.webhook_id.clone(),
                 event_id: Some(event.id),
@@ -248,11 +248,11 @@ impl Trial {
                 omit_envelope: true,
                 ..saved.clone()
             };
-            let drafted = match tester::test_webhook_rules(v.node, permit.clone(), drafted).await {
+            let drafted = match tester::test_webhook_rules(visit.node, permit.clone(), drafted).await {
                 Err(pruned) if pruned.code == Code::NotFound => continue,
                 drafted => drafted?,
             };
-            let saved = tester::test_webhook_rules(v.node, permit.clone(), saved).await?;
+            let saved = tester::test_webhook_rules(visit.node, permit.clone(), saved).await?;
             trial.input = trial
                 .input
                 .or(saved.envelope.map(|input| format::body(input.raw().get())));
@@ -272,11 +272,11 @@ impl Trial {
     }
 }
 
-pub async fn editor(v: Visit) -> Page {
-    let (permit, webhook) = permit(&v).await?;
-    let saved = rule_edits::list_webhook_rules(v.node, permit, webhook).await?;
-    v.show(&Editor {
-        v: &v,
+pub async fn editor(visit: Visit) -> Page {
+    let (permit, webhook) = permit(&visit).await?;
+    let saved = rule_edits::list_webhook_rules(visit.node, permit, webhook).await?;
+    visit.show(&Editor {
+        visit: &visit,
         draft: Sheet::of(&saved),
         saved,
         trial: None,
@@ -285,16 +285,16 @@ pub async fn editor(v: Visit) -> Page {
 }
 
 /// Does what the pressed button says, and shows the form again.
-pub async fn edit(mut v: Visit) -> Page {
-    let (permit, webhook) = permit(&v).await?;
-    let mut saved = rule_edits::list_webhook_rules(v.node, permit.clone(), webhook.clone()).await?;
-    let (mut draft, mut trial, mut focus) = (Sheet::typed(&v), None, None);
+pub async fn edit(mut visit: Visit) -> Page {
+    let (permit, webhook) = permit(&visit).await?;
+    let mut saved = rule_edits::list_webhook_rules(visit.node, permit.clone(), webhook.clone()).await?;
+    let (mut draft, mut trial, mut focus) = (Sheet::typed(&visit), None, None);
     let pressed = async {
-        let (button, index) = v
+        let (button, index) = visit
             .fields
             .one("do")
             .split_once(' ')
-            .unwrap_or((v.fields.one("do"), ""));
+            .unwrap_or((visit.fields.one("do"), ""));
         match (
             button,
             index
@@ -325,22 +325,22 @@ pub async fn edit(mut v: Visit) -> Page {
                         "The saved rules have changed since you began. Save again to replace them with this draft.",
                     ));
                 }
-                saved = rule_edits::set_webhook_rules(v.node, permit, set).await?;
+                saved = rule_edits::set_webhook_rules(visit.node, permit, set).await?;
                 draft = Sheet::of(&saved);
             }
-            _ => trial = Some(Trial::run(&v, &permit, &webhook, draft.to_save(&webhook)?).await?),
+            _ => trial = Some(Trial::run(&visit, &permit, &webhook, draft.to_save(&webhook)?).await?),
         }
         Ok(())
     };
-    v.error = pressed.await.err();
+    visit.error = pressed.await.err();
     // The API names a rule by its index and id, and the form by its number.
-    if let Some(error) = &mut v.error
+    if let Some(error) = &mut visit.error
         && let Some((index, rest)) = RuleSet::unlabel(&error.message())
     {
         (error.cause, focus) = (format!("Rule {}{rest}", index + 1), Some(index));
     }
-    v.show(&Editor {
-        v: &v,
+    visit.show(&Editor {
+        visit: &visit,
         saved,
         draft,
         trial,

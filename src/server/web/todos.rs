@@ -4,168 +4,164 @@ use askama::Template;
 
 use super::{
     confirm::Question,
-    format,
+    done::Done,
+    format::{self, Label},
     trace::Trace,
-    visit::{Done, Page, Visit},
+    visit::{Page, Visit},
 };
 use crate::{
-    access::{Endpoint, Permit},
+    access::Endpoint,
+    api::routes,
     base::Result,
     todos::{
-        self, AttemptRow, Detail, GetTodo, ListTodos, Outcome, PayloadOptions, Row, Search,
-        ShownState,
-        manage::{self, FoundPage, One, SearchAll},
+        AttemptRow, Detail, GetTodo, ListTodos, Outcome, PayloadOptions, Row, Search, ShownState,
+        manage::{FoundPage, One, SearchAll},
     },
 };
 
+const ATTEMPTS_SHOWN: i64 = 50;
+
 #[derive(Template)]
 #[template(path = "todos.html")]
-struct List<'a> {
-    v: &'a Visit,
+struct TodoList<'a> {
+    visit: &'a Visit,
     found: FoundPage,
 }
 
-pub async fn list(v: Visit) -> Page {
-    let (state, dead) = match v.fields.one("state") {
+pub async fn list(mut visit: Visit) -> Page {
+    let search = search_of(&visit)?;
+    let found = match visit.call(routes::LIST_TODOS, search).await {
+        Ok(found) => found,
+        Err(error) => {
+            // The filters stay on the page, so that a mistyped one can be mended.
+            visit = visit.with_error(error);
+            FoundPage {
+                todos: Vec::new(),
+                next_cursor: None,
+            }
+        }
+    };
+    visit.render(&TodoList {
+        visit: &visit,
+        found,
+    })
+}
+
+fn search_of(visit: &Visit) -> Result<SearchAll> {
+    // The form tells a retry from a dead letter, and the API calls both failed.
+    let (state, dead) = match visit.fields.one("state") {
         "retrying" => (Some(ShownState::Failed), Some(false)),
         "dead" => (Some(ShownState::Failed), Some(true)),
-        _ => (v.word("state")?, None),
+        _ => (visit.word("state")?, None),
     };
     let list = ListTodos {
-        queue: v.given("queue"),
+        queue: visit.field("queue"),
         state,
-        cursor: v.given("cursor"),
+        cursor: visit.field("cursor"),
         ..ListTodos::default()
     };
-    let search = SearchAll {
-        endpoint: v.given("endpoint"),
+    Ok(SearchAll {
+        endpoint: visit.field("endpoint"),
         search: Search {
             list,
             dead,
-            q: v.given("q"),
+            q: visit.field("q"),
         },
-    };
-    match manage::search_all(v.node, v.operator(), search).await {
-        Ok(found) => v.show(&List { v: &v, found }),
-        Err(error) => {
-            let v = v.refused(error);
-            v.show(&List {
-                v: &v,
-                found: FoundPage {
-                    todos: Vec::new(),
-                    next_cursor: None,
-                },
-            })
-        }
-    }
+    })
 }
 
 #[derive(Template)]
 #[template(path = "todo.html")]
-struct Shown<'a> {
-    v: &'a Visit,
+struct OneTodo<'a> {
+    visit: &'a Visit,
     endpoint: &'a Endpoint,
     detail: &'a Detail,
     todo: &'a Row,
     trace: Option<Trace>,
 }
 
-impl Shown<'_> {
-    fn ending(&self, attempt: &AttemptRow) -> (&'static str, &'static str) {
+impl OneTodo<'_> {
+    fn ending(&self, attempt: &AttemptRow) -> Label {
         match attempt.outcome {
-            None => ("Working", "busy"),
-            Some(Outcome::Completed) => ("Completed", "ok"),
-            Some(Outcome::Failed) => ("Failed", "bad"),
-            Some(Outcome::LeaseExpired) => ("The lease lapsed", "bad"),
-            Some(Outcome::Released) => ("Released", "calm"),
-            Some(Outcome::Canceled) => ("Canceled", "calm"),
-            Some(Outcome::Revoked) => ("The endpoint was revoked", "calm"),
+            None => Label::new("Working", "busy"),
+            Some(Outcome::Completed) => Label::new("Completed", "ok"),
+            Some(Outcome::Failed) => Label::new("Failed", "bad"),
+            Some(Outcome::LeaseExpired) => Label::new("The lease lapsed", "bad"),
+            Some(Outcome::Released) => Label::new("Released", "calm"),
+            Some(Outcome::Canceled) => Label::new("Canceled", "calm"),
+            Some(Outcome::Revoked) => Label::new("The endpoint was revoked", "calm"),
         }
     }
 }
 
-async fn permit(v: &Visit) -> Result<(Permit, One)> {
-    Ok((
-        v.session.operator.for_todo(v.node, &v.subject).await?,
-        One {
-            id: v.subject.trim().to_owned().into(),
-        },
-    ))
-}
-
-pub async fn show(v: Visit) -> Page {
-    let (permit, One { id }) = permit(&v).await?;
-    // With no view named, a payload too large for a page is left out, and the endpoint's own view applies.
-    let payload = PayloadOptions::default();
-    let detail = todos::get_todo(
-        v.node,
-        permit.clone(),
-        GetTodo {
-            id,
-            attempts_limit: Some(50),
-            payload,
-        },
-    )
-    .await?;
-    let trace = Trace::of(&detail.todo.shown.routing);
-    v.show(&Shown {
-        v: &v,
+pub async fn show(visit: Visit) -> Page {
+    let permit = visit.permit(routes::GET_TODO).await?;
+    let request = GetTodo {
+        id: todo_in_path(&visit).id,
+        attempts_limit: Some(ATTEMPTS_SHOWN),
+        // With no view named, the endpoint's own applies, and a very large payload is left out.
+        payload: PayloadOptions::default(),
+    };
+    let detail = visit.call(routes::GET_TODO, request).await?;
+    visit.render(&OneTodo {
+        visit: &visit,
         endpoint: permit.endpoint(),
         detail: &detail,
         todo: &detail.todo.row,
-        trace,
+        trace: Trace::of(&detail.todo.shown.routing),
     })
 }
 
-pub async fn retry(v: Visit) -> Page {
-    let (permit, one) = permit(&v).await?;
-    let outcome = manage::retry(v.node, permit, one).await;
-    conclude(v, outcome, Done::Retried).await
+pub async fn retry(visit: Visit) -> Page {
+    let outcome = visit.call(routes::RETRY_TODO, todo_in_path(&visit)).await;
+    conclude(visit, outcome, Done::Retried).await
 }
 
-pub async fn release(v: Visit) -> Page {
-    let (permit, one) = permit(&v).await?;
-    if !v.confirmed().await? {
-        let lead = "Its worker loses the lease and can no longer complete it. It goes to the back of its queue.";
-        return ask(
-            &v,
-            "Take this todo from its worker?",
-            lead,
-            "Release the todo",
-        );
+pub async fn release(visit: Visit) -> Page {
+    visit.permit(routes::RELEASE_TODO).await?;
+    if !visit.is_confirmed().await? {
+        return visit.ask(Question {
+            heading: "Take this todo from its worker?".into(),
+            lead: "Its worker loses the lease and can no longer complete it. It goes to the back \
+                   of its queue.",
+            button: "Release the todo",
+            destructive: true,
+            cancel: Some(path_of_todo(&visit)),
+            ..Question::default()
+        });
     }
-    let outcome = manage::release(v.node, permit, one).await;
-    conclude(v, outcome, Done::Released).await
+    let outcome = visit.call(routes::RELEASE_TODO, todo_in_path(&visit)).await;
+    conclude(visit, outcome, Done::Released).await
 }
 
-pub async fn cancel(v: Visit) -> Page {
-    let (permit, one) = permit(&v).await?;
-    if !v.confirmed().await? {
-        let lead =
-            "It becomes done without being worked, and a worker that holds it loses the lease.";
-        return ask(&v, "Cancel this todo?", lead, "Cancel the todo");
+pub async fn cancel(visit: Visit) -> Page {
+    visit.permit(routes::CANCEL_TODO).await?;
+    if !visit.is_confirmed().await? {
+        return visit.ask(Question {
+            heading: "Cancel this todo?".into(),
+            lead: "It becomes done without being worked, and a worker that holds it loses the \
+                   lease.",
+            button: "Cancel the todo",
+            destructive: true,
+            cancel: Some(path_of_todo(&visit)),
+            ..Question::default()
+        });
     }
-    let outcome = manage::cancel(v.node, permit, one).await;
-    conclude(v, outcome, Done::Canceled).await
+    let outcome = visit.call(routes::CANCEL_TODO, todo_in_path(&visit)).await;
+    conclude(visit, outcome, Done::Canceled).await
 }
 
-fn ask(v: &Visit, heading: &str, lead: &'static str, button: &'static str) -> Page {
-    let (heading, cancel) = (heading.into(), Some(path(v)));
-    v.ask(Question {
-        heading,
-        lead,
-        button,
-        destructive: true,
-        cancel,
-        ..Question::default()
-    })
+fn todo_in_path(visit: &Visit) -> One {
+    One {
+        id: visit.path_parameter.clone().into(),
+    }
 }
 
-fn path(v: &Visit) -> String {
-    format!("/todos/{}", v.subject.trim())
+fn path_of_todo(visit: &Visit) -> String {
+    format!("/todos/{}", visit.path_parameter)
 }
 
-async fn conclude(v: Visit, outcome: Result<Row>, done: Done) -> Page {
-    let path = path(&v);
-    v.conclude(outcome, (&path, done), show).await
+async fn conclude(visit: Visit, outcome: Result<Row>, done: Done) -> Page {
+    let path = path_of_todo(&visit);
+    visit.conclude(outcome, done, &path, show).await
 }

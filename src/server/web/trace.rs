@@ -1,6 +1,6 @@
 //! Why a delivery went where it did.
 
-use askama::Template;
+use askama::{Template, filters::HtmlSafe};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -10,26 +10,42 @@ use crate::{events::Disposition, webhooks};
 #[template(path = "trace.html")]
 pub struct Trace(pub webhooks::Trace);
 
-impl askama::filters::HtmlSafe for Trace {}
+impl HtmlSafe for Trace {}
+
+/// Someone whom the trust gate judged.
+pub struct Actor<'a> {
+    pub role: &'static str,
+    pub name: &'a str,
+    pub is_trusted: bool,
+}
 
 impl Trace {
-    /// A push or a hand-off has none.
+    /// Reads an event's stored trace. A push or a hand-off has none.
     pub fn of(routing: &Option<Value>) -> Option<Self> {
-        webhooks::Trace::deserialize(routing.as_ref()?)
-            .ok()
-            .map(Self)
+        let trace = webhooks::Trace::deserialize(routing.as_ref()?).ok()?;
+        Some(Self(trace))
     }
 
-    pub fn actors(&self) -> Vec<(&'static str, &String, bool)> {
-        let named = self.0.actor.iter().flat_map(|actor| {
-            [
-                ("Sender", &actor.sender, actor.sender_trusted),
-                ("Author", &actor.author, actor.author_trusted),
-            ]
-        });
-        named
-            .filter_map(|(role, name, trusted)| Some((role, name.as_ref()?, trusted == Some(true))))
-            .collect()
+    pub fn actors(&self) -> Vec<Actor<'_>> {
+        let mut actors = Vec::new();
+        let Some(judged) = &self.0.actor else {
+            return actors;
+        };
+        if let Some(name) = &judged.sender {
+            actors.push(Actor {
+                role: "Sender",
+                name,
+                is_trusted: judged.sender_trusted == Some(true),
+            });
+        }
+        if let Some(name) = &judged.author {
+            actors.push(Actor {
+                role: "Author",
+                name,
+                is_trusted: judged.author_trusted == Some(true),
+            });
+        }
+        actors
     }
 }
 

@@ -1,18 +1,24 @@
-//! One signed-in request: who asks, about what and with which fields, and the ways to answer.
+//! One request of a signed-in person: who asks, about what, and with which fields.
 
 use askama::Template;
 use axum::{
     RequestExt,
     extract::{FromRequest, FromRequestParts, Path, Request},
     http::{Method, StatusCode, Uri},
-    response::{IntoResponse, Redirect, Response},
+    response::{IntoResponse, Response},
 };
 use serde::de::DeserializeOwned;
+use url::form_urlencoded;
 
-use super::{PageError, format::When, page::render};
+use super::{
+    form,
+    format::When,
+    page::{PageError, render},
+};
 use crate::{
     access::{OwnerPermit, Permit},
-    base::{Code, Error, Result, Span, Time, page, text::quoted},
+    api::{self, Route, Subject},
+    base::{Error, Result, Time, Version, page},
     node::Node,
     server::{
         arguments,
@@ -22,19 +28,20 @@ use crate::{
     },
 };
 
+/// What a handler answers.
 pub type Page = Result<Response, PageError>;
 
 pub struct Visit {
     pub node: Node,
     pub session: Session,
-    /// The slug or id in the path.
-    pub subject: String,
-    /// The form of a POST, which has passed the CSRF check; the query of a GET.
+    /// The slug or id in the path, or nothing.
+    pub path_parameter: String,
+    /// The form of a POST, which has passed the CSRF check, or the query of a GET.
     pub fields: Fields,
-    pub posted: bool,
+    pub is_form: bool,
     pub uri: Uri,
     pub now: Time,
-    /// Why the form was refused. The page shows it above what was typed.
+    /// Why the form was refused. The page shows this above what was typed.
     pub error: Option<Error>,
 }
 
@@ -42,30 +49,30 @@ impl FromRequest<Node> for Visit {
     type Rejection = Response;
 
     async fn from_request(mut request: Request, node: &Node) -> Result<Self, Response> {
-        let (uri, posted) = (request.uri().clone(), request.method() == Method::POST);
-        let subject = request
-            .extract_parts::<Path<String>>()
-            .await
-            .map(|path| path.0)
-            .unwrap_or_default();
-        let (session, fields) = if posted {
-            let Posted { session, fields } = Posted::from_request(request, node).await?;
-            (session, fields)
+        let uri = request.uri().clone();
+        let is_form = request.method() == Method::POST;
+        let path_parameter = match request.extract_parts::<Path<String>>().await {
+            Ok(Path(parameter)) => parameter.trim().to_owned(),
+            Err(_) => String::new(),
+        };
+        let (session, fields) = if is_form {
+            let posted = Posted::from_request(request, node).await?;
+            (posted.session, posted.fields)
         } else {
-            let session = Session::from_request_parts(&mut request.into_parts().0, node).await?;
+            let (mut parts, _) = request.into_parts();
+            let session = Session::from_request_parts(&mut parts, node).await?;
             (session, Fields::of_query(&uri))
         };
-        let now = node
-            .db
-            .now()
-            .await
-            .map_err(|e| PageError(e).into_response())?;
+        let now = match node.db.now().await {
+            Ok(now) => now,
+            Err(error) => return Err(PageError::from(error).into_response()),
+        };
         Ok(Self {
             node,
             session,
-            subject,
+            path_parameter,
             fields,
-            posted,
+            is_form,
             uri,
             now,
             error: None,
@@ -73,147 +80,119 @@ impl FromRequest<Node> for Visit {
     }
 }
 
-/// What a form achieved. It travels in the query as a word, so that a link cannot put a sentence on the page.
-#[derive(Debug, Clone, Copy, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Done {
-    Saved,
-    Narrowed,
-    Revoked,
-    Paused,
-    Resumed,
-    Retried,
-    Released,
-    Canceled,
-    Trusted,
-    Discarded,
-    Removed,
-    Dismissed,
-    RoutedToNoQueue,
-}
-
-impl Done {
-    pub fn at(self, path: &str) -> Page {
-        Ok(Redirect::to(&format!("{path}?done={self}")).into_response())
-    }
-
-    fn sentence(self) -> &'static str {
-        match self {
-            Self::Saved => "Saved.",
-            Self::Narrowed => "Narrowed. Open sessions are bound by the smaller grant already.",
-            Self::Revoked => "Revoked. Every credential of this endpoint has stopped working.",
-            Self::Paused => "Paused. Deliveries still arrive, and wait.",
-            Self::Resumed => "Resumed.",
-            Self::Retried => "Back in the queue, with fresh attempts.",
-            Self::Released => "Released to the queue.",
-            Self::Canceled => "Canceled.",
-            Self::Trusted => "Trusted from now on, and released to the queue.",
-            Self::Discarded => "Discarded.",
-            Self::Dismissed => "Dismissed.",
-            Self::Removed => "Removed.",
-            Self::RoutedToNoQueue => {
-                "Saved. That endpoint gets nothing until it has a queue that this webhook feeds."
-            }
-        }
-    }
-}
-
+/// Calling the API's routes.
 impl Visit {
-    pub fn operator(&self) -> OwnerPermit {
-        self.session.operator.clone()
+    /// Does what a request to `route` would do. If the route acts on an endpoint, a todo or a
+    /// webhook, that is the one in this page's path.
+    pub async fn call<S: Subject, A, O>(&self, route: Route<S, A, O>, arguments: A) -> Result<O> {
+        let operation = route.operation;
+        let permit = self.permit(route).await?;
+        operation(self.node, permit, arguments).await
     }
 
-    /// Leave to act on the endpoint that the path names.
-    pub async fn endpoint(&self) -> Result<Permit> {
-        self.session
-            .operator
-            .for_endpoint(self.node, &self.subject)
-            .await
+    /// Authorizes the person for `route` without calling it, as before asking a question.
+    pub fn permit<S: Subject, A, O>(
+        &self,
+        route: Route<S, A, O>,
+    ) -> impl Future<Output = Result<S::Permit>> + Send {
+        let operator = self.session.authorize(route.action);
+        S::authorize(self.node, operator, &self.path_parameter)
     }
 
-    pub fn show(&self, page: &impl Template) -> Page {
-        Ok(render(
-            self.error
-                .as_ref()
-                .map_or(StatusCode::OK, |error| http::status_of(error.code)),
-            page,
-        ))
+    /// TRANSITIONAL: `call`.
+    pub fn authorize<A, O>(&self, route: Route<api::Owner, A, O>) -> OwnerPermit {
+        self.session.authorize(route.action)
     }
 
-    /// Goes on to `path` after a success. A refusal shows `page` again, with the reason.
-    pub async fn conclude<T, Shown: Future<Output = Page>>(
-        self,
-        outcome: Result<T>,
-        (path, done): (&str, Done),
-        page: impl FnOnce(Self) -> Shown,
-    ) -> Page {
-        match outcome {
-            Ok(_) => done.at(path),
-            Err(error) if error.code == Code::NotFound => Err(error.into()),
-            Err(error) => page(self.refused(error)).await,
+    /// TRANSITIONAL: `permit` or `call`.
+    pub async fn authorize_endpoint<A, O>(
+        &self,
+        route: Route<api::Endpoint, A, O>,
+    ) -> Result<Permit> {
+        self.permit(route).await
+    }
+}
+
+/// Reading the form or the query.
+impl Visit {
+    /// Returns a field's trimmed text, unless it is blank.
+    pub fn field(&self, name: &str) -> Option<String> {
+        match self.fields.one(name).trim() {
+            "" => None,
+            text => Some(text.to_owned()),
         }
     }
 
-    pub fn refused(self, error: Error) -> Self {
-        Self {
-            error: Some(error),
-            ..self
+    /// Parses a field that holds one of the API's words, unless it is blank.
+    pub fn word<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let Some(word) = self.field(name) else {
+            return Ok(None);
+        };
+        match arguments::decode(word.into()) {
+            Ok(value) => Ok(Some(value)),
+            Err(error) => Err(error.in_field(name)),
         }
     }
 
-    pub fn done(&self) -> Option<&'static str> {
-        self.fields.one("done").parse().ok().map(Done::sentence)
+    /// Returns the version of the object that the form was filled from.
+    pub fn version_seen(&self) -> Result<Option<Version>> {
+        let version = form::number("version", self.fields.one("version"))?;
+        Ok(version.map(Version))
     }
 
-    /// A field's trimmed text, unless it is blank.
-    pub fn given(&self, name: &str) -> Option<String> {
-        Some(self.fields.one(name).trim().to_owned()).filter(|text| !text.is_empty())
-    }
-
-    pub fn is_under(&self, section: &str) -> bool {
-        self.uri.path().split('/').nth(1) == Some(section)
-    }
-
-    /// This page's address with one parameter replaced, back on the first page of its list.
-    pub fn with(&self, name: &str, value: &str) -> String {
-        let query = Fields::of_query(&self.uri);
-        let kept = query
-            .iter()
-            .filter(|(key, text)| ![name, "cursor", "done"].contains(&&**key) && !text.is_empty());
-        let mut query = url::form_urlencoded::Serializer::new(String::new());
-        query
-            .extend_pairs(kept)
-            .extend_pairs(Some((name, value)).filter(|_| !value.is_empty()));
-        format!("?{}", query.finish())
-    }
-
-    /// Keeps the page of a whole list that `cursor` asks for, and gives the cursor of the next.
-    pub fn cut<T>(&self, rows: &mut Vec<T>) -> Option<String> {
-        let skipped = self
-            .fields
-            .one("cursor")
-            .parse()
-            .unwrap_or(0)
-            .min(rows.len());
-        rows.drain(..skipped);
-        page::cut(rows, page::limit(None), |_| {
-            (skipped as i64 + page::limit(None)).to_string()
-        })
-    }
-
-    /// Whether one of these holds what was typed in the search box.
-    pub fn finds(&self, texts: &[&str]) -> bool {
+    /// Whether one of `texts` holds what was typed in the search box.
+    pub fn matches_search(&self, texts: &[&str]) -> bool {
         let wanted = self.fields.one("q").trim().to_lowercase();
         texts
             .iter()
             .any(|text| text.to_lowercase().contains(&wanted))
     }
 
-    /// A field that holds one of the API's words; `None` when it is blank.
-    pub fn word<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        self.given(name)
-            .map(|word| arguments::decode(word.into()).map_err(|e| e.in_field(name)))
-            .transpose()
+    /// Cuts a whole list down to the page that the query asks for, and returns the next one's cursor.
+    pub fn keep_one_page<T>(&self, rows: &mut Vec<T>) -> Option<String> {
+        let cursor = self.fields.one("cursor").parse().unwrap_or(0);
+        let start = rows.len().min(cursor);
+        rows.drain(..start);
+        let limit = page::limit(None);
+        page::cut(rows, limit, |_| (start as i64 + limit).to_string())
+    }
+}
+
+/// Answering.
+impl Visit {
+    pub fn render(&self, page: &impl Template) -> Page {
+        let status = match &self.error {
+            Some(error) => http::status_of(error.code),
+            None => StatusCode::OK,
+        };
+        Ok(render(status, page))
+    }
+
+    /// Has the page that is rendered next say why the form was refused.
+    pub fn with_error(mut self, error: Error) -> Self {
+        self.error = Some(http::name_request(error));
+        self
+    }
+
+    /// Whether the path starts with this section of the top bar, such as `todos`.
+    pub fn is_in_section(&self, section: &str) -> bool {
+        self.uri.path().split('/').nth(1) == Some(section)
+    }
+
+    /// Returns a link to this page with one parameter replaced, or removed if `value` is empty. Any
+    /// cursor that the page had is dropped.
+    pub fn link_with(&self, name: &str, value: &str) -> String {
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        for (key, text) in Fields::of_query(&self.uri).iter() {
+            let is_dropped = [name, "cursor", "done"].contains(&key.as_str());
+            if !is_dropped && !text.is_empty() {
+                query.append_pair(key, text);
+            }
+        }
+        if !value.is_empty() {
+            query.append_pair(name, value);
+        }
+        format!("?{}", query.finish())
     }
 
     pub fn when(&self, at: &Time) -> When {
@@ -224,19 +203,40 @@ impl Visit {
     }
 }
 
-pub fn number(label: &str, text: &str) -> Result<Option<i64>> {
-    let parsed = (!text.is_empty()).then(|| text.parse()).transpose();
-    parsed.map_err(|_| {
-        Error::invalid(format!(
-            "{label} must be a whole number, not {}",
-            quoted(text)
-        ))
-    })
+// TRANSITIONAL: all that follows.
+pub use super::{
+    done::Done,
+    form::{number, seconds},
+};
+
+impl Visit {
+    pub fn operator(&self) -> OwnerPermit {
+        self.authorize(api::routes::VEND_ENDPOINT)
+    }
+
+    pub async fn endpoint(&self) -> Result<Permit> {
+        self.permit(api::routes::EDIT_ENDPOINT).await
+    }
+
+    pub fn show(&self, page: &impl Template) -> Page {
+        self.render(page)
+    }
+
+    pub fn given(&self, name: &str) -> Option<String> {
+        self.field(name)
+    }
+
+    pub fn refused(self, error: Error) -> Self {
+        self.with_error(error)
+    }
+
+    pub async fn confirmed(&self) -> Result<bool> {
+        self.is_confirmed().await
+    }
 }
 
-pub fn seconds(label: &str, text: &str) -> Result<Option<i64>> {
-    (!text.is_empty())
-        .then(|| text.parse().map(|Span(seconds)| seconds))
-        .transpose()
-        .map_err(|e| e.in_field(label))
+impl Done {
+    pub fn at(self, path: &str) -> Page {
+        self.redirect_to(path)
+    }
 }

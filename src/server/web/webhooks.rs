@@ -5,7 +5,7 @@ use askama::Template;
 use super::{
     confirm::Question,
     format, terms, trace,
-    visit::{Done, Page, Visit},
+    done::Done, visit::{Page, Visit},
 };
 use crate::{
     access::Permit,
@@ -23,35 +23,35 @@ use crate::{
 #[derive(Template)]
 #[template(path = "webhooks.html")]
 struct List<'a> {
-    v: &'a Visit,
+    visit: &'a Visit,
     webhooks: Vec<WebhookRow>,
-    next: Option<String>,
+    next_cursor: Option<String>,
 }
 
-pub async fn list(v: Visit) -> Page {
-    let mut webhooks = webhooks::all_webhooks(v.node, v.operator(), Nothing {})
+pub async fn list(visit: Visit) -> Page {
+    let mut webhooks = webhooks::all_webhooks(visit.node, visit.operator(), Nothing {})
         .await?
         .webhooks;
     webhooks.retain(|row| {
-        v.finds(&[
+        visit.matches_search(&[
             &row.endpoint_slug,
             &row.target_queue,
             &row.source_type.to_string(),
         ])
     });
     webhooks.sort_by_key(|row| row.quarantined == 0 && row.refusals.is_empty());
-    let next = v.cut(&mut webhooks);
-    v.show(&List {
-        v: &v,
+    let next = visit.keep_one_page(&mut webhooks);
+    visit.show(&List {
+        visit: &visit,
         webhooks,
-        next,
+        next_cursor: next,
     })
 }
 
 #[derive(Template)]
 #[template(path = "webhook.html")]
 struct Shown<'a> {
-    v: &'a Visit,
+    visit: &'a Visit,
     webhook: WebhookRow,
     rules: Rules,
     routes: Routes,
@@ -60,41 +60,41 @@ struct Shown<'a> {
     trust: Option<Fields>,
 }
 
-pub async fn permit(v: &Visit) -> Result<(Permit, WebhookRef)> {
-    let permit = v.session.operator.for_webhook(v.node, &v.subject).await?;
+pub async fn permit(visit: &Visit) -> Result<(Permit, WebhookRef)> {
+    let permit = visit.permit(crate::api::routes::SET_RULES).await?;
     Ok((
         permit,
         WebhookRef {
-            webhook_id: v.subject.trim().to_owned().into(),
+            webhook_id: visit.path_parameter.trim().to_owned().into(),
         },
     ))
 }
 
-pub async fn recent_events(v: &Visit, webhook: &WebhookRef) -> Result<Vec<EventRow>> {
+pub async fn recent_events(visit: &Visit, webhook: &WebhookRef) -> Result<Vec<EventRow>> {
     let recent = ListEvents {
         webhook_id: Some(webhook.webhook_id.to_string()),
         limit: Some(20),
         ..ListEvents::default()
     };
-    Ok(history::list_webhook_events(v.node, v.operator(), recent)
+    Ok(history::list_webhook_events(visit.node, visit.operator(), recent)
         .await?
         .events)
 }
 
-pub async fn show(v: Visit) -> Page {
-    let (permit, id) = permit(&v).await?;
+pub async fn show(visit: Visit) -> Page {
+    let (permit, id) = permit(&visit).await?;
     let (webhook, rules, routes, events) = tokio::try_join!(
-        webhooks::get_webhook(v.node, permit.clone(), id.clone()),
-        rule_edits::list_webhook_rules(v.node, permit.clone(), id.clone()),
-        routes::list_webhook_routes(v.node, permit.clone(), id.clone()),
-        recent_events(&v, &id),
+        webhooks::get_webhook(visit.node, permit.clone(), id.clone()),
+        rule_edits::list_webhook_rules(visit.node, permit.clone(), id.clone()),
+        routes::list_webhook_routes(visit.node, permit.clone(), id.clone()),
+        recent_events(&visit, &id),
     )?;
-    let trust = v
+    let trust = visit
         .given("whom")
-        .map(|_| v.fields.clone())
+        .map(|_| visit.fields.clone())
         .or(webhook.trusted_actors.as_ref().map(trust_fields));
-    v.show(&Shown {
-        v: &v,
+    visit.show(&Shown {
+        visit: &visit,
         webhook,
         rules,
         routes,
@@ -127,25 +127,25 @@ fn trust_fields(trusted: &TrustedActors) -> Fields {
         .with_base()
 }
 
-pub async fn set_trust(v: Visit) -> Page {
-    let (permit, id) = permit(&v).await?;
-    let webhook = webhooks::get_webhook(v.node, permit.clone(), id.clone()).await?;
+pub async fn set_trust(visit: Visit) -> Page {
+    let (permit, id) = permit(&visit).await?;
+    let webhook = webhooks::get_webhook(visit.node, permit.clone(), id.clone()).await?;
     if webhook
         .trusted_actors
         .as_ref()
-        .is_some_and(|present| v.fields.is_stale(&trust_fields(present)))
+        .is_some_and(|present| visit.fields.is_stale(&trust_fields(present)))
     {
         let why = "The trusted actors have changed since you began. These are the ones now; make your change again.";
         return show(Visit {
             fields: Fields::default(),
-            ..v.refused(Error::conflict(why))
+            ..visit.refused(Error::conflict(why))
         })
         .await;
     }
-    let trusted_actors = match v.fields.one("whom") {
-        "everyone" if !v.confirmed().await? => {
+    let trusted_actors = match visit.fields.one("whom") {
+        "everyone" if !visit.confirmed().await? => {
             let lead = "Anyone who can open an issue or leave a comment will be able to put text before your agents.";
-            return ask(&v, "Trust everyone?".into(), lead, "Trust everyone");
+            return ask(&visit, "Trust everyone?".into(), lead, "Trust everyone");
         }
         "everyone" => TrustedActors {
             allow_all: true,
@@ -153,37 +153,37 @@ pub async fn set_trust(v: Visit) -> Page {
         },
         _ => TrustedActors::named(
             webhook.source_type,
-            terms::list(v.fields.one("names")),
-            v.word("match")?,
+            terms::list(visit.fields.one("names")),
+            visit.word("match")?,
         ),
     };
     let set = SetTrustedActors {
         webhook_id: id.webhook_id,
         trusted_actors,
     };
-    let outcome = trust::set_trusted_actors(v.node, permit, set).await;
-    conclude(v, outcome, Done::Saved).await
+    let outcome = trust::set_trusted_actors(visit.node, permit, set).await;
+    conclude(visit, outcome, Done::Saved).await
 }
 
-async fn route(v: &Visit) -> Result<(Permit, RouteRef)> {
-    let (permit, WebhookRef { webhook_id }) = permit(v).await?;
+async fn route(visit: &Visit) -> Result<(Permit, RouteRef)> {
+    let (permit, WebhookRef { webhook_id }) = permit(visit).await?;
     Ok((
         permit,
         RouteRef {
             webhook_id,
-            target_endpoint_id: v.fields.one("target").into(),
+            target_endpoint_id: visit.fields.one("target").into(),
         },
     ))
 }
 
-pub async fn add_route(v: Visit) -> Page {
-    let (permit, route) = route(&v).await?;
-    let outcome = routes::add_webhook_route(v.node, permit, route).await;
+pub async fn add_route(visit: Visit) -> Page {
+    let (permit, route) = route(&visit).await?;
+    let outcome = routes::add_webhook_route(visit.node, permit, route).await;
     let lacks_queue = outcome
         .as_ref()
         .is_ok_and(|routed| routed.warning.is_some());
     conclude(
-        v,
+        visit,
         outcome,
         if lacks_queue {
             Done::RoutedToNoQueue
@@ -194,37 +194,37 @@ pub async fn add_route(v: Visit) -> Page {
     .await
 }
 
-pub async fn remove_route(v: Visit) -> Page {
-    let (permit, route) = route(&v).await?;
-    if !v.confirmed().await? {
+pub async fn remove_route(visit: Visit) -> Page {
+    let (permit, route) = route(&visit).await?;
+    if !visit.confirmed().await? {
         let heading = format!("Stop feeding {}?", route.target_endpoint_id);
         return ask(
-            &v,
+            &visit,
             heading,
             "It keeps the todos that it has, and gets no more from here.",
             "Remove the route",
         );
     }
-    let outcome = routes::remove_webhook_route(v.node, permit, route).await;
-    conclude(v, outcome, Done::Removed).await
+    let outcome = routes::remove_webhook_route(visit.node, permit, route).await;
+    conclude(visit, outcome, Done::Removed).await
 }
 
-fn ask(v: &Visit, heading: String, lead: &'static str, button: &'static str) -> Page {
-    v.ask(Question {
+fn ask(visit: &Visit, heading: String, lead: &'static str, button: &'static str) -> Page {
+    visit.ask(Question {
         heading,
         lead,
         button,
         destructive: true,
-        cancel: Some(path(v)),
+        cancel: Some(path(visit)),
         ..Question::default()
     })
 }
 
-fn path(v: &Visit) -> String {
-    format!("/webhooks/{}", v.subject.trim())
+fn path(visit: &Visit) -> String {
+    format!("/webhooks/{}", visit.path_parameter.trim())
 }
 
-async fn conclude<T>(v: Visit, outcome: Result<T>, done: Done) -> Page {
-    let path = path(&v);
-    v.conclude(outcome, (&path, done), show).await
+async fn conclude<T>(visit: Visit, outcome: Result<T>, done: Done) -> Page {
+    let path = path(&visit);
+    visit.conclude(outcome, done, &path, show).await
 }

@@ -1,0 +1,37 @@
+//! Parsing what a person typed into a field. `label` is what the form calls the field.
+
+use crate::base::{
+    Error, Result, Span,
+    text::{entries, quoted},
+};
+
+/// Splits a field into its entries, which commas or line breaks separate.
+pub fn list(text: &str) -> Vec<String> {
+    let lines: Vec<&str> = text.lines().collect();
+    entries(&lines).map(String::from).collect()
+}
+
+/// Parses a whole number, unless the field is empty.
+pub fn number(label: &str, text: &str) -> Result<Option<i64>> {
+    if text.is_empty() {
+        return Ok(None);
+    }
+    match text.parse() {
+        Ok(number) => Ok(Some(number)),
+        Err(_) => Err(Error::invalid(format!(
+            "{label} must be a whole number, not {}",
+            quoted(text)
+        ))),
+    }
+}
+
+/// Parses a span such as `5m` into seconds, unless the field is empty.
+pub fn seconds(label: &str, text: &str) -> Result<Option<i64>> {
+    if text.is_empty() {
+        return Ok(None);
+    }
+    match text.parse() {
+        Ok(Span(seconds)) => Ok(Some(seconds)),
+        Err(error) => Err(error.in_field(label)),
+    }
+}

@@ -1,0 +1,14 @@
+//! What would outlast the key of the endpoint in a page's path.
+
+use super::visit::Visit;
+use crate::{
+    api::routes,
+    base::Result,
+    endpoints::reach::{LooseEnd, ShowReach},
+};
+
+/// Lists what the present key has seen or made, and would stay live after it.
+pub async fn of(visit: &Visit) -> Result<Vec<LooseEnd>> {
+    let exposure = visit.call(routes::GET_EXPOSURE, ShowReach::default()).await?;
+    Ok(exposure.stays_live)
+}
