@@ -17,6 +17,7 @@ use crate::{
     audit::Entry,
     base::{Code, Error, HookId, Result, Secret, text::entries},
     db::{Lock, Tx},
+    encryption,
     node::Node,
     outbound,
 };
@@ -147,12 +148,12 @@ impl Mutation for HookCreation {
         let hook = Hook {
             id: HookId::mint(),
             endpoint_id: endpoint.id.clone(),
-            sealed_url: node.vault.seal(&self.url),
+            sealed_url: encryption::seal(&node.vault, tx, &self.url).await?,
             origin: self.origin,
             format: self.format,
             queues,
             topics: self.topics,
-            sealed_secret: node.vault.seal(&signing_secret),
+            sealed_secret: encryption::seal(&node.vault, tx, &signing_secret).await?,
             sealed_previous: None,
             created_by: authority.actor(),
             created_at: endpoint.now,

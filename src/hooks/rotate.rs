@@ -10,6 +10,7 @@ use crate::{
     audit::Entry,
     base::{HookId, Result, Secret, Time},
     db::{Lock, Tx},
+    encryption,
     node::Node,
 };
 
@@ -42,7 +43,7 @@ impl Mutation for HookRotation {
     async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<RotatedHook> {
         let endpoint = authority.endpoint();
         let hook = store::find(tx, &endpoint.id, &self.hook_id).await?;
-        let sealed_secret = node.vault.seal(&self.signing_secret);
+        let sealed_secret = encryption::seal(&node.vault, tx, &self.signing_secret).await?;
         store::rotate(tx, &hook.id, sealed_secret, endpoint.now).await?;
 
         let before = json!({

@@ -120,7 +120,7 @@ pub async fn show(visit: Visit) -> Page {
     let history = history_of(&visit, slug).await?;
     let exposure = visit.call(routes::GET_EXPOSURE, ShowReach::default()).await?;
     let webhooks = visit.call(routes::LIST_ENDPOINT_WEBHOOKS, Nothing {}).await?;
-    let hooks = visit.call(routes::LIST_ENDPOINT_HOOKS, Nothing {}).await?;
+    let hooks = crate::hooks::list_notify_hooks(visit.node, visit.permit(routes::GET_ENDPOINT).await?, Nothing {}).await?;
     let clients = visit.call(routes::LIST_CLIENTS, Nothing {}).await?;
     visit.render(&EndpointPage {
         visit: &visit,

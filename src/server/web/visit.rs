@@ -100,7 +100,7 @@ impl Visit {
     }
 
     /// TRANSITIONAL: `call`.
-    pub fn authorize<A, O>(&self, route: Route<api::Owner, A, O>) -> OwnerPermit {
+    pub fn authorize<S: Subject, A, O>(&self, route: Route<S, A, O>) -> OwnerPermit {
         self.session.authorize(route.action)
     }
 
