@@ -68,8 +68,15 @@ impl Totals {
 
 pub async fn show(visit: Visit) -> Page {
     let findings = Findings::load(&visit, None).await?;
-    let listed = visit.call(routes::LIST_QUEUES, ListQueues::default()).await?;
-    let activity = crate::todos::queues::activity(visit.node, visit.authorize(routes::LIST_QUEUES), ReadActivity::default()).await?;
+    let listed = visit
+        .call(routes::LIST_QUEUES, ListQueues::default())
+        .await?;
+    let activity = crate::todos::queues::activity(
+        visit.node,
+        visit.authorize(routes::LIST_QUEUES),
+        ReadActivity::default(),
+    )
+    .await?;
 
     let mut queues = listed.queues;
     let totals = Totals::of(&queues);

@@ -118,9 +118,18 @@ pub async fn show(visit: Visit) -> Page {
     let queues = queues_of(&visit, slug).await?;
     let usage = usage_of(&visit, slug).await?;
     let history = history_of(&visit, slug).await?;
-    let exposure = visit.call(routes::GET_EXPOSURE, ShowReach::default()).await?;
-    let webhooks = visit.call(routes::LIST_ENDPOINT_WEBHOOKS, Nothing {}).await?;
-    let hooks = crate::hooks::list_notify_hooks(visit.node, visit.permit(routes::GET_ENDPOINT).await?, Nothing {}).await?;
+    let exposure = visit
+        .call(routes::GET_EXPOSURE, ShowReach::default())
+        .await?;
+    let webhooks = visit
+        .call(routes::LIST_ENDPOINT_WEBHOOKS, Nothing {})
+        .await?;
+    let hooks = crate::hooks::list_notify_hooks(
+        visit.node,
+        visit.permit(routes::GET_ENDPOINT).await?,
+        Nothing {},
+    )
+    .await?;
     let clients = visit.call(routes::LIST_CLIENTS, Nothing {}).await?;
     visit.render(&EndpointPage {
         visit: &visit,
@@ -203,7 +212,10 @@ pub async fn rotate(visit: Visit) -> Page {
         });
     }
     let grace_seconds = form::seconds("Grace", visit.fields.one("grace"))?;
-    match visit.call(routes::ROTATE_ENDPOINT, Rotate { grace_seconds }).await {
+    match visit
+        .call(routes::ROTATE_ENDPOINT, Rotate { grace_seconds })
+        .await
+    {
         Ok(rotated) => visit.render(&NewKey {
             visit: &visit,
             endpoint: &rotated.endpoint,

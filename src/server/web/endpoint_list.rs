@@ -107,7 +107,8 @@ pub async fn show(visit: Visit) -> Page {
 
     let showing_ended = visit.field("ended").is_some();
     endpoints.retain(|endpoint| endpoint.is_active() != showing_ended);
-    endpoints.retain(|endpoint| visit.matches_search(&[&endpoint.row.agent_name, &endpoint.row.slug]));
+    endpoints
+        .retain(|endpoint| visit.matches_search(&[&endpoint.row.agent_name, &endpoint.row.slug]));
     // The most dangerous come first, then those that were refused a call, then the rest by slug.
     endpoints.sort_by_key(|endpoint| endpoint.row.slug.clone());
     endpoints.sort_by_key(|endpoint| {
@@ -131,11 +132,16 @@ pub async fn show(visit: Visit) -> Page {
 
 async fn load(visit: &Visit) -> Result<Vec<ListedEndpoint>> {
     let rows = visit.call(routes::LIST_ENDPOINTS, Nothing {}).await?;
-    let audited = visit.call(routes::AUDIT_ENDPOINTS, Audit::default()).await?;
-    let listed = visit.call(routes::LIST_QUEUES, ListQueues::default()).await?;
+    let audited = visit
+        .call(routes::AUDIT_ENDPOINTS, Audit::default())
+        .await?;
+    let listed = visit
+        .call(routes::LIST_QUEUES, ListQueues::default())
+        .await?;
 
     let usages = audited.endpoints.iter();
-    let usage_by_slug: HashMap<&String, &Usage> = usages.map(|usage| (&usage.slug, usage)).collect();
+    let usage_by_slug: HashMap<&String, &Usage> =
+        usages.map(|usage| (&usage.slug, usage)).collect();
     let attended_queues = listed.queues.iter().filter(|queue| queue.listening);
     let listening: HashSet<&String> = attended_queues.map(|queue| &queue.endpoint).collect();
 

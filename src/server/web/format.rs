@@ -49,7 +49,10 @@ impl Display for When {
         };
         let at = self.at;
         let tooltip = exact(&at);
-        write!(f, r#"<time datetime="{at}" title="{tooltip}">{relative}</time>"#)
+        write!(
+            f,
+            r#"<time datetime="{at}" title="{tooltip}">{relative}</time>"#
+        )
     }
 }
 

@@ -9,6 +9,8 @@ use crate::{
 
 /// Lists what the present key has seen or made, and would stay live after it.
 pub async fn of(visit: &Visit) -> Result<Vec<LooseEnd>> {
-    let exposure = visit.call(routes::GET_EXPOSURE, ShowReach::default()).await?;
+    let exposure = visit
+        .call(routes::GET_EXPOSURE, ShowReach::default())
+        .await?;
     Ok(exposure.stays_live)
 }

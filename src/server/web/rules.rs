@@ -248,10 +248,11 @@ impl Trial {
                 omit_envelope: true,
                 ..saved.clone()
             };
-            let drafted = match tester::test_webhook_rules(visit.node, permit.clone(), drafted).await {
-                Err(pruned) if pruned.code == Code::NotFound => continue,
-                drafted => drafted?,
-            };
+            let drafted =
+                match tester::test_webhook_rules(visit.node, permit.clone(), drafted).await {
+                    Err(pruned) if pruned.code == Code::NotFound => continue,
+                    drafted => drafted?,
+                };
             let saved = tester::test_webhook_rules(visit.node, permit.clone(), saved).await?;
             trial.input = trial
                 .input
@@ -287,7 +288,8 @@ pub async fn editor(visit: Visit) -> Page {
 /// Does what the pressed button says, and shows the form again.
 pub async fn edit(mut visit: Visit) -> Page {
     let (permit, webhook) = permit(&visit).await?;
-    let mut saved = rule_edits::list_webhook_rules(visit.node, permit.clone(), webhook.clone()).await?;
+    let mut saved =
+        rule_edits::list_webhook_rules(visit.node, permit.clone(), webhook.clone()).await?;
     let (mut draft, mut trial, mut focus) = (Sheet::typed(&visit), None, None);
     let pressed = async {
         let (button, index) = visit
@@ -328,7 +330,9 @@ pub async fn edit(mut visit: Visit) -> Page {
                 saved = rule_edits::set_webhook_rules(visit.node, permit, set).await?;
                 draft = Sheet::of(&saved);
             }
-            _ => trial = Some(Trial::run(&visit, &permit, &webhook, draft.to_save(&webhook)?).await?),
+            _ => {
+                trial = Some(Trial::run(&visit, &permit, &webhook, draft.to_save(&webhook)?).await?)
+            }
         }
         Ok(())
     };

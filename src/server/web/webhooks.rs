@@ -4,8 +4,9 @@ use askama::Template;
 
 use super::{
     confirm::Question,
+    done::Done,
     format, terms, trace,
-    done::Done, visit::{Page, Visit},
+    visit::{Page, Visit},
 };
 use crate::{
     access::Permit,
@@ -76,9 +77,11 @@ pub async fn recent_events(visit: &Visit, webhook: &WebhookRef) -> Result<Vec<Ev
         limit: Some(20),
         ..ListEvents::default()
     };
-    Ok(history::list_webhook_events(visit.node, visit.operator(), recent)
-        .await?
-        .events)
+    Ok(
+        history::list_webhook_events(visit.node, visit.operator(), recent)
+            .await?
+            .events,
+    )
 }
 
 pub async fn show(visit: Visit) -> Page {
