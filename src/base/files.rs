@@ -1,4 +1,5 @@
-//! Our own files. Only their owner can read those that hold secrets, and none is ever seen half written.
+//! Writing files that hold secrets. Only their owner can read them, and none is ever seen half
+//! written.
 
 use std::{
     fs::{self, DirBuilder, File},
@@ -35,12 +36,10 @@ impl Pending {
         if path.is_dir() || written.ends_with(b"/") || matches!(written, b"" | b"-") {
             return Err(failure("write", path, "name a file"));
         }
-        if let Some(e) = path
-            .symlink_metadata()
-            .err()
-            .filter(|e| e.kind() != io::ErrorKind::NotFound)
+        if let Err(error) = path.symlink_metadata()
+            && error.kind() != io::ErrorKind::NotFound
         {
-            return Err(failure("write", path, e));
+            return Err(failure("write", path, error));
         }
         let draft =
             NamedTempFile::new_in(folder(path)).map_err(|e| failure("write", path, e.kind()))?;
@@ -63,9 +62,10 @@ impl Pending {
 }
 
 fn folder(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
 }
 
 pub fn write_private(path: &Path, text: &str) -> Result<()> {

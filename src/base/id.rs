@@ -1,18 +1,23 @@
 //! Ids. Each kind has its own type and prefix, so neither the compiler nor a reader mixes them.
 
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::Mutex;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::random_hex;
+use super::secret::random_hex;
 
-/// Ids sort by the time they were made: lists page on them, and indexes grow at one end.
+/// Ids sort by the time at which they were made, so lists can page on them and indexes grow at one
+/// end.
 fn mint(prefix: &str) -> String {
-    static LAST: AtomicI64 = AtomicI64::new(0);
+    // The order is the whole process's, like the clock that it corrects, so this is no node's state.
+    static LAST: Mutex<i64> = Mutex::new(0);
     let now = jiff::Timestamp::now().as_microsecond();
-    let next = |last: i64| now.max(last + 1);
-    let micros = next(LAST.update(Ordering::Relaxed, Ordering::Relaxed, next));
+    let micros = {
+        let mut last = LAST.lock().unwrap();
+        *last = now.max(*last + 1);
+        *last
+    };
     format!("{prefix}_{micros:013x}{}", random_hex::<5>())
 }
 

@@ -2,8 +2,12 @@
 
 use super::{Error, Result};
 
+const DEFAULT_LIMIT: i64 = 50;
+const LARGEST_LIMIT: i64 = 200;
+
+/// How many rows a page has, when a caller has asked for this many.
 pub fn limit(asked: Option<i64>) -> i64 {
-    asked.unwrap_or(50).clamp(1, 200)
+    asked.unwrap_or(DEFAULT_LIMIT).clamp(1, LARGEST_LIMIT)
 }
 
 pub fn bad_cursor() -> Error {
@@ -12,16 +16,20 @@ pub fn bad_cursor() -> Error {
 
 /// The id below which a page of numbered rows starts.
 pub fn numeric_cursor(cursor: Option<&str>) -> Result<i64> {
-    cursor
-        .filter(|text| !text.is_empty())
-        .map_or(Ok(i64::MAX), |text| text.parse().map_err(|_| bad_cursor()))
+    match cursor {
+        None | Some("") => Ok(i64::MAX),
+        Some(text) => text.parse().map_err(|_| bad_cursor()),
+    }
 }
 
-/// Takes rows fetched with `limit + 1`, keeps `limit`, and gives the next cursor if more follow.
+/// Keeps the first `limit` rows, and returns the cursor of the next page if there were more. So
+/// fetch one row more than the limit.
 pub fn cut<T>(rows: &mut Vec<T>, limit: i64, key: impl Fn(&T) -> String) -> Option<String> {
-    let more = rows.len() > limit as usize;
+    if rows.len() <= limit as usize {
+        return None;
+    }
     rows.truncate(limit as usize);
-    rows.last().filter(|_| more).map(key)
+    rows.last().map(key)
 }
 
 #[cfg(test)]

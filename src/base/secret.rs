@@ -90,16 +90,12 @@ impl Vault {
     /// Reads 32 bytes written as hex or base64.
     pub fn parse(key: &Secret) -> Result<Self> {
         let text = key.expose().trim_start_matches('\u{feff}').trim();
-        let bytes = hex::decode(text)
-            .ok()
-            .or_else(|| BASE64_STANDARD.decode(text).ok());
-        let key = bytes
-            .and_then(|bytes| bytes.try_into().ok())
-            .ok_or_else(|| {
-                Error::invalid(
-                    "the key must be 32 bytes as hex or base64; `openssl rand -hex 32` makes one",
-                )
-            })?;
+        let bytes = hex::decode(text).or_else(|_| BASE64_STANDARD.decode(text));
+        let Ok(key) = bytes.unwrap_or_default().try_into() else {
+            return Err(Error::invalid(
+                "the key must be 32 bytes as hex or base64; `openssl rand -hex 32` makes one",
+            ));
+        };
         Ok(Self(SecretBox::new(key)))
     }
 
@@ -121,22 +117,21 @@ impl Vault {
 
     pub fn seal(&self, secret: &Secret) -> Vec<u8> {
         let nonce = random::<NONCE>();
-        let sealed = self
+        let ciphertext = self
             .cipher()
-            .encrypt(&nonce.into(), secret.expose().as_bytes());
-        [
-            &nonce[..],
-            &sealed.expect("a secret is far below the cipher's limit"),
-        ]
-        .concat()
+            .encrypt(&nonce.into(), secret.expose().as_bytes())
+            .expect("a secret is far below the cipher's limit");
+        [&nonce[..], &ciphertext].concat()
     }
 
     pub fn open(&self, sealed: &[u8]) -> Result<Secret> {
-        sealed
-            .split_first_chunk::<NONCE>()
-            .and_then(|(nonce, rest)| self.cipher().decrypt(nonce.into(), rest).ok())
-            .and_then(|plain| String::from_utf8(plain).ok())
-            .map(Secret::from)
+        self.decrypt(sealed)
             .ok_or_else(|| Error::internal("a stored secret does not open with this key"))
+    }
+
+    fn decrypt(&self, sealed: &[u8]) -> Option<Secret> {
+        let (nonce, ciphertext) = sealed.split_first_chunk::<NONCE>()?;
+        let plain = self.cipher().decrypt(nonce.into(), ciphertext).ok()?;
+        String::from_utf8(plain).ok().map(Secret::from)
     }
 }

@@ -9,39 +9,35 @@ use std::{
 use rusqlite::{Connection, OpenFlags};
 use tempfile::TempPath;
 
-use super::Location;
-use crate::base::{Error, Result, files};
+use super::location::Location;
+use crate::base::{Error, Fix, Result, files};
 
-/// Writes one snapshot to `file`, and gives its size. Writers are not held up.
+/// Writes one snapshot to `file`, and returns its size. A running server goes on writing meanwhile.
 pub fn backup(database: &Location, file: &Path) -> Result<u64> {
     let Location::Sqlite(path) = database else {
-        return Err(Error::invalid(
-            "this is PostgreSQL; back it up with pg_dump, or with `switchboard db copy --to sqlite:FILE`",
-        ));
+        let fix = Fix::new("back it up with pg_dump, or").command("db copy --to sqlite:FILE");
+        return Err(Error::invalid("this is PostgreSQL").with_fix(fix));
     };
-    let (source, draft) = (open_existing(path)?, Draft::of(file)?);
-    let failed = |e| files::failure("write", file, e);
+    let source = open_existing(path)?;
+    let draft = Draft::of(file)?;
+    let failed = |error| files::failure("write", file, error);
     source
         .execute("VACUUM INTO ?1", [draft.path().to_string_lossy()])
         .map_err(failed)?;
-    let check = |copy: Connection| {
-        copy.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))
-    };
-    match Connection::open(draft.path())
-        .and_then(check)
-        .map_err(failed)?
-        .as_str()
-    {
-        "ok" => draft.keep(),
-        damage => Err(files::failure(
-            "write",
-            file,
-            format!("the copy is damaged: {damage}"),
-        )),
+
+    let copy = Connection::open(draft.path()).map_err(failed)?;
+    let verdict: String = copy
+        .query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
+        .map_err(failed)?;
+    drop(copy);
+    if verdict != "ok" {
+        let cause = format!("the copy is damaged: {verdict}");
+        return Err(files::failure("write", file, cause));
     }
+    draft.keep()
 }
 
-/// Opens a database to read it, and makes none where there is none.
+/// Opens a database that exists already. SQLite would otherwise make an empty one.
 pub(super) fn open_existing(path: &Path) -> Result<Connection> {
     if !path.is_file() {
         return Err(Error::invalid(format!(
@@ -67,36 +63,31 @@ pub(super) struct Draft {
 impl Draft {
     pub fn of(file: &Path) -> Result<Self> {
         // SQLite would replay a log that another database left under this name.
-        if let Some(taken) = [
-            file.to_owned(),
-            PathBuf::from(format!("{}-wal", file.display())),
-        ]
-        .iter()
-        .find(|path| path.exists())
-        {
-            return Err(Error::conflict(format!(
-                "{} already exists; choose another name, or remove it",
-                taken.display()
-            )));
+        let log = PathBuf::from(format!("{}-wal", file.display()));
+        for path in [file, &log] {
+            if path.exists() {
+                return Err(Error::conflict(format!(
+                    "{} already exists; choose another name, or remove it",
+                    path.display()
+                )));
+            }
         }
-        let file = std::path::absolute(file).map_err(|e| files::failure("write", file, e))?;
+        let file =
+            std::path::absolute(file).map_err(|error| files::failure("write", file, error))?;
         let draft = tempfile::Builder::new()
             .prefix("switchboard-")
             .suffix(".partial")
-            .tempfile_in(file.parent().unwrap_or(&file));
-        Ok(Self {
-            draft: draft
-                .map_err(|e| files::failure("write", &file, e.kind()))?
-                .into_temp_path(),
-            file,
-        })
+            .tempfile_in(file.parent().unwrap_or(&file))
+            .map_err(|error| files::failure("write", &file, error.kind()))?
+            .into_temp_path();
+        Ok(Self { draft, file })
     }
 
     pub fn path(&self) -> &Path {
         &self.draft
     }
 
-    /// Gives the file's size.
+    /// Syncs the file and gives it its name. Returns its size.
     pub fn keep(self) -> Result<u64> {
         let Self { draft, file } = self;
         let keep = || {

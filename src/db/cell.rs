@@ -105,7 +105,7 @@ impl<T: Encode> Encode for Option<T> {
     }
 }
 
-/// For single columns only.
+/// `T` must be a single column.
 impl<T: Decode> Decode for Option<T> {
     fn decode(cells: &mut Cells) -> Result<Self> {
         if cells.as_slice().first() == Some(&Cell::Null) {
@@ -213,7 +213,8 @@ macro_rules! record {
     };
 }
 
-/// SQL put together from constants, once. It cannot capture a variable, so it cannot be injected.
+/// A statement with constants filled in, such as a record's `COLUMNS`. It is formatted once and
+/// cannot capture a variable, so nothing can be injected into it.
 macro_rules! sql {
     ($($format:tt)*) => {{
         static SQL: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| format!($($format)*));

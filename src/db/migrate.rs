@@ -1,6 +1,6 @@
 //! Brings a database up to this build's format, in one transaction.
 
-use super::{Lock, Tx};
+use super::tx::{Lock, Tx};
 use crate::base::{Error, Result};
 
 /// The format version is the number of these that have run. Never edit one that has been released.
@@ -27,9 +27,10 @@ const INSTALLATION: &str = "
 
 pub const FORMAT: i64 = MIGRATIONS.len() as i64;
 
-/// Every table, from nothing.
-pub fn schema() -> String {
-    format!("{INSTALLATION}\n{}", MIGRATIONS.join("\n"))
+/// The script that makes every table of a format from nothing.
+pub fn schema(format: i64) -> String {
+    let migrations = &MIGRATIONS[..format as usize];
+    format!("{INSTALLATION}\n{}", migrations.join("\n"))
 }
 
 pub fn refuse_newer(found: i64) -> Result<()> {

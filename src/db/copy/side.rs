@@ -10,8 +10,9 @@ use super::tables::Table;
 use crate::{
     base::{Error, Result, Secret},
     db::{
-        Cell, Location,
         backup::open_existing,
+        cell::Cell,
+        location::Location,
         postgres::{self, Connector},
     },
 };
@@ -19,26 +20,32 @@ use crate::{
 const NO_DEADLINE: &str =
     "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0";
 
+type Row = Vec<Cell<'static>>;
+
 pub enum Side {
     Sqlite(Connection),
     Postgres(Client),
 }
 
 fn failed(cause: impl std::error::Error + 'static) -> Error {
-    Error::invalid(format!("the copy failed: {}", postgres::chain(&cause)))
+    Error::invalid(format!("the copy failed: {}", postgres::describe(&cause)))
 }
 
 impl Side {
     /// Sees the database as it is at its first read, whatever is written meanwhile.
     pub async fn snapshot(location: &Location) -> Result<Self> {
-        let (side, begin) = match location {
-            Location::Sqlite(path) => (Self::Sqlite(open_existing(path)?), "BEGIN".into()),
-            Location::Postgres(url) => (
-                Self::Postgres(Connector::new(url)?.client().await?),
-                format!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {NO_DEADLINE}"),
-            ),
+        let side = match location {
+            Location::Sqlite(path) => Self::Sqlite(open_existing(path)?),
+            Location::Postgres(url) => Self::Postgres(Connector::new(url)?.client().await?),
         };
-        side.script(&begin).await.map(|()| side)
+        let begin = match side {
+            Self::Sqlite(_) => "BEGIN".to_owned(),
+            Self::Postgres(_) => {
+                format!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {NO_DEADLINE}")
+            }
+        };
+        side.script(&begin).await?;
+        Ok(side)
     }
 
     /// The file is a draft that is thrown away on failure, so it needs no journal.
@@ -54,15 +61,16 @@ impl Side {
         postgres::require_utf8(&client).await?;
         let side = Self::Postgres(client);
         side.script(&format!("BEGIN; {NO_DEADLINE}")).await?;
-        match side
+        if side
             .number("SELECT count(to_regclass('installation'))")
             .await?
+            > 0
         {
-            0 => Ok(side),
-            _ => Err(Error::conflict(
+            return Err(Error::conflict(
                 "the target is not empty: Switchboard has been run on it; create a new database",
-            )),
+            ));
         }
+        Ok(side)
     }
 
     pub async fn script(&self, sql: &str) -> Result<()> {
@@ -94,7 +102,8 @@ impl Side {
     }
 
     /// The largest number that has been given out in this column; 0 if none has.
-    pub async fn last_number(&self, Table { name, .. }: &Table, column: &str) -> Result<i64> {
+    pub async fn last_number(&self, table: &Table, column: &str) -> Result<i64> {
+        let name = &table.name;
         let last = match self {
             Self::Sqlite(_) => format!("SELECT seq FROM sqlite_sequence WHERE name = '{name}'"),
             Self::Postgres(_) => {
@@ -104,61 +113,52 @@ impl Side {
         self.number(&format!("SELECT coalesce(({last}), 0)")).await
     }
 
-    pub async fn set_last_number(
-        &self,
-        Table { name, .. }: &Table,
-        column: &str,
-        last: i64,
-    ) -> Result<()> {
-        self.script(&match self {
-            _ if last == 0 => return Ok(()),
+    pub async fn set_last_number(&self, table: &Table, column: &str, last: i64) -> Result<()> {
+        if last == 0 {
+            return Ok(());
+        }
+        let name = &table.name;
+        let script = match self {
             Self::Sqlite(_) => format!(
-                "DELETE FROM sqlite_sequence WHERE name = '{name}'; INSERT INTO sqlite_sequence VALUES ('{name}', {last})"
+                "DELETE FROM sqlite_sequence WHERE name = '{name}';
+                 INSERT INTO sqlite_sequence VALUES ('{name}', {last})"
             ),
-            Self::Postgres(_) => format!("SELECT setval(pg_get_serial_sequence('{name}', '{column}'), {last})"),
-        })
-        .await
+            Self::Postgres(_) => {
+                format!("SELECT setval(pg_get_serial_sequence('{name}', '{column}'), {last})")
+            }
+        };
+        self.script(&script).await
     }
 
-    /// Streams a table to `target`, with a `tick` for each row.
-    pub async fn send(&self, table: &Table, target: &Self, mut tick: impl FnMut()) -> Result<()> {
-        let Table {
-            name,
-            columns,
-            types,
-            ..
-        } = table;
+    /// Streams a table to `target`, and calls `on_row` for each row.
+    pub async fn send(&self, table: &Table, target: &Self, mut on_row: impl FnMut()) -> Result<()> {
+        let name = &table.name;
+        let columns = &table.columns;
         match target {
             Self::Sqlite(connection) => {
-                let insert = format!(
-                    "INSERT INTO {name} ({columns}) VALUES ({})",
-                    vec!["?"; types.len()].join(", ")
-                );
+                let placeholders = vec!["?"; table.types.len()].join(", ");
+                let insert = format!("INSERT INTO {name} ({columns}) VALUES ({placeholders})");
                 let mut insert = connection.prepare(&insert).map_err(failed)?;
-                self.each_row(table, async |row| {
-                    insert
-                        .execute(params_from_iter(&row))
-                        .map(|_| tick())
-                        .map_err(failed)
-                })
-                .await
+                let insert_row = async |row: Row| {
+                    insert.execute(params_from_iter(&row)).map_err(failed)?;
+                    on_row();
+                    Ok(())
+                };
+                self.each_row(table, insert_row).await
             }
             // References are checked when COPY ends, so a credential may come before its parent.
             Self::Postgres(client) => {
-                let sink = client
-                    .copy_in(&format!("COPY {name} ({columns}) FROM STDIN BINARY"))
-                    .await;
-                let mut writer = pin!(BinaryCopyInWriter::new(sink.map_err(failed)?, types));
-                self.each_row(table, async |row| {
-                    writer
-                        .as_mut()
-                        .write_raw(row)
-                        .await
-                        .map(|()| tick())
-                        .map_err(failed)
-                })
-                .await?;
-                writer.finish().await.map(drop).map_err(failed)
+                let copy = format!("COPY {name} ({columns}) FROM STDIN BINARY");
+                let sink = client.copy_in(&copy).await.map_err(failed)?;
+                let mut writer = pin!(BinaryCopyInWriter::new(sink, &table.types));
+                let write_row = async |row: Row| {
+                    writer.as_mut().write_raw(row).await.map_err(failed)?;
+                    on_row();
+                    Ok(())
+                };
+                self.each_row(table, write_row).await?;
+                writer.finish().await.map_err(failed)?;
+                Ok(())
             }
         }
     }
@@ -166,37 +166,27 @@ impl Side {
     async fn each_row(
         &self,
         table: &Table,
-        mut take: impl AsyncFnMut(Vec<Cell<'static>>) -> Result<()>,
+        mut take: impl AsyncFnMut(Row) -> Result<()>,
     ) -> Result<()> {
-        let (select, width) = (
-            format!("SELECT {} FROM {}", table.columns, table.name),
-            table.types.len(),
-        );
+        let select = format!("SELECT {} FROM {}", table.columns, table.name);
+        let width = table.types.len();
         match self {
             Self::Sqlite(connection) => {
                 let mut select = connection.prepare(&select).map_err(failed)?;
-                for row in select
-                    .query_map([], |row| (0..width).map(|i| row.get(i)).collect())
-                    .map_err(failed)?
-                {
+                let cells_of =
+                    |row: &rusqlite::Row| (0..width).map(|column| row.get(column)).collect();
+                for row in select.query_map([], cells_of).map_err(failed)? {
                     take(row.map_err(failed)?).await?;
                 }
             }
             Self::Postgres(client) => {
-                let mut rows = pin!(
-                    client
-                        .query_raw(&select, [0_i64; 0])
-                        .await
-                        .map_err(failed)?
-                );
+                let no_params: [i64; 0] = [];
+                let rows = client.query_raw(&select, no_params).await.map_err(failed)?;
+                let mut rows = pin!(rows);
                 while let Some(row) = rows.try_next().await.map_err(failed)? {
-                    take(
-                        (0..width)
-                            .map(|i| row.try_get(i))
-                            .collect::<Result<_, _>>()
-                            .map_err(failed)?,
-                    )
-                    .await?;
+                    let cells: Result<Row, _> =
+                        (0..width).map(|column| row.try_get(column)).collect();
+                    take(cells.map_err(failed)?).await?;
                 }
             }
         }

@@ -1,11 +1,15 @@
 //! One job's use of a pooled connection.
 //!
-//! A round trip costs more than most statements. So what needs no answer (BEGIN, locks, deferred
-//! statements) is held back, and travels with the next statement that does, or with the commit.
+//! A round trip costs more than most statements do. So a request that needs no answer (`BEGIN`, a
+//! lock, a deferred statement) is queued, and is sent with the next one that does, or with the
+//! commit. A connection goes back to the pool only if it is known to be idle.
 
-use std::sync::{
-    Mutex,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    mem,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use deadpool_postgres::{Object, Pool};
@@ -13,26 +17,30 @@ use futures_util::{
     TryStreamExt,
     future::{try_join, try_join_all},
 };
-use tokio::time::timeout;
+use tokio::{sync::Notify, time::timeout};
 use tokio_postgres::{Statement, error::SqlState};
 
-use super::{PATIENCE, TYPES, chain, failure, relay};
+use super::{
+    connect::DEADLINE,
+    errors::{describe, failure},
+    types::TYPES,
+};
 use crate::{
     base::{Error, Result, sha256},
-    db::{Cell, Lock, reader::Output, unavailable},
+    db::{cell::Cell, outage::unavailable, reader::Output, tx::Lock},
 };
 
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;";
-/// So few that `try_join_all` starts them in order.
-const MOST_HELD: usize = 8;
-/// A larger value is not worth copying.
-const LARGEST_HELD: usize = 64 << 10;
-/// The driver's buffers never shrink, so a connection that has carried a value larger than this is not kept.
-const LARGEST_KEPT: usize = 2 << 20;
+/// `try_join_all` starts its futures in order only while they are few.
+const MOST_QUEUED: usize = 8;
+/// Queueing a value copies it, which for a larger one costs more than the round trip saves.
+const LARGEST_QUEUED_VALUE: usize = 64 << 10;
+/// The driver's buffers never shrink, so a connection that has carried a larger value is closed.
+const LARGEST_VALUE_OF_A_KEPT_CONNECTION: usize = 2 << 20;
 
-type Answer<T> = Result<T, tokio_postgres::Error>;
+type DriverResult<T> = Result<T, tokio_postgres::Error>;
 
-enum Held {
+enum Queued {
     Script(String),
     Statement(Statement, Vec<Cell<'static>>),
 }
@@ -45,121 +53,138 @@ enum Stage {
 }
 
 pub struct Link {
+    /// `None` only while this is being dropped.
     client: Option<Object>,
-    held: Mutex<Vec<Held>>,
+    queued: Mutex<Vec<Queued>>,
     stage: Stage,
-    /// Requests that were sent and not soundly answered. With any, the connection is not used again.
-    unsettled: AtomicUsize,
+    /// Requests that were sent and have had no answer that leaves the connection fit for use.
+    unanswered: AtomicUsize,
     largest_value: AtomicUsize,
+    connection_lost: Arc<Notify>,
 }
 
 impl Link {
-    pub async fn take(pool: &Pool) -> Result<Self> {
-        let client = timeout(PATIENCE, pool.get())
+    /// `connection_lost` is notified when the database has stopped answering.
+    pub async fn take(pool: &Pool, connection_lost: Arc<Notify>) -> Result<Self> {
+        let client = timeout(DEADLINE, pool.get())
             .await
-            .map_err(|_| unavailable("no connection in time"))?;
-        let client = Some(client.map_err(|e| unavailable(chain(&e)))?);
+            .map_err(|_| unavailable("no connection in time"))?
+            .map_err(|error| unavailable(describe(&error)))?;
         Ok(Self {
-            client,
-            held: Mutex::default(),
+            client: Some(client),
+            queued: Mutex::default(),
             stage: Stage::NoTransaction,
-            unsettled: 0.into(),
-            largest_value: 0.into(),
+            unanswered: AtomicUsize::new(0),
+            largest_value: AtomicUsize::new(0),
+            connection_lost,
         })
     }
 
     pub fn begin(mut self) -> Self {
-        self.hold_script(BEGIN);
+        self.queue_script(BEGIN);
         self.stage = Stage::Open;
         self
     }
 
-    /// Advisory locks queue fairly. A row's `FOR SHARE` does not: a busy endpoint would starve its own revocation.
+    /// Takes an advisory lock, because those queue fairly. A row's `FOR SHARE` does not, so a busy
+    /// endpoint could put off its own revocation for ever.
     pub fn lock(&self, name: &str, lock: Lock) {
-        let key = sha256(name)
-            .iter()
-            .take(7)
-            .fold(0, |key, byte| key << 8 | i64::from(*byte));
-        let suffix = if lock == Lock::Shared { "_shared" } else { "" };
-        self.hold_script(&format!("SELECT pg_advisory_xact_lock{suffix}({key});"));
+        // Seven bytes of the hash make a positive number.
+        let mut key = [0; 8];
+        key[1..].copy_from_slice(&sha256(name)[..7]);
+        let key = i64::from_be_bytes(key);
+        let function = match lock {
+            Lock::Shared => "pg_advisory_xact_lock_shared",
+            Lock::Exclusive => "pg_advisory_xact_lock",
+        };
+        self.queue_script(&format!("SELECT {function}({key});"));
     }
 
     pub async fn defer(&self, sql: &str, params: Vec<Cell<'_>>) -> Result<()> {
-        if self.held.lock().unwrap().len() >= MOST_HELD
-            || params.iter().any(|cell| cell.size() > LARGEST_HELD)
-        {
-            return self.run(sql, &params).await.map(drop);
+        let queue_is_full = self.queued.lock().unwrap().len() >= MOST_QUEUED;
+        let is_large = params.iter().any(|cell| cell.size() > LARGEST_QUEUED_VALUE);
+        if queue_is_full || is_large {
+            self.run(sql, &params).await?;
+            return Ok(());
         }
-        let statement = self.patiently(self.client().prepare_cached(sql)).await?;
-        self.held.lock().unwrap().push(Held::Statement(
-            statement,
-            params.into_iter().map(Cell::into_owned).collect(),
-        ));
+        let statement = self
+            .with_deadline(self.client().prepare_cached(sql))
+            .await?;
+        let params = params.into_iter().map(Cell::into_owned).collect();
+        self.queued
+            .lock()
+            .unwrap()
+            .push(Queued::Statement(statement, params));
         Ok(())
     }
 
     pub async fn run(&self, sql: &str, params: &[Cell<'_>]) -> Result<Output> {
-        self.patiently(async {
-            let statement = self.client().prepare_cached(sql).await?;
-            let stream = self
-                .after_held(self.client().query_raw(&statement, params))
-                .await?;
-            let (mut stream, mut rows) = (std::pin::pin!(stream), Vec::<Vec<Cell>>::new());
-            while let Some(row) = stream.try_next().await? {
-                rows.push(
-                    (0..row.len())
-                        .map(|i| row.try_get(i))
-                        .collect::<Result<_, _>>()?,
-                );
-            }
-            let largest = rows.iter().flatten().chain(params).map(Cell::size).max();
-            self.largest_value
-                .fetch_max(largest.unwrap_or(0), Ordering::Relaxed);
-            Ok(Output {
-                rows,
-                changed: stream.rows_affected().unwrap_or(0),
-            })
-        })
-        .await
+        let output = self.with_deadline(self.query(sql, params)).await?;
+        for cell in output.rows.iter().flatten().chain(params) {
+            self.largest_value.fetch_max(cell.size(), Ordering::Relaxed);
+        }
+        Ok(output)
     }
 
-    /// Has no deadline: a migration may be long, or wait for another node's.
-    pub async fn script(&self, sql: &str) -> Result<()> {
-        if let Some(Held::Script(opening)) = self.held.lock().unwrap().first_mut() {
-            *opening = opening.replace(BEGIN, &format!("{BEGIN} SET LOCAL statement_timeout = 0;"));
+    async fn query(&self, sql: &str, params: &[Cell<'_>]) -> DriverResult<Output> {
+        let statement = self.client().prepare_cached(sql).await?;
+        let stream = self
+            .after_queued(self.client().query_raw(&statement, params))
+            .await?;
+        let mut stream = std::pin::pin!(stream);
+        let mut rows = Vec::new();
+        while let Some(row) = stream.try_next().await? {
+            let cells = (0..row.len()).map(|column| row.try_get(column));
+            rows.push(cells.collect::<DriverResult<_>>()?);
         }
+        let changed = stream.rows_affected().unwrap_or(0);
+        Ok(Output { rows, changed })
+    }
+
+    /// Runs a schema script with no deadline: a migration may be long, or wait for another node's.
+    pub async fn script(&self, sql: &str) -> Result<()> {
+        // The time-out is lifted before the locks that are queued, since those are what waits.
+        if let Some(Queued::Script(opening)) = self.queued.lock().unwrap().first_mut()
+            && opening.starts_with(BEGIN)
+        {
+            opening.insert_str(BEGIN.len(), " SET LOCAL statement_timeout = 0;");
+        }
+        let script = TYPES.translate(sql);
         let outcome = self
-            .after_held(self.client().batch_execute(&TYPES.translate(sql)))
+            .after_queued(self.client().batch_execute(&script))
             .await;
-        outcome.map_err(|e| {
+        outcome.map_err(|error| {
             Error::conflict(format!(
                 "cannot set up the database's tables: {}",
-                chain(&e)
+                describe(&error)
             ))
         })
     }
 
     pub async fn commit(&mut self) -> Result<()> {
         self.stage = Stage::Committing;
-        self.patiently(self.after_held(self.client().batch_execute("COMMIT")))
-            .await?;
+        let commit = self.after_queued(self.client().batch_execute("COMMIT"));
+        self.with_deadline(commit).await?;
         self.stage = Stage::NoTransaction;
         Ok(())
     }
 
-    /// A connection on which this cannot be done is dropped, which rolls back too.
+    /// Rolls back if it can. If not, the connection is closed on drop, which rolls back too.
     pub async fn roll_back(&mut self) {
-        let held = std::mem::take(self.held.get_mut().unwrap());
-        let never_began =
-            matches!(held.first(), Some(Held::Script(opening)) if opening.starts_with(BEGIN));
-        let is_sound = *self.unsettled.get_mut() == 0;
-        if never_began
-            || is_sound
-                && self
-                    .patiently(self.client().batch_execute("ROLLBACK"))
-                    .await
-                    .is_ok()
+        let unsent = mem::take(self.queued.get_mut().unwrap());
+        if let Some(Queued::Script(opening)) = unsent.first()
+            && opening.starts_with(BEGIN)
         {
+            self.stage = Stage::NoTransaction;
+            return;
+        }
+        if *self.unanswered.get_mut() > 0 {
+            return;
+        }
+        let rolled_back = self
+            .with_deadline(self.client().batch_execute("ROLLBACK"))
+            .await;
+        if rolled_back.is_ok() {
             self.stage = Stage::NoTransaction;
         }
     }
@@ -170,67 +195,79 @@ impl Link {
             .expect("the client is taken only on drop")
     }
 
-    fn hold_script(&self, sql: &str) {
-        let mut held = self.held.lock().unwrap();
-        match held.last_mut() {
-            Some(Held::Script(script)) => script.push_str(sql),
-            _ => held.push(Held::Script(sql.into())),
+    fn queue_script(&self, sql: &str) {
+        let mut queued = self.queued.lock().unwrap();
+        match queued.last_mut() {
+            Some(Queued::Script(script)) => script.push_str(sql),
+            _ => queued.push(Queued::Script(sql.into())),
         }
     }
 
     /// The driver sends a request when it is first polled, so all of these go out together.
-    async fn after_held<T>(&self, request: impl Future<Output = Answer<T>>) -> Answer<T> {
-        let held = std::mem::take(&mut *self.held.lock().unwrap());
-        let earlier = try_join_all(held.into_iter().map(|held| self.send(held)));
-        try_join(earlier, request).await.map(|(_, answer)| answer)
+    async fn after_queued<T>(
+        &self,
+        request: impl Future<Output = DriverResult<T>>,
+    ) -> DriverResult<T> {
+        let queued = mem::take(&mut *self.queued.lock().unwrap());
+        let earlier = try_join_all(queued.into_iter().map(|queued| self.send(queued)));
+        let (_, answer) = try_join(earlier, request).await?;
+        Ok(answer)
     }
 
-    async fn send(&self, held: Held) -> Answer<()> {
-        match held {
-            Held::Script(script) => self.client().batch_execute(&script).await,
-            Held::Statement(statement, params) => self
-                .client()
-                .execute_raw(&statement, params)
-                .await
-                .map(drop),
+    async fn send(&self, queued: Queued) -> DriverResult<()> {
+        match queued {
+            Queued::Script(script) => self.client().batch_execute(&script).await,
+            Queued::Statement(statement, params) => {
+                self.client().execute_raw(&statement, params).await?;
+                Ok(())
+            }
         }
     }
 
-    async fn patiently<T>(&self, request: impl Future<Output = Answer<T>>) -> Result<T> {
-        self.unsettled.fetch_add(1, Ordering::Relaxed);
-        let answer = timeout(PATIENCE, request)
+    async fn with_deadline<T>(&self, request: impl Future<Output = DriverResult<T>>) -> Result<T> {
+        self.unanswered.fetch_add(1, Ordering::Relaxed);
+        let answer = timeout(DEADLINE, request)
             .await
             .map_err(|_| unavailable("no answer in time"))?;
-        // A session can stay read-only after its database has stopped being so.
-        let read_only = answer
+        // A session can stay read-only after its database has stopped being so, and is not reused.
+        let is_read_only = answer
             .as_ref()
-            .is_err_and(|e| e.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION));
-        self.unsettled
-            .fetch_sub(usize::from(!read_only), Ordering::Relaxed);
+            .is_err_and(|error| error.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION));
+        if !is_read_only {
+            self.unanswered.fetch_sub(1, Ordering::Relaxed);
+        }
         answer.map_err(failure)
     }
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
-        let is_idle = self.stage == Stage::NoTransaction && *self.unsettled.get_mut() == 0;
-        match self
-            .client
-            .take_if(|_| !is_idle || *self.largest_value.get_mut() > LARGEST_KEPT)
-        {
-            Some(client) if self.stage == Stage::Committing => drop(tokio::spawn(outwait(client))),
-            Some(client) => drop(Object::take(client)),
-            None => {}
+        let Some(client) = self.client.take() else {
+            return;
+        };
+        if self.stage == Stage::Committing {
+            tokio::spawn(close_after_commit(client, self.connection_lost.clone()));
+            return;
+        }
+        let is_idle = self.stage == Stage::NoTransaction && *self.unanswered.get_mut() == 0;
+        let has_grown = *self.largest_value.get_mut() > LARGEST_VALUE_OF_A_KEPT_CONNECTION;
+        if !is_idle || has_grown {
+            close(client);
         }
     }
 }
 
-/// A commit that waits for a standby heeds no time-out, and does not notice that its client has left. So it keeps
-/// its place in the pool, or such backends would use up the server's connections.
-async fn outwait(client: Object) {
+/// A commit that waits for a standby heeds no time-out, and does not notice that its client has
+/// left. So it keeps its place in the pool until it ends, or such backends would use up the
+/// server's connections.
+async fn close_after_commit(client: Object, connection_lost: Arc<Notify>) {
     tokio::select! {
         _ = client.batch_execute("") => {}
-        () = relay::LOST.notified() => {}
+        () = connection_lost.notified() => {}
     }
+    close(client);
+}
+
+fn close(client: Object) {
     drop(Object::take(client));
 }

@@ -3,7 +3,7 @@
 //! NOTIFY takes a database-wide lock at commit, so signals go out after their transaction, several
 //! to a message.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use deadpool_postgres::Pool;
 use futures_util::{StreamExt, stream::poll_fn};
@@ -13,36 +13,43 @@ use tokio::{
 };
 use tokio_postgres::{AsyncMessage, Client};
 
-use super::{Connector, Failure, PATIENCE, chain, failure};
+use super::{
+    connect::{Connector, DEADLINE},
+    errors::{BoxError, describe, failure},
+};
 use crate::{
     base::{Error, Result, json, random_hex},
-    db::{OnSignal, Signal},
+    db::{
+        outage::unavailable,
+        signal::{OnSignal, Signal},
+    },
 };
 
 const LISTEN: &str = "LISTEN switchboard";
 /// Keeps a message under PostgreSQL's 8,000 bytes.
 const SIGNALS_PER_MESSAGE: usize = 150;
+/// How long signals gather before the next message, unless there are enough for one already.
 const GATHER: Duration = Duration::from_millis(10);
-const RETRY: Duration = Duration::from_millis(500);
+const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
+const QUEUED_SIGNALS: usize = 8192;
 
-/// Tells that the database has stopped answering the listener.
-pub static LOST: Notify = Notify::const_new();
-
-/// Shows that one connection hears `other`. A transaction pooler fails this, and nothing else gives
-/// one away until it is under load, so this comes before any prepared statement.
-pub async fn prove(connector: &Connector, other: &Client) -> Result<()> {
+/// Checks that a notification from `other` reaches a new connection.
+///
+/// A pooler in transaction mode fails this check, and nothing else reveals one until it is under
+/// load. So this runs before any statement is prepared.
+pub async fn require_listen(connector: &Connector, other: &Client) -> Result<()> {
     let (client, mut connection) = connector.dial_or_explain().await?;
     let channel = format!("switchboard_{}", random_hex::<8>());
-    let hear = async {
+    let receive = async {
         let mut messages = poll_fn(|cx| connection.poll_message(cx));
         while let Some(message) = messages.next().await {
             if let AsyncMessage::Notification(_) = message.map_err(failure)? {
                 return Ok(());
             }
         }
-        Err(crate::db::unavailable("the connection closed"))
+        Err(unavailable("the connection closed"))
     };
-    let call = async {
+    let notify = async {
         client
             .batch_execute(&format!("LISTEN {channel}"))
             .await
@@ -51,42 +58,47 @@ pub async fn prove(connector: &Connector, other: &Client) -> Result<()> {
             .batch_execute(&format!("NOTIFY {channel}"))
             .await
             .map_err(failure)?;
-        sleep(PATIENCE).await;
+        sleep(DEADLINE).await;
         Err(Error::invalid(
             "LISTEN hears nothing through this database URL, as behind a pooler such as PgBouncer in transaction mode. \
              Nodes need it to wake each other, and they keep prepared statements; \
              connect to PostgreSQL directly, or set pool_mode = session",
         ))
     };
-    tokio::select! { biased; heard = hear => heard, unheard = call => unheard }
+    tokio::select! { biased; heard = receive => heard, unheard = notify => unheard }
 }
 
 pub struct Relay {
+    /// Notified when the database has stopped answering the relay's own connection.
+    pub connection_lost: Arc<Notify>,
     outgoing: mpsc::Sender<Signal>,
     on_signal: OnSignal,
 }
 
 impl Relay {
     pub fn start(connector: Connector, pool: Pool, on_signal: OnSignal) -> Self {
-        let (outgoing, queue) = mpsc::channel(8192);
-        let mut line = Line {
+        let (outgoing, queue) = mpsc::channel(QUEUED_SIGNALS);
+        let connection_lost = Arc::new(Notify::new());
+        let lost = connection_lost.clone();
+        let mut connection = SignalConnection {
             node: random_hex::<8>(),
             on_signal: on_signal.clone(),
             queue,
             unsent: Vec::new(),
         };
         tokio::spawn(async move {
-            while let Err(e) = line.serve(&connector).await {
-                tracing::warn!("not hearing other nodes: {}", chain(&*e));
+            while let Err(e) = connection.serve(&connector).await {
+                tracing::warn!("not hearing other nodes: {}", describe(&*e));
                 // After a failover the idle connections are as dead as this one, and each would cost a request.
                 pool.retain(|_, _| false);
-                LOST.notify_waiters();
-                sleep(RETRY).await;
+                lost.notify_waiters();
+                sleep(RECONNECT_PAUSE).await;
             }
         });
         Self {
             outgoing,
             on_signal,
+            connection_lost,
         }
     }
 
@@ -96,8 +108,8 @@ impl Relay {
     }
 }
 
-/// One connection of its own carries signals both ways, so they never wait for the pool.
-struct Line {
+/// Carries signals both ways on a connection of its own, so that they never wait for the pool.
+struct SignalConnection {
     node: String,
     on_signal: OnSignal,
     queue: mpsc::Receiver<Signal>,
@@ -105,17 +117,17 @@ struct Line {
     unsent: Vec<Signal>,
 }
 
-impl Line {
+impl SignalConnection {
     /// Ends when the connection is lost, or the relay is dropped.
-    async fn serve(&mut self, connector: &Connector) -> Result<(), Failure> {
+    async fn serve(&mut self, connector: &Connector) -> Result<(), BoxError> {
         let Self {
             node,
             on_signal,
             queue,
             unsent,
         } = self;
-        let (client, mut connection) = timeout(PATIENCE, connector.dial()).await??;
-        let hear = async {
+        let (client, mut connection) = timeout(DEADLINE, connector.dial()).await??;
+        let receive = async {
             let mut messages = poll_fn(|cx| connection.poll_message(cx));
             loop {
                 if let AsyncMessage::Notification(heard) =
@@ -128,12 +140,12 @@ impl Line {
                 }
             }
         };
-        let speak = async {
-            timeout(PATIENCE, client.batch_execute(LISTEN)).await??;
+        let send = async {
+            timeout(DEADLINE, client.batch_execute(LISTEN)).await??;
             on_signal(&Signal::Resync);
             loop {
                 if unsent.is_empty()
-                    && timeout(PATIENCE, queue.recv_many(unsent, SIGNALS_PER_MESSAGE)).await
+                    && timeout(DEADLINE, queue.recv_many(unsent, SIGNALS_PER_MESSAGE)).await
                         == Ok(0)
                 {
                     return Ok(());
@@ -142,24 +154,24 @@ impl Line {
                 if queue.capacity() <= SIGNALS_PER_MESSAGE {
                     unsent.push(Signal::Resync);
                 }
-                timeout(PATIENCE, client.batch_execute(&script(node, unsent))).await??;
+                timeout(DEADLINE, client.batch_execute(&script(node, unsent))).await??;
                 unsent.clear();
                 if queue.len() < SIGNALS_PER_MESSAGE {
                     sleep(GATHER).await;
                 }
             }
         };
-        tokio::select! { lost = hear => lost, ended = speak => ended }
+        tokio::select! { lost = receive => lost, ended = send => ended }
     }
 }
 
-/// Listening again changes nothing, so with no signals this is still a sign of life. They hold only our own ids.
+/// The statements that send `signals`. Listening again changes nothing, so with no signals they
+/// still show that the connection is alive. A signal holds only the server's own ids.
 fn script(node: &str, signals: &[Signal]) -> String {
-    match HashSet::<_>::from_iter(signals) {
-        none if none.is_empty() => LISTEN.into(),
-        signals => format!(
-            "{LISTEN}; NOTIFY switchboard, '{}'",
-            json::text(&(node, signals)).replace('\'', "''")
-        ),
+    if signals.is_empty() {
+        return LISTEN.into();
     }
+    let distinct: HashSet<&Signal> = signals.iter().collect();
+    let payload = json::text(&(node, distinct)).replace('\'', "''");
+    format!("{LISTEN}; NOTIFY switchboard, '{payload}'")
 }
