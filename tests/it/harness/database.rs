@@ -27,10 +27,8 @@ async fn query(url: &str, sql: &str) -> Vec<SimpleQueryMessage> {
 impl Database {
     /// A new, empty one on the server of `TEST_DATABASE_URL`.
     pub async fn postgres() -> Option<Self> {
-        let (server, name) = (
-            postgres_url()?,
-            format!("switchboard_test_{}", super::unique()),
-        );
+        let server = postgres_url()?;
+        let name = format!("switchboard_test_{}", super::unique());
         query(&server, &format!("CREATE DATABASE {name}")).await;
         let mut url = url::Url::parse(&server).unwrap();
         url.set_path(&name);

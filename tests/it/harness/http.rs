@@ -37,11 +37,9 @@ pub struct Reply {
 
 pub async fn send(request: RequestBuilder) -> Reply {
     let response = request.send().await.unwrap();
-    let (status, headers, text) = (
-        response.status().as_u16(),
-        response.headers().clone(),
-        response.text().await.unwrap(),
-    );
+    let status = response.status().as_u16();
+    let headers = response.headers().clone();
+    let text = response.text().await.unwrap();
     Reply {
         status,
         headers,

@@ -51,7 +51,8 @@ pub async fn run(command: &mut Command, stdin: &[u8]) -> Ran {
         .kill_on_drop(true)
         .spawn()
         .unwrap();
-    let (mut input, stdin) = (child.stdin.take().unwrap(), stdin.to_vec());
+    let mut input = child.stdin.take().unwrap();
+    let stdin = stdin.to_vec();
     tokio::spawn(async move { input.write_all(&stdin).await });
     let output = tokio::time::timeout(4 * PATIENCE, child.wait_with_output())
         .await
@@ -220,14 +221,12 @@ impl Server {
 
     /// Starts the process, at the address that it had before, and gives its URL.
     pub async fn resume(&self) -> String {
-        let (start, log) = (
-            self.log().len(),
-            File::options()
-                .create(true)
-                .append(true)
-                .open(self.home().join("log"))
-                .unwrap(),
-        );
+        let start = self.log().len();
+        let log = File::options()
+            .create(true)
+            .append(true)
+            .open(self.home().join("log"))
+            .unwrap();
         let mut child = self
             .configured(&["serve"])
             .stdout(log.try_clone().unwrap())
@@ -300,7 +299,8 @@ impl Server {
 
     /// A second owner, as signing in would make one.
     pub async fn another_owner(&self) -> Operator {
-        let (id, token) = (unique(), format!("sbo_{}", unique()));
+        let id = unique();
+        let token = format!("sbo_{}", unique());
         let hash = self.db.blob(&Sha256::digest(&token));
         let credential = format!(
             "(id, hash, kind, owner_id, created_at) VALUES ('cr_{id}', {hash}, 'operator', 'own_{id}', 0)"

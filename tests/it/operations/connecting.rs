@@ -106,11 +106,9 @@ async fn a_wrong_password_is_named_and_not_shown() {
 /// PgBouncer before this database, and the URL that goes through it.
 async fn pooler(db: &Database, mode: &str) -> Option<(Child, String, tempfile::TempDir)> {
     let mut pgbouncer = Command::new(fs::canonicalize(outside::program("pgbouncer")).unwrap());
-    let (folder, port, url) = (
-        tempfile::tempdir().unwrap(),
-        free_port().await,
-        url::Url::parse(&db.url()).unwrap(),
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let port = free_port().await;
+    let url = url::Url::parse(&db.url()).unwrap();
     let password = url
         .password()
         .map(|password| format!("password={password}"))

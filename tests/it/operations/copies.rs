@@ -53,7 +53,8 @@ fn file(path: &Path) -> Arc<Database> {
 
 /// Runs `job` while four senders deliver. Gives the todos that were acknowledged before it began.
 async fn under_load(endpoint: &Endpoint, job: impl Future) -> Vec<String> {
-    let (done, acknowledged) = (AtomicBool::new(false), std::sync::Mutex::new(Vec::new()));
+    let done = AtomicBool::new(false);
+    let acknowledged = std::sync::Mutex::new(Vec::new());
     let sender = async || {
         while !done.load(Ordering::Relaxed) {
             let id = endpoint.deliver(json!({"padding": "x".repeat(4000)})).await;
@@ -163,7 +164,8 @@ async fn a_copy_taken_under_load_is_one_snapshot() {
 #[tokio::test]
 async fn after_a_copy_there_and_back_every_table_key_url_and_id_is_as_it_was() {
     let mut server = Server::on(None, &[]).await;
-    let (first, endpoint) = (server.clone(), server.vend(json!({})).await);
+    let first = server.clone();
+    let endpoint = server.vend(json!({})).await;
     let key = key_of(&first);
     let odd = b"\0\xff\\N\t\r\n".to_vec();
     send(endpoint.http.post(&endpoint.ingest_url).body(odd.clone()))

@@ -28,7 +28,8 @@ async fn refuses_and_recovers(calls: &str, error: &str) {
     let endpoint = server.vend(json!({})).await;
     server.stop().await;
 
-    let (serve, mut shell) = (server.configured(&[]), Command::new("sh"));
+    let serve = server.configured(&[]);
+    let mut shell = Command::new("sh");
     shell
         .args(["-c", TRACE_ON_CUE])
         .arg(serve.as_std().get_program())

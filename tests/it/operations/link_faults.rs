@@ -25,7 +25,10 @@ async fn carry(
     node.set_nodelay(true)
         .and(database.set_nodelay(true))
         .ok()?;
-    let (mut up, mut down, mut marked, mut committing) = ([0; 16384], [0; 16384], false, false);
+    let mut up = [0; 16384];
+    let mut down = [0; 16384];
+    let mut marked = false;
+    let mut committing = false;
     loop {
         let now = *link.wait_for(|link| *link != Link::Stalled).await.ok()?;
         (now != Link::Cut).then_some(())?;
@@ -50,15 +53,11 @@ async fn carry(
 
 async fn behind_a_proxy() -> Option<(Server, Endpoint, watch::Sender<Link>)> {
     let db = postgres().await?;
-    let (listener, url) = (
-        TcpListener::bind("127.0.0.1:0").await.unwrap(),
-        url::Url::parse(&db.url()).unwrap(),
-    );
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = url::Url::parse(&db.url()).unwrap();
     let database = format!("{}:{}", url.host_str().unwrap(), url.port().unwrap_or(5432));
-    let ((link, watched), url) = (
-        watch::channel(Link::Sound),
-        through(&db, listener.local_addr().unwrap().port()),
-    );
+    let (link, watched) = watch::channel(Link::Sound);
+    let url = through(&db, listener.local_addr().unwrap().port());
     tokio::spawn(async move {
         while let Ok((node, _)) = listener.accept().await {
             tokio::spawn(carry(node, database.clone(), watched.clone()));
@@ -193,7 +192,8 @@ async fn a_node_recovers_from_a_database_that_was_read_only() {
         unreachable!()
     };
     let server = Server::on(Some(db.clone()), &[]).await;
-    let (endpoint, admin) = (server.vend(json!({})).await, session(&db).await);
+    let endpoint = server.vend(json!({})).await;
+    let admin = session(&db).await;
     admin
         .batch_execute(&format!(
             "ALTER DATABASE {name} SET default_transaction_read_only = on"

@@ -98,11 +98,10 @@ async fn a_lost_listen_connection_is_restored_and_what_it_missed_is_made_up() {
     let Some((a, b)) = two_nodes().await else {
         return;
     };
-    let (missed, heard) = (
-        a.vend(json!({})).await.via(&b),
-        a.vend(json!({})).await.via(&b),
-    );
-    let (mut missed_stream, mut heard_stream) = (missed.listen().await, heard.listen().await);
+    let missed = a.vend(json!({})).await.via(&b);
+    let heard = a.vend(json!({})).await.via(&b);
+    let mut missed_stream = missed.listen().await;
+    let mut heard_stream = heard.listen().await;
     // No signal tells of this revocation: it stands for one that came while nobody listened.
     a.db.execute(&format!(
         "UPDATE endpoints SET revoked_at = 1 WHERE id = '{}'",
@@ -183,11 +182,10 @@ async fn with_a_node_killed_midway_every_acknowledged_delivery_has_one_todo_and_
     let doomed = a.another_node().await;
     let endpoint = a.vend(json!({})).await;
     let endpoints = [&a, &b, &doomed].map(|node| endpoint.via(node));
-    let (next, over) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let (acknowledged, completions) = (
-        Mutex::new(HashSet::new()),
-        Mutex::new(HashMap::<String, usize>::new()),
-    );
+    let next = AtomicUsize::new(0);
+    let over = AtomicBool::new(false);
+    let acknowledged = Mutex::new(HashSet::new());
+    let completions = Mutex::new(HashMap::<String, usize>::new());
 
     let sender = async || {
         while let n @ ..DELIVERIES = next.fetch_add(1, Relaxed) {
@@ -242,10 +240,8 @@ async fn with_a_node_killed_midway_every_acknowledged_delivery_has_one_todo_and_
     };
     tokio::join!(conductor, join_all((0..32).map(worker)));
 
-    let (acknowledged, completions) = (
-        acknowledged.into_inner().unwrap(),
-        completions.into_inner().unwrap(),
-    );
+    let acknowledged = acknowledged.into_inner().unwrap();
+    let completions = completions.into_inner().unwrap();
     assert_eq!(acknowledged.len(), DELIVERIES);
     let not_once: Vec<_> = acknowledged
         .iter()

@@ -46,7 +46,8 @@ async fn tool_schemas_and_the_openapi_document_are_as_committed() {
 
 #[tokio::test]
 async fn the_help_of_every_command_is_as_committed() {
-    let (mut waiting, mut all) = (vec![Vec::<String>::new()], String::new());
+    let mut waiting = vec![Vec::<String>::new()];
+    let mut all = String::new();
     while let Some(command) = waiting.pop() {
         let help = run(binary(checkout()).args(&command).arg("-h"), b"")
             .await

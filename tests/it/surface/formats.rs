@@ -16,7 +16,8 @@ async fn the_data_of_every_released_format_opens_whole() {
     for (_, dump) in dumps {
         let known: Value =
             serde_json::from_str(dump.lines().next().unwrap().trim_start_matches("-- ")).unwrap();
-        let (folder, key) = (tempfile::tempdir().unwrap(), text(&known["key"]));
+        let folder = tempfile::tempdir().unwrap();
+        let key = text(&known["key"]);
         let mut db = Database::Sqlite(folder.path().join("old.db"));
         db.execute(&dump).await;
         // Back to the moment of the dump, so that nothing in it has aged.
@@ -96,7 +97,9 @@ async fn record_this_format() {
         "",
     )
     .await;
-    let (owner, endpoint, fields) = (&scene.owner, &scene.endpoint, &scene.fields);
+    let owner = &scene.owner;
+    let endpoint = &scene.endpoint;
+    let fields = &scene.fields;
     let failed = scene
         .sibling
         .ok(

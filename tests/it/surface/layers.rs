@@ -7,7 +7,8 @@ use crate::harness::outside::checkout;
 fn imports(source: &str) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     for path in source.split("crate::").skip(1) {
-        let (mut depth, mut top) = (0, String::new());
+        let mut depth = 0;
+        let mut top = String::new();
         for c in path.chars() {
             depth += i32::from(c == '{') - i32::from(c == '}');
             match depth {
@@ -24,10 +25,8 @@ fn imports(source: &str) -> BTreeSet<String> {
 #[test]
 fn modules_import_only_from_those_above_them_in_the_architecture_page() {
     let page = std::fs::read_to_string(checkout().join("docs/architecture.md")).unwrap();
-    let (layers, source) = (
-        captures(r"(?m)^\| `([a-z]+)` \|", &page),
-        checkout().join("src"),
-    );
+    let layers = captures(r"(?m)^\| `([a-z]+)` \|", &page);
+    let source = checkout().join("src");
     assert_eq!(
         imports("use crate::{a::{x, y}, b::z}; crate::c::d()"),
         BTreeSet::from(["a", "b", "c"].map(String::from))

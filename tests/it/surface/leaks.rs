@@ -41,10 +41,8 @@ async fn stored_bytes(server: &Server) -> Vec<u8> {
 #[tokio::test]
 async fn no_secret_reaches_a_log_a_metric_history_an_error_or_the_database() {
     let server = Server::with(&[&SETTINGS[..], &[("LOG_LEVEL", "trace")]].concat()).await;
-    let (verbs, receiver) = (
-        texts(&server.get("/verbs").await["verbs"], "name"),
-        receiver().await,
-    );
+    let verbs = texts(&server.get("/verbs").await["verbs"], "name");
+    let receiver = receiver().await;
     let tools = server
         .vend(json!({"verbs": verbs}))
         .await
@@ -52,11 +50,9 @@ async fn no_secret_reaches_a_log_a_metric_history_an_error_or_the_database() {
         .await
         .ok()["result"]["tools"]
         .take();
-    let (mut secrets, mut payloads, mut told) = (
-        vec![server.token.clone(), "metrics-secret".into()],
-        Vec::new(),
-        String::new(),
-    );
+    let mut secrets = vec![server.token.clone(), "metrics-secret".into()];
+    let mut payloads = Vec::new();
+    let mut told = String::new();
     for tool in tools.as_array().unwrap() {
         let verb = text(&tool["name"]);
         let scene = Scene::new(&server, receiver, &verbs, &verb).await;

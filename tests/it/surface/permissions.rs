@@ -31,15 +31,11 @@ struct World {
 impl World {
     async fn new() -> Self {
         let server = Server::with(&SETTINGS).await;
-        let (verbs, stranger) = (
-            texts(&server.get("/verbs").await["verbs"], "name"),
-            server.another_owner().await,
-        );
+        let verbs = texts(&server.get("/verbs").await["verbs"], "name");
+        let stranger = server.another_owner().await;
         let strangers_endpoint = stranger.vend(json!({"verbs": verbs})).await;
-        let (revoked, expired) = (
-            server.vend(json!({"verbs": verbs})).await,
-            server.vend(json!({"verbs": verbs, "ttl": "1s"})).await,
-        );
+        let revoked = server.vend(json!({"verbs": verbs})).await;
+        let expired = server.vend(json!({"verbs": verbs, "ttl": "1s"})).await;
         server
             .api(
                 &format!("POST /endpoints/{}/revoke", revoked.slug),
@@ -110,7 +106,8 @@ const ENDPOINTS: [&str; 16] = [
 
 async fn verb_row(world: &World, tool: &Value) -> (String, Vec<String>) {
     let verb = text(&tool["name"]);
-    let (mut scene, mut cells) = (world.scene(&verb).await, Vec::new());
+    let mut scene = world.scene(&verb).await;
+    let mut cells = Vec::new();
     for caller in ENDPOINTS {
         let others: Vec<_> = world
             .verbs
@@ -232,12 +229,12 @@ async fn route_row(
     template: &str,
     body: &Value,
 ) -> (String, Vec<String>) {
-    let (name, is_api) = (
-        format!("{method} {template}"),
-        template.starts_with("/api/"),
-    );
-    let (scene, mut cells) = (world.scene(template).await, Vec::new());
-    let (path, mut own) = (scene.path(template), browser(&scene.owner).await);
+    let name = format!("{method} {template}");
+    let is_api = template.starts_with("/api/");
+    let scene = world.scene(template).await;
+    let mut cells = Vec::new();
+    let path = scene.path(template);
+    let mut own = browser(&scene.owner).await;
     let mut json = scene.arguments(body);
     match template.rsplit('/').next().unwrap() {
         "trusted-actors" if method == Method::PATCH => json = json!({"add": ["ada"]}),
@@ -329,7 +326,8 @@ async fn route_row(
 #[tokio::test]
 async fn every_route_opens_to_its_owner_alone() {
     let world = World::new().await;
-    let (document, mut routes) = (world.server.get("/openapi.json").await, Vec::new());
+    let document = world.server.get("/openapi.json").await;
+    let mut routes = Vec::new();
     for (path, methods) in document["paths"].as_object().unwrap() {
         for (method, route) in methods.as_object().unwrap() {
             routes.push((

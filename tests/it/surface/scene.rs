@@ -46,30 +46,28 @@ impl Scene {
         verbs: &[String],
         action: &str,
     ) -> Self {
-        let (owner, queue, url) = (
-            server.another_owner().await,
-            unique(),
-            format!("http://{receiver}/{}", unique()),
-        );
+        let owner = server.another_owner().await;
+        let queue = unique();
+        let url = format!("http://{receiver}/{}", unique());
         let terms = json!({"queue": queue, "verbs": verbs, "webhook_max": 5});
-        let (endpoint, sibling) = (owner.vend(terms.clone()).await, owner.vend(terms).await);
+        let endpoint = owner.vend(terms.clone()).await;
+        let sibling = owner.vend(terms).await;
         let post = async |path: String, body| owner.api(&format!("POST {path}"), body).await.ok();
         let webhook = post(
             format!("/endpoints/{}/webhooks", endpoint.slug),
             json!({"source_type": "github"}),
         )
         .await;
-        let (webhook_id, secret) = (
-            text(&webhook["webhook_id"]),
-            text(&webhook["signing_secret"]),
-        );
+        let webhook_id = text(&webhook["webhook_id"]);
+        let secret = text(&webhook["signing_secret"]);
         let rules = json!({"rules": [{"id": "first", "expr": "false", "action": {"drop": true}}]});
         owner
             .api(&format!("PUT /webhooks/{webhook_id}/rules"), rules)
             .await
             .ok();
 
-        let (title, words) = (unique(), unique());
+        let title = unique();
+        let words = unique();
         let body =
             json!({"sender": {"login": "stranger"}, "title": title, "words": words}).to_string();
         let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes())
