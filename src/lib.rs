@@ -42,4 +42,7 @@ mod server;
 
 mod cli;
 
+#[doc(hidden)]
+pub mod compile_fail;
+
 pub use cli::main;

@@ -3,16 +3,25 @@
 //! A commit that reports failure may have landed. So the counts are stored in numbered batches, a
 //! batch that failed is sent again unchanged, and the database skips a number that it has seen.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use futures_util::future::BoxFuture;
 use tokio::sync::Mutex;
 
-use super::{entry::Entry, store::counters, troubles::tell_hooks};
+use super::{entry::Entry, store::counters};
 use crate::{
     base::{Error, Result, random_hex},
     db::Tx,
     node::{Node, Unflushed},
 };
+
+/// Work that belongs in the transaction of each batch, and that a module above this one does.
+pub type OnFlush = for<'a> fn(&'a Tx, &'a Unflushed) -> BoxFuture<'a, Result<()>>;
+
+/// Has `callback` run first in every flush of this node.
+pub fn on_flush(node: Node, callback: OnFlush) {
+    node.cache::<OnceLock<OnFlush>>().get_or_init(|| callback);
+}
 
 /// The node's progress. Its lock is held through a flush, so that a report which flushes first sees
 /// everything that was counted before it.
@@ -75,7 +84,7 @@ impl Batches {
 
     async fn send_unconfirmed(&mut self, node: Node) -> Result<()> {
         if let Some(batch) = self.unconfirmed.clone() {
-            let store = async move |tx: &Tx| batch.store(tx).await;
+            let store = async move |tx: &Tx| batch.store(node, tx).await;
             node.db.write_without_authority(store).await?;
             self.unconfirmed = None;
         }
@@ -84,13 +93,15 @@ impl Batches {
 }
 
 impl Batch {
-    async fn store(&self, tx: &Tx) -> Result<()> {
+    async fn store(&self, node: Node, tx: &Tx) -> Result<()> {
         if !counters::begin_batch(tx, &self.node_id, self.number).await? {
             return Ok(());
         }
+        // The callback comes first, since it may lock endpoints, and those come before rows.
+        if let Some(callback) = node.cache::<OnceLock<OnFlush>>().get() {
+            callback(tx, &self.counted).await?;
+        }
         let Unflushed { counts, refusals } = &self.counted;
-        // Alerts come first, since they take endpoints' locks, which come before rows.
-        tell_hooks(tx, refusals.keys().collect(), counts.keys().collect()).await?;
         for (key, &(count, last_at)) in counts {
             counters::add(tx, key, count, last_at).await?;
         }

@@ -4,10 +4,9 @@ mod entry;
 mod flush;
 mod history;
 pub mod store;
-mod troubles;
 
 pub use entry::Entry;
-pub use flush::{flush, flush_for_report};
+pub use flush::{flush, flush_for_report, on_flush};
 pub use history::{HistoryPage, ListHistory, history};
 pub use store::{
     counters::{Total, forget, forget_old_counts, hourly_activity, totals, totals_by_endpoint},

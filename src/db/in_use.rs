@@ -8,7 +8,7 @@ use tokio_postgres::{Client, SimpleQueryMessage};
 use super::{
     backup::open_existing,
     location::Location,
-    postgres::{Connector, chain},
+    postgres::{Connector, describe},
 };
 use crate::base::{Code, Error, Result, Secret, files};
 
@@ -98,7 +98,7 @@ async fn require_no_node(url: &Secret) -> Result<()> {
 
 async fn has_rows(client: &Client, sql: &str) -> Result<bool> {
     let messages = client.simple_query(sql).await.map_err(|error| {
-        Code::Unavailable.because(format!("cannot query PostgreSQL: {}", chain(&error)))
+        Code::Unavailable.because(format!("cannot query PostgreSQL: {}", describe(&error)))
     })?;
     let is_row = |message: &SimpleQueryMessage| matches!(message, SimpleQueryMessage::Row(_));
     Ok(messages.iter().any(is_row))

@@ -28,7 +28,7 @@ pub(crate) use cell::{json_columns, record, sql, word_columns};
 pub use copy::{Copied, copy};
 pub use in_use::{claim_unused, lock_sqlite_file};
 pub use location::Location;
-use outage::{Outages, unavailable};
+use outage::Outages;
 pub use reader::{Params, Reader};
 pub use signal::{OnSignal, Signal};
 pub use tx::{Lock, Tx};
@@ -108,6 +108,15 @@ impl Db {
         job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.write_without_authority(job).await
+    }
+
+    /// Sends a signal to every node, apart from any change.
+    pub async fn broadcast(&self, signal: Signal) -> Result<()> {
+        let wake = async move |tx: &Tx| {
+            tx.wake(signal);
+            Ok(())
+        };
+        self.write_without_authority(wake).await
     }
 
     /// Runs a search or a report. There is no transaction: each statement sees the latest commit.

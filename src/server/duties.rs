@@ -5,6 +5,11 @@ use std::time::Duration;
 use crate::{audit, base::Result, node::Node, outbound, todos};
 
 pub fn start(node: Node) {
+    audit::on_flush(node, |tx, counted| {
+        let refusals = counted.refusals.keys().collect();
+        let counts = counted.counts.keys().collect();
+        Box::pin(crate::hooks::alert_refusals(tx, refusals, counts))
+    });
     every(node, Duration::from_millis(500), todos::sweep);
     every(node, Duration::from_secs(2), todos::nudge);
     every(node, Duration::from_secs(1), audit::flush);

@@ -20,22 +20,14 @@ pub struct Endpoint {
 impl Endpoint {
     /// From the answer to a vend.
     pub fn of(vended: &Value, http: reqwest::Client) -> Self {
-        let [id, slug, url, token, webhook_id, ingest_url] = [
-            "/id",
-            "/slug",
-            "/mcp_url",
-            "/token",
-            "/webhook/webhook_id",
-            "/webhook/ingest_url",
-        ]
-        .map(|pointer| vended.pointer(pointer).map(text).unwrap_or_default());
+        let field = |pointer| vended.pointer(pointer).map(text).unwrap_or_default();
         Self {
-            id,
-            slug,
-            url,
-            token,
-            webhook_id,
-            ingest_url,
+            id: field("/id"),
+            slug: field("/slug"),
+            url: field("/mcp_url"),
+            token: field("/token"),
+            webhook_id: field("/webhook/webhook_id"),
+            ingest_url: field("/webhook/ingest_url"),
             session: None,
             http,
         }

@@ -131,10 +131,10 @@ impl Server {
             ("WEBHOOK_RATE_RPS", "0"),
             ("MCP_RATE_RPS", "0"),
         ];
-        all.extend(
-            url.iter()
-                .flat_map(|url| [("DATABASE_URL", &**url), ("SECRET_ENCRYPTION_KEY", KEY)]),
-        );
+        if let Some(url) = &url {
+            all.push(("DATABASE_URL", url));
+            all.push(("SECRET_ENCRYPTION_KEY", KEY));
+        }
         let db = db
             .unwrap_or_else(|| Arc::new(Database::Sqlite(home.path().join("data/switchboard.db"))));
         let process = Arc::new(Process {
@@ -151,9 +151,9 @@ impl Server {
             process,
             db,
         };
-        all.iter()
-            .chain(settings)
-            .for_each(|(name, value)| server.set(name, value));
+        for (name, value) in all.iter().chain(settings) {
+            server.set(name, value);
+        }
         server.operator.url = server.resume().await;
         server.set("ADDR", server.url.trim_start_matches("http://"));
         if let Ok(login) = fs::read(server.home().join("data/local.json")) {
@@ -203,14 +203,9 @@ impl Server {
     /// The same, with all the server's settings too.
     pub fn configured(&self, arguments: &[&str]) -> Command {
         let mut command = self.command(arguments);
-        command.envs(
-            self.process
-                .settings
-                .lock()
-                .unwrap()
-                .iter()
-                .map(|(name, value)| (format!("SWITCHBOARD_{name}"), value.clone())),
-        );
+        for (name, value) in self.process.settings.lock().unwrap().iter() {
+            command.env(format!("SWITCHBOARD_{name}"), value);
+        }
         command
     }
 
@@ -326,15 +321,12 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         let log = self.log();
-        match std::thread::panicking() {
-            true => eprintln!(
-                "server log:\n{}",
-                &log[log.ceil_char_boundary(log.len().saturating_sub(3000))..]
-            ),
-            false => assert!(
-                !log.contains("ERROR") && !log.contains("panicked"),
-                "the server logged a fault:\n{log}"
-            ),
+        if std::thread::panicking() {
+            let tail = log.ceil_char_boundary(log.len().saturating_sub(3000));
+            eprintln!("server log:\n{}", &log[tail..]);
+            return;
         }
+        let has_fault = log.contains("ERROR") || log.contains("panicked");
+        assert!(!has_fault, "the server logged a fault:\n{log}");
     }
 }

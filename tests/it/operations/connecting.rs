@@ -22,10 +22,10 @@ async fn is_encrypted(db: &Arc<Database>, url: &str) -> bool {
 }
 
 #[tokio::test]
-async fn each_sslmode_encrypts_as_it_does_in_libpq() {
-    let (Some(db), Ok(ca)) = (postgres().await, std::env::var("TEST_DATABASE_CA")) else {
-        return;
-    };
+#[ignore = "needs PostgreSQL, TEST_DATABASE_CA"]
+async fn each_sslmode_encrypts_as_it_does_in_libpq_on_postgres() {
+    let db = new_postgres().await;
+    let ca = std::env::var("TEST_DATABASE_CA").unwrap();
     for (parameters, encrypted) in [
         ("connect_timeout=9".into(), true),
         ("sslmode=disable".into(), false),
@@ -47,10 +47,10 @@ async fn each_sslmode_encrypts_as_it_does_in_libpq() {
 }
 
 #[tokio::test]
-async fn a_certificate_is_checked_as_far_as_the_sslmode_says() {
-    let (Some(db), Ok(ca)) = (postgres().await, std::env::var("TEST_DATABASE_CA")) else {
-        return;
-    };
+#[ignore = "needs PostgreSQL, TEST_DATABASE_CA"]
+async fn a_certificate_is_checked_as_far_as_the_sslmode_says_on_postgres() {
+    let db = new_postgres().await;
+    let ca = std::env::var("TEST_DATABASE_CA").unwrap();
     let url = db.url();
     let misnamed = format!(
         "{}?hostaddr=127.0.0.1&sslrootcert={ca}",
@@ -92,19 +92,18 @@ async fn a_certificate_is_checked_as_far_as_the_sslmode_says() {
 }
 
 #[tokio::test]
-async fn a_wrong_password_is_named_and_not_shown() {
-    let Some(db) = postgres().await else { return };
+#[ignore = "needs PostgreSQL, TEST_DATABASE_CA"]
+async fn a_wrong_password_is_named_and_not_shown_on_postgres() {
+    let db = new_postgres().await;
     let mut url = url::Url::parse(&db.url()).unwrap();
-    if url.password().is_some() {
-        url.set_password(Some("not-the-one")).unwrap();
-        let refused = try_to_serve(url.as_str()).await;
-        refused.fails(1, "password authentication failed");
-        assert!(!refused.stderr.contains("not-the-one"));
-    }
+    url.set_password(Some("not-the-one")).unwrap();
+    let refused = try_to_serve(url.as_str()).await;
+    refused.fails(1, "password authentication failed");
+    assert!(!refused.stderr.contains("not-the-one"));
 }
 
 /// PgBouncer before this database, and the URL that goes through it.
-async fn pooler(db: &Database, mode: &str) -> Option<(Child, String, tempfile::TempDir)> {
+async fn pooler(db: &Database, mode: &str) -> (Child, String, tempfile::TempDir) {
     let mut pgbouncer = Command::new(fs::canonicalize(outside::program("pgbouncer")).unwrap());
     let folder = tempfile::tempdir().unwrap();
     let port = free_port().await;
@@ -138,15 +137,15 @@ async fn pooler(db: &Database, mode: &str) -> Option<(Child, String, tempfile::T
         .spawn()
         .unwrap();
     wait_for_port(port).await;
-    Some((child, through(db, port), folder))
+    (child, through(db, port), folder)
 }
 
 #[tokio::test]
-async fn pgbouncer_in_transaction_mode_is_refused_with_the_reason_before_anything_is_made() {
-    let Some(db) = postgres().await else { return };
-    let Some((_pgbouncer, url, _folder)) = pooler(&db, "transaction").await else {
-        return;
-    };
+#[ignore = "needs PostgreSQL, pgbouncer"]
+async fn pgbouncer_in_transaction_mode_is_refused_with_the_reason_before_anything_is_made_on_postgres()
+ {
+    let db = new_postgres().await;
+    let (_pgbouncer, url, _folder) = pooler(&db, "transaction").await;
     try_to_serve(&url)
         .await
         .fails(1, "PgBouncer in transaction mode");
@@ -154,12 +153,30 @@ async fn pgbouncer_in_transaction_mode_is_refused_with_the_reason_before_anythin
 }
 
 #[tokio::test]
-async fn pgbouncer_in_session_mode_works() {
-    let Some(db) = postgres().await else { return };
-    let Some((_pgbouncer, url, _folder)) = pooler(&db, "session").await else {
-        return;
-    };
+#[ignore = "needs PostgreSQL, pgbouncer"]
+async fn pgbouncer_in_session_mode_works_on_postgres() {
+    let db = new_postgres().await;
+    let (_pgbouncer, url, _folder) = pooler(&db, "session").await;
     let server = Server::on(Some(db), &[("DATABASE_URL", &url)]).await;
     let endpoint = server.vend(json!({})).await;
     finish(&endpoint, &endpoint.deliver(json!({})).await, "complete").await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_url_that_was_written_for_another_tool_works_on_postgres() {
+    let db = new_postgres().await;
+    let url = db.url().replacen("postgres:", "postgresql+psycopg:", 1);
+    let url = format!("{url}?target_session_attrs=primary&schema=public&connection_limit=5");
+    let server = Server::on(Some(db), &[("DATABASE_URL", &url)]).await;
+    let endpoint = server.vend(json!({})).await;
+    finish(&endpoint, &endpoint.deliver(json!({})).await, "complete").await;
+}
+
+#[tokio::test]
+async fn a_sqlite_url_with_parameters_makes_no_file_that_is_named_after_them() {
+    let url = "sqlite://~/queue.db?mode=rwc";
+    let server = Server::on(None, &[("DATABASE_URL", url)]).await;
+    assert!(server.home().join("queue.db").exists());
+    try_to_serve("sqlite::memory:").await.fails(1, "in memory");
 }

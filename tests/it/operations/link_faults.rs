@@ -16,43 +16,52 @@ enum Link {
     LosesCommitAfter(&'static str),
 }
 
+/// Carries one connection between a node and the database, until either closes it or `link` is cut.
 async fn carry(
     mut node: TcpStream,
     database: String,
     mut link: watch::Receiver<Link>,
 ) -> Option<()> {
     let mut database = TcpStream::connect(database).await.ok()?;
-    node.set_nodelay(true)
-        .and(database.set_nodelay(true))
-        .ok()?;
-    let mut up = [0; 16384];
-    let mut down = [0; 16384];
-    let mut marked = false;
-    let mut committing = false;
+    node.set_nodelay(true).ok()?;
+    database.set_nodelay(true).ok()?;
+    let mut from_node = [0; 16384];
+    let mut from_database = [0; 16384];
+    let mut has_seen_the_words = false;
+    let mut loses_next_answer = false;
     loop {
-        let now = *link.wait_for(|link| *link != Link::Stalled).await.ok()?;
-        (now != Link::Cut).then_some(())?;
+        let state = *link.wait_for(|link| *link != Link::Stalled).await.ok()?;
+        if state == Link::Cut {
+            return None;
+        }
         tokio::select! {
             biased;
             changed = link.changed() => changed.ok()?,
-            read = node.read(&mut up) => {
-                let sent = &up[..read.ok().filter(|n| *n > 0)?];
-                if let Link::LosesCommitAfter(words) = now {
+            read = node.read(&mut from_node) => {
+                let sent = &from_node[..read.ok()?];
+                if sent.is_empty() {
+                    return None;
+                }
+                if let Link::LosesCommitAfter(words) = state {
                     let text = String::from_utf8_lossy(sent);
-                    marked |= text.contains(words);
-                    committing = marked && text.contains("COMMIT\0");
+                    has_seen_the_words |= text.contains(words);
+                    loses_next_answer = has_seen_the_words && text.contains("COMMIT\0");
                 }
                 database.write_all(sent).await.ok()?;
             }
-            read = database.read(&mut down) => {
-                node.write_all(&down[..read.ok().filter(|n| *n > 0 && !committing)?]).await.ok()?;
+            read = database.read(&mut from_database) => {
+                let answer = &from_database[..read.ok()?];
+                if answer.is_empty() || loses_next_answer {
+                    return None;
+                }
+                node.write_all(answer).await.ok()?;
             }
         }
     }
 }
 
-async fn behind_a_proxy() -> Option<(Server, Endpoint, watch::Sender<Link>)> {
-    let db = postgres().await?;
+async fn behind_a_proxy() -> (Server, Endpoint, watch::Sender<Link>) {
+    let db = new_postgres().await;
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = url::Url::parse(&db.url()).unwrap();
     let database = format!("{}:{}", url.host_str().unwrap(), url.port().unwrap_or(5432));
@@ -69,7 +78,7 @@ async fn behind_a_proxy() -> Option<(Server, Endpoint, watch::Sender<Link>)> {
     )
     .await;
     let endpoint = server.vend(json!({})).await;
-    Some((server, endpoint, link))
+    (server, endpoint, link)
 }
 
 async fn health(server: &Server) -> u16 {
@@ -79,9 +88,7 @@ async fn health(server: &Server) -> u16 {
 }
 
 async fn refuses_and_recovers(fault: Link) {
-    let Some((server, endpoint, link)) = behind_a_proxy().await else {
-        return;
-    };
+    let (server, endpoint, link) = behind_a_proxy().await;
     let mut stream = endpoint.listen().await;
     link.send_replace(fault);
     let (delivery, health_then, _, metrics) = tokio::join!(
@@ -116,20 +123,21 @@ async fn refuses_and_recovers(fault: Link) {
 }
 
 #[tokio::test]
-async fn a_cut_database_is_a_503_and_the_node_recovers() {
+#[ignore = "needs PostgreSQL"]
+async fn a_cut_database_is_a_503_and_the_node_recovers_on_postgres() {
     refuses_and_recovers(Link::Cut).await;
 }
 
 #[tokio::test]
-async fn a_stalled_database_is_a_503_and_the_node_recovers() {
+#[ignore = "needs PostgreSQL"]
+async fn a_stalled_database_is_a_503_and_the_node_recovers_on_postgres() {
     refuses_and_recovers(Link::Stalled).await;
 }
 
 #[tokio::test]
-async fn a_commit_whose_answer_is_lost_is_a_503_and_its_retry_makes_no_second_todo() {
-    let Some((server, endpoint, link)) = behind_a_proxy().await else {
-        return;
-    };
+#[ignore = "needs PostgreSQL"]
+async fn a_commit_whose_answer_is_lost_is_a_503_and_its_retry_makes_no_second_todo_on_postgres() {
+    let (server, endpoint, link) = behind_a_proxy().await;
     let mut stream = endpoint.listen().await;
     link.send_replace(Link::LosesCommitAfter("unanswered"));
     post(&endpoint, "unanswered")
@@ -165,8 +173,9 @@ async fn a_database_without_tls_is_refused_when_tls_is_required() {
 }
 
 #[tokio::test]
-async fn a_wait_for_a_lock_that_the_node_gives_up_ends_in_the_database_too() {
-    let Some(db) = postgres().await else { return };
+#[ignore = "needs PostgreSQL"]
+async fn a_wait_for_a_lock_that_the_node_gives_up_ends_in_the_database_too_on_postgres() {
+    let db = new_postgres().await;
     let server = Server::on(Some(db.clone()), &[]).await;
     let endpoint = server.vend(json!({})).await;
     let maintenance = session(&db).await;
@@ -186,8 +195,9 @@ async fn a_wait_for_a_lock_that_the_node_gives_up_ends_in_the_database_too() {
 }
 
 #[tokio::test]
-async fn a_node_recovers_from_a_database_that_was_read_only() {
-    let Some(db) = postgres().await else { return };
+#[ignore = "needs PostgreSQL"]
+async fn a_node_recovers_from_a_database_that_was_read_only_on_postgres() {
+    let db = new_postgres().await;
     let Database::Postgres { name, .. } = &*db else {
         unreachable!()
     };
@@ -224,4 +234,34 @@ async fn a_node_recovers_from_a_database_that_was_read_only() {
         (post(&endpoint, "read-only").await.status == 202).then_some(())
     })
     .await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_count_is_not_doubled_when_the_answer_to_its_flush_is_lost_on_postgres() {
+    let (server, endpoint, link) = behind_a_proxy().await;
+    // The verb's name reaches the database only in the flush that counts its call.
+    link.send_replace(Link::LosesCommitAfter("get_default_lease"));
+    endpoint.ok("get_default_lease", json!({})).await;
+    let stored = "counters WHERE stat = 'called' AND name = 'get_default_lease'";
+    eventually("the flush landing", async || {
+        (server.db.count(stored).await == 1).then_some(())
+    })
+    .await;
+
+    link.send_replace(Link::Sound);
+    // A later count is stored only after the batch that was in doubt has been sent again.
+    endpoint.ok("list_todos", json!({})).await;
+    let later = "counters WHERE stat = 'called' AND name = 'list_todos'";
+    eventually("the next flush", async || {
+        (server.db.count(later).await == 1).then_some(())
+    })
+    .await;
+    assert_eq!(
+        server
+            .db
+            .number(&format!("SELECT count FROM {stored}"))
+            .await,
+        1
+    );
 }

@@ -1,4 +1,4 @@
-//! What an operator needs to run it. Tests that need PostgreSQL return early on SQLite.
+//! What an operator needs to run it.
 
 mod connecting;
 mod copies;
@@ -17,6 +17,12 @@ use tokio::net::{TcpListener, TcpStream};
 
 use crate::harness::*;
 
+/// A new database, for a test that is marked as needing PostgreSQL.
+async fn new_postgres() -> Arc<Database> {
+    postgres().await.expect("TEST_DATABASE_URL is not set")
+}
+
+/// A new database, if this run is on PostgreSQL.
 async fn postgres() -> Option<Arc<Database>> {
     Database::postgres().await.map(Arc::new)
 }

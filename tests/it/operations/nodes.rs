@@ -19,19 +19,20 @@ const BY_SIGNAL: Duration = Duration::from_secs(20);
 const LISTENERS: &str =
     "pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN switchboard%'";
 
-async fn two_nodes() -> Option<(Server, Server)> {
-    let a = Server::on(Some(postgres().await?), &[]).await;
+async fn two_nodes() -> (Server, Server) {
+    let a = Server::on(Some(new_postgres().await), &[]).await;
     let b = a.another_node().await;
     eventually("both listening", async || {
         (a.db.count(LISTENERS).await == 2).then_some(())
     })
     .await;
-    Some((a, b))
+    (a, b)
 }
 
 #[tokio::test]
-async fn nodes_that_start_together_migrate_once() {
-    let Some(db) = postgres().await else { return };
+#[ignore = "needs PostgreSQL"]
+async fn nodes_that_start_together_migrate_once_on_postgres() {
+    let db = new_postgres().await;
     let nodes = join_all([(); 4].map(|()| Server::on(Some(db.clone()), &[]))).await;
     assert_eq!(
         [db.count("installation").await, db.count("owners").await],
@@ -44,10 +45,9 @@ async fn nodes_that_start_together_migrate_once() {
 }
 
 #[tokio::test]
-async fn a_session_its_rings_and_its_waiting_claims_cross_nodes() {
-    let Some((a, b)) = two_nodes().await else {
-        return;
-    };
+#[ignore = "needs PostgreSQL"]
+async fn a_session_its_rings_and_its_waiting_claims_cross_nodes_on_postgres() {
+    let (a, b) = two_nodes().await;
     let on_a = a.vend(json!({})).await.in_session().await;
     let on_b = on_a.via(&b);
     let mut stream = on_b.listen().await;
@@ -73,10 +73,9 @@ async fn a_session_its_rings_and_its_waiting_claims_cross_nodes() {
 }
 
 #[tokio::test]
-async fn a_revocation_on_one_node_closes_streams_on_another() {
-    let Some((a, b)) = two_nodes().await else {
-        return;
-    };
+#[ignore = "needs PostgreSQL"]
+async fn a_revocation_on_one_node_closes_streams_on_another_on_postgres() {
+    let (a, b) = two_nodes().await;
     let endpoint = a.vend(json!({})).await.via(&b);
     let mut stream = endpoint.listen().await;
     // Once it has rung, the stream is past its first look.
@@ -94,10 +93,9 @@ async fn a_revocation_on_one_node_closes_streams_on_another() {
 }
 
 #[tokio::test]
-async fn a_lost_listen_connection_is_restored_and_what_it_missed_is_made_up() {
-    let Some((a, b)) = two_nodes().await else {
-        return;
-    };
+#[ignore = "needs PostgreSQL"]
+async fn a_lost_listen_connection_is_restored_and_what_it_missed_is_made_up_on_postgres() {
+    let (a, b) = two_nodes().await;
     let missed = a.vend(json!({})).await.via(&b);
     let heard = a.vend(json!({})).await.via(&b);
     let mut missed_stream = missed.listen().await;
@@ -174,11 +172,11 @@ async fn call(endpoints: &[Endpoint], first: usize, verb: &str, arguments: Value
 }
 
 #[tokio::test]
-async fn with_a_node_killed_midway_every_acknowledged_delivery_has_one_todo_and_one_completion() {
+#[ignore = "needs PostgreSQL"]
+async fn with_a_node_killed_midway_every_acknowledged_delivery_has_one_todo_and_one_completion_on_postgres()
+ {
     const DELIVERIES: usize = 5000;
-    let Some((a, b)) = two_nodes().await else {
-        return;
-    };
+    let (a, b) = two_nodes().await;
     let doomed = a.another_node().await;
     let endpoint = a.vend(json!({})).await;
     let endpoints = [&a, &b, &doomed].map(|node| endpoint.via(node));

@@ -64,6 +64,7 @@ async fn the_help_of_every_command_is_as_committed() {
 }
 
 #[tokio::test]
+#[ignore = "needs schemathesis"]
 async fn schemathesis_finds_no_fault_and_no_mismatch() {
     let schemathesis = outside::program("schemathesis");
     let server = Server::start().await;

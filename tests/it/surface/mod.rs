@@ -9,25 +9,39 @@ mod leaks;
 mod overload;
 mod permissions;
 mod scene;
+mod withheld;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use crate::harness::outside::checkout;
 
 /// Every file under `folder` with this extension, and its text.
 fn files(folder: &Path, extension: &str) -> Vec<(PathBuf, String)> {
-    let mut paths: Vec<_> = folder
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
-    paths.sort();
-    let read = |path: PathBuf| match path.extension() {
-        _ if path.is_dir() => files(&path, extension),
-        Some(found) if found == extension => {
-            vec![(path.clone(), std::fs::read_to_string(path).unwrap())]
+    let mut found = Vec::new();
+    for entry in folder.read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            found.extend(files(&path, extension));
+        } else if path.extension().is_some_and(|own| own == extension) {
+            let text = std::fs::read_to_string(&path).unwrap();
+            found.push((path, text));
         }
-        _ => Vec::new(),
-    };
-    paths.into_iter().flat_map(read).collect()
+    }
+    found.sort();
+    found
+}
+
+/// The path of every route that is not the operator API's, as the routers' source gives it. A
+/// second spelling with a final slash is left out.
+fn paths_outside_the_api() -> BTreeSet<String> {
+    let mut paths = BTreeSet::new();
+    for (_, source) in files(&checkout().join("src/server"), "rs") {
+        paths.extend(captures(r#"\.route\(\s*"(/|/[^"]*[^/"])""#, &source));
+    }
+    paths
 }
 
 /// The first group of every match.

@@ -3,18 +3,18 @@
 //! Rows come from `tools/list`, the OpenAPI document and the routers' source, so a new verb or route
 //! changes the snapshot; and its rightful caller must succeed, so a refusal in its row means something.
 
-use std::{collections::BTreeSet, net::SocketAddr};
+use std::net::SocketAddr;
 
 use futures_util::{StreamExt, stream};
 use reqwest::Method;
 
 use super::{
-    captures, files,
+    captures, paths_outside_the_api,
     scene::{SETTINGS, Scene, receiver},
 };
 use crate::{
     accounts::{Browser, oauth_token},
-    harness::{outside::checkout, *},
+    harness::*,
 };
 
 struct World {
@@ -337,11 +337,7 @@ async fn every_route_opens_to_its_owner_alone() {
             ));
         }
     }
-    let source: String = files(&checkout().join("src/server"), "rs")
-        .into_iter()
-        .map(|(_, text)| text)
-        .collect();
-    let mut paths = BTreeSet::from_iter(captures(r#"\.route\(\s*"(/|/[^"]*[^/"])""#, &source));
+    let mut paths = paths_outside_the_api();
     paths.insert("/api/v1/openapi.json".into());
     for path in paths {
         routes.extend(

@@ -88,17 +88,11 @@ impl Scene {
         let claimed = endpoint
             .ok("claim", json!({"id": id, "delegate": true}))
             .await;
-        if action.starts_with("claim") || action.ends_with("/retry") {
-            endpoint
-                .ok(
-                    if action.starts_with("claim") {
-                        "release"
-                    } else {
-                        "complete"
-                    },
-                    json!({"id": id, "lease_token": claimed["lease_token"]}),
-                )
-                .await;
+        let lease = json!({"id": id, "lease_token": claimed["lease_token"]});
+        if action.starts_with("claim") {
+            endpoint.ok("release", lease).await;
+        } else if action.ends_with("/retry") {
+            endpoint.ok("complete", lease).await;
         }
         let hook = post(
             format!("/endpoints/{}/hooks", endpoint.slug),
@@ -107,12 +101,14 @@ impl Scene {
         .await;
         let token = post("/tokens".into(), json!({"name": title})).await;
 
-        let about_events = action.contains("event") || action.contains("quarantine");
-        let id = match () {
-            () if about_events => held["event_id"].clone(),
-            () if action.contains("/tokens") => token["id"].clone(),
-            () if action.contains("/webhooks/") => json!(webhook_id),
-            () => json!(id),
+        let id = if action.contains("event") || action.contains("quarantine") {
+            held["event_id"].clone()
+        } else if action.contains("/tokens") {
+            token["id"].clone()
+        } else if action.contains("/webhooks/") {
+            json!(webhook_id)
+        } else {
+            json!(id)
         };
         let fields = json!({
             "id": id, "ref": endpoint.slug, "slug": endpoint.slug, "webhook_id": webhook_id, "hook_id": hook["hook_id"],
@@ -165,12 +161,16 @@ impl Scene {
             .collect()
     }
 
+    /// Fills in a path's parameters.
     pub fn path(&self, template: &str) -> String {
-        let plain = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
-        captures(r"\{(\w+)\}", template)
-            .iter()
-            .fold(template.into(), |path, name| {
-                path.replace(&format!("{{{name}}}"), &plain(&self.fields[name]))
-            })
+        let mut path = template.to_owned();
+        for name in captures(r"\{(\w+)\}", template) {
+            let value = match &self.fields[&name] {
+                Value::String(text) => text.clone(),
+                other => other.to_string(),
+            };
+            path = path.replace(&format!("{{{name}}}"), &value);
+        }
+        path
     }
 }
