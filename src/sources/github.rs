@@ -5,7 +5,7 @@ use crate::base::{Result, Secret};
 
 pub(super) const EVENT: &str = "X-GitHub-Event";
 pub(super) const DELIVERY: &str = "X-GitHub-Delivery";
-pub(super) const SIGNATURE: &str = "X-Waiters-Signature-256";
+pub(super) const SIGNATURE: &str = "X-Hub-Signature-256";
 
 /// In form mode too, the signature is of the body as sent.
 pub(super) fn verify(delivery: &Delivery, secret: &Secret) -> Result<&'static str> {

@@ -67,7 +67,7 @@ mod tests {
     fn secrets_are_redacted_wherever_they_travel() {
         let sent = [
             ("Authorization", "Bearer abc"),
-            ("X-Waiters-Signature-256", "sha256=abc"),
+            ("X-Hub-Signature-256", "sha256=abc"),
             ("Cookie", "a=b"),
             (
                 "X-Original-Uri",

@@ -25,7 +25,7 @@ fn assert_refused(result: Result<&str>, cause: &str) {
 #[test]
 fn githubs_published_example_verifies() {
     let request = Request::raw("Hello, World!").with(
-        "X-Waiters-Signature-256",
+        "X-Hub-Signature-256",
         "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17",
     );
     for source in [Source::Github, Source::Gitea] {
