@@ -41,3 +41,20 @@ CREATE TABLE dismissals (
 ) WITHOUT ROWID;
 INSERT INTO dismissals (endpoint_id, kind, dismissed_at)
     SELECT endpoint_id, substr(name, 11), at FROM marks WHERE name LIKE 'dismissed %';
+
+-- A live todo is in exactly one of these two indexes: it is pending, or it waits for a time.
+-- `state` in the first, and `<>` in the second, keep planners from preferring a list's index.
+DROP INDEX todos_ready;
+DROP INDEX todos_due;
+CREATE INDEX todos_pending ON todos (endpoint_id, queue, state, ready_at, id) WHERE state = 'pending';
+CREATE INDEX todos_due ON todos (endpoint_id, ready_at, id) WHERE state <> 'pending' AND ready_at IS NOT NULL;
+
+CREATE INDEX todos_by_queue ON todos (endpoint_id, queue, state, id);
+
+-- Apart from todos, so that a claim reads none but those that it shows.
+CREATE TABLE attempt_results (
+    todo_id TEXT NOT NULL REFERENCES todos ON DELETE CASCADE,
+    seq INTEGER NOT NULL,
+    result TEXT NOT NULL, -- JSON
+    PRIMARY KEY (todo_id, seq)
+);

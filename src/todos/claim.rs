@@ -1,25 +1,35 @@
-//! Taking a todo, which starts its lease.
+//! Claiming a todo, which starts an attempt and its lease.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{
-    AttemptRow, Blocked, FullRow, PayloadOptions, Todo, life::Claimer, limits, read::Sight,
+    change, lease,
+    life::Claimer,
+    limits::{self, Blocked},
+    payload_filter::{PayloadFilter, PayloadOptions},
+    results,
+    store::rows::Locked,
+    todo::Todo,
+    view::{AttemptRow, FullRow, Row},
 };
 use crate::{
     access::{
-        Caller, Endpoint, Grant, Permit, Terms,
+        Authority, Caller, Grant, Mutation, Permit,
         credential::{self, Kind},
     },
-    base::{Error, Result, Secret, Span, Time, TodoId, random_hex, sha256},
+    base::{Error, Result, Secret, Span, Time, TodoId},
     db::{Lock, Tx},
-    events::{MaybeBody, Shown},
+    events::{Body, Shown},
     node::Node,
 };
 
-const PRIOR_ATTEMPTS: usize = 5;
-const TODO_TOKEN_LIFE: Span = Span::hours(24);
+const LONGEST_CLAIMANT: usize = 128;
+const TODO_TOKEN_LIFETIME: Span = Span::hours(24);
+const PRIOR_ATTEMPTS_SHOWN: usize = 5;
+/// The most bytes of earlier attempts' results that a claim reads and shows.
+const PRIOR_RESULT_BYTES: usize = 16 << 10;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -48,155 +58,189 @@ pub struct Claim {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Lease {
     pub lease_token: Secret,
+    pub todo_token: Option<Secret>,
+    /// The length that the lease was given.
+    pub lease_ttl_seconds: i64,
     pub attempt_seq: i64,
     pub attempts_total: i64,
     pub prior_attempts: Vec<AttemptRow>,
-    /// The length that the lease was given.
-    pub lease_ttl_seconds: i64,
-    pub todo_token: Option<Secret>,
 }
 
+/// The lease comes first, so that a client which cuts the answer short still shows its token.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Claimed {
     #[serde(flatten)]
-    pub todo: FullRow,
-    #[serde(flatten)]
     pub lease: Lease,
+    #[serde(flatten)]
+    pub todo: FullRow,
 }
 
 pub async fn claim(node: Node, permit: Permit, args: Claim) -> Result<Claimed> {
-    let sight = args.options.check()?;
-    let claim = async move |tx: &Tx| {
-        let permit = permit.hold(tx, Lock::Shared).await?;
-        let blocked = Blocked::for_claim(node, tx, permit.endpoint()).await?;
-        let (todo, now) = Todo::lock(node, tx, &permit, &args.id).await?;
-        if let Some(blocked) = permit
-            .endpoint()
-            .pauses
-            .get(&todo.head.queue)
-            .map(|_| Blocked::PAUSED)
-            .or(blocked)
-        {
-            return Err(blocked.conflict());
-        }
-        Ok((
-            Taken::take(node, tx, &permit, todo, now, &args.options).await?,
-            permit,
-        ))
+    let claim = ClaimById {
+        id: args.id,
+        request: LeaseRequest::parse(&args.options)?,
     };
-    let (taken, permit) = node.db.legacy_write(claim).await?;
-    Ok(taken.show(node, permit.endpoint(), &sight).await)
+    let filter = PayloadFilter::parse(&args.options.payload)?;
+    let attempt = permit.run(node, claim).await?;
+    Ok(render_claim(node, attempt, &filter).await)
 }
 
-/// A claim that has been made and not yet shown.
-pub(super) struct Taken {
-    todo: Todo,
-    lease: Lease,
-    body: MaybeBody,
+/// The lease that a claim asks for.
+#[derive(Debug, Clone)]
+pub(super) struct LeaseRequest {
+    length: Option<Span>,
+    claimant: Option<String>,
+    is_fenced: bool,
+    wants_todo_token: bool,
 }
 
-impl Taken {
-    pub async fn take(
-        node: Node,
-        tx: &Tx,
-        permit: &Permit,
-        mut todo: Todo,
-        now: Time,
-        options: &ClaimOptions,
-    ) -> Result<Self> {
-        let (caller, endpoint) = (caller(permit)?, permit.endpoint());
-        let lease_token = Secret::from(format!("lt_{}", random_hex::<16>()));
-        let (length, delegate) = (
-            lease_length(options.lease_ttl_seconds).unwrap_or(endpoint.terms.lease()),
-            options.delegate == Some(true),
-        );
-        let claimer = Claimer {
-            kind: caller.kind,
-            credential_id: caller.credential_id.clone(),
-            claimant: options.claimant.clone(),
-            token: digest(lease_token.expose()),
-            session: caller.session.as_deref().map(digest),
-            fenced: delegate || options.require_fence == Some(true),
-            lease_seconds: length.0,
-        };
-        todo.life.claim(now, claimer)?;
-        todo.save(node, tx, endpoint, None).await?;
-        limits::spend(tx, endpoint, now).await?;
-
-        let seq = todo.life.attempts_total;
-        let mut todo_token = None;
-        if delegate {
-            let token = credential::New {
-                parent_id: Some(caller.credential_id.clone()),
-                verb_limit: Some(caller.verbs() & Grant::for_one_todo()),
-                attempt: Some((todo.head.id.clone(), seq)),
-                expires_at: Some(now + TODO_TOKEN_LIFE),
-                ..credential::New::of(Kind::TodoToken, &endpoint.owner_id, Some(&endpoint.id))
-            };
-            todo_token = Some(token.mint(tx).await?.1);
+impl LeaseRequest {
+    pub fn parse(options: &ClaimOptions) -> Result<Self> {
+        if let Some(claimant) = &options.claimant
+            && claimant.len() > LONGEST_CLAIMANT
+        {
+            let cause = format!("must be at most {LONGEST_CLAIMANT} bytes");
+            return Err(Error::invalid(cause).in_field("claimant"));
         }
-        let prior_attempts = todo.attempt_rows().skip(1).take(PRIOR_ATTEMPTS).collect();
-        let lease = Lease {
-            lease_token,
-            attempt_seq: seq,
-            attempts_total: seq,
-            prior_attempts,
-            lease_ttl_seconds: length.0,
-            todo_token,
-        };
+        let wants_todo_token = options.delegate == Some(true);
         Ok(Self {
-            todo,
-            lease,
-            body: MaybeBody::default(),
+            length: options.lease_ttl_seconds.map(lease::clamp_length),
+            claimant: options.claimant.clone(),
+            is_fenced: wants_todo_token || options.require_fence == Some(true),
+            wants_todo_token,
         })
     }
+}
 
-    pub fn with(self, body: MaybeBody) -> Self {
-        Self { body, ..self }
-    }
+struct ClaimById {
+    id: TodoId,
+    request: LeaseRequest,
+}
 
-    /// A body that is not at hand is read outside the job, so a large one holds up no other. If that fails the lease
-    /// stands, so its holder must still get the token, and can ask for the payload again.
-    pub async fn show(self, node: Node, endpoint: &Endpoint, sight: &Sight) -> Claimed {
-        let omitted = |_| FullRow {
-            row: self.todo.row(endpoint),
-            shown: Shown {
-                payload_omitted: true,
-                ..Shown::default()
-            },
-        };
-        let todo = sight
-            .full_row(node, endpoint, &self.todo, self.body.0)
-            .await
-            .unwrap_or_else(omitted);
-        Claimed {
-            todo,
-            lease: self.lease,
+impl Mutation for ClaimById {
+    type Output = StartedAttempt;
+    const LOCK: Lock = Lock::Shared;
+
+    async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<StartedAttempt> {
+        let endpoint = authority.endpoint();
+        let blocked = limits::lock_and_check(node, tx, endpoint).await?;
+        let locked = change::lock(node, tx, authority, &self.id).await?;
+        if endpoint.pauses.contains_key(&locked.todo.head.queue) {
+            return Err(Blocked::Paused.to_error());
         }
-    }
-}
-
-impl ClaimOptions {
-    /// Everything that could be refused is refused before a lease starts.
-    pub(super) fn check(&self) -> Result<Sight> {
-        if self.claimant.as_ref().is_some_and(|name| name.len() > 128) {
-            return Err(Error::invalid("claimant must be at most 128 bytes"));
+        if let Some(blocked) = blocked {
+            return Err(blocked.to_error());
         }
-        self.payload.sight()
+        start_attempt(node, tx, authority, locked, self.request).await
     }
 }
 
-pub(super) fn caller(permit: &Permit) -> Result<&Caller> {
-    permit
-        .caller()
-        .ok_or_else(|| Error::forbidden("todos are worked with the endpoint's own credential"))
+/// A claim that has been made, and is yet to be shown.
+pub(super) struct StartedAttempt {
+    permit: Permit,
+    todo: Todo,
+    lease_token: Secret,
+    lease_length: Span,
+    todo_token: Option<Secret>,
+    /// The todo's body, if it was read along with the todo.
+    pub body: Option<Body>,
 }
 
-pub(super) fn lease_length(seconds: Option<i64>) -> Option<Span> {
-    seconds.map(|seconds| Span(seconds.clamp(1, Terms::LONGEST_LEASE.0)))
+/// Starts an attempt at a settled todo. The caller has checked the endpoint's limits and pauses.
+pub(super) async fn start_attempt(
+    node: Node,
+    tx: &Tx,
+    authority: &Authority,
+    locked: Locked,
+    request: LeaseRequest,
+) -> Result<StartedAttempt> {
+    let Locked { mut todo, now } = locked;
+    let caller = lease::require_agent(authority)?;
+    let endpoint = authority.endpoint();
+    let lease_token = lease::mint_token();
+    let lease_length = request.length.unwrap_or(endpoint.terms.lease());
+
+    let claimer = Claimer {
+        kind: caller.kind,
+        credential_id: caller.credential_id.clone(),
+        claimant: request.claimant,
+        token_digest: lease::digest(lease_token.expose()),
+        session_digest: caller.session.as_deref().map(lease::digest),
+        is_fenced: request.is_fenced,
+        lease_seconds: lease_length.0,
+    };
+    todo.life.claim(now, claimer)?;
+    change::save(node, tx, endpoint, &mut todo).await?;
+    limits::spend_budget(tx, endpoint, now).await?;
+
+    let mut todo_token = None;
+    if request.wants_todo_token {
+        todo_token = Some(mint_todo_token(tx, caller, &todo, now).await?);
+    }
+    Ok(StartedAttempt {
+        permit: Permit::clone(authority),
+        todo,
+        lease_token,
+        lease_length,
+        todo_token,
+        body: None,
+    })
 }
 
-/// What an attempt keeps of a lease token or a session id.
-pub(super) fn digest(secret: &str) -> String {
-    hex::encode(&sha256(secret)[..12])
+async fn mint_todo_token(tx: &Tx, caller: &Caller, todo: &Todo, now: Time) -> Result<Secret> {
+    let endpoint = caller.endpoint();
+    let token = credential::New {
+        parent_id: Some(caller.credential_id.clone()),
+        verb_limit: Some(caller.verbs() & Grant::for_one_todo()),
+        attempt: Some((todo.head.id.clone(), todo.life.attempts_total)),
+        expires_at: Some(now + TODO_TOKEN_LIFETIME),
+        ..credential::New::of(Kind::TodoToken, &endpoint.owner_id, Some(&endpoint.id))
+    };
+    let (_, secret) = token.mint(tx).await?;
+    Ok(secret)
+}
+
+/// Shows a claim that has committed. What is large is read here, where it holds up no other job.
+///
+/// This cannot fail: the lease stands, so its holder must get the token. Whatever could not be read
+/// is marked as omitted, and `get_todo` can be asked for it.
+pub(super) async fn render_claim(
+    node: Node,
+    attempt: StartedAttempt,
+    filter: &PayloadFilter,
+) -> Claimed {
+    let endpoint = attempt.permit.endpoint();
+    let todo = &attempt.todo;
+    let prior_attempts = show_prior_attempts(node, todo).await;
+    let shown = match filter.show(node, endpoint, todo, attempt.body).await {
+        Ok(shown) => shown,
+        Err(_) => Shown {
+            payload_omitted: true,
+            ..Shown::default()
+        },
+    };
+    Claimed {
+        lease: Lease {
+            lease_token: attempt.lease_token,
+            todo_token: attempt.todo_token,
+            lease_ttl_seconds: attempt.lease_length.0,
+            attempt_seq: todo.life.attempts_total,
+            attempts_total: todo.life.attempts_total,
+            prior_attempts,
+        },
+        todo: FullRow {
+            row: Row::of(todo, endpoint),
+            shown,
+        },
+    }
+}
+
+async fn show_prior_attempts(node: Node, todo: &Todo) -> Vec<AttemptRow> {
+    let Some((_open, earlier)) = todo.life.attempts.split_last() else {
+        return Vec::new();
+    };
+    let prior = &earlier[earlier.len().saturating_sub(PRIOR_ATTEMPTS_SHOWN)..];
+    results::show_attempts(node, &todo.head.id, prior, PRIOR_RESULT_BYTES)
+        .await
+        .unwrap_or_else(|_| results::without_results(prior))
 }

@@ -1,26 +1,33 @@
-//! What the holder of a lease does with it: renew, complete (perhaps handing on), fail or release.
+//! Ending an attempt: complete, perhaps with a hand-off, fail or release.
+//!
+//! Only a hand-off asks for room on the disk. Finishing work is what the disk's reserve is for.
 
-use futures_util::future::join;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
+use url::Url;
 
 use super::{
-    Handoff, Outcome, Row, Todo,
-    claim::{caller, digest, lease_length},
-    life::{Note, Proof},
+    change,
+    handoff::{Handoff, PreparedHandoff},
+    lease,
+    life::{Acceptance, Closing, Note, Outcome, Proof},
+    results,
+    store::rows::Locked,
+    todo::Todo,
+    view::Row,
 };
 use crate::{
-    access::{Endpoint, Permit},
-    base::{Code, Error, Result, Secret, Time, TodoId, json},
+    access::{Authority, Endpoint, Mutation, Permit},
+    base::{Code, EndpointId, Error, Result, Secret, TodoId, json},
     db::{Lock, Tx},
     node::Node,
 };
 
-const LARGEST_RESULT: usize = 64 << 10;
 pub const LONGEST_SUMMARY: usize = 2048;
 const LONGEST_ARTIFACT: usize = 512;
+const LARGEST_RESULT: usize = 64 << 10;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -29,13 +36,11 @@ pub struct Report {
     pub id: TodoId,
     /// What happened, for people and the next attempt
     pub summary: Option<String>,
-    /// An https:// or mcp:// link to the work
+    /// An http(s):// or mcp:// link to the work
     pub artifact: Option<String>,
     /// From the claim
     pub lease_token: Option<Secret>,
 }
-
-pub type Release = Report;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -58,17 +63,6 @@ pub struct Complete {
 }
 
 #[skip_serializing_none]
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Heartbeat {
-    /// The todo's id
-    pub id: TodoId,
-    /// New length from now; default: the claim's
-    pub lease_ttl_seconds: Option<i64>,
-    /// From the claim
-    pub lease_token: Option<Secret>,
-}
-
-#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Closed {
     #[serde(flatten)]
@@ -76,169 +70,172 @@ pub struct Closed {
     pub next_id: Option<TodoId>,
 }
 
-pub async fn heartbeat(node: Node, permit: Permit, args: Heartbeat) -> Result<Row> {
-    let proof = proof(&permit, args.lease_token.as_ref())?;
-    // A todo token renews by the length that its maker chose.
-    let length = lease_length(args.lease_ttl_seconds).filter(|_| !proof.delegated);
-    let renew = async move |tx: &Tx| {
-        let (permit, mut todo, now) = lock_held(node, tx, &permit, &args.id).await?;
-        todo.life.heartbeat(now, &proof, length)?;
-        todo.save(node, tx, permit.endpoint(), None).await?;
-        Ok(todo.row(permit.endpoint()))
-    };
-    node.db.legacy_write(renew).await
+impl Closed {
+    fn of(todo: &Todo, endpoint: &Endpoint) -> Self {
+        let ending = todo.life.last_ending();
+        Self {
+            row: Row::of(todo, endpoint),
+            next_id: ending.and_then(|ending| ending.next_id.clone()),
+        }
+    }
 }
 
 pub async fn complete(node: Node, permit: Permit, args: Complete) -> Result<Closed> {
-    close(node, permit, Outcome::Completed, args).await
-}
-
-pub async fn fail(node: Node, permit: Permit, outcome: Fail) -> Result<Closed> {
-    close(
-        node,
-        permit,
-        Outcome::Failed,
-        Complete {
-            outcome,
-            next: None,
-        },
-    )
-    .await
-}
-
-pub async fn release(node: Node, permit: Permit, report: Release) -> Result<Closed> {
-    close(
-        node,
-        permit,
-        Outcome::Released,
-        Complete {
-            outcome: Fail {
-                report,
-                result: None,
-            },
-            next: None,
-        },
-    )
-    .await
-}
-
-async fn close(node: Node, permit: Permit, outcome: Outcome, args: Complete) -> Result<Closed> {
-    let Complete {
-        outcome: Fail { report, result },
-        next,
-    } = args;
-    let (proof, note) = (proof(&permit, report.lease_token.as_ref())?, report.note()?);
-    if result
-        .as_ref()
-        .is_some_and(|result| json::text(result).len() > LARGEST_RESULT)
-    {
-        return Err(Error::invalid(
-            "result is over 64 KiB; store it elsewhere and link to it with artifact",
-        ));
+    let Fail { report, result } = args.outcome;
+    let mut end = AttemptEnd::prepare(&permit, Outcome::Completed, report, result)?;
+    if let Some(next) = args.next {
+        end.handoff = Some(PreparedHandoff::prepare(node, &permit, next).await?);
     }
-    // Each completion or failure replaces the result of the one before, with nothing if it has none.
-    let result = (outcome != Outcome::Released).then(|| result.unwrap_or_default());
-    let close = async move |tx: &Tx| {
-        let mut target = None;
-        if let Some(next) = &next {
-            target = next.target(tx, permit.endpoint()).await?;
-            Endpoint::lock_all(
-                tx,
-                target
-                    .iter()
-                    .chain([permit.endpoint()])
-                    .map(|endpoint| &endpoint.id),
-                Lock::Shared,
-            );
-        }
-        let (permit, mut todo, now) = lock_held(node, tx, &permit, &report.id).await?;
-        let endpoint = permit.endpoint();
-        if todo.life.close(
-            now,
-            &proof,
+    permit.run(node, end).await
+}
+
+pub async fn fail(node: Node, permit: Permit, args: Fail) -> Result<Closed> {
+    let end = AttemptEnd::prepare(&permit, Outcome::Failed, args.report, args.result)?;
+    permit.run(node, end).await
+}
+
+pub async fn release(node: Node, permit: Permit, report: Report) -> Result<Closed> {
+    let end = AttemptEnd::prepare(&permit, Outcome::Released, report, None)?;
+    permit.run(node, end).await
+}
+
+struct AttemptEnd {
+    id: TodoId,
+    proof: Proof,
+    closing: Closing,
+    result: Option<Value>,
+    handoff: Option<PreparedHandoff>,
+}
+
+impl AttemptEnd {
+    fn prepare(
+        permit: &Permit,
+        outcome: Outcome,
+        report: Report,
+        result: Option<Value>,
+    ) -> Result<Self> {
+        let proof = lease::proof(permit, report.lease_token.as_ref())?;
+        let closing = Closing {
             outcome,
-            note,
-            endpoint.terms.attempts_allowed(),
-        )? {
-            if let Some(next) = next {
-                let next_id = next
-                    .make(node, tx, endpoint, target, &todo)
-                    .await
-                    .inspect_err(|e| {
-                        if e.code == Code::Forbidden {
-                            permit.note_refusal(node);
-                        }
-                    })?;
-                todo.life.amend_ending(|end| end.next_id = Some(next_id));
-            }
-            todo.save(node, tx, endpoint, result.as_ref()).await?;
-        }
-        Ok(Closed {
-            row: todo.row(endpoint),
-            next_id: todo.life.last_ending().and_then(|end| end.next_id.clone()),
-        })
-    };
-    node.db.legacy_write(close).await
-}
-
-/// Holds the permit and locks the todo, in one round trip. A todo token is then checked again, since its attempt
-/// may have ended while it waited for the todo's lock.
-async fn lock_held(
-    node: Node,
-    tx: &Tx,
-    permit: &Permit,
-    id: &TodoId,
-) -> Result<(crate::access::Authority, Todo, Time)> {
-    // `join` starts them in order, so `hold` has asked for the endpoint's lock before the todo is read.
-    let (held, locked) = join(
-        permit.hold(tx, Lock::Shared),
-        Todo::lock(node, tx, permit, id),
-    )
-    .await;
-    let (permit, (todo, now)) = (held?, locked?);
-    if caller(&permit)?.todo_id.is_some() {
-        permit.hold(tx, Lock::Shared).await?;
-    }
-    Ok((permit, todo, now))
-}
-
-fn proof(permit: &Permit, lease_token: Option<&Secret>) -> Result<Proof> {
-    let caller = caller(permit)?;
-    let token = lease_token
-        .map(|token| token.expose().trim())
-        .filter(|token| !token.is_empty())
-        .map(digest);
-    Ok(Proof {
-        token,
-        session: caller.session.as_deref().map(digest),
-        delegated: caller.todo_id.is_some(),
-    })
-}
-
-impl Report {
-    fn note(&self) -> Result<Note> {
-        let artifact = self
-            .artifact
-            .as_deref()
-            .map(str::trim)
-            .filter(|link| !link.is_empty());
-        let is_link = |link: &str| {
-            link.len() <= LONGEST_ARTIFACT
-                && !link.contains(|c: char| c.is_whitespace() || c.is_control())
-                && link.contains("://")
-                && url::Url::parse(link)
-                    .is_ok_and(|url| matches!(url.scheme(), "https" | "mcp") && url.has_host())
+            note: parse_note(&report)?,
+            result_bytes: result.as_ref().map(measure_result).transpose()?,
         };
-        if !artifact.is_none_or(is_link) {
-            return Err(Code::Invalid.because(format!(
-                "artifact must be an https:// or mcp:// URL of at most {LONGEST_ARTIFACT} bytes"
-            )));
-        }
-        let summary = self.summary.as_deref();
-        Ok(Note {
-            summary: summary.map(|text| text[..text.floor_char_boundary(LONGEST_SUMMARY)].into()),
-            summary_truncated: summary.is_some_and(|text| text.len() > LONGEST_SUMMARY),
-            artifact: artifact.map(Into::into),
+        Ok(Self {
+            id: report.id,
+            proof,
+            closing,
+            result,
+            handoff: None,
         })
+    }
+}
+
+impl Mutation for AttemptEnd {
+    type Output = Closed;
+    const LOCK: Lock = Lock::Shared;
+
+    fn other_endpoints(&self) -> Vec<EndpointId> {
+        match &self.handoff {
+            Some(handoff) => handoff.other_endpoints(),
+            None => Vec::new(),
+        }
+    }
+
+    async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Closed> {
+        let endpoint = authority.endpoint();
+        let outcome = self.closing.outcome;
+        let max_attempts = endpoint.terms.attempts_allowed();
+        let Locked { mut todo, now } = change::lock(node, tx, authority, &self.id).await?;
+        let acceptance = todo
+            .life
+            .close(now, &self.proof, self.closing, max_attempts)?;
+        if acceptance == Acceptance::Repeat {
+            return Ok(Closed::of(&todo, endpoint));
+        }
+
+        if let Some(handoff) = self.handoff {
+            let next_id = handoff.apply(node, tx, authority, &todo).await?;
+            todo.life.record_handoff(next_id);
+        }
+        if let Some(result) = &self.result {
+            results::record(tx, &todo, result).await?;
+        }
+        // The todo's own result is that of its latest completion or failure, even if that had none.
+        if outcome != Outcome::Released {
+            todo.new_result = Some(self.result.unwrap_or(Value::Null));
+        }
+        change::save(node, tx, endpoint, &mut todo).await?;
+        Ok(Closed::of(&todo, endpoint))
+    }
+}
+
+/// Returns the size of a result, or refuses one that is too large.
+fn measure_result(result: &Value) -> Result<usize> {
+    let bytes = json::text(result).len();
+    if bytes > LARGEST_RESULT {
+        let cause = "is over 64 KiB; store it elsewhere and link to it with artifact";
+        return Err(Error::invalid(cause).in_field("result"));
+    }
+    Ok(bytes)
+}
+
+/// A summary that is too long is cut, so that no finished work is refused for it.
+fn parse_note(report: &Report) -> Result<Note> {
+    let mut note = Note::default();
+    if let Some(summary) = &report.summary {
+        let end = summary.floor_char_boundary(LONGEST_SUMMARY);
+        note.summary = Some(summary[..end].to_owned());
+        note.summary_truncated = end < summary.len();
+    }
+    let artifact = report.artifact.as_deref().unwrap_or_default().trim();
+    if artifact.is_empty() {
+        return Ok(note);
+    }
+    if !is_link(artifact) {
+        let cause = format!(
+            "must be an https://, http:// or mcp:// URL of at most {LONGEST_ARTIFACT} bytes"
+        );
+        return Err(Code::Invalid.because(cause).in_field("artifact"));
+    }
+    note.artifact = Some(artifact.to_owned());
+    Ok(note)
+}
+
+fn is_link(text: &str) -> bool {
+    // The parser forgives blanks and missing slashes, but the text is stored as it was written.
+    let has_blank = text.contains(|c: char| c.is_whitespace() || c.is_control());
+    if text.len() > LONGEST_ARTIFACT || has_blank || !text.contains("://") {
+        return false;
+    }
+    let Ok(url) = Url::parse(text) else {
+        return false;
+    };
+    url.has_host() && matches!(url.scheme(), "https" | "http" | "mcp")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_artifact_is_a_web_or_mcp_link() {
+        for link in [
+            "https://example.com/pull/1",
+            "http://forge.lan:3000/acme/app/pulls/7",
+            "mcp://files/report",
+        ] {
+            assert!(is_link(link), "{link}");
+        }
+        let too_long = format!("https://example.com/{}", "a".repeat(LONGEST_ARTIFACT));
+        for text in [
+            "javascript://example.com/%0Aalert(1)",
+            "file:///tmp/report",
+            "http:example.com",
+            "https://example.com/a b",
+            "mcp://",
+            &too_long,
+        ] {
+            assert!(!is_link(text), "{text}");
+        }
     }
 }

@@ -60,10 +60,9 @@ impl Mutation for SetDefaultLease {
         let before = Self {
             default_lease_ttl_seconds: endpoint.terms.default_lease_ttl_seconds,
         };
-        if before.default_lease_ttl_seconds != self.default_lease_ttl_seconds {
-            endpoint
-                .terms
-                .set_default_lease(self.default_lease_ttl_seconds)?;
+        let seconds = self.default_lease_ttl_seconds;
+        if seconds != before.default_lease_ttl_seconds {
+            endpoint.terms.set_default_lease(seconds)?;
             endpoint.save_quietly(tx).await?;
             let entry = Entry::new(authority, Verb::SetDefaultLease);
             entry.before(&before).after(&self).record(tx).await?;

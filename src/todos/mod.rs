@@ -1,36 +1,65 @@
-//! The queue. `life` holds a todo's rules as pure functions; the rest loads, applies and saves.
+//! Todos and their queues.
+//!
+//! A todo is one row. Every operation on it has the same three steps: lock the row and settle what
+//! time has done to it, apply one pure transition from [`life`], and save it. Saving makes the
+//! counts, wake-ups and notices that follow from the change, so no operation can forget them.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `life`, `todo` | The rules and the record, with no I/O |
+//! | [`store`] | All the SQL |
+//! | `change` | Locking and saving |
+//! | `claim`, `claim_next`, `heartbeat`, `close`, `get`, `list` | An agent's verbs |
+//! | `push`, [`manage`], [`queues`], `transfer` | The operator's actions |
+//! | `sweep`, `doorbell` | What the server does unasked |
 
+mod admission;
+mod change;
 mod claim;
+mod claim_next;
 mod close;
 mod create;
 mod default_lease;
+mod doorbell;
+mod get;
 mod handoff;
+mod heartbeat;
+mod lease;
 mod life;
 mod limits;
+mod list;
 pub mod manage;
-mod next;
 mod notices;
+mod payload_filter;
+mod push;
 pub mod queues;
-mod read;
-mod record;
-mod ring;
-mod rows;
+mod results;
+mod short_line;
+pub mod store;
 mod sweep;
+mod todo;
+mod transfer;
+mod transitional;
+mod view;
 
+pub use admission::{Admission, Duplicates, admit};
 pub use claim::{Claim, ClaimOptions, Claimed, Lease, claim};
-pub use close::{
-    Closed, Complete, Fail, Heartbeat, LONGEST_SUMMARY, Report, complete, fail, heartbeat, release,
-};
-pub use create::{Admission, Duplicates, NewTodo, Push, Pushed, admit, push};
+pub use claim_next::{ClaimNext, Next, claim_next};
+pub use close::{Closed, Complete, Fail, LONGEST_SUMMARY, Report, complete, fail, release};
+pub use create::NewTodo;
 pub use default_lease::{get_default_lease, set_default_lease};
+pub use doorbell::{Doorbell, Ring};
+pub use get::{Detail, GetTodo, get_todo};
 pub use handoff::Handoff;
-pub use life::{Outcome, State, UNFINISHED};
-pub use limits::{Blocked, Reason};
-pub use next::{ClaimNext, Next, claim_next};
-pub use read::{
-    Detail, GetTodo, ListTodos, PayloadOptions, Search, TodoPage, get_todo, list_todos, search,
-};
-pub use record::{About, Todo, end_leases};
-pub use ring::{Doorbell, Ring};
-pub use rows::{AttemptRow, FullRow, Row, ShownState};
-pub use sweep::{nudge, settle, sweep};
+pub use heartbeat::{Heartbeat, heartbeat};
+pub use lease::end_leases;
+pub use life::{Outcome, State};
+pub use limits::Reason;
+pub use list::{ListTodos, Search, TodoPage, list_todos, search};
+pub use payload_filter::PayloadOptions;
+pub use push::{Push, Pushed, push};
+pub use sweep::{nudge, sweep};
+pub use todo::{About, Todo};
+pub use transfer::{MoveCursor, MovedBatch, move_batch};
+pub use transitional::UNFINISHED;
+pub use view::{AttemptRow, FullRow, Row, ShownState};

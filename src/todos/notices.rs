@@ -1,66 +1,54 @@
 //! What notify hooks are told about todos.
 
-use super::Todo;
+use super::{todo::Todo, view::AttemptRow};
 use crate::{
     access::Endpoint,
     base::{Result, text::count},
     db::Tx,
-    outbound::{Notice, Topic, notify},
+    hooks::{self, Notice, Topic},
 };
 
-pub async fn created(tx: &Tx, endpoint: &Endpoint, todo: &Todo) -> Result<()> {
-    ready(tx, endpoint, todo, "created").await
+/// Why a hook hears that a todo is ready.
+#[derive(Debug, Clone, Copy, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Cause {
+    Created,
+    Requeued,
+    Resumed,
+    Stalled,
 }
 
-pub async fn requeued(tx: &Tx, endpoint: &Endpoint, todo: &Todo) -> Result<()> {
-    ready(tx, endpoint, todo, "requeued").await
-}
-
-/// A paused queue wakes nobody, who would find nothing to claim.
-pub async fn ready(tx: &Tx, endpoint: &Endpoint, todo: &Todo, reason: &str) -> Result<()> {
+/// Says that a todo is ready, unless its queue is paused and a worker would find nothing to claim.
+pub async fn ready(tx: &Tx, endpoint: &Endpoint, todo: &Todo, cause: Cause) -> Result<()> {
     if !endpoint.has_hooks || endpoint.pauses.contains_key(&todo.head.queue) {
         return Ok(());
     }
-    notify(
-        tx,
-        endpoint,
-        about(
-            endpoint,
-            todo,
-            Topic::TodoReady,
-            reason,
-            &format!("is ready ({reason})"),
-        ),
-    )
-    .await
+    hooks::notify(tx, endpoint, ready_notice(endpoint, todo, cause)).await
+}
+
+pub fn ready_notice(endpoint: &Endpoint, todo: &Todo, cause: Cause) -> Notice {
+    let news = format!("is ready ({cause})");
+    notice(endpoint, todo, Topic::TodoReady, &cause.to_string(), &news)
 }
 
 pub async fn dead_lettered(tx: &Tx, endpoint: &Endpoint, todo: &Todo) -> Result<()> {
     if !endpoint.has_hooks {
         return Ok(());
     }
-    let reason = todo
-        .life
-        .last_ending()
-        .map(|end| end.outcome.to_string())
-        .unwrap_or_default();
-    let news = format!(
-        "is a dead letter after {}",
-        count(todo.life.attempt, "attempt")
-    );
-    let notice = about(endpoint, todo, Topic::TodoDeadLettered, &reason, &news)
-        .with("attempts_total", &todo.life.attempts_total)
-        .with("final_attempt", &todo.attempt_rows().next());
-    notify(tx, endpoint, notice).await
+    let life = &todo.life;
+    let reason = match life.last_ending() {
+        Some(ending) => ending.outcome.to_string(),
+        None => String::new(),
+    };
+    let news = format!("is a dead letter after {}", count(life.attempt, "attempt"));
+    let notice = notice(endpoint, todo, Topic::TodoDeadLettered, &reason, &news)
+        .with("attempts_total", &life.attempts_total)
+        .with("final_attempt", &life.attempts.last().map(AttemptRow::of));
+    hooks::notify(tx, endpoint, notice).await
 }
 
-pub(super) fn about(
-    endpoint: &Endpoint,
-    Todo { head, life, .. }: &Todo,
-    topic: Topic,
-    reason: &str,
-    news: &str,
-) -> Notice {
+fn notice(endpoint: &Endpoint, todo: &Todo, topic: Topic, reason: &str, news: &str) -> Notice {
+    let head = &todo.head;
     let text = format!(
         "Todo {} in {} on {} {news}: {}",
         head.id, head.queue, endpoint.slug, head.title
@@ -71,5 +59,5 @@ pub(super) fn about(
         .with("kind", &head.about.kind)
         .with("source", &head.about.source)
         .with("summary", &head.title)
-        .with("attempt", &life.attempt)
+        .with("attempt", &todo.life.attempt)
 }

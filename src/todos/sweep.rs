@@ -1,74 +1,73 @@
-//! Writing down what time has done. A claim never waits for this; lists, rings and notices do.
+//! The duties that keep stored todos in step with the clock, and waiters in step with the todos.
 
-use super::Todo;
+use super::{
+    change,
+    store::{claimable, rows::Locked},
+};
 use crate::{
     access::Endpoint,
-    base::{EndpointId, Result, Time},
-    db::{Lock, Signal, Tx, sql},
+    base::{EndpointId, Result},
+    db::{Lock, Reader, Signal, Tx},
     node::Node,
 };
 
-const BATCH: usize = 200;
-const DUE: &str = "state IN ('claimed', 'retrying') AND ready_at <= now_ms()";
+const TODOS_PER_JOB: i64 = 200;
 
 /// Settles every lapsed lease and due retry. Any number of nodes may do so at once.
 pub async fn sweep(node: Node) -> Result<()> {
-    let due = sql!("SELECT DISTINCT endpoint_id || '' FROM todos WHERE {DUE}");
-    for id in node
-        .db
-        .read(async |tx| tx.all::<EndpointId>(due, &[]).await)
-        .await?
-    {
-        settle(node, &id).await?;
+    for endpoint_id in node.db.read(claimable::endpoints_with_due).await? {
+        settle_all(node, &endpoint_id).await?;
     }
     Ok(())
 }
 
-/// The same for one endpoint.
-pub async fn settle(node: Node, id: &EndpointId) -> Result<()> {
-    let any_due = sql!("SELECT 1 FROM todos WHERE {DUE} AND endpoint_id || '' = $1 LIMIT 1");
-    while node.db.lookup::<i64>(any_due, &[id]).await?.is_some() {
-        let id = id.clone();
-        node.db
-            .legacy_write(async move |tx| {
-                settle_in(
-                    node,
-                    tx,
-                    &Endpoint::lock_and_load(tx, &id, Lock::Shared).await?,
-                )
-                .await
-            })
-            .await?;
+/// Sweeps one endpoint. It writes nothing unless a todo is due.
+pub(super) async fn settle_all(node: Node, endpoint_id: &EndpointId) -> Result<()> {
+    while has_due(node, endpoint_id).await? {
+        settle_in_new_job(node, endpoint_id.clone()).await?;
     }
     Ok(())
 }
 
-/// One batch of it, on an endpoint that is held.
-pub(super) async fn settle_in(node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<()> {
-    let due = sql!(
-        "{}",
-        Todo::locking(&format!(
-            "{DUE} AND endpoint_id || '' = $1 ORDER BY ready_at, id LIMIT {BATCH} FOR UPDATE"
-        ))
-    );
-    for (mut todo, now) in tx.all::<(Todo, Time)>(due, &[&endpoint.id]).await? {
-        todo.life.settle(now, endpoint.terms.attempts_allowed());
-        todo.save(node, tx, endpoint, None).await?;
+/// Like [`settle_all`], but it stops after the todos that have been due longest.
+pub(super) async fn settle_one_batch(node: Node, endpoint_id: &EndpointId) -> Result<()> {
+    if has_due(node, endpoint_id).await? {
+        settle_in_new_job(node, endpoint_id.clone()).await?;
     }
     Ok(())
 }
 
-/// Wakes this node's waiters wherever work is pending. It stands in for a lost signal, and brings
-/// the doorbell's reminders round.
+async fn has_due(node: Node, endpoint_id: &EndpointId) -> Result<bool> {
+    let has_due = async |reader: &Reader| claimable::has_due(reader, endpoint_id).await;
+    node.db.read_by_key(has_due).await
+}
+
+/// This needs no authority whoever prompts it, as it only writes down what has happened already.
+async fn settle_in_new_job(node: Node, endpoint_id: EndpointId) -> Result<()> {
+    let settle = async move |tx: &Tx| {
+        let endpoint = Endpoint::lock_and_load(tx, &endpoint_id, Lock::Shared).await?;
+        settle_due(node, tx, &endpoint).await
+    };
+    node.db.write_without_authority(settle).await
+}
+
+/// Settles one batch of the due todos of an endpoint that is locked.
+pub(super) async fn settle_due(node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<()> {
+    for Locked { mut todo, now } in claimable::lock_due(tx, &endpoint.id, TODOS_PER_JOB).await? {
+        todo.settle(endpoint, now);
+        change::save(node, tx, endpoint, &mut todo).await?;
+    }
+    Ok(())
+}
+
+/// Wakes this node's waiters wherever a todo is pending. This makes up for a lost signal, and lets
+/// the doorbell send its reminders.
 pub async fn nudge(node: Node) -> Result<()> {
     if node.waiters.is_empty() {
         return Ok(());
     }
-    // One probe for each endpoint, however long its backlog.
-    let busy = "SELECT id FROM endpoints WHERE revoked_at IS NULL
-        AND (SELECT id FROM todos WHERE endpoint_id = endpoints.id AND state = 'pending' ORDER BY id LIMIT 1) IS NOT NULL";
-    for id in node.db.read(async |tx| tx.all(busy, &[]).await).await? {
-        node.waiters.signal(&Signal::Ready(id));
+    for endpoint_id in node.db.read(claimable::endpoints_with_pending).await? {
+        node.waiters.signal(&Signal::Ready(endpoint_id));
     }
     Ok(())
 }

@@ -51,7 +51,8 @@ impl Command {
                     queue,
                     kind,
                     key,
-                    payload: json_flag("--payload", payload)?,
+                    payload: json_flag("--payload", payload)?
+                        .and_then(|value| serde_json::value::to_raw_value(&value).ok()),
                 };
                 Api::connect(global)
                     .await?

@@ -1,4 +1,7 @@
 //! One action on many todos, in jobs small enough that claims and deliveries pass between them.
+//!
+//! A bulk action goes through an endpoint's todos oldest first. It meets each once, and none that
+//! came after it began, so it ends even while workers fail what it retries.
 
 use std::collections::BTreeSet;
 
@@ -7,18 +10,28 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_with::skip_serializing_none;
 
-use super::Action;
+use super::action::Action;
 use crate::{
-    access::{Endpoint, Permit},
+    access::{Authority, Endpoint, Mutation, Permit},
     audit::Entry,
-    base::{Code, Error, Result, Span, Time, TodoId, json::is_false, page},
-    db::{Lock, Reader, Tx, sql},
+    base::{Error, Result, Span, TodoId, json::is_false, page},
+    db::{Lock, Reader, Tx},
     node::Node,
-    todos::{State, Todo, notices, queues::restart_clock, settle},
+    todos::{
+        change,
+        life::State,
+        notices::{self, Cause},
+        store::{
+            clocks,
+            ranges::{self, IdRange, Selection},
+            rows::Locked,
+        },
+        sweep,
+    },
 };
 
 const TODOS_PER_JOB: usize = 100;
-/// Keeps a request well inside any proxy's patience.
+/// Keeps a request well inside any proxy's time-out.
 const TODOS_PER_REQUEST: i64 = 5000;
 
 #[skip_serializing_none]
@@ -57,216 +70,209 @@ pub struct Bulked {
 }
 
 impl Bulk {
+    /// The states that the request selects. Refuses none, and any that the action cannot take.
     pub fn states(&self) -> Result<Vec<State>> {
-        use State::{Claimed, Dead, Done, Pending, Retrying};
-        let (open_to, choices): (&[State], _) = match self.action {
-            Action::Retry => (&[Dead, Retrying, Done], "dead, pending or done_since"),
-            Action::Release => (&[Claimed], "claimed"),
-            Action::Cancel => (
-                &[Dead, Pending, Retrying, Claimed],
-                "dead, pending or claimed",
+        let mut states = Vec::new();
+        if self.dead {
+            states.push(State::Dead);
+        }
+        if self.pending {
+            states.push(State::Retrying);
+        }
+        if self.claimed {
+            states.push(State::Claimed);
+        }
+        if self.done_since.is_some() {
+            states.push(State::Done);
+        }
+        if self.pending && self.action == Action::Cancel {
+            states.push(State::Pending);
+        }
+
+        let (allowed, choices): (&[State], &str) = match self.action {
+            Action::Retry => (
+                &[State::Dead, State::Retrying, State::Done],
+                "dead, pending or done_since",
             ),
+            Action::Release => (&[State::Claimed], "claimed"),
+            Action::Cancel => (&State::UNFINISHED, "dead, pending or claimed"),
         };
-        let asked = [
-            (self.dead, Dead),
-            (self.pending, Retrying),
-            (self.claimed, Claimed),
-            (self.done_since.is_some(), Done),
-        ];
-        let mut states: Vec<_> = asked
-            .into_iter()
-            .filter_map(|(asked, state)| asked.then_some(state))
-            .collect();
-        if states.is_empty() || !states.iter().all(|state| open_to.contains(state)) {
+        if states.is_empty() || !states.iter().all(|state| allowed.contains(state)) {
+            let action = self.action;
             return Err(Error::invalid(format!(
-                "say which todos to {}: {choices}",
-                self.action
+                "say which todos to {action}: {choices}"
             )));
         }
-        states.extend((self.pending && open_to.contains(&Pending)).then_some(Pending));
         Ok(states)
     }
 }
 
-/// A walk through an endpoint's todos, oldest first. It meets each once and none that came after it
-/// began, so it ends even while workers fail what it retries.
-#[derive(Clone)]
-struct Walk {
-    action: Action,
-    states: Vec<State>,
-    queue: Option<String>,
-    done_after: Time,
-    after: String,
-    end: String,
-}
-
-const ON_THE_WALK: &str = "endpoint_id = $1 AND state = $2 AND id > $3 AND id < $4
-    AND (CAST($5 AS TEXT) IS NULL OR queue = $5) AND ($2 <> 'done' OR ended_at >= $6)";
-
 pub async fn bulk(node: Node, permit: Permit, args: Bulk) -> Result<Bulked> {
-    let (endpoint, action) = (permit.endpoint(), args.action);
-    let mut walk = Walk::new(&args, endpoint)?;
-    settle(node, &endpoint.id).await?;
+    let endpoint = permit.endpoint();
+    let selection = select(node, endpoint, &args).await?;
+    let settled = sweep::settle_all(node, &endpoint.id).await;
+    // A dry run is a read, which must answer on a full disk. Applying and rolling back would not.
     if args.dry_run {
-        let count = node
-            .db
-            .read(async move |tx| walk.count(tx, permit.endpoint()).await)
-            .await?;
-        return Ok(Bulked {
-            action,
-            count,
-            next_cursor: None,
-            dry_run: true,
-        });
+        return count(node, endpoint, args.action, selection).await;
     }
-    let (reading, endpoint) = (walk.clone(), endpoint.clone());
-    let mut ids = node
-        .db
-        .read(async move |tx| reading.ahead(tx, &endpoint).await)
-        .await?;
-    let next_cursor = page::cut(&mut ids, TODOS_PER_REQUEST, |last| {
-        format!("{last}.{}", walk.end)
-    });
+    settled?;
 
-    let (mut count, mut announced) = (0, BTreeSet::new());
+    let mut ids = oldest_ids(node, selection.clone()).await?;
+    let next_cursor = page::cut(&mut ids, TODOS_PER_REQUEST, |after| {
+        format!("{after}.{}", selection.ids.last)
+    });
+    let mut progress = Progress::default();
     for ids in ids.chunks(TODOS_PER_JOB) {
-        let (permit, ids) = (permit.clone(), ids.to_vec());
-        let job = async move |tx: &Tx| {
-            let changed = walk.take(node, tx, &permit, &ids, &mut announced).await?;
-            Ok((count + changed, walk, announced))
+        let batch = Batch {
+            action: args.action,
+            selection: selection.clone(),
+            ids: ids.to_vec(),
+            progress,
         };
-        (count, walk, announced) = node.db.legacy_write(job).await?;
+        progress = permit.run(node, batch).await?;
     }
     Ok(Bulked {
-        action,
-        count,
+        action: args.action,
+        count: progress.changed,
         next_cursor,
         dry_run: false,
     })
 }
 
-impl Walk {
-    fn new(args: &Bulk, endpoint: &Endpoint) -> Result<Self> {
-        args.action.check(endpoint, None)?;
-        let (after, end) = match args.cursor.as_deref().map(|cursor| cursor.split_once('.')) {
-            None => (String::new(), TodoId::mint().to_string()),
-            Some(Some((after, end))) if after.starts_with("td_") && end.starts_with("td_") => {
-                (after.into(), end.into())
-            }
-            Some(_) => return Err(page::bad_cursor()),
-        };
-        Ok(Self {
-            action: args.action,
-            states: args.states()?,
-            queue: args
-                .queue
-                .as_deref()
-                .map(|name| endpoint.queue(Some(name)))
-                .transpose()?,
-            done_after: endpoint.now - args.done_since.unwrap_or(Span(0)),
-            after,
-            end,
-        })
-    }
+async fn select(node: Node, endpoint: &Endpoint, args: &Bulk) -> Result<Selection> {
+    let states = args.states()?;
+    let queue = match &args.queue {
+        Some(name) => Some(endpoint.queue(Some(name))?),
+        None => None,
+    };
+    let ids = match &args.cursor {
+        Some(cursor) => parse_cursor(cursor)?,
+        None => all_ids_so_far(node, endpoint, &states).await?,
+    };
+    Ok(Selection {
+        endpoint_id: endpoint.id.clone(),
+        states,
+        ids,
+        queue,
+        done_since: args.done_since.map(|span| endpoint.now - span),
+    })
+}
 
-    async fn count(&self, reader: &Reader, endpoint: &Endpoint) -> Result<i64> {
-        let (by_queue, mut total) = (
-            sql!("SELECT queue, count(*) FROM todos WHERE {ON_THE_WALK} GROUP BY queue"),
-            0,
-        );
-        for state in &self.states {
-            let counts: Vec<(String, i64)> = reader
-                .all(
-                    by_queue,
-                    &[
-                        &endpoint.id,
-                        state,
-                        &self.after,
-                        &self.end,
-                        &self.queue,
-                        &self.done_after,
-                    ],
-                )
-                .await?;
-            let open = counts
-                .into_iter()
-                .filter(|(queue, _)| self.action.check(endpoint, Some(queue)).is_ok());
-            total += open.map(|(_, count)| count).sum::<i64>();
+fn parse_cursor(cursor: &str) -> Result<IdRange> {
+    match cursor.split_once('.') {
+        Some((after, last)) if after.starts_with("td_") && last.starts_with("td_") => Ok(IdRange {
+            after: after.to_owned(),
+            last: last.to_owned().into(),
+        }),
+        _ => Err(page::bad_cursor()),
+    }
+}
+
+/// The range ends at a new id, which also names this action in history. A stored id can be later
+/// than a new one, if a clock has stepped back.
+async fn all_ids_so_far(node: Node, endpoint: &Endpoint, states: &[State]) -> Result<IdRange> {
+    let newest = async |reader: &Reader| ranges::newest_id(reader, &endpoint.id, states).await;
+    let mut last = TodoId::mint();
+    if let Some(newest) = node.db.read_by_key(newest).await? {
+        last = last.max(newest);
+    }
+    let after = String::new();
+    Ok(IdRange { after, last })
+}
+
+async fn oldest_ids(node: Node, selection: Selection) -> Result<Vec<TodoId>> {
+    let limit = TODOS_PER_REQUEST + 1;
+    let read = async move |reader: &Reader| selection.oldest_ids(reader, limit).await;
+    node.db.read(read).await
+}
+
+async fn count(
+    node: Node,
+    endpoint: &Endpoint,
+    action: Action,
+    selection: Selection,
+) -> Result<Bulked> {
+    let read = async move |reader: &Reader| selection.count(reader).await;
+    let mut count = 0;
+    for in_queue in node.db.read(read).await? {
+        if action.check(endpoint, &in_queue.queue).is_ok() {
+            count += in_queue.count;
         }
-        Ok(total)
     }
+    Ok(Bulked {
+        action,
+        count,
+        next_cursor: None,
+        dry_run: true,
+    })
+}
 
-    async fn ahead(&self, reader: &Reader, endpoint: &Endpoint) -> Result<Vec<TodoId>> {
-        let next = sql!(
-            "SELECT id FROM todos WHERE {ON_THE_WALK} ORDER BY id LIMIT {}",
-            TODOS_PER_REQUEST + 1
-        );
-        let mut ids = BTreeSet::<TodoId>::new();
-        for state in &self.states {
-            let found: Vec<TodoId> = reader
-                .all(
-                    next,
-                    &[
-                        &endpoint.id,
-                        state,
-                        &self.after,
-                        &self.end,
-                        &self.queue,
-                        &self.done_after,
-                    ],
-                )
-                .await?;
-            ids.extend(found);
-        }
-        Ok(ids.into_iter().collect())
-    }
+/// What the jobs of one request have done so far.
+#[derive(Default)]
+struct Progress {
+    changed: i64,
+    /// Hooks hear of one todo for each queue. These queues have had theirs.
+    announced_queues: BTreeSet<String>,
+}
 
-    /// Acts on those of `ids` that are still as they were found. Hooks hear of one todo for each
-    /// queue, which then joins `announced`.
-    async fn take(
-        &self,
-        node: Node,
-        tx: &Tx,
-        permit: &Permit,
-        ids: &[TodoId],
-        announced: &mut BTreeSet<String>,
-    ) -> Result<i64> {
-        // Exclusive, because this locks many rows, and in another order than a sweep does.
-        let permit = permit.hold(tx, Lock::Exclusive).await?;
-        let (endpoint, mut changed) = (permit.endpoint(), 0);
-        let unheard = Endpoint {
-            has_hooks: false,
-            ..endpoint.clone()
-        };
-        for id in ids {
-            let (mut todo, now) = match Todo::lock(node, tx, &permit, id).await {
-                Err(e) if e.code == Code::NotFound => continue,
-                locked => locked?,
+/// Acts on those of `ids` that are still selected.
+struct Batch {
+    action: Action,
+    selection: Selection,
+    ids: Vec<TodoId>,
+    progress: Progress,
+}
+
+impl Mutation for Batch {
+    type Output = Progress;
+    // This locks many rows, and in another order than the sweep does.
+    const LOCK: Lock = Lock::Exclusive;
+
+    async fn apply(mut self, node: Node, tx: &Tx, authority: &Authority) -> Result<Progress> {
+        let endpoint = authority.endpoint();
+        let mut changed = 0;
+        for id in &self.ids {
+            let locked = change::lock_if_present(tx, endpoint, id).await?;
+            let Some(Locked { mut todo, now }) = locked else {
+                continue;
             };
-            if !self.states.contains(&todo.life.state)
-                || self.action.check(endpoint, Some(&todo.head.queue)).is_err()
-            {
+            let queue = todo.head.queue.clone();
+            let is_selected = self.selection.states.contains(&todo.life.state);
+            if !is_selected || self.action.check(endpoint, &queue).is_err() {
                 continue;
             }
-            let result = self.action.apply(&mut todo.life, now)?;
+            self.action.apply_to(&mut todo, now)?;
             todo.life.overtake();
-            todo.save(node, tx, &unheard, result.as_ref()).await?;
+            change::save_without_notice(node, tx, endpoint, &mut todo).await?;
             changed += 1;
-            if todo.life.is_live() && announced.insert(todo.head.queue.clone()) {
-                restart_clock(tx, &endpoint.id, Some(&todo.head.queue), now).await?;
-                notices::requeued(tx, endpoint, &todo).await?;
+
+            if todo.life.is_live() && self.progress.announced_queues.insert(queue.clone()) {
+                clocks::restart_queue(tx, &endpoint.id, &queue, now).await?;
+                notices::ready(tx, endpoint, &todo, Cause::Requeued).await?;
             }
         }
         if changed > 0 {
-            let states: Vec<_> = self.states.iter().map(State::to_string).collect();
-            let entry = Entry::new(&permit, self.action)
-                .after(&json!({"queue": self.queue, "from": states}));
-            entry
+            self.history_entry(authority)
                 .count(changed)
-                .fold(&format!("{} {} {}", endpoint.id, self.action, self.end))
                 .record(tx)
                 .await?;
         }
-        Ok(changed)
+        self.progress.changed += changed;
+        Ok(self.progress)
+    }
+}
+
+impl Batch {
+    /// All the jobs of one bulk action share one entry.
+    fn history_entry(&self, authority: &Authority) -> Entry {
+        let selection = &self.selection;
+        let states: Vec<String> = selection.states.iter().map(State::to_string).collect();
+        let key = format!(
+            "{} {} {}",
+            selection.endpoint_id, self.action, selection.ids.last
+        );
+        Entry::new(authority, self.action)
+            .after(&json!({"queue": selection.queue, "from": states}))
+            .fold(&key)
     }
 }

@@ -1,7 +1,8 @@
 //! Searching all of an owner's todos, newest first.
 //!
-//! Todos are indexed by endpoint and state, and an index over all of them would cost every claim a
-//! write. So this probes each such run for its newest match, and merges the few that can reach the page.
+//! Todos are indexed in *runs*, one for each endpoint and state, because an index over all of them
+//! would cost every claim a write. So a search asks each run for its newest match, and then merges
+//! runs, newest first, until the rest cannot reach the page.
 
 use std::collections::{HashMap, hash_map::Entry};
 
@@ -11,10 +12,17 @@ use serde_with::skip_serializing_none;
 
 use crate::{
     access::{Endpoint, OwnerPermit},
-    base::{EndpointId, Error, Result, TodoId, page},
-    db::{Reader, sql},
+    base::{EndpointId, Error, OwnerId, Result, TodoId, page},
+    db::Reader,
     node::Node,
-    todos::{Row, Search, State, Todo, read::MATCHES},
+    todos::{
+        life::State,
+        list::{Query, Search},
+        store::lists,
+        sweep,
+        todo::Todo,
+        view::Row,
+    },
 };
 
 #[skip_serializing_none]
@@ -42,89 +50,113 @@ pub struct FoundPage {
 }
 
 pub async fn search_all(node: Node, operator: OwnerPermit, args: SearchAll) -> Result<FoundPage> {
-    let SearchAll { endpoint, search } = args;
-    if search.list.payload_fields.is_some() {
-        return Err(Error::invalid(
-            "payload_fields is for one endpoint's list: GET /endpoints/{ref}/todos",
-        ));
+    if args.search.list.payload_fields.is_some() {
+        let cause = "is only for the list of one endpoint's todos, so name the endpoint";
+        return Err(Error::invalid(cause).in_field("payload_fields"));
     }
-    let only = match endpoint {
-        Some(reference) => Some(
-            operator
-                .for_endpoint(node, &reference)
-                .await?
-                .endpoint()
-                .id
-                .clone(),
-        ),
-        None => None,
-    };
-    let read = async move |tx: &Reader| {
-        let (limit, before, pattern) = (
-            page::limit(search.list.limit),
-            search.before()?,
-            search.pattern(),
-        );
-        let queue = search.list.queue.as_deref().map(str::trim);
-        let heads = sql!(
-            "SELECT (SELECT todos.id FROM todos WHERE endpoint_id = endpoints.id AND {MATCHES} ORDER BY todos.id DESC LIMIT 1), id
-             FROM endpoints WHERE owner_id = $1 AND (CAST($6 AS TEXT) IS NULL OR id = $6)"
-        );
-        let mut runs: Vec<(TodoId, EndpointId, State)> = Vec::new();
-        for state in search.states().collect::<Vec<_>>() {
-            let found: Vec<(Option<TodoId>, EndpointId)> = tx
-                .all(
-                    heads,
-                    &[operator.owner(), &state, &before, &queue, &pattern, &only],
-                )
-                .await?;
-            runs.extend(
-                found
-                    .into_iter()
-                    .filter_map(|(head, id)| Some((head?, id, state))),
-            );
-        }
-        runs.sort_by(|a, b| b.0.cmp(&a.0));
+    let mut query = Query::parse(&args.search)?;
+    let mut only_endpoint = None;
+    if let Some(reference) = &args.endpoint {
+        let permit = operator.for_endpoint(node, reference).await?;
+        only_endpoint = Some(permit.endpoint().id.clone());
+    }
+    if sweep::sweep(node).await.is_err() {
+        query.include_unsettled();
+    }
 
-        let newest = sql!(
-            "SELECT {} FROM todos WHERE endpoint_id = $1 AND {MATCHES} AND id >= $6 ORDER BY id DESC LIMIT $7",
-            Todo::columns()
-        );
-        let (mut todos, mut endpoints) = (Vec::<Todo>::new(), HashMap::new());
-        // Nothing older than this can reach the page.
-        let mut floor = runs.get(limit as usize).map(|(head, ..)| head.clone());
-        for (head, id, state) in runs {
-            if floor.as_ref().is_some_and(|floor| head < *floor) {
-                break;
-            }
-            let from = floor.as_deref().unwrap_or_default();
-            todos.extend(
-                tx.all(
-                    newest,
-                    &[&id, &state, &before, &queue, &pattern, &from, &(limit + 1)],
-                )
-                .await?,
-            );
-            todos.sort_by(|a, b| b.head.id.cmp(&a.head.id));
-            todos.dedup_by(|a, b| a.head.id == b.head.id);
-            todos.truncate(limit as usize + 1);
-            floor = floor.max(todos.get(limit as usize).map(|last| last.head.id.clone()));
-            if let Entry::Vacant(place) = endpoints.entry(id.clone()) {
-                place.insert(Endpoint::load(tx, &id).await?);
-            }
-        }
-        let next_cursor = page::cut(&mut todos, limit, |todo| todo.head.id.to_string());
-        let found = |todo: &Todo| {
-            let endpoint = &endpoints[&todo.head.endpoint_id];
-            Found {
-                endpoint: endpoint.slug.clone(),
-                row: todo.row(endpoint),
-            }
+    let read = async move |reader: &Reader| {
+        let runs = match only_endpoint {
+            Some(endpoint_id) => runs_of_endpoint(&endpoint_id, &query),
+            None => runs_of_owner(reader, operator.owner(), &query).await?,
         };
-        Ok(FoundPage {
-            todos: todos.iter().map(found).collect(),
-            next_cursor,
-        })
+        let mut todos = merge(reader, &query, runs).await?;
+        let next_cursor = page::cut(&mut todos, query.limit, |todo| todo.head.id.to_string());
+        let todos = show(reader, &query, todos).await?;
+        Ok(FoundPage { todos, next_cursor })
     };
     node.db.read(read).await
+}
+
+struct Run {
+    endpoint_id: EndpointId,
+    state: State,
+    /// The id of the run's newest match, if that has been looked up.
+    newest: Option<TodoId>,
+}
+
+fn runs_of_endpoint(endpoint_id: &EndpointId, query: &Query) -> Vec<Run> {
+    let run = |&state| Run {
+        endpoint_id: endpoint_id.clone(),
+        state,
+        newest: None,
+    };
+    query.stored_states.iter().map(run).collect()
+}
+
+/// The runs that have a match, the one with the newest first.
+async fn runs_of_owner(reader: &Reader, owner: &OwnerId, query: &Query) -> Result<Vec<Run>> {
+    let mut runs = Vec::new();
+    for &state in &query.stored_states {
+        let newest_ids = lists::newest_id_by_endpoint(reader, owner, state, &query.filter).await?;
+        for (endpoint_id, newest) in newest_ids {
+            if newest.is_some() {
+                runs.push(Run {
+                    endpoint_id,
+                    state,
+                    newest,
+                });
+            }
+        }
+    }
+    runs.sort_by(|left, right| right.newest.cmp(&left.newest));
+    Ok(runs)
+}
+
+async fn merge(reader: &Reader, query: &Query, runs: Vec<Run>) -> Result<Vec<Todo>> {
+    let mut query = query.clone();
+    let page_size = query.limit as usize;
+    // Each run has a match, so nothing older than the newest of this one can reach the page.
+    if let Some(Run {
+        newest: Some(id), ..
+    }) = runs.get(page_size)
+    {
+        query.filter.from = id.to_string();
+    }
+    let mut todos = Vec::new();
+    for run in runs {
+        if run
+            .newest
+            .is_some_and(|newest| *newest < *query.filter.from)
+        {
+            break;
+        }
+        query
+            .merge_run(reader, &run.endpoint_id, run.state, &mut todos)
+            .await?;
+        if let Some(first_of_next_page) = todos.get(page_size) {
+            query.filter.from = first_of_next_page.head.id.to_string();
+        }
+    }
+    Ok(todos)
+}
+
+async fn show(reader: &Reader, query: &Query, todos: Vec<Todo>) -> Result<Vec<Found>> {
+    let mut endpoints = HashMap::new();
+    let mut found = Vec::new();
+    for mut todo in todos {
+        let endpoint = match endpoints.entry(todo.head.endpoint_id.clone()) {
+            Entry::Occupied(loaded) => loaded.into_mut(),
+            Entry::Vacant(slot) => {
+                slot.insert(Endpoint::load(reader, &todo.head.endpoint_id).await?)
+            }
+        };
+        todo.settle(endpoint, endpoint.now);
+        if query.wants(todo.life.state) {
+            found.push(Found {
+                endpoint: endpoint.slug.clone(),
+                row: Row::of(&todo, endpoint),
+            });
+        }
+    }
+    Ok(found)
 }

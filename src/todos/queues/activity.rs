@@ -12,6 +12,7 @@ use crate::{
     node::Node,
 };
 
+const DEFAULT_HOURS: i64 = 24;
 const MOST_HOURS: i64 = 168;
 
 #[skip_serializing_none]
@@ -37,48 +38,33 @@ pub struct Activity {
 }
 
 pub async fn activity(node: Node, operator: OwnerPermit, args: ReadActivity) -> Result<Activity> {
-    let hours = args.hours.unwrap_or(24);
-    if !(1..=MOST_HOURS).contains(&hours) {
-        return Err(Error::invalid(format!(
-            "hours must be from 1 to {MOST_HOURS}, not {hours}"
-        )));
+    let hour_count = args.hours.unwrap_or(DEFAULT_HOURS);
+    if !(1..=MOST_HOURS).contains(&hour_count) {
+        let cause = format!("must be from 1 to {MOST_HOURS}, not {hour_count}");
+        return Err(Error::invalid(cause).in_field("hours"));
     }
-    let only = match &args.endpoint {
-        Some(reference) => Some(
-            operator
-                .for_endpoint(node, reference)
-                .await?
-                .endpoint()
-                .id
-                .clone(),
-        ),
-        None => None,
+    let mut endpoint_id = None;
+    if let Some(reference) = &args.endpoint {
+        let permit = operator.for_endpoint(node, reference).await?;
+        endpoint_id = Some(permit.endpoint().id.clone());
+    }
+    audit::flush_for_report(node).await;
+
+    let first = node.db.now().await?.start_of_hour() - Span::hours(hour_count - 1);
+    let read = async move |reader: &Reader| {
+        audit::hourly_activity(reader, operator.owner(), endpoint_id.as_ref(), first).await
     };
-    audit::flush(node).await?;
-    let read = async move |tx: &Reader| {
-        let now = tx.now().await?;
-        let first = Time(now.0 - now.0 % 3_600_000) - Span::hours(hours - 1);
-        let sums = "SELECT period, CAST(sum(CASE WHEN stat = 'created' THEN count ELSE 0 END) AS BIGINT),
-                CAST(sum(CASE WHEN stat = 'completed' THEN count ELSE 0 END) AS BIGINT)
-            FROM counters WHERE stat IN ('created', 'completed') AND period >= $1
-            AND subject || '' IN (SELECT id FROM endpoints WHERE owner_id = $2 AND (CAST($3 AS TEXT) IS NULL OR id = $3))
-            GROUP BY period";
-        let sums: Vec<(Time, i64, i64)> = tx.all(sums, &[&first, operator.owner(), &only]).await?;
-        let hour = |n| {
-            let start = first + Span::hours(n);
-            let (_, created, completed) = *sums
-                .iter()
-                .find(|(at, ..)| *at == start)
-                .unwrap_or(&(start, 0, 0));
-            Hour {
-                start,
-                created,
-                completed,
-            }
-        };
-        Ok(Activity {
-            hours: (0..hours).map(hour).collect(),
-        })
-    };
-    node.db.read(read).await
+    let active_hours = node.db.read(read).await?;
+
+    let mut hours = Vec::new();
+    for offset in 0..hour_count {
+        let start = first + Span::hours(offset);
+        let counts = active_hours.iter().find(|hour| hour.start == start);
+        hours.push(Hour {
+            start,
+            created: counts.map_or(0, |counts| counts.created),
+            completed: counts.map_or(0, |counts| counts.completed),
+        });
+    }
+    Ok(Activity { hours })
 }

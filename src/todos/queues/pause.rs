@@ -5,17 +5,23 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_with::skip_serializing_none;
 
-use super::{Queues, Survey, restart_clock};
+use super::{list::Queues, survey::Survey};
 use crate::{
-    access::{Endpoint, OwnerPermit, Permit},
+    access::{Authority, Endpoint, Mutation, OwnerAuthority, OwnerMutation, OwnerPermit},
     audit::Entry,
-    base::{Error, Result, text::quoted},
-    db::{Lock, Reader, Signal, Tx, sql},
+    base::{EndpointId, Error, Fix, Result, text::quoted},
+    db::{Lock, Reader, Signal, Tx},
     node::Node,
-    todos::{Todo, create::short_line, next::FRONT, notices, ring::forget_rings},
+    todos::{
+        doorbell,
+        notices::{self, Cause},
+        short_line::short_line,
+        store::{claimable, clocks},
+    },
 };
 
 const ENDPOINTS_PER_JOB: usize = 50;
+const LONGEST_REASON: usize = 200;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -28,126 +34,150 @@ pub struct Pause {
 }
 
 pub async fn pause(node: Node, operator: OwnerPermit, args: Pause) -> Result<Queues> {
-    switch(node, operator, args, true).await
+    switch_all(node, operator, args, Direction::Pause).await
 }
 
 pub async fn resume(node: Node, operator: OwnerPermit, args: Pause) -> Result<Queues> {
-    switch(node, operator, args, false).await
+    switch_all(node, operator, args, Direction::Resume).await
 }
 
-async fn switch(node: Node, operator: OwnerPermit, args: Pause, paused: bool) -> Result<Queues> {
-    let reason = args.reason.filter(|reason| !reason.trim().is_empty());
-    let reason = reason
-        .map(|reason| short_line("reason", &reason, 200))
-        .transpose()?;
-    let queue = args.queue.trim().to_owned();
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+enum Direction {
+    Pause,
+    Resume,
+}
+
+async fn switch_all(
+    node: Node,
+    operator: OwnerPermit,
+    args: Pause,
+    direction: Direction,
+) -> Result<Queues> {
+    let reason = match args.reason.as_deref().map(str::trim) {
+        None | Some("") => None,
+        Some(reason) => Some(short_line("reason", reason, LONGEST_REASON)?),
+    };
+    let switch = Switch {
+        direction,
+        queue: args.queue.trim().to_owned(),
+        reason,
+    };
+    let ids =
+        endpoints_with_queue(node, &operator, &switch.queue, args.endpoint.as_deref()).await?;
+
     let mut switched = Vec::new();
-    for permits in holders(node, &operator, &queue, args.endpoint.as_deref())
-        .await?
-        .chunks(ENDPOINTS_PER_JOB)
-    {
-        let (permits, queue, reason) = (permits.to_vec(), queue.clone(), reason.clone());
-        let job = async move |tx: &Tx| {
-            let mut endpoints = Vec::new();
-            for permit in permits {
-                endpoints.push(switch_one(tx, &permit, &queue, &reason, paused).await?);
-            }
-            Ok(endpoints)
+    for ids in ids.chunks(ENDPOINTS_PER_JOB) {
+        let batch = SwitchBatch {
+            endpoint_ids: ids.to_vec(),
+            switch: switch.clone(),
         };
-        switched.extend(node.db.legacy_write(job).await?);
+        switched.extend(operator.run(node, batch).await?);
     }
     let (endpoints, survey) = Survey::of(node, switched, Some(operator.owner().clone())).await?;
-    let rows = endpoints
-        .iter()
-        .flat_map(|endpoint| survey.queues(endpoint));
-    Ok(Queues {
-        queues: rows.filter(|row| row.queue == queue).collect(),
-    })
+    let mut list = Queues::of(&endpoints, &survey);
+    list.queues.retain(|row| row.queue == switch.queue);
+    Ok(list)
 }
 
 /// The active endpoints that have the queue, in the order in which endpoints are locked.
-async fn holders(
+async fn endpoints_with_queue(
     node: Node,
     operator: &OwnerPermit,
     queue: &str,
     reference: Option<&str>,
-) -> Result<Vec<Permit>> {
-    let mut permits = match reference {
+) -> Result<Vec<EndpointId>> {
+    let mut endpoints = match reference {
         Some(reference) => {
             let permit = operator.for_endpoint(node, reference).await?;
             permit.endpoint().require_active()?;
-            vec![permit]
+            vec![permit.endpoint().clone()]
         }
         None => {
             let owner = operator.owner().clone();
-            let all = node
-                .db
-                .read(async move |tx| Endpoint::all(tx, &owner).await)
-                .await?;
-            all.into_iter()
-                .filter(Endpoint::is_active)
-                .filter_map(|endpoint| operator.permit(endpoint))
-                .collect()
+            let all = async move |reader: &Reader| Endpoint::all(reader, &owner).await;
+            node.db.read(all).await?
         }
     };
-    permits.retain(|permit| permit.endpoint().terms.has_queue(queue));
-    if permits.is_empty() {
+    endpoints.retain(|endpoint| endpoint.is_active() && endpoint.terms.has_queue(queue));
+    if endpoints.is_empty() {
         let place = reference.map_or("any active endpoint".into(), quoted);
-        return Err(Error::not_found(format!(
-            "no queue {} on {place}; `switchboard queue list` shows them",
-            quoted(queue)
-        )));
+        let error = Error::not_found(format!("no queue {} on {place}", quoted(queue)));
+        let fix = Fix::new("see which there are")
+            .command("queue list")
+            .page("/");
+        return Err(error.with_fix(fix));
     }
-    Ok(permits)
+    Ok(endpoints.into_iter().map(|endpoint| endpoint.id).collect())
 }
 
-async fn switch_one(
-    tx: &Tx,
-    permit: &Permit,
-    queue: &str,
-    reason: &Option<String>,
-    paused: bool,
-) -> Result<Endpoint> {
-    let permit = permit.hold(tx, Lock::Exclusive).await?;
-    let mut endpoint = permit.endpoint().clone();
-    let earlier = endpoint.pauses.remove(queue);
-    if paused && endpoint.terms.has_queue(queue) {
-        endpoint
-            .pauses
-            .insert(queue.into(), reason.clone().or(earlier.flatten()));
-    }
-    if endpoint.pauses == permit.endpoint().pauses {
-        return Ok(endpoint);
-    }
-    endpoint.save(tx).await?;
-    let entry = Entry::new(&permit, if paused { "pause" } else { "resume" });
-    entry
-        .after(&json!({"queue": queue, "reason": reason}))
-        .record(tx)
-        .await?;
-    if !paused {
-        reopen(tx, &endpoint, queue).await?;
-    }
-    Ok(endpoint)
+/// Pauses or resumes a queue of one endpoint.
+#[derive(Clone)]
+struct Switch {
+    direction: Direction,
+    queue: String,
+    reason: Option<String>,
 }
 
-/// Calls workers to a backlog that has just become theirs to claim. `endpoint` is held.
+impl Mutation for Switch {
+    type Output = Endpoint;
+    const LOCK: Lock = Lock::Exclusive;
+
+    async fn apply(self, _: Node, tx: &Tx, authority: &Authority) -> Result<Endpoint> {
+        let before = authority.endpoint();
+        let queue = &self.queue;
+        let mut endpoint = before.clone();
+        let earlier_reason = endpoint.pauses.remove(queue).flatten();
+        if self.direction == Direction::Pause && endpoint.terms.has_queue(queue) {
+            let reason = self.reason.clone().or(earlier_reason);
+            endpoint.pauses.insert(queue.clone(), reason);
+        }
+        if endpoint.pauses == before.pauses {
+            return Ok(endpoint);
+        }
+
+        endpoint.save(tx).await?;
+        let change = json!({"queue": queue, "reason": self.reason});
+        let entry = Entry::new(authority, self.direction).after(&change);
+        entry.record(tx).await?;
+        match self.direction {
+            Direction::Resume => reopen(tx, &endpoint, queue).await?,
+            // The age of a paused queue's backlog counts from the pause, and not from a new reason.
+            Direction::Pause if !before.pauses.contains_key(queue) => {
+                clocks::restart_queue(tx, &endpoint.id, queue, endpoint.now).await?;
+            }
+            Direction::Pause => {}
+        }
+        Ok(endpoint)
+    }
+}
+
+struct SwitchBatch {
+    endpoint_ids: Vec<EndpointId>,
+    switch: Switch,
+}
+
+impl OwnerMutation for SwitchBatch {
+    type Output = Vec<Endpoint>;
+
+    async fn apply(self, node: Node, tx: &Tx, owner: &OwnerAuthority) -> Result<Vec<Endpoint>> {
+        let mut endpoints = Vec::new();
+        for id in &self.endpoint_ids {
+            let authority = owner.lock_endpoint(tx, id, Switch::LOCK).await?;
+            endpoints.push(self.switch.clone().apply(node, tx, &authority).await?);
+        }
+        Ok(endpoints)
+    }
+}
+
+/// Calls workers to a backlog that has just become theirs to claim. `endpoint` must be locked.
 pub async fn reopen(tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<()> {
-    restart_clock(tx, &endpoint.id, Some(queue), endpoint.now).await?;
-    forget_rings(tx, endpoint, queue).await?;
+    clocks::restart_queue(tx, &endpoint.id, queue, endpoint.now).await?;
+    doorbell::rearm(tx, endpoint, queue).await?;
     tx.wake(Signal::Ready(endpoint.id.clone()));
-    match front(tx, endpoint, queue).await? {
-        Some(todo) => notices::ready(tx, endpoint, &todo, "resumed").await,
-        None => Ok(()),
+    // One notice, about the todo at the front, stands for the whole backlog.
+    if let Some(front) = claimable::front(tx, &endpoint.id, queue).await? {
+        notices::ready(tx, endpoint, &front, Cause::Resumed).await?;
     }
-}
-
-/// The todo that would be claimed next. One notice of it stands for the whole backlog.
-pub(super) async fn front(
-    reader: &Reader,
-    endpoint: &Endpoint,
-    queue: &str,
-) -> Result<Option<Todo>> {
-    let front = sql!("SELECT {} FROM todos WHERE {FRONT}", Todo::columns());
-    reader.optional(front, &[&endpoint.id, &queue]).await
+    Ok(())
 }

@@ -1,121 +1,145 @@
-//! Telling notify hooks of a stall. Every node watches; the outbox sees to it that one of them is heard.
+//! The duty that tells notify hooks of a stall.
+//!
+//! Every node watches, and the alert back-off in the database lets only one of them be heard. A node
+//! remembers what it last reported of each queue, so that a round in which nothing has changed
+//! writes nothing.
 
 use std::{collections::HashMap, time::Duration};
 
-use super::{QueueRow, Stall, Status, Survey, depth, pause::front};
+use super::{
+    depth_cache,
+    status::{Stall, Status},
+    survey::{QueueRow, Survey},
+};
 use crate::{
     access::Endpoint,
     base::{EndpointId, Result, Span, Time, text::count},
-    db::{Lock, Tx, sql},
+    db::{Lock, Tx},
+    hooks::{self, Notice, Topic},
     node::Node,
-    outbound::{self, Notice, Topic},
-    todos::notices,
+    todos::{
+        notices::{self, Cause},
+        store::claimable,
+    },
 };
 
-const ROUND: Duration = Duration::from_secs(1);
-/// How often the outbox is asked whether a stall is due another notice.
-const ASK_AGAIN: Span = Span(60);
+const ROUND_INTERVAL: Duration = Duration::from_secs(1);
+/// How often a lasting stall is reported again. The back-off decides whether a hook hears of it.
+const REPORT_INTERVAL: Span = Span(60);
 const QUEUES_PER_JOB: usize = 50;
 
-/// What this node last told the outbox of each queue: when it was stalled, or that it was not.
-type Told = HashMap<(EndpointId, String), Option<Time>>;
+/// What this node last reported of a queue.
+#[derive(Debug, Clone, Copy)]
+enum Report {
+    Stalled { at: Time },
+    Healthy,
+}
 
-/// Keeps depths fresh and tells hooks of stalled queues, until the server stops.
-pub async fn watch(node: Node) {
-    let rounds = async {
-        let mut told = Told::new();
-        loop {
-            tokio::time::sleep(ROUND).await;
-            // A failure has been logged, and the next round tries again.
-            let _ = look(node, &mut told).await;
+impl Report {
+    fn of(row: &QueueRow, now: Time) -> Self {
+        match row.stall {
+            Some(_) => Self::Stalled { at: now },
+            None => Self::Healthy,
         }
-    };
-    tokio::select! {
-        () = node.stopping() => {}
-        () = depth::keep_counted(node) => {}
-        () = rounds => {}
+    }
+
+    fn is_outdated(self, row: &QueueRow, now: Time) -> bool {
+        match self {
+            Self::Healthy => row.stall.is_some(),
+            Self::Stalled { at } if row.stall.is_some() => now >= at + REPORT_INTERVAL,
+            // A claim ends a stall for a moment. Only progress ends the alert and its back-off.
+            Self::Stalled { at } => {
+                row.paused || row.unfinished() == 0 || row.last_completion_at >= Some(at)
+            }
+        }
     }
 }
 
-async fn look(node: Node, told: &mut Told) -> Result<()> {
-    let hooked = sql!(
-        "SELECT {} FROM endpoints WHERE id IN (SELECT endpoint_id FROM hooks) AND revoked_at IS NULL ORDER BY id",
-        Endpoint::COLUMNS
-    );
-    let endpoints: Vec<Endpoint> = node.db.read(async |tx| tx.all(hooked, &[]).await).await?;
+type Reports = HashMap<(EndpointId, String), Report>;
+
+/// Keeps depths fresh and tells hooks of stalled queues, until the server stops.
+pub async fn watch(node: Node) {
+    tokio::select! {
+        () = node.stopping() => {}
+        () = depth_cache::keep_fresh(node) => {}
+        () = report_in_rounds(node) => {}
+    }
+}
+
+async fn report_in_rounds(node: Node) {
+    let mut reports = Reports::new();
+    loop {
+        tokio::time::sleep(ROUND_INTERVAL).await;
+        // A failure has been logged, and the next round tries again.
+        let _ = round(node, &mut reports).await;
+    }
+}
+
+async fn round(node: Node, reports: &mut Reports) -> Result<()> {
+    let endpoints = node.db.read(Endpoint::with_hooks).await?;
     if endpoints.is_empty() {
         return Ok(());
     }
     let (endpoints, survey) = Survey::of(node, endpoints, None).await?;
-    let mut news = Vec::new();
+    let mut outdated = Vec::new();
     for endpoint in &endpoints {
         for row in survey.queues(endpoint) {
-            let known = match told.get(&(endpoint.id.clone(), row.queue.clone())) {
-                Some(Some(at)) if row.stall.is_some() => endpoint.now < *at + ASK_AGAIN,
-                // A claim ends a stall for a moment, but only progress ends the trouble and its back-off.
-                Some(Some(at)) => {
-                    !row.paused && row.unfinished() > 0 && row.last_completion_at < Some(*at)
-                }
-                Some(None) => row.stall.is_none(),
-                None => false,
-            };
-            news.extend((!known).then(|| (endpoint.clone(), row)));
+            let last = reports.get(&(endpoint.id.clone(), row.queue.clone()));
+            if last.is_none_or(|last| last.is_outdated(&row, endpoint.now)) {
+                outdated.push((endpoint.clone(), row));
+            }
         }
     }
-    for batch in news.chunks(QUEUES_PER_JOB) {
-        let owned = batch.to_vec();
-        let job = async move |tx: &Tx| {
-            for (endpoint, row) in &owned {
-                tell(tx, endpoint, row).await?;
-            }
-            Ok(())
-        };
-        node.db.legacy_write(job).await?;
+    for batch in outdated.chunks(QUEUES_PER_JOB) {
+        report_batch(node, batch.to_vec()).await?;
         for (endpoint, row) in batch {
-            told.insert(
-                (endpoint.id.clone(), row.queue.clone()),
-                row.stall.map(|_| endpoint.now),
-            );
+            let key = (endpoint.id.clone(), row.queue.clone());
+            reports.insert(key, Report::of(row, endpoint.now));
         }
     }
     Ok(())
 }
 
-async fn tell(tx: &Tx, endpoint: &Endpoint, row: &QueueRow) -> Result<()> {
-    let (slug, queue) = (&endpoint.slug, &row.queue);
-    tx.lock(&endpoint.id, Lock::Shared);
-    let Some(stall) = row.stall else {
-        outbound::trouble_over(tx, endpoint, Topic::QueueStalled, queue).await?;
-        return outbound::trouble_over(tx, endpoint, Topic::TodoReady, queue).await;
+async fn report_batch(node: Node, batch: Vec<(Endpoint, QueueRow)>) -> Result<()> {
+    let report = async move |tx: &Tx| {
+        for (endpoint, row) in &batch {
+            tx.lock(&endpoint.id, Lock::Shared);
+            match row.stall {
+                Some(stall) => alert(tx, endpoint, row, stall).await?,
+                None => end_alerts(tx, endpoint, &row.queue).await?,
+            }
+        }
+        Ok(())
     };
+    node.db.write_without_authority(report).await
+}
+
+async fn alert(tx: &Tx, endpoint: &Endpoint, row: &QueueRow, stall: Stall) -> Result<()> {
+    let slug = &endpoint.slug;
+    let queue = &row.queue;
     let reason = match stall {
         Stall::Unclaimed(_) => "unclaimed",
         Stall::Uncompleted(_) => "uncompleted",
         Stall::Hung(_) => "hung",
     };
-    let live = count(row.unfinished(), "unfinished todo");
+    let todos = count(row.unfinished(), "unfinished todo");
     let text = format!(
-        "Queue {queue} on {slug} is stalled: {live}, and {stall}. Run: switchboard doctor {slug}"
+        "Queue {queue} on {slug} is stalled: {todos}, and {stall}. Run: switchboard doctor {slug}"
     );
-    outbound::notify_trouble(
-        tx,
-        endpoint,
-        queue,
-        Notice::new(Topic::QueueStalled, reason, text).queue(queue),
-    )
-    .await?;
-    // A worker that hooks wake may have missed its call.
+    let notice = Notice::new(Topic::QueueStalled, reason, text).queue(queue);
+    hooks::alert(tx, endpoint, queue, notice).await?;
+
+    // A worker that is woken by a hook may have missed its notice.
     if row.status == Status::Stalled
-        && let Some(todo) = front(tx, endpoint, queue).await?
+        && let Some(front) = claimable::front(tx, &endpoint.id, queue).await?
     {
-        let notice = notices::about(
-            endpoint,
-            &todo,
-            Topic::TodoReady,
-            "stalled",
-            "is ready (stalled)",
-        );
-        outbound::notify_trouble(tx, endpoint, queue, notice).await?;
+        let notice = notices::ready_notice(endpoint, &front, Cause::Stalled);
+        hooks::alert(tx, endpoint, queue, notice).await?;
     }
     Ok(())
+}
+
+async fn end_alerts(tx: &Tx, endpoint: &Endpoint, queue: &str) -> Result<()> {
+    hooks::end_alert(tx, endpoint, Topic::QueueStalled, queue).await?;
+    hooks::end_alert(tx, endpoint, Topic::TodoReady, queue).await
 }

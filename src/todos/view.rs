@@ -1,4 +1,6 @@
 //! A todo as clients see it.
+//!
+//! Some clients cut a long answer short, so in every answer the small fields come first.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,54 +9,13 @@ use serde_with::skip_serializing_none;
 
 use super::{
     life::{Attempt, Disposition, Note, Outcome, State},
-    record::{Head, Todo},
+    todo::Todo,
 };
 use crate::{
     access::{Endpoint, credential::Kind},
-    base::{CredentialId, Time, TodoId},
+    base::{CredentialId, Time, TodoId, json::is_false},
     events::Shown,
 };
-
-impl Todo {
-    pub fn row(&self, endpoint: &Endpoint) -> Row {
-        let (
-            Head {
-                id,
-                queue,
-                about,
-                title,
-                created_at,
-                ..
-            },
-            life,
-        ) = (self.head.clone(), &self.life);
-        let when = |state| life.ready_at.filter(|_| life.state == state);
-        Row {
-            id,
-            queue,
-            source: about.source,
-            kind: about.kind,
-            event_kind: about.event_kind,
-            title,
-            state: life.state.into(),
-            owner: (life.state == State::Claimed).then(|| format!("agent:{}", endpoint.agent_id)),
-            attempt: life.attempt,
-            max_attempts: endpoint.terms.attempts_allowed(),
-            lease_expires_at: when(State::Claimed),
-            next_retry_at: when(State::Retrying),
-            dead_letter: life.state == State::Dead,
-            created_at,
-            payload_size: about.payload_size,
-            work_order: about.work_order,
-            parent_id: about.parent_id,
-        }
-    }
-
-    /// Newest first.
-    pub fn attempt_rows(&self) -> impl Iterator<Item = AttemptRow> {
-        self.life.attempts.iter().rev().map(AttemptRow::of)
-    }
-}
 
 // A todo that waits for a retry and a dead letter are both `failed` to a client.
 #[derive(
@@ -108,8 +69,44 @@ pub struct Row {
     pub dead_letter: bool,
     pub created_at: Time,
     pub payload_size: i64,
-    pub work_order: Option<Value>,
     pub parent_id: Option<TodoId>,
+    pub work_order: Option<Value>,
+}
+
+impl Row {
+    pub(super) fn of(todo: &Todo, endpoint: &Endpoint) -> Self {
+        let head = todo.head.clone();
+        let life = &todo.life;
+        let mut row = Self {
+            id: head.id,
+            queue: head.queue,
+            source: head.about.source,
+            kind: head.about.kind,
+            event_kind: head.about.event_kind,
+            title: head.title,
+            state: life.state.into(),
+            owner: None,
+            attempt: life.attempt,
+            max_attempts: endpoint.terms.attempts_allowed(),
+            lease_expires_at: None,
+            next_retry_at: None,
+            dead_letter: false,
+            created_at: head.created_at,
+            payload_size: head.about.payload_size,
+            parent_id: head.about.parent_id,
+            work_order: head.about.work_order,
+        };
+        match life.state {
+            State::Claimed => {
+                row.owner = Some(format!("agent:{}", endpoint.agent_id));
+                row.lease_expires_at = life.ready_at;
+            }
+            State::Retrying => row.next_retry_at = life.ready_at,
+            State::Dead => row.dead_letter = true,
+            State::Pending | State::Done => {}
+        }
+        row
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -146,28 +143,37 @@ pub struct AttemptRow {
     pub state: Option<Outcome>,
     /// The same as `ended_at`.
     pub finished_at: Option<Time>,
+    /// The attempt has a result that is not shown here; get_todo shows it.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub result_omitted: bool,
+    /// What the worker sent as `result` when it completed or failed this attempt.
+    pub result: Option<Value>,
 }
 
 impl AttemptRow {
-    fn of(attempt: &Attempt) -> Self {
-        let end = attempt.end.as_ref();
-        let (ended_at, outcome) = end.map(|end| (Time(end.at), end.outcome)).unzip();
+    /// The attempt without its result, which is stored apart.
+    pub(super) fn of(attempt: &Attempt) -> Self {
+        let ending = attempt.ending.as_ref();
+        let ended_at = ending.map(|ending| Time(ending.at));
+        let outcome = ending.map(|ending| ending.outcome);
         Self {
             seq: attempt.seq,
             attempt: attempt.attempt,
-            claimer_kind: attempt.by.kind,
-            credential_id: attempt.by.credential_id.clone(),
-            claimant: attempt.by.claimant.clone(),
+            claimer_kind: attempt.claimer.kind,
+            credential_id: attempt.claimer.credential_id.clone(),
+            claimant: attempt.claimer.claimant.clone(),
             claimed_at: Time(attempt.claimed_at),
             last_heartbeat_at: attempt.heartbeat_at.map(Time),
             ended_at,
             outcome,
-            disposition: end.map(|end| end.disposition),
+            disposition: ending.map(|ending| ending.disposition),
             died: outcome == Some(Outcome::LeaseExpired),
-            note: end.map(|end| end.note.clone()).unwrap_or_default(),
+            note: ending.map(|ending| ending.note.clone()).unwrap_or_default(),
             attempt_seq: attempt.seq,
             state: outcome,
             finished_at: ended_at,
+            result_omitted: attempt.result_bytes().is_some(),
+            result: None,
         }
     }
 }

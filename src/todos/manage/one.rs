@@ -1,0 +1,65 @@
+//! One action on one todo.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::action::Action;
+use crate::{
+    access::{Authority, Mutation, Permit},
+    audit::Entry,
+    base::{Result, TodoId},
+    db::{Lock, Tx},
+    node::Node,
+    todos::{
+        change,
+        store::{clocks, rows::Locked},
+        view::Row,
+    },
+};
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct One {
+    pub id: TodoId,
+}
+
+pub async fn retry(node: Node, permit: Permit, args: One) -> Result<Row> {
+    permit.run(node, ActOnOne::new(Action::Retry, args)).await
+}
+
+pub async fn release(node: Node, permit: Permit, args: One) -> Result<Row> {
+    permit.run(node, ActOnOne::new(Action::Release, args)).await
+}
+
+pub async fn cancel(node: Node, permit: Permit, args: One) -> Result<Row> {
+    permit.run(node, ActOnOne::new(Action::Cancel, args)).await
+}
+
+struct ActOnOne {
+    action: Action,
+    id: TodoId,
+}
+
+impl ActOnOne {
+    fn new(action: Action, One { id }: One) -> Self {
+        Self { action, id }
+    }
+}
+
+impl Mutation for ActOnOne {
+    type Output = Row;
+    const LOCK: Lock = Lock::Shared;
+
+    async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Row> {
+        let endpoint = authority.endpoint();
+        let Locked { mut todo, now } = change::lock(node, tx, authority, &self.id).await?;
+        self.action.check(endpoint, &todo.head.queue)?;
+        self.action.apply_to(&mut todo, now)?;
+        change::save(node, tx, endpoint, &mut todo).await?;
+        if todo.life.is_live() {
+            clocks::restart_queue(tx, &endpoint.id, &todo.head.queue, now).await?;
+        }
+        let entry = Entry::new(authority, self.action).todo(&self.id);
+        entry.record(tx).await?;
+        Ok(Row::of(&todo, endpoint))
+    }
+}

@@ -1,0 +1,146 @@
+//! The operator puts a todo on an endpoint.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_with::skip_serializing_none;
+
+use super::{
+    admission::{Admission, Duplicates, admit},
+    create::NewTodo,
+    short_line::{LONGEST_TITLE, short_line},
+    todo::{About, Todo},
+    view::ShownState,
+};
+use crate::{
+    access::{Authority, Endpoint, Mutation, Permit},
+    audit::Entry,
+    base::{EndpointId, Error, EventId, Result, TodoId, json, sha256},
+    db::{Lock, Tx},
+    events::NewEvent,
+    node::Node,
+};
+
+const LONGEST_KIND: usize = 64;
+const LONGEST_KEY: usize = 256;
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Push {
+    /// One line of up to 200 characters
+    pub title: String,
+    /// Default: the endpoint's first
+    pub queue: Option<String>,
+    /// Default: task
+    pub kind: Option<String>,
+    #[serde(default)]
+    #[schemars(schema_with = "json::any")]
+    pub payload: Option<Box<RawValue>>,
+    /// While a todo with this key is live, that todo is returned and no other is made
+    pub key: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Pushed {
+    pub id: TodoId,
+    pub endpoint_id: EndpointId,
+    pub slug: String,
+    pub queue: String,
+    pub state: ShownState,
+    pub created: bool,
+    pub event_id: EventId,
+}
+
+pub async fn push(node: Node, permit: Permit, args: Push) -> Result<Pushed> {
+    let push = PreparedPush::prepare(permit.endpoint(), args)?;
+    node.disk().require_room_for(push.event.body.len())?;
+    permit.run(node, push).await
+}
+
+struct PreparedPush {
+    queue: Option<String>,
+    kind: String,
+    event: NewEvent,
+    duplicates: Duplicates,
+}
+
+impl PreparedPush {
+    fn prepare(endpoint: &Endpoint, args: Push) -> Result<Self> {
+        let title = short_line("title", &args.title, LONGEST_TITLE)?;
+        let kind = short_line("kind", args.kind.as_deref().unwrap_or("task"), LONGEST_KIND)?;
+        let duplicates = match &args.key {
+            Some(key) => Duplicates::WhileLive(duplicate_key(endpoint, key)?),
+            None => Duplicates::Allowed,
+        };
+        let mut event = NewEvent::internal(&endpoint.owner_id, "operator", title, None);
+        if let Some(payload) = &args.payload {
+            event.body = compact_payload(payload)?.into();
+        }
+        Ok(Self {
+            queue: args.queue,
+            kind,
+            event,
+            duplicates,
+        })
+    }
+}
+
+/// The payload stays text, because a tree would round its long numbers.
+fn compact_payload(payload: &RawValue) -> Result<String> {
+    json::compact(payload.get()).ok_or_else(|| {
+        Error::invalid("is nested too deeply, or holds half a surrogate pair").in_field("payload")
+    })
+}
+
+fn duplicate_key(endpoint: &Endpoint, key: &str) -> Result<Vec<u8>> {
+    if key.is_empty() || key.chars().count() > LONGEST_KEY {
+        let cause = format!("must be 1 to {LONGEST_KEY} characters");
+        return Err(Error::invalid(cause).in_field("key"));
+    }
+    Ok(sha256(format!("{} {key}", endpoint.id)))
+}
+
+impl Mutation for PreparedPush {
+    type Output = Pushed;
+    const LOCK: Lock = Lock::Shared;
+
+    async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Pushed> {
+        let endpoint = authority.endpoint();
+        endpoint.require_active()?;
+        let queue = endpoint.queue(self.queue.as_deref())?;
+
+        let admission = admit(tx, &self.event, &self.duplicates).await?;
+        let todo = match admission {
+            Admission::Duplicate(event_id) => {
+                let earlier = Todo::of_event(tx, event_id).await?.pop();
+                earlier.ok_or_else(|| Error::internal("a push has no todo"))?
+            }
+            Admission::New(event_id) => {
+                let new = NewTodo {
+                    queue,
+                    event_id,
+                    title: self.event.title,
+                    about: About {
+                        source: self.event.source,
+                        kind: self.kind,
+                        payload_size: self.event.body.len() as i64,
+                        ..About::default()
+                    },
+                };
+                let todo = new.insert(node, tx, endpoint).await?;
+                let entry = Entry::new(authority, "push").todo(&todo.head.id);
+                entry.record(tx).await?;
+                todo
+            }
+        };
+        Ok(Pushed {
+            id: todo.head.id,
+            endpoint_id: todo.head.endpoint_id,
+            slug: endpoint.slug.clone(),
+            queue: todo.head.queue,
+            state: todo.life.state.into(),
+            created: matches!(admission, Admission::New(_)),
+            event_id: todo.head.event_id,
+        })
+    }
+}

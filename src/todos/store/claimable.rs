@@ -1,0 +1,132 @@
+//! Which todos can be claimed, and in what order. No other file decides either.
+//!
+//! A todo is *claimable* when its state is `pending`. The clock has no say, so no step of the clock
+//! can hide one. Those of a queue are claimed in the order of `todos_pending`: the one that has
+//! been pending longest is the queue's *front*.
+//!
+//! Any other live todo waits for a time, in `todos_due`. Once that time has come the todo is *due*,
+//! and settling it makes it pending or dead. The sweep does so twice a second, and a claim that
+//! finds a due todo does so at once, so a claim never depends on the sweep.
+
+use super::rows::Locked;
+use crate::{
+    base::{EndpointId, Result, Time, TodoId},
+    db::{Reader, Tx, record, sql},
+    events::MaybeBody,
+    todos::todo::Todo,
+};
+
+record! {
+    /// A pending todo's place in line. The lesser is claimed first.
+    #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+    pub struct Place in "todos" {
+        pub ready_at: Time,
+        pub id: TodoId,
+        pub queue: String,
+    }
+}
+
+pub async fn place_of_front(
+    reader: &Reader,
+    endpoint: &EndpointId,
+    queue: &str,
+) -> Result<Option<Place>> {
+    let front = sql!(
+        "SELECT {} FROM todos
+         WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
+         ORDER BY ready_at, id LIMIT 1",
+        Place::COLUMNS
+    );
+    reader.optional(front, &[endpoint, &queue]).await
+}
+
+pub async fn front(reader: &Reader, endpoint: &EndpointId, queue: &str) -> Result<Option<Todo>> {
+    let front = sql!(
+        "SELECT {} FROM todos
+         WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
+         ORDER BY ready_at, id LIMIT 1",
+        Todo::columns()
+    );
+    reader.optional(front, &[endpoint, &queue]).await
+}
+
+/// Locks the first pending todo that nobody else has locked. A small body comes with it, which
+/// saves the claim a round trip.
+///
+/// Finds nothing while the endpoint has a due todo, because that one might belong ahead.
+pub async fn try_lock_front(
+    tx: &Tx,
+    endpoint: &EndpointId,
+    queue: &str,
+) -> Result<Option<(Locked, MaybeBody)>> {
+    // `+ 0` hides the statistics on which PostgreSQL would choose to walk all events in order.
+    let lock = sql!(
+        "SELECT {}, headers, bytes, is_payload, content_type, routing
+         FROM (SELECT {} FROM todos
+               WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
+                 AND (SELECT min(ready_at) FROM todos
+                      WHERE endpoint_id = $1 AND state <> 'pending' AND ready_at <= now_ms()
+                     ) IS NULL
+               ORDER BY ready_at, id LIMIT 1 FOR UPDATE SKIP LOCKED) AS locked
+         LEFT JOIN events ON events.id = locked.event_id + 0
+         LEFT JOIN bodies ON bodies.event_id = locked.event_id + 0 AND payload_size <= {}",
+        Locked::COLUMNS,
+        Todo::columns(),
+        64 << 10
+    );
+    tx.optional(lock, &[endpoint, &queue]).await
+}
+
+/// Locks the front, and waits for whoever has locked it.
+pub async fn lock_front(tx: &Tx, endpoint: &EndpointId, queue: &str) -> Result<Option<Locked>> {
+    let lock = sql!(
+        "SELECT {}
+         FROM (SELECT {} FROM todos
+               WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
+               ORDER BY ready_at, id LIMIT 1 FOR UPDATE) AS locked",
+        Locked::COLUMNS,
+        Todo::columns()
+    );
+    tx.optional(lock, &[endpoint, &queue]).await
+}
+
+/// The endpoints that have a pending todo. It probes each once, however long its backlog.
+pub async fn endpoints_with_pending(reader: &Reader) -> Result<Vec<EndpointId>> {
+    let with_pending = "
+        SELECT id FROM endpoints
+        WHERE revoked_at IS NULL
+          AND (SELECT queue FROM todos
+               WHERE endpoint_id = endpoints.id AND state = 'pending'
+               ORDER BY queue LIMIT 1) IS NOT NULL";
+    reader.all(with_pending, &[]).await
+}
+
+pub async fn has_due(reader: &Reader, endpoint: &EndpointId) -> Result<bool> {
+    // For `EXISTS`, PostgreSQL may scan the table in the hope of an early match.
+    let first_due = "
+        SELECT min(ready_at) FROM todos
+        WHERE endpoint_id = $1 AND state <> 'pending' AND ready_at <= now_ms()";
+    let first_due: Option<Time> = reader.one(first_due, &[endpoint]).await?;
+    Ok(first_due.is_some())
+}
+
+/// Locks the todos that have been due longest.
+pub async fn lock_due(tx: &Tx, endpoint: &EndpointId, limit: i64) -> Result<Vec<Locked>> {
+    let lock = sql!(
+        "SELECT {}
+         FROM (SELECT {} FROM todos
+               WHERE endpoint_id = $1 AND state <> 'pending' AND ready_at <= now_ms()
+               ORDER BY ready_at, id LIMIT $2 FOR UPDATE) AS locked",
+        Locked::COLUMNS,
+        Todo::columns()
+    );
+    tx.all(lock, &[endpoint, &limit]).await
+}
+
+pub async fn endpoints_with_due(reader: &Reader) -> Result<Vec<EndpointId>> {
+    // `|| ''` leaves the planner only `todos_due`.
+    let with_due = "
+        SELECT DISTINCT endpoint_id || '' FROM todos
+        WHERE state <> 'pending' AND ready_at <= now_ms()";
+    reader.all(with_due, &[]).await
+}

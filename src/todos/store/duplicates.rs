@@ -1,0 +1,25 @@
+//! The keys by which an event is recognised when it comes again.
+
+use crate::{
+    base::{EventId, Result},
+    db::{Reader, Tx},
+};
+
+pub async fn event_with_key(reader: &Reader, key: Option<&Vec<u8>>) -> Result<Option<EventId>> {
+    let with_key = "SELECT id FROM events WHERE duplicate_key = $1";
+    reader.optional(with_key, &[&key]).await
+}
+
+/// Takes the key from an event that has no live todo, and returns whether it did.
+pub async fn free_key_unless_live(tx: &Tx, event: EventId) -> Result<bool> {
+    let free = "
+        UPDATE events SET duplicate_key = NULL
+        WHERE id = $1
+          AND NOT EXISTS (SELECT 1 FROM todos WHERE event_id = $1 AND ready_at IS NOT NULL)";
+    Ok(tx.execute(free, &[&event]).await? > 0)
+}
+
+pub async fn is_kept(reader: &Reader, event: EventId) -> Result<bool> {
+    let is_kept = "SELECT EXISTS (SELECT 1 FROM events WHERE id = $1)";
+    reader.one(is_kept, &[&event]).await
+}

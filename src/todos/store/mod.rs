@@ -1,0 +1,15 @@
+//! The SQL on todos, and on the tables that belong to them.
+
+pub(super) mod budget;
+pub(super) mod claimable;
+pub(super) mod clocks;
+pub(super) mod counts;
+pub(super) mod duplicates;
+pub(super) mod lists;
+pub(super) mod ranges;
+pub(super) mod results;
+pub mod retention;
+pub(super) mod rings;
+pub(super) mod rows;
+
+pub use counts::{QueueCount, count_live, count_unfinished};

@@ -1,0 +1,107 @@
+//! Inserting, reading, locking and updating single todos.
+
+use serde_json::Value;
+
+use crate::{
+    base::{EndpointId, EventId, Result, Time, TodoId},
+    db::{Reader, Tx, record, sql},
+    todos::todo::Todo,
+};
+
+record! {
+    /// A todo whose row is locked. Its statement locks in a subquery named `locked`, so that the
+    /// clock is read after any wait for the lock.
+    pub struct Locked in "locked" {
+        pub todo: Todo = "locked.*",
+        pub now: Time = "now_ms()",
+    }
+}
+
+/// Inserts a todo that has had no attempt.
+pub async fn insert(tx: &Tx, todo: &Todo) -> Result<()> {
+    let Todo { head, life, .. } = todo;
+    tx.defer(
+        "INSERT INTO todos (id, endpoint_id, queue, event_id, about, title, created_at,
+                            state, ready_at, attempt, attempts_total, attempts)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, 0, '[]')",
+        &[
+            &head.id,
+            &head.endpoint_id,
+            &head.queue,
+            &head.event_id,
+            &head.about,
+            &head.title,
+            &head.created_at,
+            &life.state,
+            &life.ready_at,
+        ],
+    )
+    .await
+}
+
+/// Stores the todo's life, and its new result if it has one.
+pub async fn update(tx: &Tx, todo: &Todo) -> Result<()> {
+    let life = &todo.life;
+    tx.defer(
+        "UPDATE todos
+         SET state = $2, ready_at = $3, ended_at = $4, attempt = $5, attempts_total = $6,
+             attempts = $7, result = COALESCE($8, result)
+         WHERE id = $1",
+        &[
+            &todo.head.id,
+            &life.state,
+            &life.ready_at,
+            &life.ended_at,
+            &life.attempt,
+            &life.attempts_total,
+            &life.attempts,
+            &todo.new_result,
+        ],
+    )
+    .await
+}
+
+/// Finds a todo, with its result.
+pub async fn find(reader: &Reader, id: &TodoId) -> Result<Option<(Todo, Option<Value>)>> {
+    let find = sql!(
+        "SELECT {}, result FROM todos WHERE id = $1",
+        Todo::columns()
+    );
+    reader.optional(find, &[id]).await
+}
+
+/// Locks a todo, if it is this endpoint's.
+pub async fn lock(tx: &Tx, endpoint: &EndpointId, id: &TodoId) -> Result<Option<Locked>> {
+    // `|| ''` leaves the planner only the primary key.
+    let lock = sql!(
+        "SELECT {}
+         FROM (SELECT {} FROM todos WHERE id = $1 AND endpoint_id || '' = $2 FOR UPDATE) AS locked",
+        Locked::COLUMNS,
+        Todo::columns()
+    );
+    tx.optional(lock, &[id, endpoint]).await
+}
+
+/// Locks all of an endpoint's todos that are stored as claimed.
+pub async fn lock_claimed(tx: &Tx, endpoint: &EndpointId) -> Result<Vec<Locked>> {
+    let lock = sql!(
+        "SELECT {}
+         FROM (SELECT {} FROM todos
+               WHERE endpoint_id = $1 AND state = 'claimed'
+               ORDER BY id FOR UPDATE) AS locked",
+        Locked::COLUMNS,
+        Todo::columns()
+    );
+    tx.all(lock, &[endpoint]).await
+}
+
+impl Todo {
+    /// The todos that an event made, in the order in which it made them.
+    pub async fn of_event(reader: &Reader, event: EventId) -> Result<Vec<Self>> {
+        let of_event = sql!(
+            "SELECT {} FROM todos WHERE event_id = $1 ORDER BY id",
+            Todo::columns()
+        );
+        reader.all(of_event, &[&event]).await
+    }
+}
