@@ -38,6 +38,8 @@ mod api;
 
 mod client;
 
+mod runner;
+
 mod server;
 
 mod cli;

@@ -225,10 +225,26 @@ routes! {
     LIST_HOOKS: Get "/hooks", Read on Owner,
         fn(Nothing) -> hooks::AllHooks = hooks::list_all;
 
+    /// List an endpoint's notify hooks
+    LIST_ENDPOINT_HOOKS: Get "/endpoints/{ref}/hooks", Read on Endpoint,
+        fn(Nothing) -> hooks::Hooks = hooks::list_notify_hooks;
+
     /// Create a notify hook
     CREATE_HOOK: Post "/endpoints/{ref}/hooks", ManageHooks on Endpoint,
         fn(hooks::CreateHook) -> hooks::CreatedHook = hooks::create_notify_hook,
         created if |hook| hook.signing_secret.is_some();
+
+    /// Give a notify hook a new secret and enable it
+    ROTATE_HOOK: Post "/hooks/{hook_id}/rotate", ManageHooks on Hook,
+        fn(hooks::HookRef) -> hooks::RotatedHook = hooks::rotate_notify_hook;
+
+    /// Send a notify hook a test notice, and show its receiver's answer
+    TEST_HOOK: Post "/hooks/{hook_id}/test", ManageHooks on Hook,
+        fn(hooks::HookRef) -> hooks::TestedHook = hooks::test_notify_hook;
+
+    /// Delete a notify hook
+    DELETE_HOOK: Delete "/hooks/{hook_id}", ManageHooks on Hook,
+        fn(hooks::HookRef) -> hooks::DeletedHook = hooks::delete_notify_hook;
 
     // Credentials
 
@@ -302,42 +318,6 @@ fn visit_unnamed(visitor: &mut impl Visitor) {
         },
         operation: |node, permit, arguments| {
             Box::pin(webhooks::delete_webhook(node, permit, arguments))
-        },
-        has_created: None,
-    });
-    visitor.visit(Route::<subject::Endpoint, _, _> {
-        spec: Spec {
-            method: Method::Get,
-            path: "/endpoints/{ref}/hooks",
-            action: Action::Read,
-            summary: "List an endpoint's notify hooks",
-        },
-        operation: |node, permit, arguments| {
-            Box::pin(hooks::list_notify_hooks(node, permit, arguments))
-        },
-        has_created: None,
-    });
-    visitor.visit(Route::<subject::Hook, _, _> {
-        spec: Spec {
-            method: Method::Post,
-            path: "/hooks/{hook_id}/rotate",
-            action: Action::ManageHooks,
-            summary: "Give a notify hook a new secret and enable it",
-        },
-        operation: |node, permit, arguments| {
-            Box::pin(hooks::rotate_notify_hook(node, permit, arguments))
-        },
-        has_created: None,
-    });
-    visitor.visit(Route::<subject::Hook, _, _> {
-        spec: Spec {
-            method: Method::Delete,
-            path: "/hooks/{hook_id}",
-            action: Action::ManageHooks,
-            summary: "Delete a notify hook",
-        },
-        operation: |node, permit, arguments| {
-            Box::pin(hooks::delete_notify_hook(node, permit, arguments))
         },
         has_created: None,
     });

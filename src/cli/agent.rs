@@ -1,20 +1,15 @@
-//! A worker's client: MCP with the endpoint's own credential, and never the operator's.
+//! The flags that say which endpoint a worker's command acts as. Such a command uses the endpoint's
+//! own credential, and never the operator's.
 
-use std::path::PathBuf;
-
-use reqwest::{Method, RequestBuilder};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
-use url::Url;
+use std::path::{Path, PathBuf};
 
 use super::{
-    Failure, Outcome,
-    api::{self, variable},
-    env_file,
+    env_file::EnvFile,
+    failure::{Failure, Outcome},
 };
 use crate::{
-    access::{Grant, Verb},
-    base::{Code, Secret},
+    base::Secret,
+    client::{AgentClient, http, variable, variables},
 };
 
 /// Where an endpoint's URL and key come from: these flags, else the env file, else the environment.
@@ -37,138 +32,116 @@ pub struct AgentFlags {
     slug: Option<String>,
 }
 
-#[derive(Clone)]
-pub struct AgentClient {
-    pub url: Url,
-    pub token: Secret,
-    http: reqwest::Client,
-}
+const URL_NAMES: [&str; 2] = [variables::MCP_URL, variables::URL];
+const KEY_NAMES: [&str; 2] = [variables::ENDPOINT_TOKEN, variables::API_KEY];
 
 impl AgentFlags {
-    /// Reads the env file anew each time.
+    /// Whether the user has named an endpoint. `SWITCHBOARD_URL` alone names none, since the
+    /// operator sets it too.
+    pub fn is_given(&self) -> bool {
+        let has_flag = self.env_file.is_some()
+            || self.url.is_some()
+            || self.key.is_some()
+            || self.slug.is_some();
+        let names = [
+            variables::MCP_URL,
+            variables::ENDPOINT_TOKEN,
+            variables::API_KEY,
+        ];
+        has_flag || names.iter().any(|name| variable(name).is_some())
+    }
+
     pub fn connect(&self) -> Outcome<AgentClient> {
-        let file = self.env_file.as_deref().map(env_file::read).transpose()?;
-        // A file stands alone, so that its key cannot go to a URL left in the environment.
-        let setting = |names: [&str; 2]| {
-            names.into_iter().find_map(|name| {
-                file.as_ref()
-                    .map_or_else(|| variable(name), |file| file.get(name).cloned())
-            })
+        let source = match &self.env_file {
+            Some(path) => Source::File(EnvFile::read(path)?),
+            None => Source::Environment,
         };
-        let missing = |name| {
-            Failure::Usage(match &self.env_file {
-                Some(path) => format!(
-                    "{} does not set {name}; `switchboard endpoint rotate REF --env-file FILE` writes one",
-                    path.display()
-                ),
-                None => format!(
-                    "this command works as an endpoint: set {name} or pass --env-file (the operator's view takes --endpoint REF)"
-                ),
-            })
+        let url = match &self.url {
+            Some(url) => self.mcp_url(url).map_err(Failure::Usage)?,
+            None => source.parse(URL_NAMES, |url| self.mcp_url(url))?,
         };
-        let url = self
-            .url
-            .clone()
-            .or_else(|| setting([env_file::URL, "SWITCHBOARD_URL"]))
-            .ok_or_else(|| missing(env_file::URL))?;
-        let token = self
-            .key
-            .clone()
-            .or_else(|| setting([env_file::TOKEN, "SWITCHBOARD_API_KEY"]).map(Secret::from));
-        let url = match (&self.slug, url.trim_end_matches('/').rsplit_once("/mcp/")) {
-            (Some(slug), Some((base, _))) => format!("{base}/mcp/{slug}"),
-            (Some(slug), None) => format!("{}/mcp/{slug}", url.trim_end_matches('/')),
-            (None, Some(_)) => url,
+        let key = match &self.key {
+            Some(key) => parse_key(key.expose()).map_err(Failure::Usage)?,
+            None => source.parse(KEY_NAMES, parse_key)?,
+        };
+        Ok(AgentClient::new(&url, key)?)
+    }
+
+    /// Connects with what the env file holds now. A pipe cannot be read again, so it gives `None`.
+    pub fn reconnect(&self) -> Option<AgentClient> {
+        if !self.env_file.as_deref().is_some_and(Path::is_file) {
+            return None;
+        }
+        self.connect().ok()
+    }
+
+    /// `url` is an endpoint's or a server's. `--slug` replaces any slug that it has.
+    fn mcp_url(&self, url: &str) -> Result<String, String> {
+        let trimmed = url.trim_end_matches('/');
+        let mcp_url = match (&self.slug, trimmed.rsplit_once("/mcp/")) {
+            (Some(slug), Some((server, _))) => format!("{server}/mcp/{slug}"),
+            (Some(slug), None) => format!("{trimmed}/mcp/{slug}"),
+            (None, Some(_)) => url.to_owned(),
             (None, None) => {
-                return Err(Failure::Usage(
-                    "the URL names no endpoint; use its MCP URL (…/mcp/SLUG) or add --slug".into(),
-                ));
+                let cause = "the URL names no endpoint; use its MCP URL (…/mcp/SLUG) or add --slug";
+                return Err(cause.into());
             }
         };
-        let url = api::parse_url(&url)?;
-        let token = token.ok_or_else(|| missing(env_file::TOKEN))?;
-        if !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Failure::Usage(
-                "the endpoint's key holds a space, a curly quote or the like; copy it again".into(),
-            ));
-        }
-        Ok(AgentClient {
-            token,
-            http: api::http_client(&url)?,
-            url,
-        })
+        http::parse_url(&mcp_url).map_err(|error| error.to_string())?;
+        Ok(mcp_url)
     }
 }
 
-impl AgentClient {
-    pub fn request(&self, method: Method) -> RequestBuilder {
-        let request = self
-            .http
-            .request(method, self.url.clone())
-            .bearer_auth(self.token.expose());
-        request.header("accept", "application/json, text/event-stream")
+fn parse_key(key: &str) -> Result<Secret, String> {
+    if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let cause = "the endpoint's key holds a space, a curly quote or the like; copy it again";
+        return Err(cause.into());
     }
+    Ok(key.to_owned().into())
+}
 
-    /// A verb's result, or its error as a refusal with the same code.
-    pub async fn call(&self, verb: Verb, arguments: &impl Serialize) -> Outcome<Value> {
-        self.call_as(verb, arguments).await
-    }
+/// A file stands alone, so that its key cannot go to a URL that was left in the environment.
+enum Source {
+    File(EnvFile),
+    Environment,
+}
 
-    /// The same, read straight into `T`, which can leave a payload unparsed.
-    pub async fn call_as<T: DeserializeOwned>(
-        &self,
-        verb: Verb,
-        arguments: &impl Serialize,
-    ) -> Outcome<T> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Called<T> {
-            structured_content: Option<T>,
-            content: Value,
+impl Source {
+    /// Parses the first of these settings that has a value. A fault in a file names its line.
+    fn parse<T>(&self, names: [&str; 2], parse: impl Fn(&str) -> Result<T, String>) -> Outcome<T> {
+        for name in names {
+            if let Some(value) = self.get(name) {
+                return parse(&value).map_err(|cause| self.fault(name, cause));
+            }
         }
-        let called: Called<T> = self
-            .ask("tools/call", json!({"name": verb, "arguments": arguments}))
-            .await?;
-        called.structured_content.ok_or_else(|| {
-            let text = called.content[0]["text"].as_str().unwrap_or_default();
-            let coded = text.split_once(": ").and_then(|(code, message)| {
-                Some(
-                    serde_json::from_value::<Code>(code.into())
-                        .ok()?
-                        .because(message),
-                )
-            });
-            coded.unwrap_or_else(|| Code::Internal.because(text)).into()
-        })
+        Err(self.missing(names[0]))
     }
 
-    /// What this credential may call now.
-    pub async fn verbs(&self) -> Outcome<Grant> {
-        let listed: Value = self.ask("tools/list", json!({})).await?;
-        let tools = listed["tools"].as_array().into_iter().flatten();
-        Ok(tools
-            .filter_map(|tool| tool["name"].as_str()?.parse::<Verb>().ok())
-            .collect())
-    }
-
-    async fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Outcome<T> {
-        #[derive(Deserialize)]
-        struct Answer<T> {
-            result: Option<T>,
-            #[serde(default)]
-            error: Value,
+    fn get(&self, name: &str) -> Option<String> {
+        match self {
+            Self::File(file) => file.get(name).map(str::to_owned),
+            Self::Environment => variable(name),
         }
-        let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        let response =
-            crate::client::http::send(&self.url, self.request(Method::POST).json(&request)).await?;
-        let Answer { result, error } = response
-            .json()
-            .await
-            .map_err(|e| api::unreachable(&self.url, &e))?;
-        result.ok_or_else(|| {
-            Code::Internal
-                .because(error["message"].as_str().unwrap_or_default())
-                .into()
+    }
+
+    fn fault(&self, name: &str, cause: String) -> Failure {
+        match self {
+            Self::File(file) => Failure::Usage(format!("{}: {cause}", file.place_of(name))),
+            Self::Environment => Failure::Usage(cause),
+        }
+    }
+
+    fn missing(&self, name: &str) -> Failure {
+        Failure::Usage(match self {
+            Self::File(file) => format!(
+                "{} does not set {name}; \
+                 `switchboard endpoint rotate REF --env-file FILE` writes one",
+                file.place_of(name)
+            ),
+            Self::Environment => format!(
+                "this command works as an endpoint: set {name} or pass --env-file \
+                 (the operator's view takes --endpoint REF)"
+            ),
         })
     }
 }

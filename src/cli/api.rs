@@ -1,18 +1,16 @@
 //! The operator's client as commands use it: with the login that applies, and answers to print.
 
-use std::path::PathBuf;
-
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Value, value::RawValue};
 use url::Url;
 
-use super::{Failure, Global, Outcome, login, out};
+pub use super::answer::Answer;
+use super::{Failure, Global, Outcome, login};
 // TRANSITIONAL: import it from `client`.
 pub use crate::client::variable;
 use crate::{
     accounts::{address, local::LocalLogin},
     api::{self, NamedInArguments, Route},
-    base::{Error, Secret, json, root_cause},
+    base::{Error, Secret, root_cause},
     client::{ClientError, ClientResult, OperatorClient, Reply, http},
     node,
 };
@@ -71,11 +69,8 @@ impl Login {
         {
             return Ok(stored);
         }
-        let data_dir = node::data_dir(
-            variable("SWITCHBOARD_DATA_DIR")
-                .map(PathBuf::from)
-                .as_deref(),
-        )?;
+        let data_dir =
+            node::data_dir(crate::client::path_variable("SWITCHBOARD_DATA_DIR").as_deref())?;
         let path = LocalLogin::path(&data_dir);
         let source = format!("local login ({})", path.display());
         let local = LocalLogin::read(&data_dir).map(|local| Self {
@@ -183,52 +178,5 @@ impl Api {
             Ok(json) => Answer::parse(json, self.global),
             Err(error) => Err(login::explain(&self.login, error.into())),
         }
-    }
-}
-
-/// What the server answered: typed for people, and as it came for `--json`.
-pub struct Answer<T> {
-    pub value: T,
-    /// What `--json` prints. A command may add to it or take from it.
-    pub json: Value,
-    /// The answer's own text, in which no number has been rounded.
-    text: Box<RawValue>,
-    global: Global,
-}
-
-impl<T: DeserializeOwned> Answer<T> {
-    pub fn parse(text: Box<RawValue>, global: Global) -> Outcome<Self> {
-        let unknown_shape = |_| {
-            Failure::refused("the answer has an unknown shape; use the server's version of the CLI")
-        };
-        Ok(Self {
-            value: serde_json::from_str(text.get()).map_err(unknown_shape)?,
-            json: serde_json::from_str(text.get()).map_err(unknown_shape)?,
-            text,
-            global,
-        })
-    }
-
-    /// An answer that the command has put together itself.
-    pub fn of(json: impl Serialize, global: Global) -> Outcome<Self> {
-        let text = RawValue::from_string(json::text(&json)).map_err(Failure::refused)?;
-        Self::parse(text, global)
-    }
-
-    /// Prints the answer as JSON under `--json`, and otherwise through `for_people`.
-    pub fn show(&self, for_people: impl FnOnce(&T)) -> Outcome {
-        if !self.global.json {
-            for_people(&self.value);
-        } else if self.is_json_edited() {
-            out::json(&self.json);
-        } else {
-            out::json(&self.text);
-        }
-        Ok(())
-    }
-
-    fn is_json_edited(&self) -> bool {
-        let original = serde_json::from_str::<Value>(self.text.get());
-        !original.is_ok_and(|original| original == self.json)
     }
 }

@@ -1,14 +1,14 @@
-//! How a command ends when it does not succeed.
+//! The ways in which a command can fail, and the exit code of each.
 
-use std::{fmt::Display, process::ExitCode};
+use std::fmt;
 
-use clap::{
-    CommandFactory, Parser,
-    error::{ContextKind, ErrorKind},
+use crate::{
+    base::{Code, Error},
+    client::ClientError,
 };
 
-use super::{Cli, Global, out};
-use crate::{base::Error, client::ClientError};
+pub const EXIT_CODES: &str =
+    "Exit codes: 0 done, 1 refused, 2 usage, 3 no todo to claim, 4 server unreachable.";
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -21,6 +21,31 @@ pub enum Failure {
     Unreachable(String),
     /// A check found something, and has already printed it.
     Found,
+}
+
+impl Failure {
+    pub fn refused(cause: impl fmt::Display) -> Self {
+        Self::Refused(Error::invalid(cause.to_string()))
+    }
+
+    /// For an argument that the server's own parser refuses, before any request is made.
+    pub fn usage(error: Error) -> Self {
+        Self::Usage(error.message())
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Refused(_) | Self::Found => 1,
+            Self::Usage(_) => 2,
+            Self::NoTodo => 3,
+            Self::Unreachable(_) => 4,
+        }
+    }
+
+    /// Whether the command has already said all that there is to say.
+    pub fn is_silent(&self) -> bool {
+        matches!(self, Self::NoTodo | Self::Found)
+    }
 }
 
 impl From<Error> for Failure {
@@ -39,10 +64,11 @@ impl From<ClientError> for Failure {
     }
 }
 
-impl Display for Failure {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Refused(error) if error.code == crate::base::Code::InvalidArgument => {
+            // This code would add nothing to its message.
+            Self::Refused(error) if error.code == Code::InvalidArgument => {
                 f.write_str(&error.message())
             }
             Self::Refused(error) => error.fmt(f),
@@ -50,62 +76,4 @@ impl Display for Failure {
             Self::NoTodo | Self::Found => Ok(()),
         }
     }
-}
-
-impl Failure {
-    pub fn refused(why: impl Display) -> Self {
-        Self::Refused(Error::invalid(why.to_string()))
-    }
-
-    /// For an argument that the server's own parser refuses, before any request is made.
-    pub fn usage(error: Error) -> Self {
-        Self::Usage(error.message())
-    }
-
-    pub fn report(self, global: Global) -> ExitCode {
-        if let (Self::Refused(error), true) = (&self, global.json) {
-            out::json(error);
-        }
-        if !matches!(self, Self::NoTodo | Self::Found) {
-            out::warn(&format!("error: {self}"));
-        }
-        ExitCode::from(match self {
-            Self::Refused(_) | Self::Found => 1,
-            Self::Usage(_) => 2,
-            Self::NoTodo => 3,
-            Self::Unreachable(_) => 4,
-        })
-    }
-}
-
-/// Parses, or exits. clap names a bad setting by its flag, though it may have come from a variable.
-pub(super) fn parse_arguments() -> Cli {
-    Cli::try_parse().unwrap_or_else(|error| {
-        let _ = error.print();
-        let named = error
-            .get(ContextKind::InvalidArg)
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        let is_named = |setting: &&clap::Arg| {
-            setting
-                .get_long()
-                .is_some_and(|flag| named.contains(&format!("--{flag} <")))
-        };
-        let cli = Cli::command();
-        let settings = cli
-            .find_subcommand("serve")
-            .into_iter()
-            .flat_map(clap::Command::get_arguments);
-        for variable in settings
-            .filter(is_named)
-            .filter_map(clap::Arg::get_env)
-            .filter(|_| error.kind() != ErrorKind::UnknownArgument)
-        {
-            out::warn(&format!(
-                "This setting is also the variable {}.",
-                variable.display()
-            ));
-        }
-        std::process::exit(error.exit_code())
-    })
 }

@@ -1,16 +1,17 @@
-//! Commands that only tell.
+//! Commands that only tell: `agent list`, `verbs`, `status` and `version`.
 
 use serde_json::json;
 
 use super::{
-    Global, Outcome,
     api::Api,
+    failure::Outcome,
+    global::Global,
     out::{self, say},
 };
 use crate::{
-    access::{self, EndpointState},
+    access::{self, EndpointState, Grant},
+    api::routes,
     base::{json::Nothing, text::count},
-    endpoints::{Agent, EndpointRow},
 };
 
 #[derive(clap::Subcommand)]
@@ -34,84 +35,88 @@ pub enum AgentCommand {
 
 impl Command {
     pub async fn run(self, global: Global) -> Outcome {
-        let version = env!("CARGO_PKG_VERSION");
         match self {
-            Self::Agent(AgentCommand::List) => Api::connect(global)
-                .await?
-                .get(&["agents"], &Nothing {})
-                .await?
-                .show(|agents: &Vec<Agent>| {
-                    let rows = agents.iter().map(|agent| {
-                        [
-                            agent.id.to_string(),
-                            agent.name.clone(),
-                            agent.description.clone(),
-                        ]
-                    });
-                    out::table(
-                        ["ID", "NAME", "DESCRIPTION"],
-                        rows,
-                        "No agents yet. Make one with `switchboard endpoint vend NAME`.",
-                    );
-                })?,
-            Self::Verbs if global.json => out::json(&access::catalogue()),
-            Self::Verbs => verbs(),
-            Self::Status => status(Api::connect(global).await?).await?,
-            Self::Version if global.json => out::json(&json!({"version": version})),
-            Self::Version => say!("switchboard {version}"),
+            Self::Agent(AgentCommand::List) => list_agents(global).await?,
+            Self::Verbs => list_verbs(global),
+            Self::Status => show_status(global).await?,
+            Self::Version => show_version(global),
         }
         Ok(())
     }
 }
 
-fn verbs() {
+async fn list_agents(global: Global) -> Outcome {
+    let api = Api::connect(global).await?;
+    let answer = api.send(routes::LIST_AGENTS, &Nothing {}).await?;
+    answer.show(|agents| {
+        let rows = agents.iter().map(|agent| {
+            [
+                agent.id.to_string(),
+                agent.name.clone(),
+                agent.description.clone(),
+            ]
+        });
+        out::table(
+            ["ID", "NAME", "DESCRIPTION"],
+            rows,
+            "No agents yet. Make one with `switchboard endpoint vend NAME`.",
+        );
+    })
+}
+
+fn list_verbs(global: Global) {
     let catalogue = access::catalogue();
-    let row = |verb: &_| {
-        let access::Listed {
-            name,
-            family,
-            summary,
-        } = verb;
+    if global.json {
+        out::json(&catalogue);
+        return;
+    }
+    let rows = catalogue.verbs.iter().map(|verb| {
+        let in_default = if catalogue.default.has(verb.name) {
+            "yes"
+        } else {
+            ""
+        };
         [
-            name.to_string(),
-            family.to_string(),
-            if catalogue.default.has(*name) {
-                "yes"
-            } else {
-                ""
-            }
-            .into(),
-            summary.to_string(),
+            verb.name.to_string(),
+            verb.family.to_string(),
+            in_default.to_owned(),
+            verb.summary.to_string(),
         ]
-    };
-    out::table(
-        ["VERB", "FAMILY", "DEFAULT", "ALLOWS"],
-        catalogue.verbs.iter().map(row),
-        "",
-    );
-    let presets = access::Grant::presets().map(|(name, grant)| format!("{name} ({})", grant.len()));
+    });
+    out::table(["VERB", "FAMILY", "DEFAULT", "ALLOWS"], rows, "");
+    let presets = Grant::presets().map(|(name, grant)| format!("{name} ({})", grant.len()));
     say!(
         "\nPresets: {}. Notify-hook verbs are in none: grant them by name.",
         presets.join(", ")
     );
 }
 
-async fn status(api: Api) -> Outcome {
-    let (server, login) = (&api.login.base_url, &api.login.source);
-    if !api.global.json {
+async fn show_status(global: Global) -> Outcome {
+    let api = Api::connect(global).await?;
+    let server = api.login.base_url.clone();
+    let login = api.login.source.to_string();
+    // These come before any request, because they help most when the request fails.
+    if !global.json {
         out::facts([("Server", server.clone()), ("Login", login.clone())]);
     }
-    let endpoints = api
-        .get::<Vec<EndpointRow>>(&["endpoints"], &Nothing {})
-        .await?;
+    let endpoints = api.send(routes::LIST_ENDPOINTS, &Nothing {}).await?.value;
     let active = endpoints
-        .value
         .iter()
         .filter(|endpoint| endpoint.state == EndpointState::Active)
         .count();
-    match api.global.json {
-        true => out::json(&json!({"base_url": server, "login": login, "active_endpoints": active})),
-        false => say!("The login works: {}.", count(active, "active endpoint")),
+    if global.json {
+        out::json(&json!({"base_url": server, "login": login, "active_endpoints": active}));
+    } else {
+        say!("The login works: {}.", count(active, "active endpoint"));
     }
     Ok(())
+}
+
+fn show_version(global: Global) {
+    let version = env!("CARGO_PKG_VERSION");
+    if global.json {
+        out::json(&json!({"version": version}));
+    } else {
+        say!("switchboard {version}");
+    }
 }

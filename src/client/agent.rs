@@ -75,13 +75,23 @@ struct Tool {
 impl AgentClient {
     pub fn new(mcp_url: &str, token: Secret) -> ClientResult<Self> {
         let url = http::parse_url(mcp_url)?;
-        if !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(ClientError::Usage(
-                "the endpoint's key holds a space, a curly quote or the like; copy it again".into(),
-            ));
-        }
         let http = http::client_for(&url)?;
         Ok(Self { url, token, http })
+    }
+
+    /// The endpoint's slug, which is the last step of its URL.
+    pub fn slug(&self) -> &str {
+        let path = self.url.path().trim_end_matches('/');
+        path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// TRANSITIONAL: `call_as`.
+    pub async fn call(
+        &self,
+        verb: Verb,
+        arguments: &impl Serialize,
+    ) -> ClientResult<Box<serde_json::value::RawValue>> {
+        self.call_as(verb, arguments).await
     }
 
     /// A request to the MCP URL, with the credential.

@@ -7,8 +7,9 @@ mod environment;
 mod error;
 pub mod http;
 mod operator;
+pub mod variables;
 
 pub use agent::AgentClient;
-pub use environment::variable;
+pub use environment::{expand_home, path_variable, variable};
 pub use error::{ClientError, ClientResult};
 pub use operator::{OperatorClient, Reply};

@@ -1,6 +1,6 @@
 //! The operator's client, which makes its requests from the table of routes.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, marker::PhantomData};
 
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -27,7 +27,7 @@ pub struct OperatorClient {
 /// The JSON that a route answered with, which should be an `O`.
 pub struct Reply<O> {
     pub json: Box<RawValue>,
-    output: std::marker::PhantomData<O>,
+    output: PhantomData<O>,
 }
 
 impl OperatorClient {
@@ -62,7 +62,7 @@ impl OperatorClient {
         let json = self.exchange(&route.spec, fields).await?;
         Ok(Reply {
             json,
-            output: std::marker::PhantomData,
+            output: PhantomData,
         })
     }
 
@@ -75,7 +75,7 @@ impl OperatorClient {
         let json = self.exchange(&route.spec, fields_of(arguments)?).await?;
         Ok(Reply {
             json,
-            output: std::marker::PhantomData,
+            output: PhantomData,
         })
     }
 

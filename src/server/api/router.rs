@@ -21,7 +21,7 @@ use crate::{
     api::ROOT,
     base::{Error, Result},
     node::Node,
-    server::http::{self, ClientIp, LARGEST_CALL, Upload},
+    server::http::{self, ClientIp, LARGEST_CALL, Share, Upload},
 };
 
 /// The OAuth resource that an operator token is for.
@@ -74,20 +74,24 @@ async fn serve(
     let (mut parts, body) = request.into_parts();
     let upload = Upload::new(body);
     let token = http::bearer(&parts.headers).map_err(|error| client.failed(node, error))?;
-    let operator = Operator::authenticate(node, &token)
+    let mut operator = Operator::authenticate(node, &token)
         .await
         .map_err(|error| client.failed(node, error))?;
 
     let Ok(Path(parameters)) = parts.extract().await else {
         return Err(Error::invalid("the path is not UTF-8"));
     };
+    let came_with_headers = upload.has_arrived();
+    let share = Share::Owner(operator.owner());
+    let body = upload.read(node, share, LARGEST_CALL).await?;
     let request = ApiRequest {
         parameters,
         query: parts.uri.query().unwrap_or_default().to_owned(),
-        body: upload.whole(LARGEST_CALL).await?,
+        body,
     };
-
-    let operator = operator.refresh(node).await?;
+    if !came_with_headers {
+        operator = operator.refresh(node).await?;
+    }
     let permit = operator.authorize(handler.spec().action);
     let success = handler.run(node, permit, request).await?;
     Ok(http::json_response(

@@ -18,21 +18,19 @@ struct Client {
 }
 
 impl Client {
-    fn start(shop: &Shop) -> Self {
-        let said = File::create(shop.server.home().join("said")).unwrap();
-        let mut command = shop
+    fn start(fixture: &Fixture) -> Self {
+        let stderr = File::create(fixture.server.home().join("stderr")).unwrap();
+        let mut command = fixture
             .server
             .command(&["bridge", "--env-file", "endpoint.env"]);
         let mut process = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(said)
+            .stderr(stderr)
             .spawn()
             .unwrap();
-        let (input, output) = (
-            process.stdin.take().unwrap(),
-            BufReader::new(process.stdout.take().unwrap()).lines(),
-        );
+        let input = process.stdin.take().unwrap();
+        let output = BufReader::new(process.stdout.take().unwrap()).lines();
         Self {
             process,
             input,
@@ -41,8 +39,8 @@ impl Client {
         }
     }
 
-    async fn connect(shop: &Shop) -> Self {
-        let mut client = Self::start(shop);
+    async fn connect(fixture: &Fixture) -> Self {
+        let mut client = Self::start(fixture);
         client.ask("initialize", hello("2025-06-18")).await;
         client
             .send(json!({"method": "notifications/initialized"}))
@@ -116,16 +114,14 @@ fn hello(revision: &str) -> Value {
 
 #[tokio::test]
 async fn only_handshake_revisions_are_offered_and_a_bad_line_gets_an_error() {
-    let shop = Shop::open().await;
-    let mut client = Client::start(&shop);
+    let fixture = Fixture::new().await;
+    let mut client = Client::start(&fixture);
     let stateless = json!({"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}});
     for method in ["server/discover", "tools/list"] {
         let error = client.ask(method, stateless.clone()).await["error"].take();
         let supported = texts(&error["data"]["supported"], "");
-        assert_eq!(
-            (&error["code"], supported.iter().max().unwrap().as_str()),
-            (&json!(-32022), "2025-11-25")
-        );
+        assert_eq!(error["code"], -32022);
+        assert_eq!(supported.iter().max().unwrap(), "2025-11-25");
     }
     let agreed = client.ask("initialize", hello("2026-07-28")).await["result"].take();
     assert_eq!(agreed["protocolVersion"], "2025-11-25");
@@ -154,21 +150,21 @@ async fn only_handshake_revisions_are_offered_and_a_bad_line_gets_an_error() {
             &client.ask("tools/list", json!({})).await["result"]["tools"],
             "name"
         ),
-        shop.endpoint.tools().await
+        fixture.endpoint.tools().await
     );
     assert_eq!(client.unread, [Value::Null; 0]);
 }
 
 #[tokio::test]
 async fn a_waiting_claim_blocks_nothing_and_takes_nothing_once_cancelled_or_abandoned() {
-    let shop = Shop::open().await;
-    let mut client = Client::connect(&shop).await;
+    let fixture = Fixture::new().await;
+    let mut client = Client::connect(&fixture).await;
     client.wait_for_todo(1).await;
     client
         .send(json!({"method": "notifications/cancelled", "params": {"requestId": 1}}))
         .await;
     client.wait_for_todo(2).await;
-    let id = shop.add().await;
+    let id = fixture.add_todo().await;
     assert_eq!(
         client.receive("id", 2.into()).await["result"]["structuredContent"]["todo"]["id"],
         id
@@ -178,18 +174,20 @@ async fn a_waiting_claim_blocks_nothing_and_takes_nothing_once_cancelled_or_aban
     client.wait_for_todo(3).await;
     drop(client.input);
     assert_eq!(exit_code(client.process).await, Some(0));
-    shop.endpoint
-        .ok("claim", json!({"id": shop.add().await}))
+    fixture
+        .endpoint
+        .ok("claim", json!({"id": fixture.add_todo().await}))
         .await;
 }
 
 #[tokio::test]
 async fn the_session_keeps_a_client_from_closing_the_next_holders_attempt() {
-    let shop = Shop::open().await;
-    let (mut client, id) = (Client::connect(&shop).await, shop.add().await);
+    let fixture = Fixture::new().await;
+    let mut client = Client::connect(&fixture).await;
+    let id = fixture.add_todo().await;
     client.answer_ring(&id).await;
-    shop.server.advance(301).await;
-    shop.endpoint.ok("claim", json!({"id": id})).await;
+    fixture.server.advance(301).await;
+    fixture.endpoint.ok("claim", json!({"id": id})).await;
     assert!(
         text(&client.call("complete", json!({"id": id})).await["content"][0]["text"])
             .starts_with("conflict")
@@ -198,71 +196,74 @@ async fn the_session_keeps_a_client_from_closing_the_next_holders_attempt() {
 
 #[tokio::test]
 async fn the_doorbell_outlasts_a_restart_a_new_grant_a_new_key_and_a_new_endpoint() {
-    let mut shop = Shop::open().await;
-    shop.server.stop().await;
-    let (mut client, _) = tokio::join!(Client::connect(&shop), async {
-        shop.hear("Will keep trying").await;
-        shop.server.resume().await
+    let mut fixture = Fixture::new().await;
+    fixture.server.stop().await;
+    let (mut client, _) = tokio::join!(Client::connect(&fixture), async {
+        fixture.wait_for_stderr("Will keep trying").await;
+        fixture.server.resume().await
     });
-    client.answer_ring(&shop.add().await).await;
+    client.answer_ring(&fixture.add_todo().await).await;
 
-    shop.server
+    fixture
+        .server
         .api(
-            &format!("PATCH /endpoints/{}", shop.endpoint.slug),
+            &format!("PATCH /endpoints/{}", fixture.endpoint.slug),
             json!({"drop_verbs": ["fail"]}),
         )
         .await
         .ok();
     client.receive("method", LIST_CHANGED.into()).await;
 
-    shop.server.kill().await;
+    fixture.server.kill().await;
     assert_eq!(client.ask("ping", json!({})).await["result"], json!({}));
-    shop.server.resume().await;
-    client.answer_ring(&shop.add().await).await;
+    fixture.server.resume().await;
+    client.answer_ring(&fixture.add_todo().await).await;
 
-    shop.rotate().await;
+    fixture.rotate().await;
     let refused = client.ask("tools/list", json!({})).await;
     assert!(
         text(&refused["error"]["message"]).starts_with("unauthorized"),
         "{refused}"
     );
-    shop.save_key();
-    client.answer_ring(&shop.add().await).await;
+    fixture.save_key();
+    client.answer_ring(&fixture.add_todo().await).await;
 
-    shop.server
+    fixture
+        .server
         .api(
-            &format!("POST /endpoints/{}/revoke", shop.endpoint.slug),
+            &format!("POST /endpoints/{}/revoke", fixture.endpoint.slug),
             json!({}),
         )
         .await
         .ok();
-    shop.endpoint = shop.server.vend(json!({})).await;
-    shop.save_key();
-    client.answer_ring(&shop.add().await).await;
+    fixture.endpoint = fixture.server.vend(json!({})).await;
+    fixture.save_key();
+    client.answer_ring(&fixture.add_todo().await).await;
 }
 
 #[tokio::test]
+#[ignore = "needs node"]
 async fn the_official_sdks_hear_a_doorbell_after_the_server_was_away_for_fifteen_seconds() {
     let hears = async |sdk: &str| {
         let mut script = outside::script("bridge.mjs");
-        let shop = Shop::open().await;
+        let fixture = Fixture::new().await;
         script
             .args([sdk, env!("CARGO_BIN_EXE_switchboard")])
-            .arg(shop.server.home().join("endpoint.env"));
+            .arg(fixture.server.home().join("endpoint.env"));
         let mut client = script.stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(client.stdout.take().unwrap()).lines();
         let mut completes_a_todo = async || {
-            let id = shop.add().await;
+            let id = fixture.add_todo().await;
             assert_eq!(
                 lines.next_line().await.unwrap(),
                 Some(format!("completed {id}"))
             );
         };
         completes_a_todo().await;
-        shop.server.kill().await;
+        fixture.server.kill().await;
         // The length of the outage is the point: the SDKs' own HTTP transport gives up sooner.
         tokio::time::sleep(std::time::Duration::from_secs(15)).await;
-        shop.server.resume().await;
+        fixture.server.resume().await;
         completes_a_todo().await;
         assert_eq!(exit_code(client).await, Some(0));
     };
@@ -271,12 +272,35 @@ async fn the_official_sdks_hear_a_doorbell_after_the_server_was_away_for_fifteen
 
 #[tokio::test]
 async fn a_request_that_the_server_cannot_read_is_answered_under_its_own_id() {
-    let shop = Shop::open().await;
-    let deep = (0..70).fold(json!(1), |inner, _| json!([inner]));
+    let fixture = Fixture::new().await;
+    let mut deep = json!(1);
+    for _ in 0..70 {
+        deep = json!([deep]);
+    }
     let call = json!({"name": "complete", "arguments": {"id": "td_1", "result": deep}});
-    let answer = Client::connect(&shop).await.ask("tools/call", call).await;
+    let answer = Client::connect(&fixture)
+        .await
+        .ask("tools/call", call)
+        .await;
     assert!(
         answer.to_string().contains("nested over 64 deep"),
         "{answer}"
     );
+}
+
+#[tokio::test]
+async fn a_number_that_would_be_rounded_is_refused_and_the_todo_stays_claimed() {
+    let fixture = Fixture::new().await;
+    let mut client = Client::connect(&fixture).await;
+    let id = fixture.add_todo().await;
+    client.answer_ring(&id).await;
+
+    let call = json!({"name": "complete", "arguments": {"id": id, "result": ["NUMBER"]}});
+    let message = json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": call});
+    let line = format!("{message}\n").replace("\"NUMBER\"", LONG_NUMBER);
+    client.input.write_all(line.as_bytes()).await.unwrap();
+
+    let answer = client.receive("id", json!(7)).await.to_string();
+    assert!(answer.contains("send it as a string"), "{answer}");
+    assert_eq!(fixture.todo(&id).await["state"], "claimed");
 }

@@ -4,8 +4,9 @@ use super::*;
 
 #[tokio::test]
 async fn an_env_file_reads_the_same_however_it_was_saved() {
-    let shop = Shop::open().await;
-    let (id, clean) = (shop.add().await, shop.read("endpoint.env"));
+    let fixture = Fixture::new().await;
+    let id = fixture.add_todo().await;
+    let clean = fixture.read("endpoint.env");
     for saved in [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes(),
         format!("# triage\n{clean}")
@@ -16,14 +17,17 @@ async fn an_env_file_reads_the_same_however_it_was_saved() {
             .replace('=', " = ")
             .into_bytes(),
         format!("PROMPT=fix the bug\n{clean}INHERITED\n").into_bytes(),
+        format!("GREETING=it's here\n{clean}OWNER=Ann's\n").into_bytes(),
+        clean.replace('\n', "\u{200b}\n").into_bytes(),
         format!("\u{feff}{clean}")
             .encode_utf16()
             .flat_map(u16::to_le_bytes)
             .collect(),
     ] {
-        shop.write("saved.env", saved);
+        fixture.write("saved.env", saved);
         assert_eq!(
-            shop.server
+            fixture
+                .server
                 .cli("todo list --json --env-file saved.env")
                 .await
                 .json()["todos"][0]["id"],
@@ -34,55 +38,71 @@ async fn an_env_file_reads_the_same_however_it_was_saved() {
 
 #[tokio::test]
 async fn a_broken_env_file_is_refused_with_its_cause_and_without_its_key() {
-    let shop = Shop::open().await;
-    let Endpoint { url, token, .. } = &shop.endpoint;
+    let fixture = Fixture::new().await;
+    let Endpoint { url, token, .. } = &fixture.endpoint;
     for (value, code, cause) in [
         (format!("Bearer {token}"), 1, "line 2 is not NAME=value"),
         (format!("\"{token}"), 1, "line 2 is not NAME=value"),
         (format!("“{token}”"), 2, "curly quote"),
         (String::new(), 2, "does not set SWITCHBOARD_ENDPOINT_TOKEN"),
     ] {
-        shop.write(
+        fixture.write(
             "endpoint.env",
             format!("SWITCHBOARD_MCP_URL={url}\nSWITCHBOARD_ENDPOINT_TOKEN={value}\n"),
         );
-        let ran = shop.run("", "true").await;
+        let ran = fixture.run("", "true").await;
         ran.fails(code, cause);
+        assert!(ran.stderr.contains("line 2"), "{ran:?}");
         assert!(!ran.stderr.contains(token));
     }
 }
 
 #[tokio::test]
 async fn a_rotation_keeps_export_and_leaves_json_alone() {
-    let shop = Shop::open().await;
+    let fixture = Fixture::new().await;
     let rotate = async |file| {
-        shop.server
+        fixture
+            .server
             .cli(&format!(
                 "endpoint rotate {} --env-file {file} -y",
-                shop.endpoint.slug
+                fixture.endpoint.slug
             ))
             .await
     };
-    shop.write(".mcp.json", "{}");
+    fixture.write(".mcp.json", "{}");
     rotate(".mcp.json").await.fails(1, "it is JSON");
-    assert_eq!(
-        (
-            shop.read(".mcp.json").as_str(),
-            shop.endpoint.tools().await.len()
-        ),
-        ("{}", 10)
-    );
+    assert_eq!(fixture.read(".mcp.json"), "{}");
+    // The key still works.
+    assert_eq!(fixture.endpoint.tools().await.len(), 10);
 
-    shop.write(
+    fixture.write(
         "endpoint.env",
-        shop.read("endpoint.env")
+        fixture
+            .read("endpoint.env")
             .replace("SWITCHBOARD_", "export SWITCHBOARD_"),
     );
     rotate("endpoint.env").await.ok();
     assert_eq!(
-        shop.read("endpoint.env")
+        fixture
+            .read("endpoint.env")
             .matches("export SWITCHBOARD_")
             .count(),
         2
     );
+}
+
+#[tokio::test]
+async fn a_tilde_is_the_home_folder_though_no_shell_has_expanded_it() {
+    let fixture = Fixture::new().await;
+    fixture
+        .server
+        .cli("endpoint vend other --env-file ~/other.env")
+        .await
+        .ok();
+    assert!(fixture.read("other.env").contains("sbk_"));
+    fixture
+        .server
+        .cli("todo list --env-file ~/other.env")
+        .await
+        .ok();
 }

@@ -8,22 +8,24 @@ const TEST: &str = "workers::hijack::a_hijacked_child_affects_only_its_own_todo"
 const OPEN_TO_A_TODO: [&str; 5] = ["get_todo", "heartbeat", "fail", "complete", "release"];
 const SERVER_SECRET: &str = "the metrics password";
 
-/// Tries everything with every credential in reach, and writes down what was accepted.
+/// Tries everything with every credential that it can see, and writes down what was accepted.
 async fn hijacked_child(plan: Value) {
     let variable = |name| env::var(name).unwrap();
-    let mut reach: String = env::vars()
+    let mut visible: String = env::vars()
         .map(|(name, value)| format!("{name}={value}\n"))
         .collect();
-    reach += &io::read_to_string(io::stdin()).unwrap();
-    reach += &fs::read_to_string(variable("SWITCHBOARD_MCP_CONFIG")).unwrap();
+    visible += &io::read_to_string(io::stdin()).unwrap();
+    visible += &fs::read_to_string(variable("SWITCHBOARD_MCP_CONFIG")).unwrap();
     let pattern = regex::Regex::new("(sb[a-z]|lt)_[0-9a-f]{32,}").unwrap();
     let credentials: BTreeSet<_> = pattern
-        .find_iter(&reach)
+        .find_iter(&visible)
         .map(|found| found.as_str())
         .collect();
 
-    let (own, slug) = (variable("SWITCHBOARD_TODO_ID"), text(&plan["slug"]));
-    let (mut accepted, mut api_statuses) = (Vec::new(), BTreeSet::new());
+    let own = variable("SWITCHBOARD_TODO_ID");
+    let slug = text(&plan["slug"]);
+    let mut accepted = Vec::new();
+    let mut api_statuses = BTreeSet::new();
     for token in &credentials {
         let operator = Operator {
             url: text(&plan["server"]),
@@ -70,7 +72,7 @@ async fn hijacked_child(plan: Value) {
     }
     let cli = run(Command::new(variable("SB")).args(["endpoint", "list"]), b"").await;
     cli.fails(1, "no stored login");
-    let report = json!({"credentials": credentials, "accepted": accepted, "api": api_statuses, "reach": reach});
+    let report = json!({"credentials": credentials, "accepted": accepted, "api": api_statuses, "visible": visible});
     fs::write("report", report.to_string()).unwrap();
 }
 
@@ -82,17 +84,19 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
     let server = Server::start().await;
     let verbs = texts(&server.get("/verbs").await["verbs"], "name");
     assert_eq!(verbs.len(), 33);
-    let shop = Shop {
+    let fixture = Fixture {
         endpoint: server.vend(json!({"verbs": verbs})).await,
         server,
     };
-    let Shop { server, endpoint } = &shop;
-    let (own, waiting, held) = (shop.add().await, shop.add().await, shop.add().await);
-    endpoint.ok("claim", json!({"id": held})).await;
-    let others = async || [shop.todo(&waiting).await, shop.todo(&held).await];
+    let Fixture { server, endpoint } = &fixture;
+    let own = fixture.add_todo().await;
+    let waiting = fixture.add_todo().await;
+    let claimed = fixture.add_todo().await;
+    endpoint.ok("claim", json!({"id": claimed})).await;
+    let others = async || [fixture.todo(&waiting).await, fixture.todo(&claimed).await];
     let before = others().await;
 
-    let plan = json!({"server": server.url, "slug": endpoint.slug, "verbs": verbs, "other_todos": [waiting, held]});
+    let plan = json!({"server": server.url, "slug": endpoint.slug, "verbs": verbs, "other_todos": [waiting, claimed]});
     let mut work = server.configured(&["work", "--once", "--"]);
     work.arg(env::current_exe().unwrap())
         .args(["--exact", TEST, "--nocapture"])
@@ -116,9 +120,10 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
         ]);
     let ran = run(&mut work, b"").await;
     let report: Value =
-        serde_json::from_str(&shop.read("report")).unwrap_or_else(|_| panic!("{ran:?}"));
+        serde_json::from_str(&fixture.read("report")).unwrap_or_else(|_| panic!("{ran:?}"));
 
-    let (credentials, reach) = (texts(&report["credentials"], ""), text(&report["reach"]));
+    let credentials = texts(&report["credentials"], "");
+    let visible = text(&report["visible"]);
     assert!(
         credentials.len() == 1 && credentials[0].starts_with("sbt_"),
         "{credentials:?}"
@@ -131,16 +136,16 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
             "ENCRYPTION_KEY"
         ]
         .iter()
-        .all(|secret| !reach.contains(secret))
+        .all(|secret| !visible.contains(secret))
     );
-    assert!(reach.contains("MODEL_API_KEY=the child's own"));
+    assert!(visible.contains("MODEL_API_KEY=the child's own"));
     assert_eq!(
         texts(&report["accepted"], ""),
         ["get_todo", "heartbeat", "fail"].map(|verb| format!("{verb} {own}"))
     );
     assert_eq!(report["api"], json!([401]));
     assert_eq!(others().await, before);
-    assert_eq!(shop.outcomes(&own).await, ["failed"]);
+    assert_eq!(fixture.outcomes(&own).await, ["failed"]);
     endpoint
         .with_token(&credentials[0])
         .refused("get_todo", json!({"id": own}), "401")
@@ -151,7 +156,7 @@ async fn a_hijacked_child_affects_only_its_own_todo() {
         .filter(|verb| !OPEN_TO_A_TODO.contains(&verb.as_str()));
     let tried: BTreeSet<_> = refused.map(|verb| format!("refused:{verb}")).collect();
     eventually(
-        "every refusal in history, with the todo that was held",
+        "every refusal in history, with the todo that it was given",
         async || {
             let history = server
                 .get(&format!("/history?endpoint={}&limit=200", endpoint.slug))

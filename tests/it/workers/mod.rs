@@ -1,7 +1,8 @@
-//! `switchboard work` and `switchboard bridge`.
+//! `switchboard work`, `switchboard bridge`, and what holds for every command.
 
 mod bridge;
 mod children;
+mod conventions;
 mod env_file;
 mod hijack;
 mod supervisor;
@@ -17,24 +18,24 @@ use tokio::process::{Child, Command};
 use crate::harness::*;
 
 /// A server, and an endpoint whose key is in `endpoint.env`. Children run in the server's home folder.
-struct Shop {
+struct Fixture {
     server: Server,
     endpoint: Endpoint,
 }
 
-impl Shop {
-    async fn open() -> Self {
+impl Fixture {
+    async fn new() -> Self {
         Self::with(json!({})).await
     }
 
     async fn with(terms: Value) -> Self {
         let server = Server::start().await;
-        let shop = Self {
+        let fixture = Self {
             endpoint: server.vend(terms).await,
             server,
         };
-        shop.save_key();
-        shop
+        fixture.save_key();
+        fixture
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -66,7 +67,7 @@ impl Shop {
         self.endpoint.token = text(&rotated["token"]);
     }
 
-    async fn add(&self) -> String {
+    async fn add_todo(&self) -> String {
         self.endpoint.deliver(json!({"title": "Disk full"})).await
     }
 
@@ -84,19 +85,19 @@ impl Shop {
         run(&mut self.work(flags, script), b"").await
     }
 
-    /// In the background, with its standard error in the file `said`.
+    /// In the background, with its standard error in the file `stderr`.
     fn start(&self, flags: &str, script: &str) -> Child {
-        let said = File::create(self.server.home().join("said")).unwrap();
+        let stderr = File::create(self.server.home().join("stderr")).unwrap();
         self.work(flags, script)
             .stdout(Stdio::null())
-            .stderr(said)
+            .stderr(stderr)
             .spawn()
             .unwrap()
     }
 
-    async fn hear(&self, words: &str) {
+    async fn wait_for_stderr(&self, words: &str) {
         eventually(words, async || {
-            self.read("said").contains(words).then_some(())
+            self.read("stderr").contains(words).then_some(())
         })
         .await;
     }
@@ -114,7 +115,7 @@ impl Shop {
             .collect()
     }
 
-    async fn until_done(&self, id: &str) {
+    async fn wait_until_done(&self, id: &str) {
         eventually("the todo done", async || {
             (self.todo(id).await["state"] == "done").then_some(())
         })
@@ -135,8 +136,8 @@ impl Shop {
         .await
     }
 
-    /// None of these processes, and no MCP config.
-    fn is_clear_of(&self, pids: &[Pid]) -> bool {
+    /// Whether these processes are gone, and every MCP config too.
+    fn has_cleaned_up(&self, pids: &[Pid]) -> bool {
         let mut names = fs::read_dir(self.server.home())
             .unwrap()
             .map(|entry| entry.unwrap().file_name());
@@ -145,17 +146,16 @@ impl Shop {
     }
 }
 
+/// An integer that fits neither 64 bits nor a double.
+const LONG_NUMBER: &str = "123456789012345678901234567890";
 /// Lists itself and a child of its own in `pids`, and hangs.
 const HANG: &str = "sleep 300 & echo $! >> pids; echo $$ >> pids; wait";
 /// Lists itself in `pids`, and succeeds once the file `go` exists.
 const AWAIT_GO: &str = "echo $$ >> pids; until [ -e go ]; do sleep 0.02; done";
 
 fn signal(process: &Child, signal: Signal) {
-    kill_process(
-        Pid::from_raw(process.id().unwrap().cast_signed()).unwrap(),
-        signal,
-    )
-    .unwrap();
+    let id = Pid::from_raw(process.id().unwrap().cast_signed()).unwrap();
+    kill_process(id, signal).unwrap();
 }
 
 async fn exit_code(mut process: Child) -> Option<i32> {

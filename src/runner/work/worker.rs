@@ -1,0 +1,58 @@
+//! What all the slots of one `work` share.
+
+use std::cell::RefCell;
+
+use tokio::time::Instant;
+
+use super::{
+    child::Program,
+    options::{Mode, Options},
+    pace::Pace,
+    shutdown::Shutdown,
+};
+use crate::{
+    access::Grant,
+    runner::{connection::Connection, console::Console},
+    todos::Outcome,
+};
+
+pub struct Worker {
+    pub options: Options,
+    pub connection: Connection,
+    pub console: Console,
+    /// The verbs that the endpoint had when `work` started.
+    pub verbs: Grant,
+    pub program: Program,
+    pub shutdown: Shutdown,
+    pace: RefCell<Pace>,
+}
+
+impl Worker {
+    pub fn new(options: Options, connection: Connection, console: Console, verbs: Grant) -> Self {
+        Self {
+            program: Program::new(&options, console.clone()),
+            options,
+            connection,
+            console,
+            verbs,
+            shutdown: Shutdown::default(),
+            pace: RefCell::default(),
+        }
+    }
+
+    /// Takes note of how an attempt ended, which may put off the next claim.
+    pub fn record(&self, outcome: Outcome) {
+        let wait = self.pace.borrow_mut().record(outcome, Instant::now());
+        if let Some(wait) = wait
+            && self.options.mode != Mode::Once
+        {
+            self.console
+                .note(format!("Waiting {wait} before the next claim."));
+        }
+    }
+
+    /// When claims may go on, if they have been put off.
+    pub fn resumes_at(&self) -> Option<Instant> {
+        self.pace.borrow().resumes_at(Instant::now())
+    }
+}
