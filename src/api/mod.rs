@@ -4,11 +4,13 @@
 //! authority and the OpenAPI document, the client makes its request, and a page learns which
 //! action it needs. No other code writes a path of the API.
 
+mod object;
 mod route;
 pub mod routes;
-mod subject;
 mod trusted_actors;
 
+pub use object::{Endpoint, NamedInArguments, Object};
 pub use route::{Method, ROOT, Route, Segment, Spec, Visitor};
-pub use subject::{Endpoint, NamedInArguments, Subject};
+// TRANSITIONAL: `Object`.
+pub use object::Object as Subject;
 pub use trusted_actors::PutTrustedActors;

@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::subject::Subject;
+use super::object::Object;
 use crate::{access::Action, base::Result, node::Node};
 
 /// What every route's path follows.
@@ -72,15 +72,15 @@ impl Spec {
     }
 }
 
-/// A route that acts on the subject `S`, takes the arguments `A` and answers with an `O`.
-pub struct Route<S: Subject, A, O> {
+/// A route that acts on the object `T`, takes the arguments `A` and answers with an `O`.
+pub struct Route<T: Object, A, O> {
     pub spec: Spec,
-    pub operation: fn(Node, S::Permit, A) -> BoxFuture<'static, Result<O>>,
+    pub operation: fn(Node, T::Permit, A) -> BoxFuture<'static, Result<O>>,
     /// For a route that can make something: whether it did, and so answers 201 and not 200.
     pub has_created: Option<fn(&O) -> bool>,
 }
 
-impl<S: Subject, A, O> Deref for Route<S, A, O> {
+impl<T: Object, A, O> Deref for Route<T, A, O> {
     type Target = Spec;
 
     fn deref(&self) -> &Spec {
@@ -90,9 +90,9 @@ impl<S: Subject, A, O> Deref for Route<S, A, O> {
 
 /// Is shown each route with its types. The routes have different types, so no list can hold them.
 pub trait Visitor {
-    fn visit<S, A, O>(&mut self, route: Route<S, A, O>)
+    fn visit<T, A, O>(&mut self, route: Route<T, A, O>)
     where
-        S: Subject,
+        T: Object,
         A: DeserializeOwned + JsonSchema + Send + 'static,
         O: Serialize + JsonSchema + Send + 'static;
 }
@@ -101,12 +101,12 @@ pub trait Visitor {
 macro_rules! routes {
     ($(
         #[doc = $summary:literal]
-        $name:ident: $method:ident $path:literal, $action:ident on $subject:ident,
+        $name:ident: $method:ident $path:literal, $action:ident on $object:ident,
             fn($arguments:ty) -> $output:ty = $operation:expr $(, created if $has_created:expr)?;
     )*) => {
         $(
             #[doc = $summary]
-            pub const $name: Route<subject::$subject, $arguments, $output> = Route {
+            pub const $name: Route<object::$object, $arguments, $output> = Route {
                 spec: Spec {
                     method: Method::$method,
                     path: $path,

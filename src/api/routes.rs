@@ -1,13 +1,13 @@
 //! Every route of the operator API.
 //!
 //! An entry gives, in order: the summary for the OpenAPI document; the constant's name; the method
-//! and the path; the [`Action`] that the operator needs, and the [`subject`] that the path's first
+//! and the path; the [`Action`] that the operator needs, and the [`object`] that the path's first
 //! parameter leads to; the types of the arguments and the answer; the operation; and, for a route
 //! that makes something, when it answers 201.
 
 use super::{
+    object,
     route::{Method, Route, Spec, Visitor, routes},
-    subject,
     trusted_actors::{PutTrustedActors, put_trusted_actors},
 };
 use crate::{
@@ -96,6 +96,10 @@ routes! {
     /// Let a paused queue be claimed again
     RESUME_QUEUE: Post "/queues/{queue}/resume", ManageQueues on Owner,
         fn(queues::Pause) -> queues::Queues = queues::resume;
+
+    /// Count arrivals and completions by the hour
+    GET_ACTIVITY: Get "/activity", Read on Owner,
+        fn(queues::ReadActivity) -> queues::Activity = queues::activity;
 
     /// Search the todos of all endpoints, newest first
     LIST_TODOS: Get "/todos", Read on Owner,
@@ -284,7 +288,7 @@ async fn set_rules_from_file(
 
 /// TRANSITIONAL: these join the table once their modules export the types.
 fn visit_unnamed(visitor: &mut impl Visitor) {
-    visitor.visit(Route::<subject::Owner, _, _> {
+    visitor.visit(Route::<object::Owner, _, _> {
         spec: Spec {
             method: Method::Get,
             path: "/verbs",
@@ -299,17 +303,7 @@ fn visit_unnamed(visitor: &mut impl Visitor) {
         },
         has_created: None,
     });
-    visitor.visit(Route::<subject::Owner, _, _> {
-        spec: Spec {
-            method: Method::Get,
-            path: "/activity",
-            action: Action::Read,
-            summary: "Count arrivals and completions by the hour",
-        },
-        operation: |node, permit, arguments| Box::pin(queues::activity(node, permit, arguments)),
-        has_created: None,
-    });
-    visitor.visit(Route::<subject::Webhook, _, _> {
+    visitor.visit(Route::<object::Webhook, _, _> {
         spec: Spec {
             method: Method::Delete,
             path: "/webhooks/{webhook_id}",

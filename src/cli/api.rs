@@ -108,9 +108,9 @@ impl Api {
     }
 
     /// Calls a route whose path is filled from its arguments.
-    pub async fn send<S: NamedInArguments, A: Serialize, O: DeserializeOwned>(
+    pub async fn send<T: NamedInArguments, A: Serialize, O: DeserializeOwned>(
         &self,
-        route: Route<S, A, O>,
+        route: Route<T, A, O>,
         arguments: &A,
     ) -> Outcome<Answer<O>> {
         self.answer(self.client.send(route, arguments).await)
@@ -127,9 +127,9 @@ impl Api {
     }
 
     /// Calls a route with JSON that a person wrote, and leaves it to the server to name its faults.
-    pub async fn send_json<S: NamedInArguments, A, O: DeserializeOwned>(
+    pub async fn send_json<T: NamedInArguments, A, O: DeserializeOwned>(
         &self,
-        route: Route<S, A, O>,
+        route: Route<T, A, O>,
         arguments: &impl Serialize,
     ) -> Outcome<Answer<O>> {
         self.answer(self.client.send_json(route, arguments).await)

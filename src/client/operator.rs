@@ -42,9 +42,9 @@ impl OperatorClient {
     }
 
     /// Calls a route whose path is filled from its arguments.
-    pub async fn send<S: NamedInArguments, A: Serialize, O>(
+    pub async fn send<T: NamedInArguments, A: Serialize, O>(
         &self,
-        route: Route<S, A, O>,
+        route: Route<T, A, O>,
         arguments: &A,
     ) -> ClientResult<Reply<O>> {
         self.send_json(route, arguments).await
@@ -67,9 +67,9 @@ impl OperatorClient {
     }
 
     /// Calls a route with JSON that a person wrote, and leaves it to the server to name its faults.
-    pub async fn send_json<S: NamedInArguments, A, O>(
+    pub async fn send_json<T: NamedInArguments, A, O>(
         &self,
-        route: Route<S, A, O>,
+        route: Route<T, A, O>,
         arguments: &impl Serialize,
     ) -> ClientResult<Reply<O>> {
         let json = self.exchange(&route.spec, fields_of(arguments)?).await?;

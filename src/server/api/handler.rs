@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::request::ApiRequest;
 use crate::{
     access::OwnerPermit,
-    api::{Route, Spec, Subject, Visitor, routes},
+    api::{Object, Route, Spec, Visitor, routes},
     base::Result,
     node::Node,
     server::{arguments, operation::Rendered},
@@ -34,7 +34,7 @@ pub trait Handler: Send + Sync {
     /// Whether the route ever answers 201.
     fn can_create(&self) -> bool;
 
-    /// Authorizes the operator for the route's subject, reads the arguments, and runs the operation.
+    /// Authorizes the operator for the route's object, reads the arguments, and runs the operation.
     fn run(
         &self,
         node: Node,
@@ -48,14 +48,14 @@ pub struct Success {
     pub body: Rendered,
 }
 
-struct RouteHandler<S: Subject, A, O> {
-    route: Route<S, A, O>,
+struct RouteHandler<T: Object, A, O> {
+    route: Route<T, A, O>,
     arguments_schema: LazyLock<Value>,
 }
 
-impl<S, A, O> Handler for RouteHandler<S, A, O>
+impl<T, A, O> Handler for RouteHandler<T, A, O>
 where
-    S: Subject,
+    T: Object,
     A: DeserializeOwned + Send + 'static,
     O: Serialize + JsonSchema + Send + 'static,
 {
@@ -82,7 +82,7 @@ where
         request: ApiRequest,
     ) -> BoxFuture<'_, Result<Success>> {
         Box::pin(async move {
-            let permit = S::authorize(node, operator, request.first_parameter()).await?;
+            let permit = T::authorize(node, operator, request.first_parameter()).await?;
             let arguments = request.arguments(self.route.method, &self.arguments_schema)?;
             let output = (self.route.operation)(node, permit, arguments).await?;
             let status = match self.route.has_created {
@@ -96,9 +96,9 @@ where
 }
 
 impl Visitor for Vec<Box<dyn Handler>> {
-    fn visit<S, A, O>(&mut self, route: Route<S, A, O>)
+    fn visit<T, A, O>(&mut self, route: Route<T, A, O>)
     where
-        S: Subject,
+        T: Object,
         A: DeserializeOwned + JsonSchema + Send + 'static,
         O: Serialize + JsonSchema + Send + 'static,
     {

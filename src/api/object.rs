@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// What the first parameter of a route's path leads to.
-pub trait Subject: 'static {
+pub trait Object: 'static {
     type Permit: Send;
 
     /// Narrows the operator's permit to the object that `parameter` names.
@@ -18,8 +18,8 @@ pub trait Subject: 'static {
     ) -> impl Future<Output = Result<Self::Permit>> + Send;
 }
 
-/// A subject of routes whose path parameters are all fields of their arguments.
-pub trait NamedInArguments: Subject {}
+/// An object of routes whose path parameters are all fields of their arguments.
+pub trait NamedInArguments: Object {}
 
 /// Everything of the operator's owner. The operation itself looks up any id in the path.
 pub enum Owner {}
@@ -41,7 +41,7 @@ impl NamedInArguments for Todo {}
 impl NamedInArguments for Webhook {}
 impl NamedInArguments for Hook {}
 
-impl Subject for Owner {
+impl Object for Owner {
     type Permit = OwnerPermit;
 
     async fn authorize(_: Node, operator: OwnerPermit, _: &str) -> Result<OwnerPermit> {
@@ -49,7 +49,7 @@ impl Subject for Owner {
     }
 }
 
-impl Subject for Endpoint {
+impl Object for Endpoint {
     type Permit = Permit;
 
     async fn authorize(node: Node, operator: OwnerPermit, reference: &str) -> Result<Permit> {
@@ -57,7 +57,7 @@ impl Subject for Endpoint {
     }
 }
 
-impl Subject for Todo {
+impl Object for Todo {
     type Permit = Permit;
 
     async fn authorize(node: Node, operator: OwnerPermit, id: &str) -> Result<Permit> {
@@ -65,7 +65,7 @@ impl Subject for Todo {
     }
 }
 
-impl Subject for Webhook {
+impl Object for Webhook {
     type Permit = Permit;
 
     async fn authorize(node: Node, operator: OwnerPermit, id: &str) -> Result<Permit> {
@@ -73,7 +73,7 @@ impl Subject for Webhook {
     }
 }
 
-impl Subject for Hook {
+impl Object for Hook {
     type Permit = Permit;
 
     async fn authorize(node: Node, operator: OwnerPermit, id: &str) -> Result<Permit> {
