@@ -1,4 +1,4 @@
-//! Who may sign in.
+//! Who may sign in with OpenID Connect.
 
 use crate::{
     base::{
@@ -8,8 +8,15 @@ use crate::{
     node::Settings,
 };
 
+const USERS_SETTING: &str = "SWITCHBOARD_ALLOWED_USERS";
+const OWNER_SETTING: &str = "SWITCHBOARD_OWNER_EMAIL";
+const EVERYONE: &str = "*";
+
+/// Emails are compared in lower case, and only those that the issuer has verified.
 pub struct AllowList {
+    /// Emails, `@domain`s or `*`.
     entries: Vec<String>,
+    /// The person who signs in as the local owner.
     pub owner_email: Option<String>,
 }
 
@@ -17,62 +24,68 @@ impl AllowList {
     pub fn of(settings: &Settings) -> Result<Self> {
         let list = Self::parse(&settings.allowed_users, settings.owner_email.as_deref())?;
         if settings.oidc_issuer.is_some() && list.entries.is_empty() {
-            return Err(
-                Error::invalid("it names nobody; write emails, @domains or *")
-                    .in_field("SWITCHBOARD_ALLOWED_USERS"),
-            );
+            let cause = "it names nobody; write emails, @domains or *";
+            return Err(Error::invalid(cause).in_field(USERS_SETTING));
         }
         Ok(list)
     }
 
     fn parse(users: &[String], owner_email: Option<&str>) -> Result<Self> {
         let entries: Vec<_> = entries(users).map(str::to_ascii_lowercase).collect();
-        if let Some(bad) = entries
-            .iter()
-            .find(|entry| *entry != "*" && !is_email_or_domain(entry))
-        {
-            let message = format!(
-                "{} is not an email, an @domain or *; separate them with commas",
-                quoted(bad)
-            );
-            return Err(Error::invalid(message).in_field("SWITCHBOARD_ALLOWED_USERS"));
-        }
-        let owner_email = owner_email
-            .map(|email| email.trim().to_ascii_lowercase())
-            .filter(|email| !email.is_empty());
-        if let Some(bad) = owner_email
-            .as_ref()
-            .filter(|email| email.starts_with('@') || !is_email_or_domain(email))
-        {
-            return Err(Error::invalid(format!("{} is not one email", quoted(bad)))
-                .in_field("SWITCHBOARD_OWNER_EMAIL"));
+        for entry in &entries {
+            if entry != EVERYONE && !is_email_or_domain(entry) {
+                let cause = format!(
+                    "{} is not an email, an @domain or *; separate them with commas",
+                    quoted(entry)
+                );
+                return Err(Error::invalid(cause).in_field(USERS_SETTING));
+            }
         }
         Ok(Self {
             entries,
-            owner_email,
+            owner_email: parse_owner_email(owner_email.unwrap_or_default())?,
         })
     }
 
-    /// `email` is verified, and in lower case.
     pub fn admits(&self, email: Option<&str>) -> bool {
-        let domain = email.and_then(|email| email.rfind('@').map(|at| &email[at..]));
-        self.is_owner(email)
-            || self
-                .entries
-                .iter()
-                .any(|entry| [Some("*"), email, domain].contains(&Some(entry.as_str())))
+        if self.has(EVERYONE) || self.is_owner(email) {
+            return true;
+        }
+        let Some(email) = email else {
+            return false;
+        };
+        let domain = email.rfind('@').map(|start| &email[start..]);
+        self.has(email) || domain.is_some_and(|domain| self.has(domain))
     }
 
     pub fn is_owner(&self, email: Option<&str>) -> bool {
         email.is_some() && email == self.owner_email.as_deref()
     }
+
+    fn has(&self, wanted: &str) -> bool {
+        self.entries.iter().any(|entry| entry == wanted)
+    }
+}
+
+fn parse_owner_email(text: &str) -> Result<Option<String>> {
+    let email = text.trim().to_ascii_lowercase();
+    if email.is_empty() {
+        return Ok(None);
+    }
+    if email.starts_with('@') || !is_email_or_domain(&email) {
+        let cause = format!("{} is not one email", quoted(&email));
+        return Err(Error::invalid(cause).in_field(OWNER_SETTING));
+    }
+    Ok(Some(email))
 }
 
 fn is_email_or_domain(entry: &str) -> bool {
-    entry
-        .split_once('@')
-        .is_some_and(|(_, domain)| !domain.is_empty() && !domain.contains('@'))
-        && !entry.contains(|c: char| c.is_whitespace() || "*,;<>\"".contains(c))
+    let Some((_, domain)) = entry.split_once('@') else {
+        return false;
+    };
+    // These are signs of a pattern, of a display name, or of a list with the wrong separator.
+    let is_stray = |character: char| character.is_whitespace() || "*,;<>\"".contains(character);
+    !domain.is_empty() && !domain.contains('@') && !entry.contains(is_stray)
 }
 
 #[cfg(test)]

@@ -1,61 +1,26 @@
-//! Operator tokens, for scripts.
+//! Operator tokens, for scripts. The list also shows local logins and OAuth logins, so that every
+//! way into the operator API can be seen and ended in one place.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+pub use crate::access::store::operator_tokens::TokenRow;
 use crate::{
     access::{
-        OwnerPermit,
+        OwnerAuthority, OwnerMutation, OwnerPermit,
         credential::{self, Kind},
+        store::{credentials, operator_tokens},
     },
     audit::Entry,
     base::{
-        CredentialId, Error, Result, Secret, Span, Time,
+        CredentialId, Error, Fix, Result, Secret, Span,
         json::Nothing,
         text::{self, quoted},
     },
-    db::{Tx, record, sql},
+    db::{Lock, Reader, Tx},
     node::Node,
 };
-
-/// The owner's live ways into the operator API. An OAuth login is listed once, as its consent, which its tokens end with.
-const LIVE: &str = "owner_id = $1 AND endpoint_id IS NULL AND parent_id IS NULL
-    AND kind IN ('operator', 'local', 'consent') AND (expires_at IS NULL OR expires_at > now_ms())";
-
-record! {
-    #[skip_serializing_none]
-    #[derive(Debug, Serialize, Deserialize, JsonSchema)]
-    pub struct TokenRow in "credentials" {
-        pub id: CredentialId,
-        pub name: String = "coalesce(name, '')",
-        /// operator, local or oauth
-        pub kind: String = "CASE kind WHEN 'consent' THEN 'oauth' ELSE kind END",
-        pub created_at: Time,
-        pub expires_at: Option<Time>,
-    }
-}
-
-async fn find(tx: &Tx, operator: &OwnerPermit, id: &CredentialId) -> Result<TokenRow> {
-    let by_id = sql!(
-        "SELECT {} FROM credentials WHERE {LIVE} AND id = $2 FOR UPDATE",
-        TokenRow::COLUMNS
-    );
-    // Someone who passes the token for its id must not have it quoted back.
-    let named = if id.starts_with("cr_") {
-        quoted(id)
-    } else {
-        "has this id".into()
-    };
-    let missing = || {
-        Error::not_found(format!(
-            "no live token {named}; `switchboard token list` shows the ids"
-        ))
-    };
-    tx.optional(by_id, &[operator.owner(), id])
-        .await?
-        .ok_or_else(missing)
-}
 
 #[skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -74,39 +39,43 @@ pub struct CreatedToken {
     pub token: Secret,
 }
 
-pub async fn create(node: Node, operator: OwnerPermit, args: CreateToken) -> Result<CreatedToken> {
+pub async fn create(node: Node, permit: OwnerPermit, args: CreateToken) -> Result<CreatedToken> {
     let name = text::name(&args.name)?;
     if args.ttl == Some(Span(0)) {
-        return Err(Error::invalid(
-            "ttl must be over 0; leave it out for a token that does not expire",
-        ));
+        let cause = "it must be over 0; leave it out for a token that does not expire";
+        return Err(Error::invalid(cause).in_field("ttl"));
     }
-    let create = async move |tx: &Tx| {
+    let ttl = args.ttl;
+    permit.run(node, NewToken { name, ttl }).await
+}
+
+struct NewToken {
+    name: String,
+    ttl: Option<Span>,
+}
+
+impl OwnerMutation for NewToken {
+    type Output = CreatedToken;
+
+    async fn apply(self, _: Node, tx: &Tx, authority: &OwnerAuthority) -> Result<CreatedToken> {
         let now = tx.now().await?;
-        let new = credential::New {
-            name: Some(name),
-            expires_at: args.ttl.map(|ttl| now + ttl),
-            ..credential::New::of(Kind::Operator, operator.owner(), None)
-        };
+        let mut new = credential::New::of(Kind::Operator, authority.owner(), None);
+        new.name = Some(self.name);
+        new.expires_at = self.ttl.map(|ttl| now + ttl);
         let (id, token) = new.mint(tx).await?;
-        let row = find(tx, &operator, &id).await?;
-        Entry::by(&operator, "create_token")
+
+        let row = operator_tokens::load(tx, &id).await?;
+        Entry::by(authority, "create_token")
             .after(&row)
             .record(tx)
             .await?;
         Ok(CreatedToken { row, token })
-    };
-    node.db.legacy_write(create).await
+    }
 }
 
-pub async fn list(node: Node, operator: OwnerPermit, _: Nothing) -> Result<Vec<TokenRow>> {
-    let all = sql!(
-        "SELECT {} FROM credentials WHERE {LIVE} ORDER BY id",
-        TokenRow::COLUMNS
-    );
-    node.db
-        .read(async move |tx| tx.all(all, &[operator.owner()]).await)
-        .await
+pub async fn list(node: Node, permit: OwnerPermit, _: Nothing) -> Result<Vec<TokenRow>> {
+    let list = async move |reader: &Reader| operator_tokens::live(reader, permit.owner()).await;
+    node.db.read(list).await
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -115,15 +84,35 @@ pub struct RevokeToken {
     pub id: CredentialId,
 }
 
-pub async fn revoke(node: Node, operator: OwnerPermit, args: RevokeToken) -> Result<TokenRow> {
-    let revoke = async move |tx: &Tx| {
-        let row = find(tx, &operator, &args.id).await?;
-        credential::revoke(tx, operator.owner(), &row.id).await?;
-        Entry::by(&operator, "revoke_token")
+pub async fn revoke(node: Node, permit: OwnerPermit, args: RevokeToken) -> Result<TokenRow> {
+    permit.run(node, args).await
+}
+
+impl OwnerMutation for RevokeToken {
+    type Output = TokenRow;
+
+    const LOCK: Lock = Lock::Exclusive;
+
+    async fn apply(self, _: Node, tx: &Tx, authority: &OwnerAuthority) -> Result<TokenRow> {
+        let live = operator_tokens::live(tx, authority.owner()).await?;
+        let Some(row) = live.into_iter().find(|row| row.id == self.id) else {
+            return Err(no_such_token(&self.id));
+        };
+        credentials::revoke(tx, authority.owner(), &row.id).await?;
+        Entry::by(authority, "revoke_token")
             .before(&row)
             .record(tx)
             .await?;
         Ok(row)
+    }
+}
+
+fn no_such_token(id: &str) -> Error {
+    // Someone who passes the token in place of its id must not have it quoted back.
+    let cause = if id.starts_with("cr_") {
+        format!("no live token {}", quoted(id))
+    } else {
+        "no live token has this id".to_owned()
     };
-    node.db.legacy_write(revoke).await
+    Error::not_found(cause).with_fix(Fix::new("look up its id").command("token list"))
 }

@@ -9,11 +9,11 @@ use serde_json::json;
 
 use super::{
     Failure, Global, Outcome,
-    api::variable,
     out::{self, say},
 };
 use crate::{
     base::{Error, Result, Secret, text::count},
+    client::variable,
     db::{self, Location},
     encryption::{self, KeySource, Rekeyed},
     node,

@@ -2,8 +2,6 @@
 
 use std::io::IsTerminal;
 
-use reqwest::Method;
-
 use super::{
     Global, Outcome,
     api::Api,
@@ -11,7 +9,8 @@ use super::{
     terms,
 };
 use crate::{
-    accounts::tokens::{CreateToken, CreatedToken, TokenRow},
+    accounts::tokens::{CreateToken, RevokeToken, TokenRow},
+    api::routes,
     base::{Span, json::Nothing},
 };
 
@@ -40,37 +39,72 @@ impl Command {
     pub async fn run(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
         match self {
-            Self::Create { name, ttl } => {
-                api.post(&["tokens"], &CreateToken { name, ttl }).await?.show(|CreatedToken { row, token }| {
-                    say!("Made the operator token {} ({}). Expires: {}.", row.name, row.id, expiry(row));
-                    say!("It is shown only now. It can vend and change every endpoint, so give it to no agent.\n");
-                    say!("SWITCHBOARD_URL={}\nSWITCHBOARD_OPERATOR_TOKEN={}", api.login.base_url, token.expose());
-                })
-            }
-            Self::List => api.get(&["tokens"], &Nothing {}).await?.show(|tokens: &Vec<TokenRow>| {
-                let row = |token: &TokenRow| {
-                    let TokenRow { id, name, kind, created_at, .. } = token;
-                    [id.to_string(), out::line(name), kind.clone(), out::when(*created_at), expiry(token)]
-                };
-                let none = "No tokens. Make one with `switchboard token create NAME`.";
-                out::table(["ID", "NAME", "KIND", "CREATED", "EXPIRES"], tokens.iter().map(row), none);
-            }),
-            Self::Revoke { id, consent } => {
-                // A script that ends a leaked token is not stopped for want of -y: a new one is a command away.
-                if std::io::stdin().is_terminal() {
-                    consent.ask("Revoke this token? Whatever uses it stops working.")?;
-                }
-                api.call(Method::DELETE, &["tokens", &id], &Nothing {}).await?.show(|token: &TokenRow| {
-                    say!("Revoked {} ({}).", out::line(&token.name), token.id);
-                    if token.kind == "local" {
-                        say!("Restart `switchboard serve` for a new local login.");
-                    }
-                })
-            }
+            Self::Create { name, ttl } => create(&api, CreateToken { name, ttl }).await,
+            Self::List => list(&api).await,
+            Self::Revoke { id, consent } => revoke(&api, id, consent).await,
         }
     }
 }
 
+async fn create(api: &Api, args: CreateToken) -> Outcome {
+    let answer = api.send(routes::CREATE_TOKEN, &args).await?;
+    answer.show(|created| {
+        let row = &created.row;
+        say!(
+            "Made the operator token {} ({}). Expires: {}.",
+            row.name,
+            row.id,
+            expiry(row)
+        );
+        say!(
+            "It is shown only now. It can vend and change every endpoint, so give it to no \
+             agent.\n"
+        );
+        say!("SWITCHBOARD_URL={}", api.login.base_url);
+        say!("SWITCHBOARD_OPERATOR_TOKEN={}", created.token.expose());
+    })
+}
+
+async fn list(api: &Api) -> Outcome {
+    let answer = api.send(routes::LIST_TOKENS, &Nothing {}).await?;
+    answer.show(|tokens| {
+        out::table(
+            ["ID", "NAME", "KIND", "CREATED", "EXPIRES"],
+            tokens.iter().map(row),
+            "No tokens. Make one with `switchboard token create NAME`.",
+        );
+    })
+}
+
+async fn revoke(api: &Api, id: String, consent: Consent) -> Outcome {
+    // A script that ends a leaked token is not stopped for want of -y, since a token is easily
+    // replaced.
+    if std::io::stdin().is_terminal() {
+        consent.ask("Revoke this token? Whatever uses it stops working.")?;
+    }
+    let args = RevokeToken { id: id.into() };
+    let answer = api.send(routes::REVOKE_TOKEN, &args).await?;
+    answer.show(|token| {
+        say!("Revoked {} ({}).", out::line(&token.name), token.id);
+        if token.kind == "local" {
+            say!("Restart `switchboard serve` for a new local login.");
+        }
+    })
+}
+
+fn row(token: &TokenRow) -> [String; 5] {
+    [
+        token.id.to_string(),
+        out::line(&token.name),
+        token.kind.clone(),
+        out::when(token.created_at),
+        expiry(token),
+    ]
+}
+
 fn expiry(token: &TokenRow) -> String {
-    token.expires_at.map_or("never".into(), out::when)
+    match token.expires_at {
+        Some(at) => out::when(at),
+        None => "never".into(),
+    }
 }

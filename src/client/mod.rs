@@ -6,6 +6,7 @@ mod agent;
 mod environment;
 mod error;
 pub mod http;
+pub mod login;
 mod operator;
 pub mod variables;
 

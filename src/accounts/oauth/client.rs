@@ -3,35 +3,25 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Reason, Refusal, forget_expired};
+use super::{
+    cleanup, redirect_uri,
+    refusal::{Reason, Refusal},
+};
 use crate::{
-    accounts::address::is_loopback,
+    accounts::store::clients::{self, Client},
     base::{
         ClientId, Error, Result, Span, Time,
         text::{one_line, quoted},
     },
-    db::{Tx, record, sql},
+    db::{Reader, Tx},
     node::Node,
 };
 
 const KEPT_UNUSED: Span = Span::days(7);
-/// Longer than a consent lasts idle, so that a client can ask for a new one under the id that it has.
+/// Longer than an idle consent lasts, so that a client can ask for a new one under the same id.
 const KEPT_AFTER_USE: Span = Span::days(180);
-const LONGEST_URI: usize = 1000;
-/// These run code, read local data or travel in the clear. None hands a code to a program.
-const NOT_PRIVATE: [&str; 11] = [
-    "about",
-    "blob",
-    "data",
-    "file",
-    "filesystem",
-    "ftp",
-    "javascript",
-    "vbscript",
-    "view-source",
-    "ws",
-    "wss",
-];
+const MOST_REDIRECT_URIS: usize = 10;
+const LONGEST_NAME: usize = 128;
 
 /// The part of RFC 7591's metadata that matters here.
 #[derive(Debug, Serialize, Deserialize)]
@@ -41,126 +31,85 @@ pub struct Registration {
     pub redirect_uris: Vec<String>,
 }
 
-record! {
-    #[derive(Debug, Clone)]
-    pub struct Client in "oauth_clients" {
-        pub id: ClientId,
-        pub name: String,
-        pub redirect_uris: Vec<String>,
+pub struct Registered {
+    pub client: Client,
+    pub at: Time,
+}
+
+impl Registration {
+    fn into_client(self) -> Result<Client, Refusal> {
+        if !(1..=MOST_REDIRECT_URIS).contains(&self.redirect_uris.len()) {
+            let cause = format!("give 1 to {MOST_REDIRECT_URIS} redirect_uris");
+            return Err(Reason::InvalidRedirectUri.because(cause));
+        }
+        for uri in &self.redirect_uris {
+            if redirect_uri::parse(uri).is_none() {
+                return Err(Reason::InvalidRedirectUri.because(format!(
+                    "{} cannot be a redirect URI; use https, http on loopback or a private scheme, \
+                     with no user or fragment and at most {} characters",
+                    quoted(uri),
+                    redirect_uri::LONGEST
+                )));
+            }
+        }
+        let mut name = one_line(&self.client_name.unwrap_or_default(), LONGEST_NAME);
+        if name.is_empty() {
+            name = "Unnamed client".into();
+        }
+        Ok(Client {
+            id: ClientId::mint(),
+            name,
+            redirect_uris: self.redirect_uris,
+        })
     }
 }
 
 impl Client {
-    pub async fn register(node: Node, registration: Registration) -> Result<(Self, Time), Refusal> {
-        let Registration {
-            client_name,
-            redirect_uris,
-        } = registration;
-        if !(1..=10).contains(&redirect_uris.len()) {
-            return Err(Reason::InvalidRedirectUri.because("give 1 to 10 redirect_uris"));
-        }
-        if let Some(bad) = redirect_uris.iter().find(|uri| redirect_uri(uri).is_none()) {
-            return Err(Reason::InvalidRedirectUri.because(format!(
-                "{} cannot be a redirect URI; use https, http on loopback or a private scheme, with no user or fragment and at most {LONGEST_URI} characters",
-                quoted(bad)
-            )));
-        }
-        let name = client_name
-            .map(|name| one_line(&name, 128))
-            .filter(|name| !name.is_empty());
-        let client = Self {
-            id: ClientId::mint(),
-            name: name.unwrap_or_else(|| "Unnamed client".into()),
-            redirect_uris,
-        };
-        forget_expired(node).await?;
-        let store = async move |tx: &Tx| {
+    pub async fn register(node: Node, registration: Registration) -> Result<Registered, Refusal> {
+        let client = registration.into_client()?;
+        cleanup::forget_expired(node).await?;
+        let register = async move |tx: &Tx| {
             let now = tx.now().await?;
-            let insert = "INSERT INTO oauth_clients (id, name, redirect_uris, expires_at) VALUES ($1, $2, $3, $4)";
-            tx.execute(
-                insert,
-                &[
-                    &client.id,
-                    &client.name,
-                    &client.redirect_uris,
-                    &(now + KEPT_UNUSED),
-                ],
-            )
-            .await?;
-            Ok((client, now))
+            clients::insert(tx, &client, now + KEPT_UNUSED).await?;
+            Ok(Registered { client, at: now })
         };
-        Ok(node.db.legacy_write(store).await?)
+        Ok(node.db.write_without_authority(register).await?)
     }
 
     pub async fn find(node: Node, id: &str) -> Result<Self, Refusal> {
-        let find = sql!(
-            "SELECT {} FROM oauth_clients WHERE id = $1 AND expires_at > now_ms()",
-            Client::COLUMNS
-        );
-        node.db.lookup(find, &[&id]).await?.ok_or_else(|| {
+        let find = async |reader: &Reader| clients::find_live(reader, id).await;
+        node.db.read_by_key(find).await?.ok_or_else(|| {
             Reason::InvalidClient
                 .because("this client_id is unknown or has expired; have the client register again")
         })
     }
 
-    /// Notes that a client is in use.
-    pub(super) async fn keep(tx: &Tx, id: &ClientId, now: Time) -> Result<()> {
-        match tx
-            .execute(
-                "UPDATE oauth_clients SET expires_at = $2 WHERE id = $1",
-                &[id, &(now + KEPT_AFTER_USE)],
-            )
-            .await?
-        {
-            0 => Err(Error::invalid(
-                "this client has expired; have it register again",
-            )),
-            _ => Ok(()),
+    /// Puts off the expiry of a client that is in use.
+    pub(super) async fn note_use(tx: &Tx, id: &ClientId, now: Time) -> Result<()> {
+        if clients::set_expiry(tx, id, now + KEPT_AFTER_USE).await? {
+            return Ok(());
         }
+        Err(Error::invalid(
+            "this client has expired; have it register again",
+        ))
     }
 
-    /// Where an answer may be sent. A client with one redirect URI need not name it.
-    pub fn redirect(&self, asked: Option<&str>) -> Result<Url> {
-        let only = if let [only] = &self.redirect_uris[..] {
-            Some(only.as_str())
-        } else {
-            None
-        };
-        let asked = asked
-            .or(only)
-            .filter(|asked| self.redirect_uris.iter().any(|own| matches(own, asked)));
-        asked.and_then(redirect_uri).ok_or_else(|| {
+    /// Returns where an answer may be sent. A client with one redirect URI need not name it.
+    pub fn redirect_uri(&self, requested: Option<&str>) -> Result<Url> {
+        let unregistered = || {
             Error::invalid(
                 "this redirect_uri is not one that the client registered, so nothing is sent to it",
             )
-        })
+        };
+        let uri = match (requested, self.redirect_uris.as_slice()) {
+            (Some(requested), _) => requested,
+            (None, [only]) => only.as_str(),
+            (None, _) => return Err(unregistered()),
+        };
+        let is_match = |registered: &String| redirect_uri::matches(registered, uri);
+        if !self.redirect_uris.iter().any(is_match) {
+            return Err(unregistered());
+        }
+        redirect_uri::parse(uri).ok_or_else(unregistered)
     }
-}
-
-fn redirect_uri(text: &str) -> Option<Url> {
-    let url = Url::parse(text).ok()?;
-    let reachable = match url.scheme() {
-        "http" => is_loopback(&url),
-        scheme => !NOT_PRIVATE.contains(&scheme),
-    };
-    let plain = text.len() <= LONGEST_URI && text.bytes().all(|byte| byte.is_ascii_graphic());
-    (reachable && plain && url.fragment().or(url.password()).is_none() && url.username().is_empty())
-        .then_some(url)
-}
-
-/// Letter for letter, except that a native program listens on whichever port is free (RFC 8252).
-fn matches(registered: &str, asked: &str) -> bool {
-    registered == asked
-        || around_port(registered).is_some_and(|parts| Some(parts) == around_port(asked))
-}
-
-/// The scheme, the host and all that follows the port of a loopback URI, as they are written.
-fn around_port(uri: &str) -> Option<(&str, &str, &str)> {
-    Url::parse(uri).ok().filter(is_loopback)?;
-    let (scheme, rest) = uri.split_once("://")?;
-    let (authority, tail) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-    let with_port = authority
-        .rsplit_once(':')
-        .filter(|(_, port)| port.parse::<u16>().is_ok());
-    Some((scheme, with_port.map_or(authority, |(host, _)| host), tail))
 }

@@ -3,57 +3,30 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use serde_with::skip_serializing_none;
 
 use crate::{
-    access::{Grant, Permit, credential},
+    access::{Authority, Endpoint, Mutation, Permit, store::credentials},
+    accounts::store::consents::{self, ConnectedClient},
     audit::Entry,
-    base::{ClientId, CredentialId, Error, Result, Time, json::Nothing, text::quoted},
-    db::{Lock, Reader, Tx, record, sql},
+    base::{Error, Fix, Result, json::Nothing, text::quoted},
+    db::{Lock, Reader, Tx},
     node::Node,
 };
-
-record! {
-    #[skip_serializing_none]
-    #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-    pub struct ConnectedClient in "consents" {
-        pub id: CredentialId,
-        pub client_id: ClientId,
-        /// What the client calls itself. Nobody has checked it.
-        pub client_name: String = "credentials.name",
-        /// What was approved. The client holds those of them that the endpoint still has.
-        pub verbs: Grant = "credentials.verb_limit",
-        /// Absent for a device.
-        pub redirect_uri: Option<String>,
-        pub approved_at: Time = "credentials.created_at",
-        /// When it last fetched a token.
-        pub refreshed_at: Option<Time>,
-        /// Set once the endpoint has been rotated with a grace period.
-        pub expires_at: Option<Time> = "credentials.expires_at",
-    }
-}
-
-async fn live(reader: &Reader, permit: &Permit) -> Result<Vec<ConnectedClient>> {
-    let live = sql!(
-        "SELECT {} FROM consents JOIN credentials ON credentials.id = consents.id
-         WHERE endpoint_id = $1 AND kind = 'consent' AND lapses_at > now_ms()
-            AND (expires_at IS NULL OR expires_at > now_ms())
-         ORDER BY consents.id",
-        ConnectedClient::COLUMNS
-    );
-    if permit.endpoint().is_active() {
-        reader.all(live, &[&permit.endpoint().id]).await
-    } else {
-        Ok(Vec::new())
-    }
-}
 
 pub async fn connected_clients(
     node: Node,
     permit: Permit,
     _: Nothing,
 ) -> Result<Vec<ConnectedClient>> {
-    node.db.read(async move |tx| live(tx, &permit).await).await
+    let list = async move |reader: &Reader| clients_of(reader, permit.endpoint()).await;
+    node.db.read(list).await
+}
+
+async fn clients_of(reader: &Reader, endpoint: &Endpoint) -> Result<Vec<ConnectedClient>> {
+    if !endpoint.is_active() {
+        return Ok(Vec::new());
+    }
+    consents::connected_to(reader, &endpoint.id).await
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -67,26 +40,38 @@ pub async fn disconnect_client(
     permit: Permit,
     args: DisconnectClient,
 ) -> Result<ConnectedClient> {
-    let disconnect = async move |tx: &Tx| {
-        let permit = permit.hold(tx, Lock::Exclusive).await?;
-        let found = live(tx, &permit)
-            .await?
-            .into_iter()
-            .find(|client| *client.id == *args.id.trim());
-        let client = found.ok_or_else(|| {
-            let (id, slug) = (quoted(&args.id), &permit.endpoint().slug);
-            Error::not_found(format!(
-                "{slug} has no client {id}; `switchboard client list {slug}` shows them"
-            ))
-        })?;
-        credential::revoke(tx, &permit.endpoint().owner_id, &client.id).await?;
-        let before =
-            json!({"id": client.id, "client_name": client.client_name, "verbs": client.verbs});
-        Entry::new(&permit, "disconnect_client")
+    permit.run(node, args).await
+}
+
+impl Mutation for DisconnectClient {
+    type Output = ConnectedClient;
+
+    const LOCK: Lock = Lock::Exclusive;
+
+    async fn apply(self, _: Node, tx: &Tx, authority: &Authority) -> Result<ConnectedClient> {
+        let endpoint = authority.endpoint();
+        let id = self.id.trim();
+        let clients = clients_of(tx, endpoint).await?;
+        let Some(client) = clients.into_iter().find(|client| *client.id == *id) else {
+            return Err(no_such_client(&endpoint.slug, id));
+        };
+        credentials::revoke(tx, &endpoint.owner_id, &client.id).await?;
+        let before = json!({
+            "id": client.id,
+            "client_name": client.client_name,
+            "verbs": client.verbs,
+        });
+        Entry::new(authority, "disconnect_client")
             .before(&before)
             .record(tx)
             .await?;
         Ok(client)
-    };
-    node.db.legacy_write(disconnect).await
+    }
+}
+
+fn no_such_client(slug: &str, id: &str) -> Error {
+    let fix = Fix::new("look up its id")
+        .command(format!("client list {slug}"))
+        .page(format!("/endpoints/{slug}"));
+    Error::not_found(format!("{slug} has no client {}", quoted(id))).with_fix(fix)
 }

@@ -1,149 +1,183 @@
-//! Asking a person, and storing what they approve.
+//! A consent under its lock: issuing its tokens, and ending it.
 
+use serde::{Deserialize, Serialize};
 use serde_json::json;
-use url::Url;
+use serde_with::skip_serializing_none;
 
-use super::{Client, Reason, Refusal, Resource, forget_expired};
+use super::{
+    refusal::{Reason, Refusal, Verdict},
+    resource::Resource,
+};
 use crate::{
     access::{
-        Endpoint, Grant, OwnerPermit, Permit,
+        Endpoint,
         credential::{self, Kind},
+        store::{consent_credentials, credentials},
+    },
+    accounts::store::{
+        clients::Client,
+        consents::{self, Consent},
+        refresh_tokens,
     },
     audit::Entry,
-    base::{Error, Result, Secret, Span},
+    base::{CredentialId, Result, Secret, Span, Time},
     db::{Lock, Tx},
-    node::Node,
 };
 
-const CODE_LIFETIME: Span = Span::minutes(5);
+const ACCESS_TOKEN_LIFETIME: Span = Span::hours(1);
+/// A consent lapses when its client has fetched no token for this long.
+const LONGEST_IDLE: Span = Span::days(30);
 
-/// A PKCE challenge.
-#[derive(Debug, Clone)]
-pub struct Challenge(String);
-
-impl Challenge {
-    pub fn parse(method: &str, challenge: &str) -> Result<Self, Refusal> {
-        let base64url = challenge
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-        match method == "S256" && challenge.len() == 43 && base64url {
-            true => Ok(Self(challenge.into())),
-            false => Err(Reason::InvalidRequest
-                .because("PKCE is required; send code_challenge_method=S256 and a code_challenge of 43 characters")),
-        }
-    }
-}
-
-/// A client's request, put to a person who is entitled to grant it.
-#[derive(Debug, Clone)]
-pub struct Approval {
+/// The client that is calling, and the resource if it names one.
+pub struct ClientRequest {
     pub client: Client,
-    operator: OwnerPermit,
-    permit: Option<Permit>,
+    pub resource: Option<Resource>,
 }
 
-impl Approval {
-    pub async fn ask(
-        node: Node,
-        operator: &OwnerPermit,
-        client: Client,
-        resource: &Resource,
-    ) -> Result<Self, Refusal> {
-        Ok(Self {
-            client,
-            permit: resource.permit(node, operator).await?,
-            operator: operator.clone(),
-        })
-    }
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Tokens {
+    pub access_token: Secret,
+    pub token_type: String,
+    pub expires_in: i64,
+    pub refresh_token: Secret,
+    /// The approved verbs, for an endpoint.
+    pub scope: Option<String>,
+}
 
-    /// `None` when the client asks for the operator API.
-    pub fn endpoint(&self) -> Option<&Endpoint> {
-        self.permit.as_ref().map(Permit::endpoint)
-    }
+pub fn invalid_grant(cause: &str) -> Refusal {
+    Reason::InvalidGrant.because(format!("{cause}; authorize again"))
+}
 
-    /// Approves, and gives the authorization code.
-    pub async fn grant(
-        self,
-        node: Node,
-        verbs: Grant,
-        challenge: Challenge,
-        redirect: Url,
-    ) -> Result<Secret> {
-        forget_expired(node).await?;
-        let code = Secret::mint("sbg_");
-        node.db
-            .legacy_write(async move |tx| {
-                self.store(tx, verbs, code.hash(), Some((challenge, redirect)))
-                    .await
-                    .map(|()| code)
-            })
-            .await
-    }
+/// A consent that no other job can use, change or end until this one commits.
+pub struct LockedConsent(Consent);
 
-    /// Holds the endpoint's lock, so a rotation either comes first or ends this consent too.
-    pub(super) async fn store(
-        self,
-        tx: &Tx,
-        verbs: Grant,
-        code_hash: Vec<u8>,
-        browser: Option<(Challenge, Url)>,
-    ) -> Result<()> {
-        let mut consent = credential::New::of(Kind::Consent, self.operator.owner(), None);
-        let entry = match &self.permit {
-            None => Entry::by(&self.operator, "approve_client"),
-            Some(permit) => {
-                let permit = permit.hold(tx, Lock::Shared).await?;
-                let endpoint = permit.endpoint();
-                endpoint.require_active()?;
-                let verbs = verbs & endpoint.terms.verbs;
-                if verbs.is_empty() {
-                    return Err(Error::invalid(
-                        "no verb is ticked; tick at least one, or deny the request",
-                    ));
-                }
-                (consent.endpoint_id, consent.verb_limit) =
-                    (Some(endpoint.id.clone()), Some(verbs));
-                Entry::new(&permit, "approve_client")
-            }
+impl std::ops::Deref for LockedConsent {
+    type Target = Consent;
+
+    fn deref(&self) -> &Consent {
+        &self.0
+    }
+}
+
+impl LockedConsent {
+    /// Takes the lock that the writes of this consent's tokens share. It is always exclusive: any
+    /// exchange may turn out to be a replay, which ends the consent, and two jobs that each tried to
+    /// upgrade a shared lock would deadlock.
+    pub async fn by_id(tx: &Tx, id: &CredentialId) -> Result<Option<Self>> {
+        // A consent's owner and endpoint never change, so they can be read before the lock.
+        let Some(unlocked) = consents::find(tx, id).await? else {
+            return Ok(None);
         };
-        let (
-            Client {
-                id: client_id,
-                name,
-                ..
-            },
-            verbs,
-            now,
-        ) = (self.client, consent.verb_limit, tx.now().await?);
-        let (challenge, redirect_uri) = browser
-            .map(|(challenge, url)| (challenge.0, String::from(url)))
-            .unzip();
-        Client::keep(tx, &client_id, now).await?;
-        let lapses_at = now + CODE_LIFETIME;
-        let expires_at = self.permit.is_none().then_some(lapses_at);
-        let (id, _) = credential::New {
-            name: Some(name.clone()),
-            expires_at,
-            ..consent
+        match &unlocked.endpoint_id {
+            Some(endpoint) => tx.lock(endpoint, Lock::Exclusive),
+            None => tx.lock(&unlocked.owner_id, Lock::Exclusive),
         }
-        .mint(tx)
-        .await?;
-        tx.execute(
-            "INSERT INTO consents (id, client_id, code_hash, challenge, redirect_uri, lapses_at)
-             VALUES ($1, $2, $3, $4, $5, $6)",
-            &[
-                &id,
-                &client_id,
-                &code_hash,
-                &challenge,
-                &redirect_uri,
-                &lapses_at,
-            ],
-        )
-        .await?;
-        entry
-            .after(&json!({"id": id, "client_name": name, "verbs": verbs, "redirect_uri": redirect_uri}))
+        // The jobs that forget lapsed and expired consents heed only the row's lock.
+        consent_credentials::lock_row(tx, id).await?;
+        Ok(consents::find(tx, id).await?.map(Self))
+    }
+
+    pub async fn by_code(tx: &Tx, code: &Secret) -> Result<Option<Self>> {
+        match consents::id_by_code(tx, code).await? {
+            Some(id) => Self::by_id(tx, &id).await,
+            None => Ok(None),
+        }
+    }
+
+    /// Ends the consent with all its tokens, and puts the reason in history.
+    pub async fn end(self, tx: &Tx, reason: &str) -> Result<()> {
+        credentials::revoke(tx, &self.owner_id, &self.id).await?;
+        let actor = format!("consent:{}", self.id);
+        let endpoint = self.endpoint_id.as_ref();
+        Entry::of(&self.owner_id, endpoint, actor, "disconnect_client".into())
+            .before(&json!({"id": self.id, "client_name": self.client_name, "verbs": self.verbs}))
+            .after(&json!({"reason": reason}))
             .record(tx)
             .await
+    }
+
+    /// Issues the first tokens. A second use means that the code has leaked, and ends the consent.
+    pub async fn spend_code(self, tx: &Tx, request: &ClientRequest) -> Result<Verdict<Tokens>> {
+        if self.refreshed_at.is_none() {
+            return self.issue_tokens(tx, request).await;
+        }
+        self.end(tx, "its code was used twice").await?;
+        let cause = "this code was already used, so its tokens are now revoked";
+        Ok(Err(invalid_grant(cause)))
+    }
+
+    pub async fn issue_tokens(&self, tx: &Tx, request: &ClientRequest) -> Result<Verdict<Tokens>> {
+        let endpoint = match &self.endpoint_id {
+            Some(id) => Some(Endpoint::load(tx, id).await?),
+            None => None,
+        };
+        let Some(expires_at) = self.access_token_expiry(endpoint.as_ref()) else {
+            return Ok(Err(invalid_grant("this approval has expired or was ended")));
+        };
+        let approved = Resource::of_slug(endpoint.map(|endpoint| endpoint.slug));
+        if let Some(requested) = &request.resource
+            && *requested != approved
+        {
+            let cause = "this resource is not the one that was approved";
+            return Ok(Err(Reason::InvalidTarget.because(cause)));
+        }
+
+        Ok(Ok(Tokens {
+            access_token: self.mint_access_token(tx, expires_at).await?,
+            token_type: "Bearer".into(),
+            expires_in: expires_at.since(self.now).0,
+            refresh_token: self.renew(tx).await?,
+            scope: self.verbs.map(|verbs| verbs.names().join(" ")),
+        }))
+    }
+
+    /// When a new access token would end. Returns `None` if the consent can have no more tokens.
+    fn access_token_expiry(&self, endpoint: Option<&Endpoint>) -> Option<Time> {
+        if self.owner_suspended || self.lapses_at <= self.now {
+            return None;
+        }
+        let full_lifetime = self.now + ACCESS_TOKEN_LIFETIME;
+        let Some(endpoint) = endpoint else {
+            return Some(full_lifetime);
+        };
+        // A token outlives neither a rotation's grace period nor its endpoint.
+        let ends = [
+            Some(full_lifetime),
+            self.expires_at,
+            endpoint.terms.expires_at,
+        ];
+        let expiry = ends.into_iter().flatten().min()?;
+        if !endpoint.is_active() || expiry <= self.now {
+            return None;
+        }
+        Some(expiry)
+    }
+
+    async fn mint_access_token(&self, tx: &Tx, expires_at: Time) -> Result<Secret> {
+        let kind = match self.endpoint_id {
+            Some(_) => Kind::Oauth,
+            None => Kind::Operator,
+        };
+        let mut token = credential::New::of(kind, &self.owner_id, self.endpoint_id.as_ref());
+        token.parent_id = Some(self.id.clone());
+        token.verb_limit = self.verbs;
+        token.expires_at = Some(expires_at);
+        let (_, secret) = token.mint(tx).await?;
+        Ok(secret)
+    }
+
+    /// Puts off the consent's lapse, and returns a refresh token that works until then.
+    async fn renew(&self, tx: &Tx) -> Result<Secret> {
+        let lapses_at = self.now + LONGEST_IDLE;
+        let token = Secret::mint("sbr_");
+        refresh_tokens::forget_expired(tx, &self.id, self.now).await?;
+        refresh_tokens::insert(tx, &token, &self.id, lapses_at).await?;
+        consents::note_refresh(tx, &self.id, self.now, lapses_at).await?;
+        if self.endpoint_id.is_none() {
+            consent_credentials::set_expiry(tx, &self.id, lapses_at).await?;
+        }
+        Client::note_use(tx, &self.client_id, self.now).await?;
+        Ok(token)
     }
 }

@@ -1,12 +1,9 @@
 //! What a token is for (RFC 8707).
 
-use super::{Reason, Refusal};
-use crate::{
-    access::{OwnerPermit, Permit},
-    accounts::address,
-    base::{Code, Result},
-    node::Node,
-};
+use super::refusal::{Reason, Refusal};
+use crate::{accounts::address, node::Node};
+
+const LONGEST_SLUG: usize = 64;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Resource {
@@ -15,63 +12,53 @@ pub enum Resource {
 }
 
 impl Resource {
-    /// Any well-formed slug is one, so that nobody learns from this which endpoints exist.
+    /// The resource at this path. Any well-formed slug is one, so that nobody learns from the answer
+    /// which endpoints exist.
     pub fn at(path: &str) -> Option<Self> {
-        let is_slug = |slug: &&str| {
-            (1..=64).contains(&slug.len())
-                && slug
-                    .bytes()
-                    .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-        };
-        match path.trim_end_matches('/') {
-            "/api" => Some(Self::Api),
-            path => path
-                .strip_prefix("/mcp/")
-                .filter(is_slug)
-                .map(|slug| Self::Endpoint { slug: slug.into() }),
+        let path = path.trim_end_matches('/');
+        if path == "/api" {
+            return Some(Self::Api);
         }
+        let slug = path.strip_prefix("/mcp/")?;
+        if !is_slug(slug) {
+            return None;
+        }
+        Some(Self::Endpoint { slug: slug.into() })
     }
 
     pub fn parse(node: Node, url: &str) -> Result<Self, Refusal> {
-        let base = node.base_url();
-        let mut splits = url.match_indices('/').map(|(at, _)| url.split_at(at));
-        splits
-            .find_map(|(start, path)| Self::at(path).filter(|_| address::same(start, &base)))
-            .ok_or_else(|| {
-                Reason::InvalidTarget.because(format!(
-                    "resource must be an endpoint's URL, {base}/mcp/SLUG, or {base}/api"
-                ))
-            })
+        let base_url = node.base_url();
+        // The base URL can be spelt in several ways, so it could end at any slash.
+        for (index, _) in url.match_indices('/') {
+            let (start, path) = url.split_at(index);
+            if let Some(resource) = Self::at(path)
+                && address::same(start, &base_url)
+            {
+                return Ok(resource);
+            }
+        }
+        Err(Reason::InvalidTarget.because(format!(
+            "resource must be an endpoint's URL, {base_url}/mcp/SLUG, or {base_url}/api"
+        )))
     }
 
+    /// The stored form of a resource is its endpoint's slug, and none for the API.
     pub(super) fn of_slug(slug: Option<String>) -> Self {
-        slug.map_or(Self::Api, |slug| Self::Endpoint { slug })
+        match slug {
+            Some(slug) => Self::Endpoint { slug },
+            None => Self::Api,
+        }
     }
 
-    pub(super) fn slug(&self) -> Option<&str> {
+    pub(super) fn into_slug(self) -> Option<String> {
         match self {
             Self::Api => None,
             Self::Endpoint { slug } => Some(slug),
         }
     }
+}
 
-    /// Leave to act on the endpoint, which must be this person's and active. `None` for the API.
-    pub(super) async fn permit(
-        &self,
-        node: Node,
-        operator: &OwnerPermit,
-    ) -> Result<Option<Permit>, Refusal> {
-        let Some(slug) = self.slug() else {
-            return Ok(None);
-        };
-        match operator.for_endpoint(node, slug).await {
-            Ok(permit) if permit.endpoint().slug == slug && permit.endpoint().is_active() => {
-                Ok(Some(permit))
-            }
-            Err(e) if !matches!(e.code, Code::NotFound | Code::Conflict) => Err(e.into()),
-            _ => Err(Reason::InvalidTarget.because(format!(
-                "the person signed in has no active endpoint {slug}"
-            ))),
-        }
-    }
+fn is_slug(text: &str) -> bool {
+    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+    (1..=LONGEST_SLUG).contains(&text.len()) && text.bytes().all(is_allowed)
 }

@@ -1,9 +1,8 @@
 //! `switchboard client`.
 
-use reqwest::Method;
-
 use crate::{
-    accounts::oauth::ConnectedClient,
+    accounts::oauth::{ConnectedClient, DisconnectClient},
+    api::routes,
     base::json::Nothing,
     cli::{
         Global, Outcome,
@@ -36,22 +35,39 @@ impl Command {
     pub async fn run(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
         match self {
-            Self::List { endpoint } => {
-                api.get(&["endpoints", &endpoint, "clients"], &Nothing {}).await?.show(|clients: &Vec<_>| {
-                    out::table(
-                        ["ID", "CALLS ITSELF", "VERBS", "APPROVED", "LAST TOKEN"],
-                        clients.iter().map(row),
-                        "No OAuth clients. Give one the endpoint's MCP URL with no key, and it will ask for approval.",
-                    )
-                })
-            }
-            Self::Disconnect { endpoint, id, consent } => {
+            Self::List { endpoint } => list(&api, &endpoint).await,
+            Self::Disconnect {
+                endpoint,
+                id,
+                consent,
+            } => {
                 consent.ask(&format!("Disconnect {id} from {endpoint}?"))?;
-                let answer = api.call(Method::DELETE, &["endpoints", &endpoint, "clients", &id], &Nothing {}).await?;
-                answer.show(|client: &ConnectedClient| say!("Disconnected {}.", out::line(&client.client_name)))
+                disconnect(&api, &endpoint, id).await
             }
         }
     }
+}
+
+async fn list(api: &Api, endpoint: &str) -> Outcome {
+    let answer = api
+        .send_for(routes::LIST_CLIENTS, endpoint, &Nothing {})
+        .await?;
+    answer.show(|clients| {
+        out::table(
+            ["ID", "CALLS ITSELF", "VERBS", "APPROVED", "LAST TOKEN"],
+            clients.iter().map(row),
+            "No OAuth clients. Give one the endpoint's MCP URL with no key, and it will ask for \
+             approval.",
+        );
+    })
+}
+
+async fn disconnect(api: &Api, endpoint: &str, id: String) -> Outcome {
+    let args = DisconnectClient { id };
+    let answer = api
+        .send_for(routes::DISCONNECT_CLIENT, endpoint, &args)
+        .await?;
+    answer.show(|client| say!("Disconnected {}.", out::line(&client.client_name)))
 }
 
 fn row(client: &ConnectedClient) -> [String; 5] {

@@ -1,4 +1,5 @@
-//! `/oauth/authorize`. The form posts back to the same URL, so both halves check the same request.
+//! `/oauth/authorize`. The consent screen posts back to the same URL, so that both halves check the
+//! same request.
 
 use axum::{
     Extension,
@@ -9,135 +10,141 @@ use axum::{
 use url::Url;
 
 use super::{
-    consent::{Receiver, Screen, decision},
-    programs::once_each,
+    consent::{ConsentScreen, Decision, Recipient},
+    parameters::Parameters,
 };
 use crate::{
-    accounts::oauth::{Approval, Challenge, Client, Reason, Refusal, Resource},
+    access::{Action, OwnerPermit},
+    accounts::oauth::{Challenge, Client, ConsentRequest, Reason, Refusal, Resource},
     base::Result,
     node::Node,
     server::{
-        fields::Fields,
         http::ClientIp,
         signin::{Posted, Session},
         web::PageError,
     },
 };
 
-/// A request whose client and redirect are known to belong together. Only such a one is answered by redirect.
-struct Authorization {
-    node: Node,
-    client: Client,
-    redirect: Url,
-    query: Fields,
-}
-
-impl Authorization {
-    async fn read(node: Node, uri: &Uri) -> Result<Self> {
-        let query = Fields::of_query(uri);
-        once_each(&query)?;
-        let client = Client::find(node, query.one("client_id")).await?;
-        Ok(Self {
-            node,
-            redirect: client.redirect(query.given("redirect_uri"))?,
-            client,
-            query,
-        })
-    }
-
-    async fn check(&self, session: &Session) -> Result<(Approval, Challenge), Refusal> {
-        let Self {
-            node,
-            client,
-            query,
-            ..
-        } = self;
-        match query.one("response_type") {
-            "code" => {}
-            "" => return Err(Reason::InvalidRequest.because("response_type is missing; send code")),
-            _ => return Err(Reason::UnsupportedResponseType.because("response_type must be code")),
-        }
-        let challenge = Challenge::parse(
-            query.one("code_challenge_method"),
-            query.one("code_challenge"),
-        )?;
-        let resource = Resource::parse(node, query.one("resource"))?;
-        Ok((
-            Approval::ask(node, &session.operator, client.clone(), &resource).await?,
-            challenge,
-        ))
-    }
-
-    fn screen<'a>(&'a self, session: &'a Session, approval: &'a Approval) -> Screen<'a> {
-        Screen {
-            session,
-            approval,
-            receiver: Receiver::Redirect(&self.redirect),
-            refused: None,
-        }
-    }
-
-    fn answer(&self, fields: &[(&str, &str)]) -> Response {
-        let mut url = self.redirect.clone();
-        let state = self.query.given("state").map(|state| ("state", state));
-        url.query_pairs_mut()
-            .extend_pairs(fields)
-            .extend_pairs(state)
-            .append_pair("iss", &self.node.base_url());
-        (
-            [(header::CACHE_CONTROL, "no-store")],
-            Redirect::to(url.as_str()),
-        )
-            .into_response()
-    }
-
-    fn refuse(&self, refusal: &Refusal) -> Response {
-        self.answer(&[
-            ("error", &refusal.error.to_string()),
-            ("error_description", &refusal.error_description),
-        ])
-    }
-}
-
 pub async fn ask(
     State(node): State<Node>,
-    Extension(client): Extension<ClientIp>,
+    Extension(from): Extension<ClientIp>,
     uri: Uri,
     session: Result<Session, Response>,
 ) -> Result<Response, PageError> {
-    client.admit(node)?;
-    let request = Authorization::read(node, &uri).await?;
-    // Anyone can register any redirect, so even an error goes there only for someone who is signed in.
-    Ok(match session {
-        Err(sign_in) => sign_in,
-        Ok(session) => match request.check(&session).await {
-            Ok((approval, _)) => request.screen(&session, &approval).show(),
-            Err(refusal) => request.refuse(&refusal),
-        },
-    })
+    from.admit(node)?;
+    let authorization = Authorization::read(node, &uri).await?;
+    // Anyone can register any redirect URI, so even an error goes there only for someone who is
+    // signed in.
+    let session = match session {
+        Ok(session) => session,
+        Err(to_sign_in) => return Ok(to_sign_in),
+    };
+    match authorization.check(session.authorize(Action::Read)).await {
+        Ok(checked) => Ok(authorization.screen(&session, &checked.request).show()),
+        Err(refusal) => Ok(authorization.refuse(&refusal)),
+    }
 }
 
 pub async fn decide(
     State(node): State<Node>,
     uri: Uri,
-    posted: Posted,
+    Posted { session, fields }: Posted,
 ) -> Result<Response, PageError> {
-    let request = Authorization::read(node, &uri).await?;
-    let Some(verbs) = decision(&posted.fields) else {
-        return Ok(request.refuse(&Reason::AccessDenied.because("the request was denied")));
+    let authorization = Authorization::read(node, &uri).await?;
+    let Decision::Approve { ticked } = Decision::of(&fields) else {
+        let denial = Reason::AccessDenied.because("the request was denied");
+        return Ok(authorization.refuse(&denial));
     };
-    let (approval, challenge) = match request.check(&posted.session).await {
+    let permit = session.authorize(Action::ManageCredentials);
+    let Checked { request, challenge } = match authorization.check(permit).await {
         Ok(checked) => checked,
-        Err(refusal) => return Ok(request.refuse(&refusal)),
+        Err(refusal) => return Ok(authorization.refuse(&refusal)),
     };
-    match approval
-        .clone()
-        .grant(node, verbs, challenge, request.redirect.clone())
-        .await
-    {
-        Ok(code) => Ok(request.answer(&[("code", code.expose())])),
-        Err(error) => request
-            .screen(&posted.session, &approval)
-            .again(verbs, error),
+    let approved = request
+        .approve_redirect(node, ticked, &challenge, &authorization.redirect_uri)
+        .await;
+    match approved {
+        Ok(code) => Ok(authorization.redirect(&[("code", code.expose())])),
+        Err(error) => authorization
+            .screen(&session, &request)
+            .show_refusal(ticked, error),
+    }
+}
+
+/// A request whose client and redirect URI are known to belong together. Only such a request is
+/// answered by a redirect; any other gets an error page.
+struct Authorization {
+    node: Node,
+    client: Client,
+    redirect_uri: Url,
+    query: Parameters,
+}
+
+struct Checked {
+    request: ConsentRequest,
+    challenge: Challenge,
+}
+
+impl Authorization {
+    async fn read(node: Node, uri: &Uri) -> Result<Self> {
+        let query = Parameters::parse(uri.query().unwrap_or_default().as_bytes())?;
+        let client = Client::find(node, query.get_or_empty("client_id")).await?;
+        let redirect_uri = client.redirect_uri(query.get("redirect_uri"))?;
+        Ok(Self {
+            node,
+            client,
+            redirect_uri,
+            query,
+        })
+    }
+
+    /// Checks the rest of the request, for the person who is signed in.
+    async fn check(&self, permit: OwnerPermit) -> Result<Checked, Refusal> {
+        let query = &self.query;
+        match query.get("response_type") {
+            Some("code") => {}
+            Some(_) => {
+                return Err(Reason::UnsupportedResponseType.because("response_type must be code"));
+            }
+            None => {
+                return Err(Reason::InvalidRequest.because("response_type is missing; send code"));
+            }
+        }
+        let challenge = Challenge::parse(
+            query.get_or_empty("code_challenge_method"),
+            query.get_or_empty("code_challenge"),
+        )?;
+        let resource = Resource::parse(self.node, query.get_or_empty("resource"))?;
+        let request =
+            ConsentRequest::new(self.node, permit, self.client.clone(), &resource).await?;
+        Ok(Checked { request, challenge })
+    }
+
+    fn screen<'a>(
+        &'a self,
+        session: &'a Session,
+        request: &'a ConsentRequest,
+    ) -> ConsentScreen<'a> {
+        ConsentScreen::new(session, request, Recipient::Redirect(&self.redirect_uri))
+    }
+
+    /// Sends the browser back to the client with this answer.
+    fn redirect(&self, answer: &[(&str, &str)]) -> Response {
+        let mut url = self.redirect_uri.clone();
+        url.query_pairs_mut().extend_pairs(answer);
+        if let Some(state) = self.query.get("state") {
+            url.query_pairs_mut().append_pair("state", state);
+        }
+        url.query_pairs_mut()
+            .append_pair("iss", &self.node.base_url());
+        let no_store = [(header::CACHE_CONTROL, "no-store")];
+        (no_store, Redirect::to(url.as_str())).into_response()
+    }
+
+    fn refuse(&self, refusal: &Refusal) -> Response {
+        self.redirect(&[
+            ("error", &refusal.error.to_string()),
+            ("error_description", &refusal.error_description),
+        ])
     }
 }

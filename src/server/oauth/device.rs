@@ -7,13 +7,11 @@ use axum::{
     response::Response,
 };
 
-use super::consent::{Receiver, Screen, decision};
+use super::consent::{ConsentScreen, Decision, Recipient};
 use crate::{
-    accounts::oauth::{
-        Approval,
-        device::{self, UserCode},
-    },
-    base::{Code, Result},
+    access::{Action, OwnerPermit},
+    accounts::oauth::{ConsentRequest, UserCode, device},
+    base::{Code, Result, Surface},
     node::Node,
     server::{
         fields::Fields,
@@ -22,34 +20,17 @@ use crate::{
     },
 };
 
-#[derive(Template)]
+#[derive(Default, Template)]
 #[template(path = "accounts/device.html")]
 struct EnterCode<'a> {
     typed: &'a str,
-    fault: Option<String>,
+    error: Option<String>,
 }
 
 #[derive(Template)]
 #[template(path = "accounts/decided.html")]
 struct Decided {
     approved: bool,
-}
-
-/// Counted by owner, since a code is short enough to be guessed from many addresses.
-async fn find(node: Node, session: &Session, code: &UserCode) -> Result<Approval> {
-    node.rates.anonymous.check(session.operator.owner())?;
-    device::ask(node, &session.operator, code).await
-}
-
-fn screen<'a>(session: &'a Session, approval: &'a Approval, code: &UserCode) -> Screen<'a> {
-    Screen {
-        session,
-        approval,
-        receiver: Receiver::Device {
-            user_code: code.shown(),
-        },
-        refused: None,
-    }
 }
 
 pub async fn ask(
@@ -59,44 +40,40 @@ pub async fn ask(
 ) -> Result<Response, PageError> {
     let query = Fields::of_query(&uri);
     let Some(typed) = query.given("user_code") else {
-        return Ok(render(
-            StatusCode::OK,
-            &EnterCode {
-                typed: "",
-                fault: None,
-            },
-        ));
+        return Ok(render(StatusCode::OK, &EnterCode::default()));
     };
     let code = UserCode::typed(typed);
-    match find(node, &session, &code).await {
-        Ok(approval) => Ok(screen(&session, &approval, &code).show()),
-        Err(e) if e.code == Code::NotFound => Ok(render(
-            StatusCode::NOT_FOUND,
-            &EnterCode {
-                typed,
-                fault: Some(e.message()),
-            },
-        )),
-        Err(e) => Err(e.into()),
+    match find(node, session.authorize(Action::Read), &code).await {
+        Ok(request) => Ok(ConsentScreen::new(&session, &request, Recipient::Device(&code)).show()),
+        Err(error) if error.code == Code::NotFound => {
+            let error = Some(error.wording(Surface::Page));
+            Ok(render(StatusCode::NOT_FOUND, &EnterCode { typed, error }))
+        }
+        Err(error) => Err(error.into()),
     }
 }
 
-pub async fn decide(State(node): State<Node>, posted: Posted) -> Result<Response, PageError> {
-    let Posted { session, fields } = posted;
+pub async fn decide(
+    State(node): State<Node>,
+    Posted { session, fields }: Posted,
+) -> Result<Response, PageError> {
     let code = UserCode::typed(fields.one("user_code"));
-    let (approval, verbs) = (find(node, &session, &code).await?, decision(&fields));
-    match verbs {
-        None => device::deny(node, &code).await?,
-        Some(verbs) => {
-            if let Err(error) = device::approve(node, approval.clone(), verbs, &code).await {
-                return screen(&session, &approval, &code).again(verbs, error);
-            }
+    let request = find(node, session.authorize(Action::ManageCredentials), &code).await?;
+    let Decision::Approve { ticked } = Decision::of(&fields) else {
+        request.deny_device(node, &code).await?;
+        return Ok(render(StatusCode::OK, &Decided { approved: false }));
+    };
+    match request.approve_device(node, ticked, &code).await {
+        Ok(()) => Ok(render(StatusCode::OK, &Decided { approved: true })),
+        Err(error) => {
+            let screen = ConsentScreen::new(&session, &request, Recipient::Device(&code));
+            screen.show_refusal(ticked, error)
         }
     }
-    Ok(render(
-        StatusCode::OK,
-        &Decided {
-            approved: verbs.is_some(),
-        },
-    ))
+}
+
+/// Tries are limited for each owner, since a code is short enough to guess from many addresses.
+async fn find(node: Node, permit: OwnerPermit, code: &UserCode) -> Result<ConsentRequest> {
+    node.rates.anonymous.check(permit.owner())?;
+    device::find(node, permit, code).await
 }

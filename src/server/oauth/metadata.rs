@@ -14,13 +14,15 @@ use crate::{
     },
     base::Error,
     node::Node,
-    server::http::header_text,
+    server::http::{ClientIp, header_text},
 };
 
 pub const GRANT_TYPES: [&str; 3] = ["authorization_code", "refresh_token", DEVICE_GRANT];
 
-/// RFC 8414.
-pub async fn server(node: Node, _: Request) -> Result<Response, Refusal> {
+const RESOURCE_PREFIX: &str = "/.well-known/oauth-protected-resource";
+
+/// Describes the OAuth server (RFC 8414).
+pub async fn server(node: Node, _: ClientIp, _: Request) -> Result<Response, Refusal> {
     address::require_root(node)?;
     let base = node.base_url();
     let document = json!({
@@ -41,18 +43,18 @@ pub async fn server(node: Node, _: Request) -> Result<Response, Refusal> {
     Ok(Json(document).into_response())
 }
 
-/// RFC 9728. A client holds `resource` against the URL that it was given, letter for letter.
-pub async fn resource(node: Node, request: Request) -> Result<Response, Refusal> {
-    let path = request
-        .uri()
-        .path()
-        .strip_prefix("/.well-known/oauth-protected-resource");
-    let Some(path) = path.filter(|path| Resource::at(path).is_some()) else {
+/// Describes an MCP URL or the API, and names its OAuth server (RFC 9728).
+pub async fn resource(node: Node, _: ClientIp, request: Request) -> Result<Response, Refusal> {
+    let path = request.uri().path();
+    let resource_path = path.strip_prefix(RESOURCE_PREFIX).unwrap_or_default();
+    if Resource::at(resource_path).is_none() {
         return Ok(Error::not_found("no such route").into_response());
-    };
+    }
     address::require_root(node)?;
+    // A client compares `resource` with the URL that it was given, letter for letter.
+    let base_url = address::base_url_for(node, header_text(request.headers(), "host"));
     let document = json!({
-        "resource": address::base_url_for(node, header_text(request.headers(), "host")) + path,
+        "resource": format!("{base_url}{resource_path}"),
         "resource_name": "Switchboard",
         "authorization_servers": [node.base_url()],
         "bearer_methods_supported": ["header"],

@@ -1,6 +1,7 @@
 //! The three cookies, none of which a script can read.
 
 use axum::http::{HeaderMap, HeaderName, header};
+use url::form_urlencoded;
 
 use crate::{accounts::sessions, base::Span, node::Node};
 
@@ -16,12 +17,14 @@ pub const SESSION: Cookie = Cookie {
     path: "/",
     lifetime: sessions::LIFETIME,
 };
+
 /// Ties an answer from the OpenID Connect issuer to the browser that was sent there.
 pub const BROWSER: Cookie = Cookie {
     name: "sb_browser",
     path: "/auth",
     lifetime: Span::hours(1),
 };
+
 /// Where the next login link leads, so that a pending consent survives `switchboard open`.
 pub const RETURN_TO: Cookie = Cookie {
     name: "sb_return_to",
@@ -29,44 +32,39 @@ pub const RETURN_TO: Cookie = Cookie {
     lifetime: Span::minutes(10),
 };
 
+/// A `Set-Cookie` header.
+pub type SetCookie = (HeaderName, String);
+
 impl Cookie {
+    /// Reads the headers as bytes, because other programs on the same host set cookies too, and not
+    /// always in ASCII.
     pub fn read(self, headers: &HeaderMap) -> Option<String> {
-        // Other programs on the same host set cookies too, and not always in ASCII.
-        let pairs = headers
-            .get_all(header::COOKIE)
-            .into_iter()
-            .flat_map(|line| line.as_bytes().split(|b| *b == b';'));
-        let mut pairs = pairs.flat_map(|pair| url::form_urlencoded::parse(pair.trim_ascii()));
-        pairs
-            .find(|(name, _)| name == self.name)
-            .map(|(_, value)| value.into_owned())
-    }
-
-    pub fn set(self, node: Node, value: &str) -> (HeaderName, String) {
-        let Self {
-            name,
-            path,
-            lifetime: Span(seconds),
-        } = self;
-        let value: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
-        let secure = if node.base_url().starts_with("https:") {
-            "; Secure"
-        } else {
-            ""
-        };
-        (
-            header::SET_COOKIE,
-            format!(
-                "{name}={value}; Path={path}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"
-            ),
-        )
-    }
-
-    pub fn clear(self, node: Node) -> (HeaderName, String) {
-        Self {
-            lifetime: Span(0),
-            ..self
+        for line in headers.get_all(header::COOKIE) {
+            for pair in line.as_bytes().split(|byte| *byte == b';') {
+                if let Some((name, value)) = form_urlencoded::parse(pair.trim_ascii()).next()
+                    && name == self.name
+                {
+                    return Some(value.into_owned());
+                }
+            }
         }
-        .set(node, "")
+        None
+    }
+
+    pub fn set(self, node: Node, value: &str) -> SetCookie {
+        let value: String = form_urlencoded::byte_serialize(value.as_bytes()).collect();
+        let mut cookie = format!(
+            "{}={value}; Path={}; Max-Age={}; HttpOnly; SameSite=Lax",
+            self.name, self.path, self.lifetime.0
+        );
+        if node.base_url().starts_with("https:") {
+            cookie.push_str("; Secure");
+        }
+        (header::SET_COOKIE, cookie)
+    }
+
+    pub fn clear(mut self, node: Node) -> SetCookie {
+        self.lifetime = Span(0);
+        self.set(node, "")
     }
 }

@@ -15,7 +15,7 @@ use crate::{
     node::Node,
     server::{
         fields::{Fields, LARGEST_FORM},
-        http::{Upload, header_text},
+        http::{Share, Upload, header_text},
         web::PageError,
     },
 };
@@ -102,7 +102,8 @@ impl FromRequest<Node> for Posted {
         } else {
             LARGEST_FORM
         };
-        let body = upload.whole(limit).await.map_err(error_page)?;
+        let share = Share::Owner(session.authenticated.owner());
+        let body = upload.read(node, share, limit).await.map_err(error_page)?;
 
         // The sender chooses when its body arrives, and the session may have ended meanwhile.
         session.authenticated = match session.authenticated.refresh(node).await {

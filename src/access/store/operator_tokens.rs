@@ -1,0 +1,72 @@
+//! The credentials that open the operator API.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::{
+    base::{CredentialId, OwnerId, Result, Time},
+    db::{Reader, Tx, record, sql},
+};
+
+record! {
+    #[skip_serializing_none]
+    #[derive(Debug, Serialize, Deserialize, JsonSchema)]
+    pub struct TokenRow in "credentials" {
+        pub id: CredentialId,
+        pub name: String = "COALESCE(name, '')",
+        /// operator, local or oauth
+        pub kind: String = "CASE kind WHEN 'consent' THEN 'oauth' ELSE kind END",
+        pub created_at: Time,
+        pub expires_at: Option<Time>,
+    }
+}
+
+pub async fn load(reader: &Reader, id: &CredentialId) -> Result<TokenRow> {
+    let load = sql!(
+        "SELECT {} FROM credentials WHERE id = $1",
+        TokenRow::COLUMNS
+    );
+    reader.one(load, &[id]).await
+}
+
+/// The owner's tokens and logins that work, oldest first. An OAuth login is listed once, as its
+/// consent, because its access tokens end with that.
+pub async fn live(reader: &Reader, owner: &OwnerId) -> Result<Vec<TokenRow>> {
+    let live = sql!(
+        "SELECT {}
+         FROM credentials
+         WHERE owner_id = $1
+           AND endpoint_id IS NULL
+           AND parent_id IS NULL
+           AND kind IN ('operator', 'local', 'consent')
+           AND (expires_at IS NULL OR expires_at > now_ms())
+         ORDER BY id",
+        TokenRow::COLUMNS
+    );
+    reader.all(live, &[owner]).await
+}
+
+/// The scripts' tokens that still work and expire before `before`, soonest first. OAuth logins are
+/// left out, because using one renews it.
+pub async fn expiring(reader: &Reader, owner: &OwnerId, before: Time) -> Result<Vec<TokenRow>> {
+    let expiring = sql!(
+        "SELECT {}
+         FROM credentials
+         WHERE owner_id = $1
+           AND parent_id IS NULL
+           AND kind = 'operator'
+           AND expires_at > now_ms()
+           AND expires_at < $2
+         ORDER BY expires_at, id",
+        TokenRow::COLUMNS
+    );
+    reader.all(expiring, &[owner, &before]).await
+}
+
+/// The owner must be locked exclusively.
+pub async fn delete_local_logins(tx: &Tx, owner: &OwnerId) -> Result<()> {
+    let delete = "DELETE FROM credentials WHERE owner_id = $1 AND kind = 'local'";
+    tx.execute(delete, &[owner]).await?;
+    Ok(())
+}
