@@ -43,6 +43,32 @@ pub trait Decode: Sized {
     fn decode(cells: &mut Cells) -> Result<Self>;
 }
 
+/// The outcome of one statement.
+pub struct Output {
+    pub rows: Vec<Vec<Cell<'static>>>,
+    /// How many rows it inserted, updated or deleted.
+    pub changed: u64,
+}
+
+impl Output {
+    pub fn all<T: Decode>(self) -> Result<Vec<T>> {
+        let decode = |row: Vec<Cell<'static>>| T::decode(&mut row.into_iter());
+        self.rows.into_iter().map(decode).collect()
+    }
+
+    pub fn optional<T: Decode>(self) -> Result<Option<T>> {
+        match self.rows.into_iter().next() {
+            Some(row) => T::decode(&mut row.into_iter()).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    pub fn one<T: Decode>(self, sql: &str) -> Result<T> {
+        self.optional()?
+            .ok_or_else(|| Error::internal(format!("no row from {sql}")))
+    }
+}
+
 macro_rules! scalars {
     ($($ty:ty: $variant:ident, |$out:ident| $encode:expr, |$in:ident| $decode:expr;)*) => {$(
         impl Encode for $ty {

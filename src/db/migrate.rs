@@ -1,6 +1,6 @@
 //! Brings a database up to this build's format, in one transaction.
 
-use super::tx::{Lock, Tx};
+use super::{lock::Lock, tx::Tx};
 use crate::base::{Error, Result};
 
 /// The format version is the number of these that have run. Never edit one that has been released.

@@ -12,6 +12,7 @@ mod copy;
 mod dialect;
 mod in_use;
 mod location;
+mod lock;
 mod migrate;
 mod outage;
 mod postgres;
@@ -28,10 +29,11 @@ pub(crate) use cell::{json_columns, record, sql, word_columns};
 pub use copy::{Copied, copy};
 pub use in_use::{claim_unused, lock_sqlite_file};
 pub use location::Location;
+pub use lock::Lock;
 use outage::Outages;
 pub use reader::{Params, Reader};
 pub use signal::{OnSignal, Signal};
-pub use tx::{Lock, Tx};
+pub use tx::Tx;
 
 use crate::base::{Result, Time};
 

@@ -7,7 +7,10 @@ use std::sync::{
 
 use futures_util::future::BoxFuture;
 
-use super::{Cell, Decode, Encode, postgres, sqlite};
+use super::{
+    cell::{Cell, Decode, Encode, Output},
+    postgres, sqlite,
+};
 use crate::base::{Error, Result, Time};
 
 pub type Params<'a> = &'a [&'a dyn Encode];
@@ -15,32 +18,6 @@ pub type Params<'a> = &'a [&'a dyn Encode];
 pub(super) enum Connection {
     Sqlite(Mutex<rusqlite::Connection>),
     Postgres(Box<postgres::Link>),
-}
-
-/// The outcome of one statement.
-pub(super) struct Output {
-    pub rows: Vec<Vec<Cell<'static>>>,
-    /// How many rows it inserted, updated or deleted.
-    pub changed: u64,
-}
-
-impl Output {
-    pub fn all<T: Decode>(self) -> Result<Vec<T>> {
-        let decode = |row: Vec<Cell<'static>>| T::decode(&mut row.into_iter());
-        self.rows.into_iter().map(decode).collect()
-    }
-
-    pub fn optional<T: Decode>(self) -> Result<Option<T>> {
-        match self.rows.into_iter().next() {
-            Some(row) => T::decode(&mut row.into_iter()).map(Some),
-            None => Ok(None),
-        }
-    }
-
-    pub fn one<T: Decode>(self, sql: &str) -> Result<T> {
-        self.optional()?
-            .ok_or_else(|| Error::internal(format!("no row from {sql}")))
-    }
 }
 
 /// Runs `SELECT` statements.

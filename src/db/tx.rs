@@ -7,19 +7,14 @@ use std::{
 };
 
 use super::{
-    Decode, Params, Reader, Signal, postgres,
-    reader::{Connection, encode},
+    cell::Decode,
+    lock::Lock,
+    postgres,
+    reader::{Connection, Params, Reader, encode},
+    signal::Signal,
     sqlite,
 };
 use crate::base::{Error, Result};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Lock {
-    /// For a job that relies on something staying as it is.
-    Shared,
-    /// For a job that changes it.
-    Exclusive,
-}
 
 /// What a job has asked to happen once it has committed.
 #[derive(Default)]

@@ -27,7 +27,11 @@ use super::{
 };
 use crate::{
     base::{Error, Result, sha256},
-    db::{cell::Cell, outage::unavailable, reader::Output, tx::Lock},
+    db::{
+        cell::{Cell, Output},
+        lock::Lock,
+        outage::unavailable,
+    },
 };
 
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;";
