@@ -28,7 +28,7 @@ pub use action::Action;
 pub use authority::{Authority, OwnerAuthority};
 pub use caller::Caller;
 pub use endpoint::{Endpoint, EndpointState, Pauses};
-pub use grant::{Grant, Listed, catalogue};
+pub use grant::{Catalogue, Grant, catalogue};
 pub use mutation::{Mutation, OwnerMutation};
 pub use operator::{Operator, local_owner};
 pub use permit::{OwnerPermit, Permit};
