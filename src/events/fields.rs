@@ -1,96 +1,174 @@
 //! Picking parts of a payload by dotted paths, such as `commits[].id`. Nesting is kept.
+//!
+//! The paths are merged into a tree, which then guides one pass over the payload's text. So picking
+//! takes time in proportion to the payload, however many paths there are and however deep they go.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},
+};
 use serde_json::value::RawValue;
 
-use super::{Payload, payload::members};
+use super::payload::Payload;
 use crate::base::{
     Error, Result, json,
     text::{entries, quoted},
 };
 
-const MOST_PATHS: usize = 64;
-const LONGEST_PATH: usize = 256;
+const MAX_PATHS: usize = 64;
+const MAX_PATH_BYTES: usize = 256;
 
-/// A set of paths, merged into a tree.
+/// What to pick from one value.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Fields {
-    whole: bool,
-    keys: BTreeMap<String, Fields>,
-    each: Option<Box<Fields>>,
+    /// A path ends here, so the whole value is picked.
+    is_whole: bool,
+    /// What to pick from the members of an object.
+    members: BTreeMap<String, Fields>,
+    /// What to pick from each element of an array.
+    elements: Option<Box<Fields>>,
 }
 
 impl Fields {
-    /// `None` when no path is named.
+    /// Returns `None` when no path is named.
     pub fn parse(paths: &[String]) -> Result<Option<Self>> {
-        let mut root = Self::default();
-        for (n, path) in entries(paths).enumerate() {
-            if n == MOST_PATHS || path.len() > LONGEST_PATH {
+        let mut root = None;
+        for (index, path) in entries(paths).enumerate() {
+            if index == MAX_PATHS || path.len() > MAX_PATH_BYTES {
                 return Err(Error::invalid(format!(
-                    "payload_fields takes up to {MOST_PATHS} paths of {LONGEST_PATH} bytes"
+                    "payload_fields takes up to {MAX_PATHS} paths of {MAX_PATH_BYTES} bytes"
                 )));
             }
-            root.add(path).ok_or_else(|| {
-                Error::invalid(format!(
-                    "payload_fields: {} is not a path; write it like issue.title or commits[].id",
-                    quoted(path)
-                ))
-            })?;
+            root.get_or_insert_with(Self::default).add(path)?;
         }
-        Ok(Some(root).filter(|root| *root != Self::default()))
+        Ok(root)
     }
 
-    fn add(&mut self, path: &str) -> Option<()> {
-        let mut at = self;
+    fn add(&mut self, path: &str) -> Result<()> {
+        let mut node = self;
         for step in path.strip_prefix('.').unwrap_or(path).split('.') {
             let key = step.trim_end_matches("[]");
             if step.is_empty() || key.contains(['[', ']']) {
-                return None;
+                let cause = format!(
+                    "{} is not a path; write it like issue.title or commits[].id",
+                    quoted(path)
+                );
+                return Err(Error::invalid(cause).in_field("payload_fields"));
             }
             if !key.is_empty() {
-                at = at.keys.entry(key.into()).or_default();
+                node = node.members.entry(key.into()).or_default();
             }
-            for _ in 0..(step.len() - key.len()) / 2 {
-                at = at.each.get_or_insert_default();
+            for _ in step.matches("[]") {
+                node = node.elements.get_or_insert_default();
             }
         }
-        at.whole = true;
-        Some(())
+        node.is_whole = true;
+        Ok(())
     }
 
-    /// `None` when no path hits.
+    /// Returns `None` when no path leads to anything.
     pub fn select(&self, payload: &Payload) -> Option<Payload> {
-        self.pick(payload.raw())
-            .and_then(|text| RawValue::from_string(text).ok())
-            .map(|raw| Payload::of(&raw))
+        let mut input = serde_json::Deserializer::from_str(payload.raw().get());
+        let picked = Picker(self).deserialize(&mut input).ok()??;
+        Some(Payload::from_compact(picked))
+    }
+}
+
+/// Reads one value, and yields the JSON that these fields pick from it, if any.
+struct Picker<'a>(&'a Fields);
+
+type Picked<E> = std::result::Result<Option<String>, E>;
+
+impl<'de> DeserializeSeed<'de> for Picker<'_> {
+    type Value = Option<String>;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Picked<D::Error> {
+        if self.0.is_whole {
+            let whole = <&RawValue>::deserialize(input)?;
+            return Ok(Some(whole.get().into()));
+        }
+        input.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Picker<'_> {
+    type Value = Option<String>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("any value")
     }
 
-    fn pick(&self, raw: &RawValue) -> Option<String> {
-        if self.whole {
-            return Some(raw.get().into());
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Picked<A::Error> {
+        let mut picked = BTreeMap::new();
+        while let Some(key) = object.next_key::<String>()? {
+            let Some(fields) = self.0.members.get(&key) else {
+                object.next_value::<IgnoredAny>()?;
+                continue;
+            };
+            // Of a repeated key the last value counts, as it does for rules.
+            match object.next_value_seed(Picker(fields))? {
+                Some(part) => picked.insert(key, part),
+                None => picked.remove(&key),
+            };
         }
-        if let Some(each) = self.each.as_ref().filter(|_| raw.get().starts_with('[')) {
-            let (mut picked, mut hit) = (String::new(), false);
-            json::walk(raw, |_, element| {
-                let part = each.pick(element);
-                hit |= part.is_some();
-                picked.push_str(if picked.is_empty() { "" } else { "," });
-                // An element that lacks the path keeps its place.
-                picked.push_str(part.as_deref().unwrap_or("{}"));
-            });
-            return (hit || picked.is_empty()).then(|| format!("[{picked}]"));
+        if picked.is_empty() {
+            return Ok(None);
         }
-        let members = members(raw, |key| self.keys.contains_key(key));
-        let pick = |(key, fields): (&String, &Self)| {
-            Some(format!(
-                "{}:{}",
-                json::text(key),
-                fields.pick(members.get(key)?)?
-            ))
+        let members: Vec<_> = picked
+            .into_iter()
+            .map(|(key, part)| format!("{}:{part}", json::text(&key)))
+            .collect();
+        Ok(Some(format!("{{{}}}", members.join(","))))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Picked<A::Error> {
+        let Some(fields) = &self.0.elements else {
+            IgnoredAny.visit_seq(array)?;
+            return Ok(None);
         };
-        let picked: Vec<_> = self.keys.iter().filter_map(pick).collect();
-        (!picked.is_empty()).then(|| format!("{{{}}}", picked.join(",")))
+        let mut picked = String::new();
+        let mut has_hit = false;
+        while let Some(part) = array.next_element_seed(Picker(fields))? {
+            has_hit |= part.is_some();
+            if !picked.is_empty() {
+                picked.push(',');
+            }
+            // An element that lacks the path keeps its place.
+            picked.push_str(part.as_deref().unwrap_or("{}"));
+        }
+        let is_empty_array = picked.is_empty();
+        if has_hit || is_empty_array {
+            return Ok(Some(format!("[{picked}]")));
+        }
+        Ok(None)
+    }
+
+    // No path leads into a scalar.
+
+    fn visit_unit<E>(self) -> Picked<E> {
+        Ok(None)
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Picked<E> {
+        Ok(None)
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Picked<E> {
+        Ok(None)
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Picked<E> {
+        Ok(None)
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Picked<E> {
+        Ok(None)
+    }
+
+    fn visit_str<E>(self, _: &str) -> Picked<E> {
+        Ok(None)
     }
 }
 
@@ -110,7 +188,7 @@ mod tests {
                 .unwrap()
                 .unwrap()
                 .select(&payload)
-                .map(|hit| hit.outline())
+                .map(|hit| json::value(&hit))
         };
         assert_eq!(
             select("a.c, .list[].id,missing"),
@@ -119,11 +197,9 @@ mod tests {
         assert_eq!(select("a.b,a"), Some(json!({"a": {"b": 1, "c": null}})));
         assert_eq!(select("none[].id"), Some(json!({"none": []})));
         assert_eq!(select("a.b.c,list.id,a[]"), None);
-        assert!(
-            ["a..b", "a[0]", "a[", "."]
-                .iter()
-                .all(|path| Fields::parse(&[path.to_string()]).is_err())
-        );
+        for malformed in ["a..b", "a[0]", "a[", "."] {
+            assert!(Fields::parse(&[malformed.into()]).is_err(), "{malformed}");
+        }
     }
 
     #[test]

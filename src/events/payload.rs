@@ -1,9 +1,9 @@
 //! A body as JSON.
 //!
-//! A payload stays compact text and is opened one level at a time: as a tree, 25 MiB of small
+//! A payload stays compact text, and is opened one level at a time. As a tree, 25 MiB of small
 //! values would take a gigabyte.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -12,71 +12,63 @@ use serde_json::{
     value::{RawValue, to_raw_value},
 };
 
-use crate::{base::json, node::BodyBudget};
+use super::form::Form;
+use crate::base::{
+    json::{self, Outline},
+    text::one_line,
+};
 
-const MOST_KEYS: usize = 256;
-const MOST_FORM_FIELDS: usize = 10_000;
+const MAX_LISTED_KEY_CHARS: usize = 128;
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(transparent)]
 pub struct Payload(Box<RawValue>);
 
 impl Payload {
-    /// The JSON value if the body is one; else a form's `payload` field or its fields; else the text.
+    /// Reads a body as JSON if it is JSON, else as a form, else as a string. Bytes that are not
+    /// UTF-8 become U+FFFD.
     pub fn read(body: &[u8], content_type: Option<&str>) -> Self {
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(body);
-        if malformed {
-            return Self::of(&text);
+        let (text, ..) = encoding_rs::UTF_8.decode(body);
+        if let Ok(payload) = Self::parse_json(&text) {
+            return payload;
         }
-        let is_form = content_type.is_some_and(|kind| {
-            kind.to_ascii_lowercase()
-                .starts_with("application/x-www-form-urlencoded")
-        });
-        Self::json(&text)
-            .or_else(|| is_form.then(|| Self::form(&text))?)
-            .unwrap_or_else(|| Self::of(&text))
+        if let Some(content_type) = content_type
+            && let Some(form) = Form::read(body, content_type)
+            && let Some(payload) = Self::from_form(&form)
+        {
+            return payload;
+        }
+        Self::of(&text)
     }
 
-    /// For a body that [`Self::read`] has been seen to leave unchanged.
-    pub(super) fn checked_before(body: &[u8]) -> Option<Self> {
+    /// Reads text that must be JSON. The error names the place of the fault, and quotes nothing.
+    pub fn parse_json(text: &str) -> Result<Self, String> {
+        let compact =
+            json::try_compact(text).or_else(|fault| match json::without_lone_surrogates(text) {
+                Cow::Owned(mended) => json::try_compact(&mended),
+                Cow::Borrowed(_) => Err(fault),
+            })?;
+        Ok(Self::from_compact(compact))
+    }
+
+    /// GitHub, Gitea and Slack put their JSON in a form's `payload` field.
+    fn from_form(form: &Form) -> Option<Self> {
+        if let Some(field) = form.first_value("payload")
+            && let Ok(payload) = Self::parse_json(field)
+        {
+            return Some(payload);
+        }
+        Self::parse_json(&json::text(form)).ok()
+    }
+
+    /// Takes a stored body that [`Self::read`] was seen to leave unchanged.
+    pub(super) fn from_checked(body: &[u8]) -> Option<Self> {
         serde_json::from_slice(body).ok().map(Self)
     }
 
-    fn json(text: &str) -> Option<Self> {
-        RawValue::from_string(json::compact(text)?).ok().map(Self)
-    }
-
-    /// A repeated field becomes a list.
-    fn form(text: &str) -> Option<Self> {
-        // curl labels everything a form, so prose and broken JSON arrive as one too.
-        text.split_once('=')
-            .filter(|(name, _)| !name.contains([' ', '\n', '{', '"']) && !name.starts_with('['))?;
-        let mut fields = BTreeMap::<_, Vec<_>>::new();
-        for (n, (name, value)) in url::form_urlencoded::parse(text.as_bytes()).enumerate() {
-            if n == MOST_FORM_FIELDS {
-                return None;
-            }
-            fields.entry(name).or_default().push(value);
-        }
-        let one_or_list = |values: &Vec<Cow<str>>| {
-            if let [one] = &values[..] {
-                json::value(one)
-            } else {
-                json::value(values)
-            }
-        };
-        let as_object = || {
-            json::text(
-                &fields
-                    .iter()
-                    .map(|(name, values)| (name, one_or_list(values)))
-                    .collect::<BTreeMap<_, _>>(),
-            )
-        };
-        fields
-            .get("payload")
-            .and_then(|inner| Self::json(&inner[0]))
-            .or_else(|| Self::json(&as_object()))
+    /// Takes compact JSON that was checked, or that was put together from parts of a payload.
+    pub(super) fn from_compact(json: String) -> Self {
+        Self(RawValue::from_string(json).expect("the text is JSON"))
     }
 
     pub fn of(value: &impl Serialize) -> Self {
@@ -92,59 +84,35 @@ impl Payload {
         self.0.get().len()
     }
 
-    /// The top-level keys, when it is an object.
+    /// Its first top-level keys, if it is an object.
     pub fn keys(&self) -> Vec<String> {
-        members(&self.0, |_| true)
-            .into_keys()
-            .map(|key| crate::base::text::one_line(&key, 128))
+        let members = json::members(&self.0, |_| true);
+        let keys = members.keys();
+        keys.map(|key| one_line(key, MAX_LISTED_KEY_CHARS))
             .collect()
     }
 
-    /// The payload as a tree; of a large one, all but its large arrays. Enough for ids and titles.
-    pub fn outline(&self) -> Value {
-        outline(&self.0, 3)
+    pub fn outline(&self) -> Outline {
+        Outline::of(&self.0)
+    }
+
+    pub(super) fn has_invisible(&self) -> bool {
+        json::has_invisible(self.0.get())
+    }
+
+    pub(super) fn without_invisible(self) -> Self {
+        match json::without_invisible(self.0.get()) {
+            Cow::Owned(visible) => Self::from_compact(visible),
+            Cow::Borrowed(_) => self,
+        }
     }
 }
 
-fn outline(raw: &RawValue, levels: usize) -> Value {
-    match raw.get().as_bytes()[0] {
-        b'{' if raw.get().len() > BodyBudget::SMALL && levels > 0 => {
-            let mut budget = 8 * BodyBudget::SMALL;
-            let affordable = members(raw, |_| true).into_iter().filter(|(_, member)| {
-                budget
-                    .checked_sub(member.get().len().min(BodyBudget::SMALL))
-                    .map(|left| budget = left)
-                    .is_some()
-            });
-            affordable
-                .map(|(key, member)| (key, outline(member, levels - 1)))
-                .collect()
-        }
-        b'{' | b'[' if raw.get().len() > BodyBudget::SMALL => Value::Null,
-        _ => serde_json::from_str(raw.get()).unwrap_or_default(),
-    }
-}
-
-/// The first of an object's members that are `wanted`; none for any other value.
-pub(super) fn members(
-    raw: &RawValue,
-    wanted: impl Fn(&str) -> bool,
-) -> BTreeMap<String, &RawValue> {
-    let mut members = BTreeMap::new();
-    json::walk(raw, |key, member| {
-        if let Some(key) = key
-            .filter(|key| wanted(key) && (members.len() < MOST_KEYS || members.contains_key(key)))
-        {
-            members.insert(key, member);
-        }
-    });
-    members
-}
-
-/// Through a tree, because raw JSON cannot be read out of a flattened struct.
+/// It goes through a tree, because raw JSON cannot be read out of a flattened struct.
 impl<'de> Deserialize<'de> for Payload {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        Value::deserialize(input).map(|value| Self::of(&value))
+        let tree = Value::deserialize(input)?;
+        Ok(Self::of(&tree))
     }
 }
 
@@ -163,58 +131,78 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::events::form::MAX_FIELDS;
 
-    #[test]
-    fn a_body_is_json_else_a_form_else_text() {
-        let form = Some("application/x-www-form-urlencoded; charset=utf-8");
-        let crowded = "a=1&".repeat(MOST_FORM_FIELDS + 1);
-        let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
-        for (body, content_type, expected) in [
-            (
-                &b"\xef\xbb\xbf{ \"n\": 18446744073709551615 }\r\n"[..],
-                Some("text/plain"),
-                json!({"n": u64::MAX}),
-            ),
-            (b"{\"a\":\"b=c\"}", form, json!({"a": "b=c"})),
-            (b"payload=%7B%22a%22%3A1%7D", form, json!({"a": 1})),
-            (
-                b"text=hello+there&n=1",
-                form,
-                json!({"n": "1", "text": "hello there"}),
-            ),
-            (b"tag=a&tag=b", form, json!({"tag": ["a", "b"]})),
-            (
-                b"95% full on db+1, see /d?x=1",
-                form,
-                json!("95% full on db+1, see /d?x=1"),
-            ),
-            (
-                b"$serde_json::private::RawValue=1",
-                form,
-                json!("$serde_json::private::RawValue=1"),
-            ),
-            (b"\"\\ud800\"", None, json!("\"\\ud800\"")),
-            (b"\"\xff\"", None, json!("\"\u{fffd}\"")),
-            (crowded.as_bytes(), form, json!(crowded)),
-            (b"", None, json!("")),
-            (nested(65).as_bytes(), None, json!(nested(65))),
-            (
-                nested(64).as_bytes(),
-                None,
-                serde_json::from_str(&nested(64)).unwrap(),
-            ),
-        ] {
-            assert_eq!(Payload::read(body, content_type).outline(), expected);
-        }
+    const FORM: &str = "application/x-www-form-urlencoded; charset=utf-8";
+    const MULTIPART: &str = "multipart/form-data; boundary=\"Xy\"";
+
+    fn read(body: impl AsRef<[u8]>, content_type: &str) -> Value {
+        json::value(&Payload::read(body.as_ref(), Some(content_type)))
     }
 
     #[test]
-    fn the_outline_of_a_large_payload_keeps_all_but_its_large_arrays() {
-        let payload =
-            Payload::of(&json!({"a": vec![0; 200_000], "issue": {"title": "t", "labels": ["x"]}}));
+    fn json_is_json_whatever_its_label() {
+        let with_mark = b"\xef\xbb\xbf{ \"n\": 18446744073709551615 }\r\n";
+        assert_eq!(read(with_mark, "text/plain"), json!({"n": u64::MAX}));
+        assert_eq!(read(r#"{"a":"b=c"}"#, FORM), json!({"a": "b=c"}));
+    }
+
+    #[test]
+    fn a_broken_character_is_replaced_and_the_rest_is_kept() {
+        let replaced = json!({"name": "Ren\u{fffd}", "n": 1});
+        assert_eq!(read(b"{\"name\":\"Ren\xe9\",\"n\":1}", ""), replaced);
+        assert_eq!(read(r#"{"name":"Ren\ud83d","n":1}"#, ""), replaced);
+        assert_eq!(read(b"name=Ren\xe9", FORM), json!({"name": "Ren\u{fffd}"}));
+        assert_eq!(read(b"Ren\xe9", ""), "Ren\u{fffd}");
+    }
+
+    #[test]
+    fn a_form_gives_its_payload_field_or_else_its_fields() {
+        assert_eq!(read("payload=%7B%22a%22%3A1%7D", FORM), json!({"a": 1}));
         assert_eq!(
-            payload.outline(),
-            json!({"a": null, "issue": {"title": "t", "labels": ["x"]}})
+            read("text=hello+there&n=1", FORM),
+            json!({"n": "1", "text": "hello there"})
         );
+        assert_eq!(read("tag=a&tag=b", FORM), json!({"tag": ["a", "b"]}));
+    }
+
+    #[test]
+    fn a_multipart_form_gives_its_text_fields_and_no_files() {
+        let part = |names: &str, content: &[u8]| {
+            let head = format!("--Xy\r\nContent-Disposition: form-data; {names}\r\n\r\n");
+            [head.as_bytes(), content, b"\r\n"].concat()
+        };
+        let end = b"--Xy--\r\n".to_vec();
+        let parts = [
+            part(r#"name="subject""#, "Café\r\nopen".as_bytes()),
+            part(r#"name="scan"; filename="a.png""#, b"\x89PNG\xff"),
+            part(r#"name="to""#, b"a"),
+            part(r#"name="to""#, b"b"),
+            end.clone(),
+        ];
+        let fields = json!({"subject": "Café\r\nopen", "to": ["a", "b"]});
+        assert_eq!(read(parts.concat(), MULTIPART), fields);
+
+        let with_payload = [part(r#"name="payload""#, br#"{"a":1}"#), end].concat();
+        assert_eq!(read(with_payload, MULTIPART), json!({"a": 1}));
+        let cut_short = &parts[0];
+        assert!(read(cut_short, MULTIPART).is_string());
+    }
+
+    #[test]
+    fn anything_else_is_a_string() {
+        let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+        let crowded = "a=1&".repeat(MAX_FIELDS + 1);
+        let reserved = "$serde_json::private::RawValue=1";
+        for body in [
+            "",
+            "95% full on db+1, see /d?x=1",
+            reserved,
+            &crowded,
+            &nested(65),
+        ] {
+            assert_eq!(read(body, FORM), body);
+        }
+        assert!(read(nested(64), FORM).is_array());
     }
 }

@@ -1,57 +1,83 @@
-//! What one job may use. Time is CPU time, so waiting for a busy machine costs nothing.
+//! What one job may use. Time is CPU time, so waiting for a busy machine costs a rule nothing.
 
 use std::time::Duration;
 
-use super::FaultCause;
-use super::wire::{Progress, Step};
+use super::{
+    verdict::FaultCause,
+    wire::{Progress, Step},
+};
 
+pub const MIB: usize = 1 << 20;
 pub const MAX_EXPR_BYTES: usize = 4096;
 pub const STACK_BYTES: usize = 64 * MIB;
-pub const MIB: usize = 1 << 20;
 
+/// The limits grow once for each this many bytes of input.
+const INPUT_STEP_BYTES: usize = 256 << 10;
 /// Unoptimized code is about this much slower, and should reach the same verdicts.
 const SLOWDOWN: u32 = if cfg!(debug_assertions) { 10 } else { 1 };
 
 pub struct Limits {
-    prepare: Duration,
-    rule: Duration,
-    delivery: Duration,
-    pub memory: u64,
+    preparing: Duration,
+    one_rule: Duration,
+    all_rules: Duration,
+    pub memory_bytes: usize,
+}
+
+/// A limit that a job has exceeded.
+pub struct Overrun {
+    pub step: Step,
+    pub cause: FaultCause,
+    pub detail: String,
 }
 
 impl Limits {
     pub fn for_input(bytes: usize) -> Self {
-        let scale = SLOWDOWN * (1 + (bytes / (MIB / 4)) as u32);
+        let steps = bytes / INPUT_STEP_BYTES;
+        let scale = SLOWDOWN * (1 + steps as u32);
         Self {
-            prepare: Duration::from_secs(2) * SLOWDOWN + Duration::from_millis(50) * scale,
-            rule: Duration::from_millis(50) * scale,
-            delivery: Duration::from_millis(250) * scale,
-            // Parsed, a text of nothing but tiny objects takes some 50 times its size.
-            memory: ((256 + 16 * (bytes / (MIB / 4))) * MIB) as u64,
+            preparing: Duration::from_secs(2) * SLOWDOWN + Duration::from_millis(50) * scale,
+            one_rule: Duration::from_millis(50) * scale,
+            all_rules: Duration::from_millis(250) * scale,
+            // Once it is parsed, a text of nothing but tiny objects takes some 50 times its size.
+            memory_bytes: (256 + 16 * steps) * MIB,
         }
     }
 
-    /// The limit that a job has passed, if any, and a sentence about it.
-    pub fn passed(&self, progress: &Progress) -> Option<(FaultCause, String)> {
-        let (cause, what, limit) = match progress.step {
-            Step::Prepare if progress.in_step > self.prepare => (
-                FaultCause::BudgetExhausted,
-                "compiling the rules and reading the input",
-                self.prepare,
-            ),
-            Step::Rule(_) if progress.in_step > self.rule => {
-                (FaultCause::Timeout, "the rule", self.rule)
+    /// Returns the limit on time that a job has exceeded, if any.
+    pub fn time_overrun(&self, progress: &Progress) -> Option<Overrun> {
+        let overrun = |cause, what: &str, limit: Duration| Overrun {
+            step: progress.step,
+            cause,
+            detail: format!("{what} took more than {} ms of CPU time", limit.as_millis()),
+        };
+        match progress.step {
+            Step::Prepare if progress.in_step > self.preparing => {
+                let what = "compiling the rules and reading the input";
+                Some(overrun(FaultCause::BudgetExhausted, what, self.preparing))
             }
-            Step::Rule(_) if progress.in_rules > self.delivery => (
+            Step::Rule(_) if progress.in_step > self.one_rule => {
+                Some(overrun(FaultCause::Timeout, "the rule", self.one_rule))
+            }
+            Step::Rule(_) if progress.in_rules > self.all_rules => Some(overrun(
                 FaultCause::BudgetExhausted,
                 "the rules together",
-                self.delivery,
-            ),
-            _ => return None,
+                self.all_rules,
+            )),
+            _ => None,
+        }
+    }
+
+    /// Describes a job that crashed its worker in `step`, for lack of heap or of stack.
+    pub fn memory_overrun(&self, step: Step) -> Overrun {
+        let what = match step {
+            Step::Prepare => "reading the input",
+            Step::Rule(_) => "the rule",
         };
-        Some((
-            cause,
-            format!("{what} took more than {} ms of CPU time", limit.as_millis()),
-        ))
+        let mebibytes = self.memory_bytes / MIB;
+        Overrun {
+            step,
+            cause: FaultCause::BudgetExhausted,
+            detail: format!("{what} needed over {mebibytes} MiB or nested too deeply"),
+        }
     }
 }

@@ -2,31 +2,34 @@
 
 use serde_json::{Map, Value};
 
-use crate::base::{Code, Result, json, text};
+use crate::base::{Code, Result, json, text::quoted};
 
 const MAX_BYTES: usize = 16 * 1024;
 
-/// Accepts a flat object. `null` stands for the empty one.
+/// Accepts a small, flat object. `null` stands for the empty one.
 pub fn check_params(params: &Value) -> Result<Map<String, Value>> {
-    let refuse = |message: String| Err(Code::InvalidParams.because(message));
-    let fields = match params {
-        Value::Null => return Ok(Map::new()),
-        Value::Object(fields) => fields,
-        _ => return refuse(r#"params must be an object, such as {"bots": ["renovate"]}"#.into()),
+    if params.is_null() {
+        return Ok(Map::new());
+    }
+    let Some(params) = params.as_object() else {
+        let cause = r#"params must be an object, such as {"bots": ["renovate"]}"#;
+        return Err(Code::InvalidParams.because(cause));
     };
-    let size = json::text(fields).len();
+    let size = json::text(params).len();
     if size > MAX_BYTES {
-        return refuse(format!(
-            "params take {size} bytes as JSON; the limit is {MAX_BYTES}"
-        ));
+        let cause = format!("params take {size} bytes as JSON; the limit is {MAX_BYTES}");
+        return Err(Code::InvalidParams.because(cause));
     }
-    match fields.iter().find(|(_, value)| !is_flat(value)) {
-        Some((name, _)) => refuse(format!(
-            "param {} must be a string, a number, a boolean, a list of strings or a list of numbers",
-            text::quoted(name)
-        )),
-        None => Ok(fields.clone()),
+    for (name, value) in params {
+        if !is_flat(value) {
+            return Err(Code::InvalidParams.because(format!(
+                "param {} must be a string, a number, a boolean, a list of strings \
+                 or a list of numbers",
+                quoted(name)
+            )));
+        }
     }
+    Ok(params.clone())
 }
 
 fn is_flat(value: &Value) -> bool {

@@ -1,275 +1,225 @@
-//! The parent's side: start workers, share them fairly, and kill the one that passes a limit.
+//! Finding a worker for each job, and replacing the workers that die.
 
-use std::collections::HashMap;
-use std::io;
-use std::os::unix::process::ExitStatusExt;
-use std::process::Stdio;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-use std::time::Duration;
+use std::{io, sync::Mutex, thread::available_parallelism, time::Duration};
 
-use rustix::process::Signal;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
-use tokio::sync::Semaphore;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep};
 
-use super::limits::{Limits, MAX_EXPR_BYTES, MIB};
-use super::wire::{self, Job, Report, Step};
-use super::{FaultCause, Program, Verdict};
-use crate::base::{Code, Error, OwnerId, Result, files, json};
+use super::{
+    limits::{Limits, MAX_EXPR_BYTES, MIB},
+    process::{Death, Outcome, WorkerProcess},
+    turns::Turns,
+    verdict::{FaultCause, Program, Verdict},
+    wire::{Job, Report, Reporting, Step, encode_request},
+};
+use crate::base::{Code, EndpointId, OwnerId, Result, json};
 
-/// A running worker reports every few milliseconds. One this quiet has been stopped, which is no rule's fault.
-const SILENCE: Duration = Duration::from_secs(10);
-const ATTEMPTS: usize = 4;
+/// How many workers a job may see die before it gives up.
+const MAX_ATTEMPTS: usize = 4;
+/// How long a job keeps trying when no worker can be started, as when descriptors have run out.
+/// Forges wait 5 to 10 seconds for their answer.
+const START_PATIENCE: Duration = Duration::from_secs(3);
+const START_RETRY_DELAY: Duration = Duration::from_millis(50);
+/// A worker keeps much of the memory that a larger input made it take, so it is then replaced.
+const MAX_INPUT_FOR_REUSE: usize = MIB;
+
+const NO_WORKER: &str =
+    "the server cannot run rules at the moment; try again, or see its log for the cause";
 
 pub struct Pool {
-    idle: Mutex<Vec<Worker>>,
-    /// One permit a worker, granted in order of arrival.
-    workers: Semaphore,
-    /// An owner queues here first, and so never holds or awaits more than `share` of `workers`.
-    owners: Mutex<HashMap<OwnerId, Weak<Semaphore>>>,
-    share: usize,
+    /// A job owns its worker until it has the answer, and dropping the job kills the worker. So an
+    /// idle worker is never in the middle of a job.
+    idle: Mutex<Vec<WorkerProcess>>,
+    turns: Turns,
 }
 
-enum Outcome {
-    Done(Report),
-    Stopped {
-        step: Step,
-        cause: FaultCause,
-        detail: String,
-    },
+impl Default for Pool {
+    /// Starts no process until there is a job.
+    fn default() -> Self {
+        let cores = available_parallelism().map_or(2, usize::from);
+        Self {
+            idle: Mutex::default(),
+            turns: Turns::new(cores.clamp(2, 8)),
+        }
+    }
 }
 
 impl Pool {
-    /// Starts no process until there is a job.
     pub fn new() -> Self {
-        let share = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
-        Self {
-            idle: Mutex::default(),
-            workers: Semaphore::new(share + 1),
-            owners: Mutex::default(),
-            share,
+        Self::default()
+    }
+
+    /// Returns the pool as one endpoint may use it.
+    pub fn for_endpoint<'a>(
+        &'a self,
+        owner: &'a OwnerId,
+        endpoint: &'a EndpointId,
+    ) -> EndpointPool<'a> {
+        EndpointPool {
+            pool: self,
+            owner,
+            endpoint,
         }
     }
 
-    /// Refuses an expression that cannot be a rule, in a message that starts with `label`.
+    /// TRANSITIONAL: goes once webhooks use `for_endpoint`.
     pub async fn check(&self, owner: &OwnerId, label: &str, expr: &str) -> Result<()> {
-        let checked = if expr.len() > MAX_EXPR_BYTES {
-            Err(Code::InvalidExpression.because(format!(
-                "the expression is {} bytes long and the limit is {MAX_EXPR_BYTES}; move long lists into params",
-                expr.len()
-            )))
-        } else {
-            match self
-                .run(owner, 0, |_| {
-                    wire::request(&Job::Check(expr.into()), &[], &[])
-                })
-                .await?
-            {
-                Outcome::Done(Report::Checked(checked)) => checked,
-                Outcome::Done(_) => return Err(mismatch()),
-                Outcome::Stopped { .. } => Err(Code::InvalidExpression
-                    .because("the expression is nested too deeply to compile")),
-            }
-        };
-        checked.map_err(|error| error.code.because(format!("{label}: {}", error.message())))
+        let endpoint = EndpointId::from(owner.to_string());
+        self.for_endpoint(owner, &endpoint).check(label, expr).await
     }
 
-    /// Runs the rules in order on `input`, which is JSON. Fails only when no worker can be had.
+    /// TRANSITIONAL: goes once webhooks use `for_endpoint`.
     pub async fn first_match(
         &self,
         owner: &OwnerId,
         program: &Program,
         input: &[u8],
     ) -> Result<Verdict> {
-        if program.exprs.is_empty() {
-            return Ok(Verdict::NoMatch);
-        }
-        let params = json::text(&program.params);
-        let request = |announce| {
-            wire::request(
-                &Job::Match {
-                    exprs: program.exprs.as_slice().into(),
-                    announce,
+        let endpoint = EndpointId::from(owner.to_string());
+        Ok(self
+            .for_endpoint(owner, &endpoint)
+            .first_match(program, input)
+            .await)
+    }
+
+    /// Runs a job, and again in a new worker if its worker dies. Returns `None` if no worker could
+    /// be had by `deadline`, or if they all died through no fault of the job.
+    async fn run(&self, job: &Job<'_>, input: &[u8], deadline: Instant) -> Option<Outcome> {
+        let limits = Limits::for_input(input.len());
+        for attempt in 0..MAX_ATTEMPTS {
+            let is_retry = attempt > 0;
+            let mut worker = if is_retry {
+                obtain(WorkerProcess::start, deadline).await?
+            } else {
+                obtain(|| self.idle_or_new_worker(), deadline).await?
+            };
+            let reporting = if is_retry {
+                Reporting::EveryRule
+            } else {
+                Reporting::Sampled
+            };
+            let request = encode_request(job, input, reporting);
+            match worker.run(&request, &limits).await {
+                Ok(outcome @ Outcome::Finished(_)) if input.len() <= MAX_INPUT_FOR_REUSE => {
+                    self.idle.lock().unwrap().push(worker);
+                    return Some(outcome);
+                }
+                Ok(outcome) => return Some(outcome),
+                Err(error) => match worker.end().await {
+                    Death::Crashed(step) if is_retry => {
+                        return Some(Outcome::Stopped(limits.memory_overrun(step)));
+                    }
+                    // Earlier jobs may have filled this worker's memory, so the crash must repeat
+                    // in a new one before it counts against this job.
+                    Death::Crashed(_) => {}
+                    Death::Lost => tracing::warn!(%error, "lost a rule worker"),
                 },
-                params.as_bytes(),
-                input,
-            )
-        };
-        match self.run(owner, input.len(), request).await? {
-            Outcome::Done(Report::Decided(verdict)) => Ok(verdict),
-            Outcome::Done(_) => Err(mismatch()),
-            Outcome::Stopped {
-                step,
-                cause,
-                detail,
-            } => {
-                let rule_index = if let Step::Rule(index) = step {
-                    index
-                } else {
-                    0
-                };
-                Ok(Verdict::Fault {
-                    rule_index,
-                    cause,
-                    detail: Some(detail),
-                })
             }
         }
+        None
     }
 
-    /// The worker belongs to this future until it has answered. Dropping the future kills it, so a worker in `idle`
-    /// is never in the middle of a job.
-    async fn run(
-        &self,
-        owner: &OwnerId,
-        input_len: usize,
-        request: impl Fn(bool) -> Vec<u8>,
-    ) -> Result<Outcome> {
-        let share = self.share_of(owner);
-        let _turn = share.acquire().await.map_err(Error::internal)?;
-        let _slot = self.workers.acquire().await.map_err(Error::internal)?;
-        let limits = Limits::for_input(input_len);
+    fn idle_or_new_worker(&self) -> io::Result<WorkerProcess> {
+        let idle_worker = self.idle.lock().unwrap().pop();
+        match idle_worker {
+            Some(worker) => Ok(worker),
+            None => WorkerProcess::start(),
+        }
+    }
+}
 
-        for attempt in 0..ATTEMPTS {
-            // A death counts against the job only when it repeats in a new worker that announces its steps.
-            let retry = attempt > 0;
-            let used = if retry { None } else { lock(&self.idle).pop() };
-            let mut worker = used.map_or_else(Worker::start, Ok).map_err(|error| {
+/// Calls `get_worker` until it succeeds, or until it has failed at or after `deadline`.
+async fn obtain<T>(mut get_worker: impl FnMut() -> io::Result<T>, deadline: Instant) -> Option<T> {
+    loop {
+        match get_worker() {
+            Ok(worker) => return Some(worker),
+            Err(error) if Instant::now() >= deadline => {
                 tracing::error!(%error, "cannot start a rule worker");
-                unavailable()
-            })?;
-            match worker.exchange(&request(retry), &limits).await {
-                Ok(outcome) => {
-                    // A process keeps much of the memory that a large input made it take.
-                    if matches!(outcome, Outcome::Done(_)) && input_len <= MIB {
-                        lock(&self.idle).push(worker);
-                    }
-                    return Ok(outcome);
-                }
-                Err(error) => {
-                    let step = worker.step;
-                    if !worker.crashed().await {
-                        tracing::warn!(%error, "lost a rule worker");
-                    } else if retry {
-                        let what = if step == Step::Prepare {
-                            "reading the input"
-                        } else {
-                            "the rule"
-                        };
-                        let detail = format!(
-                            "{what} needed over {} MiB or nested too deeply",
-                            limits.memory >> 20
-                        );
-                        return Ok(Outcome::Stopped {
-                            step,
-                            cause: FaultCause::BudgetExhausted,
-                            detail,
-                        });
-                    }
-                }
+                return None;
             }
+            Err(_) => sleep(START_RETRY_DELAY).await,
         }
-        Err(unavailable())
-    }
-
-    fn share_of(&self, owner: &OwnerId) -> Arc<Semaphore> {
-        let mut owners = lock(&self.owners);
-        owners
-            .get(owner)
-            .and_then(Weak::upgrade)
-            .unwrap_or_else(|| {
-                owners.retain(|_, share| share.strong_count() > 0);
-                let share = Arc::new(Semaphore::new(self.share));
-                owners.insert(owner.clone(), Arc::downgrade(&share));
-                share
-            })
     }
 }
 
-struct Worker {
-    child: Child,
-    requests: ChildStdin,
-    reports: Lines<BufReader<ChildStdout>>,
-    /// The step last reported.
-    step: Step,
+/// The pool, for the jobs of one endpoint.
+#[derive(Clone, Copy)]
+pub struct EndpointPool<'a> {
+    pool: &'a Pool,
+    owner: &'a OwnerId,
+    endpoint: &'a EndpointId,
 }
 
-impl Worker {
-    fn start() -> io::Result<Self> {
-        let mut child = Command::new(files::this_program()?)
-            .arg0("switchboard")
-            .arg("rule-worker")
-            .env_clear()
-            // The allocator would set aside 1 GiB before the worker caps its memory, and that would escape the cap.
-            .env("MIMALLOC_ARENA_RESERVE", "32MiB")
-            // Out of reach of Ctrl-C, since the server finishes its deliveries before it stops.
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            // A panic's message could quote the payload.
-            .stderr(Stdio::null())
-            .kill_on_drop(true)
-            .spawn()?;
-        let (requests, reports) = child
-            .stdin
-            .take()
-            .zip(child.stdout.take())
-            .ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self {
-            child,
-            requests,
-            reports: BufReader::new(reports).lines(),
-            step: Step::Prepare,
-        })
-    }
-
-    async fn exchange(&mut self, request: &[u8], limits: &Limits) -> io::Result<Outcome> {
-        self.step = Step::Prepare;
-        timeout(SILENCE, self.requests.write_all(request)).await??;
-        loop {
-            let line = timeout(SILENCE, self.reports.next_line())
-                .await??
-                .ok_or(io::ErrorKind::UnexpectedEof)?;
-            let progress =
-                match serde_json::from_str(&line).map_err(|_| io::ErrorKind::InvalidData)? {
-                    Report::Progress(progress) => progress,
-                    result => return Ok(Outcome::Done(result)),
-                };
-            self.step = progress.step;
-            if let Some((cause, detail)) = limits.passed(&progress) {
-                return Ok(Outcome::Stopped {
-                    step: progress.step,
-                    cause,
-                    detail,
-                });
+impl EndpointPool<'_> {
+    /// Refuses an expression that cannot be a rule, or that is certain to fault or never to match.
+    /// A refusal names `label` as its field.
+    pub async fn check(self, label: &str, expr: &str) -> Result<()> {
+        let checked = if expr.len() > MAX_EXPR_BYTES {
+            Err(Code::InvalidExpression.because(format!(
+                "the expression is {} bytes long and the limit is {MAX_EXPR_BYTES}; \
+                 move long lists into params",
+                expr.len()
+            )))
+        } else {
+            match self.run(&Job::Check(expr.into()), &[]).await {
+                Some(Outcome::Finished(Report::Checked(checked))) => checked,
+                Some(Outcome::Stopped(_)) => Err(Code::InvalidExpression
+                    .because("the expression is nested too deeply to compile")),
+                Some(Outcome::Finished(_)) | None => {
+                    return Err(Code::Unavailable.because(NO_WORKER));
+                }
             }
-        }
-    }
-
-    /// Ends the process, and says whether it had already died as one does that runs out of memory or stack.
-    async fn crashed(mut self) -> bool {
-        self.child.start_kill().ok();
-        let Ok(Ok(status)) = timeout(SILENCE, self.child.wait()).await else {
-            return false;
         };
-        [Signal::ABORT, Signal::SEGV, Signal::BUS]
-            .iter()
-            .any(|crash| status.signal() == Some(crash.as_raw()))
+        checked.map_err(|error| error.in_field(label))
+    }
+
+    /// Runs the rules in order on `input`, which is JSON.
+    pub async fn first_match(self, program: &Program, input: &[u8]) -> Verdict {
+        if program.exprs.is_empty() {
+            return Verdict::NoMatch;
+        }
+        let job = Job::Match {
+            exprs: program.exprs.as_slice().into(),
+            params: json::text(&program.params).into(),
+        };
+        match self.run(&job, input).await {
+            Some(Outcome::Finished(Report::Decided(verdict))) => verdict,
+            Some(Outcome::Stopped(overrun)) => Verdict::Fault {
+                rule_index: match overrun.step {
+                    Step::Prepare => 0,
+                    Step::Rule(index) => index,
+                },
+                cause: overrun.cause,
+                detail: Some(overrun.detail),
+            },
+            Some(Outcome::Finished(_)) | None => Verdict::Fault {
+                rule_index: 0,
+                cause: FaultCause::NoWorker,
+                detail: Some(NO_WORKER.into()),
+            },
+        }
+    }
+
+    async fn run(self, job: &Job<'_>, input: &[u8]) -> Option<Outcome> {
+        // The wait for a turn counts, so that jobs in a queue do not each wait the full time.
+        let deadline = Instant::now() + START_PATIENCE;
+        let _turn = self.pool.turns.wait(self.owner, self.endpoint).await;
+        self.pool.run(job, input, deadline).await
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn unavailable() -> Error {
-    Code::Unavailable.because(
-        "the server cannot run rules at the moment; try again, or see its log for the cause",
-    )
-}
-
-fn mismatch() -> Error {
-    tracing::error!("a rule worker answered a question that it was not asked");
-    unavailable()
+    #[tokio::test]
+    async fn a_worker_that_cannot_start_is_tried_again_until_the_deadline() {
+        let out_of_descriptors = || Err(io::Error::from(rustix::io::Errno::MFILE));
+        let mut tries = [out_of_descriptors(), out_of_descriptors(), Ok("a worker")].into_iter();
+        let far_off = Instant::now() + Duration::from_secs(600);
+        assert_eq!(
+            obtain(|| tries.next().unwrap(), far_off).await,
+            Some("a worker")
+        );
+        assert_eq!(obtain(out_of_descriptors, Instant::now()).await, None);
+    }
 }

@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::eval::Evaluator;
-use super::limits::{Limits, MIB};
-use super::wire::{Progress, Step};
-use super::{FaultCause, Verdict, check_params};
+use super::{
+    FaultCause, Verdict, check_params,
+    eval::Evaluator,
+    limits::{Limits, MIB},
+    wire::{Progress, Step},
+};
 use crate::base::Code;
 
 const INPUT: &str = r#"{"kind": "push", "n": 2, "env": "prod", "tags": ["a", "b", "c"], "user": {"token": "hunter2"}}"#;
@@ -144,6 +146,84 @@ fn a_refusal_names_the_place() {
 }
 
 #[test]
+fn a_literal_pattern_that_cannot_compile_is_refused_in_every_function_and_place() {
+    for call in [
+        r#"test("^(?!wip)")"#,
+        r#"match("(a)\\1"; "g")"#,
+        r#"capture("(" + "a")"#,
+        r#"scan("[")"#,
+        r#"splits("*")"#,
+        r#"split("("; null)"#,
+        r#"sub("("; "")"#,
+        r#"gsub("a"; ""; "q")"#,
+        r#"test(.kind; "q")"#,
+    ] {
+        for around in [
+            "X",
+            "any(.tags[]; X)",
+            "def f: X; f",
+            r#""\(try X)""#,
+            ".[X:]",
+        ] {
+            let expr = around.replace('X', call);
+            let refusal = Evaluator::default().check(&expr).expect_err(&expr);
+            assert_eq!(refusal.code, Code::InvalidExpression);
+            assert!(refusal.cause.contains("regex"), "{expr}: {refusal}");
+        }
+    }
+    let refusal = Evaluator::default()
+        .check(r#".kind | test("^(?!wip)")"#)
+        .unwrap_err();
+    assert!(
+        refusal
+            .cause
+            .starts_with("line 1, column 9: regex error: look-around"),
+        "{refusal}"
+    );
+}
+
+#[test]
+fn a_header_name_with_capitals_is_refused_with_its_lower_case_form() {
+    for expr in [
+        r#".headers["X-GitHub-Event"] == "push""#,
+        r#".headers."X-GitHub-Event""#,
+        r#".["headers"]["X-GitHub-Event"]?"#,
+        r#".n > 1 and (.headers | has("X-GitHub-Event"))"#,
+        r#"select(.n) | if .headers | .["X-GitHub-Event"] then 1 else 0 end"#,
+        r#"IN(.headers["X-GitHub-Event"] // ""; "push")"#,
+    ] {
+        let refusal = Evaluator::default().check(expr).expect_err(expr);
+        assert!(
+            refusal.cause.ends_with(r#"write "x-github-event""#),
+            "{refusal}"
+        );
+    }
+}
+
+#[test]
+fn what_may_be_right_is_not_refused() {
+    for expr in [
+        r#".headers["x-github-event"] == "Push""#,
+        r#".payload.headers["Subject"]"#,
+        r#".payload | .headers["Subject"]"#,
+        r#"any(.payload.mails[]; .headers.Subject)"#,
+        r#".payload.mails | any(.headers.Subject)"#,
+        r#".kind | split("(")"#,
+        r#".kind | test("(\(.n))")"#,
+        r#".kind | test("a # ("; "x")"#,
+        r#"def test(text): . == text; .kind | test("(")"#,
+    ] {
+        assert_eq!(Evaluator::default().check(expr), Ok(()), "{expr}");
+    }
+}
+
+#[test]
+fn a_stored_rule_that_a_save_would_now_refuse_still_runs() {
+    let stored = [r#".headers["X-GitHub-Event"]"#, r#"true or test("(?!x)")"#];
+    assert_eq!(run(&stored), Verdict::Matched(1));
+}
+
+#[test]
 fn a_fault_names_types_and_not_the_payload() {
     assert_eq!(
         detail(".user.token.login"),
@@ -166,15 +246,14 @@ fn a_fault_names_types_and_not_the_payload() {
 
 #[test]
 fn limits_tell_one_slow_rule_from_many_and_grow_with_the_input() {
-    let cause = |bytes, step, in_step, in_rules| {
-        let [in_step, in_rules] = [in_step, in_rules].map(Duration::from_millis);
-        Limits::for_input(bytes)
-            .passed(&Progress {
-                step,
-                in_step,
-                in_rules,
-            })
-            .map(|(cause, _)| cause)
+    let cause = |bytes, step, step_ms, rules_ms| {
+        let progress = Progress {
+            step,
+            in_step: Duration::from_millis(step_ms),
+            in_rules: Duration::from_millis(rules_ms),
+        };
+        let overrun = Limits::for_input(bytes).time_overrun(&progress)?;
+        Some(overrun.cause)
     };
     assert_eq!(cause(0, Step::Rule(1), 50, 250), None);
     assert_eq!(

@@ -1,25 +1,38 @@
-//! What the pool and a worker say to each other.
+//! What the server and a rule worker say to each other.
 //!
-//! A request is three lengths, then that many bytes of [`Job`], params and input. The worker answers with lines of
-//! JSON: any number of [`Report::Progress`], then one result. A quick job is one write each way.
+//! A request is a [`Header`], and then the bytes of a [`Job`] and of its input. The worker answers
+//! with lines of JSON: any number of [`Report::Progress`], and then one result. A quick job takes
+//! one write in each direction.
 
-use std::borrow::Cow;
-use std::io::{self, Read};
-use std::time::Duration;
+use std::{
+    borrow::Cow,
+    io::{self, Read},
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 
-use super::Verdict;
+use super::verdict::Verdict;
 use crate::base::{Result, json};
 
 #[derive(Serialize, Deserialize)]
 pub enum Job<'a> {
+    /// Check an expression that is about to be saved.
     Check(Cow<'a, str>),
-    /// With `announce`, each step is reported before it starts, so that the parent knows which rule crashed.
+    /// Find the first expression that matches the input. `params` is JSON.
     Match {
         exprs: Cow<'a, [String]>,
-        announce: bool,
+        params: Cow<'a, str>,
     },
+}
+
+/// When a worker reports its progress.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reporting {
+    /// Every few milliseconds, so that a quick job reports nothing.
+    Sampled,
+    /// Also before each rule, so that the server knows which one crashed the worker.
+    EveryRule,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -31,13 +44,13 @@ pub enum Report {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Step {
-    /// Compiling, and parsing the input: no rule is charged for these.
+    /// Compiling, and parsing the input. No rule is charged for these.
     #[default]
     Prepare,
     Rule(usize),
 }
 
-/// Where a job is, and the CPU time it is known to have used.
+/// Where a job is, and the CPU time that it is known to have used.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Progress {
     pub step: Step,
@@ -45,15 +58,35 @@ pub struct Progress {
     pub in_rules: Duration,
 }
 
-pub fn request(job: &Job, params: &[u8], input: &[u8]) -> Vec<u8> {
-    let job = json::text(job);
-    let lengths = [job.len(), params.len(), input.len()].map(usize::to_ne_bytes);
-    [lengths.as_flattened(), job.as_bytes(), params, input].concat()
+/// The start of a request. It lets a worker set its limit on memory before it reads the rest.
+pub struct Header {
+    pub reporting: Reporting,
+    pub job_bytes: usize,
+    pub input_bytes: usize,
 }
 
-/// The lengths of the next request's job, params and input.
-pub fn read_lengths(from: &mut impl Read) -> io::Result<[usize; 3]> {
-    let mut lengths = [[0; size_of::<usize>()]; 3];
-    from.read_exact(lengths.as_flattened_mut())?;
-    Ok(lengths.map(usize::from_ne_bytes))
+impl Header {
+    pub fn read(from: &mut impl Read) -> io::Result<Self> {
+        let reporting = match read_number(from)? {
+            0 => Reporting::Sampled,
+            _ => Reporting::EveryRule,
+        };
+        Ok(Self {
+            reporting,
+            job_bytes: read_number(from)?,
+            input_bytes: read_number(from)?,
+        })
+    }
+}
+
+fn read_number(from: &mut impl Read) -> io::Result<usize> {
+    let mut bytes = [0; size_of::<usize>()];
+    from.read_exact(&mut bytes)?;
+    Ok(usize::from_ne_bytes(bytes))
+}
+
+pub fn encode_request(job: &Job, input: &[u8], reporting: Reporting) -> Vec<u8> {
+    let job = json::text(job);
+    let header = [reporting as usize, job.len(), input.len()].map(usize::to_ne_bytes);
+    [header.as_flattened(), job.as_bytes(), input].concat()
 }

@@ -1,27 +1,41 @@
-//! A request as a source sees it, and lenient ways to read one.
+//! A delivery as a source sees it, and lenient ways to read one.
 
 use axum::http::HeaderMap;
 use serde_json::Value;
 
-use crate::base::text::is_unprintable;
+use crate::base::{
+    json::Outline,
+    text::{is_invisible, is_unprintable},
+};
 
-const MAX_IDENTIFIER: usize = 256;
+const MAX_IDENTIFIER_BYTES: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct Delivery<'a> {
     pub headers: &'a HeaderMap,
     /// The bytes as sent, before any content coding is undone.
     pub raw: &'a [u8],
-    /// The parsed body. In a large one, long arrays may have been replaced by null.
-    pub payload: &'a Value,
+    pub payload: &'a Outline,
+}
+
+/// A request that tests the connection, and is no work.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Handshake {
+    /// Slack's `url_verification`: verify it, then echo this.
+    Challenge(String),
+    /// Slack's `ssl_check`. It may be unsigned, so answer it before verifying.
+    Empty,
+    /// GitHub's `ping`.
+    Ping,
 }
 
 impl<'a> Delivery<'a> {
-    /// A blank header is absent: Gitea sends an empty signature when it has no secret.
+    /// A blank header counts as absent, because Gitea sends an empty signature when it has no
+    /// secret.
     pub(super) fn header(&self, name: &str) -> Option<&'a str> {
-        str::from_utf8(self.headers.get(name)?.as_bytes())
-            .ok()
-            .and_then(visible)
+        let value = self.headers.get(name)?;
+        let text = str::from_utf8(value.as_bytes()).ok()?;
+        trim_unless_blank(text)
     }
 
     pub(super) fn first_header(&self, names: &[&str]) -> Option<&'a str> {
@@ -29,9 +43,9 @@ impl<'a> Delivery<'a> {
     }
 }
 
-/// Reads payload fields by JSON pointer.
-pub(super) trait Fields {
-    /// A string that has something to show.
+/// Reads the fields of a payload by JSON pointer.
+pub(super) trait Lookup {
+    /// Returns a string that has something to show, trimmed.
     fn text(&self, pointer: &str) -> Option<&str>;
 
     fn first_text(&self, pointers: &[&str]) -> Option<&str> {
@@ -40,31 +54,37 @@ pub(super) trait Fields {
 
     fn integer(&self, pointer: &str) -> Option<i64>;
 
-    /// A login or the like, exactly as sent, since trust is decided on it.
-    fn name(&self, pointer: &str) -> Option<String>;
+    /// Returns a login or an id exactly as it was sent, since trust is decided on it.
+    fn identifier(&self, pointer: &str) -> Option<&str>;
 }
 
-impl Fields for Value {
+impl Lookup for Value {
     fn text(&self, pointer: &str) -> Option<&str> {
-        self.pointer(pointer)?.as_str().and_then(visible)
+        trim_unless_blank(self.pointer(pointer)?.as_str()?)
     }
 
     fn integer(&self, pointer: &str) -> Option<i64> {
         self.pointer(pointer)?.as_i64()
     }
 
-    fn name(&self, pointer: &str) -> Option<String> {
-        self.pointer(pointer)?.as_str().and_then(identifier)
+    fn identifier(&self, pointer: &str) -> Option<&str> {
+        let text = self.pointer(pointer)?.as_str();
+        text.filter(|text| is_identifier(text))
     }
 }
 
-fn visible(text: &str) -> Option<&str> {
-    text.contains(|c: char| !c.is_whitespace() && !is_unprintable(c))
-        .then(|| text.trim())
+fn trim_unless_blank(text: &str) -> Option<&str> {
+    let is_blank = |character: char| {
+        character.is_whitespace() || character.is_control() || is_invisible(character)
+    };
+    if text.chars().all(is_blank) {
+        return None;
+    }
+    Some(text.trim())
 }
 
-/// An odd identifier is dropped and never tidied: two that were cut alike would pass for one.
-pub(super) fn identifier(text: &str) -> Option<String> {
-    ((1..=MAX_IDENTIFIER).contains(&text.len()) && !text.contains(is_unprintable))
-        .then(|| text.into())
+/// Whether `text` can serve as a login or an id. One that cannot is ignored and never tidied,
+/// because two that were tidied alike would pass for one.
+pub(super) fn is_identifier(text: &str) -> bool {
+    !text.is_empty() && text.len() <= MAX_IDENTIFIER_BYTES && !text.contains(is_unprintable)
 }

@@ -1,26 +1,40 @@
 //! The shape that all titles share: `<what> in <place> — <detail>`.
 
-/// Free text comes last, so that a title cut short still says what happened and where.
+/// Free text comes last, so that a title which is cut short still says what happened and where.
 #[derive(Default)]
-pub(super) struct Title<'a> {
+pub struct Title<'a> {
+    /// What happened. Without it, the title names the source and the kind of event.
     pub what: Option<String>,
     pub place: Option<&'a str>,
+    /// The words of whoever did it.
     pub detail: Option<&'a str>,
 }
 
-impl Title<'_> {
-    pub fn line(self, unknown: impl FnOnce() -> String) -> String {
-        let mut line = self.what.unwrap_or_else(unknown);
-        for (joint, part) in [(" in ", self.place), (" — ", self.detail)] {
-            if let Some(part) = part {
-                line.extend([joint, part]);
-            }
+impl<'a> Title<'a> {
+    pub fn new(what: impl Into<String>, detail: Option<&'a str>) -> Self {
+        Self {
+            what: Some(what.into()),
+            place: None,
+            detail,
+        }
+    }
+
+    pub fn into_line(self, default_what: String) -> String {
+        let mut line = self.what.unwrap_or(default_what);
+        if let Some(place) = self.place {
+            line.push_str(" in ");
+            line.push_str(place);
+        }
+        if let Some(detail) = self.detail {
+            line.push_str(" — ");
+            line.push_str(detail);
         }
         line
     }
 }
 
-/// The words that are there, with spaces between.
-pub(super) fn phrase<const N: usize>(words: [Option<&str>; N]) -> String {
-    words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+/// Joins the words that are present with spaces.
+pub fn phrase<const N: usize>(words: [Option<&str>; N]) -> String {
+    let present: Vec<&str> = words.into_iter().flatten().collect();
+    present.join(" ")
 }

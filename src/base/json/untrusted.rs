@@ -6,92 +6,99 @@ use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Serializer, ser::Formatter};
 
 /// Deeper JSON would break some clients' parsers.
-const DEEPEST: usize = 64;
+const MAX_DEPTH: usize = 64;
 /// `serde_json` takes an object with this key for one of its own, and parses the value as JSON
 /// again, past any limit on depth.
-const RESERVED: &str = "$serde_json::private::RawValue";
+pub(super) const RESERVED_KEY: &str = "$serde_json::private::RawValue";
 
-/// The error names the place, and quotes nothing.
+/// Checks and parses `text`. The error names the place of the fault, and quotes nothing.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     check(text)?;
     serde_json::from_str(text).map_err(|_| "it is JSON of another shape".into())
 }
 
-/// The same JSON without its white space. Every number and string keeps its spelling.
+/// Like [`try_compact`], for a caller that does not ask why the text is not JSON.
 pub fn compact(text: &str) -> Option<String> {
-    check(text).ok()?;
-    let (mut kept, mut from, mut in_string, mut escaped) =
-        (String::with_capacity(text.len()), 0, false, false);
-    for (at, byte) in text.bytes().enumerate() {
-        if escaped {
-            escaped = false;
+    try_compact(text).ok()
+}
+
+/// Checks `text`, and returns it without its white space. Every number and string keeps its
+/// spelling.
+pub fn try_compact(text: &str) -> Result<String, String> {
+    check(text)?;
+
+    let mut compacted = String::with_capacity(text.len());
+    let mut copied_to = 0;
+    let mut is_in_string = false;
+    let mut is_escaped = false;
+    for (position, byte) in text.bytes().enumerate() {
+        if is_escaped {
+            is_escaped = false;
         } else if byte == b'"' {
-            in_string = !in_string;
-        } else if in_string {
-            escaped = byte == b'\\';
-        } else if byte <= b' ' {
-            kept += &text[from..at];
-            from = at + 1;
+            is_in_string = !is_in_string;
+        } else if is_in_string {
+            is_escaped = byte == b'\\';
+        } else if byte.is_ascii_whitespace() {
+            compacted.push_str(&text[copied_to..position]);
+            copied_to = position + 1;
         }
     }
-    Some(kept + &text[from..])
+    compacted.push_str(&text[copied_to..]);
+    Ok(compacted)
 }
 
 /// Writes the JSON out to nowhere, which visits all of it and builds nothing.
 fn check(text: &str) -> Result<(), String> {
-    let (mut input, mut nowhere) = (
-        Deserializer::from_str(text),
-        Serializer::with_formatter(io::sink(), Limits(0)),
-    );
-    serde_transcode::transcode(&mut input, &mut nowhere)
-        .and_then(|()| input.end())
-        .map_err(|e| e.to_string())
+    let mut input = Deserializer::from_str(text);
+    let mut nowhere = Serializer::with_formatter(io::sink(), Checker { depth: 0 });
+    serde_transcode::transcode(&mut input, &mut nowhere).map_err(|error| error.to_string())?;
+    input.end().map_err(|error| error.to_string())
 }
 
-/// Holds the present depth.
-struct Limits(usize);
+/// A formatter that fails on JSON which is too deep or has the reserved key.
+struct Checker {
+    depth: usize,
+}
 
-impl Limits {
-    fn open(&mut self) -> io::Result<()> {
-        self.0 += 1;
-        if self.0 > DEEPEST {
-            Err(io::Error::other(format!("nested over {DEEPEST} deep")))
-        } else {
-            Ok(())
+impl Checker {
+    fn enter(&mut self) -> io::Result<()> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(io::Error::other(format!("nested over {MAX_DEPTH} deep")));
         }
+        Ok(())
     }
 
-    fn close(&mut self) -> io::Result<()> {
-        self.0 -= 1;
+    fn leave(&mut self) -> io::Result<()> {
+        self.depth -= 1;
         Ok(())
     }
 }
 
-impl Formatter for Limits {
+impl Formatter for Checker {
     fn begin_array<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
-        self.open()
+        self.enter()
     }
 
     fn end_array<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
-        self.close()
+        self.leave()
     }
 
     fn begin_object<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
-        self.open()
+        self.enter()
     }
 
     fn end_object<W: ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
-        self.close()
+        self.leave()
     }
 
     fn write_string_fragment<W: ?Sized>(&mut self, _: &mut W, text: &str) -> io::Result<()> {
-        if text == RESERVED {
-            Err(io::Error::other(
+        if text == RESERVED_KEY {
+            return Err(io::Error::other(
                 "a string is a name that the JSON library reserves",
-            ))
-        } else {
-            Ok(())
+            ));
         }
+        Ok(())
     }
 }
 
@@ -121,10 +128,8 @@ mod tests {
             r#"{"a":1,"$serde_json::private::RawValue":"1"}"#,
             r#"[{"\u0024serde_json::private::RawValue":"1"}]"#,
         ] {
-            assert!(
-                compact(text).is_none()
-                    && parse::<Value>(text).is_err_and(|why| why.contains("reserves"))
-            );
+            assert_eq!(compact(text), None);
+            assert!(parse::<Value>(text).unwrap_err().contains("reserves"));
         }
     }
 }

@@ -1,3 +1,5 @@
+mod authors;
+mod hmac_settings;
 mod odd_input;
 mod reading;
 mod signatures;
@@ -5,9 +7,11 @@ mod signatures;
 use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hmac::{Hmac, KeyInit, Mac};
-use serde_json::json;
+use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::*;
+use crate::base::{Code, Result, Secret, Time, json::Outline, text};
 
 const NOW: Time = Time(1_800_000_000_000);
 const SECRET: &str = "whsec_c3dpdGNoYm9hcmQgdGVzdCBrZXk=";
@@ -16,7 +20,7 @@ const SECRET: &str = "whsec_c3dpdGNoYm9hcmQgdGVzdCBrZXk=";
 struct Request {
     headers: HeaderMap,
     raw: Vec<u8>,
-    payload: Value,
+    payload: Outline,
 }
 
 impl Request {
@@ -24,7 +28,7 @@ impl Request {
         Self {
             headers: HeaderMap::new(),
             raw: payload.to_string().into(),
-            payload,
+            payload: payload.into(),
         }
     }
 
@@ -32,7 +36,7 @@ impl Request {
         Self {
             headers: HeaderMap::new(),
             raw: body.into(),
-            payload: Value::Null,
+            payload: Outline::default(),
         }
     }
 
@@ -53,7 +57,16 @@ impl Request {
     }
 
     fn verify(&self, source: Source, secret: &str, now: Time) -> Result<&'static str> {
-        source.verify(&self.delivery(), &secret.to_owned().into(), now)
+        let settings = HmacSettings {
+            header: "X-Signature".into(),
+            ..HmacSettings::default()
+        };
+        let hmac = Some(&settings);
+        Protocol { source, hmac }.verify(&self.delivery(), &secret.to_owned().into(), now)
+    }
+
+    fn identify(&self, source: Source) -> Identity {
+        Protocol { source, hmac: None }.identify(&self.delivery())
     }
 
     /// Adds the headers that `source` would, with [`SECRET`], at the Unix time `at`.
@@ -84,6 +97,7 @@ impl Request {
                 ("webhook-signature", format!("v1,{signature}"))
             }
             Source::Linear => ("linear-signature", hex("")),
+            Source::Hmac => ("x-signature", hex("")),
             Source::Sentry => ("sentry-hook-signature", hex("")),
             Source::Cairn => ("x-cairn-signature", format!("sha256={}", hex(""))),
         };
@@ -96,6 +110,13 @@ impl Request {
             _ => request,
         }
     }
+}
+
+#[track_caller]
+fn assert_refused(result: Result<&str>, cause: &str) {
+    let refusal = result.unwrap_err();
+    assert_eq!(refusal.code, Code::Unauthorized);
+    assert!(refusal.cause.contains(cause), "{refusal}");
 }
 
 #[test]
@@ -136,6 +157,7 @@ fn a_secret_that_could_never_verify_is_refused_with_its_cause() {
         (Source::Github, "", "1 to 1024 bytes"),
         (Source::Github, "abc\r\n", "line break"),
         (Source::Github, "\u{feff}abc", "hidden character"),
+        (Source::Github, "abc\u{200b}", "hidden character"),
         (Source::Stripe, "sk_test_1", "API key"),
         (Source::Slack, "xoxb-1", "API key"),
         (Source::Standard, "whsec_not base64!", "base64"),

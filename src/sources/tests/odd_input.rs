@@ -10,7 +10,7 @@ use super::{reading::examples, *};
 const HEADERS: &str = "x-github-event x-github-delivery x-hub-signature-256 x-gitea-event x-gitea-event-type \
     x-gitea-signature x-gitlab-event x-gitlab-token idempotency-key stripe-signature x-slack-signature \
     x-slack-request-timestamp webhook-id webhook-timestamp webhook-signature linear-signature linear-delivery \
-    sentry-hook-resource sentry-hook-signature x-cairn-signature x-cairn-event-id";
+    sentry-hook-resource sentry-hook-signature x-cairn-signature x-cairn-event-id x-signature";
 
 fn odd_value() -> impl Strategy<Value = Value> {
     let edges = [
@@ -53,21 +53,13 @@ fn odd_header() -> impl Strategy<Value = Vec<u8>> {
 
 /// Follows `path` as far down as the value goes.
 fn descend<'a>(value: &'a mut Value, path: &[Index]) -> &'a mut Value {
-    match (
-        path.split_first(),
-        value.as_object().map_or(0, |fields| fields.len()),
-    ) {
-        (Some((step, rest)), len @ 1..) => descend(
-            value
-                .as_object_mut()
-                .unwrap()
-                .values_mut()
-                .nth(step.index(len))
-                .unwrap(),
-            rest,
-        ),
-        _ => value,
+    let member_count = value.as_object().map_or(0, |members| members.len());
+    if path.is_empty() || member_count == 0 {
+        return value;
     }
+    let mut members = value.as_object_mut().unwrap().values_mut();
+    let member = members.nth(path[0].index(member_count)).unwrap();
+    descend(member, &path[1..])
 }
 
 proptest! {
@@ -84,24 +76,30 @@ proptest! {
         headers in vec((select(HEADERS.split(' ').collect::<Vec<_>>()), odd_header()), 0..6),
         at in prop_oneof![any::<i64>(), -9_999_999_999..9_999_999_999_i64],
     ) {
-        if let Some(fields) = request.payload.as_object_mut() {
+        let mut payload = Value::clone(&request.payload);
+        if let Some(fields) = payload.as_object_mut() {
             fields.insert("event_id".into(), id);
             fields.extend(["created_at", "webhookTimestamp"].map(|key| (key.into(), time.clone())));
         }
         for (path, value) in edits {
-            *descend(&mut request.payload, &path) = value;
+            *descend(&mut payload, &path) = value;
         }
-        request.raw = request.payload.to_string().into();
+        request.raw = payload.to_string().into();
+        request.payload = payload.into();
         for &source in Source::VARIANTS {
-            let signed = request.clone().signed(source, &at.to_string());
-            let request = headers.iter().fold(signed, |request, (name, value)| request.with(name, value));
+            let mut request = request.clone().signed(source, &at.to_string());
+            for (name, value) in &headers {
+                request = request.with(name, value);
+            }
             let delivery = &request.delivery();
             if let Err(refusal) = request.verify(source, SECRET, NOW) {
-                prop_assert_eq!(refusal.code, crate::base::Code::Unauthorized);
+                prop_assert_eq!(refusal.code, Code::Unauthorized);
             }
-            let _ = (source.handshake(delivery), source.actors(delivery.payload));
-            let _ = (source.issue(delivery), source.artifact(delivery));
-            let Identity { delivery_id, kind, title } = source.identify(delivery);
+            source.handshake(delivery);
+            source.authorship(delivery.payload);
+            source.issue(delivery);
+            source.artifact(delivery);
+            let Identity { delivery_id, kind, title, .. } = request.identify(source);
             prop_assert!((1..=200).contains(&title.chars().count()));
             for line in [delivery_id, kind, Some(title)].into_iter().flatten() {
                 prop_assert!(!line.is_empty() && !line.contains(text::is_unprintable), "{line:?}");

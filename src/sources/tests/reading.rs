@@ -78,6 +78,17 @@ pub fn examples() -> Vec<(Source, Request, &'static str)> {
         (Telemetry, plain(json!({"status": "firing", "commonLabels": {"alertname": "HighLatency"},
             "commonAnnotations": {"summary": "p99 over 2 s"}})),
             "Alert HighLatency firing — p99 over 2 s"),
+        (Generic, plain(json!({"title": "Fix\u{e0072}\u{e006d} th\u{200b}is"})), "Fix this"),
+        (Generic, plain(json!({"title": "\u{200b}", "text": "Disk full"})), "Disk full"),
+        (Hmac, plain(json!({"event": {"event_type": "incident.triggered",
+            "data": {"title": "Disk full", "service": {"summary": "API"}}}})),
+            "incident.triggered in API — Disk full"),
+        (Generic, plain(json!({"event": {"data": {"title": "Disk full"}}})), "Disk full"),
+        (Hmac, plain(json!({"webhookEvent": "jira:issue_created", "issue": {"key": "OPS-1", "fields": {"summary": "Slow"}}})),
+            "jira:issue_created OPS-1 — Slow"),
+        (Linear, plain(json!({"type": "AgentSessionEvent", "action": "created",
+            "agentSession": {"issue": {"identifier": "ENG-4", "title": "Slow", "team": {"name": "Platform"}}}})),
+            "Agent session created on ENG-4 in Platform — Slow"),
         (Generic, plain(json!([1, 2])), "generic delivery"),
     ]
 }
@@ -85,15 +96,15 @@ pub fn examples() -> Vec<(Source, Request, &'static str)> {
 #[test]
 fn titles_say_what_happened_and_where() {
     for (source, request, title) in examples() {
-        assert_eq!(source.identify(&request.delivery()).title, title);
+        assert_eq!(request.identify(source).title, title);
     }
 }
 
 #[test]
 fn a_long_title_loses_only_its_free_text() {
     let issue = json!({"action": "opened", "issue": {"number": 1, "title": "é".repeat(500)}});
-    let title = Github
-        .identify(&forge("X-GitHub-Event", "issues", issue).delivery())
+    let title = forge("X-GitHub-Event", "issues", issue)
+        .identify(Github)
         .title;
     assert!(
         title.starts_with("Issue #1 opened in acme/app — é") && title.ends_with("é…"),
@@ -135,6 +146,40 @@ fn each_source_finds_its_delivery_id_and_kind() {
         (Generic, vec![], None, None),
         (
             Generic,
+            vec![("X-Shopify-Webhook-Id", "d")],
+            Some("d"),
+            None,
+        ),
+        (
+            Generic,
+            vec![("x-amz-sns-message-id", "d")],
+            Some("d"),
+            None,
+        ),
+        (Generic, vec![("svix-id", "d")], Some("d"), None),
+        (
+            Hmac,
+            vec![("X-Atlassian-Webhook-Identifier", "d")],
+            Some("d"),
+            None,
+        ),
+        (
+            Generic,
+            vec![
+                ("X-Webhook-Id", "d"),
+                ("User-Agent", "PagerDuty-Webhook/V3.0"),
+            ],
+            Some("d"),
+            None,
+        ),
+        (
+            Generic,
+            vec![("X-Webhook-Id", "the subscription")],
+            None,
+            None,
+        ),
+        (
+            Generic,
             vec![("X-GitHub-Delivery", "d"), ("X-GitHub-Event", "push")],
             Some("d"),
             Some("push"),
@@ -152,18 +197,30 @@ fn each_source_finds_its_delivery_id_and_kind() {
             None,
         ),
     ] {
-        let request = headers
-            .iter()
-            .fold(Request::json(payload.clone()), |r, (name, value)| {
-                r.with(name, value)
-            });
-        let found = source.identify(&request.delivery());
+        let mut request = Request::json(payload.clone());
+        for (name, value) in &headers {
+            request = request.with(name, value);
+        }
+        let found = request.identify(source);
         assert_eq!(
             (found.delivery_id.as_deref(), found.kind.as_deref()),
             (id, kind),
             "{source} {headers:?}"
         );
     }
+}
+
+#[test]
+fn duplicates_go_by_id_where_there_is_one_but_by_body_for_linear() {
+    let bare = Request::json(json!({}));
+    let with_id = bare.clone().with("Linear-Delivery", "d");
+    assert_eq!(with_id.identify(Generic).duplicates, DuplicateRule::ById);
+    assert_eq!(
+        bare.identify(Generic).duplicates,
+        DuplicateRule::ByBodyWhileLive
+    );
+    assert_eq!(with_id.identify(Linear).duplicates, DuplicateRule::ByBody);
+    assert_eq!(bare.identify(Linear).duplicates, DuplicateRule::ByBody);
 }
 
 #[test]
@@ -195,71 +252,6 @@ fn a_handshake_counts_only_on_its_own_source() {
 }
 
 #[test]
-fn actors_are_named_exactly_or_not_at_all() {
-    let by = |login: &str| json!({"user": {"login": login}});
-    let (sender, sam) = (json!({"login": "sam"}), json!({"id": 1, "username": "sam"}));
-    for (source, payload, names) in [
-        (
-            Github,
-            json!({"sender": sender, "comment": by("cy"), "issue": by("io")}),
-            ["sam", "cy", "io"].map(Some),
-        ),
-        (
-            Github,
-            json!({"sender": sender, "pull_request": by("pat ")}),
-            ["sam", "pat ", "pat "].map(Some),
-        ),
-        (
-            Github,
-            json!({"sender": {"login": ["sam"]}, "issue": "io"}),
-            [None; 3],
-        ),
-        (
-            Gitea,
-            json!({"sender": sender, "review": {}, "pull_request": by("pat")}),
-            ["sam", "sam", "pat"].map(Some),
-        ),
-        (
-            Gitlab,
-            json!({"user_username": "sam"}),
-            [Some("sam"), None, None],
-        ),
-        (
-            Gitlab,
-            json!({"user": sam, "object_attributes": {"author_id": 7}}),
-            [Some("sam"), Some("#7"), None],
-        ),
-        (
-            Gitlab,
-            json!({"user": sam, "object_attributes": {"author_id": 1}, "issue": {"author_id": 7}}),
-            ["sam", "sam", "#7"].map(Some),
-        ),
-        (
-            Cairn,
-            json!({"data": {"actor_id": "sam", "on_behalf_of": "pat"}}),
-            [Some("sam"), None, None],
-        ),
-    ] {
-        let [sender, author, thread_author] = names.map(|name| name.map(String::from));
-        assert_eq!(
-            source.actors(&payload),
-            Some(Actors {
-                sender,
-                author,
-                thread_author
-            }),
-            "{payload}"
-        );
-    }
-    let gated: Vec<_> = Source::VARIANTS
-        .iter()
-        .copied()
-        .filter(|source| source.has_gate())
-        .collect();
-    assert_eq!(gated, [Github, Gitea, Gitlab, Cairn]);
-}
-
-#[test]
 fn an_issue_reads_the_same_from_every_forge() {
     let mut expected = json!({
         "provider": "gitea", "action": "label_updated", "event_type": "issue_label", "repo": "acme/app", "number": 41,
@@ -287,7 +279,9 @@ fn an_issue_reads_the_same_from_every_forge() {
         ),
         None
     );
-    request.payload["issue"]["pull_request"] = json!({});
+    let mut pull_request = Value::clone(&request.payload);
+    pull_request["issue"]["pull_request"] = json!({});
+    request.payload = pull_request.into();
     assert_eq!(Gitea.issue(&request.delivery()), None);
 
     let request = Request::json(json!({
@@ -308,6 +302,25 @@ fn an_issue_reads_the_same_from_every_forge() {
 }
 
 #[test]
+fn a_gitlab_work_item_is_an_issue_with_all_that_its_payload_gives() {
+    let request = Request::json(json!({
+        "object_kind": "work_item",
+        "user": {"id": 3, "username": "sam"},
+        "assignees": [{"id": 7, "username": "ada"}],
+        "changes": {"labels": {"previous": [{"title": "old"}], "current": [{"title": "old"}, {"title": "bug"}]}},
+        "object_attributes": {
+            "iid": 5, "author_id": 7, "action": "update", "labels": [{"title": "old"}, {"title": "bug"}],
+            "url": "https://forge.example/groups/acme/web/-/epics/5",
+        },
+    }));
+    let issue = Gitlab.issue(&request.delivery()).unwrap();
+    assert_eq!(issue.author, "ada");
+    assert_eq!(issue.label.as_deref(), Some("bug"));
+    assert_eq!(issue.labels, ["old", "bug"]);
+    assert_eq!(issue.key, "gitlab:acme/web#5");
+}
+
+#[test]
 fn only_cairn_has_an_artifact_and_what_is_missing_is_null() {
     let request =
         Request::json(json!({"event_id": "e", "data": {"id": "a7", "tags": ["handoff"]}}));
@@ -321,24 +334,21 @@ fn only_cairn_has_an_artifact_and_what_is_missing_is_null() {
 }
 
 #[test]
-fn real_github_payloads_get_titles_that_name_their_repository() {
-    let Ok(folder) =
-        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/github"))
-    else {
-        return eprintln!("skipped: there is no ../shared/samples/github");
-    };
+#[ignore = "needs samples"]
+fn real_github_payloads_are_titled_and_understood() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/samples/github");
+    let folder = fs::read_dir(folder).unwrap();
     let mut samples = 0;
-    for path in folder
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|e| e == "json"))
-    {
+    for path in folder.map(|entry| entry.unwrap().path()).filter(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "json")
+    }) {
         let kind = path.file_prefix().unwrap().to_str().unwrap();
         let payload: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
         let request = Request::json(payload.clone()).with("X-GitHub-Event", kind);
-        let identity = Github.identify(&request.delivery());
+        let identity = request.identify(Github);
         let title = &identity.title;
-        println!("{title}");
-        assert_eq!(Generic.identify(&request.delivery()), identity);
+        assert_eq!(request.identify(Generic), identity);
         assert!(
             payload["repository"]["full_name"]
                 .as_str()
@@ -354,10 +364,9 @@ fn real_github_payloads_get_titles_that_name_their_repository() {
             Github.issue(&request.delivery()).is_some(),
             kind == "issues"
         );
-        assert_eq!(
-            json!(Github.actors(&payload).unwrap().sender),
-            payload["sender"]["login"]
-        );
+        let authorship = Github.authorship(&request.payload).unwrap();
+        assert_eq!(json!(authorship.sender), payload["sender"]["login"]);
+        assert_eq!(authorship.doubt, None, "{title}");
         samples += 1;
     }
     assert!(samples > 0);

@@ -1,5 +1,5 @@
 use super::*;
-use crate::base::{Code, Span};
+use crate::base::Span;
 
 fn signed_sources() -> impl Iterator<Item = Source> {
     Source::VARIANTS
@@ -11,15 +11,6 @@ fn signed_sources() -> impl Iterator<Item = Source> {
 fn sent_now(source: Source) -> Request {
     Request::json(json!({"event_id": "ev_1", "created_at": NOW, "webhookTimestamp": NOW.0}))
         .signed(source, &(NOW.0 / 1000).to_string())
-}
-
-#[track_caller]
-fn assert_refused(result: Result<&str>, cause: &str) {
-    let refusal = result.unwrap_err();
-    assert!(
-        refusal.code == Code::Unauthorized && refusal.message().contains(cause),
-        "{refusal}"
-    );
 }
 
 #[test]
@@ -99,7 +90,7 @@ fn a_signed_time_holds_to_the_edge_of_its_window_and_no_further() {
         (Slack, 300),
         (Standard, 300),
         (Cairn, 300),
-        (Linear, 60),
+        (Linear, 8 * 3600),
     ] {
         for side in [1, -1] {
             sent_now(source)

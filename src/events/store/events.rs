@@ -1,0 +1,99 @@
+//! Storing and finding one event.
+
+use serde_json::Value;
+
+use super::bodies;
+use crate::{
+    base::{Error, EventId, OwnerId, Result, Time, WebhookId},
+    db::{Reader, Tx, record, sql},
+    events::event::{Disposition, NewEvent, TrustMode},
+};
+
+record! {
+    #[derive(Debug, Clone)]
+    pub struct Event in "events" {
+        pub id: EventId,
+        pub owner_id: OwnerId,
+        pub webhook_id: Option<WebhookId>,
+        pub source: String,
+        pub event_type: Option<String>,
+        pub title: String,
+        pub trust_mode: TrustMode,
+        /// How the signature was checked; `None` if there was none.
+        pub verify_detail: Option<String>,
+        pub external_id: Option<String>,
+        pub content_type: Option<String>,
+        pub source_ip: Option<String>,
+        pub payload_size: i64,
+        pub received_at: Time,
+        pub disposition: Disposition,
+        pub routing: Option<Value>,
+    }
+}
+
+impl Event {
+    /// Returns `NotFound` for another owner's event, so that ids cannot be probed.
+    pub async fn find(reader: &Reader, owner: &OwnerId, id: EventId) -> Result<Self> {
+        let select = sql!(
+            "SELECT {}
+             FROM events
+             WHERE id = $1 AND owner_id = $2",
+            Event::COLUMNS
+        );
+        let event = reader.optional(select, &[&id, owner]).await?;
+        event.ok_or_else(|| Error::not_found(format!("no event {id}")))
+    }
+}
+
+impl NewEvent {
+    /// Stores the event with its body. Returns `None`, and stores nothing, if another event has
+    /// this duplicate key.
+    pub async fn insert(
+        &self,
+        tx: &Tx,
+        duplicate_key: Option<&Vec<u8>>,
+    ) -> Result<Option<EventId>> {
+        let insert = "
+            INSERT INTO events (
+                owner_id, webhook_id, duplicate_key, source, event_type, title, trust_mode,
+                verify_detail, external_id, content_type, source_ip, payload_size, disposition,
+                routing, received_at
+            )
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, now_ms())
+            ON CONFLICT (duplicate_key) WHERE duplicate_key IS NOT NULL DO NOTHING
+            RETURNING id";
+        let payload_size = self.body.len() as i64;
+        let id = tx
+            .optional(
+                insert,
+                &[
+                    &self.owner_id,
+                    &self.webhook_id,
+                    &duplicate_key,
+                    &self.source,
+                    &self.event_type,
+                    &self.title,
+                    &self.trust_mode,
+                    &self.verify_detail,
+                    &self.external_id,
+                    &self.content_type,
+                    &self.source_ip,
+                    &payload_size,
+                    &self.disposition,
+                    &self.routing,
+                ],
+            )
+            .await?;
+        if let Some(id) = id {
+            bodies::insert(tx, id, self).await?;
+        }
+        Ok(id)
+    }
+}
+
+/// Returns the trace of an event, if it has one.
+pub(in crate::events) async fn trace_of(reader: &Reader, id: EventId) -> Result<Option<Value>> {
+    let select = "SELECT routing FROM events WHERE id = $1";
+    let row: Option<Option<Value>> = reader.optional(select, &[&id]).await?;
+    Ok(row.flatten())
+}

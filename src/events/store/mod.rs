@@ -1,0 +1,9 @@
+//! The SQL of the tables `events` and `bodies`. Bodies have a table of their own, so that reading
+//! and changing events never moves their bytes.
+
+mod bodies;
+mod events;
+
+pub use bodies::{Body, MaybeBody};
+pub use events::Event;
+pub(super) use events::trace_of;
