@@ -21,7 +21,7 @@ mod mutation;
 mod operator;
 mod permit;
 pub mod store;
-mod terms;
+pub mod terms;
 mod verb;
 
 pub use action::Action;

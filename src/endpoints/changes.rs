@@ -1,16 +1,19 @@
-//! The terms that `vend` and `edit` both set. Vending is editing the standard terms.
+//! The terms that a request sets. Vending is editing the standard terms, so both use this.
 
-use schemars::JsonSchema;
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use serde_with::skip_serializing_none;
+use serde_json::{Map, Value};
 
 use crate::{
-    access::{Budget, Endpoint, Grant, Terms, Verb, View, queue_name},
+    access::{
+        Endpoint, Grant, Terms, Verb, queue_name,
+        terms::{Format, TERMS, Term},
+    },
     base::{
-        Error, OwnerId, Result, Span, Time,
-        json::{self, Patch},
-        text::entries,
+        Code, Error, Fix, OwnerId, Result, Span, Time, json,
+        text::{entries, quoted},
     },
     db::Reader,
     node::Node,
@@ -19,234 +22,194 @@ use crate::{
 };
 
 const MOST_QUEUES: usize = 64;
-const MOST_TARGETS: usize = 16;
 
-#[skip_serializing_none]
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Changes {
-    /// 60 to 86400; null for the server's default
-    #[serde(
-        deserialize_with = "json::patch",
-        skip_serializing_if = "Option::is_none"
-    )]
-    pub default_lease_ttl_seconds: Patch<i64>,
-    /// Lifetime from now, such as 7d; null or "never" for no end
-    #[serde(
-        deserialize_with = "json::patch",
-        skip_serializing_if = "Option::is_none"
-    )]
-    pub ttl: Patch<String>,
-    /// How many webhooks the endpoint may create itself; needs create_webhook
-    pub webhook_max: Option<i64>,
-    /// The sources that those webhooks may have
-    pub source_types: Option<Vec<String>>,
-    /// The only URLs that it may replay deliveries to
-    pub replay_targets: Option<Vec<String>>,
-    /// The endpoints that it may hand work to
-    pub handoff_to: Option<Vec<String>>,
-    /// Most todos claimed at once
-    #[serde(
-        deserialize_with = "json::patch",
-        skip_serializing_if = "Option::is_none"
-    )]
-    pub max_in_flight: Patch<i64>,
-    #[serde(
-        deserialize_with = "json::patch",
-        skip_serializing_if = "Option::is_none"
-    )]
-    pub claim_budget: Patch<Budget>,
-    /// The view of a call that names none
-    #[serde(
-        deserialize_with = "json::patch",
-        skip_serializing_if = "Option::is_none"
-    )]
-    pub payload_view: Patch<View>,
-    /// Attempts before a dead letter; null for 5
-    #[serde(
-        deserialize_with = "json::patch",
-        skip_serializing_if = "Option::is_none"
-    )]
-    pub max_attempts: Patch<i64>,
-    /// How long a queue may complete nothing before it is stalled; null for 2 hours
-    #[serde(
-        deserialize_with = "json::patch",
-        skip_serializing_if = "Option::is_none"
-    )]
-    pub stall_after_seconds: Patch<i64>,
+/// New values for terms, by their names in a request. A term that is absent stays as it is.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Changes(Map<String, Value>);
+
+impl JsonSchema for Changes {
+    fn schema_name() -> Cow<'static, str> {
+        "Changes".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let mut properties = Map::new();
+        for term in TERMS {
+            let mut description = term.help.to_owned();
+            if term.is_nullable() {
+                description += &format!("; null for {}", term.unset);
+            }
+            let mut schema = term.format.schema();
+            schema["description"] = description.into();
+            properties.insert(term.request_name().into(), schema);
+        }
+        json_schema!({"type": "object", "properties": properties})
+    }
+}
+
+/// What the checks of terms need to know.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub node: Node,
+    pub reader: &'a Reader,
+    pub owner: &'a OwnerId,
+    /// The time from which a lifetime counts.
+    pub now: Time,
 }
 
 impl Changes {
-    /// Applies these, and the grant `verbs`, to `terms`.
+    pub fn set(&mut self, term: &Term, value: Value) {
+        self.0.insert(term.request_name().into(), value);
+    }
+
+    /// Whether the request names a lifetime, be it "never".
+    pub(super) fn sets_lifetime(&self) -> bool {
+        self.0.contains_key("ttl")
+    }
+
+    /// Returns `terms` with these changes and the grant `verbs`, if every check passes.
     pub(super) async fn apply(
         &self,
-        node: Node,
-        reader: &Reader,
-        owner: &OwnerId,
-        terms: &mut Terms,
+        context: Context<'_>,
+        terms: &Terms,
         verbs: Grant,
-        now: Time,
-    ) -> Result<()> {
-        self.apply_grant(terms, verbs)?;
-        if let Some(seconds) = self.default_lease_ttl_seconds {
-            terms.set_default_lease(seconds)?;
-        }
-        if let Some(ttl) = &self.ttl {
-            terms.expires_at = lifetime(ttl.as_deref())?.map(|span| now + span);
-        }
-        if let Some(urls) = &self.replay_targets {
-            let checked = urls
-                .iter()
-                .map(|url| Ok(outbound::check_url(node, url)?.to_string()));
-            terms.replay_targets = distinct(
-                "replay_targets",
-                checked.collect::<Result<_>>()?,
-                MOST_TARGETS,
-            )?;
-        }
-        if let Some(references) = &self.handoff_to {
-            let mut slugs = Vec::new();
-            for reference in distinct("handoff_to", references.clone(), MOST_TARGETS)? {
-                let target = Endpoint::find(reader, owner, &reference)
-                    .await
-                    .map_err(|e| Error::invalid(e.message()).in_field("handoff_to"))?;
-                target.require_active()?;
-                slugs.push(target.slug);
-            }
-            terms.handoff_to = distinct("handoff_to", slugs, MOST_TARGETS)?;
-        }
-        terms.payload_view = self.payload_view.unwrap_or(terms.payload_view);
-        terms.max_in_flight = self.max_in_flight.unwrap_or(terms.max_in_flight);
-        terms.claim_budget = self.claim_budget.unwrap_or(terms.claim_budget);
-        terms.max_attempts = self.max_attempts.unwrap_or(terms.max_attempts);
-        terms.stall_after_seconds = self
-            .stall_after_seconds
-            .unwrap_or(terms.stall_after_seconds);
-        let year = Span::days(366).0;
-        for (field, value, min, max) in [
-            ("webhook_max", Some(terms.webhook_max), 0, 1000),
-            ("max_in_flight", terms.max_in_flight, 1, 100_000),
-            (
-                "claim_budget.claims",
-                terms.claim_budget.map(|budget| budget.claims),
-                1,
-                1_000_000,
-            ),
-            (
-                "claim_budget.window_seconds",
-                terms.claim_budget.map(|budget| budget.window_seconds),
-                1,
-                year,
-            ),
-            ("max_attempts", terms.max_attempts, 1, 1000),
-            ("stall_after_seconds", terms.stall_after_seconds, 1, year),
-        ] {
-            if let Some(value) = value.filter(|value| !(min..=max).contains(value)) {
-                return Err(Error::invalid(format!(
-                    "{field} must be from {min} to {max}, not {value}"
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    /// The ceiling comes and goes with `create_webhook`.
-    fn apply_grant(&self, terms: &mut Terms, verbs: Grant) -> Result<()> {
-        if verbs.is_empty() {
-            return Err(Error::invalid(
-                "that leaves no verb; to end an endpoint use `switchboard endpoint revoke`",
-            ));
-        }
-        let creates = verbs.has(Verb::CreateWebhook);
-        if creates != terms.verbs.has(Verb::CreateWebhook) {
-            (terms.webhook_max, terms.source_types) = if creates {
-                (1, vec![Source::Generic])
-            } else {
-                (0, Vec::new())
+    ) -> Result<Terms> {
+        let mut stored = json::value(&with_grant(terms, verbs)?);
+        for (name, value) in &self.0 {
+            let Some(term) = Term::requested_as(name) else {
+                return Err(Error::invalid(format!("{} is not a term", quoted(name))));
             };
+            if value.is_null() && !term.is_nullable() {
+                continue;
+            }
+            term.check_bounds(value)?;
+            stored[term.field] = stored_form(context, term.format, value)
+                .await
+                .map_err(|error| error.in_field(name))?;
         }
-        terms.verbs = verbs;
-        terms.webhook_max = self.webhook_max.unwrap_or(terms.webhook_max);
-        if let Some(names) = &self.source_types {
-            terms.source_types = distinct(
-                "source_types",
-                entries(names).map(str::parse).collect::<Result<_>>()?,
-                usize::MAX,
-            )?;
-        }
-        if !creates && (terms.webhook_max > 0 || !terms.source_types.is_empty()) {
-            return Err(Error::invalid(
-                "webhook_max and source_types need the verb create_webhook; grant it, or make the webhook with `switchboard webhook create`",
-            ));
-        }
-        Ok(())
+        let changed = decode(&stored)?;
+        check_ceiling(&changed)?;
+        Ok(changed)
     }
 }
 
-fn lifetime(ttl: Option<&str>) -> Result<Option<Span>> {
-    match ttl
-        .filter(|ttl| !ttl.trim().eq_ignore_ascii_case("never"))
-        .map(str::parse)
-        .transpose()
-    {
-        Ok(Some(Span(0))) => Err(Error::invalid(
-            "ttl must be above 0; for no end write never",
-        )),
-        parsed => parsed.map_err(|e| e.in_field("ttl")),
+/// Gives `terms` a new grant. The ceiling comes and goes with `create_webhook`.
+fn with_grant(terms: &Terms, verbs: Grant) -> Result<Terms> {
+    if verbs.is_empty() {
+        let fix = Fix::new("to end the endpoint, revoke it").command("endpoint revoke");
+        return Err(Error::invalid("that leaves no verb").with_fix(fix));
     }
+    let mut changed = terms.clone();
+    changed.verbs = verbs;
+    if (verbs - terms.verbs).has(Verb::CreateWebhook) {
+        changed.webhook_max = 1;
+        changed.source_types = vec![Source::Generic];
+    }
+    if (terms.verbs - verbs).has(Verb::CreateWebhook) {
+        changed.webhook_max = 0;
+        changed.source_types.clear();
+    }
+    Ok(changed)
 }
 
-/// Without repeats, in the order given.
-fn distinct<T: PartialEq>(field: &str, items: Vec<T>, most: usize) -> Result<Vec<T>> {
+fn check_ceiling(terms: &Terms) -> Result<()> {
+    let has_ceiling = terms.webhook_max > 0 || !terms.source_types.is_empty();
+    if has_ceiling && !terms.verbs.has(Verb::CreateWebhook) {
+        let fix = Fix::new("grant it, or make the webhook yourself").command("webhook create");
+        let cause = "webhook_max and source_types need the verb create_webhook";
+        return Err(Error::invalid(cause).with_fix(fix));
+    }
+    Ok(())
+}
+
+/// Runs the check of a format that has one, and returns the value to store.
+async fn stored_form(context: Context<'_>, format: Format, value: &Value) -> Result<Value> {
+    if value.is_null() {
+        return Ok(Value::Null);
+    }
+    let stored = match format {
+        Format::Lifetime => json::value(&expiry(&decode::<String>(value)?, context.now)?),
+        Format::Sources => json::value(&sources(&decode::<Vec<String>>(value)?)?),
+        Format::Urls { most } => callable_urls(context.node, decode(value)?, most)?.into(),
+        Format::Endpoints { most } => active_slugs(context, decode(value)?, most).await?.into(),
+        Format::Switch
+        | Format::Count { .. }
+        | Format::Seconds { .. }
+        | Format::Rate { .. }
+        | Format::Choice { .. } => value.clone(),
+    };
+    Ok(stored)
+}
+
+fn decode<'a, T: Deserialize<'a>>(value: &'a Value) -> Result<T> {
+    T::deserialize(value).map_err(|error| Error::invalid(error.to_string()))
+}
+
+fn expiry(lifetime: &str, now: Time) -> Result<Option<Time>> {
+    if lifetime.trim().eq_ignore_ascii_case("never") {
+        return Ok(None);
+    }
+    let lifetime: Span = lifetime.parse()?;
+    if lifetime == Span(0) {
+        return Err(Error::invalid("must be above 0; for no end write never"));
+    }
+    Ok(Some(now + lifetime))
+}
+
+fn sources(names: &[String]) -> Result<Vec<Source>> {
+    let sources = entries(names).map(str::parse).collect::<Result<_>>()?;
+    distinct(sources, usize::MAX)
+}
+
+fn callable_urls(node: Node, written: Vec<String>, most: usize) -> Result<Vec<String>> {
+    let mut urls = Vec::new();
+    for url in written {
+        urls.push(outbound::check_url(node, &url)?.to_string());
+    }
+    distinct(urls, most)
+}
+
+async fn active_slugs(
+    context: Context<'_>,
+    references: Vec<String>,
+    most: usize,
+) -> Result<Vec<String>> {
+    let mut slugs = Vec::new();
+    for reference in distinct(references, most)? {
+        let found = Endpoint::find(context.reader, context.owner, &reference).await;
+        // The endpoint that the request is about does exist, so a bad reference is no 404.
+        let endpoint = found.map_err(|error| match error.code {
+            Code::NotFound | Code::Conflict => error.with_code(Code::InvalidArgument),
+            _ => error,
+        })?;
+        endpoint.require_active()?;
+        slugs.push(endpoint.slug);
+    }
+    distinct(slugs, most)
+}
+
+/// Checks queue names, and returns them without repeats.
+pub(super) fn queue_names<'a>(
+    written: impl IntoIterator<Item = &'a String>,
+) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for name in written {
+        names.push(queue_name(name)?);
+    }
+    distinct(names, MOST_QUEUES).map_err(|error| error.in_field("queues"))
+}
+
+/// Returns the items in the order given, without repeats.
+fn distinct<T: PartialEq>(items: Vec<T>, most: usize) -> Result<Vec<T>> {
     let mut kept = Vec::new();
     for item in items {
         if !kept.contains(&item) {
             kept.push(item);
         }
         if kept.len() > most {
-            return Err(Error::invalid(format!("{field} takes at most {most}")));
+            return Err(Error::invalid(format!("takes at most {most}")));
         }
     }
     Ok(kept)
-}
-
-pub(super) fn queue_names<'a>(
-    written: impl IntoIterator<Item = &'a String>,
-) -> Result<Vec<String>> {
-    distinct(
-        "queues",
-        written
-            .into_iter()
-            .map(|name| queue_name(name))
-            .collect::<Result<_>>()?,
-        MOST_QUEUES,
-    )
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Change {
-    pub field: String,
-    pub before: Value,
-    pub after: Value,
-}
-
-impl Change {
-    pub(super) fn between(before: &Terms, after: &Terms) -> Vec<Self> {
-        let (before, after) = (json::value(before), json::value(after));
-        let fields = [&before, &after]
-            .into_iter()
-            .filter_map(Value::as_object)
-            .flat_map(|terms| terms.keys());
-        let fields: std::collections::BTreeSet<_> = fields
-            .filter(|field| before[field] != after[field])
-            .collect();
-        fields
-            .into_iter()
-            .map(|field| Self {
-                field: field.clone(),
-                before: before[field].clone(),
-                after: after[field].clone(),
-            })
-            .collect()
-    }
 }

@@ -2,21 +2,26 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Map;
 use serde_with::skip_serializing_none;
 
-use super::{Change, Changes, EndpointRow, changes::queue_names};
+use super::{
+    changes::{Changes, Context, queue_names},
+    difference::{Change, replay_warning},
+    list::EndpointRow,
+    store,
+};
 use crate::{
-    access::{Endpoint, EndpointState, Grant, Permit},
+    access::{Authority, Endpoint, EndpointState, Grant, Mutation, Permit},
     audit::Entry,
     base::{
-        Error, Result,
+        Error, Fix, Result, Version,
         json::is_false,
         text::{count, quoted},
     },
     db::{Lock, Reader, Tx},
     node::Node,
-    todos::queues,
+    todos::{self, queues},
     webhooks,
 };
 
@@ -35,6 +40,8 @@ pub struct Edit {
     /// Show the difference, but change nothing
     #[serde(default, skip_serializing_if = "is_false")]
     pub dry_run: bool,
+    /// Refuse the edit unless the endpoint still has this version
+    pub if_version: Option<Version>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -49,85 +56,105 @@ pub struct Edited {
 }
 
 pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
-    let resolve = |list: &Option<Vec<String>>| {
-        list.as_deref()
-            .filter(|list| !list.is_empty())
-            .map(Grant::resolve)
-            .transpose()
-    };
-    let replaced = args.verbs.as_deref().map(Grant::resolve).transpose()?;
-    let (added, dropped) = (
-        resolve(&args.add_verbs)?.unwrap_or_default(),
-        resolve(&args.drop_verbs)?.unwrap_or_default(),
-    );
-    let edit = async move |tx: &Tx| {
-        let permit = permit.hold(tx, Lock::Exclusive).await?;
-        let (old, mut new) = (permit.endpoint(), permit.endpoint().clone());
-        // A new lifetime brings an expired endpoint back; nothing brings back a revoked one.
-        if old.state() != EndpointState::Expired || args.changes.ttl.is_none() {
+    let edit = EndpointEdit::prepare(args)?;
+    permit.run(node, edit).await
+}
+
+struct EndpointEdit {
+    new_grant: Option<Grant>,
+    added_verbs: Grant,
+    dropped_verbs: Grant,
+    added_queues: Vec<String>,
+    dropped_queues: Vec<String>,
+    changes: Changes,
+    if_version: Option<Version>,
+    dry_run: bool,
+}
+
+impl EndpointEdit {
+    fn prepare(args: Edit) -> Result<Self> {
+        Ok(Self {
+            new_grant: args.verbs.as_deref().map(Grant::resolve).transpose()?,
+            added_verbs: named_verbs(args.add_verbs)?,
+            dropped_verbs: named_verbs(args.drop_verbs)?,
+            added_queues: queue_names(args.add_queues.iter().flatten())?,
+            dropped_queues: queue_names(args.drop_queues.iter().flatten())?,
+            changes: args.changes,
+            if_version: args.if_version,
+            dry_run: args.dry_run,
+        })
+    }
+
+    /// Returns the endpoint as the edit leaves it.
+    async fn edited(&self, node: Node, reader: &Reader, old: &Endpoint) -> Result<Endpoint> {
+        let context = Context {
+            node,
+            reader,
+            owner: &old.owner_id,
+            now: old.now,
+        };
+        let grant = self.new_grant.unwrap_or(old.terms.verbs);
+        let verbs = (grant | self.added_verbs) - self.dropped_verbs;
+
+        let mut new = old.clone();
+        new.terms = self.changes.apply(context, &old.terms, verbs).await?;
+        new.terms.queues = queue_names(old.terms.queues.iter().chain(&self.added_queues))?;
+        for queue in &self.dropped_queues {
+            require_droppable(reader, &new, queue).await?;
+            new.terms.queues.retain(|own| own != queue);
+            new.pauses.remove(queue);
+        }
+        Ok(new)
+    }
+}
+
+impl Mutation for EndpointEdit {
+    type Output = Edited;
+
+    const LOCK: Lock = Lock::Exclusive;
+
+    fn is_dry_run(&self) -> bool {
+        self.dry_run
+    }
+
+    async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Edited> {
+        let old = authority.endpoint();
+        old.version.require(self.if_version, &old.slug)?;
+        // A new lifetime brings an expired endpoint back. Nothing brings back a revoked one.
+        let revives = old.state() == EndpointState::Expired && self.changes.sets_lifetime();
+        if !revives {
             old.require_active()?;
         }
-        let verbs = (replaced.unwrap_or(old.terms.verbs) | added) - dropped;
-        args.changes
-            .apply(node, tx, &old.owner_id, &mut new.terms, verbs, old.now)
-            .await?;
-        new.terms.queues = queue_names(
-            old.terms
-                .queues
-                .iter()
-                .chain(args.add_queues.iter().flatten()),
-        )?;
-        for queue in queue_names(args.drop_queues.iter().flatten())? {
-            drop_queue(tx, &mut new, &queue).await?;
-        }
 
+        let mut new = self.edited(node, tx, old).await?;
         let changes = Change::between(&old.terms, &new.terms);
-        if !args.dry_run && !changes.is_empty() {
+        if !changes.is_empty() {
             new.save(tx).await?;
-            judge_afresh(tx, old, &new).await?;
-            let side = |pick: fn(&Change) -> &Value| {
-                changes
-                    .iter()
-                    .map(|c| (c.field.clone(), pick(c).clone()))
-                    .collect::<Map<_, _>>()
-            };
-            Entry::new(&permit, "edit")
-                .before(&side(|c| &c.before))
-                .after(&side(|c| &c.after))
-                .record(tx)
-                .await?;
+            restart_judgement(tx, authority, &new).await?;
+            record_in_history(tx, authority, &changes).await?;
+            // A dry run shows the version that stays, which is the one to pass as `if_version`.
+            if !self.dry_run {
+                new.version = old.version.next();
+            }
         }
-        let revival = "The endpoint had expired, and this makes its old keys work again. To end them, rotate it.";
-        let warning = (!old.is_active() && new.is_active()).then(|| revival.into());
         Ok(Edited {
             endpoint: EndpointRow::load(tx, &new).await?,
             changes,
-            warning,
-            dry_run: args.dry_run,
+            warning: warning(old, &new),
+            dry_run: self.dry_run,
         })
-    };
-    node.db.legacy_write(edit).await
+    }
 }
 
-/// Keeps `doctor` from blaming an endpoint for a backlog that it was kept from, or for not using a verb that it has just got.
-async fn judge_afresh(tx: &Tx, old: &Endpoint, new: &Endpoint) -> Result<()> {
-    let limits = |endpoint: &Endpoint| {
-        (
-            endpoint.state(),
-            endpoint.terms.max_in_flight,
-            endpoint.terms.claim_budget,
-        )
-    };
-    if limits(old) != limits(new) {
-        queues::restart_clock(tx, &new.id, None, new.now).await?;
+/// Reads a list of verbs to add or drop, which may be empty.
+fn named_verbs(list: Option<Vec<String>>) -> Result<Grant> {
+    match list {
+        Some(list) if !list.is_empty() => Grant::resolve(&list),
+        _ => Ok(Grant::default()),
     }
-    if !(new.terms.verbs - old.terms.verbs).is_empty() {
-        queues::marks::set(tx, &new.id, "granted", new.now).await?;
-    }
-    Ok(())
 }
 
-async fn drop_queue(reader: &Reader, endpoint: &mut Endpoint, queue: &str) -> Result<()> {
+async fn require_droppable(reader: &Reader, endpoint: &Endpoint, queue: &str) -> Result<()> {
     let slug = &endpoint.slug;
     if !endpoint.terms.has_queue(queue) {
         return Err(Error::invalid(format!(
@@ -136,29 +163,72 @@ async fn drop_queue(reader: &Reader, endpoint: &mut Endpoint, queue: &str) -> Re
             endpoint.terms.queues.join(", ")
         )));
     }
-    let live =
-        "SELECT count(*) FROM todos WHERE endpoint_id = $1 AND queue = $2 AND ready_at IS NOT NULL";
-    if let live @ 1.. = reader.one::<i64>(live, &[&endpoint.id, &queue]).await? {
-        return Err(Error::conflict(format!(
-            "{queue} has {}; let them finish, or `switchboard todo cancel --endpoint {slug} -q {queue} --pending`",
-            count(live, "live todo")
-        )));
+
+    let live = todos::store::count_live(reader, &endpoint.id, queue).await?;
+    if live > 0 {
+        let fix = Fix::new("let them finish, or cancel them")
+            .command(format!(
+                "todo cancel --endpoint {slug} -q {queue} --pending"
+            ))
+            .page(format!("/todos?endpoint={slug}&queue={queue}"));
+        let cause = format!("{queue} has {}", count(live, "live todo"));
+        return Err(Error::conflict(cause).with_fix(fix));
     }
-    if let Some((_, webhook)) = webhooks::fed_queues(reader, endpoint)
-        .await?
-        .into_iter()
-        .find(|(fed, _)| fed == queue)
-    {
-        return Err(Error::conflict(format!(
-            "webhook {webhook} feeds {queue}; change its rules or delete it first"
-        )));
+
+    for (fed_queue, webhook) in webhooks::fed_queues(reader, endpoint).await? {
+        if fed_queue == queue {
+            let fix = Fix::new("change its rules or delete it first")
+                .page(format!("/webhooks/{webhook}"));
+            return Err(Error::conflict(format!("webhook {webhook} feeds {queue}")).with_fix(fix));
+        }
     }
+
     if endpoint.terms.queues.len() == 1 {
-        return Err(Error::invalid(
-            "an endpoint needs a queue; add another with --add-queue",
-        ));
+        let fix = Fix::new("add another").command(format!("endpoint edit {slug} --add-queue NAME"));
+        return Err(Error::invalid("an endpoint needs a queue").with_fix(fix));
     }
-    endpoint.terms.queues.retain(|own| own != queue);
-    endpoint.pauses.remove(queue);
     Ok(())
+}
+
+/// Keeps `doctor` from blaming an endpoint for a backlog that its old limits caused, or for not
+/// using a verb that it has only just been granted.
+async fn restart_judgement(tx: &Tx, authority: &Authority, new: &Endpoint) -> Result<()> {
+    let old = authority.endpoint();
+    let may_claim_differently = old.state() != new.state()
+        || old.terms.max_in_flight != new.terms.max_in_flight
+        || old.terms.claim_budget != new.terms.claim_budget;
+    if may_claim_differently {
+        queues::restart_clocks(tx, new).await?;
+    }
+    let gained_verbs = new.terms.verbs - old.terms.verbs;
+    if !gained_verbs.is_empty() {
+        store::record_grant_widening(tx, authority).await?;
+    }
+    Ok(())
+}
+
+async fn record_in_history(tx: &Tx, authority: &Authority, changes: &[Change]) -> Result<()> {
+    let mut before = Map::new();
+    let mut after = Map::new();
+    for change in changes {
+        before.insert(change.field.clone(), change.before.clone());
+        after.insert(change.field.clone(), change.after.clone());
+    }
+    let entry = Entry::new(authority, "edit").before(&before).after(&after);
+    entry.record(tx).await
+}
+
+fn warning(old: &Endpoint, new: &Endpoint) -> Option<String> {
+    let mut sentences = Vec::new();
+    if !old.is_active() && new.is_active() {
+        sentences.push(
+            "The endpoint had expired, and this makes its old keys work again. \
+             To end them, rotate it.",
+        );
+    }
+    sentences.extend(replay_warning(&old.terms, &new.terms));
+    if sentences.is_empty() {
+        return None;
+    }
+    Some(sentences.join(" "))
 }

@@ -1,15 +1,18 @@
 //! Giving an endpoint a key, replacing it, and taking it away.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_with::skip_serializing_none;
 
-use super::EndpointRow;
+use super::list::EndpointRow;
 use crate::{
     access::{
-        Endpoint, EndpointState, Permit,
+        Authority, EndpointState, Mutation, Permit,
         credential::{self, Kind},
+        store::credentials,
     },
     audit::Entry,
     base::{EndpointId, Error, Result, Secret, Span, json::Nothing},
@@ -28,27 +31,32 @@ pub struct Reveal {
     pub mcp_json: serde_json::Value,
 }
 
-impl std::fmt::Debug for Reveal {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+/// Shows no field, since `mcp_json` holds the key as plain text.
+impl fmt::Debug for Reveal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Reveal").finish_non_exhaustive()
     }
 }
 
 impl Reveal {
-    pub(super) async fn mint(node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<Self> {
-        let (_, token) = credential::New::of(Kind::Key, &endpoint.owner_id, Some(&endpoint.id))
-            .mint(tx)
-            .await?;
-        Ok(Self::of(&node.mcp_url(&endpoint.slug), token))
-    }
-
     pub fn of(mcp_url: &str, token: Secret) -> Self {
-        let server = json!({"type": "http", "url": mcp_url, "headers": {"Authorization": format!("Bearer {}", token.expose())}});
+        let server = json!({
+            "type": "http",
+            "url": mcp_url,
+            "headers": {"Authorization": format!("Bearer {}", token.expose())},
+        });
         Self {
             token,
             mcp_json: json!({"mcpServers": {"switchboard": server}}),
         }
     }
+}
+
+pub(super) async fn mint_key(node: Node, tx: &Tx, authority: &Authority) -> Result<Reveal> {
+    let endpoint = authority.endpoint();
+    let key = credential::New::of(Kind::Key, &endpoint.owner_id, Some(&endpoint.id));
+    let (_, token) = key.mint(tx).await?;
+    Ok(Reveal::of(&node.mcp_url(&endpoint.slug), token))
 }
 
 #[skip_serializing_none]
@@ -69,36 +77,52 @@ pub struct Rotated {
 }
 
 pub async fn rotate(node: Node, permit: Permit, args: Rotate) -> Result<Rotated> {
-    let grace = Span(args.grace_seconds.unwrap_or(0));
-    if !(Span(0)..=LONGEST_GRACE).contains(&grace) {
-        return Err(Error::invalid(format!(
-            "grace_seconds must be from 0 to {} ({LONGEST_GRACE})",
-            LONGEST_GRACE.0
-        )));
+    let rotation = KeyRotation::prepare(args)?;
+    permit.run(node, rotation).await
+}
+
+struct KeyRotation {
+    grace: Span,
+}
+
+impl KeyRotation {
+    fn prepare(args: Rotate) -> Result<Self> {
+        let grace = Span(args.grace_seconds.unwrap_or(0));
+        if !(Span(0)..=LONGEST_GRACE).contains(&grace) {
+            let cause = format!("must be from 0 to {} ({LONGEST_GRACE})", LONGEST_GRACE.0);
+            return Err(Error::invalid(cause).in_field("grace_seconds"));
+        }
+        Ok(Self { grace })
     }
-    let rotate = async move |tx: &Tx| {
-        let permit = permit.hold(tx, Lock::Exclusive).await?;
-        let endpoint = permit.endpoint();
+}
+
+impl Mutation for KeyRotation {
+    type Output = Rotated;
+
+    const LOCK: Lock = Lock::Exclusive;
+
+    async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Rotated> {
+        let endpoint = authority.endpoint();
         endpoint.require_active()?;
-        credential::end_all(tx, &endpoint.id, endpoint.now + grace).await?;
-        let leases_released = if grace.0 == 0 {
+        credentials::end_all(tx, &endpoint.id, endpoint.now + self.grace).await?;
+        // During a grace period, the holders of the old key can still finish their todos.
+        let leases_released = if self.grace == Span(0) {
             end_leases(node, tx, endpoint, Outcome::Released).await?
         } else {
             0
         };
-        let reveal = Reveal::mint(node, tx, endpoint).await?;
-        Entry::new(&permit, "rotate")
-            .after(&json!({"grace_seconds": grace.0, "leases_released": leases_released}))
-            .record(tx)
-            .await?;
+        let reveal = mint_key(node, tx, authority).await?;
+
+        let summary = json!({"grace_seconds": self.grace.0, "leases_released": leases_released});
+        let entry = Entry::new(authority, "rotate").after(&summary);
+        entry.record(tx).await?;
         Ok(Rotated {
             endpoint: EndpointRow::load(tx, endpoint).await?,
             mcp_url: node.mcp_url(&endpoint.slug),
             reveal,
             leases_released,
         })
-    };
-    node.db.legacy_write(rotate).await
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -110,24 +134,32 @@ pub struct Revoked {
 }
 
 pub async fn revoke(node: Node, permit: Permit, _: Nothing) -> Result<Revoked> {
-    let revoke = async move |tx: &Tx| {
-        let mut endpoint = permit.hold(tx, Lock::Exclusive).await?.endpoint().clone();
-        if endpoint.revoked_at.replace(endpoint.now).is_some() {
-            return Err(Error::conflict(format!(
-                "{} is already revoked",
-                endpoint.slug
-            )));
+    permit.run(node, Revocation).await
+}
+
+struct Revocation;
+
+impl Mutation for Revocation {
+    type Output = Revoked;
+
+    const LOCK: Lock = Lock::Exclusive;
+
+    async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Revoked> {
+        let mut endpoint = authority.endpoint().clone();
+        if endpoint.revoked_at.is_some() {
+            let slug = &endpoint.slug;
+            return Err(Error::conflict(format!("{slug} is already revoked")));
         }
+        endpoint.revoked_at = Some(endpoint.now);
         endpoint.save(tx).await?;
-        credential::end_all(tx, &endpoint.id, endpoint.now).await?;
+        credentials::end_all(tx, &endpoint.id, endpoint.now).await?;
         end_leases(node, tx, &endpoint, Outcome::Revoked).await?;
-        Entry::new(&permit, "revoke").record(tx).await?;
+        Entry::new(authority, "revoke").record(tx).await?;
         Ok(Revoked {
             state: endpoint.state(),
             id: endpoint.id,
             slug: endpoint.slug,
             agent_name: endpoint.agent_name,
         })
-    };
-    node.db.legacy_write(revoke).await
+    }
 }

@@ -1,17 +1,29 @@
-//! An endpoint's life as the operator leads it.
+//! An endpoint's life as the operator leads it: vending, editing, rotating, revoking and moving it,
+//! and the reports on what it holds, uses and needs.
 
 mod changes;
+mod difference;
 pub mod doctor;
 mod edit;
+pub mod exposure;
 mod keys;
 mod list;
-pub mod reach;
+mod store;
 pub mod transfer;
 pub mod usage;
 mod vend;
 
-pub use changes::{Change, Changes};
+pub use changes::Changes;
+pub use difference::Change;
 pub use edit::{Edit, Edited, edit};
 pub use keys::{Reveal, Revoked, Rotate, Rotated, revoke, rotate};
 pub use list::{Agent, EndpointRow, agents, get, list};
 pub use vend::{Vend, Vended, vend};
+
+/// TRANSITIONAL: the old names of `exposure`.
+pub mod reach {
+    pub use super::exposure::{
+        Ability, Exposure as Reach, Leftover as LooseEnd, ShowExposure as ShowReach,
+        exposure as reach,
+    };
+}

@@ -1,8 +1,11 @@
 //! Moving an endpoint's webhooks and unfinished todos to another.
 //!
-//! The first transaction turns the webhooks over, so from its commit on no delivery reaches the old
-//! endpoint. The todos follow in batches, between which both endpoints go on working. A move that was
-//! cut short has lost nothing, and running it again finishes it.
+//! The first transaction hands the webhooks over, so from its commit on no delivery reaches the old
+//! endpoint. The todos follow in batches, between which both endpoints go on working. The batches
+//! follow a cursor that only goes forward and stops at the newest todo that was there at the start.
+//! So a move always ends, even while another move hands the same todos back.
+//!
+//! A move that was cut short has lost nothing, and running it again finishes it.
 
 use std::collections::BTreeSet;
 
@@ -10,18 +13,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::reach::{LooseEnd, after_move};
+use super::exposure::{Leftover, leftovers_of_move};
 use crate::{
-    access::{Endpoint, Permit},
+    access::{Authority, Endpoint, Mutation, Permit},
     audit::{self, Entry},
-    base::{EndpointId, Error, Result, Time},
-    db::{Lock, Tx, sql},
+    base::{EndpointId, Error, Fix, Result},
+    db::{Lock, Reader, Tx},
     node::Node,
-    todos::{Outcome, State, Todo, UNFINISHED, end_leases, queues},
-    webhooks::{fed_queues, wiring},
+    todos::{self, MoveCursor, MovedBatch},
+    webhooks::{self, wiring},
 };
-
-const BATCH: usize = 500;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Move {
@@ -41,157 +42,172 @@ pub struct Moved {
     pub dead_letters: i64,
     pub leases_released: i64,
     /// What did not follow, or followed and deserves a look.
-    pub loose_ends: Vec<LooseEnd>,
+    #[serde(rename = "loose_ends")]
+    pub leftovers: Vec<Leftover>,
 }
 
 pub async fn transfer(node: Node, permit: Permit, args: Move) -> Result<Moved> {
-    audit::flush(node).await?;
-    // In a task of its own: a caller that hangs up must not leave half the todos behind.
-    let transfer = tokio::spawn(async move {
-        let from = permit.endpoint().id.clone();
-        let (to, mut moved) = node
-            .db
-            .legacy_write(async move |tx| begin(tx, &permit, &args.to).await)
-            .await?;
-        let mut more = true;
-        while more {
-            let (from, to, so_far) = (from.clone(), to.clone(), moved);
-            let batch = node
-                .db
-                .legacy_write(async move |tx| move_batch(node, tx, &from, &to, so_far).await)
-                .await;
-            (moved, more) = batch
-                .map_err(|e| e.in_field("the move stopped part way; run it again to finish"))?;
-        }
-        Ok(moved)
-    });
-    transfer.await.map_err(Error::internal)?
+    let start = MoveStart::prepare(node, &permit, &args).await?;
+    // The leftovers depend on which verbs the old endpoint has called.
+    audit::flush_for_report(node).await;
+    // The move has a task of its own, so that a caller who hangs up does not leave it half done.
+    let task = tokio::spawn(run_to_end(node, permit, start));
+    task.await.map_err(Error::internal)?
 }
 
-async fn begin(tx: &Tx, permit: &Permit, to: &str) -> Result<(EndpointId, Moved)> {
-    let source = permit.endpoint();
-    let target = Endpoint::find(tx, &source.owner_id, to).await?;
-    if target.id == source.id {
-        return Err(Error::invalid(format!(
-            "both ends are {}; name each endpoint by its slug",
-            source.slug
-        )));
-    }
-    let (from, to) = hold_both(tx, &source.id, &target.id).await?;
-    let unfinished = sql!(
-        "SELECT queue, count(*) FROM todos WHERE endpoint_id = $1 AND {UNFINISHED} GROUP BY queue"
-    );
-    let (mut needed, counts): (Vec<String>, Vec<i64>) = tx
-        .all::<(String, i64)>(unfinished, &[&from.id])
-        .await?
-        .into_iter()
-        .unzip();
-    needed.extend(
-        fed_queues(tx, &from)
-            .await?
-            .into_iter()
-            .map(|(queue, _)| queue),
-    );
-    require_queues(&to, &needed)?;
+async fn run_to_end(node: Node, permit: Permit, start: MoveStart) -> Result<Moved> {
+    let to = start.to.clone();
+    let Started {
+        mut moved,
+        mut cursor,
+    } = permit.run(node, start).await?;
 
-    let loose_ends = after_move(tx, &from, &to).await?;
-    let wiring::HandedOver { webhooks, routes } = wiring::hand_over(tx, &from, &to).await?;
-    let todos: i64 = counts.iter().sum();
-    let record = json!({"from": from.slug, "to": to.slug, "webhooks": webhooks, "routes": routes, "todos": todos});
-    for side in [&from, &to] {
-        Entry::of(
-            &side.owner_id,
-            Some(&side.id),
-            permit.actor(),
-            "move".into(),
-        )
-        .after(&record)
-        .record(tx)
-        .await?;
-    }
-    Ok((
-        to.id,
-        Moved {
-            from: from.slug,
-            to: to.slug,
-            webhooks,
-            routes,
-            loose_ends,
-            ..Moved::default()
-        },
-    ))
-}
-
-async fn hold_both(tx: &Tx, from: &EndpointId, to: &EndpointId) -> Result<(Endpoint, Endpoint)> {
-    Endpoint::lock_all(tx, [from, to], Lock::Exclusive);
-    let (from, to) = (
-        Endpoint::load(tx, from).await?,
-        Endpoint::load(tx, to).await?,
-    );
-    to.require_active()?;
-    Ok((from, to))
-}
-
-fn require_queues<'a>(to: &Endpoint, needed: impl IntoIterator<Item = &'a String>) -> Result<()> {
-    let lacking: BTreeSet<_> = needed
-        .into_iter()
-        .map(String::as_str)
-        .filter(|q| !to.terms.has_queue(q))
-        .collect();
-    match (&to.slug, Vec::from_iter(lacking).join(",")) {
-        (_, lacking) if lacking.is_empty() => Ok(()),
-        (slug, lacking) => Err(Error::conflict(format!(
-            "{slug} has no queue {lacking}; first run `switchboard endpoint edit {slug} --add-queue={lacking}`"
-        ))),
-    }
-}
-
-/// Adds one batch to `moved`, and says whether more may be left.
-async fn move_batch(
-    node: Node,
-    tx: &Tx,
-    from: &EndpointId,
-    to: &EndpointId,
-    mut moved: Moved,
-) -> Result<(Moved, bool)> {
-    let (from, to) = hold_both(tx, from, to).await?;
-    // Each time, since the workers of an endpoint that is still active claim between batches.
-    moved.leases_released += end_leases(node, tx, &from, Outcome::Released).await?;
-    let oldest = sql!(
-        "{}",
-        Todo::locking(&format!(
-            "endpoint_id = $1 AND state = $2 ORDER BY id LIMIT {BATCH} FOR UPDATE"
-        ))
-    );
-    let (mut more, mut filled) = (false, BTreeSet::new());
-    for state in [State::Pending, State::Retrying, State::Dead] {
-        let mut batch: Vec<(Todo, Time)> = tx.all(oldest, &[&from.id, &state]).await?;
-        let Some(last) = batch.iter().map(|(todo, _)| todo.head.id.clone()).max() else {
-            continue;
+    while let Some(position) = cursor {
+        let next_batch = NextBatch {
+            to: to.clone(),
+            cursor: position,
         };
-        for (todo, _) in &mut batch {
-            filled.insert(todo.head.queue.clone());
-            if todo
-                .life
-                .last_ending()
-                .is_some_and(|end| end.outcome == Outcome::LeaseExpired)
-            {
-                todo.life.overtake();
-                todo.save(node, tx, &from, None).await?;
-            }
+        let batch = permit
+            .run(node, next_batch)
+            .await
+            .map_err(stopped_part_way)?;
+        moved.todos += batch.todos;
+        moved.dead_letters += batch.dead_letters;
+        moved.leases_released += batch.leases_released;
+        cursor = batch.next;
+    }
+    Ok(moved)
+}
+
+fn stopped_part_way(mut error: Error) -> Error {
+    error.cause = format!(
+        "the move stopped part way, and running it again finishes it: {}",
+        error.cause
+    );
+    error
+}
+
+/// The first transaction of a move: it checks that nothing would be stranded, and hands over the
+/// webhooks.
+struct MoveStart {
+    to: EndpointId,
+}
+
+struct Started {
+    moved: Moved,
+    /// `None` if there is no todo to move.
+    cursor: Option<MoveCursor>,
+}
+
+impl MoveStart {
+    async fn prepare(node: Node, permit: &Permit, args: &Move) -> Result<Self> {
+        let from = permit.endpoint();
+        let find = async |reader: &Reader| Endpoint::find(reader, &from.owner_id, &args.to).await;
+        let to = node.db.read_by_key(find).await?;
+        if to.id == from.id {
+            return Err(Error::invalid(format!(
+                "both ends are {}; name each endpoint by its slug",
+                from.slug
+            )));
         }
-        let hand_over =
-            "UPDATE todos SET endpoint_id = $4 WHERE endpoint_id = $1 AND state = $2 AND id <= $3";
-        let count = tx
-            .execute(hand_over, &[&from.id, &state, &last, &to.id])
-            .await? as i64;
-        moved.todos += count;
-        moved.dead_letters += if state == State::Dead { count } else { 0 };
-        more |= batch.len() == BATCH;
+        Ok(Self { to: to.id })
     }
-    require_queues(&to, &filled)?;
-    for queue in &filled {
-        queues::reopen(tx, &to, queue).await?;
+}
+
+impl Mutation for MoveStart {
+    type Output = Started;
+
+    const LOCK: Lock = Lock::Exclusive;
+
+    fn other_endpoints(&self) -> Vec<EndpointId> {
+        vec![self.to.clone()]
     }
-    Ok((moved, more))
+
+    async fn apply(self, _: Node, tx: &Tx, authority: &Authority) -> Result<Started> {
+        let from = authority.endpoint();
+        let to = Endpoint::load(tx, &self.to).await?;
+        to.require_active()?;
+
+        let mut needed_queues = BTreeSet::new();
+        let mut unfinished = 0;
+        for backlog in todos::store::count_unfinished(tx, &from.id).await? {
+            needed_queues.insert(backlog.queue);
+            unfinished += backlog.count;
+        }
+        for (queue, _) in webhooks::fed_queues(tx, from).await? {
+            needed_queues.insert(queue);
+        }
+        require_queues(&to, &needed_queues)?;
+
+        let leftovers = leftovers_of_move(tx, from, &to).await?;
+        let handed_over = wiring::hand_over(tx, from, &to).await?;
+        let summary = json!({
+            "from": from.slug,
+            "to": to.slug,
+            "webhooks": handed_over.webhooks,
+            "routes": handed_over.routes,
+            "todos": unfinished,
+        });
+        for side in [from, &to] {
+            let entry = Entry::of(
+                &side.owner_id,
+                Some(&side.id),
+                authority.actor(),
+                "move".into(),
+            );
+            entry.after(&summary).record(tx).await?;
+        }
+
+        let moved = Moved {
+            from: from.slug.clone(),
+            to: to.slug,
+            webhooks: handed_over.webhooks,
+            routes: handed_over.routes,
+            leftovers,
+            ..Moved::default()
+        };
+        let cursor = MoveCursor::start(tx, &from.id).await?;
+        Ok(Started { moved, cursor })
+    }
+}
+
+/// One batch of todos. The endpoint that takes them is checked again, since it may have changed.
+struct NextBatch {
+    to: EndpointId,
+    cursor: MoveCursor,
+}
+
+impl Mutation for NextBatch {
+    type Output = MovedBatch;
+
+    const LOCK: Lock = Lock::Exclusive;
+
+    fn other_endpoints(&self) -> Vec<EndpointId> {
+        vec![self.to.clone()]
+    }
+
+    async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<MovedBatch> {
+        let to = Endpoint::load(tx, &self.to).await?;
+        to.require_active()?;
+        let batch = todos::move_batch(node, tx, authority, &to, self.cursor).await?;
+        require_queues(&to, &batch.queues)?;
+        Ok(batch)
+    }
+}
+
+fn require_queues(to: &Endpoint, needed: &BTreeSet<String>) -> Result<()> {
+    let lacking: Vec<&str> = needed
+        .iter()
+        .map(String::as_str)
+        .filter(|queue| !to.terms.has_queue(queue))
+        .collect();
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    let slug = &to.slug;
+    let lacking = lacking.join(",");
+    let fix = Fix::new("first add what it lacks")
+        .command(format!("endpoint edit {slug} --add-queue={lacking}"))
+        .page(format!("/endpoints/{slug}/edit"));
+    Err(Error::conflict(format!("{slug} has no queue {lacking}")).with_fix(fix))
 }

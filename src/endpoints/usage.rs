@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 use crate::{
     access::{Endpoint, EndpointState, Family, Grant, OwnerPermit, Verb},
     audit::{self, Total},
-    base::{Error, Result, Span, Time},
+    base::{Error, OwnerId, Result, Span, Time, Version},
     db::Reader,
     node::{Node, Stat},
 };
@@ -43,6 +43,8 @@ pub struct Usage {
     pub suggested_verbs: Grant,
     /// Why nothing is suggested, when there was nothing to go by.
     pub note: Option<String>,
+    /// The version of the endpoint that was audited, for an edit's `if_version`.
+    pub version: Version,
 }
 
 #[skip_serializing_none]
@@ -60,118 +62,168 @@ pub struct VerbUse {
 }
 
 impl Usage {
-    pub fn held(&self) -> Grant {
+    pub fn granted(&self) -> Grant {
         self.verbs
             .iter()
-            .filter(|used| used.granted)
-            .map(|used| used.verb)
+            .filter(|verb_use| verb_use.granted)
+            .map(|verb_use| verb_use.verb)
             .collect()
     }
 
-    /// What the suggestion drops.
+    /// The verbs that the suggestion drops.
     pub fn surplus(&self) -> Grant {
-        self.held() - self.suggested_verbs
+        self.granted() - self.suggested_verbs
     }
 
     pub fn refusals(&self) -> impl Iterator<Item = &VerbUse> {
-        self.verbs.iter().filter(|used| used.refused > 0)
+        self.verbs.iter().filter(|verb_use| verb_use.refused > 0)
     }
 
-    fn of(endpoint: &Endpoint, since: Time, called: &[Total], refused: &[Total]) -> Self {
-        let (slug, held) = (&endpoint.slug, endpoint.terms.verbs);
-        let each = |&verb: &Verb| {
-            let [called, refused] =
-                [called, refused].map(|totals| totals.iter().find(|t| t.name == verb.name()));
-            let lacking = refused.is_some() && !held.has(verb) && endpoint.is_active();
-            (held.has(verb) || called.or(refused).is_some()).then(|| VerbUse {
-                verb,
-                granted: held.has(verb),
-                calls: called.map_or(0, |total| total.count),
-                refused: refused.map_or(0, |total| total.count),
-                last_used_at: called.map(|total| total.last_at),
-                last_refused_at: refused.map(|total| total.last_at),
-                add_command: lacking
-                    .then(|| format!("switchboard endpoint edit {slug} --add-verbs {verb}")),
-            })
-        };
-        let verbs: Vec<_> = Verb::ALL.iter().filter_map(each).collect();
-        let suggested = match endpoint.state() {
-            EndpointState::Active => suggest(
-                held,
-                verbs
-                    .iter()
-                    .filter(|v| v.calls > 0)
-                    .map(|v| v.verb)
-                    .collect(),
-            )
-            .ok_or(
-                "none of its verbs was used in this window, so no change is suggested".to_owned(),
-            ),
-            ended => Err(format!("it is {ended}, so no change is suggested")),
-        };
-        Self {
-            slug: slug.clone(),
+    fn of(endpoint: &Endpoint, since: Time, calls: &[Total], refusals: &[Total]) -> Self {
+        let mut verbs = Vec::new();
+        let mut used = Vec::new();
+        for &verb in Verb::ALL {
+            let verb_use = VerbUse::of(endpoint, verb, calls, refusals);
+            if verb_use.calls > 0 {
+                used.push(verb);
+            }
+            if verb_use.granted || verb_use.calls > 0 || verb_use.refused > 0 {
+                verbs.push(verb_use);
+            }
+        }
+
+        let mut usage = Self {
+            slug: endpoint.slug.clone(),
             state: endpoint.state(),
             observed_since: since.max(endpoint.created_at),
             verbs,
-            suggested_verbs: *suggested.as_ref().unwrap_or(&held),
-            note: suggested.err(),
+            suggested_verbs: endpoint.terms.verbs,
+            note: None,
+            version: endpoint.version,
+        };
+        if usage.state != EndpointState::Active {
+            usage.note = Some(format!("it is {}, so no change is suggested", usage.state));
+        } else if let Some(suggested) = suggest(endpoint.terms.verbs, used.into()) {
+            usage.suggested_verbs = suggested;
+        } else {
+            let note = "none of its verbs was used in this window, so no change is suggested";
+            usage.note = Some(note.into());
+        }
+        usage
+    }
+}
+
+impl VerbUse {
+    fn of(endpoint: &Endpoint, verb: Verb, calls: &[Total], refusals: &[Total]) -> Self {
+        let called = calls.iter().find(|total| total.name == verb.name());
+        let refused = refusals.iter().find(|total| total.name == verb.name());
+        let granted = endpoint.terms.verbs.has(verb);
+        let mut add_command = None;
+        if refused.is_some() && !granted && endpoint.is_active() {
+            let slug = &endpoint.slug;
+            add_command = Some(format!(
+                "switchboard endpoint edit {slug} --add-verbs {verb}"
+            ));
+        }
+        Self {
+            verb,
+            granted,
+            calls: called.map_or(0, |total| total.count),
+            refused: refused.map_or(0, |total| total.count),
+            last_used_at: called.map(|total| total.last_at),
+            last_refused_at: refused.map(|total| total.last_at),
+            add_command,
         }
     }
 }
 
-/// Refusals have no say: an injected agent could otherwise ask its way to a wider grant.
-fn suggest(held: Grant, used: Grant) -> Option<Grant> {
-    // An endpoint that has not failed yet still needs `fail`.
+/// Returns the part of a grant that is worth keeping, or `None` if none of it was used.
+///
+/// Refused calls have no say: an injected agent could otherwise ask its way to a wider grant.
+fn suggest(granted: Grant, used: Grant) -> Option<Grant> {
+    // An endpoint that works todos keeps all the standard verbs. It needs `fail` even if it has
+    // not failed yet.
     let needed = if used.has_any(Family::Todo) {
         used | Grant::standard()
     } else {
         used
     };
-    Some(held & needed).filter(|kept| !kept.is_empty())
+    let kept = granted & needed;
+    if kept.is_empty() {
+        return None;
+    }
+    Some(kept)
 }
 
 pub async fn audit(node: Node, operator: OwnerPermit, args: Audit) -> Result<Audited> {
     let window = args.since.unwrap_or(STANDARD_WINDOW);
     if window == Span(0) {
-        return Err(Error::invalid(
-            "since must be above 0; write how far back to look, such as 30d",
-        ));
+        let cause = "must be above 0; write how far back to look, such as 30d";
+        return Err(Error::invalid(cause).in_field("since"));
     }
-    audit::flush(node).await?;
-    let audit = async move |tx: &Reader| {
-        let (owner, since) = (operator.owner(), tx.now().await? - window);
+    audit::flush_for_report(node).await;
+    let report = async move |reader: &Reader| {
+        let owner = operator.owner();
+        let since = reader.now().await? - window;
         let endpoints = match &args.endpoint {
-            Some(reference) => vec![Endpoint::find(tx, owner, reference).await?],
-            None => Endpoint::all(tx, owner)
-                .await?
-                .into_iter()
-                .filter(Endpoint::is_active)
-                .collect(),
+            Some(reference) => vec![Endpoint::find(reader, owner, reference).await?],
+            None => {
+                let mut all = Endpoint::all(reader, owner).await?;
+                all.retain(Endpoint::is_active);
+                all
+            }
         };
-        let mut called =
-            by_subject(audit::totals_by_endpoint(tx, owner, Stat::Called, since).await?);
-        let mut refused =
-            by_subject(audit::totals_by_endpoint(tx, owner, Stat::Refused, since).await?);
-        let usage = |endpoint: &Endpoint| {
-            let [called, refused] = [&mut called, &mut refused]
-                .map(|all| all.remove(&*endpoint.id).unwrap_or_default());
-            Usage::of(endpoint, since, &called, &refused)
-        };
-        Ok(Audited {
-            endpoints: endpoints.iter().map(usage).collect(),
-        })
+        let mut calls = totals_by_id(reader, owner, Stat::Called, since).await?;
+        let mut refusals = totals_by_id(reader, owner, Stat::Refused, since).await?;
+
+        let mut usages = Vec::new();
+        for endpoint in endpoints {
+            let own_calls = calls.remove(&*endpoint.id).unwrap_or_default();
+            let own_refusals = refusals.remove(&*endpoint.id).unwrap_or_default();
+            usages.push(Usage::of(&endpoint, since, &own_calls, &own_refusals));
+        }
+        Ok(Audited { endpoints: usages })
     };
-    node.db.read(audit).await
+    node.db.read(report).await
 }
 
-fn by_subject(totals: Vec<Total>) -> HashMap<String, Vec<Total>> {
-    let mut grouped: HashMap<_, Vec<_>> = HashMap::new();
-    for total in totals {
+/// Reads the counts of all of an owner's endpoints, grouped by the endpoint's id.
+pub(super) async fn totals_by_id(
+    reader: &Reader,
+    owner: &OwnerId,
+    stat: Stat,
+    since: Time,
+) -> Result<HashMap<String, Vec<Total>>> {
+    let mut grouped: HashMap<String, Vec<Total>> = HashMap::new();
+    for total in audit::totals_by_endpoint(reader, owner, stat, since).await? {
         grouped
             .entry(total.subject.clone())
             .or_default()
             .push(total);
     }
-    grouped
+    Ok(grouped)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn grant(list: &str) -> Grant {
+        Grant::resolve(&[list]).unwrap()
+    }
+
+    #[test]
+    fn a_worker_keeps_the_standard_verbs_and_the_admin_verbs_that_it_used() {
+        let suggested = suggest(grant("all"), grant("claim,list_webhooks"));
+        assert_eq!(suggested, Some(Grant::standard() | grant("list_webhooks")));
+    }
+
+    #[test]
+    fn a_suggestion_never_adds_a_verb_and_is_never_empty() {
+        assert_eq!(
+            suggest(grant("claim"), grant("claim,fail")),
+            Some(grant("claim"))
+        );
+        assert_eq!(suggest(grant("all"), Grant::default()), None);
+    }
 }

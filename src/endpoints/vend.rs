@@ -4,15 +4,24 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Changes, EndpointRow, Reveal, changes::queue_names};
+use super::{
+    changes::{Changes, Context, queue_names},
+    difference::{Change, replay_warning},
+    keys::{Reveal, mint_key},
+    list::EndpointRow,
+};
 use crate::{
-    access::{Endpoint, Grant, OwnerPermit, Pauses, Terms},
+    access::{Endpoint, Grant, OwnerAuthority, OwnerMutation, OwnerPermit, Pauses, Terms},
     audit::Entry,
-    base::{AgentId, EndpointId, Error, Result, json::is_false, random_hex, text},
+    base::{
+        AgentId, EndpointId, Error, Fix, Result, Time, Version, json::is_false, random_hex, text,
+    },
     db::{Lock, Tx},
     node::Node,
     webhooks,
 };
+
+const LONGEST_SLUG_STEM: usize = 40;
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -50,123 +59,202 @@ pub struct Vended {
     pub webhook: Option<webhooks::Minted>,
     #[serde(default, skip_serializing_if = "is_false")]
     pub dry_run: bool,
+    pub warning: Option<String>,
+    /// With `if_absent`, the terms that the existing endpoint has (`before`) and that are not what
+    /// was asked for (`after`). They stay as they are.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Change>,
 }
 
-pub async fn vend(node: Node, operator: OwnerPermit, args: Vend) -> Result<Vended> {
-    let name = text::name(&args.name)?;
-    let verbs = args
-        .verbs
-        .as_deref()
-        .filter(|list| !list.is_empty())
-        .map_or(Ok(Grant::standard()), Grant::resolve)?;
-    let queues = queue_names(args.queue.iter().chain(args.queues.iter().flatten()))?;
-    let mut terms = Terms {
-        queues: if queues.is_empty() {
-            vec!["inbox".into()]
-        } else {
-            queues
-        },
-        ..Terms::default()
-    };
-
-    let vend = async move |tx: &Tx| {
-        let owner = operator.owner();
-        tx.lock(&format!("{owner} agent {name}"), Lock::Exclusive);
-        let now = tx.now().await?;
-        args.changes
-            .apply(node, tx, owner, &mut terms, verbs, now)
-            .await?;
-        let shown = |endpoint: &Endpoint, reveal, webhook, dry_run| Vended {
+impl Vended {
+    /// Shows an endpoint with no secret.
+    fn of(node: Node, endpoint: &Endpoint) -> Self {
+        let warning = replay_warning(&Terms::default(), &endpoint.terms);
+        Self {
             endpoint: EndpointRow::of(endpoint, None),
             queue: endpoint.terms.queues[0].clone(),
             mcp_url: node.mcp_url(&endpoint.slug),
-            reveal,
-            webhook,
-            dry_run,
-        };
-        let namesakes = Endpoint::named(tx, owner, &name).await?;
-        if args.if_absent
-            && let Some(existing) = as_asked(&namesakes, &terms)?
-        {
-            return Ok(shown(existing, None, None, false));
+            reveal: None,
+            webhook: None,
+            dry_run: false,
+            warning: warning.map(String::from),
+            differences: Vec::new(),
         }
+    }
+}
+
+pub async fn vend(node: Node, operator: OwnerPermit, args: Vend) -> Result<Vended> {
+    let new_endpoint = NewEndpoint::prepare(args)?;
+    operator.run(node, new_endpoint).await
+}
+
+struct NewEndpoint {
+    name: String,
+    queues: Vec<String>,
+    verbs: Grant,
+    changes: Changes,
+    has_webhook: bool,
+    if_absent: bool,
+    dry_run: bool,
+}
+
+impl NewEndpoint {
+    fn prepare(args: Vend) -> Result<Self> {
+        let name = text::name(&args.name)?;
+        let verbs = match args.verbs {
+            Some(list) if !list.is_empty() => Grant::resolve(&list)?,
+            _ => Grant::standard(),
+        };
+        let mut queues = queue_names(args.queue.iter().chain(args.queues.iter().flatten()))?;
+        if queues.is_empty() {
+            queues.push("inbox".into());
+        }
+        Ok(Self {
+            name,
+            queues,
+            verbs,
+            changes: args.changes,
+            has_webhook: args.webhook.unwrap_or(true),
+            if_absent: args.if_absent,
+            dry_run: args.dry_run,
+        })
+    }
+}
+
+impl OwnerMutation for NewEndpoint {
+    type Output = Vended;
+
+    fn is_dry_run(&self) -> bool {
+        self.dry_run
+    }
+
+    async fn apply(self, node: Node, tx: &Tx, authority: &OwnerAuthority) -> Result<Vended> {
+        let owner = authority.owner();
+        // Vends of one name take turns, so that they share an agent and `if_absent` makes one.
+        tx.lock(&format!("{owner} agent {}", self.name), Lock::Exclusive);
+        let now = tx.now().await?;
+        let context = Context {
+            node,
+            reader: tx,
+            owner,
+            now,
+        };
+        let standard = Terms {
+            queues: self.queues,
+            ..Terms::default()
+        };
+        let terms = self.changes.apply(context, &standard, self.verbs).await?;
+
+        let namesakes = Endpoint::named(tx, owner, &self.name).await?;
+        if self.if_absent
+            && let Some(existing) = find_equivalent(&namesakes, &terms)?
+        {
+            let mut vended = Vended::of(node, existing);
+            vended.differences = differences(existing, terms, now);
+            return Ok(vended);
+        }
+
+        let agent_id = match namesakes.first() {
+            Some(earlier) => earlier.agent_id.clone(),
+            None => AgentId::mint(),
+        };
         let endpoint = Endpoint {
             id: EndpointId::mint(),
             owner_id: owner.clone(),
-            agent_id: namesakes
-                .first()
-                .map_or_else(AgentId::mint, |earlier| earlier.agent_id.clone()),
-            slug: slug(&name),
-            agent_name: name,
+            agent_id,
+            slug: new_slug(&self.name),
+            agent_name: self.name,
             terms,
             pauses: Pauses::new(),
-            version: crate::base::Version::FIRST,
+            version: Version::FIRST,
             created_at: now,
             revoked_at: None,
             owner_suspended: false,
             has_hooks: false,
             now,
         };
-        if args.dry_run {
-            return Ok(shown(&endpoint, None, None, true));
-        }
-        insert(tx, &endpoint).await?;
-        let reveal = Reveal::mint(node, tx, &endpoint).await?;
-        let mut webhook = None;
-        if args.webhook != Some(false) {
-            webhook =
-                Some(webhooks::mint_generic(node, tx, &endpoint, &endpoint.terms.queues[0]).await?);
-        }
-        let vended = shown(&endpoint, Some(reveal), webhook, false);
-        let permit = operator
-            .permit(endpoint)
-            .ok_or_else(|| Error::internal("an endpoint was vended for another owner"))?;
-        Entry::new(&permit, "vend")
-            .after(&permit.endpoint().terms)
-            .record(tx)
+        endpoint.insert(tx).await?;
+        let authority = authority
+            .lock_endpoint(tx, &endpoint.id, Lock::Exclusive)
             .await?;
-        Ok(vended)
-    };
-    node.db.legacy_write(vend).await
-}
 
-/// The active namesake with these queues and verbs. That there are only others is a conflict.
-fn as_asked<'a>(namesakes: &'a [Endpoint], asked: &Terms) -> Result<Option<&'a Endpoint>> {
-    let differences = |has: &Terms| {
-        let (missing, extra) = (asked.verbs - has.verbs, has.verbs - asked.verbs);
-        let same_queues = has.queues.len() == asked.queues.len()
-            && asked.queues.iter().all(|queue| has.has_queue(queue));
-        [
-            (!same_queues).then(|| {
-                format!(
-                    "has the queues {}, not {}",
-                    has.queues.join(","),
-                    asked.queues.join(",")
-                )
-            }),
-            (!missing.is_empty()).then(|| format!("lacks {missing}")),
-            (!extra.is_empty()).then(|| format!("also holds {extra}")),
-        ]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-    };
-    let closest = namesakes
-        .iter()
-        .filter(|endpoint| endpoint.is_active())
-        .min_by_key(|endpoint| differences(&endpoint.terms).len());
-    match closest.map(|endpoint| (endpoint, differences(&endpoint.terms))) {
-        Some((Endpoint { slug, .. }, differences)) if !differences.is_empty() => {
-            Err(Error::conflict(format!(
-                "{slug} exists but {}; change it with `switchboard endpoint edit {slug}`",
-                differences.join(" and ")
-            )))
+        let mut vended = Vended::of(node, &endpoint);
+        vended.reveal = Some(mint_key(node, tx, &authority).await?);
+        if self.has_webhook {
+            let webhook = webhooks::mint_generic(node, tx, &endpoint, &vended.queue).await?;
+            vended.webhook = Some(webhook);
         }
-        _ => Ok(closest),
+        let entry = Entry::new(&authority, "vend").after(&endpoint.terms);
+        entry.record(tx).await?;
+
+        if self.dry_run {
+            // These secrets are about to be rolled back, and must not be mistaken for live ones.
+            vended.reveal = None;
+            vended.webhook = None;
+            vended.dry_run = true;
+        }
+        Ok(vended)
     }
 }
 
-fn slug(name: &str) -> String {
+/// Finds the active namesake that has the queues and verbs asked for. It is a conflict if there
+/// are active namesakes and none has them.
+fn find_equivalent<'a>(namesakes: &'a [Endpoint], asked: &Terms) -> Result<Option<&'a Endpoint>> {
+    let closest = namesakes
+        .iter()
+        .filter(|endpoint| endpoint.is_active())
+        .min_by_key(|endpoint| mismatches(&endpoint.terms, asked).len());
+    let Some(closest) = closest else {
+        return Ok(None);
+    };
+    let mismatches = mismatches(&closest.terms, asked);
+    if mismatches.is_empty() {
+        return Ok(Some(closest));
+    }
+    let slug = &closest.slug;
+    let fix = Fix::new("change it")
+        .command(format!("endpoint edit {slug}"))
+        .page(format!("/endpoints/{slug}/edit"));
+    let cause = format!("{slug} exists but {}", mismatches.join(" and "));
+    Err(Error::conflict(cause).with_fix(fix))
+}
+
+/// Says how the queues and verbs of an existing endpoint are not the ones asked for.
+fn mismatches(existing: &Terms, asked: &Terms) -> Vec<String> {
+    let mut phrases = Vec::new();
+    let has_same_queues = existing.queues.len() == asked.queues.len()
+        && asked.queues.iter().all(|queue| existing.has_queue(queue));
+    if !has_same_queues {
+        phrases.push(format!(
+            "has the queues {}, not {}",
+            existing.queues.join(","),
+            asked.queues.join(",")
+        ));
+    }
+    let missing = asked.verbs - existing.verbs;
+    if !missing.is_empty() {
+        phrases.push(format!("lacks {missing}"));
+    }
+    let extra = existing.verbs - asked.verbs;
+    if !extra.is_empty() {
+        phrases.push(format!("also holds {extra}"));
+    }
+    phrases
+}
+
+/// Lists the terms in which an existing endpoint differs from the one asked for.
+fn differences(existing: &Endpoint, mut asked: Terms, now: Time) -> Vec<Change> {
+    // A lifetime counts from the vend that made the endpoint, or no repeat could ever match.
+    if let Some(end) = asked.expires_at {
+        asked.expires_at = Some(existing.created_at + end.since(now));
+    }
+    let mut changes = Change::between(&existing.terms, &asked);
+    changes.retain(|change| !change.only_reorders());
+    changes
+}
+
+/// Makes a slug of the name's ASCII words and a random suffix.
+fn new_slug(name: &str) -> String {
     let words: Vec<_> = name
         .split(|c: char| !c.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty())
@@ -176,31 +264,6 @@ fn slug(name: &str) -> String {
     } else {
         words.join("-").to_ascii_lowercase()
     };
-    stem.truncate(40);
+    stem.truncate(LONGEST_SLUG_STEM);
     format!("{}-{}", stem.trim_end_matches('-'), random_hex::<4>())
-}
-
-async fn insert(tx: &Tx, endpoint: &Endpoint) -> Result<()> {
-    let Endpoint {
-        id,
-        owner_id,
-        agent_id,
-        agent_name,
-        slug,
-        terms,
-        pauses,
-        created_at,
-        ..
-    } = endpoint;
-    tx.execute(
-        "INSERT INTO agents (id, owner_id, name) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-        &[agent_id, owner_id, agent_name],
-    )
-    .await?;
-    tx.execute(
-        "INSERT INTO endpoints (id, owner_id, agent_id, agent_name, slug, terms, pauses, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-        &[id, owner_id, agent_id, agent_name, slug, terms, pauses, created_at],
-    )
-    .await
-    .map(drop)
 }

@@ -39,7 +39,6 @@ pub mod store;
 mod sweep;
 mod todo;
 mod transfer;
-mod transitional;
 mod view;
 
 pub use admission::{Admission, Duplicates, admit};
@@ -61,5 +60,4 @@ pub use push::{Push, Pushed, push};
 pub use sweep::{nudge, sweep};
 pub use todo::{About, Todo};
 pub use transfer::{MoveCursor, MovedBatch, move_batch};
-pub use transitional::UNFINISHED;
 pub use view::{AttemptRow, FullRow, Row, ShownState};

@@ -4,6 +4,7 @@ mod authentication;
 pub mod consent_credentials;
 pub mod credentials;
 mod endpoints;
+pub mod live_credentials;
 pub mod operator_tokens;
 pub mod owners;
 pub mod sessions;

@@ -2,3 +2,4 @@
 
 pub mod counters;
 pub(super) mod history;
+pub mod usage;

@@ -1,20 +1,19 @@
 //! `endpoint audit`.
 
-use reqwest::Method;
-
-use super::reach;
+use super::leftovers;
 use crate::{
     access::Grant,
+    api::routes,
     base::{Span, Time, text::count},
     cli::{
         Failure, Global, Outcome,
-        api::{Answer, Api},
+        api::Api,
         out::{self, Consent, say},
         terms,
     },
     endpoints::{
-        Edit, Edited,
-        usage::{Audit, Audited, Usage, VerbUse},
+        Edit,
+        usage::{Audit, Usage, VerbUse},
     },
 };
 
@@ -43,151 +42,161 @@ impl Flags {
             endpoint: self.reference.clone(),
             since: self.since,
         };
-        let audited: Answer<Audited> = api.get(&["audit"], &request).await?;
+        let audited = api.send(routes::AUDIT_ENDPOINTS, &request).await?;
         let endpoints = &audited.value.endpoints;
-        let wide: Vec<_> = endpoints
+        let too_wide: Vec<_> = endpoints
             .iter()
             .filter(|usage| !usage.surplus().is_empty())
             .collect();
         if !global.json {
-            self.report(endpoints);
-        }
-        if self.apply && !wide.is_empty() {
-            self.consent.ask(&format!(
-                "Narrow {} as suggested?",
-                count(wide.len(), "endpoint")
-            ))?;
-            let mut outcome = Ok(());
-            for usage in wide {
-                // One endpoint that has since been revoked must not leave the others wide.
-                if let Err(failure) = narrow(&api, usage).await {
-                    out::warn(&format!(
-                        "error: {} was not narrowed: {failure}",
-                        usage.slug
-                    ));
-                    outcome = Err(Failure::Found);
-                }
+            for usage in endpoints {
+                self.print_usage(usage);
             }
-            return audited.show(|_| ()).and(outcome);
         }
-        audited.show(|_| match wide.len() {
-            _ if endpoints.is_empty() => {
-                say!("No active endpoints. Make one with `switchboard endpoint vend NAME`.")
+
+        if self.apply && !too_wide.is_empty() {
+            let endpoints = count(too_wide.len(), "endpoint");
+            self.consent
+                .ask(&format!("Narrow {endpoints} as suggested?"))?;
+            let outcome = self.narrow_all(&api, &too_wide).await;
+            audited.show(|_| ())?;
+            return outcome;
+        }
+
+        audited.show(|_| {
+            if endpoints.is_empty() {
+                say!("No active endpoints. Make one with `switchboard endpoint vend NAME`.");
+            } else if too_wide.is_empty() {
+                say!("Nothing to narrow.");
+            } else {
+                let endpoints = count(too_wide.len(), "endpoint");
+                say!("To narrow {endpoints}:\n\n    {}", self.apply_command());
             }
-            0 => say!("Nothing to narrow."),
-            n => say!(
-                "To narrow {}:\n\n    {}",
-                count(n, "endpoint"),
-                self.apply_command()
-            ),
         })?;
-        if self.check && !wide.is_empty() {
-            Err(Failure::Found)
-        } else {
-            Ok(())
+        if self.check && !too_wide.is_empty() {
+            return Err(Failure::Found);
         }
+        Ok(())
+    }
+
+    /// Goes on after a failure: one endpoint that has since been revoked must not leave the others
+    /// wide.
+    async fn narrow_all(&self, api: &Api, usages: &[&Usage]) -> Outcome {
+        let mut outcome = Ok(());
+        for usage in usages {
+            if let Err(failure) = self.narrow(api, usage).await {
+                out::warn(&format!(
+                    "error: {} was not narrowed: {failure}",
+                    usage.slug
+                ));
+                outcome = Err(Failure::Found);
+            }
+        }
+        outcome
+    }
+
+    /// Names what to drop and not what to keep, so that a verb taken away since the audit stays away.
+    async fn narrow(&self, api: &Api, usage: &Usage) -> Outcome {
+        let mut request = Edit {
+            drop_verbs: Some(usage.surplus().names()),
+            ..Edit::default()
+        };
+        // A person agreed to the endpoint as it was shown. With -y nobody looked, and an agent that
+        // keeps changing its default lease must not be able to stop its own narrowing.
+        if !self.consent.yes {
+            request.if_version = Some(usage.version);
+        }
+        let edited = api
+            .send_for(routes::EDIT_ENDPOINT, &usage.slug, &request)
+            .await?;
+        if !api.global.json {
+            let verbs = count(edited.value.endpoint.terms.verbs.len(), "verb");
+            say!("Narrowed {} to {verbs}.", usage.slug);
+        }
+        leftovers::print_after_edit(api, &edited.value).await;
+        Ok(())
     }
 
     fn apply_command(&self) -> String {
-        let endpoint = out::or_blank(
-            self.reference
-                .as_deref()
-                .map(|reference| format!(" {}", out::shell_word(reference))),
-        );
-        let since = out::or_blank(self.since.map(|span| format!(" --since {span}")));
-        format!("switchboard endpoint audit{endpoint}{since} --apply")
+        let mut command = String::from("switchboard endpoint audit");
+        if let Some(reference) = &self.reference {
+            command += &format!(" {}", out::shell_word(reference));
+        }
+        if let Some(since) = self.since {
+            command += &format!(" --since {since}");
+        }
+        command + " --apply"
     }
 
-    fn report(&self, endpoints: &[Usage]) {
-        for usage in endpoints {
-            let (slug, surplus) = (&usage.slug, usage.surplus());
-            let used: Grant = usage
-                .verbs
-                .iter()
-                .filter(|v| v.granted && v.calls > 0)
-                .map(|v| v.verb)
-                .collect();
-            let (held, since) = (usage.held().headline(), out::when(usage.observed_since));
-            say!(
-                "{slug} holds {held} and has used {} since {since}.",
-                used.len()
-            );
-            if self.reference.is_some() {
-                say!("");
-                out::table(
-                    ["VERB", "HELD", "CALLS", "LAST USED", "REFUSED"],
-                    usage.verbs.iter().map(row),
-                    "",
-                );
-                say!("");
-            }
-            match &usage.note {
-                Some(note) => say!("  Note: {note}."),
-                None if surplus.is_empty() => say!("  Its grant fits its use."),
-                None => {
-                    say!(
-                        "  Suggested: {}, without {}",
-                        usage.suggested_verbs.headline(),
-                        surplus.names().join(", ")
-                    )
-                }
-            }
-            usage.refusals().for_each(refusal);
-            if usage.refusals().next().is_some() {
-                say!("  A call that you did not expect may be an injection. See who made it:");
-                say!("    switchboard endpoint history {slug} --action refused");
-            }
+    fn print_usage(&self, usage: &Usage) {
+        let slug = &usage.slug;
+        let used: Grant = usage
+            .verbs
+            .iter()
+            .filter(|verb_use| verb_use.granted && verb_use.calls > 0)
+            .map(|verb_use| verb_use.verb)
+            .collect();
+        say!(
+            "{slug} holds {} and has used {} since {}.",
+            usage.granted().headline(),
+            used.len(),
+            out::when(usage.observed_since)
+        );
+        if self.reference.is_some() {
+            let header = ["VERB", "HELD", "CALLS", "LAST USED", "REFUSED"];
+            say!("");
+            out::table(header, usage.verbs.iter().map(row), "");
             say!("");
         }
+
+        let surplus = usage.surplus();
+        match &usage.note {
+            Some(note) => say!("  Note: {note}."),
+            None if surplus.is_empty() => say!("  Its grant fits its use."),
+            None => say!(
+                "  Suggested: {}, without {}",
+                usage.suggested_verbs.headline(),
+                surplus.names().join(", ")
+            ),
+        }
+
+        for refusal in usage.refusals() {
+            print_refusal(refusal);
+        }
+        if usage.refusals().next().is_some() {
+            say!("  A call that you did not expect may be an injection. See who made it:");
+            say!("    switchboard endpoint history {slug} --action refused");
+        }
+        say!("");
     }
 }
 
-/// Names what to drop and not what to keep, so that a verb taken away since the audit stays away.
-async fn narrow(api: &Api, usage: &Usage) -> Outcome {
-    let request = Edit {
-        drop_verbs: Some(usage.surplus().names()),
-        ..Edit::default()
-    };
-    let edited: Answer<Edited> = api
-        .call(Method::PATCH, &["endpoints", &usage.slug], &request)
-        .await?;
-    if !api.global.json {
-        say!(
-            "Narrowed {} to {}.",
-            usage.slug,
-            count(edited.value.endpoint.terms.verbs.len(), "verb")
-        );
-    }
-    reach::after_narrowing(api, &edited.value).await;
-    Ok(())
+fn when_or_never(time: Option<Time>) -> String {
+    time.map_or("never".into(), out::when)
 }
 
-fn last(at: Option<Time>) -> String {
-    at.map_or("never".into(), out::when)
-}
-
-fn row(used: &VerbUse) -> [String; 5] {
-    let held = if used.granted { "yes" } else { "no" };
+fn row(verb_use: &VerbUse) -> [String; 5] {
+    let granted = if verb_use.granted { "yes" } else { "no" };
     [
-        used.verb.to_string(),
-        held.into(),
-        used.calls.to_string(),
-        last(used.last_used_at),
-        used.refused.to_string(),
+        verb_use.verb.to_string(),
+        granted.into(),
+        verb_use.calls.to_string(),
+        when_or_never(verb_use.last_used_at),
+        verb_use.refused.to_string(),
     ]
 }
 
-fn refusal(used: &VerbUse) {
+fn print_refusal(verb_use: &VerbUse) {
     let refused = format!(
         "Refused {} {}, last {}",
-        used.verb,
-        count(used.refused, "time"),
-        last(used.last_refused_at)
+        verb_use.verb,
+        count(verb_use.refused, "time"),
+        when_or_never(verb_use.last_refused_at)
     );
-    match &used.add_command {
+    match &verb_use.add_command {
         Some(command) => say!("  {refused}. If the endpoint needs it:\n    {command}"),
-        None if used.granted => {
-            say!("  {refused}: to a narrower credential, or before the endpoint held it.")
+        None if verb_use.granted => {
+            say!("  {refused}: to a narrower credential, or before the endpoint held it.");
         }
         None => say!("  {refused}."),
     }

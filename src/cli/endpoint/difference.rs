@@ -3,73 +3,105 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{access::Grant, cli::out};
+use crate::{
+    access::{Grant, terms::Term},
+    cli::out,
+    endpoints::Edited,
+};
 
-/// A label and a line for each field that differs.
-pub fn fields<'a>(before: &'a Value, after: &'a Value) -> Vec<(&'a str, String)> {
+/// Returns a label and a line for each field that differs. A side is null if the thing was made
+/// or removed.
+pub fn of_record<'a>(before: &'a Value, after: &'a Value) -> Vec<(&'a str, String)> {
     let is_record = |value: &Value| value.is_object() || value.is_null();
     if !is_record(before) || !is_record(after) {
-        return vec![("value", of("value", before, after))];
+        return vec![("value", of_field("value", before, after))];
     }
-    let keys = |value: &'a Value| {
-        value
-            .as_object()
-            .into_iter()
-            .flat_map(|fields| fields.keys())
-    };
-    let line = |field: &'a String| {
-        let (old, new) = (&before[field], &after[field]);
-        let line = match (before, after) {
-            (Value::Null, _) => state(field, new),
-            (_, Value::Null) => format!("was {}", state(field, old)),
-            _ => of(field, old, new),
+    let removed_fields = fields(before).filter(|field| after.get(field).is_none());
+    let mut lines = Vec::new();
+    for field in fields(after).chain(removed_fields) {
+        let old = &before[field];
+        let new = &after[field];
+        if old == new || (is_blank(old) && is_blank(new)) {
+            continue;
+        }
+        let line = if before.is_null() {
+            describe(field, new)
+        } else if after.is_null() {
+            format!("was {}", describe(field, old))
+        } else {
+            of_field(field, old, new)
         };
-        (&**field, line)
-    };
-    let all = keys(after).chain(keys(before).filter(|field| after.get(field).is_none()));
-    all.filter(|field| {
-        before[field] != after[field] && !(is_blank(&before[field]) && is_blank(&after[field]))
-    })
-    .map(line)
-    .collect()
+        lines.push((field, line));
+    }
+    lines
 }
 
-/// One field's change.
-pub fn of(field: &str, before: &Value, after: &Value) -> String {
+pub fn of_field(field: &str, before: &Value, after: &Value) -> String {
+    if let Some(term) = Term::stored_as(field) {
+        return out::line(&term.describe_change(before, after));
+    }
     let (Value::Array(old), Value::Array(new)) = (before, after) else {
         return format!("{} → {}", plain(before), plain(after));
     };
-    let find =
-        |list: &[Value], item: &Value| list.iter().position(|other| name(other) == name(item));
-    let arrived = new.iter().filter_map(|item| match find(old, item) {
-        None => Some(format!("+{}", plain(item))),
-        Some(at) => (old[at] != *item).then(|| format!("~{}", plain(item))),
-    });
-    let left = old
-        .iter()
-        .filter(|item| find(new, item).is_none())
-        .map(|item| format!("-{}", name(item)));
-    let steps = arrived.chain(left).collect::<Vec<_>>().join(" ");
-    match grant(field, before).zip(grant(field, after)) {
-        Some((before, after)) => format!("{} → {}: {steps}", before.headline(), after.headline()),
-        None if steps.is_empty() => format!(
-            "reordered: {}",
-            new.iter().map(name).collect::<Vec<_>>().join(", ")
-        ),
-        None => steps,
+    let steps = steps(old, new).join(" ");
+    if let Some(before) = as_grant(field, before)
+        && let Some(after) = as_grant(field, after)
+    {
+        return format!("{} → {}: {steps}", before.headline(), after.headline());
     }
+    if steps.is_empty() {
+        let order: Vec<_> = new.iter().map(identity).collect();
+        return format!("reordered: {}", order.join(", "));
+    }
+    steps
 }
 
-pub fn grant(field: &str, value: &Value) -> Option<Grant> {
-    Grant::deserialize(value).ok().filter(|_| field == "verbs")
+/// Returns the grant that an endpoint had before an edit.
+pub fn grant_before(edited: &Edited) -> Grant {
+    let mut changes = edited.changes.iter();
+    let changed = changes.find_map(|change| as_grant(&change.field, &change.before));
+    changed.unwrap_or(edited.endpoint.terms.verbs)
 }
 
-fn state(field: &str, value: &Value) -> String {
-    match grant(field, value) {
+/// Lists a list's items that were added (`+`), changed (`~`) and removed (`-`).
+fn steps(old: &[Value], new: &[Value]) -> Vec<String> {
+    let mut steps = Vec::new();
+    for item in new {
+        match old.iter().find(|other| identity(other) == identity(item)) {
+            None => steps.push(format!("+{}", plain(item))),
+            Some(earlier) if earlier != item => steps.push(format!("~{}", plain(item))),
+            Some(_) => {}
+        }
+    }
+    for item in old {
+        if !new.iter().any(|other| identity(other) == identity(item)) {
+            steps.push(format!("-{}", identity(item)));
+        }
+    }
+    steps
+}
+
+fn describe(field: &str, value: &Value) -> String {
+    if let Some(term) = Term::stored_as(field) {
+        return out::line(&term.describe(value));
+    }
+    match as_grant(field, value) {
         Some(verbs) if verbs == Grant::standard() => format!("{} (the default grant)", verbs.len()),
         Some(verbs) => format!("{}: {verbs}", verbs.headline()),
         None => plain(value),
     }
+}
+
+fn fields(record: &Value) -> impl Iterator<Item = &str> {
+    let members = record.as_object().into_iter().flatten();
+    members.map(|(field, _)| field.as_str())
+}
+
+fn as_grant(field: &str, value: &Value) -> Option<Grant> {
+    if field != "verbs" {
+        return None;
+    }
+    Grant::deserialize(value).ok()
 }
 
 fn is_blank(value: &Value) -> bool {
@@ -77,16 +109,17 @@ fn is_blank(value: &Value) -> bool {
 }
 
 /// What makes an item of a list the same item: a rule's id, or else all of it.
-fn name(item: &Value) -> String {
+fn identity(item: &Value) -> String {
     plain(item.get("id").unwrap_or(item))
 }
 
 fn plain(value: &Value) -> String {
-    out::line(&match value {
+    let text = match value {
         Value::Null => "unset".into(),
         Value::String(text) => text.clone(),
         Value::Array(items) if items.is_empty() => "none".into(),
         Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
-    })
+    };
+    out::line(&text)
 }

@@ -1,18 +1,17 @@
 //! `endpoint edit`.
 
-use reqwest::Method;
-
-use super::{difference, reach, vend::warn_of};
+use super::{difference, leftovers, reveal::print_warnings};
 use crate::{
     access::Grant,
-    base::json,
+    api::routes,
+    base::{Version, json},
     cli::{
         Failure, Global, Outcome,
-        api::{Answer, Api},
+        api::Api,
         out::{self, say},
         terms::{self, TermFlags},
     },
-    endpoints::{Change, Edit, Edited},
+    endpoints::{Edit, Edited},
 };
 
 #[derive(clap::Args)]
@@ -38,79 +37,66 @@ pub struct Flags {
     /// Show the difference, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// Change nothing unless the endpoint still has this version, which --dry-run prints
+    #[arg(long, value_name = "N")]
+    if_version: Option<i64>,
     #[command(flatten)]
     terms: TermFlags,
 }
 
 impl Flags {
     pub async fn run(self, global: Global) -> Outcome {
-        let request = Edit {
+        let mut request = Edit {
             verbs: terms::grant(&self.verbs)?.map(Grant::names),
             add_verbs: terms::grant(&self.add_verbs)?.map(Grant::names),
             drop_verbs: terms::grant(&self.drop_verbs)?.map(Grant::names),
             add_queues: terms::given(terms::split(&self.add_queue)),
             drop_queues: terms::given(terms::split(&self.drop_queue)),
-            changes: self.terms.changes(),
-            dry_run: false,
+            changes: self.terms.changes,
+            ..Edit::default()
         };
-        if json::text(&request) == "{}" {
+        if json::value(&request) == json::value(&Edit::default()) {
             return Err(Failure::Usage(
                 "name something to change; `switchboard endpoint edit --help` lists the flags"
                     .into(),
             ));
         }
+        request.dry_run = self.dry_run;
+        request.if_version = self.if_version.map(Version);
+
         let api = Api::connect(global).await?;
-        let edited: Answer<Edited> = api
-            .call(
-                Method::PATCH,
-                &["endpoints", &self.reference],
-                &Edit {
-                    dry_run: self.dry_run,
-                    ..request
-                },
-            )
+        let answer = api
+            .send_for(routes::EDIT_ENDPOINT, &self.reference, &request)
             .await?;
-        edited.show(describe)?;
-        for change in &edited.value.changes {
-            warn_about(change);
-        }
-        edited.value.warning.iter().for_each(out::warning);
-        reach::after_narrowing(&api, &edited.value).await;
+        answer.show(print_changes)?;
+
+        let edited = &answer.value;
+        let gained_verbs = edited.endpoint.terms.verbs - difference::grant_before(edited);
+        print_warnings(gained_verbs, edited.warning.as_deref());
+        leftovers::print_after_edit(&api, edited).await;
         Ok(())
     }
 }
 
-fn warn_about(
-    Change {
-        field,
-        before,
-        after,
-    }: &Change,
-) {
-    if let Some((before, after)) =
-        difference::grant(field, before).zip(difference::grant(field, after))
-    {
-        warn_of(after - before);
-    }
-}
-
-fn describe(edited: &Edited) {
+fn print_changes(edited: &Edited) {
     let slug = &edited.endpoint.slug;
     if edited.changes.is_empty() {
-        return say!("{slug} is already like that.");
+        say!("{slug} is already like that.");
+        return;
     }
-    say!(
-        "{} {slug}:",
-        if edited.dry_run {
-            "Would change"
-        } else {
-            "Changed"
-        }
-    );
-    out::facts(
-        edited
-            .changes
-            .iter()
-            .map(|c| (&*c.field, difference::of(&c.field, &c.before, &c.after))),
-    );
+    if edited.dry_run {
+        say!("Would change {slug}:");
+    } else {
+        say!("Changed {slug}:");
+    }
+    out::facts(edited.changes.iter().map(|change| {
+        let words = difference::of_field(&change.field, &change.before, &change.after);
+        (change.field.as_str(), words)
+    }));
+    if edited.dry_run {
+        say!(
+            "\nTo make just this change, replace --dry-run with --if-version {}",
+            edited.endpoint.version
+        );
+    }
 }

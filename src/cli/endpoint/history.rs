@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::difference;
 use crate::{
+    api::routes,
     audit::{HistoryEntry, HistoryPage, ListHistory},
     cli::{
         Global, Outcome,
@@ -30,53 +31,49 @@ pub struct Flags {
 
 impl Flags {
     pub async fn run(self, global: Global) -> Outcome {
-        let Self {
-            reference: endpoint,
-            action,
-            limit,
-            cursor,
-        } = self;
         let request = ListHistory {
-            endpoint,
-            action,
-            limit,
-            cursor,
+            endpoint: self.reference,
+            action: self.action,
+            limit: self.limit,
+            cursor: self.cursor,
         };
-        Api::connect(global)
-            .await?
-            .get(&["history"], &request)
-            .await?
-            .show(|page: &HistoryPage| {
-                if page.entries.is_empty() {
-                    say!("Nothing in history matches.");
-                }
-                page.entries.iter().for_each(print);
-                if let Some(cursor) = &page.next_cursor {
-                    say!("\nThere are older entries; for the next page add --cursor {cursor}");
-                }
-            })
+        let api = Api::connect(global).await?;
+        let page = api.send(routes::LIST_HISTORY, &request).await?;
+        page.show(print_page)
     }
 }
 
-fn print(entry: &HistoryEntry) {
-    let parts = [
-        Some(entry.action.clone()),
-        entry
-            .count
-            .filter(|count| *count != 1)
-            .map(|count| format!("×{count}")),
-        entry.endpoint.as_ref().map(|slug| format!("on {slug}")),
-        Some(format!("by {}", entry.actor)),
-        entry.todo_id.as_ref().map(|id| format!("(todo {id})")),
-    ];
-    say!(
-        "{}  {}",
-        entry.at,
-        out::line(&parts.into_iter().flatten().collect::<Vec<_>>().join(" "))
-    );
-    let [before, after] =
-        [&entry.before, &entry.after].map(|side| side.as_ref().unwrap_or(&Value::Null));
-    let changes = difference::fields(before, after);
+fn print_page(page: &HistoryPage) {
+    if page.entries.is_empty() {
+        say!("Nothing in history matches.");
+    }
+    for entry in &page.entries {
+        print_entry(entry);
+    }
+    if let Some(cursor) = &page.next_cursor {
+        say!("\nThere are older entries; for the next page add --cursor {cursor}");
+    }
+}
+
+fn print_entry(entry: &HistoryEntry) {
+    let mut headline = entry.action.clone();
+    if let Some(count) = entry.count
+        && count != 1
+    {
+        headline += &format!(" ×{count}");
+    }
+    if let Some(slug) = &entry.endpoint {
+        headline += &format!(" on {slug}");
+    }
+    headline += &format!(" by {}", entry.actor);
+    if let Some(id) = &entry.todo_id {
+        headline += &format!(" (todo {id})");
+    }
+    say!("{}  {}", entry.at, out::line(&headline));
+
+    let before = entry.before.as_ref().unwrap_or(&Value::Null);
+    let after = entry.after.as_ref().unwrap_or(&Value::Null);
+    let changes = difference::of_record(before, after);
     if !changes.is_empty() {
         out::facts(changes);
     }

@@ -3,20 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    reach::stays_live,
-    vend::{key, save_key, what_next},
+    key_file::KeyFile,
+    leftovers,
+    reveal::{key_or_place, print_next_step},
 };
 use crate::{
     access::EndpointState,
+    api::routes,
     base::{Span, files, json::Nothing, text::count},
     cli::{
         Global, Outcome,
-        api::{Answer, Api},
-        env_file, input,
+        api::Api,
+        env_file,
         out::{self, Consent, say},
         terms,
     },
-    endpoints::{EndpointRow, Revoked, Rotate, Rotated},
+    endpoints::Rotate,
 };
 
 #[derive(clap::Args)]
@@ -35,34 +37,18 @@ pub struct RotateFlags {
 }
 
 impl RotateFlags {
-    pub async fn rotate(self, global: Global) -> Outcome {
+    pub async fn run(self, global: Global) -> Outcome {
         let path = self.env_file.as_deref();
-        let earlier = path
-            .filter(|path| path.is_file())
-            .map(input::read_text)
-            .transpose()?
-            .unwrap_or_default();
-        if let Some(path) = path.filter(|_| earlier.trim_start().starts_with('{')) {
-            let why = "it is JSON, not an env file; rotate without --env-file to be shown a new .mcp.json";
-            return Err(files::failure("write", path, why).into());
-        }
-        // Replacing a link would leave the old key in the file that it points to.
-        let file = path
-            .map(|path| files::Pending::at(&path.canonicalize().unwrap_or(path.into())))
-            .transpose()?;
+        let key_file = path.map(KeyFile::update).transpose()?;
         let api = Api::connect(global).await?;
-        let slug = api
-            .get::<EndpointRow>(&["endpoints", &self.reference], &Nothing {})
-            .await?
-            .value
-            .slug;
+        let slug = find_slug(&api, &self.reference).await?;
         if let Some(path) = path {
-            spare_other_endpoints(&api, path, &earlier, &slug).await?;
+            refuse_file_of_another(&api, path, &slug).await?;
         }
-        let end = self
-            .grace
-            .filter(|grace| grace.0 > 0)
-            .map_or("now".into(), |grace| format!("in {grace}"));
+        let end = match self.grace {
+            None | Some(Span(0)) => "now".into(),
+            Some(grace) => format!("in {grace}"),
+        };
         self.consent.ask(&format!(
             "Rotate {slug}? Its earlier keys and OAuth clients stop working {end}."
         ))?;
@@ -70,57 +56,50 @@ impl RotateFlags {
         let request = Rotate {
             grace_seconds: self.grace.map(|grace| grace.0),
         };
-        let mut rotated: Answer<Rotated> =
-            api.post(&["endpoints", &slug, "rotate"], &request).await?;
-        if let Some(file) = file {
-            save_key(
-                file,
-                &earlier,
-                &rotated.value.mcp_url,
-                &rotated.value.reveal,
-                &mut rotated.json,
-            )?;
+        let mut answer = api
+            .send_for(routes::ROTATE_ENDPOINT, &slug, &request)
+            .await?;
+        if let Some(file) = key_file {
+            let rotated = &answer.value;
+            file.save(&slug, &rotated.mcp_url, &rotated.reveal, &mut answer.json)?;
         }
-        rotated.show(|rotated| {
-            say!(
-                "Rotated {slug}. Earlier keys end {end}; {} released.\n",
-                count(rotated.leases_released, "lease")
-            );
+        answer.show(|rotated| {
+            let leases = count(rotated.leases_released, "lease");
+            say!("Rotated {slug}. Earlier keys end {end}; {leases} released.\n");
             out::facts([
                 ("MCP URL", rotated.mcp_url.clone()),
-                ("Key", key(&rotated.reveal, path)),
+                ("Key", key_or_place(&rotated.reveal, path)),
             ]);
-            what_next(&rotated.reveal, path);
+            print_next_step(&rotated.reveal, path);
         })?;
-        stays_live(&api, &slug, None).await;
+        leftovers::print_after_key_ended(&api, &slug).await;
         Ok(())
     }
 }
 
-/// A key is shown once, so writing over another endpoint's would lose it.
-async fn spare_other_endpoints(api: &Api, path: &Path, text: &str, slug: &str) -> Outcome {
-    let settings = dotenvy::from_read_iter(text.as_bytes()).flatten();
-    let Some((_, url)) = settings.filter(|(name, _)| name == env_file::URL).last() else {
+/// A key is shown once, so writing over another active endpoint's would lose it.
+async fn refuse_file_of_another(api: &Api, path: &Path, slug: &str) -> Outcome {
+    if !path.is_file() {
+        return Ok(());
+    }
+    let settings = env_file::read(path)?;
+    let Some(url) = settings.get(env_file::URL) else {
         return Ok(());
     };
     let holder = url
-        .trim()
         .trim_end_matches('/')
         .rsplit('/')
         .next()
         .unwrap_or_default();
-    let endpoints: Vec<EndpointRow> = api.get(&["endpoints"], &Nothing {}).await?.value;
-    if holder != slug
-        && endpoints
-            .iter()
-            .any(|endpoint| endpoint.slug == holder && endpoint.state == EndpointState::Active)
-    {
-        return Err(files::failure(
-            "write",
-            path,
-            format!("it holds the key of {holder}; name another file"),
-        )
-        .into());
+    if holder == slug {
+        return Ok(());
+    }
+    let endpoints = api.send(routes::LIST_ENDPOINTS, &Nothing {}).await?;
+    for endpoint in endpoints.value {
+        if endpoint.slug == holder && endpoint.state == EndpointState::Active {
+            let why = format!("it holds the key of {holder}; name another file");
+            return Err(files::failure("write", path, why).into());
+        }
     }
     Ok(())
 }
@@ -135,20 +114,24 @@ pub struct RevokeFlags {
 }
 
 impl RevokeFlags {
-    pub async fn revoke(self, global: Global) -> Outcome {
+    pub async fn run(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
-        let slug = api
-            .get::<EndpointRow>(&["endpoints", &self.reference], &Nothing {})
-            .await?
-            .value
-            .slug;
+        let slug = find_slug(&api, &self.reference).await?;
         self.consent
             .ask(&format!("Revoke {slug}? This cannot be undone."))?;
-        let revoked: Answer<Revoked> = api
-            .post(&["endpoints", &slug, "revoke"], &Nothing {})
+        let revoked = api
+            .send_for(routes::REVOKE_ENDPOINT, &slug, &Nothing {})
             .await?;
         revoked.show(|_| say!("Revoked {slug}. Its credentials no longer work."))?;
-        stays_live(&api, &slug, None).await;
+        leftovers::print_after_key_ended(&api, &slug).await;
         Ok(())
     }
+}
+
+/// A name can come to mean another endpoint, so the question and the change both use the slug.
+async fn find_slug(api: &Api, reference: &str) -> Outcome<String> {
+    let endpoint = api
+        .send_for(routes::GET_ENDPOINT, reference, &Nothing {})
+        .await?;
+    Ok(endpoint.value.slug)
 }

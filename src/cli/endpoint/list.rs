@@ -1,6 +1,7 @@
 //! `endpoint list`.
 
 use crate::{
+    api::routes,
     base::{Span, json::Nothing},
     cli::{
         Global, Outcome,
@@ -19,27 +20,23 @@ pub struct Flags {
 
 impl Flags {
     pub async fn run(self, global: Global) -> Outcome {
-        Api::connect(global)
-            .await?
-            .get(&["endpoints"], &Nothing {})
-            .await?
-            .show(|endpoints: &Vec<EndpointRow>| {
-                let header = [
-                    "SLUG", "AGENT", "STATE", "QUEUES", "VERBS", "LEASE", "EXPIRES",
-                ];
-                out::table(
-                    header,
-                    endpoints.iter().map(row),
-                    "No endpoints yet. Make one with `switchboard endpoint vend NAME`.",
-                );
-                for endpoint in endpoints.iter().filter(|_| self.verbose) {
-                    say!(
-                        "\n{}: {}",
-                        endpoint.slug,
-                        endpoint.terms.verbs.names().join(", ")
-                    );
-                }
-            })
+        let api = Api::connect(global).await?;
+        let endpoints = api.send(routes::LIST_ENDPOINTS, &Nothing {}).await?;
+        endpoints.show(|endpoints| self.print(endpoints))
+    }
+
+    fn print(&self, endpoints: &[EndpointRow]) {
+        let header = [
+            "SLUG", "AGENT", "STATE", "QUEUES", "VERBS", "LEASE", "EXPIRES",
+        ];
+        let when_empty = "No endpoints yet. Make one with `switchboard endpoint vend NAME`.";
+        out::table(header, endpoints.iter().map(row), when_empty);
+        if self.verbose {
+            for endpoint in endpoints {
+                let verbs = endpoint.terms.verbs.names().join(", ");
+                say!("\n{}: {verbs}", endpoint.slug);
+            }
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! `endpoint move`.
 
-use super::reach;
+use super::leftovers;
 use crate::{
+    api::routes,
     base::text::count,
     cli::{Global, Outcome, api::Api, out::say},
     endpoints::transfer::{Move, Moved},
@@ -23,16 +24,23 @@ pub struct Flags {
 impl Flags {
     pub async fn run(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
-        api.post(&["endpoints", &self.reference, "move"], &Move { to: self.to }).await?.show(|moved: &Moved| {
-            let Moved { from, to, .. } = moved;
-            say!(
-                "Moved {} and {} ({} among them) from {from} to {to}; {} released. Ingest URLs are the same.",
-                count(moved.webhooks, "webhook"),
-                count(moved.todos, "todo"),
-                count(moved.dead_letters, "dead letter"),
-                count(moved.leases_released, "lease"),
-            );
-            reach::list("Still to see to:", &moved.loose_ends);
-        })
+        let request = Move { to: self.to };
+        let moved = api
+            .send_for(routes::MOVE_ENDPOINT, &self.reference, &request)
+            .await?;
+        moved.show(print_move)
     }
+}
+
+fn print_move(moved: &Moved) {
+    say!(
+        "Moved {} and {} ({} among them) from {} to {}; {} released. Ingest URLs are the same.",
+        count(moved.webhooks, "webhook"),
+        count(moved.todos, "todo"),
+        count(moved.dead_letters, "dead letter"),
+        moved.from,
+        moved.to,
+        count(moved.leases_released, "lease"),
+    );
+    leftovers::print("Still to see to:", &moved.leftovers);
 }

@@ -1,14 +1,18 @@
-//! `endpoint vend`, and the one showing of a key.
+//! `endpoint vend`.
 
 use std::path::{Path, PathBuf};
 
+use super::{
+    key_file::KeyFile,
+    reveal::{key_or_place, print_next_step, print_warnings},
+};
 use crate::{
-    access::{Family, Grant},
+    access::{Family, Grant, terms::Term},
+    api::routes,
     base::{files, text::count},
     cli::{
-        Global, Outcome,
-        api::{Answer, Api},
-        env_file,
+        Failure, Global, Outcome,
+        api::Api,
         out::{self, say},
         terms::{self, TermFlags},
     },
@@ -46,158 +50,127 @@ pub struct Flags {
 
 impl Flags {
     pub async fn run(self, global: Global) -> Outcome {
+        let mut request = self.request()?;
+        let mut key_file = None;
+        let mut taken_path = None;
+        if let Some(path) = self.env_file.as_deref() {
+            if path.symlink_metadata().is_err() {
+                key_file = Some(KeyFile::create(path)?);
+            } else if self.if_absent {
+                // With the file already there, only an endpoint that is already there will do.
+                taken_path = Some(path);
+                request.dry_run = true;
+            } else {
+                return Err(path_is_taken(path));
+            }
+        }
+
+        let api = Api::connect(global).await?;
+        let mut answer = api.send(routes::VEND_ENDPOINT, &request).await?;
+        let vended = &answer.value;
+        if let Some(path) = taken_path
+            && vended.dry_run
+        {
+            return Err(path_is_taken(path));
+        }
+
+        let slug = &vended.endpoint.slug;
+        match (key_file, &vended.reveal) {
+            (Some(file), Some(reveal)) => {
+                file.save(slug, &vended.mcp_url, reveal, &mut answer.json)?
+            }
+            (Some(_), None) if !vended.dry_run => out::warn(&format!(
+                "The env file was not written, since a key is shown only once; \
+                 `switchboard endpoint rotate {slug} --env-file FILE` makes a new one."
+            )),
+            _ => {}
+        }
+        answer.show(|vended| print_outcome(vended, self.env_file.as_deref()))?;
+        print_warnings(vended.endpoint.terms.verbs, vended.warning.as_deref());
+        print_differences(vended);
+        Ok(())
+    }
+
+    fn request(&self) -> Outcome<Vend> {
         let mut verbs = terms::grant(&self.verbs)?;
         if self.allow_webhook_admin {
-            verbs =
-                Some(verbs.unwrap_or_else(Grant::standard) | Grant::family(Family::WebhookAdmin));
+            let named = verbs.unwrap_or_else(Grant::standard);
+            verbs = Some(named | Grant::family(Family::WebhookAdmin));
         }
         let mut queues = terms::split(&self.queue).into_iter();
-        let mut request = Vend {
-            name: self.name,
+        Ok(Vend {
+            name: self.name.clone(),
             queue: queues.next(),
             queues: terms::given(queues.collect()),
             verbs: verbs.map(Grant::names),
-            changes: self.terms.changes(),
-            webhook: self.no_webhook.then_some(false),
+            changes: self.terms.changes.clone(),
+            webhook: if self.no_webhook { Some(false) } else { None },
             if_absent: self.if_absent,
             dry_run: self.dry_run,
-        };
-        let taken = self
-            .env_file
-            .as_deref()
-            .filter(|path| path.symlink_metadata().is_ok());
-        let refusal = taken.map(|path| {
-            files::failure(
-                "write",
-                path,
-                "it exists, and vend overwrites no file; remove it or name another",
-            )
-        });
-        if let Some(refusal) = refusal.clone().filter(|_| !self.if_absent) {
-            return Err(refusal.into());
-        }
-        let file = self
-            .env_file
-            .as_deref()
-            .filter(|_| taken.is_none())
-            .map(files::Pending::at)
-            .transpose()?;
-        // With the file already there, only an endpoint that is already there will do.
-        request.dry_run |= taken.is_some();
-
-        let mut vended: Answer<Vended> = Api::connect(global)
-            .await?
-            .post(&["endpoints"], &request)
-            .await?;
-        if let Some(refusal) = refusal.filter(|_| vended.value.dry_run) {
-            return Err(refusal.into());
-        }
-        let saved = match (file, vended.value.reveal.clone()) {
-            (Some(file), Some(reveal)) => {
-                save_key(file, "", &vended.value.mcp_url, &reveal, &mut vended.json)
-                    .map(|()| self.env_file)?
-            }
-            (Some(_), None) if !vended.value.dry_run => {
-                let slug = &vended.value.endpoint.slug;
-                out::warn(&format!(
-                    "The env file was not written, since a key is shown only once; `switchboard endpoint rotate {slug} --env-file FILE` makes a new one."
-                ));
-                None
-            }
-            _ => None,
-        };
-        vended.show(|vended| reveal(vended, saved.as_deref()))?;
-        warn_of(vended.value.endpoint.terms.verbs);
-        Ok(())
+        })
     }
 }
 
-/// Writes the key to an env file, and takes it out of the answer that `--json` prints.
-pub fn save_key(
-    file: files::Pending,
-    earlier: &str,
-    mcp_url: &str,
-    reveal: &Reveal,
-    json: &mut serde_json::Value,
-) -> Outcome {
-    let written = file.write(&env_file::with_endpoint(earlier, mcp_url, &reveal.token));
-    written.map_err(|e| {
-        e.in_field(
-            "the key was minted but not saved, so get another with `switchboard endpoint rotate`",
-        )
-    })?;
-    if let Some(fields) = json.as_object_mut() {
-        fields.retain(|field, _| field != "token" && field != "mcp_json");
-    }
-    Ok(())
+fn path_is_taken(path: &Path) -> Failure {
+    let why = "it exists, and vend overwrites no file; remove it or name another";
+    files::failure("write", path, why).into()
 }
 
-/// One line for each risky family among these verbs.
-pub fn warn_of(verbs: Grant) {
-    verbs
-        .risky_families()
-        .filter_map(Family::warning)
-        .for_each(out::warning);
-}
-
-fn reveal(vended: &Vended, saved: Option<&Path>) {
-    let (endpoint, terms) = (&vended.endpoint, &vended.endpoint.terms);
+fn print_outcome(vended: &Vended, env_file: Option<&Path>) {
+    let endpoint = &vended.endpoint;
+    let terms = &endpoint.terms;
     let grant = format!(
         "{} on {}",
         count(terms.verbs.len(), "verb"),
         terms.queues.join(", ")
     );
-    let Some(reveal) = &vended.reveal else {
-        return match vended.dry_run {
-            true => say!(
-                "Would vend {} with {grant}: {}\nNothing was made.",
-                endpoint.agent_name,
-                terms.verbs.names().join(", ")
-            ),
-            false => say!(
-                "{} already exists with {grant}. Nothing was made.",
-                endpoint.slug
-            ),
-        };
-    };
-    say!("Vended {} with {grant}.\n", endpoint.slug);
-    let ingest_url = out::or_blank(
-        vended
-            .webhook
-            .as_ref()
-            .map(|webhook| webhook.ingest_url.expose()),
-    );
-    let expires = out::or_blank(terms.expires_at);
-    out::facts([
-        ("MCP URL", vended.mcp_url.clone()),
-        ("Key", key(reveal, saved)),
-        ("Ingest URL", ingest_url.clone()),
-        ("Expires", expires),
-    ]);
-    what_next(reveal, saved);
-    if !ingest_url.is_empty() {
-        say!("\nSend it a todo:\n\n    curl {ingest_url} -d '{{\"title\": \"Say hello\"}}'");
+    if let Some(reveal) = &vended.reveal {
+        say!("Vended {} with {grant}.\n", endpoint.slug);
+        print_secrets(vended, reveal, env_file);
+    } else if vended.dry_run {
+        let verbs = terms.verbs.names().join(", ");
+        say!("Would vend {} with {grant}: {verbs}", endpoint.agent_name);
+        say!("Nothing was made.");
+    } else {
+        say!(
+            "{} already exists with {grant}. Nothing was made.",
+            endpoint.slug
+        );
     }
 }
 
-pub fn key(reveal: &Reveal, saved: Option<&Path>) -> String {
-    saved.map_or_else(
-        || reveal.token.expose().into(),
-        |path| format!("in {}", path.display()),
-    )
+fn print_secrets(vended: &Vended, reveal: &Reveal, env_file: Option<&Path>) {
+    let ingest_url = vended
+        .webhook
+        .as_ref()
+        .map(|webhook| webhook.ingest_url.expose());
+    out::facts([
+        ("MCP URL", vended.mcp_url.clone()),
+        ("Key", key_or_place(reveal, env_file)),
+        ("Ingest URL", out::or_blank(ingest_url)),
+        ("Expires", out::or_blank(vended.endpoint.terms.expires_at)),
+    ]);
+    print_next_step(reveal, env_file);
+    if let Some(url) = ingest_url {
+        say!("\nSend it a todo:\n\n    curl {url} -d '{{\"title\": \"Say hello\"}}'");
+    }
 }
 
-pub fn what_next(reveal: &Reveal, saved: Option<&Path>) {
-    match saved {
-        Some(path) => {
-            say!(
-                "\nTake a todo:\n\n    switchboard todo next --env-file {}",
-                out::shell_word(&path.to_string_lossy())
-            )
-        }
-        None => say!(
-            "\nThe key is shown only now. Paste this into the agent's .mcp.json:\n\n{}",
-            out::block(&out::pretty(&reveal.mcp_json))
-        ),
+/// Names on standard error each term that `--if-absent` found to be other than asked.
+fn print_differences(vended: &Vended) {
+    let slug = &vended.endpoint.slug;
+    for difference in &vended.differences {
+        let Some(term) = Term::stored_as(&difference.field) else {
+            continue;
+        };
+        out::warning(format!(
+            "{} is {} on {slug}, not {} as asked; `switchboard endpoint edit {slug} --{} {}` \
+             changes it.",
+            term.field,
+            term.describe(&difference.before),
+            term.describe(&difference.after),
+            term.flag,
+            term.format.placeholder(),
+        ));
     }
 }

@@ -1,195 +1,209 @@
 //! Deliveries that do not become todos, and notices that do not go out.
 
-use std::collections::HashSet;
-
-use super::{Finding, Fleet, Kind, WEEK};
+use super::{
+    finding::{Finding, Kind},
+    fleet::{Fleet, WEEK},
+    succession::fixed_by_move,
+};
 use crate::{
-    base::{HookId, Result, Time, WebhookId, text::count},
-    db::{Reader, sql},
-    webhooks::{HoldReason, rule_set::RuleSet},
+    audit::store::usage::rules_matched,
+    base::{Result, text::count},
+    db::Reader,
+    hooks::{self, Hook},
+    webhooks::HoldReason,
 };
 
-/// A rule is judged once it has let this many deliveries pass.
+// TRANSITIONAL: `webhooks::store::doctor`, once that folder has its `mod.rs`.
+#[path = "../../webhooks/store/doctor.rs"]
+mod store;
+use store::{Quarantined, Refusals};
+
+/// A rule is judged once this many deliveries have arrived since it was saved.
 const ENOUGH_DELIVERIES: i64 = 20;
 
 pub(super) async fn examine(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
-    let mut findings = refused(reader, fleet).await?;
-    findings.extend(held(reader, fleet).await?);
+    let mut findings = Vec::new();
+    for refusals in store::refusals(reader, &fleet.owner, fleet.now - WEEK).await? {
+        findings.extend(refused_deliveries(fleet, &refusals));
+    }
+    for quarantined in store::quarantined(reader).await? {
+        findings.extend(quarantined_deliveries(fleet, &quarantined));
+    }
     findings.extend(unmatched_rules(reader, fleet).await?);
-    findings.extend(disabled_hooks(reader, fleet).await?);
+    for hook in hooks::disabled_of_owner(reader, &fleet.owner).await? {
+        findings.extend(disabled_hook(fleet, &hook));
+    }
     Ok(findings)
 }
 
-async fn refused(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
-    let refusals = "SELECT endpoint_id, id, name, max(last_at),
-            (SELECT max(last_at) FROM counters WHERE subject = webhooks.id AND stat = 'delivered')
-        FROM webhooks CROSS JOIN counters WHERE owner_id = $1 AND subject = id AND stat = 'rejected' AND last_at >= $2
-        GROUP BY id, endpoint_id, name";
-    let finding = |(endpoint, id, reason, last_at, accepted_at): (
-        String,
-        WebhookId,
-        String,
-        Time,
-        Option<Time>,
-    )| {
-        let endpoint = fleet.endpoints.get(&endpoint)?;
-        let secret = format!("`switchboard webhook secret {id} --secret-file FILE`");
-        // A fault in the set-up refuses every delivery, so one that is taken shows it to be mended.
-        let (advice, in_setup) = match &*reason {
-            "unauthorized" => (
-                format!("Their signatures are wrong; give both sides one secret with {secret}"),
-                true,
-            ),
-            "unavailable" => (
-                format!(
-                    "It had no signing secret, or the server was too busy or its database away; {secret} sets one"
-                ),
-                true,
-            ),
-            "gone" => (
-                format!(
-                    "Its endpoint has ended; `switchboard endpoint move {} --to REF`",
-                    endpoint.slug
-                ),
-                true,
-            ),
-            "rate_limited" => (
-                "They came faster than SWITCHBOARD_WEBHOOK_RATE_RPS allows".into(),
-                false,
-            ),
-            _ => (
-                "The sender's own log of deliveries has the full answer".into(),
-                false,
-            ),
-        };
-        let mended = in_setup && accepted_at > Some(last_at);
-        (!mended && fleet.is_news(endpoint, Kind::RefusedDeliveries, last_at)).then(|| {
-            let message = format!(
-                "Webhook {id} refused deliveries as {reason}, last {}. {advice}. They were not stored: have the sender repeat them.",
-                fleet.ago(last_at)
-            );
-            Finding { webhook_id: Some(id), ..Finding::dismissible(endpoint, Kind::RefusedDeliveries, message) }
-        })
+fn refused_deliveries(fleet: &Fleet, refusals: &Refusals) -> Option<Finding> {
+    let endpoint = fleet.find(&refusals.endpoint_id)?;
+    let Refusals {
+        webhook_id: id,
+        reason,
+        last_at,
+        ..
+    } = refusals;
+    // A fault in the set-up refuses every delivery, so one that was taken shows it to be mended.
+    let has_accepted_since = refusals.last_accepted_at > Some(*last_at);
+    let is_mended = match reason.as_str() {
+        "unauthorized" | "unavailable" => has_accepted_since,
+        "gone" => has_accepted_since || endpoint.is_active(),
+        _ => false,
     };
-    Ok(reader
-        .all(refusals, &[&fleet.owner, &(fleet.now - WEEK)])
-        .await?
-        .into_iter()
-        .filter_map(finding)
-        .collect())
+    if is_mended || fleet.is_dismissed_since(endpoint, Kind::RefusedDeliveries, *last_at) {
+        return None;
+    }
+
+    let summary = format!(
+        "Webhook {id} refused deliveries as {reason}, last {}",
+        fleet.ago(*last_at)
+    );
+    let finding = Finding::on(endpoint, Kind::RefusedDeliveries, summary).of_webhook(id);
+    let set_secret = format!("webhook secret {id} --secret-file FILE");
+    let finding = match reason.as_str() {
+        "unauthorized" => finding
+            .advise("Their signatures are wrong")
+            .advise_command("Give both sides one secret", &set_secret)
+            .fixed_by_dismissal(),
+        "unavailable" => finding
+            .advise("The server was too busy, its disk was low or its database was away")
+            .advise_command(
+                "Or the webhook has no signing secret; then set one",
+                &set_secret,
+            )
+            .fixed_by_dismissal(),
+        "gone" => fixed_by_move(finding, fleet, endpoint)
+            .advise("Its endpoint has ended, so move the webhook to one that works")
+            .advise_command(
+                "If it is not needed, delete it",
+                &format!("webhook delete {id}"),
+            ),
+        "rate_limited" => finding
+            .advise(
+                "They came faster than SWITCHBOARD_WEBHOOK_RATE_RPS or the limit on bytes allows",
+            )
+            .fixed_by_dismissal(),
+        _ => finding
+            .advise("The sender's own log of deliveries has the full answer")
+            .fixed_by_dismissal(),
+    };
+    Some(finding.advise("The refused deliveries were not stored, so have the sender repeat them"))
 }
 
-async fn held(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
-    let holds = "SELECT COALESCE((SELECT endpoint_id FROM webhooks WHERE id = held.webhook_id), held.endpoint_id, ''),
-            webhook_id, reason, total, (SELECT received_at FROM events WHERE id = newest)
-        FROM (SELECT webhook_id, endpoint_id, reason, count(*) AS total, max(event_id) AS newest
-            FROM holds GROUP BY webhook_id, endpoint_id, reason) AS held";
-    let finding = |(endpoint, id, reason, total, last_at): (
-        String,
-        WebhookId,
-        HoldReason,
-        i64,
-        Time,
-    )| {
-        let endpoint = fleet.endpoints.get(&endpoint)?;
-        let release = format!("`switchboard quarantine release --webhook {id} --reason {reason}`");
-        let advice = match reason {
-            HoldReason::UntrustedActor => {
-                "`switchboard quarantine trust N` lets a sender in".into()
-            }
-            HoldReason::RuleAction => {
-                "`switchboard quarantine release N --queue QUEUE` lets one in".into()
-            }
-            HoldReason::RuleFault => format!("mend the rule, then {release}"),
-            HoldReason::Unroutable => {
-                format!("give a target the queue that the rules name, then {release}")
-            }
-        };
-        fleet.is_news(endpoint, Kind::HeldDeliveries, last_at).then(|| {
-            let message = format!(
-                "Webhook {id} holds {} as {reason}, the last from {}. Read them with `switchboard quarantine list`; {advice}. Dismissing leaves them held.",
-                if total == 1 { "1 delivery".into() } else { format!("{total} deliveries") },
-                fleet.ago(last_at)
-            );
-            Finding { webhook_id: Some(id), ..Finding::dismissible(endpoint, Kind::HeldDeliveries, message) }
-        })
+fn quarantined_deliveries(fleet: &Fleet, quarantined: &Quarantined) -> Option<Finding> {
+    let endpoint = fleet.find(quarantined.endpoint_id.as_ref()?)?;
+    let Quarantined {
+        webhook_id: id,
+        reason,
+        last_at,
+        ..
+    } = quarantined;
+    if fleet.is_dismissed_since(endpoint, Kind::HeldDeliveries, *last_at) {
+        return None;
+    }
+
+    let deliveries = match quarantined.count {
+        1 => "1 delivery".into(),
+        several => format!("{several} deliveries"),
     };
-    Ok(reader
-        .all(holds, &[])
-        .await?
-        .into_iter()
-        .filter_map(finding)
-        .collect())
+    let summary = format!(
+        "Webhook {id} holds {deliveries} as {reason}, the last from {}",
+        fleet.ago(*last_at)
+    );
+    let finding = Finding::on(endpoint, Kind::HeldDeliveries, summary)
+        .of_webhook(id)
+        .page(format!("/quarantine?webhook={id}"))
+        .advise_command("Read them", "quarantine list");
+
+    // These two have passed the trust gate, and a release only runs the rules on them again.
+    let release = format!("quarantine release --webhook {id} --reason {reason}");
+    let rules_are_at_fault = matches!(reason, HoldReason::RuleFault | HoldReason::Unroutable);
+    if rules_are_at_fault && quarantined.rules_saved_at > Some(*last_at) {
+        let finding = finding.advise("The rules have been changed since, so release them");
+        return Some(finding.fixed_by(&format!("{release} -y")));
+    }
+
+    let finding = match reason {
+        HoldReason::UntrustedActor => {
+            finding.advise_command("Let a sender in", "quarantine trust N")
+        }
+        HoldReason::RuleAction => {
+            finding.advise_command("Let one in", "quarantine release N --queue QUEUE")
+        }
+        HoldReason::RuleFault => {
+            finding.advise_command("Mend the rule, then release them", &release)
+        }
+        HoldReason::Unroutable => finding.advise_command(
+            "Give a target the queue that the rules name, then release them",
+            &release,
+        ),
+    };
+    Some(
+        finding
+            .advise("Dismissing leaves them held")
+            .fixed_by_dismissal(),
+    )
 }
 
 async fn unmatched_rules(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
-    let seasoned = sql!(
-        "SELECT endpoint_id, id, rules, created_at, (SELECT received_at FROM events
-            WHERE webhook_id = webhooks.id ORDER BY events.id DESC LIMIT 1 OFFSET {})
-         FROM webhooks WHERE owner_id = $1 AND created_at <= $2 AND rules LIKE '%\"expr\"%'",
-        ENOUGH_DELIVERIES - 1
-    );
-    let seasoned: Vec<(String, WebhookId, RuleSet, Time, Option<Time>)> = reader
-        .all(seasoned, &[&fleet.owner, &(fleet.now - WEEK)])
-        .await?;
-    if seasoned.is_empty() {
+    let saved_before = fleet.now - WEEK;
+    let mut webhooks =
+        store::settled_rules(reader, &fleet.owner, saved_before, ENOUGH_DELIVERIES).await?;
+    webhooks.retain(|webhook| !webhook.rules.rules.is_empty());
+    if webhooks.is_empty() {
         return Ok(Vec::new());
     }
-    let matched = "SELECT subject, name FROM counters
-        WHERE subject IN (SELECT id FROM webhooks WHERE owner_id = $1) AND stat = 'matched'";
-    let matched: HashSet<(WebhookId, String)> = reader
-        .all(matched, &[&fleet.owner])
-        .await?
-        .into_iter()
-        .collect();
-    let finding = |(endpoint, id, set, created_at, enough_since): (
-        String,
-        WebhookId,
-        RuleSet,
-        Time,
-        Option<Time>,
-    )| {
-        let endpoint = fleet.active(&endpoint)?;
-        let saved_at = fleet
-            .survey
-            .marks
-            .get(&endpoint.id, &format!("rules {id}"))
-            .unwrap_or(created_at);
-        let rules = set.rules.into_iter().map(|rule| rule.id);
-        let idle: Vec<_> = rules
-            .filter(|rule| !matched.contains(&(id.clone(), rule.clone())))
-            .collect();
-        let judged = saved_at + WEEK <= fleet.now && enough_since? >= saved_at;
-        (judged && !idle.is_empty() && fleet.is_news(endpoint, Kind::UnmatchedRules, saved_at)).then(|| {
-            let message = format!(
-                "Webhook {id} has {} that no delivery has matched in {}: {}. `switchboard webhook rules test {id} --event N` shows where one that should have went. Dismiss this if they wait for something rare.",
-                count(idle.len(), "rule"),
-                fleet.now.since(saved_at).rounded(),
-                idle.join(", ")
-            );
-            Finding { webhook_id: Some(id), ..Finding::dismissible(endpoint, Kind::UnmatchedRules, message) }
-        })
-    };
-    Ok(seasoned.into_iter().filter_map(finding).collect())
+
+    let matched = rules_matched(reader, &fleet.owner).await?;
+    let mut findings = Vec::new();
+    for webhook in webhooks {
+        let Some(endpoint) = fleet.find_active(&webhook.endpoint_id) else {
+            continue;
+        };
+        let id = &webhook.id;
+        let mut unmatched = Vec::new();
+        for rule in &webhook.rules.rules {
+            if !matched.contains(id, &rule.id) {
+                unmatched.push(rule.id.as_str());
+            }
+        }
+        if unmatched.is_empty()
+            || fleet.is_dismissed_since(endpoint, Kind::UnmatchedRules, webhook.saved_at)
+        {
+            continue;
+        }
+        let summary = format!(
+            "Webhook {id} has {} that no delivery has matched in {}: {}",
+            count(unmatched.len(), "rule"),
+            fleet.now.since(webhook.saved_at).rounded(),
+            unmatched.join(", ")
+        );
+        let finding = Finding::on(endpoint, Kind::UnmatchedRules, summary)
+            .of_webhook(id)
+            .advise_command(
+                "Test a delivery that should have matched",
+                &format!("webhook rules test {id} --event N"),
+            )
+            .advise("Dismiss this if they wait for something rare")
+            .fixed_by_dismissal();
+        findings.push(finding);
+    }
+    Ok(findings)
 }
 
-async fn disabled_hooks(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
-    let disabled = "SELECT endpoint_id, id, origin, disabled_reason FROM hooks WHERE disabled_reason IS NOT NULL";
-    let finding = |(endpoint, id, origin, reason): (String, HookId, String, String)| {
-        let message = format!(
-            "Hook {id} to {origin} is disabled: {reason}. Rotating enables it, with a new signing secret; `switchboard hook delete {id}` removes it."
-        );
-        Some(Finding::new(
-            fleet.active(&endpoint)?,
-            Kind::DisabledHook,
-            message,
-            format!("switchboard hook rotate {id}"),
-        ))
-    };
-    Ok(reader
-        .all(disabled, &[])
-        .await?
-        .into_iter()
-        .filter_map(finding)
-        .collect())
+fn disabled_hook(fleet: &Fleet, hook: &Hook) -> Option<Finding> {
+    let endpoint = fleet.find_active(&hook.endpoint_id)?;
+    let reason = hook.disabled_reason.as_ref()?;
+    let id = &hook.id;
+    let summary = format!("Hook {id} to {} is disabled: {reason}", hook.origin);
+    let finding = Finding::on(endpoint, Kind::DisabledHook, summary)
+        .page(format!("/endpoints/{}#hooks", endpoint.slug))
+        .advise("Rotating it enables it, with a new signing secret")
+        .advise_command(
+            "If it is not needed, remove it",
+            &format!("hook delete {id}"),
+        )
+        .fixed_by(&format!("hook rotate {id}"));
+    Some(finding)
 }

@@ -1,186 +1,149 @@
-//! Work that is not getting done.
+//! Work that is not getting done on an active endpoint.
 
-use super::{Finding, Fleet, Kind};
+use super::{
+    finding::{Finding, Kind},
+    fleet::{Fleet, WEEK},
+};
 use crate::{
-    access::{Endpoint, Grant},
-    base::{Result, Span, text::count},
-    db::Reader,
+    access::Endpoint,
+    base::{Span, text::count},
     todos::queues::{Depth, QueueRow, Stall},
 };
 
-pub(super) async fn examine(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
-    let (mut findings, mut ended) = (Vec::new(), Vec::new());
-    for endpoint in fleet.endpoints.values() {
-        let depths = fleet.survey.depths(&endpoint.id);
-        if endpoint.is_active() {
-            findings.extend(
-                fleet
-                    .survey
-                    .queues(endpoint)
-                    .iter()
-                    .filter_map(|row| stalled(endpoint, row)),
-            );
-            findings.extend(
-                depths
-                    .iter()
-                    .filter(|depth| depth.dead > 0)
-                    .map(|depth| dead_letters(endpoint, depth)),
-            );
-        } else if let live @ 1.. = depths
-            .iter()
-            .map(|depth| depth.live() + depth.dead)
-            .sum::<i64>()
-        {
-            ended.push((endpoint, live));
+pub(super) fn examine(fleet: &Fleet) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for endpoint in fleet.examined_and_active() {
+        for row in fleet.survey.queues(endpoint) {
+            findings.extend(stalled(endpoint, &row));
+            findings.extend(paused_backlog(fleet, endpoint, &row));
+        }
+        for depth in fleet.survey.depths(&endpoint.id) {
+            if depth.dead > 0 {
+                findings.push(dead_letters(endpoint, depth));
+            }
         }
     }
-    if !ended.is_empty() {
-        // A successor need not be under examination.
-        let all = Endpoint::all(reader, &fleet.owner).await?;
-        findings.extend(
-            ended
-                .into_iter()
-                .map(|(endpoint, live)| stranded(endpoint, live, &all)),
-        );
-    }
-    Ok(findings)
+    findings
 }
 
+/// Only a hung worker's leases can be mended from here. The other causes lie on the worker's
+/// machine, so their fix is a pause, which `paused_backlog` keeps from being forgotten.
 fn stalled(endpoint: &Endpoint, row: &QueueRow) -> Option<Finding> {
-    let (slug, queue, stall) = (&endpoint.slug, &row.queue, row.stall?);
-    let pause = |reason: &str| match queue.starts_with('-') {
-        true => format!("switchboard queue pause --endpoint {slug} --reason '{reason}' -- {queue}"),
-        false => format!("switchboard queue pause {queue} --endpoint {slug} --reason '{reason}'"),
-    };
-    let (kind, advice, fix) = match stall {
-        Stall::Unclaimed(_) if !row.listening => (
-            Kind::NobodyListening,
-            "Nobody is listening. Start the endpoint's worker; or, if the queue is meant to wait, pause it.".into(),
-            pause("no worker"),
-        ),
-        Stall::Unclaimed(_) => (
-            Kind::Stalled,
-            "A client is connected but takes nothing, so it may not act on the doorbell. Have it call claim_next; or, if the queue is meant to wait, pause it.".into(),
-            pause("worker takes nothing"),
-        ),
-        Stall::Hung(_) => (
-            Kind::Stalled,
-            format!("A worker holds {} and seems to hang. Restart it, and take its leases back.", count(row.claimed, "todo")),
-            format!("switchboard todo release --endpoint {slug} --queue={queue} --claimed -y"),
-        ),
-        Stall::Uncompleted(_) => (
-            Kind::Stalled,
-            format!(
-                "Its worker only fails, releases or drops them, as one does whose quota is spent; `switchboard todo get ID --endpoint {slug}` shows what it said. Pause the queue until that is mended, so that todos keep their attempts."
-            ),
-            pause("worker completes nothing"),
-        ),
-    };
-    let live = count(row.unfinished(), "unfinished todo");
-    let undo = if matches!(stall, Stall::Hung(_)) {
-        ""
-    } else {
-        " A pause lasts until `switchboard queue resume`."
-    };
-    let message = format!("Queue {queue} is stalled: {live}, and {stall}. {advice}{undo}");
-    Some(Finding {
-        queue: Some(queue.clone()),
-        ..Finding::new(endpoint, kind, message, fix)
-    })
-}
-
-fn dead_letters(endpoint: &Endpoint, Depth { queue, dead, .. }: &Depth) -> Finding {
-    let (slug, letters) = (&endpoint.slug, count(dead, "dead letter"));
-    let retry = format!("switchboard todo retry --endpoint {slug} --queue={queue} --dead -y");
-    let (place, fix) = match endpoint.terms.has_queue(queue) {
-        true => ("", retry),
-        false => (
-            ", which the endpoint has dropped,",
-            format!("switchboard endpoint edit {slug} --add-queue={queue} && {retry}"),
-        ),
-    };
-    let message = format!(
-        "Queue {queue}{place} has {letters}; `switchboard todo list --endpoint {slug} --dead` lists them. Retry them once the cause is mended, or give them up with `switchboard todo cancel --endpoint {slug} --dead`."
+    let stall = row.stall?;
+    let slug = &endpoint.slug;
+    let queue = &row.queue;
+    let summary = format!(
+        "Queue {queue} is stalled: {}, and {stall}",
+        count(row.unfinished(), "unfinished todo")
     );
-    Finding {
-        queue: Some(queue.clone()),
-        ..Finding::new(endpoint, Kind::DeadLetters, message, fix)
-    }
-}
+    let pause = |reason: &str| {
+        let queue = positional(queue);
+        format!("queue pause --endpoint {slug} --reason '{reason}' {queue}")
+    };
 
-fn stranded(ended: &Endpoint, live: i64, all: &[Endpoint]) -> Finding {
-    let (slug, queues) = (&ended.slug, &ended.terms.queues);
-    let successor = all.iter().rfind(|other| {
-        other.is_active()
-            && other.agent_id == ended.agent_id
-            && queues.iter().all(|queue| other.terms.has_queue(queue))
-    });
-    let fix = match successor {
-        Some(successor) => format!("switchboard endpoint move {slug} --to {}", successor.slug),
-        None => {
-            let flags = flags_of_heir(ended, all);
-            format!(
-                "switchboard endpoint vend {slug}-2{flags} --no-webhook --if-absent && switchboard endpoint move {slug} --to {slug}-2"
-            )
+    let finding = match stall {
+        Stall::Unclaimed(_) if !row.listening => {
+            Finding::on(endpoint, Kind::NobodyListening, summary)
+                .in_queue(queue, "pending")
+                .advise("Nobody is listening")
+                .advise("Start the endpoint's worker; or, if the queue is meant to wait, pause it")
+                .fixed_by(&pause("no worker"))
         }
+        Stall::Unclaimed(_) => Finding::on(endpoint, Kind::Stalled, summary)
+            .in_queue(queue, "")
+            .advise("A client is connected but takes nothing, so it may not act on the doorbell")
+            .advise("Have it call claim_next; or, if the queue is meant to wait, pause it")
+            .fixed_by(&pause("worker takes nothing")),
+        Stall::Uncompleted(_) => Finding::on(endpoint, Kind::Stalled, summary)
+            .in_queue(queue, "")
+            .advise(
+                "Its worker only fails, releases or drops them, as one does whose quota is spent",
+            )
+            .advise_command(
+                "Read what it said",
+                &format!("todo get ID --endpoint {slug}"),
+            )
+            .advise("Pause the queue until that is mended, so that todos keep their attempts")
+            .fixed_by(&pause("worker completes nothing")),
+        Stall::Hung(_) => Finding::on(endpoint, Kind::Stalled, summary)
+            .in_queue(queue, "")
+            .advise(&format!(
+                "A worker holds {} and seems to hang",
+                count(row.claimed, "todo")
+            ))
+            .advise("Restart it, and take its leases back")
+            .fixed_by(&format!(
+                "todo release --endpoint {slug} --queue={queue} --claimed -y"
+            )),
     };
-    let message = format!(
-        "The endpoint is {} and still has {}, which nobody can claim. Move them to an endpoint that works, or give them up with `switchboard todo cancel --endpoint {slug} --pending --claimed --dead`.",
-        ended.state(),
-        count(live, "unfinished todo")
-    );
-    Finding::new(ended, Kind::StrandedTodos, message, fix)
+    Some(finding)
 }
 
-/// The flags that vend an endpoint with the limits of `ended`, and without its admin verbs.
-fn flags_of_heir(ended: &Endpoint, all: &[Endpoint]) -> String {
-    let terms = &ended.terms;
-    let verbs = Some(terms.verbs & Grant::standard())
-        .filter(|verbs| !verbs.is_empty())
-        .unwrap_or(terms.verbs);
-    let span = |seconds| Span(seconds).to_string();
-    let limits = [
-        (
-            "verbs",
-            (verbs != Grant::standard()).then(|| verbs.names().join(",")),
-        ),
-        (
-            "ttl",
-            terms
-                .expires_at
-                .map(|end| span(end.since(ended.created_at).0.max(Span::hours(1).0))),
-        ),
-        ("lease-ttl", terms.default_lease_ttl_seconds.map(span)),
-        (
-            "max-in-flight",
-            terms.max_in_flight.map(|max| max.to_string()),
-        ),
-        (
-            "budget",
-            terms
-                .claim_budget
-                .map(|budget| format!("{}/{}", budget.claims, span(budget.window_seconds))),
-        ),
-        (
-            "payload-view",
-            terms.payload_view.map(|view| view.to_string()),
-        ),
-        (
-            "max-attempts",
-            terms.max_attempts.map(|max| max.to_string()),
-        ),
-        ("stall-after", terms.stall_after_seconds.map(span)),
-    ];
-    let next_stages = all
-        .iter()
-        .filter(|other| other.is_active() && terms.handoff_to.contains(&other.slug));
-    (terms.queues.iter().map(|queue| ("queue", queue.clone())))
-        .chain(
-            limits
-                .into_iter()
-                .filter_map(|(flag, value)| Some((flag, value?))),
+/// A pause is meant to be short. It is reported once its backlog has waited as long as would make
+/// any other queue stalled. A dismissal lasts a week.
+fn paused_backlog(fleet: &Fleet, endpoint: &Endpoint, row: &QueueRow) -> Option<Finding> {
+    let waited: Span = row.paused_backlog?;
+    if waited < endpoint.terms.stall_after()
+        || fleet.is_dismissed_since(endpoint, Kind::PausedBacklog, fleet.now - WEEK)
+    {
+        return None;
+    }
+    let slug = &endpoint.slug;
+    let queue = &row.queue;
+    let summary = format!(
+        "Queue {queue} is paused, and has kept {} waiting for up to {}",
+        count(row.pending, "todo"),
+        waited.rounded()
+    );
+    let finding = Finding::on(endpoint, Kind::PausedBacklog, summary)
+        .in_queue(queue, "pending")
+        .advise("Resume it once its worker is ready")
+        .advise_command(
+            "If it is meant to wait, dismiss this for a week",
+            &format!("doctor {slug} --dismiss {}", Kind::PausedBacklog),
         )
-        .chain(next_stages.map(|other| ("handoff-to", other.slug.clone())))
-        .map(|(flag, value)| format!(" --{flag}={value}"))
-        .collect()
+        .fixed_by(&format!(
+            "queue resume --endpoint {slug} {}",
+            positional(queue)
+        ));
+    Some(finding)
+}
+
+fn dead_letters(endpoint: &Endpoint, depth: &Depth) -> Finding {
+    let slug = &endpoint.slug;
+    let queue = &depth.queue;
+    let letters = count(depth.dead, "dead letter");
+    let finding = if endpoint.terms.has_queue(queue) {
+        Finding::on(
+            endpoint,
+            Kind::DeadLetters,
+            format!("Queue {queue} has {letters}"),
+        )
+    } else {
+        let summary = format!("Queue {queue}, which the endpoint has dropped, has {letters}");
+        Finding::on(endpoint, Kind::DeadLetters, summary)
+            .fixed_by(&format!("endpoint edit {slug} --add-queue={queue}"))
+    };
+    finding
+        .in_queue(queue, "dead")
+        .advise_command(
+            "Look at them",
+            &format!("todo list --endpoint {slug} --dead"),
+        )
+        .advise_command(
+            "Retry them once the cause is mended, or give them up",
+            &format!("todo cancel --endpoint {slug} --dead"),
+        )
+        .fixed_by(&format!(
+            "todo retry --endpoint {slug} --queue={queue} --dead -y"
+        ))
+}
+
+/// Writes a queue's name as a command's last argument, so that it is not taken for a flag.
+fn positional(queue: &str) -> String {
+    if queue.starts_with('-') {
+        format!("-- {queue}")
+    } else {
+        queue.into()
+    }
 }

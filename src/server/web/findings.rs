@@ -64,6 +64,8 @@ impl<'a> Findings<'a> {
             Kind::DisabledHook => ("Disabled hook", "warn", endpoint_page("hooks")),
             Kind::UnusedAdminVerbs => ("Unused verbs", "calm", endpoint_page("grant")),
             Kind::UnmatchedRules => ("Idle rules", "calm", format!("/webhooks/{webhook}")),
+            // TRANSITIONAL: every kind has its label, severity and page.
+            kind => (kind.label(), "warn", finding.page.clone()),
         }
     }
 

@@ -1,26 +1,44 @@
-//! The form of an endpoint's terms. Filled in for a new endpoint it is the wizard; for an existing one, the editor.
+//! The form of an endpoint's terms: the wizard for a new endpoint, and the editor for an old one.
+//!
+//! Its fields come from the table of terms, and have the names that the API gives them. A form is
+//! sent twice: the first time it is a dry run, whose outcome is shown as a question, and the second
+//! time it is the answer.
 
 use askama::Template;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
-    Verbs,
     confirm::Question,
-    format,
-    verbs::families,
-    visit::{Done, Page, Visit, number, seconds},
+    done::Done,
+    key::NewKey,
+    leftovers,
+    verbs::{Verbs, families},
+    visit::{Page, Visit},
 };
 use crate::{
-    access::{Endpoint, Family, Grant, Terms, Verb},
-    base::{Error, Result, Span, json, text::entries},
-    endpoints::{self, Change, Changes, Edit, EndpointRow, Reveal, Vend},
+    access::{
+        Endpoint, Grant, Terms, Verb,
+        terms::{Format, Section, TERMS, Term},
+    },
+    api::routes,
+    base::{Error, Result, json},
+    endpoints::{Change, Changes, Edit, Edited, Vend, Vended},
     server::fields::Fields,
 };
+
+// TRANSITIONAL: import it from `form`.
+pub use super::form::list;
+
+/// TRANSITIONAL: `Terms::facts`.
+pub fn limits(terms: &Terms) -> Vec<(&'static str, String)> {
+    let facts = terms.facts().into_iter();
+    facts.map(|fact| (fact.label, fact.text)).collect()
+}
 
 #[derive(Template)]
 #[template(path = "terms.html")]
 struct Form<'a> {
-    v: &'a Visit,
+    visit: &'a Visit,
     /// `None` in the wizard.
     endpoint: Option<&'a Endpoint>,
     fields: &'a Fields,
@@ -28,21 +46,37 @@ struct Form<'a> {
     presets: Vec<(&'static str, Grant)>,
 }
 
-fn form(v: &Visit, endpoint: Option<&Endpoint>, fields: &Fields) -> Page {
-    // Without JavaScript, a preset's button sends the form and gets it back with those verbs ticked.
-    let ticked = v
-        .given("preset")
-        .map_or_else(|| fields.all("verb"), |preset| vec![preset]);
+impl Form<'_> {
+    fn terms_in(&self, section: &Section) -> Vec<&'static Term> {
+        TERMS
+            .iter()
+            .filter(|term| term.section == *section)
+            .collect()
+    }
+
+    /// What a blank field means.
+    fn placeholder(&self, term: &Term) -> &'static str {
+        if term.format == Format::Lifetime && self.endpoint.is_some() {
+            return "as it is; or never";
+        }
+        term.unset
+    }
+}
+
+fn render_form(visit: &Visit, endpoint: Option<&Endpoint>, fields: &Fields) -> Page {
+    // Without JavaScript, a preset's button sends the form and gets it back with its verbs ticked.
+    let ticked = match visit.field("preset") {
+        Some(preset) => vec![preset],
+        None => fields.all("verb"),
+    };
     let verbs = Verbs {
         offered: Verb::ALL.iter().copied().collect(),
         ticked: Grant::resolve(&ticked).unwrap_or_default(),
     };
-    let presets = [("default", Grant::standard())]
-        .into_iter()
-        .chain(Grant::presets())
-        .collect();
-    v.show(&Form {
-        v,
+    let mut presets = vec![("default", Grant::standard())];
+    presets.extend(Grant::presets());
+    visit.render(&Form {
+        visit,
         endpoint,
         fields,
         verbs,
@@ -50,155 +84,95 @@ fn form(v: &Visit, endpoint: Option<&Endpoint>, fields: &Fields) -> Page {
     })
 }
 
+/// Shows the form again as it was sent, under the reason for which it was refused.
+fn render_refusal(visit: Visit, endpoint: Option<&Endpoint>, mut error: Error) -> Page {
+    // A field within a term, such as `claim_budget.claims`, has no label of its own.
+    let name = error
+        .field
+        .as_deref()
+        .and_then(|field| field.split('.').next());
+    if let Some(term) = name.and_then(Term::requested_as) {
+        error.field = Some(term.label.into());
+    }
+    let visit = visit.with_error(error);
+    render_form(&visit, endpoint, &visit.fields)
+}
+
 /// Whether the form was sent only to be shown again.
-fn is_unfinished(v: &Visit) -> bool {
-    v.given("preset").or(v.given("back")).is_some()
+fn is_unfinished(visit: &Visit) -> bool {
+    visit.field("preset").is_some() || visit.field("back").is_some()
 }
 
-fn filled_with(terms: &Terms) -> Fields {
-    let whole = |n: Option<i64>| n.map(|n| n.to_string()).unwrap_or_default();
-    let span = |seconds: Option<i64>| seconds.map(|n| Span(n).to_string()).unwrap_or_default();
-    let sources: Vec<_> = terms.source_types.iter().map(ToString::to_string).collect();
-    let fields = [
-        ("queues", terms.queues.join(", ")),
-        (
-            "webhook_max",
-            whole(Some(terms.webhook_max).filter(|max| *max > 0)),
-        ),
-        ("source_types", sources.join(", ")),
-        ("lease", span(terms.default_lease_ttl_seconds)),
-        ("max_in_flight", whole(terms.max_in_flight)),
-        ("max_attempts", whole(terms.max_attempts)),
-        ("stall_after", span(terms.stall_after_seconds)),
-        ("handoff_to", terms.handoff_to.join(", ")),
-    ];
-    let verbs = terms.verbs.iter().map(|verb| ("verb", verb.to_string()));
-    fields
-        .into_iter()
-        .chain(verbs)
-        .map(|(name, value)| (name.to_owned(), value))
-        .collect::<Fields>()
-        .with_base()
+pub async fn wizard(visit: Visit) -> Page {
+    let standard = Terms {
+        queues: vec!["inbox".into()],
+        verbs: Grant::standard(),
+        ..Terms::default()
+    };
+    render_form(&visit, None, &fields_of(&standard).into_iter().collect())
 }
 
-/// What was typed over `before`. A field left as it was asks for no change.
-fn changes(typed: &Fields, before: &Fields) -> Result<Changes> {
-    let changed = |name| Some(typed.one(name).trim()).filter(|text| *text != before.one(name));
-    Ok(Changes {
-        webhook_max: changed("webhook_max")
-            .map(|t| number("The ceiling", t))
-            .transpose()?
-            .map(|n| n.unwrap_or(0)),
-        source_types: changed("source_types").map(list),
-        ttl: changed("ttl").map(|text| Some(text.into())),
-        default_lease_ttl_seconds: changed("lease")
-            .map(|text| seconds("Lease", text))
-            .transpose()?,
-        max_in_flight: changed("max_in_flight")
-            .map(|text| number("Most in flight", text))
-            .transpose()?,
-        max_attempts: changed("max_attempts")
-            .map(|text| number("Attempts", text))
-            .transpose()?,
-        stall_after_seconds: changed("stall_after")
-            .map(|text| seconds("Stalled after", text))
-            .transpose()?,
-        handoff_to: changed("handoff_to").map(list),
-        ..Changes::default()
+pub async fn vend(visit: Visit) -> Page {
+    if is_unfinished(&visit) {
+        return render_form(&visit, None, &visit.fields);
+    }
+    let is_confirmed = visit.is_confirmed().await?;
+    let mut request = match vend_request(&visit.fields) {
+        Ok(request) => request,
+        Err(error) => return render_refusal(visit, None, error),
+    };
+    request.dry_run = !is_confirmed;
+    let vended = match visit.call(routes::VEND_ENDPOINT, request).await {
+        Ok(vended) => vended,
+        Err(error) => return render_refusal(visit, None, error),
+    };
+
+    let Some(reveal) = &vended.reveal else {
+        return visit.ask(vend_question(&vended));
+    };
+    let webhook = vended.webhook.as_ref();
+    visit.render(&NewKey {
+        visit: &visit,
+        endpoint: &vended.endpoint,
+        reveal,
+        ingest_url: webhook.map(|webhook| webhook.ingest_url.expose()),
     })
 }
 
-/// The entries of a field, which commas or new lines separate.
-pub fn list(text: &str) -> Vec<String> {
-    entries(&text.lines().collect::<Vec<_>>())
-        .map(String::from)
-        .collect()
-}
-
-/// An empty list would mean the default grant to the API. Here it means that every box was unticked.
-fn ticked(fields: &Fields) -> Result<Vec<String>> {
-    let verbs = Some(fields.all("verb")).filter(|verbs| !verbs.is_empty());
-    verbs.ok_or_else(|| Error::invalid("No verb is ticked. Tick at least one, or choose a preset."))
-}
-
-pub async fn wizard(v: Visit) -> Page {
-    form(
-        &v,
-        None,
-        &filled_with(&Terms {
-            queues: vec!["inbox".into()],
-            verbs: Grant::standard(),
-            ..Terms::default()
-        }),
-    )
-}
-
-pub async fn vend(mut v: Visit) -> Page {
-    if !is_unfinished(&v) {
-        let dry_run = !v.confirmed().await?;
-        match async { endpoints::vend(v.node, v.operator(), asked(&v.fields, dry_run)?).await }
-            .await
-        {
-            Ok(vended) => {
-                let Some(reveal) = &vended.reveal else {
-                    return v.ask(review(&vended.endpoint));
-                };
-                let ingest_url = vended
-                    .webhook
-                    .as_ref()
-                    .map(|webhook| webhook.ingest_url.expose());
-                return v.show(&Revealed {
-                    v: &v,
-                    endpoint: &vended.endpoint,
-                    reveal,
-                    ingest_url,
-                });
-            }
-            Err(error) => v = v.refused(error),
-        }
+fn vend_request(fields: &Fields) -> Result<Vend> {
+    let mut changes = typed_changes(fields, &Fields::default())?;
+    // The API gives `create_webhook` a ceiling of 1 unasked, but the blank field promises 0.
+    if fields.one("webhook_max").trim().is_empty()
+        && let Some(ceiling) = Term::requested_as("webhook_max")
+    {
+        changes.set(ceiling, ceiling.unset_value());
     }
-    form(&v, None, &v.fields)
-}
-
-fn asked(fields: &Fields, dry_run: bool) -> Result<Vend> {
-    let mut changes = changes(fields, &Fields::default())?;
-    changes.webhook_max.get_or_insert(0);
     Ok(Vend {
         name: fields.one("name").into(),
         queues: Some(list(fields.one("queues"))),
-        verbs: Some(ticked(fields)?),
+        verbs: Some(ticked_verbs(fields)?),
         changes,
-        dry_run,
         ..Vend::default()
     })
 }
 
-fn review(endpoint: &EndpointRow) -> Question {
-    let terms = &endpoint.terms;
+fn vend_question(vended: &Vended) -> Question {
+    let terms = &vended.endpoint.terms;
     let mut facts = vec![
         ("Queues".into(), terms.queues.join(", ")),
         ("Verbs".into(), terms.verbs.headline()),
     ];
-    facts.extend(
-        families(terms.verbs)
-            .into_iter()
-            .map(|(family, part)| (format!("{family} verbs"), part.names().join(", "))),
-    );
-    facts.extend([
-        ("Webhook ceiling".into(), terms.webhook_max.to_string()),
-        ("Lease".into(), terms.lease().to_string()),
-        (
-            "Expires".into(),
-            terms
-                .expires_at
-                .as_ref()
-                .map_or("never".into(), format::exact),
-        ),
-    ]);
-    facts.extend(limits(terms));
-    let heading = format!("Vend {}?", endpoint.agent_name);
+    for (family, verbs) in families(terms.verbs) {
+        facts.push((format!("{family} verbs"), verbs.names().join(", ")));
+    }
+    for fact in terms.facts() {
+        facts.push((fact.label.into(), fact.text));
+    }
+    if let Some(warning) = &vended.warning {
+        facts.push(("Warning".into(), warning.clone()));
+    }
     Question {
-        heading,
+        heading: format!("Vend {}?", vended.endpoint.agent_name),
         facts,
         granting: terms.verbs,
         button: "Vend the endpoint",
@@ -206,177 +180,168 @@ fn review(endpoint: &EndpointRow) -> Question {
     }
 }
 
-/// The optional terms that are set.
-pub fn limits(terms: &Terms) -> Vec<(String, String)> {
-    let listed = |items: &[String]| Some(items.join(", ")).filter(|text| !text.is_empty());
-    let limits = [
-        ("Most in flight", terms.max_in_flight.map(|n| n.to_string())),
-        (
-            "Claim budget",
-            terms
-                .claim_budget
-                .map(|b| format!("{} in {}", b.claims, Span(b.window_seconds))),
-        ),
-        ("Attempts", terms.max_attempts.map(|n| n.to_string())),
-        (
-            "Stalled after",
-            terms
-                .stall_after_seconds
-                .map(|seconds| Span(seconds).to_string()),
-        ),
-        (
-            "Payload view",
-            terms.payload_view.as_ref().map(format::spaced),
-        ),
-        ("Hands off to", listed(&terms.handoff_to)),
-        ("Replays to", listed(&terms.replay_targets)),
-    ];
-    limits
-        .into_iter()
-        .filter_map(|(label, value)| Some((label.into(), value?)))
-        .collect()
-}
-
-/// A key, the one time that it is shown.
-#[derive(Template)]
-#[template(path = "reveal.html")]
-pub struct Revealed<'a> {
-    pub v: &'a Visit,
-    pub endpoint: &'a EndpointRow,
-    pub reveal: &'a Reveal,
-    pub ingest_url: Option<&'a str>,
-}
-
-impl Revealed<'_> {
-    fn mcp_url(&self) -> String {
-        self.v.node.mcp_url(&self.endpoint.slug)
-    }
-
-    fn warnings(&self) -> Vec<&'static str> {
-        self.endpoint
-            .terms
-            .verbs
-            .risky_families()
-            .filter_map(Family::warning)
-            .collect()
-    }
-
-    fn oauth_stanza(&self) -> Value {
-        json!({"mcpServers": {"switchboard": {"type": "http", "url": self.mcp_url()}}})
-    }
-
-    fn bridge_stanza(&self) -> Value {
-        let env = json!({"SWITCHBOARD_MCP_URL": self.mcp_url(), "SWITCHBOARD_ENDPOINT_TOKEN": self.reveal.token});
-        json!({"mcpServers": {"switchboard": {"command": "switchboard", "args": ["bridge"], "env": env}}})
-    }
-}
-
-pub async fn editor(v: Visit) -> Page {
-    let permit = v.endpoint().await?;
-    form(
-        &v,
-        Some(permit.endpoint()),
-        &filled_with(&permit.endpoint().terms),
-    )
-}
-
-pub async fn edit(mut v: Visit) -> Page {
-    let permit = v.endpoint().await?;
+pub async fn editor(visit: Visit) -> Page {
+    let permit = visit.permit(routes::GET_ENDPOINT).await?;
     let endpoint = permit.endpoint();
-    let present = filled_with(&endpoint.terms);
-    if v.fields.is_stale(&present) {
-        let why = "This endpoint has changed since you began. These are its terms now; make your change again.";
-        return form(&v.refused(Error::conflict(why)), Some(endpoint), &present);
-    }
-    if !is_unfinished(&v) {
-        let dry_run = !v.confirmed().await?;
-        match async {
-            endpoints::edit(
-                v.node,
-                permit.clone(),
-                edited(&v.fields, &present, endpoint, dry_run)?,
-            )
-            .await
-        }
-        .await
-        {
-            Ok(edited) if dry_run && !edited.changes.is_empty() => {
-                let (before, after) = (endpoint.terms.verbs, edited.endpoint.terms.verbs);
-                let narrows = !(before - after).is_empty();
-                return v.ask(Question {
-                    heading: format!("Change {}?", endpoint.agent_name),
-                    facts: edited
-                        .changes
-                        .iter()
-                        .map(difference)
-                        .chain(edited.warning.map(|why| ("Warning".into(), why)))
-                        .collect(),
-                    staying: if narrows {
-                        super::endpoint::staying_live(&v, &permit).await?
-                    } else {
-                        Vec::new()
-                    },
-                    granting: after - before,
-                    button: "Save changes",
-                    ..Question::default()
-                });
-            }
-            Ok(_) => return Done::Saved.at(&format!("/endpoints/{}", endpoint.slug)),
-            Err(error) => v = v.refused(error),
-        }
-    }
-    form(&v, Some(endpoint), &v.fields)
+    render_form(&visit, Some(endpoint), &editor_fields(endpoint))
 }
 
-fn edited(fields: &Fields, present: &Fields, endpoint: &Endpoint, dry_run: bool) -> Result<Edit> {
+pub async fn edit(visit: Visit) -> Page {
+    let permit = visit.permit(routes::EDIT_ENDPOINT).await?;
+    let endpoint = permit.endpoint();
+    // A stale form is replaced by the present terms, since saving it would undo someone's change.
+    if let Err(error) = endpoint
+        .version
+        .require(visit.version_seen()?, &endpoint.slug)
+    {
+        return render_form(
+            &visit.with_error(error),
+            Some(endpoint),
+            &editor_fields(endpoint),
+        );
+    }
+    if is_unfinished(&visit) {
+        return render_form(&visit, Some(endpoint), &visit.fields);
+    }
+    let is_confirmed = visit.is_confirmed().await?;
+    let mut request = match edit_request(&visit.fields, endpoint) {
+        Ok(request) => request,
+        Err(error) => return render_refusal(visit, Some(endpoint), error),
+    };
+    request.dry_run = !is_confirmed;
+    let edited = match visit.call(routes::EDIT_ENDPOINT, request).await {
+        Ok(edited) => edited,
+        Err(error) => return render_refusal(visit, Some(endpoint), error),
+    };
+
+    if is_confirmed || edited.changes.is_empty() {
+        return Done::Saved.redirect_to(&format!("/endpoints/{}", endpoint.slug));
+    }
+    let question = edit_question(&visit, endpoint, edited).await?;
+    visit.ask(question)
+}
+
+fn edit_request(fields: &Fields, endpoint: &Endpoint) -> Result<Edit> {
     let queues = list(fields.one("queues"));
+    let mut dropped_queues = endpoint.terms.queues.clone();
+    dropped_queues.retain(|queue| !queues.contains(queue));
     Ok(Edit {
-        verbs: Some(ticked(fields)?),
-        drop_queues: Some(
-            endpoint
-                .terms
-                .queues
-                .iter()
-                .filter(|queue| !queues.contains(queue))
-                .cloned()
-                .collect(),
-        ),
+        verbs: Some(ticked_verbs(fields)?),
         add_queues: Some(queues),
-        changes: changes(fields, present)?,
-        dry_run,
+        drop_queues: Some(dropped_queues),
+        changes: typed_changes(fields, &editor_fields(endpoint))?,
+        if_version: Some(endpoint.version),
         ..Edit::default()
     })
 }
 
-/// A change in words. Of a list, only what comes and goes.
-fn difference(
-    Change {
-        field,
-        before,
-        after,
-    }: &Change,
-) -> (String, String) {
-    let value = |value: &Value| match value.as_i64().filter(|_| field.ends_with("_seconds")) {
-        Some(seconds) => Span(seconds).to_string(),
-        None => format::plain(value),
+async fn edit_question(visit: &Visit, endpoint: &Endpoint, edited: Edited) -> Result<Question> {
+    let before = endpoint.terms.verbs;
+    let after = edited.endpoint.terms.verbs;
+    let mut question = Question {
+        heading: format!("Change {}?", endpoint.agent_name),
+        facts: edited.changes.iter().map(describe_change).collect(),
+        granting: after - before,
+        button: "Save changes",
+        ..Question::default()
     };
-    let said = match (before, after) {
-        (Value::Array(before), Value::Array(after)) => {
-            let only = |word, these: &[Value], those: &[Value]| {
-                let items: Vec<_> = these.iter().filter(|item| !those.contains(item)).collect();
-                (!items.is_empty())
-                    .then(|| format!("{word} {}", format::plain(&json::value(&items))))
-            };
-            [only("add", after, before), only("drop", before, after)]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join("; ")
+    if let Some(warning) = edited.warning {
+        question.facts.push(("Warning".into(), warning));
+    }
+    if !(before - after).is_empty() {
+        question.leftovers = leftovers::of(visit).await?;
+    }
+    Ok(question)
+}
+
+/// Returns a label and the change in words. Of the queues and the verbs it names only those that
+/// come and go.
+fn describe_change(change: &Change) -> (String, String) {
+    if let Some(term) = Term::stored_as(&change.field) {
+        return (
+            term.label.into(),
+            term.describe_change(&change.before, &change.after),
+        );
+    }
+    let mut steps = Vec::new();
+    let added = names_only_in(&change.after, &change.before);
+    if !added.is_empty() {
+        steps.push(format!("add {}", added.join(", ")));
+    }
+    let dropped = names_only_in(&change.before, &change.after);
+    if !dropped.is_empty() {
+        steps.push(format!("drop {}", dropped.join(", ")));
+    }
+    (change.field.clone(), steps.join("; "))
+}
+
+fn names_only_in<'a>(list: &'a Value, other: &Value) -> Vec<&'a str> {
+    let (Some(list), Some(other)) = (list.as_array(), other.as_array()) else {
+        return Vec::new();
+    };
+    list.iter()
+        .filter(|name| !other.contains(name))
+        .filter_map(Value::as_str)
+        .collect()
+}
+
+/// Fills in the form's fields, as pairs of a name and its text.
+fn fields_of(terms: &Terms) -> Vec<(String, String)> {
+    let mut fields = vec![("queues".into(), terms.queues.join(", "))];
+    for verb in terms.verbs.iter() {
+        fields.push(("verb".into(), verb.to_string()));
+    }
+    let stored = json::value(terms);
+    for term in TERMS {
+        // A lifetime counts from now, so filling it in would renew it on every save.
+        if term.format != Format::Lifetime {
+            fields.push((term.request_name().into(), term.write(&stored[term.field])));
         }
-        _ => format!("{} → {}", value(before), value(after)),
-    };
-    (
-        format::spaced(&field.trim_end_matches("_seconds").trim_end_matches("_ttl")),
-        said,
-    )
+    }
+    fields
+}
+
+fn editor_fields(endpoint: &Endpoint) -> Fields {
+    let mut fields = fields_of(&endpoint.terms);
+    fields.push(("version".into(), endpoint.version.to_string()));
+    fields.into_iter().collect()
+}
+
+/// Reads what was typed over `shown`. A field that is absent or left as it was changes nothing, and
+/// one that was emptied unsets its term.
+fn typed_changes(typed: &Fields, shown: &Fields) -> Result<Changes> {
+    let mut changes = Changes::default();
+    for term in TERMS {
+        let name = term.request_name();
+        let text = typed.one(name).trim();
+        if typed.all(name).is_empty() || text == shown.one(name) {
+            continue;
+        }
+        let value = parse_field(term, text).map_err(|error| error.in_field(name))?;
+        changes.set(term, value);
+    }
+    Ok(changes)
+}
+
+fn parse_field(term: &Term, text: &str) -> Result<Value> {
+    if text.is_empty() {
+        return Ok(term.unset_value());
+    }
+    if let Format::Urls { .. } = term.format {
+        // A URL may hold a comma, but never a space.
+        let urls = text.split_whitespace().map(|url| url.trim_end_matches(','));
+        return term.parse(&urls.collect::<Vec<_>>());
+    }
+    term.parse(&[text])
+}
+
+/// To the API an empty list means the default grant. Here it means that every box was unticked.
+fn ticked_verbs(fields: &Fields) -> Result<Vec<String>> {
+    let verbs = fields.all("verb");
+    if verbs.is_empty() {
+        return Err(Error::invalid(
+            "No verb is ticked. Tick at least one, or choose a preset.",
+        ));
+    }
+    Ok(verbs)
 }

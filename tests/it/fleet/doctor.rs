@@ -1,4 +1,5 @@
 use super::{notices::MAY_CALL_LOOPBACK, *};
+use crate::accounts::{Browser, Client};
 
 const DAY: i64 = 86_400;
 
@@ -14,12 +15,17 @@ async fn healthy(server: &Server) {
 async fn mend(server: &Server, kind: &str, words: &str) {
     let ran = server.cli("doctor").await;
     assert!(
-        ran.code == 1
-            && ran.stdout.starts_with(&format!("{kind} on "))
-            && ran.stdout.contains(words),
+        ran.code == 1 && ran.stdout.starts_with(kind) && ran.stdout.contains(words),
         "{ran:?}"
     );
-    assert_eq!(kinds(server).await, [kind]);
+    let findings = server.get("/doctor").await["findings"].take();
+    assert_eq!(texts(&findings, "kind"), [kind]);
+    let for_pages = text(&findings[0]["summary"]) + &text(&findings[0]["advice"]);
+    assert!(
+        !for_pages.contains("switchboard ") && !for_pages.contains("--"),
+        "{for_pages}"
+    );
+
     let fix = ran
         .stdout
         .lines()
@@ -90,14 +96,15 @@ async fn a_new_or_healthy_installation_has_no_finding_and_sees_none_of_anothers(
 
 #[tokio::test]
 async fn each_way_of_stalling_has_its_own_advice_and_fix() {
-    let server = Server::start().await;
+    // Each case has a server of its own, so that an earlier case's pause is not a finding.
     let busy = async |terms: Value| {
+        let server = Server::start().await;
         let endpoint = server.vend(terms).await;
         push(&server, &endpoint, "one").await;
         push(&server, &endpoint, "two").await;
-        endpoint
+        (server, endpoint)
     };
-    busy(json!({"queue": "-odd"})).await;
+    let (server, _) = busy(json!({"queue": "-odd"})).await;
     server.advance(121).await;
     mend(
         &server,
@@ -106,23 +113,23 @@ async fn each_way_of_stalling_has_its_own_advice_and_fix() {
     )
     .await;
 
-    let deaf = busy(json!({})).await;
+    let (server, deaf) = busy(json!({})).await;
     server.advance(121).await;
     deaf.listen().await.ring().await;
     mend(&server, "stalled", "connected but takes nothing").await;
 
-    let spent = busy(json!({"stall_after_seconds": 60})).await;
+    let (server, spent) = busy(json!({"stall_after_seconds": 60})).await;
     server.advance(61).await;
     work(&spent, "release").await;
     mend(&server, "stalled", "quota").await;
 
-    let resting = busy(json!({})).await;
+    let (server, resting) = busy(json!({})).await;
     work(&resting, "release").await;
     server.advance(600).await;
     mend(&server, "stalled", "quota").await;
 
     // A cap that a hung worker fills would otherwise hide it for ever.
-    let hung = busy(json!({"max_in_flight": 1, "default_lease_ttl_seconds": DAY})).await;
+    let (server, hung) = busy(json!({"max_in_flight": 1, "default_lease_ttl_seconds": DAY})).await;
     take(&hung).await;
     server.advance(7201).await;
     assert_eq!(status(&server, &hung).await, "limited");
@@ -160,27 +167,31 @@ async fn todos_stranded_on_an_endpoint_that_has_ended_are_moved_and_not_lost() {
     assert_eq!(work(&successor, "complete").await, id);
 
     let terms = json!({
-        "verbs": ["claim_next", "complete"], "handoff_to": [successor.slug], "default_lease_ttl_seconds": 90,
-        "claim_budget": {"claims": 10, "window_seconds": DAY}, "max_in_flight": 1, "payload_view": "brief",
-        "max_attempts": 2, "stall_after_seconds": 3 * DAY,
+        "verbs": ["claim_next", "complete"],
+        "handoff_to": [successor.slug],
+        "default_lease_ttl_seconds": 90,
+        "claim_budget": {"claims": 10, "window_seconds": DAY},
+        "max_in_flight": 1,
+        "payload_view": "brief",
+        "max_attempts": 2,
+        "stall_after_seconds": 3 * DAY,
     });
     let mut request = terms.clone();
-    (request["ttl"], request["queues"]) = ("1d".into(), json!(["a", "b"]));
+    request["ttl"] = "1d".into();
+    request["queues"] = json!(["a", "b"]);
     let expired = server.vend(request).await;
     push_to(&server, &expired, "b", "work").await;
     server.advance(DAY).await;
     mend(&server, "stranded_todos", "expired").await;
-    let heir = format!("/endpoints/{}-2", expired.slug);
-    let vended = server.get(&heir).await;
-    terms
-        .as_object()
-        .unwrap()
-        .iter()
-        .for_each(|(term, value)| assert_eq!(&vended[term], value, "{term}"));
+    let successor_path = format!("/endpoints/{}-2", expired.slug);
+    let vended = server.get(&successor_path).await;
+    for (term, value) in terms.as_object().unwrap() {
+        assert_eq!(&vended[term], value, "{term}");
+    }
     assert!(vended["expires_at"].is_string());
     assert_eq!(
         texts(
-            &server.get(&format!("{heir}/todos")).await["todos"],
+            &server.get(&format!("{successor_path}/todos")).await["todos"],
             "state"
         ),
         ["pending"]
@@ -414,4 +425,134 @@ async fn a_hook_that_was_disabled_is_enabled_again() {
     }
     eventually("the hook disabled", async || kinds(&server).await.pop()).await;
     mend(&server, "disabled_hook", "is disabled").await;
+}
+
+#[tokio::test]
+async fn a_forgotten_pause_is_reported_once_its_backlog_has_waited_and_its_fix_resumes() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({"name": "bot", "queue": "-odd"})).await;
+    server.cli("queue pause -- -odd").await.ok();
+    server.advance(DAY).await;
+    healthy(&server).await;
+
+    let id = push(&server, &endpoint, "work").await;
+    server.advance(7100).await;
+    healthy(&server).await;
+    server.advance(200).await;
+    assert_eq!(kinds(&server).await, ["paused_backlog"]);
+
+    server.cli("doctor bot --dismiss paused_backlog").await.ok();
+    server.advance(6 * DAY).await;
+    healthy(&server).await;
+    server.advance(2 * DAY).await;
+    mend(&server, "paused_backlog", "1 todo waiting").await;
+    assert_eq!(take(&endpoint).await, id);
+}
+
+#[tokio::test]
+async fn a_hand_off_target_that_has_ended_is_replaced_by_its_successor_or_dropped() {
+    let server = Server::start().await;
+    server.vend(json!({"name": "review"})).await;
+    server
+        .vend(json!({"name": "build", "handoff_to": ["review"]}))
+        .await;
+    let targets = async || server.get("/endpoints/build").await["handoff_to"].take();
+
+    server.cli("endpoint revoke review -y").await.ok();
+    let successor = server.vend(json!({"name": "review", "ttl": "7d"})).await;
+    mend(&server, "ended_handoff", "which is revoked").await;
+    assert_eq!(targets().await, json!([successor.slug]));
+
+    server.advance(7 * DAY).await;
+    mend(&server, "ended_handoff", "which is expired").await;
+    assert_eq!(targets().await, json!([]));
+}
+
+#[tokio::test]
+async fn an_operator_token_near_its_end_is_reported_until_it_has_a_replacement() {
+    let server = Server::start().await;
+    let request = json!({"name": "-nightly job's", "ttl": "30d"});
+    server.api("POST /tokens", request).await.ok();
+    server.advance(23 * DAY).await;
+    healthy(&server).await;
+    server.advance(2 * DAY - 60).await;
+    assert_eq!(kinds(&server.another_owner().await).await, [""; 0]);
+    mend(&server, "expiring_token", "expires in 5d").await;
+    let names = texts(&server.get("/tokens").await, "name");
+    assert_eq!(
+        names
+            .iter()
+            .filter(|name| *name == "-nightly job's")
+            .count(),
+        2
+    );
+}
+
+#[tokio::test]
+async fn an_oauth_login_that_lies_unused_is_reported_until_it_is_used() {
+    let server = Server::start().await;
+    let browser = Browser::signed_in(&server).await;
+    let client = Client::register(&server.url).await;
+    let api = format!("{}/api", server.url);
+    let tokens = client.connect(&browser, &api, &[]).await;
+    // An approval whose code has not been redeemed ends in minutes, and is no login.
+    client.code(&browser, &api, &[]).await;
+    healthy(&server).await;
+
+    server.advance(25 * DAY).await;
+    assert_eq!(kinds(&server).await, ["expiring_token"]);
+    client.refresh(&tokens).await.ok();
+    healthy(&server).await;
+}
+
+#[tokio::test]
+async fn a_sender_that_an_ended_endpoint_refuses_is_given_one_that_works() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({"name": "bot"})).await;
+    server.cli("endpoint revoke bot -y").await.ok();
+    let refused = send(client().post(&endpoint.ingest_url).json(&json!({}))).await;
+    assert_eq!(refused.status, 410);
+    mend(&server, "refused_deliveries", "Its endpoint has ended").await;
+    endpoint.deliver(json!({})).await;
+}
+
+#[tokio::test]
+async fn deliveries_that_a_rule_faulted_on_are_released_once_the_rules_have_changed() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    let save = async |rules: Value| {
+        let route = format!("PUT /webhooks/{}/rules", endpoint.webhook_id);
+        server.api(&route, json!({"rules": rules})).await.ok();
+    };
+    save(json!([{"id": "faulty", "expr": ".payload.text + 1", "action": {"drop": true}}])).await;
+    send(
+        client()
+            .post(&endpoint.ingest_url)
+            .json(&json!({"text": "a"})),
+    )
+    .await
+    .ok();
+    let fix = text(&server.get("/doctor").await["findings"][0]["fix"]);
+    assert!(fix.contains("--dismiss"), "{fix}");
+
+    server.advance(1).await;
+    save(json!([])).await;
+    mend(&server, "held_deliveries", "rules have been changed").await;
+    take(&endpoint).await;
+}
+
+#[tokio::test]
+async fn a_low_disk_is_the_first_finding_and_concerns_no_one_endpoint() {
+    // No disk has this much room. A node can see only SQLite's disk, so this runs on SQLite always.
+    let server = Server::on(None, &[("DISK_RESERVE_MIB", "1000000000")]).await;
+    let finding = &server.get("/doctor").await["findings"][0];
+    assert_eq!(
+        json!([finding["kind"], finding["endpoint"]]),
+        json!(["disk_low", ""])
+    );
+    let ran = server.cli("doctor").await;
+    assert!(
+        ran.code == 1 && ran.stdout.contains("disk is nearly full"),
+        "{ran:?}"
+    );
 }

@@ -98,10 +98,8 @@ async fn a_suggestion_only_drops_and_a_refusal_is_reported_with_its_cure() {
 #[tokio::test]
 async fn check_fails_until_apply_has_narrowed() {
     let server = Server::start().await;
-    let (endpoint, idle) = (
-        server.vend(json!({"verbs": ["all"]})).await,
-        server.vend(json!({"verbs": ["all"]})).await,
-    );
+    let endpoint = server.vend(json!({"verbs": ["all"]})).await;
+    let idle = server.vend(json!({"verbs": ["all"]})).await;
     drain_one(&endpoint).await;
     assert_eq!(server.cli("endpoint audit").await.code, 0);
     assert_eq!(server.cli("endpoint audit --check").await.code, 1);

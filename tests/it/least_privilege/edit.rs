@@ -11,10 +11,8 @@ async fn narrowing_on_one_node_binds_a_client_of_another_at_once() {
         .in_session()
         .await;
     endpoint.ok("list_webhooks", json!({})).await;
-    let (mut stream, waiting) = (
-        endpoint.listen().await,
-        waiting_claim(&other, &endpoint).await,
-    );
+    let mut stream = endpoint.listen().await;
+    let waiting = waiting_claim(&other, &endpoint).await;
 
     edit(
         &server,

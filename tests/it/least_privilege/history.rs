@@ -106,7 +106,7 @@ async fn history_shows_who_changed_what_and_holds_no_secret() {
         &shown,
         &[
             "-delete_webhook",
-            "unset → 600",
+            "5m (default) → 10m",
             &by_endpoint,
             "mute",
             "by operator:",
@@ -128,7 +128,7 @@ async fn history_shows_who_changed_what_and_holds_no_secret() {
     let everything = server.get("/history").await.to_string() + &shown + &server.log();
     let minted = [&made, &rotated]
         .into_iter()
-        .flat_map(|w| [text(&w["signing_secret"]), text(&w["ingest_url"])]);
+        .flat_map(|shown| [text(&shown["signing_secret"]), text(&shown["ingest_url"])]);
     for secret in minted.chain([
         endpoint.token,
         endpoint.ingest_url,
@@ -157,7 +157,8 @@ async fn pages_of_history_miss_and_repeat_nothing() {
             .await
             .ok();
     }
-    let (mut pages, mut flag) = (Vec::new(), Some(String::new()));
+    let mut pages = Vec::new();
+    let mut flag = Some(String::new());
     while let Some(cursor) = flag {
         let page = server
             .cli(&format!("endpoint history bot --limit 2 {cursor}"))
@@ -166,14 +167,8 @@ async fn pages_of_history_miss_and_repeat_nothing() {
         flag = page.find("--cursor").map(|at| page[at..].trim().to_owned());
         pages.push(page);
     }
-    assert_eq!(
-        Vec::from_iter(
-            pages
-                .iter()
-                .map(|page| page.matches(" by operator:").count())
-        ),
-        [2, 2, 1]
-    );
+    let entry_count = |page: &String| page.matches(" by operator:").count();
+    assert_eq!(Vec::from_iter(pages.iter().map(entry_count)), [2, 2, 1]);
     assert_says(&pages[0], &["3 → 4", "2 → 3"]);
     assert_says(&pages[2], &["vend", "the default grant"]);
     server

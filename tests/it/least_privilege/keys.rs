@@ -1,4 +1,7 @@
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::{
+    fs,
+    os::unix::{fs::PermissionsExt, net::UnixListener},
+};
 
 use super::*;
 
@@ -9,12 +12,11 @@ async fn rotation_and_revocation_close_streams_end_leases_and_leave_a_waiting_cl
     for (action, outcome) in [("rotate", "released"), ("revoke", "revoked")] {
         let endpoint = server.vend(json!({})).await.via(&other);
         let (child, todo) = delegate(&endpoint, 600).await;
-        let (mut stream, waiting) = (
-            endpoint.listen().await,
-            waiting_claim(&other, &endpoint).await,
-        );
+        let mut stream = endpoint.listen().await;
+        let waiting = waiting_claim(&other, &endpoint).await;
 
-        // This frees the leased todo in the same commit, so the waiter has something that it must not take.
+        // This frees the leased todo in the same commit, so the waiter has something that it must
+        // not take.
         let answer = post(&server, &endpoint, action, Value::Null).await.ok();
         endpoint.refused("list_todos", json!({}), "401").await;
         child.refused("complete", todo.clone(), "401").await;
@@ -62,7 +64,8 @@ async fn an_old_key_works_through_its_grace_and_then_hears_and_takes_nothing() {
     .refused(400, "7d");
     let new = rotate(&server, &old, 3600).await;
     child.ok("complete", todo).await;
-    let (mut stream, stale) = (old.listen().await, waiting_claim(&server, &old).await);
+    let mut stream = old.listen().await;
+    let stale = waiting_claim(&server, &old).await;
     let fresh = waiting_claim(&server, &new).await;
 
     // A later, longer grace is no reprieve for the first key.
@@ -138,6 +141,53 @@ async fn a_rotation_that_cannot_go_well_rotates_nothing() {
         .cli("endpoint rotate bot -y --env-file other.env")
         .await
         .fails(1, "holds the key of other-");
+    let _socket = UnixListener::bind(server.home().join("socket")).unwrap();
+    server
+        .cli("endpoint rotate bot -y --env-file socket")
+        .await
+        .fails(1, "name a file");
     endpoint.ok("list_todos", json!({})).await;
     server.cli("todo list --env-file other.env").await.ok();
+}
+
+/// Runs the CLI from a shell, after the commands in `setup`.
+async fn from_shell(server: &Server, setup: &str, arguments: &str) -> Ran {
+    let mut shell = tokio::process::Command::new("/bin/sh");
+    let script = format!("{setup} \"$0\" {arguments}");
+    shell
+        .args(["-c", &script, env!("CARGO_BIN_EXE_switchboard")])
+        .env_clear()
+        .env("HOME", server.home())
+        .env("SWITCHBOARD_DATA_DIR", server.home().join("data"))
+        .current_dir(server.home());
+    run(&mut shell, b"").await
+}
+
+#[tokio::test]
+async fn a_key_that_could_not_be_printed_fails_the_command_and_says_how_to_get_another() {
+    let server = Server::start().await;
+    for command in ["vend bot", "vend other --json", "rotate bot -y"] {
+        from_shell(&server, "", &format!("endpoint {command} > /dev/full"))
+            .await
+            .fails(1, "endpoint rotate");
+    }
+}
+
+#[tokio::test]
+async fn no_key_is_made_for_an_env_file_that_has_no_room() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({"name": "bot"})).await;
+    // With this limit a file can be made but not written, as on a full disk.
+    let no_room = "trap '' XFSZ; ulimit -f 0;";
+    for command in ["vend other", "rotate bot -y"] {
+        from_shell(
+            &server,
+            no_room,
+            &format!("endpoint {command} --env-file key.env"),
+        )
+        .await
+        .fails(1, "cannot write key.env");
+    }
+    assert_eq!(server.db.count("endpoints").await, 1);
+    endpoint.ok("list_todos", json!({})).await;
 }

@@ -2,13 +2,14 @@
 
 mod audit;
 mod edit;
-mod guesses;
+mod exposure;
 mod history;
 mod keys;
 mod moving;
+mod next_call;
 mod property;
 mod races;
-mod reach;
+mod terms;
 mod todo_tokens;
 
 use tokio::task::JoinHandle;
@@ -43,19 +44,13 @@ async fn post(server: &Server, endpoint: &Endpoint, action: &str, body: Value) -
 
 /// The endpoint with its new key.
 async fn rotate(server: &Server, endpoint: &Endpoint, grace_seconds: i64) -> Endpoint {
-    endpoint.with_token(&text(
-        &post(
-            server,
-            endpoint,
-            "rotate",
-            json!({"grace_seconds": grace_seconds}),
-        )
-        .await
-        .ok()["token"],
-    ))
+    let request = json!({"grace_seconds": grace_seconds});
+    let rotated = post(server, endpoint, "rotate", request).await.ok();
+    endpoint.with_token(&text(&rotated["token"]))
 }
 
-/// Delivers a todo and claims it for a todo token. Gives the token's holder, and arguments that name the todo.
+/// Delivers a todo and claims it for a todo token. Returns the token's holder, and arguments that
+/// name the todo.
 async fn delegate(endpoint: &Endpoint, lease_ttl_seconds: i64) -> (Endpoint, Value) {
     let id = endpoint.deliver(json!({})).await;
     let claim = endpoint
@@ -73,7 +68,8 @@ async fn delegate(endpoint: &Endpoint, lease_ttl_seconds: i64) -> (Endpoint, Val
 /// A `claim_next` on an empty endpoint, returned once the server has taken it in.
 async fn waiting_claim(server: &Server, endpoint: &Endpoint) -> JoinHandle<Result<Value, String>> {
     let calls = async || use_of(server, endpoint, "claim_next").await["calls"].as_i64();
-    let (before, waiter) = (calls().await, endpoint.clone());
+    let before = calls().await;
+    let waiter = endpoint.clone();
     let claim =
         tokio::spawn(async move { waiter.call("claim_next", json!({"wait_seconds": 50})).await });
     eventually("the claim arriving", async || {

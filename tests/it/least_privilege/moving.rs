@@ -1,13 +1,26 @@
+use std::cell::Cell;
+
+use futures_util::future::join_all;
+
 use super::*;
+
+async fn count_todos(server: &Server, endpoint: &Endpoint) -> i64 {
+    let todos = format!("todos WHERE endpoint_id = '{}'", endpoint.id);
+    server.db.count(&todos).await
+}
+
+async fn move_to(server: &Server, from: &Endpoint, to: &Endpoint) -> Value {
+    post(server, from, "move", json!({"to": to.slug}))
+        .await
+        .ok()
+}
 
 #[tokio::test]
 async fn a_move_takes_webhooks_routes_and_all_unfinished_work_and_reports_the_rest() {
     let server = Server::start().await;
     let old = server.vend(json!({"max_attempts": 2})).await;
-    let (new, feeder) = (
-        server.vend(json!({})).await,
-        server.vend(json!({"handoff_to": [old.slug]})).await,
-    );
+    let new = server.vend(json!({})).await;
+    let feeder = server.vend(json!({"handoff_to": [old.slug]})).await;
     server
         .api(
             &format!("POST /webhooks/{}/routes", feeder.webhook_id),
@@ -24,12 +37,10 @@ async fn a_move_takes_webhooks_routes_and_all_unfinished_work_and_reports_the_re
             .await;
         json!({"id": claim["id"], "lease_token": claim["lease_token"]})
     };
-    let (done, dead, lapsed, open) = (
-        claimed(600).await,
-        claimed(10).await,
-        claimed(10).await,
-        claimed(600).await,
-    );
+    let done = claimed(600).await;
+    let dead = claimed(10).await;
+    let lapsed = claimed(10).await;
+    let open = claimed(600).await;
     old.ok("complete", done.clone()).await;
     server.advance(10).await;
     old.ok("claim", json!({"id": dead["id"]})).await;
@@ -65,13 +76,7 @@ async fn a_move_takes_webhooks_routes_and_all_unfinished_work_and_reports_the_re
     new.ok("claim", json!({"id": old.deliver(json!({})).await}))
         .await;
     feeder.deliver(json!({})).await;
-    assert_eq!(
-        server
-            .db
-            .count(&format!("todos WHERE endpoint_id = '{}'", new.id))
-            .await,
-        6
-    );
+    assert_eq!(count_todos(&server, &new).await, 6);
     assert_eq!(
         texts(&old.ok("list_todos", json!({})).await["todos"], "id"),
         [text(&done["id"])]
@@ -83,10 +88,8 @@ async fn a_move_takes_webhooks_routes_and_all_unfinished_work_and_reports_the_re
 async fn a_backlog_of_many_batches_leaves_a_revoked_or_expired_endpoint_and_wakes_its_new_worker() {
     let server = Server::start().await;
     for revoked in [true, false] {
-        let (old, new) = (
-            server.vend(json!({"ttl": "1h"})).await,
-            server.vend(json!({})).await,
-        );
+        let old = server.vend(json!({"ttl": "1h"})).await;
+        let new = server.vend(json!({})).await;
         let first = old.deliver(json!({})).await;
         let columns = "endpoint_id, queue, event_id, about, title, created_at, state, ready_at, attempt, attempts_total, attempts";
         let copies = format!(
@@ -94,33 +97,18 @@ async fn a_backlog_of_many_batches_leaves_a_revoked_or_expired_endpoint_and_wake
              INSERT INTO todos (id, {columns}) SELECT id || i, {columns} FROM todos, n WHERE id = '{first}'"
         );
         server.db.execute(&copies).await;
-        match revoked {
-            true => drop(post(&server, &old, "revoke", Value::Null).await.ok()),
-            false => server.advance(3600).await,
+        if revoked {
+            post(&server, &old, "revoke", Value::Null).await.ok();
+        } else {
+            server.advance(3600).await;
         }
         let waiting = waiting_claim(&server, &new).await;
-        assert_eq!(
-            post(&server, &old, "move", json!({"to": new.slug}))
-                .await
-                .ok()["todos"],
-            1201
-        );
+        assert_eq!(move_to(&server, &old, &new).await["todos"], 1201);
         assert_eq!(waiting.await.unwrap().unwrap()["todo"]["id"], first);
-        assert_eq!(
-            server
-                .db
-                .count(&format!("todos WHERE endpoint_id = '{}'", old.id))
-                .await,
-            0
-        );
+        assert_eq!(count_todos(&server, &old).await, 0);
         new.ok("claim", json!({"id": old.deliver(json!({})).await}))
             .await;
-        assert_eq!(
-            post(&server, &old, "move", json!({"to": new.slug}))
-                .await
-                .ok()["todos"],
-            0
-        );
+        assert_eq!(move_to(&server, &old, &new).await["todos"], 0);
     }
 }
 
@@ -138,10 +126,8 @@ async fn a_move_that_would_strand_anything_moves_nothing() {
     )
     .await
     .ok();
-    let (new, ended) = (
-        server.vend(json!({"queue": "other"})).await,
-        server.vend(json!({})).await,
-    );
+    let new = server.vend(json!({"queue": "other"})).await;
+    let ended = server.vend(json!({})).await;
     post(&server, &ended, "revoke", Value::Null).await.ok();
     let foreign = server
         .another_owner()
@@ -159,13 +145,7 @@ async fn a_move_that_would_strand_anything_moves_nothing() {
             .refused(status, words);
     }
     old.deliver(json!({})).await;
-    assert_eq!(
-        server
-            .db
-            .count(&format!("todos WHERE endpoint_id = '{}'", old.id))
-            .await,
-        2
-    );
+    assert_eq!(count_todos(&server, &old).await, 2);
     server
         .cli(&format!(
             "endpoint edit {} --add-queue=inbox,later",
@@ -173,10 +153,69 @@ async fn a_move_that_would_strand_anything_moves_nothing() {
         ))
         .await
         .ok();
+    assert_eq!(move_to(&server, &old, &new).await["todos"], 2);
+}
+
+#[tokio::test]
+async fn two_moves_in_opposite_directions_both_end_and_lose_nothing() {
+    let server = Server::start().await;
+    let left = server.vend(json!({})).await;
+    let right = server.vend(json!({})).await;
+    for endpoint in [&left, &right] {
+        let first = endpoint.deliver(json!({})).await;
+        crate::fleet::copy(&server, &first, 1499).await;
+    }
+
+    let (there, back) = tokio::join!(
+        move_to(&server, &left, &right),
+        move_to(&server, &right, &left)
+    );
+    for moved in [there, back] {
+        let todos = moved["todos"].as_i64().unwrap();
+        assert!(todos <= 3000, "a todo was moved twice by one move: {moved}");
+    }
     assert_eq!(
-        post(&server, &old, "move", json!({"to": new.slug}))
-            .await
-            .ok()["todos"],
-        2
+        count_todos(&server, &left).await + count_todos(&server, &right).await,
+        3000
+    );
+}
+
+#[tokio::test]
+async fn a_webhook_takes_every_delivery_and_answers_the_operator_while_it_is_moved_to_and_fro() {
+    let server = Server::start().await;
+    let other_node = server.another_node().await;
+    let left = server.vend(json!({})).await.via(&other_node);
+    let right = server.vend(json!({})).await;
+    let is_moving = Cell::new(true);
+
+    let sender = async |_| {
+        let mut accepted = 0;
+        while is_moving.get() {
+            left.deliver(json!({})).await;
+            accepted += 1;
+        }
+        accepted
+    };
+    let operator = async {
+        let rules = format!("/webhooks/{}/rules", left.webhook_id);
+        while is_moving.get() {
+            server.get(&format!("/webhooks/{}", left.webhook_id)).await;
+            server
+                .api(&format!("PUT {rules}"), json!({"rules": []}))
+                .await
+                .ok();
+        }
+    };
+    let mover = async {
+        for _ in 0..10 {
+            move_to(&server, &left, &right).await;
+            move_to(&server, &right, &left).await;
+        }
+        is_moving.set(false);
+    };
+    let (accepted, (), ()) = tokio::join!(join_all((0..3).map(sender)), operator, mover);
+    assert_eq!(
+        count_todos(&server, &left).await,
+        accepted.iter().sum::<i64>()
     );
 }

@@ -59,43 +59,47 @@ struct Model {
 }
 
 impl Model {
+    /// The verbs that a credential can call now, or `None` once it has ended.
     fn may(&self, credential: &Credential) -> Option<Verbs> {
         let grant = &self.grants[credential.endpoint];
-        (self.now < credential.ends).then(|| {
-            credential
-                .limit
-                .as_ref()
-                .map_or(grant.clone(), |limit| limit & grant)
-        })
+        if self.now >= credential.ends {
+            return None;
+        }
+        match &credential.limit {
+            Some(limit) => Some(limit & grant),
+            None => Some(grant.clone()),
+        }
     }
 
     fn end_all(&mut self, endpoint: usize, end: i64) {
-        self.credentials
-            .iter_mut()
-            .filter(|c| c.endpoint == endpoint)
-            .for_each(|c| c.ends = c.ends.min(end));
+        for credential in &mut self.credentials {
+            if credential.endpoint == endpoint {
+                credential.ends = credential.ends.min(end);
+            }
+        }
+    }
+
+    async fn vend(&mut self, server: &Server, mut verbs: Verbs) {
+        verbs.insert("claim".into());
+        self.credentials.push(Credential {
+            client: server.vend(json!({"verbs": verbs})).await,
+            endpoint: self.grants.len(),
+            ends: i64::MAX,
+            limit: None,
+        });
+        self.grants.push(verbs);
     }
 
     async fn apply(&mut self, server: &Server, action: Action, pick: usize, verbs: Verbs) {
         let live: Vec<_> = self
             .credentials
             .iter()
-            .filter(|c| c.limit.is_none() && self.now < c.ends)
+            .filter(|credential| credential.limit.is_none() && self.now < credential.ends)
             .collect();
-        let (Some(key), false) = (
-            live.get(pick % live.len().max(1)).map(|&c| c.clone()),
-            matches!(action, Action::Vend),
-        ) else {
-            let verbs = &verbs | &Verbs::from(["claim".into()]);
-            let client = server.vend(json!({"verbs": verbs})).await;
-            self.credentials.push(Credential {
-                client,
-                endpoint: self.grants.len(),
-                ends: i64::MAX,
-                limit: None,
-            });
-            return self.grants.push(verbs);
-        };
+        if live.is_empty() || matches!(action, Action::Vend) {
+            return self.vend(server, verbs).await;
+        }
+        let key = live[pick % live.len()].clone();
         let grant = self.grants[key.endpoint].clone();
         let (field, edited) = match action {
             Action::Replace => ("verbs", verbs.clone()),
@@ -112,10 +116,8 @@ impl Model {
             }
             Action::Delegate if grant.contains("claim") => {
                 let limit = Some(&grant & &Verbs::from(FOR_ONE_TODO.map(String::from)));
-                let (client, ends) = (
-                    delegate(&key.client, LEASE).await.0,
-                    key.ends.min(self.now + LEASE),
-                );
+                let client = delegate(&key.client, LEASE).await.0;
+                let ends = key.ends.min(self.now + LEASE);
                 return self.credentials.push(Credential {
                     client,
                     ends,
@@ -150,7 +152,8 @@ impl Model {
 async fn no_credential_ever_exceeds_its_endpoints_grant_nor_a_todo_token_its_maker() {
     let server = Server::start().await;
     let catalogue = texts(&server.get("/verbs").await["verbs"], "name");
-    let (mut runner, mut tokens_checked) = (TestRunner::deterministic(), 0);
+    let mut runner = TestRunner::deterministic();
+    let mut tokens_checked = 0;
     for _ in 0..4 {
         let steps = proptest::collection::vec(step(), 25)
             .new_tree(&mut runner)
@@ -172,14 +175,13 @@ async fn no_credential_ever_exceeds_its_endpoints_grant_nor_a_todo_token_its_mak
                     .call(verb, json!({"probe": true}))
                     .await
                     .unwrap_err();
-                let (may, so_far) = (model.may(credential), &steps[..=n]);
-                let wanted = may.as_ref().map_or("401", |may| {
-                    if may.contains(verb) {
-                        "invalid_argument"
-                    } else {
-                        "forbidden"
-                    }
-                });
+                let may = model.may(credential);
+                let so_far = &steps[..=n];
+                let wanted = match &may {
+                    None => "401",
+                    Some(verbs) if verbs.contains(verb) => "invalid_argument",
+                    Some(_) => "forbidden",
+                };
                 assert!(
                     refusal.starts_with(wanted),
                     "credential {at}, {verb}: {refusal}, after {so_far:?}"

@@ -8,7 +8,8 @@ const ROUNDS: usize = 3;
 
 /// Runs `change` while senders and workers keep the endpoint busy, and gives how many deliveries were accepted.
 async fn under_load(endpoint: &Endpoint, change: impl Future<Output = ()>) -> i64 {
-    let (accepted, over) = (Cell::new(0), Cell::new(false));
+    let accepted = Cell::new(0);
+    let over = Cell::new(false);
     let sender = async |_| {
         while !over.get() {
             let reply = send(
@@ -53,7 +54,8 @@ async fn nothing_is_claimed_or_accepted_once_a_revocation_has_answered() {
     let server = Server::start().await;
     let other = server.another_node().await;
     for _ in 0..ROUNDS {
-        let (endpoint, at_answer) = (server.vend(json!({})).await.via(&other), Cell::new(0));
+        let endpoint = server.vend(json!({})).await.via(&other);
+        let at_answer = Cell::new(0);
         let todos = format!("todos WHERE endpoint_id = '{}'", endpoint.id);
         let accepted = under_load(&endpoint, async {
             post(&server, &endpoint, "revoke", Value::Null).await.ok();
@@ -76,10 +78,8 @@ async fn a_move_under_load_strands_no_delivery_and_carries_no_lease_over() {
     let server = Server::start().await;
     let other = server.another_node().await;
     for _ in 0..ROUNDS {
-        let (old, new) = (
-            server.vend(json!({})).await.via(&other),
-            server.vend(json!({})).await,
-        );
+        let old = server.vend(json!({})).await.via(&other);
+        let new = server.vend(json!({})).await;
         let accepted = under_load(&old, async {
             post(&server, &old, "move", json!({"to": new.slug}))
                 .await

@@ -31,14 +31,13 @@ fn against(listener: &TcpListener, home: &std::path::Path, line: &str) -> tokio:
 
 #[tokio::test]
 async fn a_bare_vend_sends_no_verbs_field() {
-    let (listener, home) = (
-        TcpListener::bind("127.0.0.1:0").await.unwrap(),
-        tempfile::tempdir().unwrap(),
-    );
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let home = tempfile::tempdir().unwrap();
     let _cli = against(&listener, home.path(), "endpoint vend worker")
         .spawn()
         .unwrap();
-    let (mut socket, mut request) = (listener.accept().await.unwrap().0, Vec::new());
+    let mut socket = listener.accept().await.unwrap().0;
+    let mut request = Vec::new();
     while !request.ends_with(b"}") {
         assert!(socket.read_buf(&mut request).await.unwrap() > 0);
     }
@@ -69,10 +68,8 @@ async fn no_verbs_means_exactly_the_ten() {
 
 #[tokio::test]
 async fn an_unknown_or_empty_verb_list_exits_2_before_any_request() {
-    let (listener, home) = (
-        TcpListener::bind("127.0.0.1:0").await.unwrap(),
-        tempfile::tempdir().unwrap(),
-    );
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let home = tempfile::tempdir().unwrap();
     for (verbs, words) in [
         ("claim,complet", "did you mean complete?"),
         ("''", "names no verb"),
@@ -132,6 +129,10 @@ async fn a_refused_vend_mints_nothing() {
             .ok()
             .contains("Nothing was made")
     );
+    let dry_run = server.cli("endpoint vend w --dry-run --json").await.json();
+    for secret in ["token", "mcp_json", "webhook"] {
+        assert_eq!(dry_run.get(secret), None);
+    }
     for path in ["missing/endpoint.env", "missing/", "-", &"x".repeat(300)] {
         server
             .cli(&format!("endpoint vend w --env-file {path}"))
@@ -295,10 +296,8 @@ async fn scripts_that_race_with_if_absent_make_one_endpoint() {
 #[tokio::test]
 async fn an_endpoint_ends_by_revocation_or_expiry_and_history_says_so() {
     let server = Server::start().await;
-    let (endpoint, brief) = (
-        server.vend(json!({"name": "w"})).await,
-        server.vend(json!({"name": "w", "ttl": "1h"})).await,
-    );
+    let endpoint = server.vend(json!({"name": "w"})).await;
+    let brief = server.vend(json!({"name": "w", "ttl": "1h"})).await;
     server
         .cli("endpoint revoke w -y")
         .await

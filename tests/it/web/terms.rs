@@ -13,7 +13,7 @@ async fn signed_in() -> (Server, Browser) {
 fn ticked(page: &str) -> Vec<&str> {
     between(page, "name=\"verb\" value=\"", ">")
         .into_iter()
-        .filter_map(|box_| box_.strip_suffix("\" checked"))
+        .filter_map(|checkbox| checkbox.strip_suffix("\" checked"))
         .collect()
 }
 
@@ -38,7 +38,9 @@ async fn the_wizard_starts_with_the_default_grant_and_takes_none_ticked_as_an_er
 async fn a_refused_form_names_the_cause_and_keeps_the_input() {
     let (_server, browser) = signed_in().await;
     for (field, typed, cause) in [
-        ("lease", "soon", "is not a duration"),
+        ("default_lease_ttl_seconds", "soon", "is not a duration"),
+        ("ttl", "3M", "ambiguous"),
+        ("claim_budget", "0/1d", "Claim budget: must be from 1"),
         ("queues", "a b", "is not a queue name"),
         ("webhook_max", "two", "whole number"),
         ("webhook_max", "2", "need the verb create_webhook"),
@@ -111,10 +113,8 @@ async fn the_editor_shows_the_difference_and_changes_only_what_was_typed_over() 
     let endpoint = server
         .vend(json!({"verbs": ["claim,create_webhook"], "ttl": "7d", "max_attempts": 9}))
         .await;
-    let (path, shown) = (
-        format!("/endpoints/{}/edit", endpoint.slug),
-        format!("/endpoints/{}", endpoint.slug),
-    );
+    let path = format!("/endpoints/{}/edit", endpoint.slug);
+    let shown = format!("/endpoints/{}", endpoint.slug);
     let before = server.get(&shown).await;
     let untouched = [
         ("webhook_max", "1"),
@@ -166,22 +166,18 @@ async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
         )
         .await
         .ok();
-    let (endpoint, webhook) = (
-        format!("/endpoints/{}", endpoint.slug),
-        format!("/webhooks/{}", text(&webhook["webhook_id"])),
-    );
-    let base = async |path: &str| {
+    let endpoint = format!("/endpoints/{}", endpoint.slug);
+    let webhook = format!("/webhooks/{}", text(&webhook["webhook_id"]));
+    let version = async |path: &str| {
         between(
             &browser.get(path).await.text,
-            "name=\"base\" value=\"",
+            "name=\"version\" value=\"",
             "\"",
         )[0]
         .to_owned()
     };
-    let (terms, trust) = (
-        base(&format!("{endpoint}/edit")).await,
-        base(&webhook).await,
-    );
+    let terms = version(&format!("{endpoint}/edit")).await;
+    let trust = version(&webhook).await;
     server
         .api(&format!("PATCH {endpoint}"), json!({"verbs": ["claim"]}))
         .await
@@ -195,16 +191,16 @@ async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
         .ok();
 
     let form = [
-        ("base", &*terms),
+        ("version", &*terms),
         ("queues", "inbox"),
         ("verb", "claim"),
         ("verb", "create_webhook"),
     ];
     let page = browser.post(&format!("{endpoint}/edit"), &form).await;
-    page.refused(409, "changed since you began");
+    page.refused(409, "changed since you looked");
     assert_eq!(ticked(&page.text), ["claim"]);
     let form = [
-        ("base", &*trust),
+        ("version", &*trust),
         ("whom", "listed"),
         ("names", "ada, eve, kim"),
         ("match", "sender"),
@@ -212,7 +208,7 @@ async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
     browser
         .post(&format!("{webhook}/trust"), &form)
         .await
-        .refused(409, "changed since you began");
+        .refused(409, "changed since you looked");
     assert_eq!(
         server.get(&webhook).await["trusted_actors"]["logins"],
         json!(["ada"])
@@ -222,7 +218,7 @@ async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
 #[tokio::test]
 async fn a_browser_that_asks_for_no_page_is_told_so_in_a_page() {
     let server = Server::start().await;
-    for (path, status) in [("/endpoints", 404), ("/endpoints/any/rotate", 405)] {
+    for (path, status) in [("/nowhere", 404), ("/endpoints/any/rotate", 405)] {
         let ask = async |kind| {
             send(
                 client()
@@ -231,7 +227,8 @@ async fn a_browser_that_asks_for_no_page_is_told_so_in_a_page() {
             )
             .await
         };
-        let (page, json) = (ask("text/html,*/*").await, ask("*/*").await);
+        let page = ask("text/html,*/*").await;
+        let json = ask("*/*").await;
         assert_eq!([page.status, json.status], [status; 2]);
         assert!(page.text.contains("<h1") && json.text.starts_with('{'));
     }
@@ -241,7 +238,8 @@ async fn a_browser_that_asks_for_no_page_is_told_so_in_a_page() {
 async fn the_cli_the_api_the_tools_the_wizard_and_the_consent_screen_agree_on_every_verb() {
     let (server, browser) = signed_in().await;
     let catalogue = server.get("/verbs").await["verbs"].take();
-    let (names, families) = (texts(&catalogue, "name"), texts(&catalogue, "family"));
+    let names = texts(&catalogue, "name");
+    let families = texts(&catalogue, "family");
     let mut expected: Vec<_> = names
         .iter()
         .map(|name| &**name)
@@ -289,4 +287,52 @@ async fn the_cli_the_api_the_tools_the_wizard_and_the_consent_screen_agree_on_ev
         offered.sort();
         assert_eq!(offered, expected, "{path}");
     }
+}
+
+#[tokio::test]
+async fn the_form_has_a_field_for_every_term_that_the_api_takes() {
+    let (server, browser) = signed_in().await;
+    let document = server.get("/openapi.json").await;
+    let edit = &document["paths"]["/api/v1/endpoints/{ref}"]["patch"];
+    let schema = &edit["requestBody"]["content"]["application/json"]["schema"];
+    let page = browser.get("/endpoints/vend").await.text;
+    for name in schema["properties"].as_object().unwrap().keys() {
+        let is_term = !["verbs", "queues", "dry_run", "if_version"]
+            .iter()
+            .any(|ending| name.ends_with(ending));
+        assert!(
+            !is_term || page.contains(&format!("name=\"{name}\"")),
+            "{name}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_editor_takes_a_year_and_says_that_emptied_replay_targets_allow_any_url() {
+    let server = Server::with(&[("OUTBOUND_ALLOW_CIDRS", "127.0.0.0/8")]).await;
+    let browser = Browser::signed_in(&server).await;
+    let terms =
+        json!({"verbs": ["replay_webhook_event"], "replay_targets": ["http://127.0.0.1:1/"]});
+    let shown = format!("/endpoints/{}", server.vend(terms).await.slug);
+    let path = format!("{shown}/edit");
+    let form = [
+        ("queues", "inbox"),
+        ("verb", "replay_webhook_event"),
+        ("replay_targets", ""),
+        ("ttl", "1y"),
+    ];
+    let question = browser.post(&path, &form).await.text;
+    assert!(
+        question.contains("http://127.0.0.1:1/ → any URL"),
+        "{question}"
+    );
+    assert!(
+        question.contains("can send any stored delivery to any URL"),
+        "{question}"
+    );
+
+    assert_eq!(confirm(&browser, &path, &form).await.status, 303);
+    let saved = server.get(&shown).await;
+    assert_eq!(saved["replay_targets"], json!([]));
+    assert!(saved["expires_at"].is_string());
 }

@@ -1,6 +1,4 @@
-//! A node starts a call on what the key was last time. No caller can tell.
-
-use sha2::{Digest, Sha256};
+//! Each call is decided afresh, so a change made on one node binds the very next call on another.
 
 use super::*;
 
@@ -26,7 +24,7 @@ async fn a_key_that_has_ended_gets_401_whatever_it_asks_and_takes_nothing() {
     for (verb, arguments) in calls {
         let endpoint = seen_by(&node, &server, json!({})).await;
         endpoint.deliver(json!({})).await;
-        // Behind the servers' backs, so that no signal tells them.
+        // Deleted in the database, so that no signal tells the nodes.
         server
             .db
             .execute(&format!(
@@ -137,7 +135,7 @@ async fn each_call_is_counted_once_and_as_what_it_was() {
 }
 
 #[tokio::test]
-async fn a_call_that_runs_again_is_charged_to_the_rate_limit_once() {
+async fn a_refused_call_is_charged_to_the_rate_limit_once() {
     let server = Server::with(&[("MCP_RATE_RPS", "1")]).await;
     let endpoint = seen_by(&server, &server, json!({})).await;
     // The burst is five calls.
@@ -146,54 +144,4 @@ async fn a_call_that_runs_again_is_charged_to_the_rate_limit_once() {
             .refused("complete", json!({}), "invalid_argument")
             .await;
     }
-}
-
-#[tokio::test]
-async fn a_claim_that_is_cancelled_or_times_out_before_its_key_is_checked_does_not_run_again() {
-    let server = Server::start().await;
-    let Database::Postgres { url, .. } = &*server.db else {
-        return;
-    };
-    let endpoint = seen_by(&server, &server, json!({}))
-        .await
-        .in_session()
-        .await;
-    let id = endpoint.deliver(json!({})).await;
-    let (blocker, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls)
-        .await
-        .unwrap();
-    tokio::spawn(connection);
-    let key = Sha256::digest(&endpoint.id)
-        .iter()
-        .take(7)
-        .fold(0, |key, byte| key << 8 | i64::from(*byte));
-    blocker
-        .batch_execute(&format!("SELECT pg_advisory_lock({key})"))
-        .await
-        .unwrap();
-
-    let cancel = async {
-        let waiting =
-            "pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'";
-        eventually("the claim at the lock", async || {
-            (server.db.count(waiting).await > 0).then_some(())
-        })
-        .await;
-        let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
-        send(endpoint.request(reqwest::Method::POST).json(&cancel))
-            .await
-            .ok();
-    };
-    let (answer, ()) = tokio::join!(
-        endpoint.refused("claim_next", json!({}), "conflict"),
-        cancel
-    );
-    assert_says(&answer, &["cancelled"]);
-    // Run again, it would get past its credential and fail as a tool.
-    endpoint.refused("claim_next", json!({}), "503").await;
-    blocker
-        .batch_execute("SELECT pg_advisory_unlock_all()")
-        .await
-        .unwrap();
-    assert_eq!(endpoint.ok("claim_next", json!({})).await["todo"]["id"], id);
 }

@@ -1,6 +1,6 @@
 use super::*;
 
-async fn reach(server: &Server, endpoint: &Endpoint, query: &str) -> Value {
+async fn exposure(server: &Server, endpoint: &Endpoint, query: &str) -> Value {
     server
         .get(&format!("/endpoints/{}/reach{query}", endpoint.slug))
         .await
@@ -9,7 +9,8 @@ async fn reach(server: &Server, endpoint: &Endpoint, query: &str) -> Value {
 #[tokio::test]
 async fn show_names_the_other_endpoints_that_a_thief_could_feed_or_read() {
     let server = Server::start().await;
-    let (next, routed) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let next = server.vend(json!({})).await;
+    let routed = server.vend(json!({})).await;
     let endpoint = server
         .vend(json!({"name": "bot", "handoff_to": [next.slug]}))
         .await;
@@ -40,9 +41,9 @@ async fn show_names_the_other_endpoints_that_a_thief_could_feed_or_read() {
         ("get_webhook_event", json!([]), both.clone()),
         ("replay_webhook_event", json!([]), both.clone()),
     ] {
-        let reach = reach(&server, &endpoint, &format!("?verbs={verbs}")).await;
+        let exposure = exposure(&server, &endpoint, &format!("?verbs={verbs}")).await;
         assert_eq!(
-            (&reach["feeds"], &reach["reads"]),
+            (&exposure["feeds"], &exposure["reads"]),
             (&feeds, &reads),
             "{verbs}"
         );
@@ -126,12 +127,12 @@ async fn what_a_key_made_or_saw_is_listed_with_commands_that_clear_it() {
 
     server.advance(60).await;
     let exposed = async || {
-        let mut ends = reach(&server, &endpoint, "").await["stays_live"]
+        let mut leftovers = exposure(&server, &endpoint, "").await["stays_live"]
             .as_array()
             .unwrap()
             .clone();
-        ends.retain(|end| end["exposed"] == true);
-        texts(&ends.into(), "fix")
+        leftovers.retain(|leftover| leftover["exposed"] == true);
+        texts(&leftovers.into(), "fix")
     };
     for fix in exposed().await {
         let command = fix.trim_start_matches("switchboard ");

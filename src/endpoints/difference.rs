@@ -1,0 +1,60 @@
+//! The difference between two sets of terms, and what about it deserves a warning.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    access::{Terms, terms::TERMS},
+    base::json,
+};
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Change {
+    pub field: String,
+    pub before: Value,
+    pub after: Value,
+}
+
+impl Change {
+    /// Lists the fields that differ, by name.
+    pub(super) fn between(before: &Terms, after: &Terms) -> Vec<Self> {
+        let before = json::value(before);
+        let after = json::value(after);
+        let mut fields = vec!["queues", "verbs"];
+        fields.extend(TERMS.iter().map(|term| term.field));
+        fields.sort_unstable();
+
+        let mut changes = Vec::new();
+        for field in fields {
+            if before[field] != after[field] {
+                changes.push(Self {
+                    field: field.into(),
+                    before: before[field].clone(),
+                    after: after[field].clone(),
+                });
+            }
+        }
+        changes
+    }
+
+    /// Whether this is a list that has the same entries in another order.
+    pub(super) fn only_reorders(&self) -> bool {
+        let (Value::Array(before), Value::Array(after)) = (&self.before, &self.after) else {
+            return false;
+        };
+        before.len() == after.len() && before.iter().all(|entry| after.contains(entry))
+    }
+}
+
+/// Warns when a change lets the endpoint replay anywhere: by granting the verb with no targets,
+/// or by emptying the targets, which could be mistaken for a narrowing.
+pub(super) fn replay_warning(before: &Terms, after: &Terms) -> Option<&'static str> {
+    if before.replays_to_any_url() || !after.replays_to_any_url() {
+        return None;
+    }
+    Some(
+        "With no replay target, replay_webhook_event can send any stored delivery to any URL. \
+         To stop that, name its targets or drop the verb.",
+    )
+}

@@ -1,0 +1,120 @@
+//! Groups of verbs that give a thief the same power, and that power in plain words.
+
+use crate::access::{Grant, Terms, Verb, Verb::*};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Power {
+    ReadTodos,
+    LeaseTodos,
+    CompleteTodos,
+    SpoilTodos,
+    ReadLease,
+    SetLease,
+    CreateWebhooks,
+    LearnIngestUrls,
+    DeleteWebhooks,
+    ChangeRouting,
+    AddRoutes,
+    ReadRouting,
+    TestRules,
+    ReadEvents,
+    Replay,
+    CreateHooks,
+    ManageHooks,
+}
+
+impl Power {
+    /// No arm is a catch-all, so a new verb does not compile until it is described.
+    pub fn of(verb: Verb) -> Self {
+        match verb {
+            ListTodos | GetTodo => Self::ReadTodos,
+            Claim | ClaimNext | Heartbeat => Self::LeaseTodos,
+            Complete => Self::CompleteTodos,
+            Fail | Release => Self::SpoilTodos,
+            GetDefaultLease => Self::ReadLease,
+            SetDefaultLease => Self::SetLease,
+            CreateWebhook => Self::CreateWebhooks,
+            ListWebhooks | RotateWebhook => Self::LearnIngestUrls,
+            DeleteWebhook => Self::DeleteWebhooks,
+            SetTrustedActors | ClearTrustedActors | RemoveWebhookRoute | SetWebhookRules
+            | AddWebhookRule | UpdateWebhookRule | MoveWebhookRule | RemoveWebhookRule => {
+                Self::ChangeRouting
+            }
+            AddWebhookRoute => Self::AddRoutes,
+            ListWebhookRoutes | ListWebhookRules => Self::ReadRouting,
+            TestWebhookRules => Self::TestRules,
+            ListWebhookEvents | GetWebhookEvent => Self::ReadEvents,
+            ReplayWebhookEvent => Self::Replay,
+            CreateNotifyHook => Self::CreateHooks,
+            ListNotifyHooks | RotateNotifyHook | DeleteNotifyHook => Self::ManageHooks,
+        }
+    }
+
+    /// Completes "A thief could…". `verbs` are those of this power that the endpoint has.
+    pub fn describe(self, verbs: Grant, terms: &Terms) -> String {
+        let queues = terms.queues.join(", ");
+        match self {
+            Self::ReadTodos => format!("read every todo in {queues}, payloads included"),
+            Self::LeaseTodos => {
+                format!("take or hold todos in {queues}, keeping them from the real worker")
+            }
+            Self::CompleteTodos if terms.handoff_to.is_empty() => {
+                "mark todos done without doing them".into()
+            }
+            Self::CompleteTodos => format!(
+                "mark todos done without doing them, and hand todos in its own words to {}",
+                terms.handoff_to.join(", ")
+            ),
+            Self::SpoilTodos if verbs.has(Fail) => "fail todos until they are dead letters".into(),
+            Self::SpoilTodos => "hand todos back unfinished".into(),
+            Self::ReadLease => "read the endpoint's default lease".into(),
+            Self::SetLease => "change the endpoint's default lease".into(),
+            Self::CreateWebhooks => format!(
+                "create webhooks (at most {}), whose URLs outlast the key",
+                terms.webhook_max
+            ),
+            Self::LearnIngestUrls if verbs.has(RotateWebhook) => {
+                "take over the endpoint's ingest URLs and signing secrets, cut off the real \
+                 senders and forge deliveries"
+                    .into()
+            }
+            Self::LearnIngestUrls => {
+                "learn the endpoint's ingest URLs, and post to those that need no signature".into()
+            }
+            Self::DeleteWebhooks => {
+                "delete the endpoint's webhooks, so that their senders are refused".into()
+            }
+            Self::ChangeRouting => {
+                "change which of the endpoint's deliveries are let in, dropped or sent on".into()
+            }
+            Self::AddRoutes => "route the endpoint's webhooks into any other endpoint".into(),
+            Self::ReadRouting => "read where the endpoint's deliveries are sent".into(),
+            Self::TestRules => {
+                "read the endpoint's stored deliveries whole, held and dropped ones too".into()
+            }
+            Self::ReadEvents if verbs.has(GetWebhookEvent) => {
+                "read every endpoint's deliveries, bodies included".into()
+            }
+            Self::ReadEvents => "list every endpoint's deliveries, without their bodies".into(),
+            Self::Replay if terms.replay_targets.is_empty() => {
+                "have the server send any endpoint's deliveries to any URL, such as the thief's"
+                    .into()
+            }
+            Self::Replay => {
+                "have the server send any endpoint's deliveries to this endpoint's replay targets"
+                    .into()
+            }
+            Self::CreateHooks => {
+                "have the server send todo titles to a URL of the thief's, for longer than the \
+                 key lasts"
+                    .into()
+            }
+            Self::ManageHooks if verbs == Grant::from_iter([ListNotifyHooks]) => {
+                "read the endpoint's notify hooks".into()
+            }
+            Self::ManageHooks => {
+                "tamper with the endpoint's notify hooks, and so silence its alerts".into()
+            }
+        }
+    }
+}
