@@ -1,4 +1,5 @@
-//! Statistics, gathered in memory so that the main path writes no shared row. `audit::flush` stores them.
+//! Counts of use. They are gathered in memory, so that the main path writes no shared row, and
+//! `audit::flush` stores them.
 
 use std::{collections::BTreeMap, sync::Mutex};
 
@@ -14,11 +15,15 @@ pub enum Stat {
     Listening,
     /// An endpoint's calls, by verb.
     Called,
+    /// An endpoint's calls outside its grant, by verb.
     Refused,
     /// An endpoint's todos, by queue.
     Created,
+    /// An endpoint's attempts, by queue.
     Claimed,
+    /// An endpoint's completions, by queue.
     Completed,
+    /// An endpoint's leases that ran out, by queue.
     Lapsed,
     /// A webhook's stored deliveries, by verdict.
     Delivered,
@@ -33,24 +38,29 @@ pub enum Stat {
 }
 
 impl Stat {
-    /// The start of the stretch of time whose row counts what happened `at`.
-    fn period(self, at: Time) -> Time {
-        let Span(length) = match self {
-            Self::Created | Self::Claimed | Self::Completed | Self::Lapsed => Span::hours(1),
-            Self::Called | Self::Refused | Self::Rejected => Span::days(1),
+    /// The length of time that one stored row counts, or `None` if one row counts all time.
+    fn period(self) -> Option<Span> {
+        match self {
+            Self::Created | Self::Claimed | Self::Completed | Self::Lapsed => Some(Span::hours(1)),
+            Self::Called | Self::Refused | Self::Rejected => Some(Span::days(1)),
             Self::Seen
             | Self::Listening
             | Self::Delivered
             | Self::Matched
             | Self::Faulted
-            | Self::Notified => {
-                return Time(0);
-            }
+            | Self::Notified => None,
+        }
+    }
+
+    fn start_of_period(self, at: Time) -> Time {
+        let Some(Span(seconds)) = self.period() else {
+            return Time(0);
         };
-        Time(at.0 - at.0 % (length * 1000))
+        Time(at.0 - at.0 % (seconds * 1000))
     }
 }
 
+/// The key of one stored count.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Counted {
     pub subject: String,
@@ -81,60 +91,42 @@ pub struct Unflushed {
 #[derive(Default)]
 pub struct Counters {
     unflushed: Mutex<Unflushed>,
-    /// Held through a flush, so that a reader who flushes first sees everything counted before.
-    pub flushing: tokio::sync::Mutex<()>,
-    totals: Mutex<BTreeMap<(Stat, String), i64>>,
+    totals: Mutex<Totals>,
 }
 
-fn bump<K: Ord>(counts: &mut Counts<K>, key: K, (count, at): (i64, Time)) {
-    let entry = counts.entry(key).or_insert((0, at));
-    *entry = (entry.0 + count, entry.1.max(at));
-}
+/// Counts by name over all subjects, since this process started.
+type Totals = BTreeMap<(Stat, String), i64>;
 
 impl Counters {
     pub fn add(&self, stat: Stat, subject: &str, name: &str, at: Time) {
         let key = Counted {
-            subject: subject.into(),
+            subject: subject.to_owned(),
             stat,
-            name: name.into(),
-            period: stat.period(at),
+            name: name.to_owned(),
+            period: stat.start_of_period(at),
         };
-        bump(&mut self.unflushed.lock().unwrap().counts, key, (1, at));
-        *self
-            .totals
-            .lock()
-            .unwrap()
-            .entry((stat, name.into()))
-            .or_default() += 1;
+        add_one(&mut self.unflushed.lock().unwrap().counts, key, at);
+
+        let mut totals = self.totals.lock().unwrap();
+        *totals.entry((stat, name.to_owned())).or_default() += 1;
     }
 
     pub fn refuse(&self, refusal: Refusal, at: Time) {
-        bump(
-            &mut self.unflushed.lock().unwrap().refusals,
-            refusal,
-            (1, at),
-        );
+        add_one(&mut self.unflushed.lock().unwrap().refusals, refusal, at);
     }
 
+    /// Takes all that has been counted since the last call.
     pub fn take(&self) -> Unflushed {
         std::mem::take(&mut self.unflushed.lock().unwrap())
     }
 
-    /// Keeps what could not be stored for the next flush.
-    pub fn put_back(&self, taken: Unflushed) {
-        let mut unflushed = self.unflushed.lock().unwrap();
-        taken
-            .counts
-            .into_iter()
-            .for_each(|(key, count)| bump(&mut unflushed.counts, key, count));
-        taken
-            .refusals
-            .into_iter()
-            .for_each(|(key, count)| bump(&mut unflushed.refusals, key, count));
-    }
-
-    /// Counts by name over all subjects, since this process started.
-    pub fn totals(&self) -> BTreeMap<(Stat, String), i64> {
+    pub fn totals(&self) -> Totals {
         self.totals.lock().unwrap().clone()
     }
+}
+
+fn add_one<K: Ord>(counts: &mut Counts<K>, key: K, at: Time) {
+    let (count, last_at) = counts.entry(key).or_insert((0, at));
+    *count += 1;
+    *last_at = at.max(*last_at);
 }

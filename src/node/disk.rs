@@ -20,6 +20,11 @@ pub enum DiskState {
     Full,
 }
 
+pub struct Space {
+    pub free_bytes: u64,
+    reserve_bytes: u64,
+}
+
 pub struct Disk<'a> {
     pub(super) db: &'a Db,
     /// The operator's choice of reserve, in MiB.
@@ -43,22 +48,29 @@ impl Disk<'_> {
         Err(Code::Unavailable.because("the server's disk is nearly full; send this again later"))
     }
 
-    fn state_after_writing(&self, bytes: u64) -> DiskState {
-        let Some(Ok(disk)) = self.db.file().map(rustix::fs::statvfs) else {
-            return DiskState::Ok;
-        };
-        let free_bytes = disk.f_bavail.saturating_mul(disk.f_frsize);
+    /// `None` if the database is not on this machine.
+    pub fn space(&self) -> Option<Space> {
+        let disk = rustix::fs::statvfs(self.db.file()?).ok()?;
         let capacity = disk.f_blocks.saturating_mul(disk.f_frsize);
         let reserve_bytes = match self.reserve_mib {
             Some(mib) => mib.saturating_mul(1 << 20),
             None => LARGEST_DEFAULT_RESERVE.min(capacity / 5),
         };
-        if reserve_bytes == 0 || free_bytes.saturating_sub(bytes) >= reserve_bytes {
-            return DiskState::Ok;
-        }
-        DiskState::Low {
-            free_bytes,
+        Some(Space {
+            free_bytes: disk.f_bavail.saturating_mul(disk.f_frsize),
             reserve_bytes,
+        })
+    }
+
+    fn state_after_writing(&self, bytes: u64) -> DiskState {
+        match self.space() {
+            Some(space) if space.free_bytes.saturating_sub(bytes) < space.reserve_bytes => {
+                DiskState::Low {
+                    free_bytes: space.free_bytes,
+                    reserve_bytes: space.reserve_bytes,
+                }
+            }
+            _ => DiskState::Ok,
         }
     }
 }

@@ -80,6 +80,8 @@ pub struct Rates {
     pub calls: Rate,
     /// By endpoint.
     pub replays: Rate,
+    /// By endpoint.
+    pub hook_tests: Rate,
     /// By client address. Only failures count, so they never use up a valid caller's share.
     pub failures: Rate,
     /// By client address, on routes that need no credential.
@@ -111,6 +113,7 @@ impl Rates {
             stored_bytes: ByteRate::new(stored_mib, too_many_bytes),
             calls: Rate::new(calls, 5, too_many_calls),
             replays: fixed(5, 1, "replays a second; slow down"),
+            hook_tests: fixed(2, 3, "hook tests a second; slow down"),
             failures: fixed(
                 100,
                 10,
@@ -126,6 +129,7 @@ impl Rates {
         self.stored_bytes.0.forget_idle();
         self.calls.forget_idle();
         self.replays.forget_idle();
+        self.hook_tests.forget_idle();
         self.failures.forget_idle();
         self.anonymous.forget_idle();
     }

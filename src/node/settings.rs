@@ -72,12 +72,44 @@ pub struct Settings {
     pub local_login: bool,
 
     /// Host names that may reach MCP, beside the base URL's and loopback
-    #[arg(long, env = "SWITCHBOARD_ALLOWED_HOSTS", value_name = "HOSTS", value_delimiter = ',', value_parser = host)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_ALLOWED_HOSTS",
+        value_name = "HOSTS",
+        value_delimiter = ',',
+        value_parser = host
+    )]
     pub allowed_hosts: Vec<String>,
 
+    /// Origins of web pages that may call MCP, such as https://inspector.example.com
+    #[arg(
+        long,
+        env = "SWITCHBOARD_ALLOWED_ORIGINS",
+        value_name = "ORIGINS",
+        value_delimiter = ',',
+        value_parser = origin
+    )]
+    pub allowed_origins: Vec<String>,
+
     /// Addresses or ranges whose X-Forwarded-For is believed
-    #[arg(long, env = "SWITCHBOARD_TRUSTED_PROXIES", value_name = "CIDRS", value_delimiter = ',', value_parser = range)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_TRUSTED_PROXIES",
+        value_name = "CIDRS",
+        value_delimiter = ',',
+        value_parser = range
+    )]
     pub trusted_proxies: Vec<IpNet>,
+
+    /// Connections to keep open at once, if the limit on open files allows as many
+    #[arg(
+        long,
+        env = "SWITCHBOARD_MAX_CONNECTIONS",
+        value_name = "N",
+        default_value_t = 16000,
+        value_parser = clap::value_parser!(u32).range(16..)
+    )]
+    pub max_connections: u32,
 
     /// Deliveries a second for each webhook, with bursts of 5 s; 0 is no limit
     #[arg(
@@ -103,11 +135,23 @@ pub struct Settings {
     pub mcp_rate_rps: u32,
 
     /// Private ranges that replays and notify hooks may call, over http too
-    #[arg(long, env = "SWITCHBOARD_OUTBOUND_ALLOW_CIDRS", value_name = "CIDRS", value_delimiter = ',', value_parser = range)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_OUTBOUND_ALLOW_CIDRS",
+        value_name = "CIDRS",
+        value_delimiter = ',',
+        value_parser = range
+    )]
     pub outbound_allow_cidrs: Vec<IpNet>,
 
     /// How long finished todos, events and duplicate keys are kept
-    #[arg(long, env = "SWITCHBOARD_RETENTION", value_name = "DURATION", default_value = "30d", value_parser = retention)]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_RETENTION",
+        value_name = "DURATION",
+        default_value = "30d",
+        value_parser = retention
+    )]
     pub retention: Span,
 
     /// Free space below which SQLite takes no new work [default: 512, or a fifth of a small disk]
@@ -143,7 +187,12 @@ pub struct Settings {
     pub log_format: LogFormat,
 
     /// OpenID Connect issuer, for teams that sign in
-    #[arg(long, env = "SWITCHBOARD_OIDC_ISSUER", value_name = "URL", requires_all = ["oidc_client_id", "allowed_users"])]
+    #[arg(
+        long,
+        env = "SWITCHBOARD_OIDC_ISSUER",
+        value_name = "URL",
+        requires_all = ["oidc_client_id", "allowed_users"]
+    )]
     pub oidc_issuer: Option<String>,
 
     /// This server's client id at the issuer
@@ -185,6 +234,11 @@ pub enum LogFormat {
 }
 
 impl Settings {
+    pub fn database(&self) -> Result<Location> {
+        let folder = || data_dir(self.data_dir.as_deref());
+        Location::chosen(self.database_url.as_ref(), folder)
+    }
+
     /// Whoever turns off the limit on deliveries wants none on their bytes either.
     pub fn stored_mib_per_second(&self) -> u32 {
         match self.stored_mib_per_second {
@@ -193,77 +247,105 @@ impl Settings {
             None => 4,
         }
     }
+}
 
-    pub fn database(&self) -> Result<Location> {
-        Location::chosen(self.database_url.as_ref(), || {
-            data_dir(self.data_dir.as_deref())
-        })
+/// The data folder that was chosen, or else the usual one.
+pub fn data_dir(chosen: Option<&Path>) -> Result<PathBuf> {
+    if let Some(chosen) = chosen {
+        return Ok(chosen.to_owned());
+    }
+    match etcetera::choose_base_strategy() {
+        Ok(folders) => Ok(folders.data_dir().join("switchboard")),
+        Err(_) => Err(Error::invalid(
+            "there is no home folder; set SWITCHBOARD_DATA_DIR",
+        )),
     }
 }
 
-/// The folder that was chosen, else the usual one.
-pub fn data_dir(chosen: Option<&Path>) -> Result<PathBuf> {
-    let usual = || {
-        etcetera::choose_base_strategy()
-            .ok()
-            .map(|folders| folders.data_dir().join("switchboard"))
-    };
-    chosen
-        .map(Path::to_owned)
-        .or_else(usual)
-        .ok_or_else(|| Error::invalid("there is no home folder; set SWITCHBOARD_DATA_DIR"))
-}
-
+/// Prefers IPv4 for a name that has both kinds of address, such as `localhost`.
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let found = text
-        .trim()
-        .to_socket_addrs()
-        .ok()
-        .and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
-    found.ok_or("write a host and a port, such as 127.0.0.1:8080 or 0.0.0.0:8080")
+    let advice = "write a host and a port, such as 127.0.0.1:8080 or 0.0.0.0:8080";
+    let addresses = text.trim().to_socket_addrs().map_err(|_| advice)?;
+    addresses.min_by_key(SocketAddr::is_ipv6).ok_or(advice)
 }
 
 fn base_url(text: &str) -> Result<String, &'static str> {
-    Url::parse(text)
-        .ok()
-        .filter(|url| {
-            matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none()
-        })
-        .filter(|url| url.username().is_empty())
-        .map(|url| url.as_str().trim_end_matches('/').to_owned())
-        .ok_or("write a URL such as https://switchboard.example.com")
+    let advice = "write a URL such as https://switchboard.example.com";
+    let url = Url::parse(text).map_err(|_| advice)?;
+    if !matches!(url.scheme(), "http" | "https") || has_more_than_a_path(&url) {
+        return Err(advice);
+    }
+    Ok(url.as_str().trim_end_matches('/').to_owned())
 }
 
+/// Gives the origin as a browser writes it in the `Origin` header.
+fn origin(text: &str) -> Result<String, &'static str> {
+    let advice = "write each origin in full, with no path or wildcard, such as \
+                  https://inspector.example.com or http://localhost:6274";
+    let url = Url::parse(text.trim()).map_err(|_| advice)?;
+    let has_path = !matches!(url.path(), "" | "/");
+    if !url.has_host() || has_path || has_more_than_a_path(&url) || text.contains('*') {
+        return Err(advice);
+    }
+    Ok(url.as_str().trim_end_matches('/').to_owned())
+}
+
+fn has_more_than_a_path(url: &Url) -> bool {
+    !url.username().is_empty() || url.query().is_some() || url.fragment().is_some()
+}
+
+/// Takes a URL or a name with a port too, and keeps only the name.
 fn host(text: &str) -> Result<String, &'static str> {
+    let advice = "write host names, separated by commas";
     let text = text.trim();
-    let url = Url::parse(&format!(
-        "http://{}",
-        text.split_once("://").map_or(text, |(_, rest)| rest)
-    ));
-    url.ok()
-        .and_then(|url| url.host_str().map(str::to_owned))
-        .ok_or("write host names, separated by commas")
+    let authority = text.split_once("://").map_or(text, |(_, rest)| rest);
+    let url = Url::parse(&format!("http://{authority}")).map_err(|_| advice)?;
+    url.host_str().map(str::to_owned).ok_or(advice)
 }
 
 fn range(text: &str) -> Result<IpNet, &'static str> {
     let text = text.trim();
+    if let Ok(address) = text.parse::<IpAddr>() {
+        return Ok(address.into());
+    }
     text.parse()
-        .or_else(|_| text.parse::<IpAddr>().map(IpNet::from))
         .map_err(|_| "write addresses or ranges such as 10.0.0.0/8")
 }
 
 fn retention(text: &str) -> Result<Span, String> {
-    match Span::try_from(text.to_owned())? {
-        Span(0) => {
-            Err("0 would forget each delivery at once; to keep everything write 5200w".into())
+    let span = Span::try_from(text.to_owned())?;
+    if span == Span(0) {
+        return Err("0 would forget each delivery at once; to keep everything write 5200w".into());
+    }
+    // Whoever writes 30 means days, and would lose all that is older than 30 seconds.
+    if text.trim().ends_with(|last: char| last.is_ascii_digit()) {
+        return Err("give a unit, such as 30d or 26w".into());
+    }
+    Ok(span)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_origin_is_kept_as_a_browser_writes_it() {
+        for (written, kept) in [
+            (" https://App.Example:443/ ", "https://app.example"),
+            ("http://localhost:6274", "http://localhost:6274"),
+            ("chrome-extension://abcdef", "chrome-extension://abcdef"),
+        ] {
+            assert_eq!(origin(written).unwrap(), kept);
         }
-        // Whoever writes 30 or 6M means days or months, and would lose all that is older than seconds or minutes.
-        _ if text
-            .trim()
-            .ends_with(|c: char| c.is_ascii_digit() || c == 'M') =>
-        {
-            Err("give a unit, such as 30d or 26w; m is minutes".into())
+        for wrong in [
+            "*",
+            "null",
+            "app.example",
+            "localhost:6274",
+            "https://*.example",
+            "https://app.example/page",
+        ] {
+            assert!(origin(wrong).is_err(), "{wrong}");
         }
-        span => Ok(span),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{net::SocketAddr, sync::Arc};
 
-use tokio::sync::watch;
+use tokio::{sync::watch, time::Instant};
 
 use super::{
     body_budget::BodyBudget, caches::Caches, counters::Counters, disk::Disk, rate::Rates,
@@ -21,6 +21,7 @@ pub struct State {
     pub settings: Settings,
     /// Where the server listens, with the port that it really got.
     pub addr: SocketAddr,
+    pub started_at: Instant,
     pub db: Db,
     pub vault: Vault,
     pub waiters: Arc<Waiters>,
@@ -45,6 +46,7 @@ impl State {
             rates: Rates::new(&settings),
             settings,
             addr,
+            started_at: Instant::now(),
             db,
             vault,
             waiters,

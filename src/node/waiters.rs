@@ -1,139 +1,161 @@
 //! Who is waiting on this node, so that a signal wakes one of them and not all.
+//!
+//! An endpoint's waiters stand in lines, one for each [`Interest`]. A signal wakes the first of
+//! each line. A waiter that finds work wakes the next, since there may be more; one that finds
+//! none goes back to waiting, and the chain ends there.
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, Mutex},
 };
 
 use tokio::sync::{Notify, watch};
 
+use super::shares::Shares;
 use crate::{
     base::{Code, CredentialId, EndpointId, Result},
     db::Signal,
 };
 
-const SEATS_PER_CREDENTIAL: usize = 1000;
+const WAITERS_PER_CREDENTIAL: usize = 1000;
 
-/// Waiters with the same interest stand in one line, and a signal wakes the first of each line.
+/// What a waiter is waiting for.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Interest {
     Doorbell,
-    /// A stream that may not claim. In the doorbell's line it would swallow rings.
+    /// Only changes of terms. A stream that may not claim would swallow rings in the doorbell's
+    /// line.
     Terms,
     /// A claim on one queue, or on any.
     Claim(Option<String>),
 }
 
 #[derive(Default)]
-struct Endpoint {
+struct EndpointWaiters {
     lines: HashMap<Interest, Arc<Notify>>,
-    access: watch::Sender<()>,
-    seats: HashMap<CredentialId, usize>,
-}
-
-impl Endpoint {
-    fn wake(&self) {
-        self.lines.values().for_each(|line| line.notify_one());
-    }
+    /// Tells every waiter that the endpoint's terms or credentials have changed.
+    access_changes: watch::Sender<()>,
+    count_by_credential: HashMap<CredentialId, usize>,
 }
 
 #[derive(Default)]
 pub struct Waiters {
-    endpoints: Mutex<HashMap<EndpointId, Endpoint>>,
-    calls: Mutex<HashMap<String, Weak<Notify>>>,
+    by_endpoint: Mutex<HashMap<EndpointId, EndpointWaiters>>,
+    /// By the name of the call.
+    cancellations: Shares<Notify>,
+    /// Wakes the duty that sends notices.
     pub outbox: Notify,
 }
 
 impl Waiters {
     pub fn signal(&self, signal: &Signal) {
-        let endpoints = self.endpoints.lock().unwrap();
+        let by_endpoint = self.by_endpoint.lock().unwrap();
         match signal {
-            Signal::Ready(id) => endpoints.get(id).into_iter().for_each(Endpoint::wake),
-            Signal::Access(id) => endpoints
-                .get(id)
-                .into_iter()
-                .for_each(|endpoint| endpoint.access.send_replace(())),
-            Signal::Cancel(call) => self
-                .calls
-                .lock()
-                .unwrap()
-                .remove(call)
-                .iter()
-                .flat_map(Weak::upgrade)
-                .for_each(|call| call.notify_one()),
+            Signal::Ready(id) => {
+                if let Some(endpoint) = by_endpoint.get(id) {
+                    for line in endpoint.lines.values() {
+                        line.notify_one();
+                    }
+                }
+            }
+            Signal::Access(id) => {
+                if let Some(endpoint) = by_endpoint.get(id) {
+                    endpoint.access_changes.send_replace(());
+                }
+            }
+            Signal::Resync => {
+                for endpoint in by_endpoint.values() {
+                    endpoint.access_changes.send_replace(());
+                }
+            }
+            Signal::Cancel(call) => {
+                if let Some(cancellation) = self.cancellations.get(call) {
+                    cancellation.notify_one();
+                }
+            }
             Signal::Outbox => self.outbox.notify_one(),
-            Signal::Resync => endpoints
-                .values()
-                .for_each(|endpoint| endpoint.access.send_replace(())),
         }
     }
 
     /// Resolves when the call with this name is cancelled, on any node.
-    pub async fn cancelled(&self, call: String) {
-        let cancel = Arc::new(Notify::new());
-        {
-            let mut calls = self.calls.lock().unwrap();
-            // Finished calls are forgotten only when the map would otherwise grow.
-            if calls.len() == calls.capacity() {
-                calls.retain(|_, call| call.strong_count() > 0);
-            }
-            calls.insert(call, Arc::downgrade(&cancel));
-        }
-        cancel.notified().await;
+    pub async fn cancelled(&self, call: &str) {
+        let cancellation = self.cancellations.get_or_create(call, Notify::new);
+        cancellation.notified().await;
     }
 
     pub fn is_empty(&self) -> bool {
-        self.endpoints.lock().unwrap().is_empty()
+        self.by_endpoint.lock().unwrap().is_empty()
     }
 
-    /// Take the seat before looking for work: a signal that comes in between is then not lost.
+    /// Adds a waiter. Do this before looking for work, so that a signal in between is not lost.
     pub fn register(
         self: &Arc<Self>,
-        endpoint: &EndpointId,
-        holder: &CredentialId,
+        endpoint_id: &EndpointId,
+        credential_id: &CredentialId,
         interest: Interest,
     ) -> Result<Waiter> {
-        let mut endpoints = self.endpoints.lock().unwrap();
-        let entry = endpoints.entry(endpoint.clone()).or_default();
-        let taken = entry.seats.entry(holder.clone()).or_default();
-        if *taken >= SEATS_PER_CREDENTIAL {
+        let mut by_endpoint = self.by_endpoint.lock().unwrap();
+        let endpoint = by_endpoint.entry(endpoint_id.clone()).or_default();
+        let counts = &mut endpoint.count_by_credential;
+        let count = counts.entry(credential_id.clone()).or_default();
+        if *count >= WAITERS_PER_CREDENTIAL {
             return Err(Code::RateLimited.because(format!(
-                "this credential already has {SEATS_PER_CREDENTIAL} streams and waiting claims; close some"
+                "this credential already has {WAITERS_PER_CREDENTIAL} streams and waiting claims; \
+                 close some"
             )));
         }
-        *taken += 1;
+        *count += 1;
         Ok(Waiter {
             waiters: self.clone(),
-            endpoint: endpoint.clone(),
-            holder: holder.clone(),
-            line: entry.lines.entry(interest).or_default().clone(),
-            access: entry.access.subscribe(),
-            owes_turn: false,
+            endpoint_id: endpoint_id.clone(),
+            credential_id: credential_id.clone(),
+            line: endpoint.lines.entry(interest).or_default().clone(),
+            access_changes: endpoint.access_changes.subscribe(),
+            has_turn: false,
         })
+    }
+
+    fn unregister(&self, endpoint_id: &EndpointId, credential_id: &CredentialId) {
+        let mut by_endpoint = self.by_endpoint.lock().unwrap();
+        let Some(endpoint) = by_endpoint.get_mut(endpoint_id) else {
+            return;
+        };
+        let counts = &mut endpoint.count_by_credential;
+        match counts.get_mut(credential_id) {
+            Some(count) if *count > 1 => *count -= 1,
+            _ => {
+                counts.remove(credential_id);
+            }
+        }
+        if counts.is_empty() {
+            by_endpoint.remove(endpoint_id);
+        }
     }
 }
 
+/// One stream's or waiting claim's place in its line.
 pub struct Waiter {
     waiters: Arc<Waiters>,
-    endpoint: EndpointId,
-    holder: CredentialId,
+    endpoint_id: EndpointId,
+    credential_id: CredentialId,
     line: Arc<Notify>,
-    access: watch::Receiver<()>,
-    /// This waiter was woken and has not come back empty-handed, so there may be more for the next.
-    owes_turn: bool,
+    access_changes: watch::Receiver<()>,
+    /// Set from a wake-up until the next wait. A waiter that leaves in between has found work or
+    /// has not looked, so there may be some for the next in line.
+    has_turn: bool,
 }
 
 impl Waiter {
-    /// Waits for this seat's turn, or for a change in the endpoint's terms or credentials.
+    /// Waits for this waiter's turn, or for a change in the endpoint's terms or credentials.
     pub async fn woken(&mut self) {
-        self.owes_turn = false;
+        self.has_turn = false;
         tokio::select! {
-            () = self.line.notified() => self.owes_turn = true,
-            _ = self.access.changed() => {}
+            () = self.line.notified() => self.has_turn = true,
+            _ = self.access_changes.changed() => {}
         }
     }
 
-    /// Wakes the next in line, which is this seat again when it is alone.
+    /// Wakes the next in line, which is this waiter again when it is alone.
     pub fn pass_turn(&self) {
         self.line.notify_one();
     }
@@ -141,21 +163,11 @@ impl Waiter {
 
 impl Drop for Waiter {
     fn drop(&mut self) {
-        if self.owes_turn {
+        if self.has_turn {
             self.pass_turn();
         }
-        let mut endpoints = self.waiters.endpoints.lock().unwrap();
-        let Some(endpoint) = endpoints.get_mut(&self.endpoint) else {
-            return;
-        };
-        endpoint
-            .seats
-            .entry(self.holder.clone())
-            .and_modify(|taken| *taken -= 1);
-        endpoint.seats.retain(|_, taken| *taken > 0);
-        if endpoint.seats.is_empty() {
-            endpoints.remove(&self.endpoint);
-        }
+        self.waiters
+            .unregister(&self.endpoint_id, &self.credential_id);
     }
 }
 
@@ -167,19 +179,17 @@ mod tests {
 
     #[test]
     fn a_signal_wakes_one_waiter_who_wakes_the_next_on_leaving() {
-        let (waiters, endpoint, key) = (
-            Arc::new(Waiters::default()),
-            EndpointId::mint(),
-            CredentialId::mint(),
-        );
-        let [mut first, mut second] = [(); 2].map(|()| {
-            waiters
-                .register(&endpoint, &key, Interest::Claim(None))
-                .unwrap()
-        });
+        let waiters = Arc::new(Waiters::default());
+        let endpoint = EndpointId::mint();
+        let key = CredentialId::mint();
+        let register = || waiters.register(&endpoint, &key, Interest::Claim(None));
+        let mut first = register().unwrap();
+        let mut second = register().unwrap();
+
         waiters.signal(&Signal::Ready(endpoint));
         assert!(first.woken().now_or_never().is_some());
         assert!(second.woken().now_or_never().is_none());
+
         drop(first);
         assert!(second.woken().now_or_never().is_some());
         drop(second);
@@ -187,20 +197,16 @@ mod tests {
     }
 
     #[test]
-    fn one_credential_cannot_take_every_seat() {
-        let (waiters, endpoint, key) = (
-            Arc::new(Waiters::default()),
-            EndpointId::mint(),
-            CredentialId::mint(),
-        );
-        let seats: Vec<_> = (0..=SEATS_PER_CREDENTIAL)
-            .map(|_| waiters.register(&endpoint, &key, Interest::Doorbell))
+    fn each_credential_has_its_own_limit() {
+        let waiters = Arc::new(Waiters::default());
+        let endpoint = EndpointId::mint();
+        let register = |key| waiters.register(&endpoint, key, Interest::Doorbell);
+        let key = CredentialId::mint();
+        let other_key = CredentialId::mint();
+        let _all: Vec<Waiter> = (0..WAITERS_PER_CREDENTIAL)
+            .map(|_| register(&key).unwrap())
             .collect();
-        assert_eq!(seats.iter().flatten().count(), SEATS_PER_CREDENTIAL);
-        assert!(
-            waiters
-                .register(&endpoint, &CredentialId::mint(), Interest::Doorbell)
-                .is_ok()
-        );
+        assert!(register(&key).is_err());
+        assert!(register(&other_key).is_ok());
     }
 }

@@ -1,8 +1,10 @@
-//! What a node does unasked. Every node does all of it: each duty is safe to do twice.
+//! What a node does unasked. Every node does all of it, so each duty is safe to do twice.
 
 use std::time::Duration;
 
-use crate::{audit, base::Result, node::Node, outbound, todos};
+use tokio::time::timeout;
+
+use crate::{audit, base::Result, encryption, hooks, node::Node, retention, todos};
 
 pub fn start(node: Node) {
     audit::on_flush(node, |tx, counted| {
@@ -13,24 +15,27 @@ pub fn start(node: Node) {
     every(node, Duration::from_millis(500), todos::sweep);
     every(node, Duration::from_secs(2), todos::nudge);
     every(node, Duration::from_secs(1), audit::flush);
-    every(node, Duration::from_secs(60), async |node: Node| {
-        node.rates.forget_idle();
-        Ok(())
-    });
-    tokio::spawn(outbound::send_notices(node));
+    every(node, Duration::from_secs(60), forget_idle_rates);
+    tokio::spawn(hooks::send_notices(node));
     tokio::spawn(todos::queues::watch(node));
-    tokio::spawn(crate::retention::run(node));
+    tokio::spawn(retention::run(node));
+    tokio::spawn(encryption::stop_when_key_changes(node));
 }
 
-/// A duty that fails has logged why, and the next round tries again.
-fn every<F: Future<Output = Result<()>> + Send>(
-    node: Node,
-    pause: Duration,
-    duty: impl Fn(Node) -> F + Send + 'static,
-) {
+/// Runs `duty` after each `pause`, until the node stops.
+fn every<F>(node: Node, pause: Duration, duty: fn(Node) -> F)
+where
+    F: Future<Output = Result<()>> + Send + 'static,
+{
     tokio::spawn(async move {
-        while tokio::time::timeout(pause, node.stopping()).await.is_err() {
+        while timeout(pause, node.stopping()).await.is_err() {
+            // A duty that fails has logged why, and the next round tries again.
             let _ = duty(node).await;
         }
     });
+}
+
+async fn forget_idle_rates(node: Node) -> Result<()> {
+    node.rates.forget_idle();
+    Ok(())
 }

@@ -1,134 +1,163 @@
-//! `POST /webhooks/w/{token}`.
+//! Ingest URLs: `/webhooks/w/{token}`. This reads and inflates a delivery; `webhooks` takes it in.
 
-use std::{io::Read, time::Duration};
+use std::io::{self, Read, Write};
 
 use axum::{
-    Extension, Json,
+    Extension, Json, Router,
     body::Body,
     extract::State,
-    http::{HeaderMap, StatusCode, Uri, header::CONTENT_ENCODING},
+    http::{HeaderMap, StatusCode, Uri, header},
     response::{IntoResponse, Response},
+    routing::get,
 };
 use bytes::Bytes;
+use flate2::read::MultiGzDecoder;
 use serde_json::json;
-use tokio::time::timeout;
 
-use super::http::{ClientIp, Upload, header_text, too_large};
+use super::http::{ClientIp, Share, Upload, header_text, refusal, too_large};
 use crate::{
-    base::{Code, Error, Result, Secret},
-    node::{BodyBudget, Node, Reservation},
+    base::{Code, EndpointId, Error, Result, Secret, Surface},
+    node::{BodyBudget, Node},
     sources::Source,
-    webhooks::{self, Arrival, Door, Receipt},
+    webhooks::{self, Arrival, IngestTarget, Receipt},
 };
 
-const LARGEST_DELIVERY: usize = 25 << 20;
-/// A sender is told to retry before it gives up by itself.
-const LONGEST_WAIT_FOR_ROOM: Duration = Duration::from_secs(8);
+pub fn routes() -> Router<Node> {
+    let methods = get(probe).post(receive);
+    Router::new()
+        .route("/webhooks/w/{token}", methods.clone())
+        .route("/webhooks/w/{token}/", methods)
+}
 
-pub async fn receive(
+/// Answers GET and HEAD, with which senders check a URL when it is saved. It stores nothing.
+async fn probe(
+    State(node): State<Node>,
+    Extension(client): Extension<ClientIp>,
+    uri: Uri,
+) -> Response {
+    match IngestTarget::find_by_token(node, token_in(&uri)).await {
+        Ok(_) => ([(header::CACHE_CONTROL, "no-store")], "ok").into_response(),
+        Err(error) => refusal(client.failed(node, error), Surface::Agent),
+    }
+}
+
+async fn receive(
     State(node): State<Node>,
     Extension(client): Extension<ClientIp>,
     uri: Uri,
     headers: HeaderMap,
     body: Body,
-) -> Result<Response> {
+) -> Response {
     let upload = Upload::new(body);
-    let token = uri
-        .path()
-        .trim_end_matches('/')
-        .rsplit('/')
-        .next()
-        .unwrap_or_default();
-    let token = Secret::from(token.to_owned());
-    let mut door = Door::open(node, token)
-        .await
-        .map_err(|e| client.failed(node, e))?;
-    deliver(node, &mut door, client, headers, upload)
-        .await
-        .map_err(|e| {
-            door.note_refusal(node, &e);
-            client.failed(node, e)
-        })
+    let refuse = |error| refusal(client.failed(node, error), Surface::Agent);
+    let mut target = match IngestTarget::find_by_token(node, token_in(&uri)).await {
+        Ok(target) => target,
+        Err(error) => return refuse(error),
+    };
+    match deliver(node, &mut target, client, headers, upload).await {
+        Ok(receipt) => acknowledge(receipt, target.source()),
+        Err(error) => {
+            target.record_refusal(node, &error).await;
+            refuse(error)
+        }
+    }
+}
+
+fn token_in(uri: &Uri) -> Secret {
+    let path = uri.path().trim_end_matches('/');
+    let last_segment = path.rsplit('/').next().unwrap_or_default();
+    Secret::from(last_segment.to_owned())
 }
 
 async fn deliver(
     node: Node,
-    door: &mut Door,
-    client: ClientIp,
+    target: &mut IngestTarget,
+    ClientIp(from): ClientIp,
     headers: HeaderMap,
     upload: Upload,
-) -> Result<Response> {
-    let gzipped = match header_text(&headers, "content-encoding")
-        .unwrap_or_default()
-        .trim()
-        .to_ascii_lowercase()
-        .as_str()
-    {
-        "" | "identity" => false,
-        "gzip" | "x-gzip" => true,
-        _ => {
-            return Err(Code::UnsupportedEncoding
-                .because("send the body plain, or with Content-Encoding: gzip"));
-        }
+) -> Result<Receipt> {
+    let encoding = Encoding::of(&headers)?;
+    let endpoint_id = target.endpoint_id();
+    let share = Share::Deliveries(endpoint_id);
+    let raw = upload.read(node, share, BodyBudget::LARGEST).await?;
+    let body = match encoding {
+        Encoding::Identity => raw.clone(),
+        Encoding::Gzip => inflate(node, endpoint_id, raw.clone()).await?,
     };
-    let mut room = None;
-    let raw = upload.whole(LARGEST_DELIVERY).await?;
-    let body = match gzipped.then(|| gunzip(&raw, BodyBudget::SMALL)) {
-        None => raw.clone(),
-        Some(Err(e)) if e.code == Code::TooLarge => {
-            if room.is_none() {
-                room = Some(room_for(node, door, LARGEST_DELIVERY).await?);
-            }
-            let raw = raw.clone();
-            BodyBudget::work(LARGEST_DELIVERY, move || gunzip(&raw, LARGEST_DELIVERY)).await??
-        }
-        Some(small) => small?,
+    let arrival = Arrival {
+        headers,
+        raw,
+        body,
+        from,
     };
-    let receipt = webhooks::receive(
-        node,
-        door,
-        Arrival {
-            headers,
-            raw,
-            body,
-            from: client.0,
-        },
-    )
-    .await?;
-    drop(room);
-    Ok(match (receipt, door.source()) {
-        (Receipt::Handshake(Some(challenge)), _) => {
+    webhooks::receive(node, target, arrival).await
+}
+
+fn acknowledge(receipt: Receipt, source: Source) -> Response {
+    match receipt {
+        Receipt::Handshake(Some(challenge)) => {
             Json(json!({"challenge": challenge})).into_response()
         }
-        // Slack would show a body to the person who typed the command.
-        (Receipt::Handshake(None), _) | (_, Source::Slack) => StatusCode::OK.into_response(),
-        // Linear retries on any other status.
-        (Receipt::Taken(answer), Source::Linear) => Json(answer).into_response(),
-        (Receipt::Taken(answer), _) => (StatusCode::ACCEPTED, Json(answer)).into_response(),
-    })
+        Receipt::Handshake(None) => StatusCode::OK.into_response(),
+        Receipt::Taken(answer) => match source {
+            // Slack would show a body to the person who typed the command.
+            Source::Slack => StatusCode::OK.into_response(),
+            // Linear retries on any other status.
+            Source::Linear => (StatusCode::OK, Json(answer)).into_response(),
+            _ => (StatusCode::ACCEPTED, Json(answer)).into_response(),
+        },
+    }
 }
 
-async fn room_for(node: Node, door: &Door, bytes: usize) -> Result<Reservation> {
-    let busy = |_| {
-        Code::Unavailable
-            .because("too many large deliveries are arriving at once; send this one again shortly")
+enum Encoding {
+    Identity,
+    Gzip,
+}
+
+impl Encoding {
+    fn of(headers: &HeaderMap) -> Result<Self> {
+        let name = header_text(headers, "content-encoding").unwrap_or_default();
+        match name.trim().to_ascii_lowercase().as_str() {
+            "" | "identity" => Ok(Self::Identity),
+            "gzip" | "x-gzip" => Ok(Self::Gzip),
+            _ => Err(Code::UnsupportedEncoding
+                .because("send the body plain, or with Content-Encoding: gzip")),
+        }
+    }
+}
+
+/// A few KB of gzip can hold many MB, so this measures the result before it reserves memory.
+async fn inflate(node: Node, endpoint_id: &EndpointId, gzip: Bytes) -> Result<Bytes> {
+    let size = inflated_size(node, endpoint_id, &gzip).await?;
+    let reservation = node.body_budget.inflated.reserve(endpoint_id, size).await?;
+    let work_size = size.max(gzip.len());
+    let job = move || {
+        let mut body = Vec::with_capacity(size);
+        gunzip(&gzip, size, &mut body)?;
+        Ok(reservation.hold(body))
     };
-    timeout(
-        LONGEST_WAIT_FOR_ROOM,
-        node.body_budget.reserve(door.id(), bytes),
-    )
-    .await
-    .map_err(busy)
+    node.work.run(endpoint_id, work_size, job).await?
 }
 
-fn gunzip(raw: &[u8], limit: usize) -> Result<Bytes> {
-    let mut body = Vec::new();
-    match flate2::read::MultiGzDecoder::new(raw)
-        .take(limit as u64 + 1)
-        .read_to_end(&mut body)
-    {
-        Ok(length) if length <= limit => Ok(body.into()),
-        Ok(_) => Err(too_large(limit)),
+/// Tries a small limit first, so that the usual delivery never waits among the large jobs.
+async fn inflated_size(node: Node, endpoint_id: &EndpointId, gzip: &Bytes) -> Result<usize> {
+    for limit in [BodyBudget::SMALL, BodyBudget::LARGEST] {
+        let work_size = limit.max(gzip.len());
+        let gzip = gzip.clone();
+        let job = move || gunzip(&gzip, limit + 1, &mut io::sink());
+        let size = node.work.run(endpoint_id, work_size, job).await??;
+        if size <= limit {
+            return Ok(size);
+        }
+    }
+    Err(too_large(BodyBudget::LARGEST))
+}
+
+/// Writes up to `limit` inflated bytes, and returns how many.
+fn gunzip(gzip: &[u8], limit: usize, output: &mut impl Write) -> Result<usize> {
+    let mut inflated = MultiGzDecoder::new(gzip).take(limit as u64);
+    match io::copy(&mut inflated, output) {
+        Ok(size) => Ok(size as usize),
         Err(_) => Err(Error::invalid(
             "the body is not gzip, which Content-Encoding says it is",
         )),

@@ -1,16 +1,14 @@
-//! `/metrics`, and the timing of requests. A label is never an id, or a word that a stranger chose.
+//! `/metrics`. A label is never an id, or a word that a stranger chose.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::{Arc, Mutex},
-    time::Instant,
+    sync::Mutex,
 };
 
 use axum::{
     Extension, Router,
-    extract::{MatchedPath, Request, State},
+    extract::State,
     http::{HeaderMap, header},
-    middleware::{self, Next},
     response::{IntoResponse, Response},
     routing::get,
 };
@@ -23,146 +21,117 @@ use subtle::ConstantTimeEq;
 
 use super::http::{self, ClientIp};
 use crate::{
-    base::{Code, Error, Result, Time},
-    node::{Node, Stat},
-    todos::queues,
+    base::{Code, Error, Result, Time, sha256},
+    node::{DiskState, Node, Stat},
+    todos::queues::Survey,
 };
 
-/// Operators name queues, so there is no end to them. Later ones share a label that no queue can have.
-const QUEUE_LABELS: usize = 200;
+/// Operators name queues, so there is no end to them. Those past this many share one label.
+const MOST_QUEUE_LABELS: usize = 200;
+/// No queue can have this name.
 const OTHER_QUEUES: &str = "(other)";
-const SECONDS: [f64; 13] = [
+const BUCKET_SECONDS: [f64; 13] = [
     0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0,
 ];
 
-/// What is counted, the metric's name, its label and its help.
-const COUNTERS: [(Stat, &str, &str, &str); 10] = [
-    (Stat::Created, "todos_created", "queue", "Todos made"),
-    (Stat::Claimed, "todos_claimed", "queue", "Attempts begun"),
-    (
-        Stat::Completed,
-        "todos_completed",
-        "queue",
-        "Todos completed",
-    ),
-    (Stat::Lapsed, "todos_lapsed", "queue", "Leases that ran out"),
-    (
-        Stat::Delivered,
-        "deliveries",
-        "verdict",
-        "Deliveries accepted",
-    ),
-    (
-        Stat::Rejected,
-        "deliveries_rejected",
-        "reason",
-        "Deliveries to a known webhook that were refused",
-    ),
-    (
-        Stat::Faulted,
-        "rule_faults",
-        "cause",
-        "Rules that failed on a delivery",
-    ),
-    (Stat::Called, "verbs_called", "verb", "Calls within a grant"),
-    (
-        Stat::Refused,
-        "verbs_refused",
-        "verb",
-        "Calls outside a grant",
-    ),
-    (
-        Stat::Notified,
-        "hook_attempts",
-        "outcome",
-        "Calls to notify hooks",
-    ),
+/// One of the node's counters, as a metric.
+struct CounterMetric {
+    stat: Stat,
+    name: &'static str,
+    label: &'static str,
+    help: &'static str,
+}
+
+const COUNTERS: [CounterMetric; 10] = [
+    CounterMetric { stat: Stat::Created, name: "todos_created", label: "queue", help: "Todos made" },
+    CounterMetric { stat: Stat::Claimed, name: "todos_claimed", label: "queue", help: "Attempts begun" },
+    CounterMetric { stat: Stat::Completed, name: "todos_completed", label: "queue", help: "Todos completed" },
+    CounterMetric { stat: Stat::Lapsed, name: "todos_lapsed", label: "queue", help: "Leases that ran out" },
+    CounterMetric { stat: Stat::Delivered, name: "deliveries", label: "verdict", help: "Deliveries accepted" },
+    CounterMetric { stat: Stat::Rejected, name: "deliveries_rejected", label: "reason", help: "Deliveries to a known webhook that were refused" },
+    CounterMetric { stat: Stat::Faulted, name: "rule_faults", label: "cause", help: "Rules that failed on a delivery" },
+    CounterMetric { stat: Stat::Called, name: "verbs_called", label: "verb", help: "Calls within a grant" },
+    CounterMetric { stat: Stat::Refused, name: "verbs_refused", label: "verb", help: "Calls outside a grant" },
+    CounterMetric { stat: Stat::Notified, name: "hook_attempts", label: "outcome", help: "Calls to notify hooks" },
 ];
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
+/// What is kept between scrapes.
 struct Metrics {
     requests: Family<Labels<3>, Histogram>,
-    /// A name keeps its label once it has one, so no counter ever goes down.
-    queues: Mutex<BTreeSet<String>>,
+    /// A queue keeps its label once it has one, so that no counter ever goes down.
+    labelled_queues: Mutex<BTreeSet<String>>,
 }
 
-pub fn attach(node: Node, mut routes: Router<Node>) -> Router<Node> {
-    let requests: Family<_, _> = Family::new_with_constructor(|| Histogram::new(SECONDS));
-    let metrics = Arc::new(Metrics {
-        requests,
-        queues: Mutex::default(),
-    });
-    let token = node
-        .settings
-        .metrics_token
-        .as_ref()
-        .map(|token| token.expose().trim())
-        .filter(|token| !token.is_empty());
-    if let Some(wanted) = token.map(crate::base::sha256) {
-        let metrics = metrics.clone();
-        let scrape = async move |Extension(client): Extension<ClientIp>, headers: HeaderMap| {
-            if !http::bearer(&headers).is_ok_and(|sent| sent.hash().ct_eq(&wanted).into()) {
-                let refusal =
-                    Code::Unauthorized.because("send SWITCHBOARD_METRICS_TOKEN as a bearer token");
-                return (
-                    [(header::WWW_AUTHENTICATE, "Bearer")],
-                    client.failed(node, refusal),
-                )
-                    .into_response();
-            }
-            let text = metrics.render(node).await;
-            text.map(|text| {
-                (
-                    [(header::CONTENT_TYPE, prometheus_text::CONTENT_TYPE)],
-                    text,
-                )
-            })
-            .into_response()
-        };
-        routes = routes.route("/metrics", get(scrape));
-    } else if !tracing::enabled!(tracing::Level::DEBUG) {
-        return routes;
+impl Default for Metrics {
+    fn default() -> Self {
+        Self {
+            requests: Family::new_with_constructor(|| Histogram::new(BUCKET_SECONDS)),
+            labelled_queues: Mutex::default(),
+        }
     }
-    routes.layer(middleware::from_fn_with_state(metrics, time))
 }
 
-/// Goes by the route's pattern, since a path may hold an ingest token.
-async fn time(State(metrics): State<Arc<Metrics>>, request: Request, next: Next) -> Response {
-    let route = request
-        .extensions()
-        .get::<MatchedPath>()
-        .map_or("(unmatched)", MatchedPath::as_str)
-        .to_owned();
-    let usual = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
-    let method = usual
-        .into_iter()
-        .find(|usual| request.method() == *usual)
-        .unwrap_or("(other)");
-    let began = Instant::now();
-    let response = next.run(request).await;
-    let (seconds, status) = (began.elapsed().as_secs_f64(), response.status().as_u16());
-    tracing::debug!(method, route, status, seconds, "answered");
+/// There is no route unless a token is set.
+pub fn routes(node: Node) -> Router<Node> {
+    match token(node) {
+        Some(_) => Router::new().route("/metrics", get(scrape)),
+        None => Router::new(),
+    }
+}
+
+pub fn record_request(node: Node, route: &str, method: &str, status: u16, seconds: f64) {
+    if token(node).is_none() {
+        return;
+    }
     let labels = [
-        ("route", route),
-        ("method", method.into()),
+        ("route", route.to_owned()),
+        ("method", method.to_owned()),
         ("status", format!("{}xx", status / 100)),
     ];
-    metrics.requests.get_or_create(&labels).observe(seconds);
-    response
+    let requests = &node.cache::<Metrics>().requests;
+    requests.get_or_create(&labels).observe(seconds);
+}
+
+fn token(node: Node) -> Option<&'static str> {
+    let token = node.settings.metrics_token.as_ref()?.expose().trim();
+    if token.is_empty() { None } else { Some(token) }
+}
+
+fn is_scraper(node: Node, headers: &HeaderMap) -> bool {
+    let (Some(wanted), Ok(sent)) = (token(node), http::bearer(headers)) else {
+        return false;
+    };
+    sent.hash().ct_eq(&sha256(wanted)).into()
+}
+
+async fn scrape(
+    State(node): State<Node>,
+    Extension(client): Extension<ClientIp>,
+    headers: HeaderMap,
+) -> Result<Response> {
+    if !is_scraper(node, &headers) {
+        let error = Code::Unauthorized.because("send SWITCHBOARD_METRICS_TOKEN as a bearer token");
+        let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
+        return Ok((challenge, client.failed(node, error)).into_response());
+    }
+    let text = node.cache::<Metrics>().render(node).await?;
+    let content_type = [(header::CONTENT_TYPE, prometheus_text::CONTENT_TYPE)];
+    Ok((content_type, text).into_response())
 }
 
 impl Metrics {
     async fn render(&self, node: Node) -> Result<String> {
         let mut registry = Registry::with_prefix("switchboard");
-        // The rest is most wanted when the database is away.
-        let up = Gauge::<i64>::default();
-        up.set(self.add_depths(node, &mut registry).await.is_ok().into());
+        // The other metrics are most wanted when the database is away.
+        let is_database_up = self.add_queues(node, &mut registry).await.is_ok();
         registry.register(
             "database_up",
             "Whether the database answered this scrape",
-            up,
+            gauge(is_database_up.into()),
         );
+        add_disk(node, &mut registry);
         self.add_counters(node, &mut registry);
         registry.register(
             "http_request_duration_seconds",
@@ -175,79 +144,102 @@ impl Metrics {
     }
 
     fn queue_label(&self, queue: &str) -> String {
-        let mut known = self.queues.lock().unwrap();
-        if known.len() < QUEUE_LABELS {
-            known.insert(queue.into());
+        let mut labelled = self.labelled_queues.lock().unwrap();
+        if labelled.len() < MOST_QUEUE_LABELS {
+            labelled.insert(queue.to_owned());
         }
-        known.get(queue).map_or(OTHER_QUEUES, String::as_str).into()
+        if labelled.contains(queue) {
+            queue.to_owned()
+        } else {
+            OTHER_QUEUES.to_owned()
+        }
     }
 
-    async fn add_depths(&self, node: Node, registry: &mut Registry) -> Result<()> {
-        let (now, (endpoints, survey)) =
-            (node.db.now().await?, queues::Survey::for_all(node).await?);
-        let (todos, ages) = (
-            Family::<Labels<2>, Gauge>::default(),
-            Family::<Labels<1>, Gauge>::default(),
-        );
-        let mut oldest = BTreeMap::<String, Time>::new();
+    async fn add_queues(&self, node: Node, registry: &mut Registry) -> Result<()> {
+        let now = node.db.now().await?;
+        let (endpoints, survey) = Survey::for_all(node).await?;
+        self.add_depths(&survey, now, registry);
+
+        let stalled = Family::<Labels<1>, Gauge>::default();
+        for endpoint in &endpoints {
+            for row in survey.queues(endpoint) {
+                let labels = [("queue", self.queue_label(&row.queue))];
+                let is_stalled = row.stall.is_some();
+                stalled.get_or_create(&labels).inc_by(is_stalled.into());
+            }
+        }
+        let help = "Endpoints on which the queue is stalled";
+        registry.register("queue_stalled", help, stalled);
+        Ok(())
+    }
+
+    fn add_depths(&self, survey: &Survey, now: Time, registry: &mut Registry) {
+        let todos = Family::<Labels<2>, Gauge>::default();
+        let mut oldest_by_queue = BTreeMap::<String, Time>::new();
         for depth in survey.all_depths() {
             let queue = self.queue_label(&depth.queue);
-            let states = [
+            for (state, count) in [
                 ("pending", depth.pending),
                 ("claimed", depth.claimed),
                 ("retrying", depth.retrying),
                 ("dead", depth.dead),
-            ];
-            for (state, count) in states {
-                todos
-                    .get_or_create(&[("queue", queue.clone()), ("state", state.into())])
-                    .inc_by(count);
+            ] {
+                let labels = [("queue", queue.clone()), ("state", state.to_owned())];
+                todos.get_or_create(&labels).inc_by(count);
             }
-            let since = oldest.entry(queue).or_insert(now);
-            *since = depth.oldest_ready_at.unwrap_or(now).min(*since);
+            let oldest = oldest_by_queue.entry(queue).or_insert(now);
+            *oldest = depth.oldest_ready_at.unwrap_or(now).min(*oldest);
         }
-        for (queue, since) in oldest {
-            ages.get_or_create(&[("queue", queue)])
-                .set(now.since(since).0);
-        }
-        let stalled = Family::<Labels<1>, Gauge>::default();
-        for row in endpoints
-            .iter()
-            .flat_map(|endpoint| survey.queues(endpoint))
-        {
-            stalled
-                .get_or_create(&[("queue", self.queue_label(&row.queue))])
-                .inc_by(row.stall.is_some().into());
-        }
-        registry.register(
-            "queue_stalled",
-            "Endpoints on which the queue is stalled",
-            stalled,
-        );
         registry.register("queue_todos", "Unfinished todos, over all endpoints", todos);
-        registry.register(
-            "queue_oldest_pending_seconds",
-            "How long the oldest pending todo has waited",
-            ages,
-        );
-        Ok(())
+
+        let ages = Family::<Labels<1>, Gauge>::default();
+        for (queue, oldest) in oldest_by_queue {
+            let seconds = now.since(oldest).0;
+            ages.get_or_create(&[("queue", queue)]).set(seconds);
+        }
+        let help = "How long the oldest pending todo has waited";
+        registry.register("queue_oldest_pending_seconds", help, ages);
     }
 
     fn add_counters(&self, node: Node, registry: &mut Registry) {
         let totals = node.counters.totals();
-        for (wanted, name, label, help) in COUNTERS {
+        for metric in COUNTERS {
             let family = Family::<Labels<1>, Counter>::default();
-            for ((_, value), count) in totals.iter().filter(|((stat, _), _)| *stat == wanted) {
-                let value = if label == "queue" {
-                    self.queue_label(value)
-                } else {
-                    value.clone()
+            for ((stat, name), count) in &totals {
+                if *stat != metric.stat {
+                    continue;
+                }
+                let value = match metric.label {
+                    "queue" => self.queue_label(name),
+                    _ => name.clone(),
                 };
-                family
-                    .get_or_create(&[(label, value)])
-                    .inc_by(*count as u64);
+                let labels = [(metric.label, value)];
+                family.get_or_create(&labels).inc_by(*count as u64);
             }
-            registry.register(name, help, family);
+            registry.register(metric.name, metric.help, family);
         }
     }
+}
+
+fn add_disk(node: Node, registry: &mut Registry) {
+    let disk = node.disk();
+    let has_room = disk.state() == DiskState::Ok;
+    registry.register(
+        "disk_has_room",
+        "Whether the database's disk has room for new deliveries",
+        gauge(has_room.into()),
+    );
+    if let Some(space) = disk.space() {
+        registry.register(
+            "disk_free_bytes",
+            "Free space on the disk of the SQLite database",
+            gauge(space.free_bytes.try_into().unwrap_or(i64::MAX)),
+        );
+    }
+}
+
+fn gauge(value: i64) -> Gauge {
+    let gauge = Gauge::default();
+    gauge.set(value);
+    gauge
 }

@@ -6,60 +6,36 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
-
-use super::arguments;
-use crate::{
-    base::{Result, json},
-    node::Node,
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
 };
 
-/// An `async fn(Node, P, Arguments) -> Result<Output>`, where `P` is the permit that it needs.
-pub trait Function<P, Arguments, Output>: Copy + Send + Sync + 'static {
-    fn call(
-        self,
-        node: Node,
-        permit: P,
-        arguments: Arguments,
-    ) -> impl Future<Output = Result<Output>> + Send + 'static;
-}
-
-impl<P, Arguments, Output, F, Running> Function<P, Arguments, Output> for F
-where
-    F: Fn(Node, P, Arguments) -> Running + Copy + Send + Sync + 'static,
-    Running: Future<Output = Result<Output>> + Send + 'static,
-{
-    fn call(
-        self,
-        node: Node,
-        permit: P,
-        arguments: Arguments,
-    ) -> impl Future<Output = Result<Output>> + Send + 'static {
-        self(node, permit, arguments)
-    }
-}
+use super::arguments;
+use crate::{access::Permit, base::Result, node::Node};
 
 type Running = BoxFuture<'static, Result<Rendered>>;
 
-pub struct Operation<P> {
+pub struct Operation {
     schema: LazyLock<Value>,
-    run: Box<dyn Fn(Node, P, Value) -> Running + Send + Sync>,
+    run: Box<dyn Fn(Node, Permit, Value) -> Running + Send + Sync>,
 }
 
-impl<P: Send + 'static> Operation<P> {
-    pub fn new<A, O>(function: impl Function<P, A, O>) -> Self
+impl Operation {
+    pub fn new<Arguments, Output, F>(function: fn(Node, Permit, Arguments) -> F) -> Self
     where
-        A: DeserializeOwned + JsonSchema + 'static,
-        O: Serialize + Send + 'static,
+        Arguments: DeserializeOwned + JsonSchema + 'static,
+        Output: Serialize + Send + 'static,
+        F: Future<Output = Result<Output>> + Send + 'static,
     {
         let run = move |node, permit, arguments| -> Running {
             Box::pin(async move {
-                let running = function.call(node, permit, arguments::decode(arguments)?);
+                let running = function(node, permit, arguments::decode(arguments)?);
                 Ok(Rendered::new(running.await?))
             })
         };
         Self {
-            schema: LazyLock::new(arguments::schema::<A>),
+            schema: LazyLock::new(arguments::schema::<Arguments>),
             run: Box::new(run),
         }
     }
@@ -69,24 +45,36 @@ impl<P: Send + 'static> Operation<P> {
     }
 
     /// Runs the operation on `arguments` that have been through [`arguments::conform`].
-    pub fn run(&self, node: Node, permit: P, arguments: Value) -> Running {
+    pub fn run(&self, node: Node, permit: Permit, arguments: Value) -> Running {
         (self.run)(node, permit, arguments)
     }
 }
 
 /// An operation's output as JSON.
 pub struct Rendered {
-    pub json: String,
+    json: Box<RawValue>,
     /// The output is kept until the JSON has been sent, because a large one holds a reservation
     /// in the body budget.
-    pub output: Box<dyn Any + Send>,
+    output: Box<dyn Any + Send>,
 }
 
 impl Rendered {
     pub fn new(output: impl Serialize + Send + 'static) -> Self {
         Self {
-            json: json::text(&output),
+            json: render(&output),
             output: Box::new(output),
+        }
+    }
+
+    pub fn json(&self) -> &RawValue {
+        &self.json
+    }
+
+    /// Puts other JSON in the place of this, such as a message that holds it.
+    pub fn replace_json(self, json: Box<RawValue>) -> Self {
+        Self {
+            json,
+            output: self.output,
         }
     }
 
@@ -97,6 +85,10 @@ impl Rendered {
 
 impl AsRef<[u8]> for Rendered {
     fn as_ref(&self) -> &[u8] {
-        self.json.as_bytes()
+        self.json.get().as_bytes()
     }
+}
+
+pub fn render(value: &impl Serialize) -> Box<RawValue> {
+    to_raw_value(value).expect("our types have only string keys")
 }

@@ -1,6 +1,9 @@
 //! What any code that serves a request may ask about that request.
 
-use crate::base::{Code, Error};
+use std::sync::Arc;
+
+use super::{share::Share, socket::Exchange};
+use crate::base::{Code, Error, Result};
 
 tokio::task_local! {
     static CONTEXT: Context;
@@ -8,6 +11,7 @@ tokio::task_local! {
 
 pub struct Context {
     pub id: String,
+    pub exchange: Arc<Exchange>,
 }
 
 impl Context {
@@ -15,6 +19,11 @@ impl Context {
     pub fn scope<F: Future>(self, serving: F) -> impl Future<Output = F::Output> {
         CONTEXT.scope(self, serving)
     }
+}
+
+/// Counts the request's connection against `share` until the answer has ended.
+pub fn count_connection(share: Share) -> Result<()> {
+    CONTEXT.with(|context| context.exchange.connection.mark_busy(share.name()))
 }
 
 /// The id of the request that is being served, by which its lines in the log can be found.

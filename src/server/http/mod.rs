@@ -1,15 +1,19 @@
-//! What every transport needs of HTTP: the request's id, the client's address, bounded bodies,
-//! bearer tokens, and errors as responses.
+//! What every transport needs of HTTP: bounded connections and bodies, the request's id, the
+//! client's address, bearer tokens, and errors as responses.
 
 mod client_ip;
+mod connections;
 mod context;
 mod headers;
+mod listener;
 mod response;
 mod share;
+mod socket;
 mod upload;
 
 pub use client_ip::ClientIp;
-pub use context::{Context, name_request, request_id};
+pub use context::{name_request, request_id};
+pub use listener::listen;
 pub use headers::{bearer, header_text};
 pub use response::{challenge, json_response, refusal, status_of};
 pub use share::Share;

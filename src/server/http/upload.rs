@@ -10,7 +10,7 @@ use bytes::Bytes;
 use futures_util::{FutureExt, StreamExt};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::share::Share;
+use super::{context::count_connection, share::Share};
 use crate::{
     base::{Code, Error, Result},
     node::{BodyBudget, Node, Pool, Reservation},
@@ -62,33 +62,28 @@ impl Upload {
         self.has_arrived
     }
 
-    /// Reads the whole body. It counts against `share` until the returned bytes are dropped.
+    /// Reads the whole body. It counts against `share` until the returned bytes are dropped, and
+    /// so does the connection until the request has been answered.
     pub async fn read(mut self, node: Node, share: Share<'_>, limit: usize) -> Result<Bytes> {
-        let steps = match self.length {
+        count_connection(share)?;
+        let sizes = match self.length {
             Some(length) if length > limit => return Err(too_large(limit)),
             Some(length) => vec![length],
-            None if matches!(share, Share::Deliveries(_)) => {
-                vec![LARGEST_UNRESERVED, BodyBudget::SMALL.min(limit), limit]
-            }
-            None => vec![LARGEST_UNRESERVED.min(limit), limit],
+            None => sizes_to_try(share, limit),
         };
         let deadline = Instant::now() + TIME_TO_ARRIVE;
         let mut reservation = Reservation::default();
-        for size in steps {
+        for size in sizes {
             if size > LARGEST_UNRESERVED {
                 let pool = pool_for(node, share, size);
                 reservation = pool.reserve(&share.name(), size).await?;
             }
-            let reading = async {
-                if matches!(share, Share::Deliveries(_)) && size > BodyBudget::SMALL {
-                    self.receive_steadily(size).await
-                } else {
-                    self.receive_past(size).await
-                }
+            let received = if is_large_delivery(share, size) {
+                timeout_at(deadline, self.receive_steadily(size)).await
+            } else {
+                timeout_at(deadline, self.receive_past(size)).await
             };
-            timeout_at(deadline, reading).await.map_err(|_| {
-                Code::Timeout.because("the body took over 30 s to arrive; send it again")
-            })??;
+            received.map_err(|_| too_slow("took over 30 s to arrive"))??;
             if self.received.len() <= size {
                 return Ok(reservation.hold(std::mem::take(&mut self.received)));
             }
@@ -101,9 +96,7 @@ impl Upload {
         while self.rest.is_some() && self.received.len() <= size {
             let goal = size.min(self.received.len() + BodyBudget::SMALL);
             let progress = timeout(TIME_TO_PROGRESS, self.receive_past(goal)).await;
-            progress.map_err(|_| {
-                Code::Timeout.because("the body came at under 256 KiB in 5 s; send it again")
-            })??;
+            progress.map_err(|_| too_slow("came at under 256 KiB in 5 s"))??;
         }
         Ok(())
     }
@@ -150,6 +143,23 @@ impl Drop for Upload {
             tokio::spawn(timeout(TIME_TO_DRAIN, drain));
         }
     }
+}
+
+/// The sizes to reserve in turn for a body with no length. Each comes from another pool than the
+/// one before, so that no two uploads can wait for each other.
+fn sizes_to_try(share: Share, limit: usize) -> Vec<usize> {
+    if is_large_delivery(share, limit) {
+        return vec![LARGEST_UNRESERVED, BodyBudget::SMALL, limit];
+    }
+    vec![LARGEST_UNRESERVED.min(limit), limit]
+}
+
+fn is_large_delivery(share: Share, size: usize) -> bool {
+    matches!(share, Share::Deliveries(_)) && size > BodyBudget::SMALL
+}
+
+fn too_slow(how: &str) -> Error {
+    Code::Timeout.because(format!("the body {how}; send it again"))
 }
 
 fn pool_for(node: Node, share: Share, size: usize) -> &'static Pool {

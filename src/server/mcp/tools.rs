@@ -5,16 +5,17 @@ use std::sync::LazyLock;
 use rmcp::model::{self, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::schemas;
 use crate::{
     access::{Caller, Permit, Verb},
-    base::{Code, Error, Result},
+    base::Result,
     hooks,
     node::Node,
     server::{
-        arguments::{Reading, conform, is_required, types},
-        operation::{Function, Operation, Rendered},
+        arguments::{Reading, conform},
+        operation::{Operation, Rendered},
     },
     todos,
     webhooks::{self, history, replay, routes, rule_edits, tester, trust},
@@ -36,134 +37,129 @@ enum Effect {
     CallsOut,
 }
 
-struct Tool(Effect, Operation<Permit>);
-
-fn tool<A, O>(effect: Effect, function: impl Function<Permit, A, O>) -> Tool
-where
-    A: DeserializeOwned + JsonSchema + 'static,
-    O: Serialize + Send + 'static,
-{
-    Tool(effect, Operation::new(function))
-}
-
-fn of(verb: Verb) -> Tool {
+fn declare(verb: Verb) -> Tool {
     use Effect::*;
     match verb {
-        Verb::ListTodos => tool(Reads, todos::list_todos),
-        Verb::GetTodo => tool(Reads, todos::get_todo),
-        Verb::Claim => tool(Adds, todos::claim),
-        Verb::ClaimNext => tool(Adds, todos::claim_next),
-        Verb::Complete => tool(Settles, todos::complete),
-        Verb::Fail => tool(Settles, todos::fail),
-        Verb::Release => tool(Settles, todos::release),
-        Verb::Heartbeat => tool(Adds, todos::heartbeat),
-        Verb::GetDefaultLease => tool(Reads, todos::get_default_lease),
-        Verb::SetDefaultLease => tool(Replaces, todos::set_default_lease),
-        Verb::CreateWebhook => tool(Adds, webhooks::create_webhook),
-        Verb::ListWebhooks => tool(Reads, webhooks::list_webhooks),
-        Verb::RotateWebhook => tool(Renews, webhooks::rotate_webhook),
-        Verb::DeleteWebhook => tool(Replaces, webhooks::delete_webhook),
-        Verb::SetTrustedActors => tool(Replaces, trust::set_trusted_actors),
-        Verb::ClearTrustedActors => tool(Replaces, trust::clear_trusted_actors),
-        Verb::AddWebhookRoute => tool(Settles, routes::add_webhook_route),
-        Verb::ListWebhookRoutes => tool(Reads, routes::list_webhook_routes),
-        Verb::RemoveWebhookRoute => tool(Replaces, routes::remove_webhook_route),
-        Verb::ListWebhookRules => tool(Reads, rule_edits::list_webhook_rules),
-        Verb::SetWebhookRules => tool(Replaces, rule_edits::set_webhook_rules),
-        Verb::AddWebhookRule => tool(Adds, rule_edits::add_webhook_rule),
-        Verb::UpdateWebhookRule => tool(Replaces, rule_edits::update_webhook_rule),
-        Verb::MoveWebhookRule => tool(Settles, rule_edits::move_webhook_rule),
-        Verb::RemoveWebhookRule => tool(Replaces, rule_edits::remove_webhook_rule),
-        Verb::TestWebhookRules => tool(Reads, tester::test_webhook_rules),
-        Verb::ListWebhookEvents => tool(Reads, history::list_webhook_events),
-        Verb::GetWebhookEvent => tool(Reads, history::get_webhook_event),
-        Verb::ReplayWebhookEvent => tool(CallsOut, replay::replay_webhook_event),
-        Verb::CreateNotifyHook => tool(CallsOut, hooks::create_notify_hook),
-        Verb::ListNotifyHooks => tool(Reads, hooks::list_notify_hooks),
-        Verb::RotateNotifyHook => tool(Renews, hooks::rotate_notify_hook),
-        Verb::DeleteNotifyHook => tool(Replaces, hooks::delete_notify_hook),
+        Verb::ListTodos => Tool::new(Reads, todos::list_todos),
+        Verb::GetTodo => Tool::new(Reads, todos::get_todo),
+        Verb::Claim => Tool::new(Adds, todos::claim),
+        Verb::ClaimNext => Tool::new(Adds, todos::claim_next),
+        Verb::Complete => Tool::new(Settles, todos::complete),
+        Verb::Fail => Tool::new(Settles, todos::fail),
+        Verb::Release => Tool::new(Settles, todos::release),
+        Verb::Heartbeat => Tool::new(Adds, todos::heartbeat),
+        Verb::GetDefaultLease => Tool::new(Reads, todos::get_default_lease),
+        Verb::SetDefaultLease => Tool::new(Replaces, todos::set_default_lease),
+        Verb::CreateWebhook => Tool::new(Adds, webhooks::create_webhook),
+        Verb::ListWebhooks => Tool::new(Reads, webhooks::list_webhooks),
+        Verb::RotateWebhook => Tool::new(Renews, webhooks::rotate_webhook),
+        Verb::DeleteWebhook => Tool::new(Replaces, webhooks::delete_webhook),
+        Verb::SetTrustedActors => Tool::new(Replaces, trust::set_trusted_actors),
+        Verb::ClearTrustedActors => Tool::new(Replaces, trust::clear_trusted_actors),
+        Verb::AddWebhookRoute => Tool::new(Settles, routes::add_webhook_route),
+        Verb::ListWebhookRoutes => Tool::new(Reads, routes::list_webhook_routes),
+        Verb::RemoveWebhookRoute => Tool::new(Replaces, routes::remove_webhook_route),
+        Verb::ListWebhookRules => Tool::new(Reads, rule_edits::list_webhook_rules),
+        Verb::SetWebhookRules => Tool::new(Replaces, rule_edits::set_webhook_rules),
+        Verb::AddWebhookRule => Tool::new(Adds, rule_edits::add_webhook_rule),
+        Verb::UpdateWebhookRule => Tool::new(Replaces, rule_edits::update_webhook_rule).allow_empty(&["name"]),
+        Verb::MoveWebhookRule => Tool::new(Settles, rule_edits::move_webhook_rule),
+        Verb::RemoveWebhookRule => Tool::new(Replaces, rule_edits::remove_webhook_rule),
+        Verb::TestWebhookRules => Tool::new(Reads, tester::test_webhook_rules),
+        Verb::ListWebhookEvents => Tool::new(Reads, history::list_webhook_events),
+        Verb::GetWebhookEvent => Tool::new(Reads, history::get_webhook_event),
+        Verb::ReplayWebhookEvent => Tool::new(CallsOut, replay::replay_webhook_event),
+        Verb::CreateNotifyHook => Tool::new(CallsOut, hooks::create_notify_hook),
+        Verb::ListNotifyHooks => Tool::new(Reads, hooks::list_notify_hooks),
+        Verb::RotateNotifyHook => Tool::new(Renews, hooks::rotate_notify_hook),
+        Verb::DeleteNotifyHook => Tool::new(Replaces, hooks::delete_notify_hook),
     }
 }
 
-/// In the order of [`Verb::ALL`].
-static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| Verb::ALL.iter().copied().map(of).collect());
-
-pub async fn call(node: Node, caller: &Caller, verb: Verb, arguments: Value) -> Result<Rendered> {
-    let permit = caller.authorize(node, verb)?;
-    let Tool(_, operation) = &TOOLS[verb as usize];
-    let arguments = conform(
-        operation.schema(),
-        if arguments.is_null() {
-            json!({})
-        } else {
-            arguments
-        },
-        Reading::Lenient,
-        "",
-    )?;
-    operation
-        .run(node, permit, arguments)
-        .await
-        .map_err(|e| match e.code {
-            // The credential ended during the call. The next request gets the 401.
-            Code::Unauthorized => Error::forbidden(e.message()),
-            _ => e,
-        })
+pub struct Tool {
+    effect: Effect,
+    operation: Operation,
+    /// The optional arguments for which `""` does not mean "left out".
+    may_be_empty: &'static [&'static str],
 }
 
-pub fn list(caller: &Caller) -> Vec<model::Tool> {
-    let describe = |verb: Verb| {
-        let Tool(effect, operation) = &TOOLS[verb as usize];
-        let mut schema = plain(operation.schema(), false);
-        if let (Verb::Complete, Some(properties)) = (verb, schema["properties"].as_object_mut()) {
-            match caller.endpoint().terms.handoff_to.as_slice() {
-                [] => drop(properties.shift_remove("next")),
-                endpoints => {
-                    properties["next"]["properties"]["to"]["description"] =
-                        format!("One of: {}", endpoints.join(", ")).into()
-                }
-            }
+impl Tool {
+    fn new<Arguments, Output, F>(effect: Effect, function: fn(Node, Permit, Arguments) -> F) -> Self
+    where
+        Arguments: DeserializeOwned + JsonSchema + 'static,
+        Output: Serialize + Send + 'static,
+        F: Future<Output = Result<Output>> + Send + 'static,
+    {
+        Self {
+            effect,
+            operation: Operation::new(function),
+            may_be_empty: &[],
         }
-        let annotations = ToolAnnotations::new()
-            .read_only(*effect == Effect::Reads)
-            .destructive(matches!(effect, Effect::Replaces | Effect::Renews))
-            .idempotent(matches!(
-                effect,
-                Effect::Reads | Effect::Settles | Effect::Replaces
-            ))
-            .open_world(*effect == Effect::CallsOut);
-        model::Tool::new(verb.name(), verb.summary(), model::object(schema))
-            .with_annotations(annotations)
-    };
-    caller.verbs().iter().map(describe).collect()
+    }
+
+    fn allow_empty(mut self, arguments: &'static [&'static str]) -> Self {
+        self.may_be_empty = arguments;
+        self
+    }
+
+    pub fn of(verb: Verb) -> &'static Self {
+        // `Verb::ALL` is in the order of the enum.
+        static TOOLS: LazyLock<Vec<Tool>> =
+            LazyLock::new(|| Verb::ALL.iter().copied().map(declare).collect());
+        &TOOLS[verb as usize]
+    }
+
+    pub fn only_reads(&self) -> bool {
+        self.effect == Effect::Reads
+    }
+
+    pub fn conform(&self, arguments: Value) -> Result<Value> {
+        let reading = Reading::Model {
+            may_be_empty: self.may_be_empty,
+        };
+        conform(self.operation.schema(), arguments, reading, "")
+    }
+
+    /// Runs the verb on `arguments` that have been through [`Self::conform`].
+    pub async fn run(&self, node: Node, permit: Permit, arguments: Value) -> Result<Rendered> {
+        self.operation.run(node, permit, arguments).await
+    }
+
+    fn annotations(&self) -> ToolAnnotations {
+        use Effect::*;
+        ToolAnnotations::new()
+            .read_only(self.effect == Reads)
+            .destructive(matches!(self.effect, Replaces | Renews))
+            .idempotent(matches!(self.effect, Reads | Settles | Replaces))
+            .open_world(self.effect == CallsOut)
+    }
 }
 
-/// The few keywords that every client takes. Null is named only where it is a value and not just "not given".
-fn plain(schema: &Value, keep_null: bool) -> Value {
-    let types: Vec<_> = types(schema)
-        .into_iter()
-        .filter(|name| keep_null || *name != "null")
-        .collect();
-    let mut kept = match types.as_slice() {
-        [] => return json!({}),
-        [one] => json!({"type": one}),
-        several => json!({"type": several}),
-    };
-    for (keyword, value) in schema.as_object().into_iter().flatten() {
-        kept[keyword] = match (keyword.as_str(), value) {
-            ("description" | "required", _) => value.clone(),
-            ("enum", Value::Array(choices)) => choices
-                .iter()
-                .filter(|choice| !choice.is_null())
-                .cloned()
-                .collect(),
-            ("items", _) => plain(value, false),
-            ("properties", Value::Object(properties)) => properties
-                .iter()
-                .map(|(name, property)| (name, plain(property, is_required(schema, name))))
-                .collect(),
-            _ => continue,
-        };
+/// The tools that `caller` may call.
+pub fn list(caller: &Caller) -> Vec<model::Tool> {
+    let verbs = caller.verbs();
+    verbs.iter().map(|verb| describe(caller, verb)).collect()
+}
+
+fn describe(caller: &Caller, verb: Verb) -> model::Tool {
+    let tool = Tool::of(verb);
+    let mut schema = schemas::simplify(tool.operation.schema());
+    if verb == Verb::Complete {
+        describe_handoff(&mut schema, &caller.endpoint().terms.handoff_to);
     }
-    kept
+    model::Tool::new(verb.name(), verb.summary(), model::object(schema))
+        .with_annotations(tool.annotations())
+}
+
+/// Shows `complete`'s argument `next` only to an endpoint that may hand work on, with its targets.
+fn describe_handoff(schema: &mut Value, targets: &[String]) {
+    let Some(properties) = schema["properties"].as_object_mut() else {
+        return;
+    };
+    if targets.is_empty() {
+        properties.shift_remove("next");
+    } else {
+        let description = format!("One of: {}", targets.join(", "));
+        properties["next"]["properties"]["to"]["description"] = description.into();
+    }
 }
