@@ -1,182 +1,220 @@
-//! Switchboard and the peers, in alternating rounds.
+//! Throughput, latency and memory, in alternating rounds: beside the peers, or of several binaries.
 
-use std::io::Write;
+use std::{
+    io::Write,
+    time::{Duration, Instant},
+};
 
-use serde_json::{Value, json};
+use serde::Deserialize;
 use tokio::process::Command;
 
 use crate::{
-    Options, median,
-    server::{Server, Store, cluster_url, postgres},
+    database::{clear_cluster, cluster_url},
+    machine::MachineTime,
+    options::Options,
+    server::Launch,
+    statistics::{median, median_and_range, print_table_head},
     workload::{Endpoint, payload},
 };
 
-/// The peers whose promise matches ours. The batched one can lose hold of 500 jobs in a crash.
+/// The peers whose promise matches ours.
 const PEERS: [&str; 2] = ["pg-boss", "graphile-worker"];
-const BATCHED: &str = "graphile-worker-batched";
-const MEASURES: [(&str, &str); 6] = [
-    ("enqueue_per_second", "Accepted/s"),
-    ("with_rules_per_second", "Through 10 rules/s"),
-    ("drain_per_second", "Claim + complete/s"),
-    ("latency_median_ms", "To waiting worker, ms"),
-    ("rss_mb", "Peak memory, MB"),
-    ("workers_mb", "Rule workers, MB"),
-];
+/// This one can lose hold of 500 jobs in a crash.
+const BATCHED_PEER: &str = "graphile-worker-batched";
 
-async fn ours(store: Store, jobs: usize) -> Value {
-    let server = Server::start(store, &[]).await;
-    let (plain, ruled) = (
-        Endpoint::vend(&server, "plain", false, payload()).await,
-        Endpoint::vend(&server, "ruled", true, payload()).await,
-    );
-    let (delivered, accepted) = plain.fill(jobs).await;
-    let (drained, latency) = (plain.drain(&delivered).await, plain.latency().await);
-    let (delivered, with_rules) = ruled.fill(jobs).await;
-    ruled.drain(&delivered).await;
-    json!({
-        "enqueue_per_second": accepted, "with_rules_per_second": with_rules, "drain_per_second": drained,
-        "latency_median_ms": latency, "rss_mb": server.memory_mb("VmHWM"), "workers_mb": server.rule_workers_mb(),
-    })
+/// One round's figures. The peers print them as JSON.
+#[derive(Deserialize)]
+struct Round {
+    enqueue_per_second: Option<f64>,
+    with_rules_per_second: Option<f64>,
+    drain_per_second: Option<f64>,
+    latency_median_ms: Option<f64>,
+    rss_mb: Option<f64>,
+    workers_mb: Option<f64>,
 }
 
-async fn theirs(peer: &str, jobs: usize) -> Value {
-    let mut body = tempfile::NamedTempFile::new().unwrap();
-    body.write_all(payload().as_bytes()).unwrap();
-    postgres(
-        &cluster_url(),
-        "DROP DATABASE IF EXISTS switchboard_bench WITH (FORCE)",
-    )
-    .await;
-    postgres(&cluster_url(), "CHECKPOINT").await;
-    let mut node = Command::new("node");
-    node.args([
-        "bench/peers/peer.mjs",
-        peer,
-        "--jobs",
-        &jobs.to_string(),
-        "--payload",
-    ])
-    .arg(body.path());
-    // Switchboard asks for this on its own connections.
-    node.env("PGOPTIONS", "-c default_toast_compression=lz4");
-    let output = node
-        .env("DATABASE_URL", cluster_url())
-        .output()
-        .await
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{peer}: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    serde_json::from_slice(&output.stdout).unwrap()
+struct Measure {
+    title: &'static str,
+    of: fn(&Round) -> Option<f64>,
+}
+
+const MEASURES: [Measure; 6] = [
+    Measure { title: "Accepted/s", of: |round| round.enqueue_per_second },
+    Measure { title: "Through 10 rules/s", of: |round| round.with_rules_per_second },
+    Measure { title: "Claim + complete/s", of: |round| round.drain_per_second },
+    Measure { title: "To waiting worker, ms", of: |round| round.latency_median_ms },
+    Measure { title: "Peak memory, MB", of: |round| round.rss_mb },
+    Measure { title: "Rule workers, MB", of: |round| round.workers_mb },
+];
+
+struct Contender {
+    name: String,
+    /// `None` for a peer.
+    launch: Option<Launch>,
+    rounds: Vec<Round>,
+}
+
+impl Contender {
+    fn new(name: &str, launch: Option<Launch>) -> Self {
+        Self {
+            name: name.to_owned(),
+            launch,
+            rounds: Vec::new(),
+        }
+    }
+
+    fn samples(&self, measure: &Measure) -> Vec<f64> {
+        self.rounds.iter().filter_map(measure.of).collect()
+    }
+
+    /// A peer of like promise is a baseline, and so is any binary on the same database.
+    fn is_baseline_for(&self, ours: &Launch) -> bool {
+        match &self.launch {
+            Some(launch) => launch.store() == ours.store(),
+            None => self.name != BATCHED_PEER,
+        }
+    }
 }
 
 pub async fn run(options: &Options) {
-    let ours_name = |store: Store| format!("Switchboard on {store:?}");
-    let peers: Vec<_> = PEERS
-        .into_iter()
-        .chain([BATCHED])
-        .filter(|_| !options.alone)
-        .collect();
-    let mut results: Vec<(String, Value)> = Vec::new();
-    let ticks = cpu_ticks();
-    for round in 1..=options.rounds {
-        eprintln!("round {round} of {}", options.rounds);
-        for store in options.stores() {
-            results.push((ours_name(store), ours(store, options.jobs).await));
-        }
-        for peer in &peers {
-            results.push((peer.to_string(), theirs(peer, options.jobs).await));
+    let mut contenders = Vec::new();
+    for launch in options.launches() {
+        contenders.push(Contender::new(&launch.name, Some(launch.clone())));
+    }
+    if options.has_peers() {
+        for peer in PEERS.into_iter().chain([BATCHED_PEER]) {
+            contenders.push(Contender::new(peer, None));
         }
     }
-    let samples = |name: &str, measure: &str| -> Vec<f64> {
-        results
-            .iter()
-            .filter(|(whose, _)| whose == name)
-            .filter_map(|(_, result)| result[measure].as_f64())
-            .collect()
-    };
+
+    let machine_time = MachineTime::now();
+    for number in 1..=options.rounds {
+        eprintln!("round {number} of {}", options.rounds);
+        for contender in &mut contenders {
+            let round = match &contender.launch {
+                Some(launch) => measure_server(launch, options).await,
+                None => measure_peer(&contender.name, options.jobs).await,
+            };
+            contender.rounds.push(round);
+        }
+    }
 
     println!(
-        "\nMedians (ranges) of {} rounds of {} jobs. Switchboard's rate limits are off.\n",
+        "\nMedians (ranges) of {} rounds, in batches of {} jobs. Switchboard's rate limits are off.",
         options.rounds, options.jobs
     );
-    let [stolen, all] = [0, 1].map(|n| cpu_ticks()[n] - ticks[n]);
     println!(
-        "The host gave {:.1}% of this machine's CPU time to others.\n",
-        100.0 * stolen / all
+        "The host gave {:.1}% of this machine's CPU time to others.",
+        machine_time.percent_stolen_since()
     );
-    println!(
-        "| | {} |\n|{}",
-        MEASURES.map(|(_, title)| title).join(" | "),
-        "---|".repeat(MEASURES.len() + 1)
-    );
-    for name in options
-        .stores()
-        .into_iter()
-        .map(ours_name)
-        .chain(peers.iter().map(|peer| peer.to_string()))
-    {
-        println!(
-            "| {name} | {} |",
-            MEASURES
-                .map(|(measure, _)| spread(samples(&name, measure)))
-                .join(" | ")
-        );
+    print_figures(&contenders);
+    print_ratios(&contenders);
+}
+
+async fn measure_server(launch: &Launch, options: &Options) -> Round {
+    let server = launch.start().await;
+    let plain = Endpoint::vend(&server, "plain", payload()).await;
+    let with_rules = Endpoint::vend(&server, "ruled", payload()).await;
+    with_rules.add_ten_rules(&server).await;
+
+    let plain_rates = measure_rates(&plain, options).await;
+    let latency_ms = plain.latency_ms().await;
+    let rates_with_rules = measure_rates(&with_rules, options).await;
+    Round {
+        enqueue_per_second: Some(plain_rates.accepted),
+        with_rules_per_second: Some(rates_with_rules.accepted),
+        drain_per_second: Some(plain_rates.done),
+        latency_median_ms: Some(latency_ms),
+        rss_mb: Some(server.process().peak_memory_mb()),
+        workers_mb: Some(server.process().children_mb()),
     }
-    for name in options
-        .stores()
-        .into_iter()
-        .map(ours_name)
-        .filter(|_| !options.alone)
-    {
-        let middle = |name: &str, measure: usize| median(samples(name, MEASURES[measure].0));
-        let against = |measure| {
-            PEERS
-                .map(|peer| {
-                    format!(
-                        "{:.2}× {peer}",
-                        middle(&name, measure) / middle(peer, measure)
-                    )
-                })
-                .join(", ")
+}
+
+/// Jobs a second.
+struct Rates {
+    accepted: f64,
+    done: f64,
+}
+
+/// Fills and drains `endpoint`. The peers do one batch, so beside them this does too.
+async fn measure_rates(endpoint: &Endpoint, options: &Options) -> Rates {
+    let end = Instant::now() + Duration::from_secs(options.seconds);
+    let mut jobs = 0.0;
+    let mut filling = Duration::ZERO;
+    let mut draining = Duration::ZERO;
+    loop {
+        let delivered = endpoint.fill(options.jobs).await;
+        filling += delivered.took;
+        draining += endpoint.drain(&delivered).await.took;
+        jobs += options.jobs as f64;
+        if options.has_peers() || Instant::now() >= end {
+            return Rates {
+                accepted: jobs / filling.as_secs_f64(),
+                done: jobs / draining.as_secs_f64(),
+            };
+        }
+    }
+}
+
+async fn measure_peer(peer: &str, jobs: usize) -> Round {
+    let mut payload_file = tempfile::NamedTempFile::new().unwrap();
+    payload_file.write_all(payload().as_bytes()).unwrap();
+    clear_cluster().await;
+
+    let mut command = Command::new("node");
+    command
+        .args(["bench/peers/peer.mjs", peer, "--jobs", &jobs.to_string()])
+        .arg("--payload")
+        .arg(payload_file.path())
+        .env("DATABASE_URL", cluster_url())
+        // Switchboard asks for this on its own connections.
+        .env("PGOPTIONS", "-c default_toast_compression=lz4");
+    let output = command.output().await.unwrap();
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{peer}: {complaint}");
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn print_head(corner: &str) {
+    let mut titles = vec![corner];
+    titles.extend(MEASURES.map(|measure| measure.title));
+    print_table_head(&titles);
+}
+
+fn print_figures(contenders: &[Contender]) {
+    print_head("");
+    for contender in contenders {
+        let cells = MEASURES.map(|measure| median_and_range(&contender.samples(&measure)));
+        println!("| {} | {} |", contender.name, cells.join(" | "));
+    }
+}
+
+/// Sets each binary against the peers, and against the binaries that were named before it.
+fn print_ratios(contenders: &[Contender]) {
+    let mut rows = Vec::new();
+    for (index, ours) in contenders.iter().enumerate() {
+        let Some(launch) = &ours.launch else {
+            continue;
         };
-        println!("\n{name}\n  accepted: {}", against(0));
-        println!(
-            "  through 10 rules: {:.0}% of that",
-            100.0 * middle(&name, 1) / middle(&name, 0)
-        );
-        println!(
-            "  claim + complete: {}\n  time to a waiting worker: {}",
-            against(2),
-            against(3)
-        );
+        let peers = contenders.iter().filter(|other| other.launch.is_none());
+        for other in contenders[..index].iter().chain(peers) {
+            if other.is_baseline_for(launch) {
+                let cells = MEASURES.map(|measure| ratio(ours, other, &measure));
+                let cells = cells.join(" | ");
+                rows.push(format!("| {} to {} | {cells} |", ours.name, other.name));
+            }
+        }
+    }
+    if !rows.is_empty() {
+        print_head("Ratio of medians");
+        println!("{}", rows.join("\n"));
     }
 }
 
-/// The time that a hypervisor has taken away, and all time.
-fn cpu_ticks() -> [f64; 2] {
-    let stat = std::fs::read_to_string("/proc/stat").unwrap();
-    let ticks: Vec<f64> = stat
-        .split_whitespace()
-        .skip(1)
-        .take(8)
-        .map(|ticks| ticks.parse().unwrap())
-        .collect();
-    [ticks[7], ticks.iter().sum()]
-}
-
-fn spread(samples: Vec<f64>) -> String {
-    let (Some(low), Some(high)) = (
-        samples.iter().copied().reduce(f64::min),
-        samples.iter().copied().reduce(f64::max),
-    ) else {
-        return "–".into();
-    };
-    let digits = if low < 10.0 { 2 } else { 0 };
-    format!(
-        "{:.digits$} ({low:.digits$}–{high:.digits$})",
-        median(samples)
-    )
+fn ratio(ours: &Contender, other: &Contender, measure: &Measure) -> String {
+    let theirs = other.samples(measure);
+    if theirs.is_empty() {
+        return "–".to_owned();
+    }
+    format!("{:.2}×", median(&ours.samples(measure)) / median(&theirs))
 }

@@ -10,28 +10,40 @@ use futures_util::future::join_all;
 use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use tokio::time::sleep;
 
 use crate::{
-    http::{Connection, between},
-    median,
-    server::{Server, bearer, path},
+    http::{Connection, bearer, between, path},
+    server::Server,
+    statistics::{median, milliseconds},
 };
 
-pub const CLIENTS: usize = 32;
+const CLIENTS: usize = 32;
+/// A claim shows a larger payload only when it asks for the full view.
+const LARGEST_SHOWN_UNASKED: usize = 256 << 10;
 
 /// Repeated keys around unique ids, as in a real push. Plain padding would compress to nothing.
 pub fn payload() -> String {
-    let mut push = json!({"ref": "refs/heads/main", "repository": {"full_name": "acme/app"}, "sender": {"login": "dev"}, "commits": []});
+    let mut push = json!({
+        "ref": "refs/heads/main",
+        "repository": {"full_name": "acme/app"},
+        "sender": {"login": "dev"},
+        "commits": [],
+    });
     while push.to_string().len() < 8192 {
         let id = hex::encode(&Sha256::digest(push.to_string())[..20]);
-        let commit = json!({"id": id, "message": format!("Mend the export of {}", &id[..7]), "modified": [format!("src/{}.rs", &id[7..15])]});
+        let commit = json!({
+            "id": id,
+            "message": format!("Mend the export of {}", &id[..7]),
+            "modified": [format!("src/{}.rs", &id[7..15])],
+        });
         push["commits"].as_array_mut().unwrap().push(commit);
     }
     push.to_string()
 }
 
 /// Nine rules of the usual kinds that do not match, and a tenth that does.
-fn ten_rules() -> Value {
+fn ten_rules() -> Vec<Value> {
     let misses = [
         r#".kind | IN("check_run", "check_suite", "workflow_run", "status")"#,
         r#".payload.sender.login | endswith("[bot]")"#,
@@ -43,212 +55,208 @@ fn ten_rules() -> Value {
         r#".payload.deleted == true"#,
         r#".size > 1000000"#,
     ];
-    let hit = json!({"expr": r#".kind == "push" and .payload.ref == "refs/heads/main""#, "action": {"queue": "inbox"}});
-    misses
-        .iter()
-        .map(|expr| json!({"expr": expr, "action": {"drop": true}}))
-        .chain([hit])
-        .collect()
+    let mut rules = Vec::from(misses.map(|expr| json!({"expr": expr, "action": {"drop": true}})));
+    rules.push(json!({
+        "expr": r#".kind == "push" and .payload.ref == "refs/heads/main""#,
+        "action": {"queue": "inbox"},
+    }));
+    rules
+}
+
+/// The JSON-RPC message that calls a verb.
+pub fn tool_call(verb: &str, arguments: &str) -> String {
+    let params = format!(r#"{{"name":"{verb}","arguments":{arguments}}}"#);
+    format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#)
+}
+
+pub struct Claim {
+    pub todo_id: String,
+    lease_token: String,
+}
+
+/// Todos that were delivered or done together.
+pub struct Batch {
+    /// Sorted.
+    pub todo_ids: Vec<String>,
+    pub took: Duration,
 }
 
 /// An endpoint with the default grant, fed by a signed GitHub webhook.
 pub struct Endpoint {
     addr: SocketAddr,
-    pub mcp_path: String,
-    pub key: String,
-    ingest: String,
-    signature: String,
+    mcp_line: String,
+    mcp_headers: String,
+    webhook_id: String,
+    ingest_line: String,
+    /// Every delivery has the same body, under an id of its own.
     body: String,
-    sent: Cell<usize>,
+    signature: String,
+    deliveries_sent: Cell<usize>,
 }
 
 impl Endpoint {
-    pub async fn vend(server: &Server, name: &str, with_rules: bool, body: String) -> Self {
-        let endpoint = server
-            .api(
-                "POST",
-                "/endpoints",
-                json!({"name": name, "webhook": false}),
-            )
-            .await;
+    pub async fn vend(server: &Server, name: &str, body: String) -> Self {
+        let terms = json!({"name": name, "webhook": false});
+        let endpoint = server.api("POST", "/endpoints", terms).await;
         let source = json!({"source_type": "github", "trusted_actors": {"logins": ["dev"]}});
-        let webhook = server
-            .api("POST", &format!("/endpoints/{name}/webhooks"), source)
-            .await;
-        if with_rules {
-            let id = webhook["webhook_id"].as_str().unwrap();
-            server
-                .api(
-                    "PUT",
-                    &format!("/webhooks/{id}/rules"),
-                    json!({"rules": ten_rules()}),
-                )
-                .await;
-        }
+        let webhooks = format!("/endpoints/{name}/webhooks");
+        let webhook = server.api("POST", &webhooks, source).await;
+
         let secret = webhook["signing_secret"].as_str().unwrap();
-        let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes())
-            .unwrap()
-            .chain_update(&body)
-            .finalize();
-        let (mcp_path, key, ingest) = (
-            path(&endpoint["mcp_url"]),
-            bearer(&endpoint["token"]),
-            format!("POST {}", path(&webhook["ingest_url"])),
-        );
+        let mut mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).unwrap();
+        mac.update(body.as_bytes());
         Self {
             addr: server.addr,
-            mcp_path,
-            key,
-            ingest,
-            signature: hex::encode(mac.into_bytes()),
+            mcp_line: format!("POST {}", path(&endpoint["mcp_url"])),
+            mcp_headers: format!(
+                "{}accept: application/json, text/event-stream\r\n\
+                 mcp-protocol-version: 2025-11-25\r\n",
+                bearer(&endpoint["token"])
+            ),
+            webhook_id: webhook["webhook_id"].as_str().unwrap().to_owned(),
+            ingest_line: format!("POST {}", path(&webhook["ingest_url"])),
             body,
-            sent: Cell::new(0),
+            signature: hex::encode(mac.finalize().into_bytes()),
+            deliveries_sent: Cell::new(0),
         }
     }
 
-    /// Gives the new todo's id.
-    pub async fn deliver(&self, connection: &mut Connection) -> String {
-        let (n, signature) = (self.sent.replace(self.sent.get() + 1), &self.signature);
-        let headers = format!(
-            "x-github-event: push\r\nx-github-delivery: {n}\r\nx-hub-signature-256: sha256={signature}\r\n"
-        );
-        between(
-            connection.call(&self.ingest, &headers, &self.body).await,
-            r#""id":""#,
-            '"',
-        )
-        .unwrap()
-        .into()
+    pub async fn add_ten_rules(&self, server: &Server) {
+        let path = format!("/webhooks/{}/rules", self.webhook_id);
+        let rules = json!({"rules": ten_rules()});
+        server.api("PUT", &path, rules).await;
     }
 
+    /// Returns the new todo's id.
+    pub async fn deliver(&self, connection: &mut Connection) -> String {
+        let number = self.deliveries_sent.get();
+        self.deliveries_sent.set(number + 1);
+        let headers = format!(
+            "x-github-event: push\r\n\
+             x-github-delivery: {number}\r\n\
+             x-hub-signature-256: sha256={}\r\n",
+            self.signature
+        );
+        let answer = connection.call(&self.ingest_line, &headers, &self.body);
+        let receipt = answer.await.body;
+        let todo_id = between(receipt, r#""id":""#, '"');
+        todo_id.expect(receipt).to_owned()
+    }
+
+    /// Calls a verb that must succeed, and returns the whole answer.
     pub async fn call<'a>(
         &self,
         connection: &'a mut Connection,
         verb: &str,
         arguments: &str,
     ) -> &'a str {
-        let call = format!(
-            r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"{verb}","arguments":{arguments}}}}}"#
-        );
-        let headers = format!(
-            "{}accept: application/json, text/event-stream\r\nmcp-protocol-version: 2025-11-25\r\n",
-            self.key
-        );
-        let answer = connection
-            .call(&format!("POST {}", self.mcp_path), &headers, &call)
-            .await;
+        let message = tool_call(verb, arguments);
+        let answer = connection.call(&self.mcp_line, &self.mcp_headers, &message);
+        let answer = answer.await.body;
         assert!(answer.ends_with(r#""isError":false}}"#), "{answer}");
         answer
     }
 
-    /// Claims a todo with its whole payload, and gives its id and lease token.
-    pub async fn claim(
-        &self,
-        connection: &mut Connection,
-        wait_seconds: u32,
-    ) -> Option<[String; 2]> {
-        let answer = self
-            .call(
-                connection,
-                "claim_next",
-                &format!(r#"{{"wait_seconds":{wait_seconds}}}"#),
-            )
-            .await;
-        // The first of each is in the result's text, where quotes are escaped.
-        let id = between(answer, r#"\"id\":\""#, '\\')?;
-        assert!(
-            answer.len() > 2 * self.body.len(),
-            "a claim came without its payload"
-        );
-        let token = between(&answer[answer.rfind(r#""lease_token""#)?..], r#":""#, '"')?;
-        Some([id.into(), token.into()])
-    }
-
-    pub async fn complete(&self, connection: &mut Connection, [id, token]: &[String; 2]) {
-        self.call(
-            connection,
-            "complete",
-            &format!(r#"{{"id":"{id}","lease_token":"{token}"}}"#),
-        )
-        .await;
-    }
-
-    /// Runs `step` on every client until it gives nothing. Gives the ids, sorted, and their rate.
-    async fn together(
-        &self,
-        step: impl AsyncFn(&mut Connection) -> Option<String>,
-    ) -> (Vec<String>, f64) {
-        let connections = join_all((0..CLIENTS).map(|_| Connection::open(self.addr))).await;
-        let started = Instant::now();
-        let client = async |mut connection| {
-            let mut ids = Vec::new();
-            while let Some(id) = step(&mut connection).await {
-                ids.push(id);
-            }
-            ids
+    /// Claims a todo with its whole payload.
+    pub async fn claim(&self, connection: &mut Connection, wait_seconds: u32) -> Option<Claim> {
+        let arguments = if self.body.len() > LARGEST_SHOWN_UNASKED {
+            format!(r#"{{"wait_seconds":{wait_seconds},"payload_view":"full"}}"#)
+        } else {
+            format!(r#"{{"wait_seconds":{wait_seconds}}}"#)
         };
-        let mut ids = join_all(connections.into_iter().map(client)).await.concat();
-        let rate = ids.len() as f64 / started.elapsed().as_secs_f64();
-        ids.sort();
-        (ids, rate)
+        let answer = self.call(connection, "claim_next", &arguments).await;
+        // These are read out of the result's text, in which quotes are escaped.
+        let todo_id = between(answer, r#"\"id\":\""#, '\\')?;
+        let lease_token = between(answer, r#"\"lease_token\":\""#, '\\')?;
+        let has_payload = answer.len() > 2 * self.body.len();
+        assert!(has_payload, "a claim came without its payload");
+        Some(Claim {
+            todo_id: todo_id.to_owned(),
+            lease_token: lease_token.to_owned(),
+        })
     }
 
-    pub async fn fill(&self, jobs: usize) -> (Vec<String>, f64) {
-        let end = self.sent.get() + jobs;
-        self.together(async |connection| {
-            if self.sent.get() < end {
-                Some(self.deliver(connection).await)
-            } else {
-                None
+    pub async fn complete(&self, connection: &mut Connection, claim: &Claim) {
+        let arguments = format!(
+            r#"{{"id":"{}","lease_token":"{}"}}"#,
+            claim.todo_id, claim.lease_token
+        );
+        self.call(connection, "complete", &arguments).await;
+    }
+
+    pub async fn fill(&self, jobs: usize) -> Batch {
+        let end = self.deliveries_sent.get() + jobs;
+        let send = async |connection: &mut Connection| {
+            if self.deliveries_sent.get() == end {
+                return None;
             }
-        })
-        .await
+            Some(self.deliver(connection).await)
+        };
+        self.on_every_client(send).await
     }
 
     /// Drains the endpoint, and checks that exactly the `delivered` todos were done, each once.
-    pub async fn drain(&self, delivered: &[String]) -> f64 {
+    pub async fn drain(&self, delivered: &Batch) -> Batch {
         let work = async |connection: &mut Connection| {
             let claim = self.claim(connection, 0).await?;
             self.complete(connection, &claim).await;
-            claim.into_iter().next()
+            Some(claim.todo_id)
         };
-        let (done, rate) = self.together(work).await;
-        assert!(
-            done == delivered && done.windows(2).all(|pair| pair[0] != pair[1]),
-            "a job was lost or done twice"
-        );
+        let done = self.on_every_client(work).await;
+        let is_each_once = done.todo_ids.windows(2).all(|pair| pair[0] != pair[1]);
+        assert!(is_each_once, "a job was done twice");
+        assert!(done.todo_ids == delivered.todo_ids, "a job was lost");
+
         let mut connection = Connection::open(self.addr).await;
         for state in ["pending", "claimed", "failed"] {
-            let left = self
-                .call(
-                    &mut connection,
-                    "list_todos",
-                    &format!(r#"{{"state":"{state}"}}"#),
-                )
-                .await;
+            let arguments = json!({"state": state}).to_string();
+            let left = self.call(&mut connection, "list_todos", &arguments).await;
             assert!(left.contains(r#""todos":[]"#), "{left}");
         }
-        rate
+        done
     }
 
-    /// The median time in ms from starting to send a delivery to a waiting worker holding its todo.
-    pub async fn latency(&self) -> f64 {
-        let (mut sender, mut worker) = (
-            Connection::open(self.addr).await,
-            Connection::open(self.addr).await,
-        );
+    /// Repeats `step` on each client until it gives no todo.
+    async fn on_every_client(
+        &self,
+        step: impl AsyncFn(&mut Connection) -> Option<String>,
+    ) -> Batch {
+        let connections = join_all((0..CLIENTS).map(|_| Connection::open(self.addr))).await;
+        let client = async |mut connection| {
+            let mut todo_ids = Vec::new();
+            while let Some(id) = step(&mut connection).await {
+                todo_ids.push(id);
+            }
+            todo_ids
+        };
+        let began = Instant::now();
+        let by_client = join_all(connections.into_iter().map(client)).await;
+        let took = began.elapsed();
+        let mut todo_ids = by_client.concat();
+        todo_ids.sort();
+        Batch { todo_ids, took }
+    }
+
+    /// The median time from starting to send a delivery until a waiting worker holds its todo.
+    pub async fn latency_ms(&self) -> f64 {
+        let mut sender = Connection::open(self.addr).await;
+        let mut worker = Connection::open(self.addr).await;
         let mut samples = Vec::new();
         for _ in 0..200 {
-            let wait = async { (self.claim(&mut worker, 10).await.unwrap(), Instant::now()) };
-            let send = async {
-                tokio::time::sleep(Duration::from_millis(20)).await;
-                (Instant::now(), self.deliver(&mut sender).await)
+            let wait = async {
+                let claim = self.claim(&mut worker, 10).await.unwrap();
+                (claim, Instant::now())
             };
-            let ((claim, held), (sent, id)) = tokio::join!(wait, send);
-            assert_eq!(claim[0], id);
-            samples.push((held - sent).as_secs_f64() * 1e3);
+            let send = async {
+                sleep(Duration::from_millis(20)).await;
+                let sent_at = Instant::now();
+                (self.deliver(&mut sender).await, sent_at)
+            };
+            let ((claim, claimed_at), (todo_id, sent_at)) = tokio::join!(wait, send);
+            assert_eq!(claim.todo_id, todo_id);
+            samples.push(milliseconds(claimed_at - sent_at));
             self.complete(&mut worker, &claim).await;
         }
-        median(samples)
+        median(&samples)
     }
 }

@@ -1,0 +1,77 @@
+//! The benchmark's command line.
+
+use std::path::PathBuf;
+
+use crate::{database::Store, server::Launch};
+
+#[derive(clap::Parser)]
+pub struct Options {
+    /// What to measure
+    #[arg(default_value = "compare")]
+    pub parts: Vec<Part>,
+    /// A binary to measure in place of this build. Give several to set them side by side, with no
+    /// peers
+    #[arg(long = "server", value_name = "PATH")]
+    pub servers: Vec<PathBuf>,
+    /// How many times `compare` measures each contender
+    #[arg(long, default_value_t = 5)]
+    pub rounds: usize,
+    /// Jobs in each batch
+    #[arg(long, default_value_t = 10_000)]
+    pub jobs: usize,
+    /// With no peers, repeat batches for this long in each round: once plain, and once with rules
+    #[arg(long, default_value_t = 10)]
+    pub seconds: u64,
+    /// Length of the steady load
+    #[arg(long, default_value_t = 10)]
+    pub minutes: u64,
+    /// Only this database
+    #[arg(long)]
+    only: Option<Store>,
+    /// Leave the peers out
+    #[arg(long)]
+    alone: bool,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Part {
+    /// Throughput, latency and memory, in alternating rounds
+    Compare,
+    /// Each operation with 10,000 and with 1,000,000 todos stored
+    Backlog,
+    /// The cost of 5,000 idle listeners
+    Idle,
+    /// Steady load with retention on
+    Steady,
+    /// Start to healthy, and `endpoint vend`
+    Start,
+    /// One endpoint's work while another misuses the server
+    Neighbours,
+}
+
+impl Options {
+    pub fn has_peers(&self) -> bool {
+        !self.alone && self.servers.is_empty()
+    }
+
+    /// Each binary on each database.
+    pub fn launches(&self) -> Vec<Launch> {
+        let stores = match self.only {
+            Some(store) => vec![store],
+            None => vec![Store::Sqlite, Store::Postgres],
+        };
+        let mut launches = Vec::new();
+        for store in stores {
+            if self.servers.is_empty() {
+                launches.push(Launch::this_build(store));
+            }
+            for binary in &self.servers {
+                launches.push(Launch::of(binary, store));
+            }
+        }
+        launches
+    }
+}
