@@ -39,12 +39,30 @@ struct Measure {
 }
 
 const MEASURES: [Measure; 6] = [
-    Measure { title: "Accepted/s", of: |round| round.enqueue_per_second },
-    Measure { title: "Through 10 rules/s", of: |round| round.with_rules_per_second },
-    Measure { title: "Claim + complete/s", of: |round| round.drain_per_second },
-    Measure { title: "To waiting worker, ms", of: |round| round.latency_median_ms },
-    Measure { title: "Peak memory, MB", of: |round| round.rss_mb },
-    Measure { title: "Rule workers, MB", of: |round| round.workers_mb },
+    Measure {
+        title: "Accepted/s",
+        of: |round| round.enqueue_per_second,
+    },
+    Measure {
+        title: "Through 10 rules/s",
+        of: |round| round.with_rules_per_second,
+    },
+    Measure {
+        title: "Claim + complete/s",
+        of: |round| round.drain_per_second,
+    },
+    Measure {
+        title: "To waiting worker, ms",
+        of: |round| round.latency_median_ms,
+    },
+    Measure {
+        title: "Peak memory, MB",
+        of: |round| round.rss_mb,
+    },
+    Measure {
+        title: "Rule workers, MB",
+        of: |round| round.workers_mb,
+    },
 ];
 
 struct Contender {

@@ -50,7 +50,8 @@ impl Connection {
     pub async fn call(&mut self, line: &str, headers: &str, body: &str) -> Answer<'_> {
         let request = request(line, headers, body.as_bytes());
         let answer = self.exchange(&request).await.unwrap();
-        let is_good = answer.head.starts_with("HTTP/1.1 2") || answer.head.starts_with("HTTP/1.1 3");
+        let is_good =
+            answer.head.starts_with("HTTP/1.1 2") || answer.head.starts_with("HTTP/1.1 3");
         assert!(is_good, "{}{}", answer.head, answer.body);
         answer
     }

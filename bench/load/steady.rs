@@ -10,7 +10,12 @@ use crate::{
 };
 
 const BATCH: usize = 1000;
-const COLUMNS: [&str; 4] = ["Jobs/s, in and done", "Memory, MB", "Database, MB", "WAL, MB"];
+const COLUMNS: [&str; 4] = [
+    "Jobs/s, in and done",
+    "Memory, MB",
+    "Database, MB",
+    "WAL, MB",
+];
 
 /// One figure for each of [`COLUMNS`].
 type Minute = [f64; 4];

@@ -10,7 +10,7 @@ pub fn start(node: Node) {
     audit::on_flush(node, |tx, counted| {
         let refusals = counted.refusals.keys().collect();
         let counts = counted.counts.keys().collect();
-        Box::pin(crate::hooks::alert_refusals(tx, refusals, counts))
+        Box::pin(hooks::alert_refusals(tx, refusals, counts))
     });
     every(node, Duration::from_millis(500), todos::sweep);
     every(node, Duration::from_secs(2), todos::nudge);

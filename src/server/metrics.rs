@@ -43,16 +43,66 @@ struct CounterMetric {
 }
 
 const COUNTERS: [CounterMetric; 10] = [
-    CounterMetric { stat: Stat::Created, name: "todos_created", label: "queue", help: "Todos made" },
-    CounterMetric { stat: Stat::Claimed, name: "todos_claimed", label: "queue", help: "Attempts begun" },
-    CounterMetric { stat: Stat::Completed, name: "todos_completed", label: "queue", help: "Todos completed" },
-    CounterMetric { stat: Stat::Lapsed, name: "todos_lapsed", label: "queue", help: "Leases that ran out" },
-    CounterMetric { stat: Stat::Delivered, name: "deliveries", label: "verdict", help: "Deliveries accepted" },
-    CounterMetric { stat: Stat::Rejected, name: "deliveries_rejected", label: "reason", help: "Deliveries to a known webhook that were refused" },
-    CounterMetric { stat: Stat::Faulted, name: "rule_faults", label: "cause", help: "Rules that failed on a delivery" },
-    CounterMetric { stat: Stat::Called, name: "verbs_called", label: "verb", help: "Calls within a grant" },
-    CounterMetric { stat: Stat::Refused, name: "verbs_refused", label: "verb", help: "Calls outside a grant" },
-    CounterMetric { stat: Stat::Notified, name: "hook_attempts", label: "outcome", help: "Calls to notify hooks" },
+    CounterMetric {
+        stat: Stat::Created,
+        name: "todos_created",
+        label: "queue",
+        help: "Todos made",
+    },
+    CounterMetric {
+        stat: Stat::Claimed,
+        name: "todos_claimed",
+        label: "queue",
+        help: "Attempts begun",
+    },
+    CounterMetric {
+        stat: Stat::Completed,
+        name: "todos_completed",
+        label: "queue",
+        help: "Todos completed",
+    },
+    CounterMetric {
+        stat: Stat::Lapsed,
+        name: "todos_lapsed",
+        label: "queue",
+        help: "Leases that ran out",
+    },
+    CounterMetric {
+        stat: Stat::Delivered,
+        name: "deliveries",
+        label: "verdict",
+        help: "Deliveries accepted",
+    },
+    CounterMetric {
+        stat: Stat::Rejected,
+        name: "deliveries_rejected",
+        label: "reason",
+        help: "Deliveries to a known webhook that were refused",
+    },
+    CounterMetric {
+        stat: Stat::Faulted,
+        name: "rule_faults",
+        label: "cause",
+        help: "Rules that failed on a delivery",
+    },
+    CounterMetric {
+        stat: Stat::Called,
+        name: "verbs_called",
+        label: "verb",
+        help: "Calls within a grant",
+    },
+    CounterMetric {
+        stat: Stat::Refused,
+        name: "verbs_refused",
+        label: "verb",
+        help: "Calls outside a grant",
+    },
+    CounterMetric {
+        stat: Stat::Notified,
+        name: "hook_attempts",
+        label: "outcome",
+        help: "Calls to notify hooks",
+    },
 ];
 
 type Labels<const N: usize> = [(&'static str, String); N];

@@ -17,5 +17,4 @@ mod signin;
 mod startup;
 mod web;
 
-pub use mcp::handshake_revisions;
 pub use serve::serve;

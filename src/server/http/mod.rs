@@ -13,8 +13,8 @@ mod upload;
 
 pub use client_ip::ClientIp;
 pub use context::{name_request, request_id};
-pub use listener::listen;
 pub use headers::{bearer, header_text};
+pub use listener::listen;
 pub use response::{challenge, json_response, refusal, status_of};
 pub use share::Share;
 pub use upload::{LARGEST_CALL, Upload, too_large};

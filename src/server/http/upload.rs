@@ -118,20 +118,6 @@ impl Upload {
         }
         Ok(())
     }
-
-    /// TRANSITIONAL: use `read`, which counts the bytes.
-    pub async fn whole(mut self, limit: usize) -> Result<Bytes> {
-        if self.length.is_some_and(|length| length > limit) {
-            return Err(too_large(limit));
-        }
-        timeout(TIME_TO_ARRIVE, self.receive_past(limit))
-            .await
-            .map_err(|_| Code::Timeout.because("the body took over 30 s to arrive"))??;
-        if self.received.len() > limit {
-            return Err(too_large(limit));
-        }
-        Ok(std::mem::take(&mut self.received).into())
-    }
 }
 
 /// An unread body is drained for a moment. Closing a socket that has unread bytes resets the

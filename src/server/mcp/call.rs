@@ -10,7 +10,7 @@ use super::{message::Call, tools::Tool};
 use crate::{
     access::{Caller, Verb},
     base::{Code, Error, Result, Surface, json, sha256},
-    db::{Signal, Tx},
+    db::Signal,
     node::{Node, Shares},
     server::{
         http::{json_response, name_request},
@@ -122,11 +122,7 @@ pub async fn cancel(node: Node, caller: &Caller, request_id: &Value) -> Result<(
     let Some(name) = call_name(caller, request_id) else {
         return Ok(());
     };
-    let signal = async |tx: &Tx| {
-        tx.wake(Signal::Cancel(name));
-        Ok(())
-    };
-    node.db.write_without_authority(signal).await
+    node.db.broadcast(Signal::Cancel(name)).await
 }
 
 /// The name by which every node knows a request. One outside a session has none, because clients

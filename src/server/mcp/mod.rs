@@ -20,4 +20,3 @@ mod stream;
 mod tools;
 
 pub use request::routes;
-pub use revisions::handshake_revisions;

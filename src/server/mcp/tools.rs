@@ -62,7 +62,9 @@ fn declare(verb: Verb) -> Tool {
         Verb::ListWebhookRules => Tool::new(Reads, rule_edits::list_webhook_rules),
         Verb::SetWebhookRules => Tool::new(Replaces, rule_edits::set_webhook_rules),
         Verb::AddWebhookRule => Tool::new(Adds, rule_edits::add_webhook_rule),
-        Verb::UpdateWebhookRule => Tool::new(Replaces, rule_edits::update_webhook_rule).allow_empty(&["name"]),
+        Verb::UpdateWebhookRule => {
+            Tool::new(Replaces, rule_edits::update_webhook_rule).allow_empty(&["name"])
+        }
         Verb::MoveWebhookRule => Tool::new(Settles, rule_edits::move_webhook_rule),
         Verb::RemoveWebhookRule => Tool::new(Replaces, rule_edits::remove_webhook_rule),
         Verb::TestWebhookRules => Tool::new(Reads, tester::test_webhook_rules),

@@ -1,3 +1,5 @@
+//! No input is a fault of the server.
+
 use reqwest::Method;
 
 use crate::harness::*;
@@ -91,52 +93,51 @@ async fn malformed_json_rpc_gets_a_clear_error() {
 async fn no_value_in_any_argument_of_a_default_verb_is_a_fault() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-    for tool in endpoint.rpc("tools/list", json!({})).await.ok()["result"]["tools"]
-        .as_array()
-        .unwrap()
-    {
-        let (verb, properties) = (
-            text(&tool["name"]),
-            tool["inputSchema"]["properties"].as_object().unwrap(),
-        );
-        let mut id = None;
-        for (field, value) in properties
-            .keys()
-            .flat_map(|field| odd_values().into_iter().map(move |value| (field, value)))
-        {
-            // A ready todo for every call, so that none waits and each gets as far as it can.
-            if id.is_none() {
-                id = Some(endpoint.deliver(json!({"a": [1]})).await);
-                if !verb.starts_with("claim") {
-                    endpoint.ok("claim", json!({"id": id})).await;
-                }
+    let listed = endpoint.rpc("tools/list", json!({})).await.ok();
+    for tool in listed["result"]["tools"].as_array().unwrap() {
+        try_odd_arguments(&endpoint, tool).await;
+    }
+}
+
+async fn try_odd_arguments(endpoint: &Endpoint, tool: &Value) {
+    let verb = text(&tool["name"]);
+    let properties = tool["inputSchema"]["properties"].as_object().unwrap();
+    let only_reads = tool["annotations"]["readOnlyHint"] == true;
+    let mut id = todo_for(endpoint, &verb).await;
+    for field in properties.keys() {
+        for value in odd_values() {
+            let mut arguments = json!({});
+            if properties.contains_key("id") {
+                arguments["id"] = json!(id);
             }
-            let mut arguments = if properties.contains_key("id") {
-                json!({"id": id})
-            } else {
-                json!({})
-            };
             arguments[field] = value;
             match endpoint.call(&verb, arguments.clone()).await {
-                Ok(_) => id = id.filter(|_| tool["annotations"]["readOnlyHint"] == true),
-                Err(e) => assert!(
-                    ["invalid", "not_found", "forbidden", "conflict"]
-                        .iter()
-                        .any(|code| e.starts_with(code)),
-                    "{verb} {arguments}: {e}"
-                ),
+                Ok(_) if only_reads => {}
+                Ok(_) => id = todo_for(endpoint, &verb).await,
+                Err(refusal) => {
+                    let codes = ["invalid", "not_found", "forbidden", "conflict"];
+                    let is_clear = codes.iter().any(|code| refusal.starts_with(code));
+                    assert!(is_clear, "{verb} {arguments}: {refusal}");
+                }
             }
         }
     }
 }
 
+/// A todo that `verb` can work on, so that no call waits and each gets as far as it can.
+async fn todo_for(endpoint: &Endpoint, verb: &str) -> String {
+    let id = endpoint.deliver(json!({"a": [1]})).await;
+    if !verb.starts_with("claim") {
+        endpoint.ok("claim", json!({"id": id})).await;
+    }
+    id
+}
+
 #[tokio::test]
 async fn no_value_in_any_field_of_a_vend_or_a_push_is_a_fault() {
     let server = Server::start().await;
-    let (endpoint, document) = (
-        server.vend(json!({})).await,
-        server.get("/openapi.json").await,
-    );
+    let endpoint = server.vend(json!({})).await;
+    let document = server.get("/openapi.json").await;
     for (path, required) in [("/endpoints", "name"), ("/endpoints/{ref}/todos", "title")] {
         let schema = &document["paths"][format!("/api/v1{path}")]["post"]["requestBody"]["content"]
             ["application/json"]["schema"];

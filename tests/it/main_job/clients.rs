@@ -1,3 +1,5 @@
+//! The main loop, as the official SDKs and the conformance suite run it.
+
 use crate::harness::*;
 
 #[tokio::test]
@@ -9,15 +11,8 @@ async fn a_narrow_endpoint_hears_the_doorbell_claims_and_completes() {
     assert_eq!(stream.ring().await, id);
     let claimed = endpoint.ok("claim", json!({"id": id})).await;
     assert_eq!(claimed["payload"], json!({"title": "Disk full"}));
-    assert_eq!(
-        endpoint
-            .ok(
-                "complete",
-                json!({"id": id, "lease_token": claimed["lease_token"]})
-            )
-            .await["state"],
-        "done"
-    );
+    let lease = json!({"id": id, "lease_token": claimed["lease_token"]});
+    assert_eq!(endpoint.ok("complete", lease).await["state"], "done");
 }
 
 async fn loop_closes(script: &str, mode: &str, revision: &str) {
@@ -33,10 +28,8 @@ async fn loop_closes(script: &str, mode: &str, revision: &str) {
     let seen = run(client.env("INGEST_URL", &endpoint.ingest_url), b"")
         .await
         .json();
-    assert_eq!(
-        (&seen["protocol"], &seen["tools"]),
-        (&json!(revision), &vended["verbs"])
-    );
+    assert_eq!(seen["protocol"], revision);
+    assert_eq!(seen["tools"], vended["verbs"]);
     if mode == "doorbell" {
         assert_eq!(seen["ring"]["meta"]["todo_id"], seen["claimed"]["id"]);
     }
@@ -49,28 +42,27 @@ async fn loop_closes(script: &str, mode: &str, revision: &str) {
 }
 
 #[tokio::test]
+#[ignore = "needs node"]
 async fn the_typescript_sdk_closes_the_loop_in_both_revisions() {
     loop_closes("loop.mjs", "doorbell", "2025-11-25").await;
     loop_closes("loop.mjs", "wait", "2026-07-28").await;
 }
 
 #[tokio::test]
+#[ignore = "needs python"]
 async fn the_python_sdk_closes_the_loop_in_both_revisions() {
     loop_closes("loop.py", "doorbell", "2025-11-25").await;
     loop_closes("loop.py", "wait", "2026-07-28").await;
 }
 
 #[tokio::test]
+#[ignore = "needs node"]
 async fn the_conformance_suite_passes() {
     let mut suite = outside::script("conformance.mjs");
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-    run(
-        suite
-            .env("SWITCHBOARD_MCP_URL", &endpoint.url)
-            .env("SWITCHBOARD_ENDPOINT_TOKEN", &endpoint.token),
-        b"",
-    )
-    .await
-    .ok();
+    suite
+        .env("SWITCHBOARD_MCP_URL", &endpoint.url)
+        .env("SWITCHBOARD_ENDPOINT_TOKEN", &endpoint.token);
+    run(&mut suite, b"").await.ok();
 }

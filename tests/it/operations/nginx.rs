@@ -7,6 +7,7 @@ use tokio::{process::Command, time::timeout};
 use super::*;
 
 #[tokio::test]
+#[ignore = "needs nginx"]
 async fn behind_nginx_a_stream_survives_45_s_of_quiet_and_rings_at_once() {
     let nginx = outside::program("nginx");
     let port = free_port().await;
@@ -14,13 +15,8 @@ async fn behind_nginx_a_stream_survives_45_s_of_quiet_and_rings_at_once() {
     let server = Server::with(&[("BASE_URL", &public), ("TRUSTED_PROXIES", "127.0.0.1")]).await;
 
     let page = doc("reverse-proxy.md");
-    let documented = page
-        .split("```nginx")
-        .nth(1)
-        .unwrap()
-        .split("```")
-        .next()
-        .unwrap();
+    let (_, rest) = page.split_once("```nginx").unwrap();
+    let (documented, _) = rest.split_once("```").unwrap();
     let site: Vec<_> = documented
         .lines()
         .filter(|line| !line.contains("ssl_certificate"))
@@ -28,7 +24,7 @@ async fn behind_nginx_a_stream_survives_45_s_of_quiet_and_rings_at_once() {
     let site = site
         .join("\n")
         .replace("443 ssl", &format!("127.0.0.1:{port}"))
-        .replace("127.0.0.1:8080", &server.url[7..]);
+        .replace("127.0.0.1:8080", server.url.trim_start_matches("http://"));
     let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|kind| format!("{kind}_temp_path {kind};"));
     // Half the default timeout: only the server's keep-alives carry the stream past it.

@@ -16,6 +16,7 @@ async fn the_docs_list_every_setting_with_its_default() {
         .split("## ")
         .find(|section| section.starts_with("Settings"))
         .unwrap();
+    // Split at its backticks, a row has the setting's name at 1 and its default at 3.
     let rows: Vec<Vec<_>> = table
         .lines()
         .filter(|line| line.starts_with("| `"))

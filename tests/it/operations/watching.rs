@@ -3,13 +3,8 @@
 use super::*;
 
 async fn scrape(server: &Server, token: &str) -> Reply {
-    send(
-        server
-            .http
-            .get(format!("{}/metrics", server.url))
-            .bearer_auth(token),
-    )
-    .await
+    let request = server.http.get(format!("{}/metrics", server.url));
+    send(request.bearer_auth(token)).await
 }
 
 #[track_caller]
@@ -35,7 +30,8 @@ async fn metrics_are_off_without_a_token() {
 #[tokio::test]
 async fn metrics_count_what_happened_and_name_no_secret_or_id() {
     let server = Server::with(&[("METRICS_TOKEN", "scraper")]).await;
-    let (endpoint, twin) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let endpoint = server.vend(json!({})).await;
+    let twin = server.vend(json!({})).await;
     finish(&endpoint, &endpoint.deliver(json!({})).await, "complete").await;
     for id in ["waiting", "waiting"] {
         post(&endpoint, id).await.ok();
@@ -61,6 +57,7 @@ async fn metrics_count_what_happened_and_name_no_secret_or_id() {
     let metrics = scrape(&server, "scraper").await.text;
     for (series, value) in [
         ("database_up", 1),
+        ("disk_has_room", 1),
         (r#"queue_todos{queue="inbox",state="pending"}"#, 2),
         (r#"queue_todos{queue="inbox",state="claimed"}"#, 1),
         (r#"todos_created_total{queue="inbox"}"#, 4),
@@ -96,14 +93,30 @@ async fn metrics_count_what_happened_and_name_no_secret_or_id() {
             "{name} is not documented"
         );
     }
-    if let Some(promtool) = Some(outside::program("promtool")) {
-        run(
-            tokio::process::Command::new(promtool).args(["check", "metrics"]),
-            metrics.as_bytes(),
-        )
-        .await
-        .ok();
-    }
+}
+
+#[tokio::test]
+#[ignore = "needs promtool"]
+async fn promtool_accepts_the_metrics() {
+    let server = Server::with(&[("METRICS_TOKEN", "scraper")]).await;
+    let endpoint = server.vend(json!({})).await;
+    finish(&endpoint, &endpoint.deliver(json!({})).await, "complete").await;
+    let metrics = scrape(&server, "scraper").await.text;
+    let mut promtool = tokio::process::Command::new(outside::program("promtool"));
+    promtool.args(["check", "metrics"]);
+    run(&mut promtool, metrics.as_bytes()).await.ok();
+}
+
+#[tokio::test]
+async fn the_metrics_say_when_only_the_disks_reserve_is_left() {
+    let settings = [
+        ("METRICS_TOKEN", "scraper"),
+        ("DISK_RESERVE_MIB", "1000000000"),
+    ];
+    let server = Server::on(None, &settings).await;
+    let metrics = scrape(&server, "scraper").await.text;
+    assert_eq!(sample(&metrics, "disk_has_room"), 0.0);
+    assert!(sample(&metrics, "disk_free_bytes") > 0.0);
 }
 
 #[tokio::test]
@@ -118,10 +131,9 @@ async fn past_200_names_queues_share_a_label() {
         let pushes = queues
             .iter()
             .map(|queue| server.api(&push, json!({"title": "one", "queue": queue})));
-        futures_util::future::join_all(pushes)
-            .await
-            .into_iter()
-            .for_each(|pushed| drop(pushed.ok()));
+        for pushed in futures_util::future::join_all(pushes).await {
+            pushed.ok();
+        }
     }
     let metrics = scrape(&server, "scraper").await.text;
     assert_eq!(
@@ -180,4 +192,34 @@ async fn json_logs_are_one_object_a_line_and_hold_no_secret_or_payload() {
     ] {
         assert!(!log.contains(secret), "{secret}");
     }
+}
+
+#[tokio::test]
+async fn a_failure_names_its_request_on_every_surface_and_in_the_log() {
+    let server = Server::with(&[("LOG_FORMAT", "json")]).await;
+    let endpoint = server.vend(json!({})).await;
+    let id = endpoint.deliver(json!({})).await;
+    let good = send(server.http.get(format!("{}/healthz", server.url))).await;
+    assert!(good.header("x-request-id").starts_with("req_"));
+
+    let break_events = "ALTER TABLE events RENAME TO lost_events";
+    server.db.execute(break_events).await;
+    let get_todo = json!({"name": "get_todo", "arguments": {"id": id}});
+    let failures = [
+        post(&endpoint, "new").await,
+        endpoint.rpc("tools/call", get_todo).await,
+        server.api(&format!("GET /todos/{id}"), Value::Null).await,
+    ];
+    server.stop().await;
+
+    let log = server.log();
+    for failure in failures {
+        let request_id = failure.header("x-request-id");
+        let named = format!("(request {request_id})");
+        assert!(failure.text.contains(&named), "{failure:?}");
+        assert!(log.contains(&format!(r#""id":"{request_id}""#)), "{log}");
+    }
+    assert!(!log.contains(endpoint.ingest_url.rsplit('/').next().unwrap()));
+    // The harness fails a test whose server has logged a fault, and these were meant.
+    std::fs::remove_file(server.home().join("log")).unwrap();
 }

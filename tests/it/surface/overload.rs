@@ -1,11 +1,16 @@
 //! More than the server can hold at once. Linux only: these read its memory from `/proc`.
 #![cfg(target_os = "linux")]
 
+use std::{io::Write, process::Stdio};
+
 use bytes::Bytes;
-use futures_util::future::join_all;
+use flate2::{Compression, write::GzEncoder};
+use futures_util::future::{join_all, select_all};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
+    process::Command,
+    time::timeout,
 };
 
 use crate::{
@@ -23,15 +28,16 @@ fn senders() -> usize {
 
 fn peak_mb(server: &Server) -> usize {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
-    super::captures(r"VmHWM:\s*(\d+)", &status)[0]
-        .parse::<usize>()
-        .unwrap()
-        / 1000
+    let kilobytes: usize = super::captures(r"VmHWM:\s*(\d+)", &status)[0]
+        .parse()
+        .unwrap();
+    kilobytes / 1000
 }
 
-fn assert_peak_under_a_gigabyte(server: &Server) {
-    println!("peak memory: {} MB", peak_mb(server));
-    assert!(peak_mb(server) < 1000);
+#[track_caller]
+fn assert_peak_under_400_mb(server: &Server) {
+    let peak = peak_mb(server);
+    assert!(peak < 400, "{peak} MB");
 }
 
 async fn is_served(endpoint: &Endpoint) {
@@ -45,20 +51,44 @@ async fn is_served(endpoint: &Endpoint) {
 async fn begin(url: &str, rest: &str) -> TcpStream {
     let url = url::Url::parse(url).unwrap();
     let mut socket = TcpStream::connect(url.authority()).await.unwrap();
-    socket
-        .write_all(format!("POST {} HTTP/1.1\r\nhost: localhost\r\n{rest}", url.path()).as_bytes())
-        .await
-        .unwrap();
+    let start = format!("POST {} HTTP/1.1\r\nhost: localhost\r\n{rest}", url.path());
+    socket.write_all(start.as_bytes()).await.unwrap();
     socket
 }
 
+/// The rest of a whole MCP request, for [`begin`].
+fn tool_call(endpoint: &Endpoint, verb: &str, arguments: Value) -> String {
+    let params = json!({"name": verb, "arguments": arguments});
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+    let body = call.to_string();
+    format!(
+        "authorization: Bearer {}\r\ncontent-length: {}\r\n\r\n{body}",
+        endpoint.token,
+        body.len()
+    )
+}
+
+/// The first bytes that the server sends, which are none if it closes the connection.
+async fn start_of_answer(socket: &mut TcpStream) -> String {
+    let mut start = [0; 1024];
+    let read = timeout(PATIENCE, socket.read(&mut start)).await.unwrap();
+    String::from_utf8_lossy(&start[..read.unwrap_or(0)]).into_owned()
+}
+
+async fn first_answer(sockets: &mut [TcpStream]) -> String {
+    let answers = sockets
+        .iter_mut()
+        .map(|socket| Box::pin(start_of_answer(socket)));
+    select_all(answers).await.0
+}
+
 #[tokio::test]
+#[ignore = "takes half a minute in a debug build"]
 async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_an_endpoint_is_served()
 {
-    // Half a minute in a debug build, so it runs with the outside programs.
-    let _ = outside::program("python");
     let server = Server::start().await;
-    let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let loud = server.vend(json!({})).await;
+    let quiet = server.vend(json!({})).await;
     let body = Bytes::from(json!({"n": 1, "log": "x".repeat((25 << 20) - 20)}).to_string());
     // A refused upload may end with its connection closed, so none is used twice.
     let patient = reqwest::Client::builder()
@@ -66,29 +96,17 @@ async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_an_e
         .pool_max_idle_per_host(0)
         .build()
         .unwrap();
-    let insist = async |n: usize| {
-        let mut refusals = 0;
+    let insist = async |number: usize| {
         loop {
-            match send(
-                patient
-                    .post(&loud.ingest_url)
-                    .header("x-delivery-id", n)
-                    .body(body.clone()),
-            )
-            .await
-            {
-                reply if reply.status == 202 => return refusals,
-                reply => reply.refused(503, "again shortly"),
+            let request = patient.post(&loud.ingest_url).body(body.clone());
+            let reply = send(request.header("x-delivery-id", number)).await;
+            if reply.status == 202 {
+                return;
             }
-            refusals += 1;
+            reply.refused(503, "again shortly");
         }
     };
-    let (refusals, ()) = tokio::join!(join_all((0..senders()).map(insist)), is_served(&quiet));
-    println!(
-        "{} senders were told to retry {} times",
-        senders(),
-        refusals.iter().sum::<usize>()
-    );
+    tokio::join!(join_all((0..senders()).map(insist)), is_served(&quiet));
     assert_eq!(server.db.count("todos").await, senders() as i64 + 1);
     let rules = json!({"rules": [{"expr": ".payload.n == 1", "action": {"drop": true}}]});
     let operator = Operator {
@@ -110,7 +128,7 @@ async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_an_e
         listed["todos"][senders().min(50) - 1]["payload"],
         json!({"n": 1})
     );
-    assert_peak_under_a_gigabyte(&server);
+    assert_peak_under_400_mb(&server);
 }
 
 #[tokio::test]
@@ -123,15 +141,9 @@ async fn a_body_of_many_small_parts_takes_little_more_memory_than_its_size() {
         format!("a=1{}", "&a".repeat(1 << 20)),
         format!("{{{keys}\"last\":1}}"),
     ] {
-        send(
-            endpoint
-                .http
-                .post(&endpoint.ingest_url)
-                .header("content-type", "application/x-www-form-urlencoded")
-                .body(body),
-        )
-        .await
-        .ok();
+        let request = endpoint.http.post(&endpoint.ingest_url).body(body);
+        let form = "application/x-www-form-urlencoded";
+        send(request.header("content-type", form)).await.ok();
     }
     let listed = endpoint
         .ok("list_todos", json!({"payload_fields": ["last"]}))
@@ -168,37 +180,174 @@ async fn a_listing_with_large_fields_comes_in_more_pages() {
 #[tokio::test]
 async fn clients_that_trickle_or_never_read_hold_up_no_endpoint() {
     let server = Server::start().await;
-    let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let loud = server.vend(json!({})).await;
+    let quiet = server.vend(json!({})).await;
     let id = loud.deliver(json!("x".repeat(4 << 20))).await;
-    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "get_todo", "arguments": {"id": id, "payload_view": "full"}}});
-    let call = format!(
-        "authorization: Bearer {}\r\ncontent-length: {}\r\n\r\n{call}",
-        loud.token,
-        call.to_string().len()
-    );
+    let call = tool_call(&loud, "get_todo", json!({"id": id, "payload_view": "full"}));
     let mut stuck = vec![begin(&loud.url, &call).await];
     stuck[0].read_u8().await.unwrap();
+    let mut headers = Vec::new();
     for _ in 0..senders() {
         stuck.push(begin(&loud.url, &call).await);
-        stuck.push(
-            begin(
-                &loud.ingest_url,
-                &format!("content-length: 26000000\r\n\r\n{}", "x".repeat(270_000)),
-            )
-            .await,
-        );
-        stuck.push(begin(&loud.ingest_url, "x-half-a-").await);
+        stuck.push(begin(&loud.ingest_url, STALLED_UPLOAD).await);
+        headers.push(begin(&loud.ingest_url, "x-half-a-").await);
     }
     is_served(&quiet).await;
-    // Had the endpoint waited for these to time out, they would have been answered by now.
-    assert!(
-        stuck
-            .iter()
-            .skip(2)
-            .step_by(3)
-            .all(|upload| upload.try_read(&mut [0]).is_err())
-    );
-    assert_peak_under_a_gigabyte(&server);
+    // Had the endpoint waited for any of these to time out, the unfinished headers would be closed.
+    for socket in headers {
+        assert!(socket.try_read(&mut [0]).is_err());
+    }
+    assert_peak_under_400_mb(&server);
+}
+
+const STALLED_UPLOAD: &str = "content-length: 26000000\r\n\r\n{";
+
+#[tokio::test]
+async fn stalled_uploads_to_several_webhooks_hold_up_no_claim_and_are_dropped() {
+    let server = Server::start().await;
+    let loud = server.vend(json!({})).await;
+    let quiet = server.vend(json!({})).await;
+    let id = loud.deliver(json!("x".repeat(300_000))).await;
+    let mut stalled = Vec::new();
+    for _ in 0..4 {
+        let create = format!("POST /endpoints/{}/webhooks", loud.slug);
+        let webhook = server.api(&create, json!({"source_type": "generic"})).await;
+        stalled.push(begin(&text(&webhook.ok()["ingest_url"]), STALLED_UPLOAD).await);
+    }
+
+    is_served(&quiet).await;
+    loud.deliver(json!({"small": true})).await;
+    let claim = json!({"id": id, "payload_view": "full"});
+    assert!(loud.ok("claim", claim).await["payload"].is_string());
+    // They have one share between them, so the claim did not wait for each to be dropped.
+    let is_open = |socket: &&TcpStream| socket.try_read(&mut [0]).is_err();
+    let first_answer = first_answer(&mut stalled).await;
+    assert!(first_answer.starts_with("HTTP/1.1 408"), "{first_answer}");
+    assert!(first_answer.contains("under 256 KiB in 5 s"));
+    assert!(stalled.iter().filter(is_open).count() >= 2);
+}
+
+#[tokio::test]
+async fn withheld_bodies_wait_in_their_sockets_and_not_in_memory() {
+    let server = Server::start().await;
+    let loud = server.vend(json!({})).await;
+    let quiet = server.vend(json!({})).await;
+    is_served(&quiet).await;
+    let before = peak_mb(&server);
+
+    let almost_all = vec![b' '; 250_000];
+    let mut withheld = Vec::new();
+    for (url, token) in [
+        (&loud.url, &loud.token),
+        (&loud.ingest_url, &loud.token),
+        (&format!("{}/api/v1/endpoints", server.url), &server.token),
+    ] {
+        let head = format!("authorization: Bearer {token}\r\ncontent-length: 250001\r\n\r\n");
+        for _ in 0..200 {
+            let socket = begin(url, &head).await;
+            socket.try_write(&almost_all).unwrap();
+            withheld.push(socket);
+        }
+    }
+    is_served(&quiet).await;
+    loud.ok("list_todos", json!({})).await;
+    let growth = peak_mb(&server) - before;
+    assert!(growth < 80, "{growth} MB for 150 MB of bodies");
+}
+
+#[tokio::test]
+async fn gzip_is_inflated_up_to_the_limit_and_counts_as_stored_bytes() {
+    let server = Server::with(&[("STORED_MIB_PER_SECOND", "1")]).await;
+    let loud = server.vend(json!({})).await;
+    let quiet = server.vend(json!({})).await;
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(&vec![b'x'; 1 << 20]).unwrap();
+    let one_mib = encoder.finish().unwrap();
+    let post = |mib: usize| {
+        let request = loud.http.post(&loud.ingest_url).body(one_mib.repeat(mib));
+        let request = request.header("x-delivery-id", unique());
+        send(request.header("content-encoding", "gzip"))
+    };
+
+    post(1000).await.refused(413, "25 MiB");
+    post(25).await.ok();
+    post(25)
+        .await
+        .refused(429, "SWITCHBOARD_STORED_MIB_PER_SECOND");
+    is_served(&quiet).await;
+}
+
+#[tokio::test]
+async fn idle_connections_leave_files_for_a_rule_worker_and_close_no_stream() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    let save = format!("PUT /webhooks/{}/rules", endpoint.webhook_id);
+    let rules = json!({"rules": [{"expr": "true", "action": {"queue": "inbox"}}]});
+    server.api(&save, rules).await.ok();
+    server.stop().await;
+
+    let serve = server.configured(&["serve"]);
+    let serve = serve.as_std();
+    let settings = serve.get_envs().map(|(name, value)| (name, value.unwrap()));
+    let mut limited = Command::new("/bin/sh");
+    limited
+        .args(["-c", r#"ulimit -n 300 && exec "$0" serve"#])
+        .arg(serve.get_program())
+        .env_clear()
+        .envs(settings)
+        .stdout(Stdio::null())
+        .kill_on_drop(true);
+    let _running = limited.spawn().unwrap();
+    let address = server.url.trim_start_matches("http://");
+    let connect = async || TcpStream::connect(address).await.ok();
+    let mut oldest = eventually("the server listening", connect).await;
+
+    let mut stream = endpoint.listen().await;
+    let mut idle = Vec::new();
+    for _ in 0..400 {
+        idle.push(TcpStream::connect(address).await.unwrap());
+    }
+    let id = endpoint.deliver(json!({})).await;
+    assert_eq!(stream.ring().await, id);
+    assert_eq!(start_of_answer(&mut oldest).await, "");
+    assert!(idle.last().unwrap().try_read(&mut [0]).is_err());
+}
+
+#[tokio::test]
+async fn one_endpoints_streams_take_a_third_of_the_connections_at_most() {
+    let server = Server::with(&[("MAX_CONNECTIONS", "30")]).await;
+    let loud = server.vend(json!({})).await;
+    let quiet = server.vend(json!({})).await;
+    let mut streams = Vec::new();
+    for _ in 0..10 {
+        streams.push(loud.listen().await);
+    }
+    let one_more = loud.rpc("ping", json!({})).await;
+    one_more.refused(429, "10 requests and streams");
+    loud.deliver(json!({})).await;
+    is_served(&quiet).await;
+
+    streams.pop();
+    let ping = async || loud.call("list_todos", json!({})).await.ok();
+    eventually("room for a call", ping).await;
+}
+
+#[tokio::test]
+async fn long_headers_are_taken_but_not_from_any_number_of_connections() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    let padding = "x".repeat(40_000);
+    let request = endpoint.http.post(&endpoint.ingest_url).body("{}");
+    send(request.header("x-padding", &padding)).await.ok();
+
+    let mut unfinished = Vec::new();
+    for _ in 0..260 {
+        unfinished.push(begin(&endpoint.url, &format!("x-padding: {padding}")).await);
+    }
+    assert_eq!(first_answer(&mut unfinished).await, "");
+    is_served(&endpoint).await;
+    let is_open = |socket: &&TcpStream| socket.try_read(&mut [0]).is_err();
+    assert!(unfinished.iter().filter(is_open).count() > 200);
 }
 
 #[tokio::test]
@@ -216,11 +365,9 @@ async fn a_flood_of_wrong_keys_from_its_own_address_leaves_an_endpoint_served() 
 
 #[tokio::test]
 async fn a_backlog_is_retried_and_resumed_with_a_few_rings_and_notices() {
-    let (server, mut chat, todos) = (
-        Server::with(MAY_CALL_LOOPBACK).await,
-        Chat::start().await,
-        500 * senders(),
-    );
+    let server = Server::with(MAY_CALL_LOOPBACK).await;
+    let mut chat = Chat::start().await;
+    let todos = 500 * senders();
     let endpoint = server
         .vend(json!({"name": "endpoint", "max_attempts": 1}))
         .await;
@@ -241,14 +388,16 @@ async fn a_backlog_is_retried_and_resumed_with_a_few_rings_and_notices() {
     for command in ["queue pause inbox", "queue resume inbox"] {
         server.cli(command).await.ok();
     }
-    let (newcomer, mut rings, mut notices) = (endpoint.deliver(json!({"new": true})).await, 0, 0);
+    let newcomer = endpoint.deliver(json!({"new": true})).await;
+    let mut rings = 0;
+    let mut notices = 0;
     while stream.ring().await != newcomer {
         rings += 1;
     }
     while chat.next().await["todo_id"] != newcomer {
         notices += 1;
     }
-    println!("{todos} todos: {rings} rings and {notices} notices");
-    assert!(rings <= 12 && notices <= 2 + todos / 5000);
-    assert_peak_under_a_gigabyte(&server);
+    assert!(rings <= 12, "{rings} rings");
+    assert!(notices <= 2 + todos / 5000, "{notices} notices");
+    assert_peak_under_400_mb(&server);
 }
