@@ -1,48 +1,29 @@
 //! Switchboard turns webhooks into durable todos that AI agents drain over MCP.
 //!
-//! The product is the `switchboard` binary; `docs/architecture.md` maps these modules. Each imports
-//! only from those listed before it.
-
-mod base;
-
-mod db;
-
-mod rules;
-mod sources;
-
-mod node;
-
-mod encryption;
+//! The product is the `switchboard` binary; `docs/architecture.md` maps these modules, and gives
+//! the order in which they may import each other.
 
 mod access;
-
-mod outbound;
-
-mod audit;
-
-mod events;
-
-mod todos;
-
-mod webhooks;
-
-mod hooks;
-
-mod endpoints;
-
 mod accounts;
-
-mod retention;
-
 mod api;
-
-mod client;
-
-mod runner;
-
-mod server;
-
+mod audit;
+mod base;
 mod cli;
+mod client;
+mod db;
+mod encryption;
+mod endpoints;
+mod events;
+mod hooks;
+mod node;
+mod outbound;
+mod retention;
+mod rules;
+mod runner;
+mod server;
+mod sources;
+mod todos;
+mod webhooks;
 
 #[doc(hidden)]
 pub mod compile_fail;
