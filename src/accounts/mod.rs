@@ -16,5 +16,4 @@ mod store;
 mod suspension;
 pub mod tokens;
 
-pub use oauth::{connected_clients, disconnect_client};
 pub use suspension::start;

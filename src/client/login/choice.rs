@@ -7,12 +7,14 @@ use super::stored::LoginFile;
 use crate::{
     accounts::{address, local::LocalLogin},
     base::{Code, Error, Result, Secret},
-    client::{ClientError, ClientResult, variable},
+    client::{
+        ClientError, ClientResult, path_variable, variable,
+        variables::{TODO_ID, URL as URL_VARIABLE},
+    },
     node,
 };
 
 pub const OPERATOR_TOKEN_VARIABLE: &str = "SWITCHBOARD_OPERATOR_TOKEN";
-const URL_VARIABLE: &str = "SWITCHBOARD_URL";
 
 /// A stored login comes before the local one, so when it fails the user is told how to get past it.
 const PAST_THE_STORED_LOGIN: &str = "This used the login that `switchboard login` stored. Log in \
@@ -130,7 +132,7 @@ impl Login {
 
 /// A command that `work` starts is an agent's, and must not pick up the operator's login.
 fn refuse_inside_work() -> Result<()> {
-    if variable("SWITCHBOARD_TODO_ID").is_none() {
+    if variable(TODO_ID).is_none() {
         return Ok(());
     }
     Err(Error::forbidden(
@@ -139,7 +141,7 @@ fn refuse_inside_work() -> Result<()> {
 }
 
 fn data_dir() -> Result<PathBuf> {
-    let chosen = variable("SWITCHBOARD_DATA_DIR").map(PathBuf::from);
+    let chosen = path_variable("SWITCHBOARD_DATA_DIR");
     node::data_dir(chosen.as_deref())
 }
 

@@ -18,7 +18,7 @@ use crate::{
         files::{self, Pending},
         json,
     },
-    client::{ClientError, ClientResult, variable},
+    client::{ClientError, ClientResult, path_variable},
 };
 
 /// A token is refreshed this long before it expires, so that a command can finish on it.
@@ -84,8 +84,8 @@ pub struct LoginFile {
 
 impl LoginFile {
     pub fn find() -> ClientResult<Self> {
-        if let Some(path) = variable("SWITCHBOARD_CREDENTIALS") {
-            return Ok(Self { path: path.into() });
+        if let Some(path) = path_variable("SWITCHBOARD_CREDENTIALS") {
+            return Ok(Self { path });
         }
         let Ok(folders) = etcetera::choose_base_strategy() else {
             let cause = "there is no home folder; set SWITCHBOARD_CREDENTIALS";

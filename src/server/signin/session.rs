@@ -26,9 +26,7 @@ const LARGEST_RULES_FORM: usize = 256 << 10;
 /// A browser that is signed in. As an extractor, it sends any other to the sign-in page.
 #[derive(Clone)]
 pub struct Session {
-    /// TRANSITIONAL: goes once every page calls [`Session::authorize`].
-    pub operator: OwnerPermit,
-    authenticated: Operator,
+    operator: Operator,
     /// Goes into every form, as the field `csrf`.
     pub csrf: String,
     /// Who is signed in, for people to read.
@@ -50,14 +48,13 @@ impl Session {
         Ok(Some(Self {
             csrf: hex::encode(node.vault.mac("csrf", cookie.expose().as_bytes())),
             label: sessions::label(node, &operator).await?,
-            operator: operator.authorize(Action::ManageEndpoints),
-            authenticated: operator,
+            operator,
         }))
     }
 
     /// Authorizes the person for what one handler does.
     pub fn authorize(&self, action: Action) -> OwnerPermit {
-        self.authenticated.authorize(action)
+        self.operator.authorize(action)
     }
 
     fn require_csrf_token(&self, fields: &Fields) -> Result<()> {
@@ -102,11 +99,11 @@ impl FromRequest<Node> for Posted {
         } else {
             LARGEST_FORM
         };
-        let share = Share::Owner(session.authenticated.owner());
+        let share = Share::Owner(session.operator.owner());
         let body = upload.read(node, share, limit).await.map_err(error_page)?;
 
         // The sender chooses when its body arrives, and the session may have ended meanwhile.
-        session.authenticated = match session.authenticated.refresh(node).await {
+        session.operator = match session.operator.refresh(node).await {
             Ok(operator) => operator,
             Err(error) if error.code == Code::Unauthorized => {
                 return Err(redirect_to_sign_in(&parts));

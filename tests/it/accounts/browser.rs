@@ -13,7 +13,7 @@ use crate::harness::*;
 #[derive(Clone)]
 pub struct Browser {
     pub url: String,
-    /// Of the session that `signed_in` started.
+    /// The CSRF token of the session that `signed_in` started.
     pub csrf: String,
     cookies: Arc<Mutex<BTreeMap<String, String>>>,
     http: reqwest::Client,
@@ -32,29 +32,20 @@ impl Browser {
     /// Signed in as this operator's owner, by a login link.
     pub async fn signed_in(operator: &Operator) -> Self {
         let mut browser = Self::new(&operator.url);
-        let link = Url::parse(&text(
-            &operator.api("POST /login-links", Value::Null).await.ok()["url"],
-        ))
-        .unwrap();
-        assert_eq!(
-            browser.get(&link[url::Position::BeforePath..]).await.status,
-            303
-        );
+        let link = operator.api("POST /login-links", Value::Null).await.ok();
+        let link = Url::parse(&text(&link["url"])).unwrap();
+        let followed = browser.get(&link[url::Position::BeforePath..]).await;
+        assert_eq!(followed.status, 303);
         browser.learn_csrf().await;
         browser
     }
 
-    /// Reads it off a consent screen, which is the one form that every owner can be shown.
+    /// Reads the CSRF token off a consent screen, which is the one form that every owner can be shown.
     pub async fn learn_csrf(&mut self) {
         let client = super::Client::register(&self.url).await;
-        self.csrf = fields(
-            &self
-                .get(&client.authorize(&format!("{}/api", self.url)))
-                .await
-                .text,
-            "csrf",
-        )
-        .remove(0);
+        let path = client.authorize(&format!("{}/api", self.url));
+        let screen = self.get(&path).await;
+        self.csrf = fields(&screen.text, "csrf").remove(0);
     }
 
     pub fn cookie(&self, name: &str) -> String {
@@ -87,14 +78,8 @@ impl Browser {
     async fn visit(&self, request: RequestBuilder) -> Reply {
         let reply = send(request).await;
         for line in reply.headers.get_all("set-cookie") {
-            let (name, value) = line
-                .to_str()
-                .unwrap()
-                .split(';')
-                .next()
-                .unwrap()
-                .split_once('=')
-                .unwrap();
+            let (cookie, _attributes) = line.to_str().unwrap().split_once(';').unwrap();
+            let (name, value) = cookie.split_once('=').unwrap();
             let mut cookies = self.cookies.lock().unwrap();
             match value {
                 "" => cookies.remove(name),
@@ -109,7 +94,7 @@ impl Browser {
         self.visit(self.request(reqwest::Method::GET, target)).await
     }
 
-    /// With the CSRF token.
+    /// Posts a form with the CSRF token.
     pub async fn post(&self, target: &str, fields: &[(&str, &str)]) -> Reply {
         self.post_bare(target, &[&[("csrf", &*self.csrf)], fields].concat())
             .await

@@ -1,3 +1,5 @@
+//! `login` and `logout`, and the file that they share.
+
 use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use futures_util::future::join_all;
@@ -39,10 +41,8 @@ async fn log_in(server: &Server, browser: &Browser) {
 async fn login_stores_a_private_file_that_refreshes_once_for_many_processes_until_logout() {
     let server = Server::start().await;
     let owner = server.another_owner().await;
-    let (endpoint, browser) = (
-        owner.vend(json!({})).await,
-        Browser::signed_in(&owner).await,
-    );
+    let endpoint = owner.vend(json!({})).await;
+    let browser = Browser::signed_in(&owner).await;
     log_in(&server, &browser).await;
     log_in(&server, &browser).await;
     assert_eq!(

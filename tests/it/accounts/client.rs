@@ -10,10 +10,8 @@ const CHALLENGE: &str = "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
 
 /// An access token for an endpoint, approved by its owner with these verbs ticked.
 pub async fn oauth_token(owner: &Operator, endpoint: &Endpoint, verbs: &[&str]) -> String {
-    let (client, browser) = (
-        Client::register(&owner.url).await,
-        Browser::signed_in(owner).await,
-    );
+    let client = Client::register(&owner.url).await;
+    let browser = Browser::signed_in(owner).await;
     text(&client.connect(&browser, &endpoint.url, verbs).await["access_token"])
 }
 
@@ -141,12 +139,29 @@ pub async fn works(endpoint: &Endpoint, tokens: &Value) -> bool {
 }
 
 /// A server with an endpoint, its owner's browser and a registered client.
-pub async fn stage() -> (Server, Endpoint, Browser, Client) {
-    let server = Server::start().await;
-    let (endpoint, browser) = (
-        server.vend(json!({})).await,
-        Browser::signed_in(&server).await,
-    );
-    let client = Client::register(&server.url).await;
-    (server, endpoint, browser, client)
+pub struct Stage {
+    pub server: Server,
+    pub endpoint: Endpoint,
+    pub browser: Browser,
+    pub client: Client,
+}
+
+impl Stage {
+    pub async fn new() -> Self {
+        let server = Server::start().await;
+        Self {
+            endpoint: server.vend(json!({})).await,
+            browser: Browser::signed_in(&server).await,
+            client: Client::register(&server.url).await,
+            server,
+        }
+    }
+}
+
+/// The operator API as the holder of this token sees it.
+pub fn operator_with(server: &Server, token: &Value) -> Operator {
+    Operator {
+        token: text(token),
+        ..(**server).clone()
+    }
 }

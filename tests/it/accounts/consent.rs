@@ -1,3 +1,5 @@
+//! Discovery, registration and the consent screen.
+
 use super::{
     browser::{Browser, fields, parameter},
     client::*,
@@ -34,7 +36,12 @@ async fn metadata_tells_nobody_which_endpoints_exist() {
 
 #[tokio::test]
 async fn only_safe_redirects_register_and_unused_clients_expire() {
-    let (server, endpoint, browser, used) = stage().await;
+    let Stage {
+        server,
+        endpoint,
+        browser,
+        client: used,
+    } = Stage::new().await;
     let with = async |uris: Value| register(&server.url, json!({"redirect_uris": uris})).await;
     for uri in [
         "https://app.example/cb?x=1",
@@ -80,7 +87,12 @@ async fn only_safe_redirects_register_and_unused_clients_expire() {
 
 #[tokio::test]
 async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_client() {
-    let (server, endpoint, browser, _) = stage().await;
+    let Stage {
+        server,
+        endpoint,
+        browser,
+        ..
+    } = Stage::new().await;
     let client = Client::described(
         &server.url,
         json!({"redirect_uris": [REDIRECT, "https://app.example/cb", "http://[::1]?a=b:1"]}),
@@ -101,11 +113,8 @@ async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_cl
         ("redirect_uri", ""),
     ] {
         let reply = ask(change).await;
-        assert_eq!(
-            (reply.status, reply.header("location")),
-            (400, ""),
-            "{change:?}"
-        );
+        assert_eq!(reply.status, 400, "{change:?}");
+        assert_eq!(reply.header("location"), "", "{change:?}");
     }
     for uri in [
         "http://127.0.0.1:4567/callback",
@@ -117,10 +126,8 @@ async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_cl
     let spelt_otherwise = endpoint.url.replace("http://127.0.0.1", "HTTP://LocalHost") + "/";
     assert_eq!(ask(("resource", &spelt_otherwise)).await.status, 200);
 
-    let (theirs, revoked) = (
-        server.another_owner().await.vend(json!({})).await,
-        server.vend(json!({})).await,
-    );
+    let theirs = server.another_owner().await.vend(json!({})).await;
+    let revoked = server.vend(json!({})).await;
     server
         .api(
             &format!("POST /endpoints/{}/revoke", revoked.slug),
@@ -154,7 +161,9 @@ async fn a_bad_client_or_redirect_gets_a_page_and_other_faults_go_back_to_the_cl
 
 #[tokio::test]
 async fn the_screen_shows_the_grant_and_a_clients_markup_as_text() {
-    let (server, _, browser, _) = stage().await;
+    let Stage {
+        server, browser, ..
+    } = Stage::new().await;
     let endpoint = server
         .vend(json!({"verbs": ["all"], "queues": ["reviews"]}))
         .await;
@@ -180,10 +189,8 @@ async fn the_screen_shows_the_grant_and_a_clients_markup_as_text() {
     let mut offered = fields(&screen.text, "verb");
     offered.sort();
     granted.sort();
-    assert_eq!(
-        (screen.text.matches(" checked").count(), offered),
-        (29, granted)
-    );
+    assert_eq!(screen.text.matches(" checked").count(), 29);
+    assert_eq!(offered, granted);
     assert!(
         screen
             .header("content-security-policy")
@@ -200,7 +207,12 @@ async fn the_screen_shows_the_grant_and_a_clients_markup_as_text() {
 
 #[tokio::test]
 async fn nothing_is_stored_without_an_approval_of_at_least_one_verb() {
-    let (server, endpoint, browser, client) = stage().await;
+    let Stage {
+        server,
+        endpoint,
+        browser,
+        client,
+    } = Stage::new().await;
     let screen = client.authorize(&endpoint.url);
     browser
         .post_bare(&screen, &[("decision", "approve"), ("verb", "claim")])
@@ -243,7 +255,12 @@ async fn a_client_never_holds_a_verb_that_was_not_both_granted_and_ticked() {
 
 #[tokio::test]
 async fn disconnecting_ends_one_client_and_its_stream_and_history_says_so() {
-    let (server, endpoint, browser, client) = stage().await;
+    let Stage {
+        server,
+        endpoint,
+        browser,
+        client,
+    } = Stage::new().await;
     let first = client.connect(&browser, &endpoint.url, &["claim"]).await;
     let second = client.connect(&browser, &endpoint.url, &["fail"]).await;
     let mut stream = holding(&endpoint, &first).listen().await;
@@ -251,11 +268,10 @@ async fn disconnecting_ends_one_client_and_its_stream_and_history_says_so() {
         .cli(&format!("client list {} --json", endpoint.slug))
         .await
         .json();
-    assert_eq!(
-        (&listed[0]["verbs"], &listed[1]["client_name"]),
-        (&json!(["claim"]), &json!("Test client"))
-    );
-    let (id, other) = (text(&listed[0]["id"]), server.vend(json!({})).await);
+    assert_eq!(listed[0]["verbs"], json!(["claim"]));
+    assert_eq!(listed[1]["client_name"], "Test client");
+    let id = text(&listed[0]["id"]);
+    let other = server.vend(json!({})).await;
     server
         .cli(&format!("client disconnect {} {id} -y", other.slug))
         .await

@@ -1,3 +1,5 @@
+//! Signing in, OAuth and the CLI's logins.
+
 mod browser;
 mod client;
 mod talk;
@@ -6,6 +8,8 @@ mod cli;
 mod consent;
 mod oidc;
 mod outside_clients;
+mod parameters;
+mod revocation;
 mod sessions;
 mod tokens;
 

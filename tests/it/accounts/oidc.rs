@@ -1,3 +1,5 @@
+//! Signing in with OpenID Connect, and suspension.
+
 use super::{
     browser::{Browser, parameter},
     client::*,
@@ -8,7 +10,7 @@ use crate::harness::*;
 const PAGE: &str = "/oauth/device";
 
 /// A server whose people sign in at a real provider, where an account's name is its email.
-async fn team(allowed: &str) -> Option<(Server, Talk)> {
+async fn team(allowed: &str) -> (Server, Talk) {
     let mut provider = Talk::script(&mut outside::script("oidc.mjs"));
     let issuer = text(&provider.hear_json().await["issuer"]);
     let server = Server::with(&[
@@ -21,7 +23,7 @@ async fn team(allowed: &str) -> Option<(Server, Talk)> {
     .await;
     provider.say(&format!("{}/auth/callback", server.url)).await;
     provider.hear("ready").await;
-    Some((server, provider))
+    (server, provider)
 }
 
 /// Goes through the provider's pages, up to the URL that leads back to the server.
@@ -42,7 +44,7 @@ async fn at_provider(browser: &Browser, email: &str, page: &str) -> String {
         .into()
 }
 
-async fn attempt(server: &Server, email: &str) -> (Browser, Reply) {
+async fn try_to_sign_in(server: &Server, email: &str) -> (Browser, Reply) {
     let browser = Browser::new(&server.url);
     let reply = browser.get(&at_provider(&browser, email, PAGE).await).await;
     (browser, reply)
@@ -50,7 +52,7 @@ async fn attempt(server: &Server, email: &str) -> (Browser, Reply) {
 
 /// Their browser, and a token for the API that they approved in it.
 async fn person(server: &Server, email: &str) -> (Browser, Operator) {
-    let (mut browser, reply) = attempt(server, email).await;
+    let (mut browser, reply) = try_to_sign_in(server, email).await;
     assert_eq!(reply.header("location"), PAGE, "{}", reply.text);
     browser.learn_csrf().await;
     let tokens = Client::register(&server.url)
@@ -67,11 +69,20 @@ async fn person(server: &Server, email: &str) -> (Browser, Operator) {
     )
 }
 
+async fn assert_refused(server: &Server, email: &str, words: &str) {
+    let (_, reply) = try_to_sign_in(server, email).await;
+    reply.refused(403, words);
+}
+
+async fn slugs_seen_by(server: &Server, email: &str) -> Vec<String> {
+    let (_, operator) = person(server, email).await;
+    texts(&operator.get("/endpoints").await, "slug")
+}
+
 #[tokio::test]
+#[ignore = "needs node"]
 async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
-    let Some((server, mut provider)) = team("ada@one.example, @Two.example").await else {
-        return;
-    };
+    let (server, mut provider) = team("ada@one.example, @Two.example").await;
     let from_before = server.vend(json!({})).await;
     let (_, ada) = person(&server, "Ada@one.example").await;
     let (bobs_browser, bob) = person(&server, "bob@two.example").await;
@@ -79,14 +90,7 @@ async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
     let todo = endpoint.deliver(json!({"title": "Ada's"})).await;
 
     assert_eq!(
-        texts(
-            &person(&server, "Ada@one.example")
-                .await
-                .1
-                .get("/endpoints")
-                .await,
-            "slug"
-        ),
+        slugs_seen_by(&server, "Ada@one.example").await,
         [&*endpoint.slug]
     );
     assert_eq!(bob.get("/endpoints").await, json!([]));
@@ -116,28 +120,16 @@ async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
         "invalid_target"
     );
     assert_eq!(
-        texts(
-            &person(&server, "boss@home.example")
-                .await
-                .1
-                .get("/endpoints")
-                .await,
-            "slug"
-        ),
+        slugs_seen_by(&server, "boss@home.example").await,
         [from_before.slug]
     );
 
-    attempt(&server, "eve@one.example")
-        .await
-        .1
-        .refused(403, "may not sign in");
-    attempt(&server, "unverified@two.example")
-        .await
-        .1
-        .refused(403, "no verified email");
+    assert_refused(&server, "eve@one.example", "may not sign in").await;
+    assert_refused(&server, "unverified@two.example", "no verified email").await;
     assert_eq!(server.db.count("owners").await, 3);
 
-    let (began, other) = (Browser::new(&server.url), Browser::new(&server.url));
+    let began = Browser::new(&server.url);
+    let other = Browser::new(&server.url);
     let answer = at_provider(&began, "bob@two.example", PAGE).await;
     other.follow(PAGE).await;
     other.get(&answer).await.refused(400, "another browser");
@@ -149,10 +141,7 @@ async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
         .db
         .execute("UPDATE people SET subject = 'bob@rival.example' WHERE email = 'bob@two.example'")
         .await;
-    attempt(&server, "bob@rival.example")
-        .await
-        .1
-        .refused(403, "may not sign in");
+    assert_refused(&server, "bob@rival.example", "may not sign in").await;
     assert_eq!(bob.api("GET /endpoints", Value::Null).await.status, 401);
 
     provider.say("stop").await;
@@ -164,19 +153,14 @@ async fn people_on_the_list_sign_in_and_see_nothing_of_each_others() {
 }
 
 #[tokio::test]
+#[ignore = "needs node"]
 async fn someone_taken_off_the_list_is_suspended_until_put_back() {
-    let Some((server, _provider)) = team("@one.example").await else {
-        return;
-    };
+    let (server, _provider) = team("@one.example").await;
     let (browser, ada) = person(&server, "ada@one.example").await;
-    let ((boss, _), (_, bob)) = (
-        person(&server, "boss@home.example").await,
-        person(&server, "bob@one.example").await,
-    );
-    let (endpoint, client) = (
-        ada.vend(json!({})).await,
-        Client::register(&server.url).await,
-    );
+    let (boss, _) = person(&server, "boss@home.example").await;
+    let (_, bob) = person(&server, "bob@one.example").await;
+    let endpoint = ada.vend(json!({})).await;
+    let client = Client::register(&server.url).await;
     let tokens = client.connect(&browser, &endpoint.url, &["claim"]).await;
     // On PostgreSQL this node stays up, with the old list.
     let node = server.another_node().await;
@@ -190,18 +174,13 @@ async fn someone_taken_off_the_list_is_suspended_until_put_back() {
     server.set("OWNER_EMAIL", "successor@home.example");
     restart("bob@one.example").await;
     assert_eq!(stream.next().await, None);
-    assert_eq!(
-        (browser.get(PAGE).await.status, boss.get(PAGE).await.status),
-        (303, 303)
-    );
+    assert_eq!(browser.get(PAGE).await.status, 303);
+    assert_eq!(boss.get(PAGE).await.status, 303);
     assert_eq!(ada.api("GET /endpoints", Value::Null).await.status, 401);
     assert_eq!(endpoint.rpc("tools/list", json!({})).await.status, 401);
     assert!(!works(&endpoint, &tokens).await);
     client.refresh(&tokens).await.refused(400, "invalid_grant");
-    attempt(&server, "ada@one.example")
-        .await
-        .1
-        .refused(403, "may not sign in");
+    assert_refused(&server, "ada@one.example", "may not sign in").await;
     bob.get("/endpoints").await;
 
     restart("*").await;

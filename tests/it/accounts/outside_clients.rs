@@ -1,3 +1,5 @@
+//! Real OAuth clients and a real browser.
+
 use super::{
     browser::{Browser, parameter},
     client::*,
@@ -8,19 +10,15 @@ use crate::harness::*;
 async fn connects_by_itself(sdk: &str, host: &str) {
     let mut script = outside::script("oauth.mjs");
     let server = Server::start().await;
-    let (endpoint, browser) = (
-        server.vend(json!({})).await,
-        Browser::signed_in(&server).await,
-    );
+    let endpoint = server.vend(json!({})).await;
+    let browser = Browser::signed_in(&server).await;
     let todo = endpoint.deliver(json!({"title": "Disk full"})).await;
     let mut client = Talk::script(script.arg(sdk).env(
         "SWITCHBOARD_MCP_URL",
         endpoint.url.replace("127.0.0.1", host),
     ));
-    let (screen, ticked) = (
-        text(&client.hear_json().await["authorize"]),
-        ["claim_next", "complete"],
-    );
+    let screen = text(&client.hear_json().await["authorize"]);
+    let ticked = ["claim_next", "complete"];
     assert_eq!(browser.get(&screen).await.status, 200);
     client.say(&browser.approve(&screen, &ticked).await).await;
     assert_eq!(
@@ -44,6 +42,7 @@ async fn connects_by_itself(sdk: &str, host: &str) {
 }
 
 #[tokio::test]
+#[ignore = "needs node"]
 async fn the_typescript_sdk_needs_only_the_url_and_keeps_to_the_ticked_verbs() {
     tokio::join!(
         connects_by_itself("1", "127.0.0.1"),
@@ -52,6 +51,7 @@ async fn the_typescript_sdk_needs_only_the_url_and_keeps_to_the_ticked_verbs() {
 }
 
 #[tokio::test]
+#[ignore = "needs node, chromium"]
 async fn a_person_signs_in_and_approves_in_chromium() {
     let mut script = outside::script("consent.mjs");
     let chromium = outside::program("chromium");

@@ -1,3 +1,5 @@
+//! Login links and browser sessions.
+
 use super::browser::Browser;
 use crate::harness::*;
 
@@ -11,8 +13,10 @@ async fn link(operator: &Operator) -> String {
 #[tokio::test]
 async fn a_link_signs_one_browser_in_within_five_minutes_for_twelve_hours() {
     let server = Server::start().await;
-    let (url, late) = (server.cli("open --print").await.ok(), link(&server).await);
-    let (first, second) = (Browser::new(&server.url), Browser::new(&server.url));
+    let url = server.cli("open --print").await.ok();
+    let late = link(&server).await;
+    let first = Browser::new(&server.url);
+    let second = Browser::new(&server.url);
     assert_eq!(
         send(server.http.head(url.trim()))
             .await
@@ -25,7 +29,8 @@ async fn a_link_signs_one_browser_in_within_five_minutes_for_twelve_hours() {
     } else {
         (second, other, one)
     };
-    refused.refused(401, "switchboard open");
+    refused.refused(401, "has been used");
+    assert!(refused.text.contains("href=\"/auth/login\""));
     assert!(
         entered
             .header("set-cookie")
@@ -72,10 +77,8 @@ async fn the_cookie_is_secure_under_https() {
 #[tokio::test]
 async fn a_form_needs_its_own_sessions_csrf_token_and_logout_ends_the_session() {
     let server = Server::start().await;
-    let (browser, other) = (
-        Browser::signed_in(&server).await,
-        Browser::signed_in(&server).await,
-    );
+    let browser = Browser::signed_in(&server).await;
+    let other = Browser::signed_in(&server).await;
     browser
         .post_bare("/auth/logout", &[])
         .await
@@ -92,13 +95,8 @@ async fn a_form_needs_its_own_sessions_csrf_token_and_logout_ends_the_session() 
 
     let with_old_cookie = browser.request(reqwest::Method::GET, PAGE);
     assert_eq!(browser.post("/auth/logout", &[]).await.status, 303);
-    assert_eq!(
-        (
-            send(with_old_cookie).await.status,
-            other.get(PAGE).await.status
-        ),
-        (303, 200)
-    );
+    assert_eq!(send(with_old_cookie).await.status, 303);
+    assert_eq!(other.get(PAGE).await.status, 200);
 }
 
 #[tokio::test]
@@ -141,18 +139,14 @@ async fn return_to_survives_the_link_and_never_leaves_the_server() {
 #[tokio::test]
 async fn a_session_and_a_link_end_with_the_token_that_asked_for_them() {
     let server = Server::start().await;
-    let (browser, unused) = (Browser::signed_in(&server).await, link(&server).await);
+    let browser = Browser::signed_in(&server).await;
+    let unused = link(&server).await;
     server.stop().await;
     server.set("LOCAL_LOGIN", "false");
     server.resume().await;
     let fresh = Browser::new(&server.url);
-    assert_eq!(
-        (
-            browser.get(PAGE).await.status,
-            fresh.get(&unused).await.status
-        ),
-        (303, 401)
-    );
+    assert_eq!(browser.get(PAGE).await.status, 303);
+    assert_eq!(fresh.get(&unused).await.status, 401);
 }
 
 #[tokio::test]

@@ -1,3 +1,5 @@
+//! OAuth codes and tokens, from their issue to their end.
+
 use futures_util::future::join_all;
 
 use super::client::*;
@@ -7,7 +9,12 @@ const DAY: i64 = 86_400;
 
 #[tokio::test]
 async fn a_code_needs_its_client_verifier_redirect_and_resource_and_a_replay_revokes_its_tokens() {
-    let (server, endpoint, browser, client) = stage().await;
+    let Stage {
+        server,
+        endpoint,
+        browser,
+        client,
+    } = Stage::new().await;
     let code = client.code(&browser, &endpoint.url, &["claim"]).await;
     let redeem = async |more: &[(&str, &str)]| {
         client
@@ -21,7 +28,8 @@ async fn a_code_needs_its_client_verifier_redirect_and_resource_and_a_replay_rev
             )
             .await
     };
-    let (right, wrong) = (("code_verifier", VERIFIER), "x".repeat(43));
+    let right = ("code_verifier", VERIFIER);
+    let wrong = "x".repeat(43);
     redeem(&[]).await.refused(400, "code_verifier is missing");
     redeem(&[("code_verifier", &wrong)])
         .await
@@ -70,21 +78,22 @@ async fn a_code_needs_its_client_verifier_redirect_and_resource_and_a_replay_rev
 
 #[tokio::test]
 async fn a_token_opens_only_the_resource_that_was_approved() {
-    let (server, endpoint, browser, client) = stage().await;
-    let (other, api) = (server.vend(json!({})).await, format!("{}/api", server.url));
+    let Stage {
+        server,
+        endpoint,
+        browser,
+        client,
+    } = Stage::new().await;
+    let other = server.vend(json!({})).await;
+    let api = format!("{}/api", server.url);
     let for_endpoint = client.connect(&browser, &endpoint.url, &["claim"]).await;
     let for_api = client.connect(&browser, &api, &[]).await;
     let on_api = async |tokens: &Value| {
-        let operator = Operator {
-            token: text(&tokens["access_token"]),
-            ..(*server).clone()
-        };
+        let operator = operator_with(&server, &tokens["access_token"]);
         operator.api("GET /endpoints", Value::Null).await.status
     };
-    assert_eq!(
-        (on_api(&for_api).await, on_api(&for_endpoint).await),
-        (200, 401)
-    );
+    assert_eq!(on_api(&for_api).await, 200);
+    assert_eq!(on_api(&for_endpoint).await, 401);
     assert!(!works(&endpoint, &for_api).await);
     assert_eq!(
         holding(&other, &for_endpoint)
@@ -121,12 +130,15 @@ async fn a_token_opens_only_the_resource_that_was_approved() {
 }
 
 #[tokio::test]
-async fn a_refresh_token_may_be_shared_for_thirty_seconds_and_later_reuse_ends_the_grant() {
-    let (server, endpoint, browser, client) = stage().await;
-    let (first, node) = (
-        client.connect(&browser, &endpoint.url, &["claim"]).await,
-        server.another_node().await,
-    );
+async fn a_refresh_token_may_be_shared_for_thirty_seconds_and_later_reuse_ends_the_consent() {
+    let Stage {
+        server,
+        endpoint,
+        browser,
+        client,
+    } = Stage::new().await;
+    let first = client.connect(&browser, &endpoint.url, &["claim"]).await;
+    let node = server.another_node().await;
     let clients = [
         client.clone(),
         Client {
@@ -161,8 +173,13 @@ async fn a_refresh_token_may_be_shared_for_thirty_seconds_and_later_reuse_ends_t
 }
 
 #[tokio::test]
-async fn an_access_token_lasts_an_hour_and_a_grant_thirty_idle_days() {
-    let (server, endpoint, browser, client) = stage().await;
+async fn an_access_token_lasts_an_hour_and_a_consent_thirty_idle_days() {
+    let Stage {
+        server,
+        endpoint,
+        browser,
+        client,
+    } = Stage::new().await;
     let mut tokens = client.connect(&browser, &endpoint.url, &["claim"]).await;
     server.advance(3601).await;
     assert!(!works(&endpoint, &tokens).await);
@@ -187,7 +204,12 @@ async fn an_access_token_lasts_an_hour_and_a_grant_thirty_idle_days() {
 
 #[tokio::test]
 async fn a_login_is_listed_with_its_expiry_until_it_lapses() {
-    let (server, _, browser, client) = stage().await;
+    let Stage {
+        server,
+        browser,
+        client,
+        ..
+    } = Stage::new().await;
     let api = format!("{}/api", server.url);
     let listed = async || texts(&server.get("/tokens").await, "kind");
     let mut tokens = client.connect(&browser, &api, &[]).await;
@@ -204,19 +226,21 @@ async fn a_login_is_listed_with_its_expiry_until_it_lapses() {
         server.advance(29 * DAY).await;
         tokens = client.refresh(&tokens).await.ok();
     }
-    Operator {
-        token: text(&tokens["access_token"]),
-        ..(*server).clone()
-    }
-    .get("/endpoints")
-    .await;
+    operator_with(&server, &tokens["access_token"])
+        .get("/endpoints")
+        .await;
     server.advance(30 * DAY + 1).await;
     assert_eq!(listed().await, ["local"]);
 }
 
 #[tokio::test]
 async fn refreshing_outlives_neither_a_rotation_nor_the_endpoint() {
-    let (server, endpoint, browser, client) = stage().await;
+    let Stage {
+        server,
+        endpoint,
+        browser,
+        client,
+    } = Stage::new().await;
     let brief = server.vend(json!({"ttl": "10m"})).await;
     let mut held = Vec::new();
     for endpoint in [&endpoint, &brief] {
@@ -244,8 +268,13 @@ async fn refreshing_outlives_neither_a_rotation_nor_the_endpoint() {
 }
 
 #[tokio::test]
-async fn revoking_either_token_ends_the_grant_even_against_a_racing_refresh() {
-    let (_server, endpoint, browser, client) = stage().await;
+async fn revoking_either_token_ends_the_consent_even_against_a_racing_refresh() {
+    let Stage {
+        server: _server,
+        endpoint,
+        browser,
+        client,
+    } = Stage::new().await;
     for which in ["access_token", "refresh_token"].repeat(4) {
         let tokens = client.connect(&browser, &endpoint.url, &["claim"]).await;
         let form = [("token", tokens[which].as_str().unwrap())];
@@ -258,10 +287,8 @@ async fn revoking_either_token_ends_the_grant_even_against_a_racing_refresh() {
             _ => refreshed.refused(400, "invalid_grant"),
         }
     }
-    let (tokens, other) = (
-        client.connect(&browser, &endpoint.url, &["claim"]).await,
-        super::Client::register(&client.url).await,
-    );
+    let tokens = client.connect(&browser, &endpoint.url, &["claim"]).await;
+    let other = super::Client::register(&client.url).await;
     other
         .post("revoke", &[("token", &text(&tokens["access_token"]))])
         .await
@@ -280,7 +307,12 @@ async fn revoking_either_token_ends_the_grant_even_against_a_racing_refresh() {
 
 #[tokio::test]
 async fn a_device_waits_and_is_then_approved_denied_or_forgotten() {
-    let (server, endpoint, browser, client) = stage().await;
+    let Stage {
+        server,
+        endpoint,
+        browser,
+        client,
+    } = Stage::new().await;
     let start = async || {
         client
             .post("device_authorization", &[("resource", &endpoint.url)])
@@ -309,7 +341,9 @@ async fn a_device_waits_and_is_then_approved_denied_or_forgotten() {
             )
             .await
     };
-    let (approved, denied, forgotten) = (start().await, start().await, start().await);
+    let approved = start().await;
+    let denied = start().await;
+    let forgotten = start().await;
     poll(&approved).await.refused(400, "authorization_pending");
     server
         .db
@@ -353,17 +387,13 @@ async fn a_device_waits_and_is_then_approved_denied_or_forgotten() {
 #[tokio::test]
 async fn no_secret_reaches_the_database_or_the_log() {
     let server = Server::on(None, &[("LOG_LEVEL", "trace")]).await;
-    let (browser, client) = (
-        super::Browser::signed_in(&server).await,
-        Client::register(&server.url).await,
-    );
+    let browser = super::Browser::signed_in(&server).await;
+    let client = Client::register(&server.url).await;
     let code = client
         .code(&browser, &format!("{}/api", server.url), &[])
         .await;
-    let (tokens, device) = (
-        client.redeem(&code).await.ok(),
-        client.post("device_authorization", &[]).await.ok(),
-    );
+    let tokens = client.redeem(&code).await.ok();
+    let device = client.post("device_authorization", &[]).await.ok();
     let link = text(&server.api("POST /login-links", Value::Null).await.ok()["url"]);
     server.stop().await;
     let file = std::fs::read(server.home().join("data/switchboard.db")).unwrap();

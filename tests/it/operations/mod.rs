@@ -6,6 +6,7 @@ mod disk_faults;
 mod link_faults;
 mod nginx;
 mod nodes;
+mod rekey;
 mod retention;
 mod serve;
 mod tokens;

@@ -1,3 +1,5 @@
+//! Operator tokens, for scripts.
+
 use super::*;
 
 #[tokio::test]
@@ -5,7 +7,8 @@ async fn a_scripts_token_works_until_it_is_revoked_and_history_tells_of_both() {
     let server = Server::start().await;
     let other = server.another_node().await;
     let made = server.cli("token create 'nightly job' --json").await.json();
-    let (id, token) = (text(&made["id"]), text(&made["token"]));
+    let id = text(&made["id"]);
+    let token = text(&made["token"]);
     let mut script = binary(&server.home());
     script
         .env("SWITCHBOARD_URL", &other.url)
@@ -63,7 +66,8 @@ async fn a_token_ends_with_its_ttl() {
 #[tokio::test]
 async fn token_routes_reach_only_the_owners_operator_tokens() {
     let server = Server::start().await;
-    let (endpoint, stranger) = (server.vend(json!({})).await, server.another_owner().await);
+    let endpoint = server.vend(json!({})).await;
+    let stranger = server.another_owner().await;
     let ours = texts(&server.get("/tokens").await, "id");
     assert_eq!(ours.len(), 1);
     assert!(!texts(&stranger.get("/tokens").await, "id").contains(&ours[0]));
