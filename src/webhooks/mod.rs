@@ -1,37 +1,69 @@
 //! Webhooks: taking deliveries in, and deciding where they go.
 //!
-//! A delivery is read into `Facts`. `decide::judge` puts those through the trust gate and the rules,
-//! outside any transaction, since rules run in another process. Inside one, the ruling meets the
-//! webhook's targets and becomes todos or a hold. Intake, the tester, the check on save and release
-//! from quarantine all go this way, so they cannot disagree.
+//! Each part uses only those above it.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `routing` | The trust gate and the rules: what should become of a delivery |
+//! | `store` | The SQL |
+//! | `retry` | Starting again when a webhook changes under prepared work |
+//! | `placement` | Making the todos that a ruling calls for |
+//! | `manage` | Making and changing webhooks, with their keys, trust, routes and rules |
+//! | `quarantine` | Deliveries that wait for the operator |
+//! | `intake` | From a sender's request to a stored event and its todos |
+//! | `history` | Listing, showing and replaying events |
 
-mod decide;
-mod door;
-mod dry_run;
-mod facts;
-pub mod headers;
 pub mod history;
 mod intake;
-mod lifecycle;
-mod list;
-mod place;
+mod manage;
+mod placement;
 pub mod quarantine;
-mod record;
-pub mod replay;
-pub mod routes;
-pub mod rule_edits;
-pub mod rule_set;
-pub mod tester;
-pub mod trust;
-pub mod wiring;
+mod retry;
+mod routing;
+pub mod store;
 
-pub use decide::{Decided, HoldReason, Trace};
-pub use door::{Door, IngestTarget};
-pub use intake::{Arrival, Receipt, receive};
-pub use lifecycle::{
-    CreateWebhook, Minted, Revealed, RotateWebhook, SetSecret, create_webhook, delete_webhook,
-    mint_generic, rotate_webhook, set_secret,
+pub use history::{
+    EventDetail, EventPage, EventRow, EventTodo, EventViewer, GetEvent, ListEvents, Replay,
+    Replayed, get_webhook_event, list_webhook_events, replay_as_operator, replay_webhook_event,
 };
-pub use list::{AllWebhooks, OwnWebhooks, WebhookRow, all_webhooks, get_webhook, list_webhooks};
-pub use record::WebhookRef;
-pub use wiring::fed_queues;
+pub use intake::{Answer, Arrival, IngestTarget, Receipt, receive};
+pub use manage::*;
+pub use placement::Placed;
+pub use quarantine::{
+    DiscardDelivery, Discarded, ListQuarantined, QuarantinePage, QuarantinedDelivery,
+    ReleaseDelivery, Released, TrustDelivery, discard_delivery, list_quarantined, release_delivery,
+    trust_delivery,
+};
+pub use routing::{
+    action::RuleAction,
+    gate::Actor,
+    rule_set::{Params, Rule, RuleDraft, RuleSet},
+    ruling::{Decided, Decision},
+    trace::{QuarantineReason, Trace},
+    trusted_actors::{Match, TrustedActors},
+};
+pub use store::routes::Route;
+
+// TRANSITIONAL: all that follows, and the `pub` of `history` and `quarantine` above.
+pub use QuarantineReason as HoldReason;
+pub mod replay {
+    pub use super::{Replay, Replayed, replay_as_operator, replay_webhook_event};
+}
+pub mod routes {
+    pub use super::{Route, manage::*};
+}
+pub mod rule_edits {
+    pub use super::manage::*;
+}
+pub mod rule_set {
+    pub use super::{Params, Rule, RuleAction as Action, RuleDraft as Draft, RuleSet};
+}
+pub mod tester {
+    pub use super::manage::*;
+}
+pub mod trust {
+    pub use super::{Actor, Match, TrustedActors, change_trusted_actors as change, manage::*};
+}
+pub mod wiring {
+    pub use super::manage::*;
+}

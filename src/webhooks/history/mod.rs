@@ -1,0 +1,11 @@
+//! The history of events: what arrived for an owner, what became of it, and sending it again.
+
+mod detail;
+mod list;
+mod replay;
+mod viewer;
+
+pub use detail::{EventDetail, EventTodo, GetEvent, get_webhook_event};
+pub use list::{EventPage, EventRow, ListEvents, list_webhook_events};
+pub use replay::{Replay, Replayed, replay_as_operator, replay_webhook_event};
+pub use viewer::EventViewer;

@@ -1,0 +1,173 @@
+//! Routes a verified delivery, and stores it with its todos in one transaction.
+
+use futures_util::future::try_join;
+
+use super::{
+    answer::{Answer, Stored},
+    target::IngestTarget,
+};
+use crate::{
+    access::Endpoint,
+    base::{Code, EventId, Result, Time, json},
+    db::{Reader, Tx},
+    events::{self, Disposition, NewEvent},
+    node::{Node, Stat},
+    sources::Source,
+    todos::{Admission, Duplicates, Todo, admit},
+    webhooks::{
+        placement::{Placed, Placement},
+        quarantine,
+        retry::Attempt,
+        routing::{
+            facts::Facts,
+            judge::judge,
+            ruling::Decided,
+            trace::{Outcome, Trace},
+        },
+    },
+};
+
+/// A delivery that has been verified and read.
+pub struct Incoming {
+    pub facts: Facts,
+    pub event: NewEvent,
+    pub duplicates: Duplicates,
+}
+
+pub async fn route_and_store(
+    node: Node,
+    target: &IngestTarget,
+    incoming: Incoming,
+) -> Result<Attempt<Answer>> {
+    let webhook = target.webhook();
+    let ruling = judge(node, webhook, &incoming.facts, None).await;
+    if retries_after_refusal(webhook.source) {
+        ruling.require_rules_ran()?;
+    }
+
+    // The event is inserted in the same round trip as the targets are read, on the assumption that
+    // one of them will take it. It is amended if none does.
+    let mut event = incoming.event;
+    event.disposition = ruling.expected_disposition();
+    event.routing = Some(json::value(&ruling.trace));
+    let job = StoreDelivery {
+        node,
+        target: target.clone(),
+        event,
+        duplicates: incoming.duplicates,
+        placement: Placement::new(webhook.source, incoming.facts, ruling),
+    };
+    node.db
+        .write_without_authority(async move |tx| job.run(tx).await)
+        .await
+}
+
+/// Whether the sender is known to send a delivery again after a 503. Any other sender's delivery is
+/// quarantined when its rules cannot be run, because a refusal would lose it.
+fn retries_after_refusal(source: Source) -> bool {
+    matches!(source, Source::Stripe | Source::Standard | Source::Linear)
+}
+
+struct StoreDelivery {
+    node: Node,
+    target: IngestTarget,
+    event: NewEvent,
+    duplicates: Duplicates,
+    placement: Placement,
+}
+
+impl StoreDelivery {
+    async fn run(&self, tx: &Tx) -> Result<Attempt<Answer>> {
+        let (targets, admission) = try_join(
+            self.target.lock_and_reload(tx),
+            admit(tx, &self.event, &self.duplicates),
+        )
+        .await?;
+        let Some(targets) = targets else {
+            tx.roll_back_at_end();
+            return Ok(Attempt::WebhookChanged);
+        };
+        let Some(first_active) = targets.iter().find(|target| target.is_active()) else {
+            return Err(Code::Gone
+                .because("no live endpoint is left to take this delivery; tell the operator"));
+        };
+
+        let now = first_active.now;
+        let stored = match admission {
+            Admission::New(event_id) => {
+                let stored = self.route(tx, event_id, &targets, first_active).await?;
+                self.count_outcome(tx, &stored, now);
+                stored
+            }
+            Admission::Duplicate(event_id) => {
+                self.count(tx, Stat::Delivered, "duplicate".to_owned(), now);
+                earlier_delivery(tx, event_id).await?
+            }
+        };
+        Ok(Attempt::Done(Answer::new(stored, self.event.trust_mode)))
+    }
+
+    /// Makes the todos of a new event, or quarantines it and tells the hooks of `first_active`.
+    async fn route(
+        &self,
+        tx: &Tx,
+        event_id: EventId,
+        targets: &[Endpoint],
+        first_active: &Endpoint,
+    ) -> Result<Stored> {
+        let Decided { decision, trace } = self.placement.ruling.decide(targets);
+        let mut stored = Stored {
+            event_id,
+            disposition: decision.disposition,
+            trace,
+            todos: Vec::new(),
+        };
+        if let Some(reason) = decision.quarantine_reason {
+            quarantine::add(tx, self.target.webhook(), event_id, reason, first_active).await?;
+        } else if decision.disposition == Disposition::Routed {
+            let placement = &self.placement;
+            stored.todos = placement.make_todos(self.node, tx, event_id, targets).await?;
+            if stored.todos.is_empty() {
+                stored.disposition = Disposition::Dropped;
+                stored.trace.outcome = Some(Outcome::Repeat);
+            }
+        }
+        if stored.disposition != self.event.disposition {
+            events::store::routing::amend(tx, event_id, stored.disposition, &stored.trace).await?;
+        }
+        Ok(stored)
+    }
+
+    fn count_outcome(&self, tx: &Tx, stored: &Stored, now: Time) {
+        let outcome = if stored.is_repeat() {
+            "repeat".to_owned()
+        } else {
+            stored.disposition.to_string()
+        };
+        self.count(tx, Stat::Delivered, outcome, now);
+
+        if let Some(fault) = stored.trace.faults.first() {
+            self.count(tx, Stat::Faulted, fault.cause.to_string(), now);
+        } else if let Some(rule_id) = &stored.trace.rule_id {
+            self.count(tx, Stat::Matched, rule_id.clone(), now);
+        }
+    }
+
+    fn count(&self, tx: &Tx, stat: Stat, name: String, now: Time) {
+        let node = self.node;
+        let webhook_id = self.target.webhook_id().clone();
+        tx.after_commit(move || node.counters.add(stat, &webhook_id, &name, now));
+    }
+}
+
+/// What became of the event that a duplicate repeats.
+async fn earlier_delivery(reader: &Reader, event_id: EventId) -> Result<Stored> {
+    let (disposition, trace) = events::store::routing::outcome::<Trace>(reader, event_id).await?;
+    let todos = Todo::of_event(reader, event_id).await?;
+    Ok(Stored {
+        event_id,
+        disposition,
+        trace,
+        todos: todos.into_iter().map(Placed::existing).collect(),
+    })
+}

@@ -1,0 +1,139 @@
+//! The webhook that an ingest URL's token opens.
+
+use std::sync::Arc;
+
+use futures_util::future::{try_join, try_join_all};
+
+use super::cache::WebhookCache;
+use crate::{
+    access::Endpoint,
+    base::{Code, EndpointId, Error, Fix, Result, Secret, WebhookId},
+    db::{Lock, Reader, Tx},
+    node::{Node, Stat},
+    sources::{Delivery, Source},
+    webhooks::{
+        routing::webhook::Webhook,
+        store::{self, ingest_keys::LiveKey, webhooks::WebhookWithTargets},
+    },
+};
+
+/// A webhook and one of its keys, as they were when the token was looked up.
+#[derive(Debug, Clone)]
+pub struct IngestTarget {
+    token: Secret,
+    key: LiveKey,
+    parsed: Arc<WebhookWithTargets>,
+}
+
+fn unknown_url() -> Error {
+    Error::not_found("no webhook has this URL; check it with the operator")
+}
+
+impl IngestTarget {
+    /// Returns `NotFound` if no webhook has this token, or the token's grace has ended.
+    pub async fn find_by_token(node: Node, token: Secret) -> Result<Self> {
+        let key = find_key(node, &token).await?.ok_or_else(unknown_url)?;
+        let parsed = parsed_webhook(node, &key).await?;
+        Ok(Self { token, key, parsed })
+    }
+
+    /// Looks the token up again.
+    pub(super) async fn refresh(&mut self, node: Node) -> Result<()> {
+        *self = Self::find_by_token(node, self.token.clone()).await?;
+        Ok(())
+    }
+
+    /// Locks the webhook's targets, and returns them in order, whether active or not. Returns `None`
+    /// if the key has ended or the webhook has changed since the token was looked up.
+    pub(super) async fn lock_and_reload(&self, tx: &Tx) -> Result<Option<Vec<Endpoint>>> {
+        let target_ids = &self.parsed.target_ids;
+        Endpoint::lock_all(tx, target_ids, Lock::Shared);
+
+        // Joined, so that on PostgreSQL all of these share one round trip.
+        let version = self.key.webhook_version;
+        let own = store::ingest_keys::endpoint_if_unchanged(tx, &self.token, version);
+        let routed = try_join_all(target_ids[1..].iter().map(|id| Endpoint::load(tx, id)));
+        let (own, routed) = try_join(own, routed).await?;
+
+        let Some(own) = own else {
+            return Ok(None);
+        };
+        let mut targets = vec![own];
+        targets.extend(routed);
+        Ok(Some(targets))
+    }
+
+    pub(super) fn webhook(&self) -> &Webhook {
+        &self.parsed.webhook
+    }
+
+    pub(super) fn token(&self) -> &Secret {
+        &self.token
+    }
+
+    pub fn webhook_id(&self) -> &WebhookId {
+        &self.webhook().id
+    }
+
+    /// The webhook's own endpoint, against whose shares a delivery counts.
+    pub fn endpoint_id(&self) -> &EndpointId {
+        &self.webhook().endpoint_id
+    }
+
+    pub fn source(&self) -> Source {
+        self.webhook().source
+    }
+
+    /// Checks the delivery's signature, and says how. Returns `None` if the source has no signature.
+    pub(super) fn verify(&self, node: Node, delivery: &Delivery) -> Result<Option<String>> {
+        let webhook = self.webhook();
+        if !webhook.is_signed() {
+            return Ok(None);
+        }
+        let Some(sealed) = &self.key.sealed_secret else {
+            let fix = Fix::new("set it").command("webhook secret");
+            let error = Code::Unavailable.because("this webhook has no signing secret yet");
+            return Err(error.with_fix(fix));
+        };
+        let secret = node.vault.open(sealed)?;
+        let how = webhook.protocol().verify(delivery, &secret, self.key.now)?;
+        Ok(Some(how.to_string()))
+    }
+
+    /// Counts a refused delivery for the operator to see.
+    ///
+    /// A request to a URL that has ended is not counted, even if it ended while the body was on its
+    /// way. Otherwise whoever had the old URL could raise alarms about the live webhook.
+    pub async fn record_refusal(&self, node: Node, error: &Error) {
+        if error.code == Code::NotFound {
+            return;
+        }
+        // A database that has just failed would only keep the sender waiting a second time.
+        if error.outage.is_none() && matches!(find_key(node, &self.token).await, Ok(None)) {
+            return;
+        }
+        let reason = error.code.to_string();
+        node.counters
+            .add(Stat::Rejected, self.webhook_id(), &reason, self.key.now);
+    }
+}
+
+async fn find_key(node: Node, token: &Secret) -> Result<Option<LiveKey>> {
+    let find = async |reader: &Reader| store::ingest_keys::find_live(reader, token).await;
+    node.db.read_by_key(find).await
+}
+
+/// The key's webhook. If it changed just after the key was read, this is a later version than the
+/// key's, which `lock_and_reload` will notice.
+async fn parsed_webhook(node: Node, key: &LiveKey) -> Result<Arc<WebhookWithTargets>> {
+    let cache = node.cache::<WebhookCache>();
+    if let Some(parsed) = cache.get(&key.webhook_id, key.webhook_version) {
+        return Ok(parsed);
+    }
+    let id = &key.webhook_id;
+    let find = async |reader: &Reader| store::webhooks::find_with_targets(reader, id).await;
+    let found = node.db.read_by_key(find).await?;
+    let parsed = Arc::new(found.ok_or_else(unknown_url)?);
+    cache.insert(parsed.clone());
+    Ok(parsed)
+}

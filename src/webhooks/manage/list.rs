@@ -1,0 +1,196 @@
+//! Shows and lists webhooks.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::lookup::{WebhookRef, find_webhook, no_such_webhook};
+use crate::{
+    access::{Endpoint, OwnerPermit, Permit},
+    audit,
+    base::{EndpointId, Result, Secret, Time, Version, WebhookId, json::Nothing},
+    db::Reader,
+    events::TrustMode,
+    node::{Node, Stat},
+    sources::{HmacSettings, Source},
+    webhooks::{
+        routing::{
+            trusted_actors::TrustedActors,
+            webhook::{Origin, Webhook},
+        },
+        store::{self, listing::Details},
+    },
+};
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct WebhookRow {
+    pub webhook_id: WebhookId,
+    /// Left out of the list of all an owner's webhooks.
+    pub ingest_url: Option<Secret>,
+    pub endpoint_id: EndpointId,
+    pub endpoint_slug: String,
+    pub source_type: Source,
+    /// How the sender of an hmac webhook signs.
+    pub hmac: Option<HmacSettings>,
+    pub target_queue: String,
+    pub trust_mode: TrustMode,
+    pub secret_origin: Origin,
+    pub secret_set: bool,
+    pub trusted_actors: Option<TrustedActors>,
+    pub allow_all: bool,
+    pub rule_count: usize,
+    /// How many of its deliveries are held.
+    pub quarantined: i64,
+    pub created_at: Time,
+    pub rotated_at: Option<Time>,
+    pub last_delivery_at: Option<Time>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<Refusals>,
+    pub warning: Option<String>,
+    /// Grows with each change to the webhook.
+    #[serde(default)]
+    pub version: Version,
+}
+
+/// The deliveries that were refused with one error code.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Refusals {
+    pub reason: String,
+    pub count: i64,
+    pub last_at: Time,
+}
+
+impl WebhookRow {
+    pub(super) async fn load(node: Node, reader: &Reader, id: &WebhookId) -> Result<Self> {
+        let found = store::listing::by_id(reader, id).await?;
+        let (webhook, details) = found.ok_or_else(|| no_such_webhook(id))?;
+        Self::with_url(node, reader, webhook, details).await
+    }
+
+    async fn with_url(
+        node: Node,
+        reader: &Reader,
+        webhook: Webhook,
+        details: Details,
+    ) -> Result<Self> {
+        let token = node.vault.open(&details.sealed_token)?;
+        let mut row = Self::without_url(reader, webhook, details).await?;
+        row.ingest_url = Some(node.ingest_url(&token));
+        Ok(row)
+    }
+
+    async fn without_url(reader: &Reader, webhook: Webhook, details: Details) -> Result<Self> {
+        Ok(Self {
+            ingest_url: None,
+            trust_mode: webhook.trust_mode(),
+            allow_all: webhook.trust.as_ref().is_some_and(|list| list.allow_all),
+            rule_count: webhook.rules.rules.len(),
+            refusals: refusals(reader, &webhook.id).await?,
+            warning: warning(&webhook, &details),
+            webhook_id: webhook.id,
+            endpoint_id: webhook.endpoint_id,
+            source_type: webhook.source,
+            hmac: webhook.hmac,
+            target_queue: webhook.target_queue,
+            secret_origin: webhook.secret_origin,
+            trusted_actors: webhook.trust,
+            version: webhook.version,
+            endpoint_slug: details.endpoint_slug,
+            secret_set: details.has_secret,
+            quarantined: details.quarantined,
+            created_at: details.created_at,
+            rotated_at: details.rotated_at,
+            last_delivery_at: details.last_delivery_at,
+        })
+    }
+}
+
+async fn refusals(reader: &Reader, id: &WebhookId) -> Result<Vec<Refusals>> {
+    let mut refusals = Vec::new();
+    for total in audit::totals(reader, id, Stat::Rejected, Time(0)).await? {
+        refusals.push(Refusals {
+            reason: total.name,
+            count: total.count,
+            last_at: total.last_at,
+        });
+    }
+    Ok(refusals)
+}
+
+fn warning(webhook: &Webhook, details: &Details) -> Option<String> {
+    if webhook.is_signed() && !details.has_secret {
+        return Some(format!(
+            "Deliveries are refused until the sender's signing secret is set: \
+             `switchboard webhook secret {} --secret-file FILE`.",
+            webhook.id
+        ));
+    }
+    webhook.trust.as_ref()?.warning(&webhook.id)
+}
+
+pub async fn get_webhook(node: Node, permit: Permit, args: WebhookRef) -> Result<WebhookRow> {
+    let webhook = find_webhook(node, &permit, &args.webhook_id).await?;
+    audit::flush_for_report(node).await;
+    let load = async move |reader: &Reader| WebhookRow::load(node, reader, &webhook.id).await;
+    node.db.read(load).await
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct OwnWebhooks {
+    pub webhooks: Vec<WebhookRow>,
+    pub ceiling: Ceiling,
+}
+
+/// What an endpoint may create for itself.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Ceiling {
+    pub max: i64,
+    pub used: i64,
+    pub allowed_source_types: Vec<Source>,
+    pub allowed_queues: Vec<String>,
+}
+
+impl Ceiling {
+    pub(super) async fn of(reader: &Reader, endpoint: &Endpoint) -> Result<Self> {
+        Ok(Self {
+            max: endpoint.terms.webhook_max,
+            used: store::webhooks::count_in_ceiling(reader, &endpoint.id).await?,
+            allowed_source_types: endpoint.terms.source_types.clone(),
+            allowed_queues: endpoint.terms.queues.clone(),
+        })
+    }
+}
+
+/// One endpoint's webhooks, newest first.
+pub async fn list_webhooks(node: Node, permit: Permit, _: Nothing) -> Result<OwnWebhooks> {
+    audit::flush_for_report(node).await;
+    let list = async move |reader: &Reader| {
+        let endpoint = permit.endpoint();
+        let mut webhooks = Vec::new();
+        for (webhook, details) in store::listing::of_endpoint(reader, &endpoint.id).await? {
+            webhooks.push(WebhookRow::with_url(node, reader, webhook, details).await?);
+        }
+        let ceiling = Ceiling::of(reader, endpoint).await?;
+        Ok(OwnWebhooks { webhooks, ceiling })
+    };
+    node.db.read(list).await
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct AllWebhooks {
+    pub webhooks: Vec<WebhookRow>,
+}
+
+/// All of an owner's webhooks, newest first, without their URLs.
+pub async fn all_webhooks(node: Node, operator: OwnerPermit, _: Nothing) -> Result<AllWebhooks> {
+    audit::flush_for_report(node).await;
+    let list = async move |reader: &Reader| {
+        let mut webhooks = Vec::new();
+        for (webhook, details) in store::listing::of_owner(reader, operator.owner()).await? {
+            webhooks.push(WebhookRow::without_url(reader, webhook, details).await?);
+        }
+        Ok(AllWebhooks { webhooks })
+    };
+    node.db.read(list).await
+}

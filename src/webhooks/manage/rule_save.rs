@@ -1,0 +1,133 @@
+//! Saves an edit of a webhook's rules.
+//!
+//! Checking and trying rules needs the rule workers, so it is done before the transaction. If the
+//! webhook's version has changed by then, the edit is made again on top of the other change.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::{
+    change::{WebhookChange, run_change},
+    lookup::find_webhook,
+    rule_checks::checked_rules,
+    rule_list::Rules,
+    rule_trial::try_rules,
+};
+use crate::{
+    access::{Authority, Permit, Verb},
+    audit::{self, Entry},
+    base::{Result, Version, WebhookId, json},
+    db::Tx,
+    node::{Node, Stat},
+    webhooks::{
+        retry::{Attempt, MOST_ATTEMPTS, too_many_changes},
+        routing::{rule_set::RuleSet, webhook::Webhook},
+        store,
+    },
+};
+
+pub struct RuleEdit<'a, F> {
+    pub webhook_id: &'a WebhookId,
+    pub if_version: Option<Version>,
+    /// How history names the edit.
+    pub verb: Verb,
+    /// Makes the edit to a copy of the saved rules. It may be called more than once.
+    pub apply: F,
+}
+
+pub async fn save_rules(
+    node: Node,
+    permit: Permit,
+    edit: RuleEdit<'_, impl Fn(&mut RuleSet) -> Result<()>>,
+) -> Result<Rules> {
+    for _ in 0..MOST_ATTEMPTS {
+        let webhook = find_webhook(node, &permit, edit.webhook_id).await?;
+        webhook.version.require(edit.if_version, &webhook.id)?;
+        let mut rules = webhook.rules.clone();
+        (edit.apply)(&mut rules)?;
+
+        // Removing a rule must work whatever the others do, since it is the way out of a faulty set.
+        let mut dry_run = None;
+        if edit.verb != Verb::RemoveWebhookRule {
+            rules = checked_rules(node, &permit, &webhook, rules).await?;
+            dry_run = Some(try_rules(node, &webhook, &rules).await?);
+        }
+
+        // Matches that were flushed after the save would count for the new expressions.
+        audit::flush_for_report(node).await;
+        let save = RuleSave {
+            webhook_id: webhook.id,
+            based_on: webhook.version,
+            verb: edit.verb,
+            rules,
+        };
+        if let Attempt::Done(saved) = run_change(node, permit.clone(), save).await? {
+            return Ok(Rules { dry_run, ..saved });
+        }
+    }
+    Err(too_many_changes())
+}
+
+#[derive(Clone)]
+struct RuleSave {
+    webhook_id: WebhookId,
+    based_on: Version,
+    verb: Verb,
+    rules: RuleSet,
+}
+
+impl WebhookChange for RuleSave {
+    type Output = Attempt<Rules>;
+
+    fn webhook_id(&self) -> &WebhookId {
+        &self.webhook_id
+    }
+
+    async fn apply(
+        self,
+        _: Node,
+        tx: &Tx,
+        authority: &Authority,
+        mut webhook: Webhook,
+    ) -> Result<Attempt<Rules>> {
+        if webhook.version != self.based_on {
+            return Ok(Attempt::WebhookChanged);
+        }
+        if webhook.rules != self.rules {
+            let old_rules = std::mem::replace(&mut webhook.rules, self.rules);
+            store::webhooks::save(tx, &mut webhook).await?;
+            store::webhooks::mark_rules_saved(tx, &webhook.id, authority.endpoint().now).await?;
+            Entry::new(authority, self.verb)
+                .before(&as_file(&webhook.id, &old_rules))
+                .after(&as_file(&webhook.id, &webhook.rules))
+                .record(tx)
+                .await?;
+            forget_matches(tx, &webhook, &old_rules).await?;
+        }
+        Ok(Attempt::Done(Rules::of(tx, webhook).await?))
+    }
+}
+
+/// What history keeps, in the form that `set_webhook_rules` takes, so that an edit can be undone.
+fn as_file(webhook_id: &WebhookId, rules: &RuleSet) -> Value {
+    let mut file = json::value(rules);
+    file["webhook_id"] = json::value(webhook_id);
+    file
+}
+
+/// Deletes the counts of the old rules that are gone, or that have a new expression.
+async fn forget_matches(tx: &Tx, webhook: &Webhook, old_rules: &RuleSet) -> Result<()> {
+    // Sorted, because a flush locks the same rows in that order.
+    let mut changed_ids = BTreeSet::new();
+    for old in &old_rules.rules {
+        let mut new_rules = webhook.rules.rules.iter();
+        if !new_rules.any(|new| new.id == old.id && new.expr == old.expr) {
+            changed_ids.insert(&old.id);
+        }
+    }
+    for rule_id in changed_ids {
+        audit::forget_count(tx, &webhook.id, Stat::Matched, rule_id).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! What is known of a delivery, whether it has just arrived, was stored, or is a sample.
+
+use axum::http::{HeaderMap, HeaderName, HeaderValue};
+use serde::Serialize;
+
+use super::{
+    gate::{self, Actor, Assessment},
+    webhook::Webhook,
+};
+use crate::{
+    base::{Result, Time, WebhookId},
+    events::{Body, Event, Headers, Payload, TrustMode},
+    node::{Node, Reservation},
+    sources::{Artifact, Authorship, Delivery, Handshake, Identity, Issue, Source},
+};
+
+#[derive(Debug)]
+pub struct Facts {
+    pub identity: Identity,
+    /// As they are stored, with secrets redacted.
+    pub headers: Headers,
+    /// Of the body, in bytes.
+    pub size: usize,
+    pub payload: Payload,
+    pub issue: Option<Issue>,
+    pub artifact: Option<Artifact>,
+    /// `None` on a source that has no trust gate.
+    pub authorship: Option<Authorship>,
+    pub is_ping: bool,
+    /// A stored body counts against the body budget for as long as its payload is in memory.
+    reservation: Reservation,
+}
+
+/// Who let a delivery out of quarantine, and when.
+#[derive(Debug, Clone, Serialize)]
+pub struct Release {
+    pub by: String,
+    pub at: Time,
+}
+
+/// The input of a rule.
+#[derive(Serialize)]
+pub struct Envelope<'a> {
+    source: Source,
+    kind: Option<&'a str>,
+    webhook_id: &'a WebhookId,
+    trust_mode: TrustMode,
+    verified: bool,
+    content_type: Option<&'a String>,
+    size: usize,
+    headers: &'a Headers,
+    payload: &'a Payload,
+    issue: Option<&'a Issue>,
+    artifact: Option<&'a Artifact>,
+    actor: Actor,
+    release: Option<&'a Release>,
+}
+
+impl Facts {
+    /// `delivery` has the outline of `payload`, and `headers` are its headers as they are stored.
+    pub fn new(
+        webhook: &Webhook,
+        delivery: &Delivery,
+        headers: Headers,
+        payload: Payload,
+        size: usize,
+    ) -> Self {
+        let source = webhook.source;
+        Self {
+            identity: webhook.protocol().identify(delivery),
+            issue: source.issue(delivery),
+            artifact: source.artifact(delivery),
+            authorship: source.authorship(delivery.payload),
+            is_ping: source.handshake(delivery) == Some(Handshake::Ping),
+            headers,
+            size,
+            payload,
+            reservation: Reservation::default(),
+        }
+    }
+
+    /// Reads a body and its redacted headers. This is heavy, so call it through `node.work`.
+    pub fn parse(webhook: &Webhook, headers: Headers, body: &[u8]) -> Self {
+        let mut header_map = HeaderMap::new();
+        for (name, value) in &headers {
+            if let Ok(name) = name.parse::<HeaderName>()
+                && let Ok(value) = value.parse::<HeaderValue>()
+            {
+                header_map.append(name, value);
+            }
+        }
+        let content_type = headers.get("content-type").map(String::as_str);
+        let payload = Payload::read(body, content_type);
+        let outline = payload.outline();
+        let delivery = Delivery {
+            headers: &header_map,
+            raw: body,
+            payload: &outline,
+        };
+        Self::new(webhook, &delivery, headers, payload, body.len())
+    }
+
+    /// Reads one of the webhook's events back. The work counts against the webhook's endpoint.
+    pub async fn of_event(node: Node, webhook: &Webhook, event: &Event) -> Result<Self> {
+        let share = &webhook.endpoint_id;
+        let body = Body::read(node, share, event.id, event.payload_size).await?;
+        let size = body.bytes.len();
+        let webhook = webhook.clone();
+        let parse = move || {
+            let mut facts = Self::parse(&webhook, body.headers, &body.bytes);
+            facts.reservation = body.room;
+            facts
+        };
+        node.work.run(share, size, parse).await
+    }
+
+    /// What the trust gate makes of the delivery. `None` on a source that has no gate.
+    pub fn assess(&self, webhook: &Webhook) -> Option<Assessment> {
+        let list = webhook.trust.as_ref()?;
+        let authorship = self.authorship.as_ref()?;
+        Some(gate::assess(list, authorship))
+    }
+
+    pub fn actor(&self, webhook: &Webhook) -> Option<Actor> {
+        self.assess(webhook).map(|assessment| assessment.actor)
+    }
+
+    /// Names the issue or artifact that the delivery is about.
+    pub fn subject_key(&self) -> Option<&str> {
+        match &self.issue {
+            Some(issue) => Some(&issue.key),
+            None => self.artifact.as_ref()?.handle.as_deref(),
+        }
+    }
+
+    pub fn envelope<'a>(
+        &'a self,
+        webhook: &'a Webhook,
+        release: Option<&'a Release>,
+    ) -> Envelope<'a> {
+        Envelope {
+            source: webhook.source,
+            kind: self.identity.kind.as_deref(),
+            webhook_id: &webhook.id,
+            trust_mode: webhook.trust_mode(),
+            verified: webhook.is_signed(),
+            content_type: self.headers.get("content-type"),
+            size: self.size,
+            headers: &self.headers,
+            payload: &self.payload,
+            issue: self.issue.as_ref(),
+            artifact: self.artifact.as_ref(),
+            actor: self.actor(webhook).unwrap_or_default(),
+            release,
+        }
+    }
+}

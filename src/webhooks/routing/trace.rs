@@ -1,0 +1,167 @@
+//! The trace: the stored account of how a delivery was routed.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{action::RuleAction, gate::Actor};
+use crate::{
+    db::{json_columns, word_columns},
+    rules::FaultCause,
+};
+
+// Which step had the last word on a delivery.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Stage {
+    Rule,
+    Default,
+    Fault,
+    TrustGate,
+    Release,
+}
+
+/// Why a delivery did not end as its action says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    Ping,
+    Repeat,
+    Unroutable,
+    Discarded,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[schemars(rename = "HoldReason")]
+pub enum QuarantineReason {
+    UntrustedActor,
+    RuleFault,
+    RuleAction,
+    Unroutable,
+}
+
+word_columns!(QuarantineReason);
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Fault {
+    pub rule_index: usize,
+    pub rule_id: String,
+    pub cause: FaultCause,
+    pub detail: Option<String>,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.detail {
+            Some(detail) => write!(f, "{}: {detail}", self.cause),
+            None => write!(f, "{}", self.cause),
+        }
+    }
+}
+
+/// An event's `routing`.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Trace {
+    pub stage: Stage,
+    pub cause: Option<String>,
+    pub rule_index: Option<usize>,
+    pub rule_id: Option<String>,
+    pub rule_name: Option<String>,
+    pub action: RuleAction,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<Fault>,
+    pub once_key: Option<String>,
+    pub actor: Option<Actor>,
+    /// Why the trust gate held the delivery, in words.
+    pub gate_reason: Option<String>,
+    pub outcome: Option<Outcome>,
+}
+
+json_columns!(Trace);
+
+impl Trace {
+    pub fn new(stage: Stage, action: RuleAction, actor: Option<Actor>) -> Self {
+        Self {
+            stage,
+            cause: None,
+            rule_index: None,
+            rule_id: None,
+            rule_name: None,
+            action,
+            faults: Vec::new(),
+            once_key: None,
+            actor,
+            gate_reason: None,
+            outcome: None,
+        }
+    }
+
+    /// Whether the webhook has a trust gate, and the gate did not trust this delivery.
+    pub fn is_from_stranger(&self) -> bool {
+        let is_untrusted = |actor: &Actor| actor.trusted != Some(true);
+        self.actor.as_ref().is_some_and(is_untrusted)
+    }
+
+    fn why_untrusted(&self) -> String {
+        if let Some(reason) = &self.gate_reason {
+            return reason.clone();
+        }
+        // A trace from format 4 has only the actor.
+        let actor = self.actor.clone().unwrap_or_default();
+        if actor.sender_trusted == Some(true) {
+            return "its author, or the author of its thread, is not trusted".to_owned();
+        }
+        let sender = actor.sender.as_deref().unwrap_or("an unnamed sender");
+        format!("{sender} is not trusted")
+    }
+
+    fn what_decided(&self) -> String {
+        if let Some(fault) = self.faults.first() {
+            if fault.cause == FaultCause::NoWorker {
+                return format!("the rules could not be run ({fault})");
+            }
+            return format!("rule {} failed ({fault})", fault.rule_id);
+        }
+        let action = &self.action;
+        match (self.stage, &self.rule_id) {
+            (Stage::TrustGate, _) => self.why_untrusted(),
+            (Stage::Release, Some(rule)) => format!("released, and rule {rule} matched: {action}"),
+            (Stage::Release, None) => format!("released: {action}"),
+            (_, Some(rule)) => format!("rule {rule} matched: {action}"),
+            (_, None) => format!("no rule matched: {action}"),
+        }
+    }
+}
+
+/// One sentence for people. It may contain a stranger's login.
+impl fmt::Display for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ending = match self.outcome {
+            Some(Outcome::Ping) => return f.write_str("a ping only tests the connection"),
+            Some(Outcome::Repeat) => "; an earlier delivery already made the todo",
+            Some(Outcome::Unroutable) => "; no active target has that queue",
+            Some(Outcome::Discarded) => "; discarded by the operator",
+            None => "",
+        };
+        write!(f, "{}{ending}", self.what_decided())
+    }
+}

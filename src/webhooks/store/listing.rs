@@ -1,0 +1,66 @@
+//! Webhooks with the details that a list shows beside them.
+
+use crate::{
+    base::{EndpointId, OwnerId, Result, Time, WebhookId},
+    db::{Reader, record, sql},
+    webhooks::routing::webhook::Webhook,
+};
+
+record! {
+    pub struct Details in "webhooks" {
+        pub endpoint_slug: String = "endpoints.slug",
+        pub sealed_token: Vec<u8> = "ingest_keys.sealed_token",
+        pub has_secret: bool = "ingest_keys.sealed_secret IS NOT NULL",
+        pub created_at: Time,
+        pub rotated_at: Option<Time>,
+        pub quarantined: i64 = "(SELECT count(*) FROM holds WHERE holds.webhook_id = webhooks.id)",
+        /// Written as a range, so that only the index `events_by_webhook` gives the order. With `=`,
+        /// PostgreSQL walks back through all events to find the last one of a quiet webhook.
+        pub last_delivery_at: Option<Time> = "(
+            SELECT received_at FROM events
+            WHERE events.webhook_id BETWEEN webhooks.id AND webhooks.id
+            ORDER BY events.webhook_id DESC, events.id DESC
+            LIMIT 1
+        )",
+    }
+}
+
+pub async fn by_id(reader: &Reader, id: &WebhookId) -> Result<Option<(Webhook, Details)>> {
+    let statement = sql!(
+        "SELECT {}, {} FROM webhooks
+         JOIN endpoints ON endpoints.id = webhooks.endpoint_id
+         JOIN ingest_keys ON ingest_keys.webhook_id = webhooks.id AND ingest_keys.expires_at IS NULL
+         WHERE webhooks.id = $1",
+        Webhook::COLUMNS,
+        Details::COLUMNS
+    );
+    reader.optional(statement, &[id]).await
+}
+
+/// Newest first.
+pub async fn of_endpoint(reader: &Reader, id: &EndpointId) -> Result<Vec<(Webhook, Details)>> {
+    let statement = sql!(
+        "SELECT {}, {} FROM webhooks
+         JOIN endpoints ON endpoints.id = webhooks.endpoint_id
+         JOIN ingest_keys ON ingest_keys.webhook_id = webhooks.id AND ingest_keys.expires_at IS NULL
+         WHERE webhooks.endpoint_id = $1
+         ORDER BY webhooks.id DESC",
+        Webhook::COLUMNS,
+        Details::COLUMNS
+    );
+    reader.all(statement, &[id]).await
+}
+
+/// Newest first.
+pub async fn of_owner(reader: &Reader, id: &OwnerId) -> Result<Vec<(Webhook, Details)>> {
+    let statement = sql!(
+        "SELECT {}, {} FROM webhooks
+         JOIN endpoints ON endpoints.id = webhooks.endpoint_id
+         JOIN ingest_keys ON ingest_keys.webhook_id = webhooks.id AND ingest_keys.expires_at IS NULL
+         WHERE webhooks.owner_id = $1
+         ORDER BY webhooks.id DESC",
+        Webhook::COLUMNS,
+        Details::COLUMNS
+    );
+    reader.all(statement, &[id]).await
+}

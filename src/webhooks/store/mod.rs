@@ -1,0 +1,15 @@
+//! The SQL of the tables `webhooks`, `ingest_keys`, `routes`, `holds` and `once_keys`.
+//!
+//! A job that changes a webhook locks its endpoint, and then its row. Deleting a webhook, or handing
+//! it to another endpoint, takes the endpoint's lock exclusively. So intake needs only the shared
+//! locks of the targets.
+//!
+//! Every change to a webhook, its keys, its routes or its endpoint raises its version. The cache of
+//! parsed webhooks, and the check for edits that crossed, both depend on that.
+
+pub mod ingest_keys;
+pub mod listing;
+pub mod once_keys;
+pub mod quarantine;
+pub mod routes;
+pub mod webhooks;
