@@ -1,50 +1,27 @@
-//! `event list`, `show` and `replay`.
+//! `event list`, `event show` and `event replay`.
 
 use serde::Deserialize;
 
 use crate::{
-    base::{EventId, json::Nothing, text::count},
+    api::routes,
+    base::{EventId, text::count},
     cli::{
         Failure, Outcome,
-        api::{Answer, Api},
+        api::Api,
         out::{self, or_blank, say},
         webhook::Named,
     },
     events::{Disposition, TrustMode},
     webhooks::{
+        Actor, EventDetail, EventPage, EventRow, EventTodo, GetEvent, ListEvents, Replay, Replayed,
         Trace,
-        history::{EventDetail, EventPage, EventRow, EventTodo, ListEvents},
-        replay::{Replay, Replayed},
-        trust::Actor,
     },
 };
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List events, newest first
-    List {
-        /// Only this source, such as github
-        #[arg(long, visible_alias = "provider")]
-        source: Option<String>,
-        /// Only this kind of event, such as issues
-        #[arg(long = "type", alias = "event-type", value_name = "TYPE")]
-        event_type: Option<String>,
-        /// routed, dropped, faulted or quarantined
-        #[arg(long)]
-        disposition: Option<String>,
-        /// Only this webhook's: its id, or an endpoint that has just one
-        #[arg(long, value_name = "ID")]
-        webhook: Option<String>,
-        /// A duration such as 2h, a date, an RFC 3339 time, or the last event already seen
-        #[arg(long)]
-        since: Option<String>,
-        /// At most 200 [default: 50]
-        #[arg(long, value_name = "N")]
-        limit: Option<i64>,
-        /// Where the page before ended
-        #[arg(long)]
-        cursor: Option<String>,
-    },
+    List(ListFlags),
     /// Show where an event went and why
     Show {
         /// The event's number
@@ -57,79 +34,92 @@ pub enum Command {
     Replay {
         /// The event's number
         id: EventId,
-        /// [default: the first replay target of its webhook's endpoint]
+        /// A replay target of its webhook's endpoint, or any URL if that has none [default: the first target]
         #[arg(long, value_name = "URL")]
         to: Option<String>,
     },
 }
 
+#[derive(clap::Args)]
+pub struct ListFlags {
+    /// Only this source, such as github
+    #[arg(long, visible_alias = "provider")]
+    source: Option<String>,
+    /// Only this kind of event, such as issues
+    #[arg(long = "type", alias = "event-type", value_name = "TYPE")]
+    event_type: Option<String>,
+    /// routed, dropped, faulted or quarantined
+    #[arg(long)]
+    disposition: Option<String>,
+    /// Only this webhook's: its id, or an endpoint that has just one
+    #[arg(long, value_name = "ID")]
+    webhook: Option<String>,
+    /// A duration such as 2h, a date, an RFC 3339 time, or the last event already seen
+    #[arg(long)]
+    since: Option<String>,
+    /// At most 200 [default: 50]
+    #[arg(long, value_name = "N")]
+    limit: Option<i64>,
+    /// Where the page before ended
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
 impl Command {
     pub async fn run(self, api: Api) -> Outcome {
         match self {
-            Self::List {
-                source,
-                event_type,
-                disposition,
-                webhook,
-                since,
-                limit,
-                cursor,
-            } => {
-                let disposition = disposition
-                    .map(|word| word.trim().to_ascii_lowercase().parse())
-                    .transpose();
-                let disposition = disposition.map_err(|_| {
-                    Failure::Usage(
-                        "--disposition is routed, dropped, faulted or quarantined".into(),
-                    )
-                })?;
-                let webhook = Named::id_if_any(webhook, &api)
-                    .await?
-                    .map(|id| id.to_string());
-                let query = ListEvents {
-                    provider: source,
-                    event_type,
-                    disposition,
-                    webhook_id: webhook,
-                    since,
-                    limit,
-                    cursor,
-                };
-                api.get(&["events"], &query).await?.show(list)
+            Self::List(flags) => {
+                let query = flags.into_query(&api).await?;
+                let answer = api.send(routes::LIST_EVENTS, &query).await?;
+                answer.show(print_page)
             }
-            Self::Show { id, verbose } => api
-                .get(&["events", &id.to_string()], &Nothing {})
-                .await?
-                .show(|detail| show(detail, verbose)),
-            Self::Replay { id, to } => {
-                let replayed: Answer<Replayed> = api
-                    .post(
-                        &["events", &id.to_string(), "replay"],
-                        &Replay { id, target_url: to },
-                    )
-                    .await?;
-                replayed.show(|Replayed { target_url, response_status, response_ms, .. }| {
-                    say!("Sent event {id} to {target_url}, which answered {response_status} in {response_ms} ms.")
+            Self::Show { id, verbose } => {
+                let answer = api.send(routes::GET_EVENT, &GetEvent { id }).await?;
+                answer.show(|detail| {
+                    print_detail(detail);
+                    if verbose {
+                        print_request(detail);
+                    }
                 })
+            }
+            Self::Replay { id, to } => {
+                let request = Replay { id, target_url: to };
+                let answer = api.send(routes::REPLAY_EVENT, &request).await?;
+                answer.show(print_replayed)
             }
         }
     }
 }
 
-fn list(page: &EventPage) {
-    let row = |event: &EventRow| {
-        [
-            event.id.to_string(),
-            out::when(event.received_at),
-            event.provider.clone(),
-            or_blank(event.event_type.as_ref()),
-            event.disposition.to_string(),
-            event.title.clone(),
-        ]
-    };
+impl ListFlags {
+    async fn into_query(self, api: &Api) -> Outcome<ListEvents> {
+        let disposition = match &self.disposition {
+            Some(word) => Some(parse_disposition(word)?),
+            None => None,
+        };
+        let webhook_id = Named::id_if_any(self.webhook, api).await?;
+        Ok(ListEvents {
+            provider: self.source,
+            event_type: self.event_type,
+            disposition,
+            webhook_id: webhook_id.map(|id| id.to_string()),
+            since: self.since,
+            limit: self.limit,
+            cursor: self.cursor,
+        })
+    }
+}
+
+fn parse_disposition(word: &str) -> Outcome<Disposition> {
+    let usage = "--disposition is routed, dropped, faulted or quarantined";
+    let word = word.trim().to_ascii_lowercase();
+    word.parse().map_err(|_| Failure::Usage(usage.to_owned()))
+}
+
+fn print_page(page: &EventPage) {
     out::table(
         ["ID", "RECEIVED", "SOURCE", "TYPE", "DISPOSITION", "TITLE"],
-        page.events.iter().map(row),
+        page.events.iter().map(event_row),
         "No events.",
     );
     if let Some(cursor) = &page.next_cursor {
@@ -137,113 +127,119 @@ fn list(page: &EventPage) {
     }
 }
 
-fn show(detail: &EventDetail, verbose: bool) {
-    let EventDetail { event, todos, .. } = detail;
-    let trace = event
-        .routing
-        .as_ref()
-        .and_then(|routing| Trace::deserialize(routing).ok());
-    let trace = trace.as_ref();
-    let proof = match event.trust_mode {
-        TrustMode::Internal => "one of this server's credentials".into(),
-        _ => detail
-            .verify_detail
-            .clone()
-            .unwrap_or_else(|| "the secret URL alone".into()),
-    };
-    let from = or_blank(detail.source_ip.as_ref().map(|ip| format!(", from {ip}")));
+fn event_row(event: &EventRow) -> [String; 6] {
+    [
+        event.id.to_string(),
+        out::when(event.received_at),
+        event.provider.clone(),
+        or_blank(event.event_type.as_ref()),
+        event.disposition.to_string(),
+        event.title.clone(),
+    ]
+}
+
+fn print_detail(detail: &EventDetail) {
+    let event = &detail.event;
+    // A push or a hand-off has no trace.
+    let routing = event.routing.as_ref();
+    let trace = routing.and_then(|routing| Trace::deserialize(routing).ok());
+    let actor = trace.as_ref().and_then(|trace| trace.actor.as_ref());
+    let rule_name = trace.as_ref().and_then(|trace| trace.rule_name.as_ref());
+    let size = count(event.payload_size, "byte");
+    let content_type = or_blank(detail.content_type.as_ref());
+
     say!("{}\n", out::line(&event.title));
     out::facts([
         ("Event", event.id.to_string()),
-        (
-            "Received",
-            format!(
-                "{} ({}){from}",
-                event.received_at,
-                out::when(event.received_at)
-            ),
-        ),
+        ("Received", received(detail)),
         ("Source", event.provider.clone()),
         ("Type", or_blank(event.event_type.as_ref())),
         ("Webhook", or_blank(event.webhook_id.as_ref())),
         ("Delivery id", or_blank(detail.external_id.as_ref())),
-        ("Proved by", proof),
-        (
-            "Actor",
-            or_blank(trace.and_then(|trace| trace.actor.as_ref()).map(actor)),
-        ),
-        (
-            "Body",
-            format!(
-                "{} {}",
-                count(event.payload_size, "byte"),
-                or_blank(detail.content_type.as_ref())
-            ),
-        ),
+        ("Proved by", proof(detail).to_owned()),
+        ("Actor", or_blank(actor.map(people))),
+        ("Body", format!("{size} {content_type}")),
         ("Outcome", outcome(detail)),
-        ("Why", or_blank(trace)),
-        (
-            "Rule name",
-            or_blank(trace.and_then(|trace| trace.rule_name.as_ref())),
-        ),
+        ("Why", or_blank(trace.as_ref())),
+        ("Rule name", or_blank(rule_name)),
     ]);
-    if !todos.is_empty() {
-        let row = |todo: &EventTodo| {
-            [
-                todo.id.to_string(),
-                todo.endpoint.clone(),
-                todo.queue.clone(),
-                todo.state.to_string(),
-            ]
-        };
+    if !detail.todos.is_empty() {
         say!("");
-        out::table(
-            ["TODO", "ENDPOINT", "QUEUE", "STATE"],
-            todos.iter().map(row),
-            "",
-        );
+        let header = ["TODO", "ENDPOINT", "QUEUE", "STATE"];
+        out::table(header, detail.todos.iter().map(todo_row), "");
     }
     if detail.held.is_some() {
-        say!(
-            "\nTo let it through: switchboard quarantine release {}",
-            event.id
-        );
+        let id = event.id;
+        say!("\nTo let it through: switchboard quarantine release {id}");
     }
-    if verbose {
-        say!("\nHeaders:");
-        out::facts(
-            detail
-                .headers
-                .iter()
-                .map(|(name, value)| (name.as_str(), value.clone())),
-        );
-        say!("\nBody:\n{}", out::block(&detail.payload));
+}
+
+fn print_request(detail: &EventDetail) {
+    let headers = detail.headers.iter();
+    say!("\nHeaders:");
+    out::facts(headers.map(|(name, value)| (name.as_str(), value.clone())));
+    say!("\nBody:\n{}", out::block(&detail.payload));
+}
+
+fn received(detail: &EventDetail) -> String {
+    let at = detail.event.received_at;
+    match &detail.source_ip {
+        Some(ip) => format!("{at} ({}), from {ip}", out::when(at)),
+        None => format!("{at} ({})", out::when(at)),
     }
+}
+
+fn proof(detail: &EventDetail) -> &str {
+    if detail.event.trust_mode == TrustMode::Internal {
+        return "one of this server's credentials";
+    }
+    let signature = detail.verify_detail.as_deref();
+    signature.unwrap_or("the secret URL alone")
 }
 
 fn outcome(detail: &EventDetail) -> String {
-    match (&detail.held, detail.event.disposition, detail.todos.len()) {
-        (Some(reason), ..) => format!("held in quarantine ({reason})"),
-        (_, Disposition::Routed, 0) => "routed; its todos are past retention".into(),
-        (_, Disposition::Routed, made) => format!("routed, and made {}", count(made, "todo")),
-        (_, other, _) => other.to_string(),
+    if let Some(reason) = &detail.held {
+        return format!("held in quarantine ({reason})");
+    }
+    if detail.event.disposition != Disposition::Routed {
+        return detail.event.disposition.to_string();
+    }
+    match detail.todos.len() {
+        0 => "routed; its todos are past retention".to_owned(),
+        made => format!("routed, and made {}", count(made, "todo")),
     }
 }
 
-fn actor(actor: &Actor) -> String {
-    let roles = [
-        ("sender", &actor.sender, actor.sender_trusted),
-        ("author", &actor.author, actor.author_trusted),
-    ];
-    let described = roles.into_iter().filter_map(|(role, login, trusted)| {
-        let trust = if trusted == Some(true) {
-            "trusted"
-        } else {
-            "not trusted"
-        };
-        login
-            .as_ref()
-            .map(|login| format!("{role} {login} ({trust})"))
-    });
-    described.collect::<Vec<_>>().join(", ")
+fn people(actor: &Actor) -> String {
+    let verdict = |trusted: Option<bool>| match trusted {
+        Some(true) => "trusted",
+        Some(false) | None => "not trusted",
+    };
+    let mut people = Vec::new();
+    if let Some(sender) = &actor.sender {
+        people.push(format!("sender {sender} ({})", verdict(actor.sender_trusted)));
+    }
+    if let Some(author) = &actor.author {
+        people.push(format!("author {author} ({})", verdict(actor.author_trusted)));
+    }
+    people.join(", ")
+}
+
+fn todo_row(todo: &EventTodo) -> [String; 4] {
+    [
+        todo.id.to_string(),
+        todo.endpoint.clone(),
+        todo.queue.clone(),
+        todo.state.to_string(),
+    ]
+}
+
+fn print_replayed(replayed: &Replayed) {
+    say!(
+        "Sent event {} to {}, which answered {} in {} ms.",
+        replayed.id,
+        replayed.target_url,
+        replayed.response_status,
+        replayed.response_ms
+    );
 }

@@ -3,3 +3,4 @@
 pub mod counters;
 pub(super) mod history;
 pub mod usage;
+pub mod named_counts;

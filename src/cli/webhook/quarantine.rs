@@ -1,20 +1,24 @@
 //! `quarantine …`.
 
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
+use serde_json::json;
 
-use super::Named;
+use super::named::Named;
 use crate::{
-    base::{Code, EventId, json::Nothing, text::count},
+    api::routes,
+    base::{Code, EventId, text::count},
     cli::{
         Failure, Outcome,
         api::{Answer, Api},
         out::{self, Consent, or_blank, say},
     },
     webhooks::{
-        HoldReason,
-        quarantine::{HeldItem, HeldPage, ListHeld, Released},
+        DiscardDelivery, Discarded, ListQuarantined, QuarantinePage, QuarantineReason,
+        QuarantinedDelivery, ReleaseDelivery, Released, TrustDelivery,
     },
 };
+
+const LARGEST_PAGE: i64 = 200;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -38,13 +42,13 @@ pub enum Command {
     /// Run held deliveries through the current rules, past the trust gate
     Release {
         #[command(flatten)]
-        chosen: Chosen,
+        selection: Selection,
         /// Send them to this queue, in place of running the rules
         #[arg(short, long)]
         queue: Option<String>,
     },
     /// Drop held deliveries; their events stay
-    Discard(Chosen),
+    Discard(Selection),
 }
 
 #[derive(clap::Args)]
@@ -53,30 +57,29 @@ pub struct Filter {
     #[arg(long, value_name = "ID")]
     webhook: Option<String>,
     /// Only those held as untrusted_actor, rule_fault, rule_action or unroutable
-    #[arg(long, value_parser = reason)]
-    reason: Option<HoldReason>,
+    #[arg(long, value_parser = parse_reason)]
+    reason: Option<QuarantineReason>,
 }
 
-fn reason(text: &str) -> Result<HoldReason, &'static str> {
+fn parse_reason(text: &str) -> Result<QuarantineReason, &'static str> {
     let word = text.trim().to_ascii_lowercase().replace('-', "_");
     word.parse()
         .map_err(|_| "write untrusted_actor, rule_fault, rule_action or unroutable")
 }
 
 impl Filter {
-    async fn query(self, api: &Api) -> Outcome<ListHeld> {
-        let webhook_id = Named::id_if_any(self.webhook, api).await?;
-        Ok(ListHeld {
-            webhook_id,
+    async fn query(&self, api: &Api) -> Outcome<ListQuarantined> {
+        Ok(ListQuarantined {
+            webhook_id: Named::id_if_any(self.webhook.clone(), api).await?,
             reason: self.reason,
-            ..ListHeld::default()
+            ..ListQuarantined::default()
         })
     }
 }
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which").args(["events", "webhook"]).required(true))]
-pub struct Chosen {
+pub struct Selection {
     /// The events' numbers
     #[arg(value_name = "N", value_delimiter = ',', conflicts_with = "reason")]
     events: Vec<EventId>,
@@ -86,26 +89,27 @@ pub struct Chosen {
     consent: Consent,
 }
 
-impl Chosen {
-    /// Oldest first, so that todos are made in the order of arrival.
-    async fn events(self, api: &Api) -> Outcome<Vec<EventId>> {
-        if !self.events.is_empty() {
-            return Ok(self.events);
+impl Selection {
+    fn is_by_number(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    /// Those that a filter picks come oldest first, so that todos are made in the order of arrival.
+    async fn event_ids(&self, api: &Api) -> Outcome<Vec<EventId>> {
+        if self.is_by_number() {
+            return Ok(self.events.clone());
         }
-        let (mut events, mut query) = (
-            Vec::new(),
-            ListHeld {
-                limit: Some(200),
-                ..self.filter.query(api).await?
-            },
-        );
+        let mut query = self.filter.query(api).await?;
+        query.limit = Some(LARGEST_PAGE);
+        let mut ids = Vec::new();
         loop {
-            let page: HeldPage = api.get(&["quarantine"], &query).await?.value;
-            events.extend(page.items.iter().map(|item| item.event_id));
-            query.cursor = page.next_cursor;
-            if query.cursor.is_none() {
-                return Ok(events.into_iter().rev().collect());
+            let page = api.send(routes::LIST_QUARANTINE, &query).await?.value;
+            ids.extend(page.items.iter().map(|item| item.event_id));
+            if page.next_cursor.is_none() {
+                ids.reverse();
+                return Ok(ids);
             }
+            query.cursor = page.next_cursor;
         }
     }
 }
@@ -117,116 +121,101 @@ impl Command {
                 filter,
                 limit,
                 cursor,
-            } => api
-                .get(
-                    &["quarantine"],
-                    &ListHeld {
-                        limit,
-                        cursor,
-                        ..filter.query(api).await?
-                    },
-                )
-                .await?
-                .show(list),
-            Self::Trust { event } => api
-                .post(&["quarantine", &event.to_string(), "trust"], &Nothing {})
-                .await?
-                .show(released),
-            Self::Release { chosen, queue } => {
-                let (consent, by_number) = (chosen.consent, !chosen.events.is_empty());
-                let events = chosen.events(api).await?;
-                if !by_number && !events.is_empty() {
-                    consent.ask(&format!(
-                        "Release {} to your agents?",
-                        count(events.len(), "held event")
-                    ))?;
-                }
-                each(
-                    api,
-                    &events,
-                    by_number,
-                    "release",
-                    json!({"queue": queue}),
-                    released,
-                )
-                .await
+            } => {
+                let mut query = filter.query(api).await?;
+                query.limit = limit;
+                query.cursor = cursor;
+                let answer = api.send(routes::LIST_QUARANTINE, &query).await?;
+                answer.show(print_page)
             }
-            Self::Discard(chosen) => {
-                let (consent, by_number) = (chosen.consent, !chosen.events.is_empty());
-                let events = chosen.events(api).await?;
-                if !events.is_empty() {
-                    consent.ask(&format!(
-                        "Discard {}? This cannot be undone.",
-                        count(events.len(), "held event")
-                    ))?;
-                }
-                each(
-                    api,
-                    &events,
-                    by_number,
-                    "discard",
-                    json!({}),
-                    |done: &Value| say!("Discarded {}.", done["event_id"]),
-                )
-                .await
+            Self::Trust { event } => {
+                let request = TrustDelivery { event_id: event };
+                let answer = api.send(routes::TRUST_DELIVERY, &request).await?;
+                answer.show(print_released)
             }
+            Self::Release { selection, queue } => release(api, &selection, queue).await,
+            Self::Discard(selection) => discard(api, &selection).await,
         }
     }
 }
 
-/// One that is refused does not stop the rest. With `--json`, several answers make a list.
-async fn each<T: serde::de::DeserializeOwned>(
+async fn release(api: &Api, selection: &Selection, queue: Option<String>) -> Outcome {
+    let ids = selection.event_ids(api).await?;
+    if !selection.is_by_number() && !ids.is_empty() {
+        let events = count(ids.len(), "held event");
+        let question = format!("Release {events} to your agents?");
+        selection.consent.ask(&question)?;
+    }
+    let send = async |event_id| {
+        let queue = queue.clone();
+        let request = ReleaseDelivery { event_id, queue };
+        api.send(routes::RELEASE_DELIVERY, &request).await
+    };
+    if let [only] = selection.events[..] {
+        return send(only).await?.show(print_released);
+    }
+    for_each_event(api, &ids, send, print_released).await
+}
+
+async fn discard(api: &Api, selection: &Selection) -> Outcome {
+    let ids = selection.event_ids(api).await?;
+    if !ids.is_empty() {
+        let events = count(ids.len(), "held event");
+        let question = format!("Discard {events}? This cannot be undone.");
+        selection.consent.ask(&question)?;
+    }
+    let send = async |event_id| {
+        let request = DiscardDelivery {
+            event_id,
+            reason: None,
+        };
+        api.send(routes::DISCARD_DELIVERY, &request).await
+    };
+    if let [only] = selection.events[..] {
+        return send(only).await?.show(print_discarded);
+    }
+    for_each_event(api, &ids, send, print_discarded).await
+}
+
+/// An event that is refused does not stop the rest. With `--json`, the answers make one list.
+async fn for_each_event<T: DeserializeOwned>(
     api: &Api,
-    events: &[EventId],
-    by_number: bool,
-    action: &str,
-    body: Value,
-    for_people: impl Fn(&T),
+    ids: &[EventId],
+    send: impl AsyncFn(EventId) -> Outcome<Answer<T>>,
+    print: impl Fn(&T),
 ) -> Outcome {
-    let (mut answers, mut refused) = (Vec::new(), false);
-    for event in events {
-        let answer: Outcome<Answer<T>> = api
-            .post(&["quarantine", &event.to_string(), action], &body)
-            .await;
-        match answer {
-            answer if by_number && events.len() == 1 => return answer?.show(for_people),
+    let mut answers = Vec::new();
+    let mut any_refused = false;
+    for &id in ids {
+        match send(id).await {
             Ok(answer) if api.global.json => answers.push(answer.json),
-            Ok(answer) => for_people(&answer.value),
+            Ok(answer) => print(&answer.value),
             Err(Failure::Refused(error))
                 if matches!(error.code, Code::Conflict | Code::NotFound) =>
             {
-                out::warn(&format!("error: {}", out::line(&error.message())));
-                answers
-                    .push(json!({"event_id": event, "code": error.code, "error": error.message()}));
-                refused = true;
+                let message = error.message();
+                out::warn(&format!("error: {}", out::line(&message)));
+                answers.push(json!({"event_id": id, "code": error.code, "error": message}));
+                any_refused = true;
             }
             Err(failure) => return Err(failure),
         }
     }
     if api.global.json {
         out::json(&answers);
-    } else if events.is_empty() {
+    } else if ids.is_empty() {
         say!("Nothing like that is held.");
     }
-    if refused { Err(Failure::Found) } else { Ok(()) }
+    if any_refused {
+        return Err(Failure::Found);
+    }
+    Ok(())
 }
 
-fn list(page: &HeldPage) {
-    let row = |item: &HeldItem| {
-        let sender = or_blank(item.actor.as_ref().and_then(|actor| actor.sender.as_ref()));
-        let (event, webhook) = (item.event_id.to_string(), item.webhook_id.to_string());
-        [
-            event,
-            out::when(item.received_at),
-            webhook,
-            item.reason.to_string(),
-            sender,
-            item.title.clone(),
-        ]
-    };
+fn print_page(page: &QuarantinePage) {
     out::table(
-        ["EVENT", "RECEIVED", "WEBHOOK", "REASON", "SENDER", "TITLE"],
-        page.items.iter().map(row),
+        ["EVENT", "RECEIVED", "WEBHOOK", "REASON", "SENDER", "TITLE", "WHY"],
+        page.items.iter().map(table_row),
         "Nothing is held.",
     );
     if let Some(cursor) = &page.next_cursor {
@@ -234,20 +223,32 @@ fn list(page: &HeldPage) {
     }
 }
 
-fn released(
-    Released {
-        event_id,
-        todos,
-        trusted,
-        ..
-    }: &Released,
-) {
-    if !trusted.is_empty() {
-        say!("Now trusting {}.", out::line(&trusted.join(" and ")));
+fn table_row(item: &QuarantinedDelivery) -> [String; 7] {
+    let sender = item.actor.as_ref().and_then(|actor| actor.sender.as_ref());
+    [
+        item.event_id.to_string(),
+        out::when(item.received_at),
+        item.webhook_id.to_string(),
+        item.reason.to_string(),
+        or_blank(sender),
+        item.title.clone(),
+        out::line(&item.why),
+    ]
+}
+
+fn print_released(released: &Released) {
+    if !released.trusted.is_empty() {
+        let names = out::line(&released.trusted.join(" and "));
+        say!("Now trusting {names}.");
     }
-    let made: Vec<_> = todos
+    let todos: Vec<String> = released
+        .todos
         .iter()
         .map(|todo| format!("{} on {}", todo.id, todo.queue))
         .collect();
-    say!("Released {event_id} as {}.", made.join(", "));
+    say!("Released {} as {}.", released.event_id, todos.join(", "));
+}
+
+fn print_discarded(discarded: &Discarded) {
+    say!("Discarded {}.", discarded.event_id);
 }

@@ -1,110 +1,88 @@
 //! `webhook list` and `webhook show`.
 
-use super::rules;
+use super::{
+    named::Named,
+    print::{self, Fact},
+};
 use crate::{
-    base::{WebhookId, json::Nothing},
+    api::routes,
+    base::json::Nothing,
     cli::{
         Outcome,
-        api::{Answer, Api},
-        out::{self, or_blank, say},
+        api::Api,
+        out::{self, say},
     },
-    events::TrustMode,
-    webhooks::{AllWebhooks, WebhookRow, routes::Routes, rule_edits::Rules},
+    webhooks::{Route, WebhookRow},
 };
 
-pub fn list(all: &AllWebhooks) {
-    let row = |row: &WebhookRow| {
-        [
-            row.webhook_id.to_string(),
-            row.endpoint_slug.clone(),
-            row.source_type.to_string(),
-            row.target_queue.clone(),
-            row.rule_count.to_string(),
-            row.quarantined.to_string(),
-            row.refusals
-                .iter()
-                .map(|refused| refused.count)
-                .sum::<i64>()
-                .to_string(),
-            last_delivery(row),
-        ]
-    };
-    out::table(
-        [
-            "ID",
-            "ENDPOINT",
-            "SOURCE",
-            "QUEUE",
-            "RULES",
-            "HELD",
-            "REFUSED",
-            "LAST DELIVERY",
-        ],
-        all.webhooks.iter().map(row),
-        "No webhooks. Make one with `switchboard webhook create ENDPOINT --source SOURCE`.",
-    );
+pub async fn list(api: &Api) -> Outcome {
+    let header = [
+        "ID",
+        "ENDPOINT",
+        "SOURCE",
+        "QUEUE",
+        "RULES",
+        "HELD",
+        "REFUSED",
+        "LAST DELIVERY",
+    ];
+    let when_empty =
+        "No webhooks. Make one with `switchboard webhook create ENDPOINT --source SOURCE`.";
+    let answer = api.send(routes::LIST_WEBHOOKS, &Nothing {}).await?;
+    answer.show(|all| out::table(header, all.webhooks.iter().map(table_row), when_empty))
 }
 
-fn last_delivery(row: &WebhookRow) -> String {
-    row.last_delivery_at.map_or("never".into(), out::when)
-}
-
-/// What a sender needs, and what decides whether it is heard. `secret` is one that was just minted.
-pub fn basics(row: &WebhookRow, secret: Option<&str>) -> [(&'static str, String); 6] {
-    let secret = secret.unwrap_or(match (row.trust_mode, row.secret_set) {
-        (TrustMode::Signed, true) => "set",
-        (TrustMode::Signed, false) => "not set yet",
-        _ => "none; the URL is the only proof",
-    });
+fn table_row(row: &WebhookRow) -> [String; 8] {
+    let refused: i64 = row.refusals.iter().map(|refusals| refusals.count).sum();
     [
-        ("Endpoint", row.endpoint_slug.clone()),
-        ("Source", row.source_type.to_string()),
-        ("Queue", row.target_queue.clone()),
-        (
-            "Ingest URL",
-            or_blank(row.ingest_url.as_ref().map(|url| url.expose())),
-        ),
-        ("Secret", secret.into()),
-        ("Trusts", or_blank(row.trusted_actors.as_ref())),
+        row.webhook_id.to_string(),
+        row.endpoint_slug.clone(),
+        row.source_type.to_string(),
+        row.target_queue.clone(),
+        row.rule_count.to_string(),
+        row.quarantined.to_string(),
+        refused.to_string(),
+        last_delivery(row),
     ]
 }
 
-pub async fn show(api: &Api, id: &WebhookId) -> Outcome {
-    let row: Answer<WebhookRow> = api.get(&["webhooks", id], &Nothing {}).await?;
-    let routes: Routes = api
-        .get(&["webhooks", id, "routes"], &Nothing {})
-        .await?
-        .value;
-    let rules: Rules = api
-        .get(&["webhooks", id, "rules"], &Nothing {})
-        .await?
-        .value;
-    row.value.warning.iter().for_each(out::warning);
-    row.show(|row| {
-        let routes: Vec<_> = routes
-            .routes
-            .iter()
-            .map(|route| route.target_slug.as_str())
-            .collect();
-        let held = format!(
-            "{}; see `switchboard quarantine list --webhook {id}`",
-            row.quarantined
-        );
-        let state = [
-            ("Routes to", routes.join(", ")),
-            ("Rotated", or_blank(row.rotated_at.map(out::when))),
-            ("Last delivery", last_delivery(row)),
-            ("Held", or_blank((row.quarantined > 0).then_some(held))),
-        ];
-        let refusals = row.refusals.iter().map(|r| {
-            (
-                "Refused",
-                format!("{} as {}, last {}", r.count, r.reason, out::when(r.last_at)),
-            )
-        });
-        say!("Webhook {id}\n");
-        out::facts(basics(row, None).into_iter().chain(state).chain(refusals));
+fn last_delivery(row: &WebhookRow) -> String {
+    match row.last_delivery_at {
+        Some(at) => out::when(at),
+        None => "never".to_owned(),
+    }
+}
+
+pub async fn show(api: &Api, webhook: &Named) -> Outcome {
+    let webhook = webhook.reference(api).await?;
+    let answer = api.send(routes::GET_WEBHOOK, &webhook).await?;
+    let routed = api.send(routes::LIST_WEBHOOK_ROUTES, &webhook).await?.value;
+    let rules = api.send(routes::LIST_RULES, &webhook).await?.value;
+    print::warning(&answer.value.warning);
+    answer.show(|row| {
+        say!("Webhook {}\n", row.webhook_id);
+        out::facts(facts(row, &routed.routes));
         say!("");
-        rules::table(&rules);
+        print::rule_table(&rules);
     })
+}
+
+fn facts(row: &WebhookRow, routes: &[Route]) -> Vec<Fact> {
+    let mut facts = print::basics(row, None);
+    let slugs: Vec<&str> = routes.iter().map(|route| &*route.target_slug).collect();
+    facts.push(("Routes to", slugs.join(", ")));
+    if let Some(at) = row.rotated_at {
+        facts.push(("Rotated", out::when(at)));
+    }
+    facts.push(("Last delivery", last_delivery(row)));
+    if row.quarantined > 0 {
+        let command = format!("switchboard quarantine list --webhook {}", row.webhook_id);
+        facts.push(("Held", format!("{}; see `{command}`", row.quarantined)));
+    }
+    for refusals in &row.refusals {
+        let last = out::when(refusals.last_at);
+        let text = format!("{} as {}, last {last}", refusals.count, refusals.reason);
+        facts.push(("Refused", text));
+    }
+    facts
 }

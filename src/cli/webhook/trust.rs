@@ -1,27 +1,23 @@
 //! `webhook trust`.
 
-use reqwest::Method;
-
-use super::Named;
+use super::{named::Named, print};
 use crate::{
-    base::{json::Nothing, text::quoted},
+    api::routes,
+    base::text::quoted,
     cli::{
         Outcome,
-        api::{Answer, Api},
+        api::Api,
         out::{self, say},
         terms::split,
     },
-    webhooks::{
-        WebhookRow,
-        trust::{ChangeTrust, Match, Trust, TrustedActors},
-    },
+    sources::Source,
+    webhooks::{ChangeTrust, Match, PutTrustedActors, TrustedActors},
 };
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
-#[command(
-    override_usage = "switchboard webhook trust <ID> <NAMES|--add <NAMES>|--remove <NAMES>|--match <WHO>|--all|--none>"
-)]
+#[command(override_usage = "switchboard webhook trust <ID> \
+    <NAMES|--add <NAMES>|--remove <NAMES>|--match <WHO>|--allow-unnamed|--all|--none>")]
 pub struct Flags {
     #[command(flatten)]
     webhook: Named,
@@ -42,64 +38,96 @@ pub struct Flags {
         group = "change"
     )]
     matching: Option<Match>,
+    /// For gitlab: also let through events that name nobody, such as a release
+    #[arg(long, group = "change", conflicts_with_all = ["no_allow_unnamed", "all"])]
+    allow_unnamed: bool,
+    /// Hold those events again
+    #[arg(long, group = "change", conflicts_with = "all")]
+    no_allow_unnamed: bool,
     /// Trust everyone
-    #[arg(long, alias = "trust-all", group = "change", conflicts_with_all = ["names", "add", "remove", "matching"])]
+    #[arg(
+        long,
+        alias = "trust-all",
+        group = "change",
+        conflicts_with_all = ["names", "add", "remove", "matching"]
+    )]
     all: bool,
     /// Trust nobody
-    #[arg(long, alias = "clear", group = "change", conflicts_with_all = ["names", "add", "remove", "all"])]
+    #[arg(
+        long,
+        alias = "clear",
+        group = "change",
+        conflicts_with_all = ["names", "add", "remove", "all"]
+    )]
     none: bool,
-}
-
-pub fn everyone() -> TrustedActors {
-    TrustedActors {
-        allow_all: true,
-        ..TrustedActors::default()
-    }
 }
 
 impl Flags {
     pub async fn run(self, api: &Api) -> Outcome {
-        let id = self.webhook.id(api).await?;
-        let row: WebhookRow = api.get(&["webhooks", &id], &Nothing {}).await?.value;
+        let webhook = self.webhook.reference(api).await?;
+        let row = api.send(routes::GET_WEBHOOK, &webhook).await?.value;
+        let id = row.webhook_id;
         let old = row.trusted_actors.unwrap_or_default();
-        let (path, add, remove) = (
-            ["webhooks", &id, "trusted-actors"],
-            split(&self.add),
-            split(&self.remove),
-        );
-        for gone in remove
-            .iter()
-            .filter(|gone| !old.allow_all && !old.has(gone))
-        {
-            out::warning(format!("{} was not on the list.", quoted(gone)));
+        for name in split(&self.remove) {
+            if !old.allow_all && !old.has(&name) {
+                out::warning(format!("{} was not on the list.", quoted(&name)));
+            }
         }
-        let set: Answer<Trust> = if self.all {
-            api.call(Method::PUT, &path, &everyone()).await?
-        } else if self.none || !self.names.is_empty() {
-            let new = TrustedActors::named(
-                row.source_type,
-                split(&self.names),
-                self.matching.or(old.matching),
-            );
-            api.call(Method::PUT, &path, &new).await?
-        } else {
-            let change = ChangeTrust {
-                webhook_id: id.clone(),
-                add,
-                remove,
-                matching: self.matching,
-            };
-            api.call(Method::PATCH, &path, &change).await?
+
+        let answer = match self.whole_list(row.source_type, &old) {
+            Some(trusted_actors) => {
+                let request = PutTrustedActors {
+                    webhook_id: id.clone(),
+                    trusted_actors,
+                    if_version: None,
+                };
+                api.send_json(routes::SET_TRUSTED_ACTORS, &request).await?
+            }
+            None => {
+                let request = ChangeTrust {
+                    webhook_id: id.clone(),
+                    add: split(&self.add),
+                    remove: split(&self.remove),
+                    matching: self.matching,
+                    allow_unnamed: self.unnamed_setting(),
+                    if_version: None,
+                };
+                api.send(routes::CHANGE_TRUSTED_ACTORS, &request).await?
+            }
         };
-        set.value.warning.iter().for_each(out::warning);
-        set.show(|set| {
-            say!("{id} trusts {}.", set.trusted_actors);
-            if set.trusted_actors != old {
+
+        print::warning(&answer.value.warning);
+        answer.show(|trust| {
+            say!("{id} trusts {}.", trust.trusted_actors);
+            if trust.trusted_actors != old {
                 say!("Before, it trusted {old}.");
             }
             if row.quarantined > 0 {
                 say!("What is held stays held; see `switchboard quarantine list --webhook {id}`.");
             }
         })
+    }
+
+    /// The list that replaces `old`, or `None` if the flags edit it in place. New names keep the
+    /// old list's other settings, but `--none` lets nothing through.
+    fn whole_list(&self, source: Source, old: &TrustedActors) -> Option<TrustedActors> {
+        if self.all {
+            return Some(TrustedActors::everyone());
+        }
+        if self.names.is_empty() && !self.none {
+            return None;
+        }
+        let matching = self.matching.or(old.matching);
+        let mut list = TrustedActors::named(source, split(&self.names), matching);
+        let kept_setting = old.allow_unnamed && !self.none;
+        list.allow_unnamed = self.unnamed_setting().unwrap_or(kept_setting);
+        Some(list)
+    }
+
+    fn unnamed_setting(&self) -> Option<bool> {
+        if self.allow_unnamed || self.no_allow_unnamed {
+            return Some(self.allow_unnamed);
+        }
+        None
     }
 }

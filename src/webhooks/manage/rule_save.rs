@@ -127,7 +127,7 @@ async fn forget_matches(tx: &Tx, webhook: &Webhook, old_rules: &RuleSet) -> Resu
         }
     }
     for rule_id in changed_ids {
-        audit::forget_count(tx, &webhook.id, Stat::Matched, rule_id).await?;
+        audit::store::named_counts::forget(tx, &webhook.id, Stat::Matched, rule_id).await?;
     }
     Ok(())
 }
