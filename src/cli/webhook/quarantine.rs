@@ -130,7 +130,7 @@ impl Command {
             }
             Self::Trust { event } => {
                 let request = TrustDelivery { event_id: event };
-                let answer = api.send(routes::TRUST_DELIVERY, &request).await?;
+                let answer = api.send(routes::TRUST_QUARANTINED, &request).await?;
                 answer.show(print_released)
             }
             Self::Release { selection, queue } => release(api, &selection, queue).await,
@@ -149,7 +149,7 @@ async fn release(api: &Api, selection: &Selection, queue: Option<String>) -> Out
     let send = async |event_id| {
         let queue = queue.clone();
         let request = ReleaseDelivery { event_id, queue };
-        api.send(routes::RELEASE_DELIVERY, &request).await
+        api.send(routes::RELEASE_QUARANTINED, &request).await
     };
     if let [only] = selection.events[..] {
         return send(only).await?.show(print_released);
@@ -169,7 +169,7 @@ async fn discard(api: &Api, selection: &Selection) -> Outcome {
             event_id,
             reason: None,
         };
-        api.send(routes::DISCARD_DELIVERY, &request).await
+        api.send(routes::DISCARD_QUARANTINED, &request).await
     };
     if let [only] = selection.events[..] {
         return send(only).await?.show(print_discarded);

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::lookup::{WebhookRef, find_webhook, no_such_webhook};
+use super::{lookup::{WebhookRef, find_webhook, no_such_webhook}, warning::Warning};
 use crate::{
     access::{Endpoint, OwnerPermit, Permit},
     audit,
@@ -48,6 +48,9 @@ pub struct WebhookRow {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<Refusals>,
     pub warning: Option<String>,
+    /// The same warning, without a command.
+    #[serde(skip)]
+    pub page_warning: Option<String>,
     /// Grows with each change to the webhook.
     #[serde(default)]
     pub version: Version,
@@ -81,13 +84,15 @@ impl WebhookRow {
     }
 
     async fn without_url(reader: &Reader, webhook: Webhook, details: Details) -> Result<Self> {
+        let warning = warning(&webhook, &details);
         Ok(Self {
             ingest_url: None,
             trust_mode: webhook.trust_mode(),
             allow_all: webhook.trust.as_ref().is_some_and(|list| list.allow_all),
             rule_count: webhook.rules.rules.len(),
             refusals: refusals(reader, &webhook.id).await?,
-            warning: warning(&webhook, &details),
+            warning: warning.as_ref().map(Warning::for_api),
+            page_warning: warning.as_ref().map(Warning::for_page),
             webhook_id: webhook.id,
             endpoint_id: webhook.endpoint_id,
             source_type: webhook.source,
@@ -118,15 +123,13 @@ async fn refusals(reader: &Reader, id: &WebhookId) -> Result<Vec<Refusals>> {
     Ok(refusals)
 }
 
-fn warning(webhook: &Webhook, details: &Details) -> Option<String> {
+fn warning(webhook: &Webhook, details: &Details) -> Option<Warning> {
     if webhook.is_signed() && !details.has_secret {
-        return Some(format!(
-            "Deliveries are refused until the sender's signing secret is set: \
-             `switchboard webhook secret {} --secret-file FILE`.",
-            webhook.id
-        ));
+        let problem = "Deliveries are refused until the sender's signing secret is set";
+        let command = format!("webhook secret {} --secret-file FILE", webhook.id);
+        return Some(Warning::new(problem, command));
     }
-    webhook.trust.as_ref()?.warning(&webhook.id)
+    Warning::about_trust(webhook)
 }
 
 pub async fn get_webhook(node: Node, permit: Permit, args: WebhookRef) -> Result<WebhookRow> {

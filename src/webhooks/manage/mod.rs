@@ -16,6 +16,7 @@ mod rule_tester;
 mod rule_trial;
 mod summary;
 mod trust;
+mod warning;
 mod wiring;
 
 pub use create::{CreateWebhook, Minted, create_webhook, mint_generic};

@@ -25,9 +25,7 @@ pub async fn checked_rules(
 ) -> Result<RuleSet> {
     check_params(&rules.params.clone().into())?;
     for index in 0..rules.rules.len() {
-        check_rule(node, webhook, &rules, index)
-            .await
-            .map_err(|error| error.in_field(rules.field_of(index)))?;
+        check_rule(node, webhook, &rules, index).await?;
     }
 
     let permit = permit.clone();
@@ -45,14 +43,15 @@ pub async fn checked_rules(
 }
 
 async fn check_rule(node: Node, webhook: &Webhook, rules: &RuleSet, index: usize) -> Result<()> {
-    rules.check_id_and_name(index)?;
+    let field = rules.field_of(index);
+    rules.check_id_and_name(index).map_err(|error| error.in_field(&field))?;
     let expr = &rules.rules[index].expr;
     if webhook.rules.rules.iter().any(|saved| saved.expr == *expr) {
         return Ok(());
     }
     node.rules
         .for_endpoint(&webhook.owner_id, &webhook.endpoint_id)
-        .check(expr)
+        .check(&field, expr)
         .await
 }
 

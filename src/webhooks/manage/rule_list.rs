@@ -10,6 +10,7 @@ use super::{
     destinations::Destinations,
     lookup::{WebhookRef, find_webhook},
     rule_trial::DryRun,
+    warning::Warning,
 };
 use crate::{
     access::{Endpoint, Permit},
@@ -42,6 +43,9 @@ pub struct Rules {
     pub dry_run: Option<DryRun>,
     /// Names the queues that no target has.
     pub warning: Option<String>,
+    /// The same warning, without a command.
+    #[serde(skip)]
+    pub page_warning: Option<String>,
     /// The webhook's version.
     #[serde(default)]
     pub version: Version,
@@ -89,14 +93,15 @@ impl Rules {
             params: webhook.rules.params,
             grant: destinations,
             dry_run: None,
-            warning,
+            warning: warning.as_ref().map(Warning::for_api),
+            page_warning: warning.as_ref().map(Warning::for_page),
             version: webhook.version,
         })
     }
 }
 
 /// Names the queues to which an action sends deliveries, though no target would take them.
-fn unserved_warning(webhook: &Webhook, targets: &[Endpoint]) -> Option<String> {
+fn unserved_warning(webhook: &Webhook, targets: &[Endpoint]) -> Option<Warning> {
     let mut unserved = BTreeSet::new();
     for action in webhook.rules.actions() {
         if action.recipients(targets).is_empty() {
@@ -106,10 +111,9 @@ fn unserved_warning(webhook: &Webhook, targets: &[Endpoint]) -> Option<String> {
     if unserved.is_empty() {
         return None;
     }
-    Some(format!(
-        "No target takes the queue {}, so such deliveries are held: \
-         `switchboard webhook route add {} ENDPOINT`.",
-        Vec::from_iter(unserved).join(" or "),
-        webhook.id
+    let queues = Vec::from_iter(unserved).join(" or ");
+    Some(Warning::new(
+        format!("No target takes the queue {queues}, so such deliveries are held"),
+        format!("webhook route add {} ENDPOINT", webhook.id),
     ))
 }

@@ -8,6 +8,7 @@ use serde_with::skip_serializing_none;
 use super::{
     change::{WebhookChange, run_change},
     lookup::WebhookRef,
+    warning::Warning,
 };
 use crate::{
     access::{Authority, Permit, Verb},
@@ -179,7 +180,7 @@ impl WebhookChange for TrustChange {
         save_trusted_actors(tx, authority, verb, &mut webhook, list.clone()).await?;
         Ok(Trust {
             allow_all: list.allow_all,
-            warning: list.warning(&webhook.id),
+            warning: Warning::about_trust(&webhook).map(|warning| warning.for_api()),
             trusted_actors: list,
             version: webhook.version,
             webhook_id: webhook.id,

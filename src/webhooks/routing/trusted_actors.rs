@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 
 use crate::{
     base::{
-        Error, Result, WebhookId,
+        Error, Result,
         json::is_false,
         text::{is_unprintable, quoted},
     },
@@ -215,22 +215,6 @@ impl TrustedActors {
             && (self.allow_unnamed || !asked.allow_unnamed)
             && (self.matching == asked.matching || self.matching == Some(Match::Both))
             && asked.names().iter().all(|name| self.lists(name))
-    }
-
-    /// Says that a list lets everything through, or nothing.
-    pub fn warning(&self, webhook: &WebhookId) -> Option<String> {
-        if self.allow_all {
-            let warning = "Everyone is trusted: anyone who can cause an event can put text before \
-                           your agents.";
-            return Some(warning.to_owned());
-        }
-        if self.names().is_empty() {
-            return Some(format!(
-                "Nobody is trusted, so deliveries are held in quarantine: \
-                 `switchboard webhook trust {webhook} NAME`."
-            ));
-        }
-        None
     }
 }
 

@@ -15,7 +15,8 @@ async fn event(endpoint: &Endpoint) -> Value {
 
 #[tokio::test]
 async fn a_replay_sends_the_stored_bytes_and_headers_without_secrets_or_hops() {
-    let (server, receiver) = (server().await, Receiver::start());
+    let server = server().await;
+let receiver = Receiver::start();
     let endpoint = server.vend(json!({"verbs": VERBS})).await;
     let bytes = b"\xef\xbb\xbf{ \"a\": 1 }\r\n\0\xff";
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
@@ -66,13 +67,15 @@ async fn a_replay_sends_the_stored_bytes_and_headers_without_secrets_or_hops() {
 
 #[tokio::test]
 async fn replay_targets_are_the_default_and_the_limit() {
-    let (server, receiver) = (server().await, Receiver::start());
+    let server = server().await;
+let receiver = Receiver::start();
     let url = |path| format!("{}/{path}", receiver.origin);
     let bound = server
         .vend(json!({"verbs": VERBS, "replay_targets": [url("first"), url("second")]}))
         .await;
     let free = server.vend(json!({"verbs": VERBS})).await;
-    let (of_bound, of_free) = (event(&bound).await, event(&free).await);
+    let of_bound = event(&bound).await;
+let of_free = event(&free).await;
 
     // An endpoint's own targets count, whichever endpoint the event came to.
     bound
@@ -126,7 +129,9 @@ async fn replay_targets_are_the_default_and_the_limit() {
 
 #[tokio::test]
 async fn a_replay_that_gets_no_answer_fails_and_names_only_the_origin() {
-    let (server, down, plain) = (server().await, Receiver::down(), Receiver::start());
+    let server = server().await;
+let down = Receiver::down();
+let plain = Receiver::start();
     let endpoint = server.vend(json!({"verbs": VERBS})).await;
     let id = event(&endpoint).await;
     for url in [down.url.clone(), plain.url.replace("http", "https")] {
@@ -146,9 +151,11 @@ async fn a_replay_that_gets_no_answer_fails_and_names_only_the_origin() {
 
 #[tokio::test]
 async fn replays_are_limited_for_each_endpoint() {
-    let (server, receiver) = (server().await, Receiver::start());
+    let server = server().await;
+let receiver = Receiver::start();
     let vend = json!({"verbs": VERBS, "replay_targets": [receiver.url]});
-    let (endpoint, other) = (server.vend(vend.clone()).await, server.vend(vend).await);
+    let endpoint = server.vend(vend.clone()).await;
+let other = server.vend(vend).await;
     let id = json!({"id": event(&endpoint).await});
     let answers =
         join_all((0..40).map(|_| endpoint.call("replay_webhook_event", id.clone()))).await;

@@ -11,7 +11,8 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 #[tokio::test]
 async fn a_delivery_id_holds_for_good_and_a_body_only_while_its_todo_is_live() {
     let server = Server::start().await;
-    let (endpoint, other) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let endpoint = server.vend(json!({})).await;
+let other = server.vend(json!({})).await;
     let with_id = async |endpoint: &Endpoint| {
         send(
             endpoint
@@ -32,7 +33,8 @@ async fn a_delivery_id_holds_for_good_and_a_body_only_while_its_todo_is_live() {
     let id = &first.json["id"];
     let todos = json!([{"id": id, "endpoint_id": endpoint.id, "queue": "inbox", "created": true}]);
     let answer = json!({"event_id": 1, "verified": false, "trust_mode": "token", "id": id, "queue": "inbox", "created": 1, "todos": todos});
-    assert_eq!((first.status, &first.json), (202, &answer));
+    assert_eq!(first.status, 202);
+assert_eq!(first.json, answer);
     let at_once = futures_util::future::join_all((0..8).map(|_| without())).await;
     assert_eq!(
         at_once
@@ -46,10 +48,9 @@ async fn a_delivery_id_holds_for_good_and_a_body_only_while_its_todo_is_live() {
         endpoint.ok("complete", json!({"id": id})).await;
     }
     let late = with_id(&endpoint).await.ok();
-    assert_eq!(
-        (&late["id"], &late["created"], &late["todos"][0]["created"]),
-        (id, &json!(0), &json!(false))
-    );
+    assert_eq!(&late["id"], id);
+assert_eq!(late["created"], json!(0));
+assert_eq!(late["todos"][0]["created"], json!(false));
     let at_once = futures_util::future::join_all((0..8).map(|_| without())).await;
     assert_eq!(
         at_once
@@ -98,10 +99,9 @@ async fn any_bytes_are_stored_exactly_and_reach_the_claimant() {
         .await
         .ok();
         let todo = endpoint.ok("claim", json!({"id": answer["id"]})).await;
-        assert_eq!(
-            (&todo["payload"], &todo["title"], &todo["payload_size"]),
-            (&payload, &json!(title), &json!(body.len()))
-        );
+        assert_eq!(todo["payload"], payload);
+assert_eq!(todo["title"], json!(title));
+assert_eq!(todo["payload_size"], json!(body.len()));
         assert_eq!(
             server
                 .db
@@ -163,7 +163,8 @@ async fn a_refusal_stores_nothing_and_does_not_use_up_the_delivery_id() {
 #[tokio::test]
 async fn wrong_urls_never_use_up_a_valid_senders_rate() {
     let server = Server::with(&[("WEBHOOK_RATE_RPS", "1")]).await;
-    let (loud, quiet) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let loud = server.vend(json!({})).await;
+let quiet = server.vend(json!({})).await;
     let post = async |url: String| send(loud.http.post(url).body("x")).await;
     let limited = eventually("a 429", async || {
         Some(post(loud.ingest_url.clone()).await).filter(|reply| reply.status == 429)

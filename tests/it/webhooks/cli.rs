@@ -343,3 +343,38 @@ async fn trust_and_deletion_from_the_command_line() {
             .starts_with("No webhooks")
     );
 }
+
+#[tokio::test]
+async fn if_absent_names_each_difference_on_standard_error() {
+    let server = Server::start().await;
+    server.vend(json!({"name": "a", "webhook": false})).await;
+    let create = "webhook create a --source github --trust ada --if-absent";
+    server.cli(create).await.ok();
+    assert_eq!(server.cli(create).await.stderr, "");
+
+    let widen = "webhook trust a --add eve --match both";
+    server.cli(widen).await.ok();
+    let ran = server.cli(create).await;
+    for difference in ["it also trusts eve", "its match is both, not sender"] {
+        assert!(ran.stderr.contains(difference), "{}", ran.stderr);
+    }
+    assert!(ran.ok().contains("exists already"));
+}
+
+#[tokio::test]
+async fn a_sample_that_is_broken_json_is_named_as_such() {
+    let server = Server::start().await;
+    server.vend(json!({"name": "a"})).await;
+    let stderr_of = async |sample: &str, flags: &str| {
+        fs::write(server.home().join("sample"), sample).unwrap();
+        let line = format!("webhook rules test a --payload sample {flags}");
+        server.cli(&line).await.stderr
+    };
+    let warning = stderr_of("{\n\"title\": 1,}", "").await;
+    assert!(warning.contains("not valid JSON"), "{warning}");
+    assert!(warning.contains("line 2"), "{warning}");
+
+    assert_eq!(stderr_of(r#"{"title": 1}"#, "").await, "");
+    assert_eq!(stderr_of(r#""a string""#, "").await, "");
+    assert_eq!(stderr_of("{ text", "-H Content-Type:text/plain").await, "");
+}

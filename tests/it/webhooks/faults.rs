@@ -93,7 +93,7 @@ async fn a_runaway_rule_holds_its_delivery_while_others_go_on() {
 
 /// The server's children.
 #[cfg(target_os = "linux")]
-fn workers(server: &Server) -> Vec<i32> {
+pub(super) fn workers(server: &Server) -> Vec<i32> {
     let threads = std::fs::read_dir(format!("/proc/{}/task", server.pid())).unwrap();
     let children = threads
         .filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("children")).ok());

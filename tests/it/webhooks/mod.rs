@@ -1,6 +1,9 @@
+mod changes;
 mod cli;
 mod faults;
-mod guesses;
+mod gate;
+mod hmac_source;
+mod limits;
 mod lifecycle;
 mod quarantine;
 mod routing;

@@ -89,10 +89,8 @@ async fn the_gate_trusts_whom_its_list_and_match_say() {
         .api("DELETE /trusted-actors", Value::Null)
         .await
         .ok();
-    assert_eq!(
-        (&cleared["allow_all"], &cleared["trusted_actors"]["logins"]),
-        (&json!(false), &json!([]))
-    );
+    assert_eq!(cleared["allow_all"], json!(false));
+assert_eq!(cleared["trusted_actors"]["logins"], json!([]));
     assert_eq!(
         server.get("/history").await["entries"][0]["before"]["trusted_actors"],
         json!({"allow_all": true})
@@ -122,11 +120,11 @@ async fn a_strangers_delivery_is_released_trusted_or_discarded() {
             .deliver("issues", issue("opened", 1, sender, &[]))
             .await
     };
-    let (first, second, third) = (from("eve").await, from("bob").await, from("mal").await);
-    assert_eq!(
-        (reasons(&server).await, todos(&endpoint).await.len()),
-        (vec!["untrusted_actor".into(); 3], 0)
-    );
+    let first = from("eve").await;
+let second = from("bob").await;
+let third = from("mal").await;
+    assert_eq!(reasons(&server).await, vec!["untrusted_actor".into(); 3]);
+assert_eq!(todos(&endpoint).await.len(), 0);
     assert_eq!(webhook.get("").await["quarantined"], 3);
 
     let released = act(&server, "release", &first, json!({})).await.ok();
@@ -153,20 +151,16 @@ async fn a_strangers_delivery_is_released_trusted_or_discarded() {
     act(&server, "release", &third, json!({}))
         .await
         .refused(409, "not in quarantine");
-    assert_eq!(
-        (reasons(&server).await.len(), todos(&endpoint).await.len()),
-        (0, 3)
-    );
+    assert_eq!(reasons(&server).await.len(), 0);
+assert_eq!(todos(&endpoint).await.len(), 3);
     assert_eq!(from("eve").await["quarantined"], true);
 }
 
 #[tokio::test]
 async fn a_release_that_would_make_no_todo_leaves_everything_as_it_was() {
     let server = Server::start().await;
-    let (endpoint, builder) = (
-        server.vend(json!({})).await,
-        server.vend(json!({"queues": ["build"]})).await,
-    );
+    let endpoint = server.vend(json!({})).await;
+let builder = server.vend(json!({"queues": ["build"]})).await;
     let webhook = Webhook::github(&server, &endpoint).await;
     let held = webhook
         .deliver("issues", issue("opened", 1, "eve", &[]))
@@ -228,13 +222,12 @@ async fn a_release_that_would_make_no_todo_leaves_everything_as_it_was() {
 #[tokio::test]
 async fn a_held_delivery_outlives_its_webhook_and_is_released_once() {
     let server = Server::start().await;
-    let (endpoint, other) = (server.vend(json!({})).await, server.another_node().await);
+    let endpoint = server.vend(json!({})).await;
+let other = server.another_node().await;
     let webhook = Webhook::github(&server, &endpoint).await;
     let body = issue("opened", 1, "eve", &[]).to_string();
-    let (held, again) = (
-        webhook.signed("d", "issues", &body).await.ok(),
-        webhook.signed("d", "issues", &body).await.ok(),
-    );
+    let held = webhook.signed("d", "issues", &body).await.ok();
+let again = webhook.signed("d", "issues", &body).await.ok();
     assert_eq!(held, again);
     webhook.api("DELETE", Value::Null).await.ok();
 
@@ -270,27 +263,25 @@ async fn past_ten_thousand_the_oldest_of_strangers_deliveries_go() {
             .await["event_id"]
             .clone()
     };
-    let (by_rule, oldest) = (from("ada").await, from("eve").await);
+    let by_rule = from("ada").await;
+let oldest = from("eve").await;
     let columns =
         "owner_id, webhook_id, source, title, trust_mode, payload_size, received_at, disposition";
     let copies = format!(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9998)
          INSERT INTO events ({columns}) SELECT {columns} FROM events, n WHERE id = {oldest};
-         INSERT INTO holds (event_id, webhook_id, reason) SELECT id, webhook_id, 'untrusted_actor' FROM events WHERE id > {oldest}"
+         INSERT INTO holds (event_id, owner_id, webhook_id, reason, stranger_number)
+         SELECT id, owner_id, webhook_id, 'untrusted_actor', id - {oldest} + 1
+         FROM events WHERE id > {oldest}"
     );
     server.db.execute(&copies).await;
     let kept = async |id: &Value| server.db.count(&format!("events WHERE id = {id}")).await == 1;
     from("eve").await;
     assert!(kept(&oldest).await);
     from("eve").await;
-    assert_eq!(
-        (
-            kept(&oldest).await,
-            kept(&by_rule).await,
-            server.db.count("holds").await
-        ),
-        (false, true, 10_001)
-    );
+    assert!(!kept(&oldest).await);
+assert!(kept(&by_rule).await);
+assert_eq!(server.db.count("holds").await, 10_001);
 }
 
 #[tokio::test]

@@ -7,7 +7,8 @@ async fn a_delivery_reaches_the_targets_that_its_action_chooses() {
     let server = Server::start().await;
     let own = server.vend(json!({})).await;
     let [first, second] = [(); 2].map(|()| server.vend(json!({"queues": ["build"]})));
-    let (first, second) = (first.await, second.await);
+    let first = first.await;
+let second = second.await;
     let webhook = Webhook::vended(&server, &own);
     assert!(text(&webhook.route(&first).await["warning"]).contains("gets nothing until"));
     webhook.route(&second).await;
@@ -46,19 +47,12 @@ async fn a_delivery_reaches_the_targets_that_its_action_chooses() {
     assert_eq!(reached("other").await, [&*own.id]);
     assert_eq!(server.db.count("bodies").await, 4);
 
-    let (once, again) = (
-        webhook.signed("d1", "all", "{}").await.ok(),
-        webhook.signed("d1", "all", "{}").await.ok(),
-    );
+    let once = webhook.signed("d1", "all", "{}").await.ok();
+let again = webhook.signed("d1", "all", "{}").await.ok();
     assert_eq!(texts(&once["todos"], "id"), texts(&again["todos"], "id"));
-    assert_eq!(
-        (
-            &once["created"],
-            &again["created"],
-            &again["todos"][1]["created"]
-        ),
-        (&json!(2), &json!(0), &json!(false))
-    );
+    assert_eq!(once["created"], json!(2));
+assert_eq!(again["created"], json!(0));
+assert_eq!(again["todos"][1]["created"], json!(false));
     let rules = webhook.get("/rules").await;
     assert_eq!(
         [0, 1, 2].map(|n| rules["rules"][n]["matches"].as_i64().unwrap()),
@@ -75,7 +69,8 @@ async fn a_delivery_reaches_the_targets_that_its_action_chooses() {
 #[tokio::test]
 async fn a_webhook_feeds_its_live_routes_after_its_own_endpoint_has_ended() {
     let server = Server::start().await;
-    let (own, other) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let own = server.vend(json!({})).await;
+let other = server.vend(json!({})).await;
     let webhook = Webhook::vended(&server, &own);
     webhook.route(&other).await;
     server
@@ -103,12 +98,10 @@ async fn a_webhook_feeds_its_live_routes_after_its_own_endpoint_has_ended() {
 #[tokio::test]
 async fn a_queue_that_a_rule_feeds_through_a_route_cannot_be_dropped() {
     let server = Server::start().await;
-    let (own, other) = (
-        server.vend(json!({})).await,
-        server
+    let own = server.vend(json!({})).await;
+let other = server
             .vend(json!({"queues": ["a", "b"], "webhook": false}))
-            .await,
-    );
+            .await;
     let webhook = Webhook::vended(&server, &own);
     webhook.route(&other).await;
     webhook
@@ -146,12 +139,11 @@ async fn once_makes_one_todo_for_a_subject_however_many_deliveries_race() {
         .iter()
         .filter(|answer| answer["repeat"] == true)
         .collect();
-    assert_eq!((repeats.len(), todos(&endpoint).await.len()), (10, 2));
+    assert_eq!(repeats.len(), 10);
+assert_eq!(todos(&endpoint).await.len(), 2);
     let event = webhook.event(repeats[0]).await;
-    assert_eq!(
-        (&event["disposition"], &event["routing"]["outcome"]),
-        (&json!("dropped"), &json!("repeat"))
-    );
+    assert_eq!(event["disposition"], json!("dropped"));
+assert_eq!(event["routing"]["outcome"], json!("repeat"));
     assert_eq!(
         webhook
             .api("POST /rules/test", json!({"event_id": event["id"]}))
@@ -265,15 +257,11 @@ async fn the_tester_gives_intakes_answer_and_stores_nothing() {
 #[tokio::test]
 async fn a_move_carries_rules_that_name_the_endpoint_and_deliveries_held_for_it() {
     let server = Server::start().await;
-    let (old, new, feeder) = (
-        server.vend(json!({})).await,
-        server.vend(json!({})).await,
-        server.vend(json!({})).await,
-    );
-    let (own, feeding) = (
-        Webhook::vended(&server, &old),
-        Webhook::vended(&server, &feeder),
-    );
+    let old = server.vend(json!({})).await;
+let new = server.vend(json!({})).await;
+let feeder = server.vend(json!({})).await;
+    let own = Webhook::vended(&server, &old);
+let feeding = Webhook::vended(&server, &feeder);
     for (webhook, endpoint) in [(&own, &new), (&feeding, &old), (&feeding, &new)] {
         webhook.route(endpoint).await;
     }
