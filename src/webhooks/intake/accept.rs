@@ -34,6 +34,15 @@ pub struct Incoming {
     pub duplicates: Duplicates,
 }
 
+impl Incoming {
+    /// The bytes that the sender can make the server store: the body, after gzip, and the headers.
+    pub fn stored_size(&self) -> usize {
+        let headers = self.event.headers.iter();
+        let header_bytes: usize = headers.map(|(name, value)| name.len() + value.len()).sum();
+        self.event.body.len() + header_bytes
+    }
+}
+
 pub async fn route_and_store(
     node: Node,
     target: &IngestTarget,

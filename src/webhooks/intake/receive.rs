@@ -34,7 +34,7 @@ pub async fn receive(node: Node, target: &mut IngestTarget, arrival: Arrival) ->
             }
         };
         if attempt == 0 {
-            charge(node, target, arrival.body.len())?;
+            charge(node, target, incoming.stored_size())?;
         }
         match route_and_store(node, target, incoming).await? {
             Attempt::Done(answer) => return Ok(Receipt::Taken(answer)),

@@ -175,3 +175,31 @@ async fn one_linear_body_makes_one_todo_whatever_its_delivery_id() {
     assert_eq!(retry["event_id"], first["event_id"]);
     assert_eq!(retry["created"], 0);
 }
+
+#[tokio::test]
+async fn an_endpoints_stored_bytes_are_counted_after_gzip_and_after_the_signature() {
+    // This allows a burst of 32 MiB.
+    let server = Server::with(&[("STORED_MIB_PER_SECOND", "1")]).await;
+    let endpoint = server.vend(json!({})).await;
+    let unsigned = Webhook::vended(&server, &endpoint);
+    let signed = Webhook::github(&server, &endpoint).await;
+    let neighbour = Webhook::vended(&server, &server.vend(json!({})).await);
+
+    // One JSON value and then spaces, which is quick to parse. Members of gzip can be joined.
+    let mut gzipped = gzip(b"{}");
+    gzipped.extend(gzip(&[b' '; 1 << 20]).repeat(24));
+    let post = async |webhook: &Webhook| {
+        let headers = [("content-encoding", "gzip")];
+        webhook.post(&headers, gzipped.clone()).await
+    };
+    assert_eq!(post(&signed).await.status, 401);
+    assert_eq!(post(&unsigned).await.status, 202);
+    post(&unsigned).await.refused(429, "stored for one endpoint");
+    neighbour.deliver("push", json!({})).await;
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, bytes).unwrap();
+    encoder.finish().unwrap()
+}
