@@ -3,6 +3,7 @@
 
 mod bodies;
 mod events;
+pub mod routing;
 
 pub use bodies::{Body, MaybeBody};
 pub use events::Event;

@@ -137,3 +137,22 @@ async fn parsed_webhook(node: Node, key: &LiveKey) -> Result<Arc<WebhookWithTarg
     cache.insert(parsed.clone());
     Ok(parsed)
 }
+
+/// TRANSITIONAL: the old names.
+impl IngestTarget {
+    pub async fn open(node: Node, token: Secret) -> Result<Self> {
+        Self::find_by_token(node, token).await
+    }
+
+    pub fn id(&self) -> &WebhookId {
+        self.webhook_id()
+    }
+
+    pub fn note_refusal(&self, node: Node, error: &Error) {
+        if error.code != Code::NotFound {
+            let reason = error.code.to_string();
+            node.counters
+                .add(Stat::Rejected, self.id(), &reason, self.key.now);
+        }
+    }
+}
