@@ -35,8 +35,12 @@ async fn probe(
     Extension(client): Extension<ClientIp>,
     uri: Uri,
 ) -> Response {
-    match IngestTarget::find_by_token(node, token_in(&uri)).await {
-        Ok(_) => ([(header::CACHE_CONTROL, "no-store")], "ok").into_response(),
+    let check = async {
+        let target = IngestTarget::find_by_token(node, token_in(&uri)).await?;
+        target.require_live(node).await
+    };
+    match check.await {
+        Ok(()) => ([(header::CACHE_CONTROL, "no-store")], "ok").into_response(),
         Err(error) => refusal(client.failed(node, error), Surface::Agent),
     }
 }

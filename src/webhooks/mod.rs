@@ -67,7 +67,6 @@ pub mod trust {
 pub mod wiring {
     pub use super::manage::*;
 }
-pub use IngestTarget as Door;
 impl RuleSet {
     pub fn unlabel(message: &str) -> Option<(usize, &str)> {
         let (index, rest) = message.strip_prefix("rules[")?.split_once(']')?;

@@ -4,11 +4,11 @@ use futures_util::future::try_join;
 
 use super::{
     answer::{Answer, Stored},
-    target::IngestTarget,
+    target::{IngestTarget, first_active},
 };
 use crate::{
     access::Endpoint,
-    base::{Code, EventId, Result, Time, json},
+    base::{EventId, Result, Time, json},
     db::{Reader, Tx},
     events::{self, Disposition, NewEvent},
     node::{Node, Stat},
@@ -96,10 +96,7 @@ impl StoreDelivery {
             tx.roll_back_at_end();
             return Ok(Attempt::WebhookChanged);
         };
-        let Some(first_active) = targets.iter().find(|target| target.is_active()) else {
-            return Err(Code::Gone
-                .because("no live endpoint is left to take this delivery; tell the operator"));
-        };
+        let first_active = first_active(&targets)?;
 
         let now = first_active.now;
         let stored = match admission {

@@ -29,6 +29,14 @@ fn unknown_url() -> Error {
     Error::not_found("no webhook has this URL; check it with the operator")
 }
 
+/// Returns `Gone` if every one of a webhook's targets has ended.
+pub fn first_active(targets: &[Endpoint]) -> Result<&Endpoint> {
+    let first = targets.iter().find(|target| target.is_active());
+    first.ok_or_else(|| {
+        Code::Gone.because("no live endpoint is left to take this delivery; tell the operator")
+    })
+}
+
 impl IngestTarget {
     /// Returns `NotFound` if no webhook has this token, or the token's grace has ended.
     pub async fn find_by_token(node: Node, token: Secret) -> Result<Self> {
@@ -61,6 +69,15 @@ impl IngestTarget {
         let mut targets = vec![own];
         targets.extend(routed);
         Ok(Some(targets))
+    }
+
+    /// Returns `Gone` if a delivery would, because no target is active.
+    pub async fn require_live(&self, node: Node) -> Result<()> {
+        let id = self.webhook_id();
+        let find = async |reader: &Reader| store::routes::targets(reader, id).await;
+        let targets = node.db.read_by_key(find).await?;
+        first_active(&targets)?;
+        Ok(())
     }
 
     pub(super) fn webhook(&self) -> &Webhook {
@@ -136,23 +153,4 @@ async fn parsed_webhook(node: Node, key: &LiveKey) -> Result<Arc<WebhookWithTarg
     let parsed = Arc::new(found.ok_or_else(unknown_url)?);
     cache.insert(parsed.clone());
     Ok(parsed)
-}
-
-/// TRANSITIONAL: the old names.
-impl IngestTarget {
-    pub async fn open(node: Node, token: Secret) -> Result<Self> {
-        Self::find_by_token(node, token).await
-    }
-
-    pub fn id(&self) -> &WebhookId {
-        self.webhook_id()
-    }
-
-    pub fn note_refusal(&self, node: Node, error: &Error) {
-        if error.code != Code::NotFound {
-            let reason = error.code.to_string();
-            node.counters
-                .add(Stat::Rejected, self.id(), &reason, self.key.now);
-        }
-    }
 }

@@ -139,12 +139,17 @@ async fn a_forger_cannot_spend_a_signed_webhooks_allowance() {
 #[tokio::test]
 async fn a_probe_of_a_live_url_is_answered_and_stores_nothing() {
     let server = Server::start().await;
-    let webhook = Webhook::github(&server, &server.vend(json!({})).await).await;
+    let endpoint = server.vend(json!({})).await;
+    let webhook = Webhook::github(&server, &endpoint).await;
     let probe = async |method| send(client().request(method, &webhook.url)).await.status;
     assert_eq!(probe(reqwest::Method::HEAD).await, 200);
     assert_eq!(probe(reqwest::Method::GET).await, 200);
     assert_eq!(server.db.count("events").await, 0);
     assert_eq!(webhook.get("").await["refusals"], Value::Null);
+
+    let revoke = format!("POST /endpoints/{}/revoke", endpoint.slug);
+    server.api(&revoke, Value::Null).await.ok();
+    assert_eq!(probe(reqwest::Method::GET).await, 410);
 
     webhook.api("POST /rotate", json!({})).await.ok();
     assert_eq!(probe(reqwest::Method::HEAD).await, 404);
