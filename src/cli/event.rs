@@ -217,10 +217,16 @@ fn people(actor: &Actor) -> String {
     };
     let mut people = Vec::new();
     if let Some(sender) = &actor.sender {
-        people.push(format!("sender {sender} ({})", verdict(actor.sender_trusted)));
+        people.push(format!(
+            "sender {sender} ({})",
+            verdict(actor.sender_trusted)
+        ));
     }
     if let Some(author) = &actor.author {
-        people.push(format!("author {author} ({})", verdict(actor.author_trusted)));
+        people.push(format!(
+            "author {author} ({})",
+            verdict(actor.author_trusted)
+        ));
     }
     people.join(", ")
 }

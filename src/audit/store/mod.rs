@@ -2,5 +2,5 @@
 
 pub mod counters;
 pub(super) mod history;
-pub mod usage;
 pub mod named_counts;
+pub mod usage;

@@ -61,10 +61,20 @@ struct HmacFlags {
     #[arg(long, value_name = "TEXT", requires = "hmac_header")]
     hmac_prefix: Option<String>,
     /// The hash function [default: sha256]
-    #[arg(long, value_name = "HASH", ignore_case = true, requires = "hmac_header")]
+    #[arg(
+        long,
+        value_name = "HASH",
+        ignore_case = true,
+        requires = "hmac_header"
+    )]
     hmac_hash: Option<HmacHash>,
     /// How the signature is written [default: hex]
-    #[arg(long, value_name = "ENCODING", ignore_case = true, requires = "hmac_header")]
+    #[arg(
+        long,
+        value_name = "ENCODING",
+        ignore_case = true,
+        requires = "hmac_header"
+    )]
     hmac_encoding: Option<HmacEncoding>,
     /// What is signed, with {body}, {timestamp} and {id} for those parts [default: {body}]
     #[arg(long, value_name = "TEMPLATE", requires = "hmac_header")]

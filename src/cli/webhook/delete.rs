@@ -28,7 +28,9 @@ impl Delete {
             row.source_type, row.endpoint_slug
         ))?;
         // TRANSITIONAL: `routes::DELETE_WEBHOOK`.
-        let deleted: crate::cli::api::Answer<serde_json::Value> = api.call(reqwest::Method::DELETE, &["webhooks", id], &()).await?;
+        let deleted: crate::cli::api::Answer<serde_json::Value> = api
+            .call(reqwest::Method::DELETE, &["webhooks", id], &())
+            .await?;
         deleted.show(|_| say!("Deleted {id}. Its events, todos and held deliveries stay."))
     }
 }

@@ -214,7 +214,9 @@ async fn for_each_event<T: DeserializeOwned>(
 
 fn print_page(page: &QuarantinePage) {
     out::table(
-        ["EVENT", "RECEIVED", "WEBHOOK", "REASON", "SENDER", "TITLE", "WHY"],
+        [
+            "EVENT", "RECEIVED", "WEBHOOK", "REASON", "SENDER", "TITLE", "WHY",
+        ],
         page.items.iter().map(table_row),
         "Nothing is held.",
     );

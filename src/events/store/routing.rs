@@ -17,7 +17,12 @@ pub async fn outcome<Trace: Decode>(reader: &Reader, id: EventId) -> Result<(Dis
 }
 
 /// Records that a delivery has ended otherwise than it was stored.
-pub async fn amend(tx: &Tx, id: EventId, disposition: Disposition, trace: &dyn Encode) -> Result<()> {
+pub async fn amend(
+    tx: &Tx,
+    id: EventId,
+    disposition: Disposition,
+    trace: &dyn Encode,
+) -> Result<()> {
     let statement = "UPDATE events SET disposition = $2, routing = $3 WHERE id = $1";
     tx.defer(statement, &[&id, &disposition, trace]).await
 }

@@ -87,7 +87,11 @@ pub async fn list_webhook_events(
     filter.source = non_blank(args.provider).map(|name| stored_source_name(&name));
     filter.event_type = non_blank(args.event_type);
     filter.disposition = args.disposition;
-    match non_blank(args.since).as_deref().map(Since::parse).transpose()? {
+    match non_blank(args.since)
+        .as_deref()
+        .map(Since::parse)
+        .transpose()?
+    {
         Some(Since::Event(id)) => filter.after = id,
         Some(Since::Time(time)) => filter.received_from = time,
         Some(Since::Ago(span)) => filter.received_from = node.db.now().await? - span,

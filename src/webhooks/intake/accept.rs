@@ -132,7 +132,9 @@ impl StoreDelivery {
             quarantine::add(tx, self.target.webhook(), event_id, reason, first_active).await?;
         } else if decision.disposition == Disposition::Routed {
             let placement = &self.placement;
-            stored.todos = placement.make_todos(self.node, tx, event_id, targets).await?;
+            stored.todos = placement
+                .make_todos(self.node, tx, event_id, targets)
+                .await?;
             if stored.todos.is_empty() {
                 stored.disposition = Disposition::Dropped;
                 stored.trace.outcome = Some(Outcome::Repeat);

@@ -91,7 +91,8 @@ impl Mutation for Creation {
         endpoint.require_active()?;
         let queue = endpoint.queue(args.target_queue.as_deref())?;
         if args.if_absent
-            && let Some(found) = store::webhooks::find_alike(tx, &endpoint.id, source, &queue).await?
+            && let Some(found) =
+                store::webhooks::find_alike(tx, &endpoint.id, source, &queue).await?
         {
             return accept_existing(node, tx, &found, &args).await;
         }

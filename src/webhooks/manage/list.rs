@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{lookup::{WebhookRef, find_webhook, no_such_webhook}, warning::Warning};
+use super::{
+    lookup::{WebhookRef, find_webhook, no_such_webhook},
+    warning::Warning,
+};
 use crate::{
     access::{Endpoint, OwnerPermit, Permit},
     audit,

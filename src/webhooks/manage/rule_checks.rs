@@ -44,7 +44,9 @@ pub async fn checked_rules(
 
 async fn check_rule(node: Node, webhook: &Webhook, rules: &RuleSet, index: usize) -> Result<()> {
     let field = rules.field_of(index);
-    rules.check_id_and_name(index).map_err(|error| error.in_field(&field))?;
+    rules
+        .check_id_and_name(index)
+        .map_err(|error| error.in_field(&field))?;
     let expr = &rules.rules[index].expr;
     if webhook.rules.rules.iter().any(|saved| saved.expr == *expr) {
         return Ok(());

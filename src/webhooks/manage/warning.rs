@@ -21,8 +21,7 @@ impl Warning {
     pub fn about_trust(webhook: &Webhook) -> Option<Self> {
         let list = webhook.trust.as_ref()?;
         if list.allow_all {
-            let problem =
-                "Everyone is trusted: anyone who can cause an event can put text before your agents";
+            let problem = "Everyone is trusted: anyone who can cause an event can put text before your agents";
             return Some(Self {
                 problem: problem.to_owned(),
                 command: None,

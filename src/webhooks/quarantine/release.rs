@@ -118,7 +118,10 @@ impl DeliveryRelease {
         if decision.disposition != Disposition::Routed {
             return Err(makes_no_todo(event_id, &trace, targets));
         }
-        let todos = self.placement.make_todos(node, tx, event_id, targets).await?;
+        let todos = self
+            .placement
+            .make_todos(node, tx, event_id, targets)
+            .await?;
         if todos.is_empty() {
             trace.outcome = Some(Outcome::Repeat);
             return Err(makes_no_todo(event_id, &trace, targets));

@@ -110,7 +110,10 @@ impl Mutation for TrustAndRelease {
         let added = list.add(&self.names)?;
         save_trusted_actors(tx, authority, Verb::SetTrustedActors, &mut webhook, list).await?;
 
-        let mut released = self.release.release_to(node, tx, authority, &targets).await?;
+        let mut released = self
+            .release
+            .release_to(node, tx, authority, &targets)
+            .await?;
         released.trusted = added;
         Ok(Attempt::Done(released))
     }

@@ -206,7 +206,7 @@ mod tests {
             "issue": {"number": 1, "title": "By a deleted account", "user": null},
             "sender": {"login": "ada"},
         });
-        let deleted = Source::Github.authorship(&payload).unwrap();
+        let deleted = Source::Github.authorship(&payload.into()).unwrap();
         assert_eq!(passes(&deleted), [true, false, false]);
     }
 
@@ -223,7 +223,7 @@ mod tests {
     #[test]
     fn allow_unnamed_passes_only_what_names_nobody() {
         let release = json!({"object_kind": "release", "name": "v1"});
-        let release = Source::Gitlab.authorship(&release).unwrap();
+        let release = Source::Gitlab.authorship(&release.into()).unwrap();
         assert_eq!(passes(&release), [false, false, false]);
 
         let mut unnamed_sender = people("ada", "eve");

@@ -119,7 +119,10 @@ impl Ruling {
     /// fault of the rules or the delivery, so whoever can try again should be told to.
     pub fn require_rules_ran(&self) -> Result<()> {
         let faults = &self.of_rules().trace.faults;
-        if faults.iter().any(|fault| fault.cause == FaultCause::NoWorker) {
+        if faults
+            .iter()
+            .any(|fault| fault.cause == FaultCause::NoWorker)
+        {
             return Err(Code::Unavailable.because(
                 "the server cannot run rules at the moment; try again, or see its log for the cause",
             ));

@@ -24,7 +24,7 @@ async fn deliver(endpoint: &Endpoint, body: Value) -> i64 {
 async fn history_spans_an_owners_endpoints_newest_first_and_filters() {
     let server = Server::start().await;
     let reader = server.vend(json!({"verbs": ["webhook-admin"]})).await;
-let other = server.vend(json!({})).await;
+    let other = server.vend(json!({})).await;
     let first = deliver(&reader, json!({})).await;
     server.advance(3 * 3600).await;
     let second = send(
@@ -49,8 +49,8 @@ let other = server.vend(json!({})).await;
         )
         .await;
     assert_eq!(ids(&page), vec![pushed, second]);
-assert_eq!(ids(&rest), vec![first]);
-assert_eq!(rest.get("next_cursor"), None);
+    assert_eq!(ids(&rest), vec![first]);
+    assert_eq!(rest.get("next_cursor"), None);
     assert_eq!(server.get("/events?limit=2").await, page);
     for (filter, expected) in [
         (json!({"provider": " Generic"}), vec![second, first]),
@@ -171,10 +171,10 @@ async fn event_show_says_where_a_delivery_went_and_why() {
 #[tokio::test]
 async fn another_owners_events_are_not_found() {
     let server = server().await;
-let receiver = Receiver::start();
+    let receiver = Receiver::start();
     let endpoint = server.vend(json!({})).await;
     let id = deliver(&endpoint, json!({})).await;
-let stranger = server.another_owner().await;
+    let stranger = server.another_owner().await;
     let theirs = stranger.vend(json!({"verbs": ["webhook-admin"]})).await;
     for filter in [json!({}), json!({"webhook_id": endpoint.webhook_id})] {
         assert_eq!(

@@ -16,7 +16,7 @@ async fn event(endpoint: &Endpoint) -> Value {
 #[tokio::test]
 async fn a_replay_sends_the_stored_bytes_and_headers_without_secrets_or_hops() {
     let server = server().await;
-let receiver = Receiver::start();
+    let receiver = Receiver::start();
     let endpoint = server.vend(json!({"verbs": VERBS})).await;
     let bytes = b"\xef\xbb\xbf{ \"a\": 1 }\r\n\0\xff";
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
@@ -68,14 +68,14 @@ let receiver = Receiver::start();
 #[tokio::test]
 async fn replay_targets_are_the_default_and_the_limit() {
     let server = server().await;
-let receiver = Receiver::start();
+    let receiver = Receiver::start();
     let url = |path| format!("{}/{path}", receiver.origin);
     let bound = server
         .vend(json!({"verbs": VERBS, "replay_targets": [url("first"), url("second")]}))
         .await;
     let free = server.vend(json!({"verbs": VERBS})).await;
     let of_bound = event(&bound).await;
-let of_free = event(&free).await;
+    let of_free = event(&free).await;
 
     // An endpoint's own targets count, whichever endpoint the event came to.
     bound
@@ -96,12 +96,15 @@ let of_free = event(&free).await;
             )
             .await;
     }
-    free.refused(
-        "replay_webhook_event",
-        json!({"id": of_bound}),
-        "replay_target_required",
-    )
-    .await;
+    let without_url = json!({"id": of_bound});
+    let refusal = free
+        .refused(
+            "replay_webhook_event",
+            without_url,
+            "replay_target_required",
+        )
+        .await;
+    assert!(refusal.contains("may use any URL"), "{refusal}");
 
     // The operator's are those of the event's endpoint.
     assert!(
@@ -130,8 +133,8 @@ let of_free = event(&free).await;
 #[tokio::test]
 async fn a_replay_that_gets_no_answer_fails_and_names_only_the_origin() {
     let server = server().await;
-let down = Receiver::down();
-let plain = Receiver::start();
+    let down = Receiver::down();
+    let plain = Receiver::start();
     let endpoint = server.vend(json!({"verbs": VERBS})).await;
     let id = event(&endpoint).await;
     for url in [down.url.clone(), plain.url.replace("http", "https")] {
@@ -152,10 +155,10 @@ let plain = Receiver::start();
 #[tokio::test]
 async fn replays_are_limited_for_each_endpoint() {
     let server = server().await;
-let receiver = Receiver::start();
+    let receiver = Receiver::start();
     let vend = json!({"verbs": VERBS, "replay_targets": [receiver.url]});
     let endpoint = server.vend(vend.clone()).await;
-let other = server.vend(vend).await;
+    let other = server.vend(vend).await;
     let id = json!({"id": event(&endpoint).await});
     let answers =
         join_all((0..40).map(|_| endpoint.call("replay_webhook_event", id.clone()))).await;

@@ -12,7 +12,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 async fn a_delivery_id_holds_for_good_and_a_body_only_while_its_todo_is_live() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-let other = server.vend(json!({})).await;
+    let other = server.vend(json!({})).await;
     let with_id = async |endpoint: &Endpoint| {
         send(
             endpoint
@@ -34,7 +34,7 @@ let other = server.vend(json!({})).await;
     let todos = json!([{"id": id, "endpoint_id": endpoint.id, "queue": "inbox", "created": true}]);
     let answer = json!({"event_id": 1, "verified": false, "trust_mode": "token", "id": id, "queue": "inbox", "created": 1, "todos": todos});
     assert_eq!(first.status, 202);
-assert_eq!(first.json, answer);
+    assert_eq!(first.json, answer);
     let at_once = futures_util::future::join_all((0..8).map(|_| without())).await;
     assert_eq!(
         at_once
@@ -49,8 +49,8 @@ assert_eq!(first.json, answer);
     }
     let late = with_id(&endpoint).await.ok();
     assert_eq!(&late["id"], id);
-assert_eq!(late["created"], json!(0));
-assert_eq!(late["todos"][0]["created"], json!(false));
+    assert_eq!(late["created"], json!(0));
+    assert_eq!(late["todos"][0]["created"], json!(false));
     let at_once = futures_util::future::join_all((0..8).map(|_| without())).await;
     assert_eq!(
         at_once
@@ -100,8 +100,8 @@ async fn any_bytes_are_stored_exactly_and_reach_the_claimant() {
         .ok();
         let todo = endpoint.ok("claim", json!({"id": answer["id"]})).await;
         assert_eq!(todo["payload"], payload);
-assert_eq!(todo["title"], json!(title));
-assert_eq!(todo["payload_size"], json!(body.len()));
+        assert_eq!(todo["title"], json!(title));
+        assert_eq!(todo["payload_size"], json!(body.len()));
         assert_eq!(
             server
                 .db
@@ -164,7 +164,7 @@ async fn a_refusal_stores_nothing_and_does_not_use_up_the_delivery_id() {
 async fn wrong_urls_never_use_up_a_valid_senders_rate() {
     let server = Server::with(&[("WEBHOOK_RATE_RPS", "1")]).await;
     let loud = server.vend(json!({})).await;
-let quiet = server.vend(json!({})).await;
+    let quiet = server.vend(json!({})).await;
     let post = async |url: String| send(loud.http.post(url).body("x")).await;
     let limited = eventually("a 429", async || {
         Some(post(loud.ingest_url.clone()).await).filter(|reply| reply.status == 429)

@@ -6,7 +6,7 @@ use super::*;
 async fn a_change_to_a_webhook_binds_the_next_delivery_which_is_stored_once() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-let other = server.vend(json!({})).await;
+    let other = server.vend(json!({})).await;
     let operator = server.another_node().await;
     let webhook = Webhook {
         operator: (*operator).clone(),
@@ -74,7 +74,7 @@ async fn a_signature_is_checked_by_the_present_secret_and_the_databases_clock() 
     let webhook = Webhook::create(&server, &server.vend(json!({})).await, made).await;
     let status = async |secret| {
         let now = jiff::Timestamp::now().as_second();
-let body = json!({"id": unique()}).to_string();
+        let body = json!({"id": unique()}).to_string();
         let signature = format!("t={now},v1={}", hmac_hex(secret, format!("{now}.{body}")));
         webhook
             .post(&[("stripe-signature", &signature)], body)
@@ -133,14 +133,32 @@ async fn every_change_raises_the_version() {
     let to_successor = json!({"to": successor.slug});
     let changes = [
         (format!("PUT {path}/rules"), rules),
-        (format!("PATCH {path}/trusted-actors"), json!({"add": ["bob"]})),
+        (
+            format!("PATCH {path}/trusted-actors"),
+            json!({"add": ["bob"]}),
+        ),
         (format!("DELETE {path}/trusted-actors"), Value::Null),
         (format!("POST {path}/rotate"), json!({})),
-        (format!("PUT {path}/secret"), json!({"signing_secret": "new"})),
-        (format!("POST {path}/routes"), json!({"target_endpoint_id": routed.id})),
-        (format!("POST /endpoints/{}/move", routed.slug), to_successor.clone()),
-        (format!("DELETE {path}/routes/{}", successor.id), Value::Null),
-        (format!("POST /endpoints/{}/move", endpoint.slug), to_successor),
+        (
+            format!("PUT {path}/secret"),
+            json!({"signing_secret": "new"}),
+        ),
+        (
+            format!("POST {path}/routes"),
+            json!({"target_endpoint_id": routed.id}),
+        ),
+        (
+            format!("POST /endpoints/{}/move", routed.slug),
+            to_successor.clone(),
+        ),
+        (
+            format!("DELETE {path}/routes/{}", successor.id),
+            Value::Null,
+        ),
+        (
+            format!("POST /endpoints/{}/move", endpoint.slug),
+            to_successor,
+        ),
     ];
     let mut version = 1;
     assert_eq!(webhook.get("").await["version"], version);
@@ -163,8 +181,14 @@ async fn an_edit_that_names_an_old_version_is_refused() {
 
     let stale_edits = [
         ("PUT /rules", json!({"rules": [], "if_version": 1})),
-        ("PUT /trusted-actors", json!({"allow_all": true, "if_version": 1})),
-        ("PATCH /trusted-actors", json!({"add": ["eve"], "if_version": 1})),
+        (
+            "PUT /trusted-actors",
+            json!({"allow_all": true, "if_version": 1}),
+        ),
+        (
+            "PATCH /trusted-actors",
+            json!({"add": ["eve"], "if_version": 1}),
+        ),
         ("DELETE /trusted-actors?if_version=1", Value::Null),
     ];
     for (line, body) in stale_edits {

@@ -68,7 +68,10 @@ async fn a_gitlab_event_that_names_nobody_passes_only_once_the_operator_allows_i
     let webhook = Webhook::of(&server, &made.await.json());
     let deliver = async |payload: Value| {
         let id = unique();
-        let headers = [("x-gitlab-token", &*webhook.secret), ("idempotency-key", &id)];
+        let headers = [
+            ("x-gitlab-token", &*webhook.secret),
+            ("idempotency-key", &id),
+        ];
         webhook.post(&headers, payload.to_string()).await.ok()
     };
     let release = json!({"object_kind": "release", "action": "create", "name": "v1"});

@@ -17,7 +17,8 @@ async fn create(server: &Server, flags: &str) -> Webhook {
 
 /// The signed body is taken once for each id, and no other body is taken.
 async fn assert_scheme(webhook: &Webhook, signature: (&str, &str), id_header: &str) {
-    let post = async |id, body: &'static str| webhook.post(&[signature, (id_header, id)], body).await;
+    let post =
+        async |id, body: &'static str| webhook.post(&[signature, (id_header, id)], body).await;
     let first = post("1", BODY).await.ok();
     assert_eq!(first["verified"], true);
     assert_eq!(post("1", BODY).await.ok()["created"], 0);
@@ -46,7 +47,8 @@ async fn shopify_signs_in_base64() {
 #[tokio::test]
 async fn pagerduty_sends_a_signature_for_each_of_its_secrets() {
     let server = Server::start().await;
-    let flags = "--hmac-header X-PagerDuty-Signature --hmac-prefix v1= --hmac-id-header X-Webhook-Id";
+    let flags =
+        "--hmac-header X-PagerDuty-Signature --hmac-prefix v1= --hmac-id-header X-Webhook-Id";
     let webhook = create(&server, flags).await;
     let by_another_secret = hmac_hex("another", BODY);
     let signatures = format!("v1={by_another_secret},v1={}", hmac_hex(SECRET, BODY));
@@ -82,10 +84,19 @@ async fn settings_that_cannot_work_are_refused_by_their_field() {
     create(&server, "--hmac-header X-Proof").await;
     let cases = [
         ("--source hmac", "hmac: an hmac webhook needs"),
-        ("--source github --hmac-header X-Proof", "only the source hmac"),
+        (
+            "--source github --hmac-header X-Proof",
+            "only the source hmac",
+        ),
         ("--source hmac --hmac-header 'X Proof'", "hmac.header"),
-        ("--source hmac --hmac-header X-Proof --hmac-signed text", "hmac.signed"),
-        ("--source hmac --hmac-header X-Other --if-absent", "other hmac settings"),
+        (
+            "--source hmac --hmac-header X-Proof --hmac-signed text",
+            "hmac.signed",
+        ),
+        (
+            "--source hmac --hmac-header X-Other --if-absent",
+            "other hmac settings",
+        ),
     ];
     for (flags, words) in cases {
         let ran = server.cli(&format!("webhook create a {flags}")).await;

@@ -71,9 +71,9 @@ async fn an_endpoint_creates_within_its_ceiling_and_each_refusal_names_the_flag(
 async fn creations_at_once_never_pass_the_ceiling() {
     let server = Server::start().await;
     let endpoint = server
-            .vend(json!({"verbs": ["all"], "webhook_max": 3}))
-            .await;
-let other = server.another_node().await;
+        .vend(json!({"verbs": ["all"], "webhook_max": 3}))
+        .await;
+    let other = server.another_node().await;
     let endpoints = [endpoint.clone(), endpoint.via(&other)];
     let create =
         |n: usize| endpoints[n % 2].call("create_webhook", json!({"source_type": "generic"}));
@@ -108,7 +108,7 @@ async fn an_old_url_and_its_secret_work_until_the_grace_ends() {
     let status = async |webhook: &Webhook| webhook.signed(&unique(), "push", "{}").await.status;
 
     let second = rotate(600).await;
-let third = rotate(3600).await;
+    let third = rotate(3600).await;
     assert_eq!(
         [
             status(&first).await,
@@ -152,7 +152,7 @@ async fn a_providers_secret_can_come_later_and_is_kept_sealed_through_rotation()
     )
     .await;
     let secret = "from-the-provider-7f3a";
-let body = r#"{"action":"created"}"#;
+    let body = r#"{"action":"created"}"#;
     let post = async |to: &Webhook| {
         to.post(&[("sentry-hook-signature", &hmac_hex(secret, body))], body)
             .await
@@ -166,11 +166,11 @@ let body = r#"{"action":"created"}"#;
         .await
         .ok();
     assert_eq!(row["secret_set"], json!(true));
-assert_eq!(row["secret_origin"], json!("provider"));
+    assert_eq!(row["secret_origin"], json!("provider"));
     assert_eq!(post(&webhook).await.ok()["verified"], true);
     let rotated = Webhook::of(&server, &webhook.api("POST /rotate", json!({})).await.ok());
     assert_eq!(rotated.secret.as_str(), "");
-assert_eq!(post(&rotated).await.status, 202);
+    assert_eq!(post(&rotated).await.status, 202);
 
     let token = rotated.url.rsplit('/').next().unwrap();
     let mut stored = format!("{}{}", server.get("/history").await, server.log());
@@ -187,7 +187,7 @@ assert_eq!(post(&rotated).await.status, 202);
 async fn a_webhook_is_out_of_reach_of_other_endpoints_and_other_owners() {
     let server = Server::start().await;
     let own = admin(&server, &["inbox"]).await;
-let neighbour = admin(&server, &["inbox"]).await;
+    let neighbour = admin(&server, &["inbox"]).await;
     let webhook = Webhook::github(&server, &own).await;
     let drop = json!({"drop": true});
     for (verb, mut arguments) in [
@@ -220,9 +220,9 @@ let neighbour = admin(&server, &["inbox"]).await;
     }
 
     let stranger = server.another_owner().await;
-let held = webhook
-            .deliver("issues", issue("opened", 1, "eve", &[]))
-            .await;
+    let held = webhook
+        .deliver("issues", issue("opened", 1, "eve", &[]))
+        .await;
     Webhook {
         operator: stranger.clone(),
         ..webhook.clone()

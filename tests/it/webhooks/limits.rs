@@ -163,7 +163,8 @@ async fn one_linear_body_makes_one_todo_whatever_its_delivery_id() {
     let linear = json!({"source_type": "linear", "signing_secret": "secret"});
     let webhook = Webhook::create(&server, &endpoint, linear).await;
     let sent_at = jiff::Timestamp::now().as_millisecond();
-    let body = json!({"type": "Issue", "action": "create", "webhookTimestamp": sent_at}).to_string();
+    let body =
+        json!({"type": "Issue", "action": "create", "webhookTimestamp": sent_at}).to_string();
     let signature = hmac_hex("secret", &body);
     let post = async |id| {
         let headers = [("linear-signature", &*signature), ("linear-delivery", id)];
@@ -199,7 +200,9 @@ async fn an_endpoints_stored_bytes_are_counted_after_gzip_and_after_the_signatur
     };
     assert_eq!(post(&signed).await.status, 401);
     assert_eq!(post(&unsigned).await.status, 202);
-    post(&unsigned).await.refused(429, "stored for one endpoint");
+    post(&unsigned)
+        .await
+        .refused(429, "stored for one endpoint");
     neighbour.deliver("push", json!({})).await;
 }
 

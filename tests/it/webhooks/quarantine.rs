@@ -90,7 +90,7 @@ async fn the_gate_trusts_whom_its_list_and_match_say() {
         .await
         .ok();
     assert_eq!(cleared["allow_all"], json!(false));
-assert_eq!(cleared["trusted_actors"]["logins"], json!([]));
+    assert_eq!(cleared["trusted_actors"]["logins"], json!([]));
     assert_eq!(
         server.get("/history").await["entries"][0]["before"]["trusted_actors"],
         json!({"allow_all": true})
@@ -121,10 +121,10 @@ async fn a_strangers_delivery_is_released_trusted_or_discarded() {
             .await
     };
     let first = from("eve").await;
-let second = from("bob").await;
-let third = from("mal").await;
+    let second = from("bob").await;
+    let third = from("mal").await;
     assert_eq!(reasons(&server).await, vec!["untrusted_actor".into(); 3]);
-assert_eq!(todos(&endpoint).await.len(), 0);
+    assert_eq!(todos(&endpoint).await.len(), 0);
     assert_eq!(webhook.get("").await["quarantined"], 3);
 
     let released = act(&server, "release", &first, json!({})).await.ok();
@@ -152,7 +152,7 @@ assert_eq!(todos(&endpoint).await.len(), 0);
         .await
         .refused(409, "not in quarantine");
     assert_eq!(reasons(&server).await.len(), 0);
-assert_eq!(todos(&endpoint).await.len(), 3);
+    assert_eq!(todos(&endpoint).await.len(), 3);
     assert_eq!(from("eve").await["quarantined"], true);
 }
 
@@ -160,7 +160,7 @@ assert_eq!(todos(&endpoint).await.len(), 3);
 async fn a_release_that_would_make_no_todo_leaves_everything_as_it_was() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-let builder = server.vend(json!({"queues": ["build"]})).await;
+    let builder = server.vend(json!({"queues": ["build"]})).await;
     let webhook = Webhook::github(&server, &endpoint).await;
     let held = webhook
         .deliver("issues", issue("opened", 1, "eve", &[]))
@@ -223,11 +223,11 @@ let builder = server.vend(json!({"queues": ["build"]})).await;
 async fn a_held_delivery_outlives_its_webhook_and_is_released_once() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-let other = server.another_node().await;
+    let other = server.another_node().await;
     let webhook = Webhook::github(&server, &endpoint).await;
     let body = issue("opened", 1, "eve", &[]).to_string();
     let held = webhook.signed("d", "issues", &body).await.ok();
-let again = webhook.signed("d", "issues", &body).await.ok();
+    let again = webhook.signed("d", "issues", &body).await.ok();
     assert_eq!(held, again);
     webhook.api("DELETE", Value::Null).await.ok();
 
@@ -264,7 +264,7 @@ async fn past_ten_thousand_the_oldest_of_strangers_deliveries_go() {
             .clone()
     };
     let by_rule = from("ada").await;
-let oldest = from("eve").await;
+    let oldest = from("eve").await;
     let columns =
         "owner_id, webhook_id, source, title, trust_mode, payload_size, received_at, disposition";
     let copies = format!(
@@ -280,8 +280,8 @@ let oldest = from("eve").await;
     assert!(kept(&oldest).await);
     from("eve").await;
     assert!(!kept(&oldest).await);
-assert!(kept(&by_rule).await);
-assert_eq!(server.db.count("holds").await, 10_001);
+    assert!(kept(&by_rule).await);
+    assert_eq!(server.db.count("holds").await, 10_001);
 }
 
 #[tokio::test]

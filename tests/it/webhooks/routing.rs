@@ -8,7 +8,7 @@ async fn a_delivery_reaches_the_targets_that_its_action_chooses() {
     let own = server.vend(json!({})).await;
     let [first, second] = [(); 2].map(|()| server.vend(json!({"queues": ["build"]})));
     let first = first.await;
-let second = second.await;
+    let second = second.await;
     let webhook = Webhook::vended(&server, &own);
     assert!(text(&webhook.route(&first).await["warning"]).contains("gets nothing until"));
     webhook.route(&second).await;
@@ -48,11 +48,11 @@ let second = second.await;
     assert_eq!(server.db.count("bodies").await, 4);
 
     let once = webhook.signed("d1", "all", "{}").await.ok();
-let again = webhook.signed("d1", "all", "{}").await.ok();
+    let again = webhook.signed("d1", "all", "{}").await.ok();
     assert_eq!(texts(&once["todos"], "id"), texts(&again["todos"], "id"));
     assert_eq!(once["created"], json!(2));
-assert_eq!(again["created"], json!(0));
-assert_eq!(again["todos"][1]["created"], json!(false));
+    assert_eq!(again["created"], json!(0));
+    assert_eq!(again["todos"][1]["created"], json!(false));
     let rules = webhook.get("/rules").await;
     assert_eq!(
         [0, 1, 2].map(|n| rules["rules"][n]["matches"].as_i64().unwrap()),
@@ -70,7 +70,7 @@ assert_eq!(again["todos"][1]["created"], json!(false));
 async fn a_webhook_feeds_its_live_routes_after_its_own_endpoint_has_ended() {
     let server = Server::start().await;
     let own = server.vend(json!({})).await;
-let other = server.vend(json!({})).await;
+    let other = server.vend(json!({})).await;
     let webhook = Webhook::vended(&server, &own);
     webhook.route(&other).await;
     server
@@ -99,9 +99,9 @@ let other = server.vend(json!({})).await;
 async fn a_queue_that_a_rule_feeds_through_a_route_cannot_be_dropped() {
     let server = Server::start().await;
     let own = server.vend(json!({})).await;
-let other = server
-            .vend(json!({"queues": ["a", "b"], "webhook": false}))
-            .await;
+    let other = server
+        .vend(json!({"queues": ["a", "b"], "webhook": false}))
+        .await;
     let webhook = Webhook::vended(&server, &own);
     webhook.route(&other).await;
     webhook
@@ -140,10 +140,10 @@ async fn once_makes_one_todo_for_a_subject_however_many_deliveries_race() {
         .filter(|answer| answer["repeat"] == true)
         .collect();
     assert_eq!(repeats.len(), 10);
-assert_eq!(todos(&endpoint).await.len(), 2);
+    assert_eq!(todos(&endpoint).await.len(), 2);
     let event = webhook.event(repeats[0]).await;
     assert_eq!(event["disposition"], json!("dropped"));
-assert_eq!(event["routing"]["outcome"], json!("repeat"));
+    assert_eq!(event["routing"]["outcome"], json!("repeat"));
     assert_eq!(
         webhook
             .api("POST /rules/test", json!({"event_id": event["id"]}))
@@ -258,10 +258,10 @@ async fn the_tester_gives_intakes_answer_and_stores_nothing() {
 async fn a_move_carries_rules_that_name_the_endpoint_and_deliveries_held_for_it() {
     let server = Server::start().await;
     let old = server.vend(json!({})).await;
-let new = server.vend(json!({})).await;
-let feeder = server.vend(json!({})).await;
+    let new = server.vend(json!({})).await;
+    let feeder = server.vend(json!({})).await;
     let own = Webhook::vended(&server, &old);
-let feeding = Webhook::vended(&server, &feeder);
+    let feeding = Webhook::vended(&server, &feeder);
     for (webhook, endpoint) in [(&own, &new), (&feeding, &old), (&feeding, &new)] {
         webhook.route(endpoint).await;
     }

@@ -7,7 +7,7 @@ async fn rules_are_edited_one_at_a_time_and_history_can_put_them_back() {
     let server = Server::start().await;
     let endpoint = admin(&server, &["inbox"]).await;
     let webhook = Webhook::vended(&server, &endpoint);
-let drop = json!({"drop": true});
+    let drop = json!({"drop": true});
     let edit = async |verb: &str, mut arguments: Value| {
         arguments["webhook_id"] = webhook.id.clone().into();
         endpoint.ok(verb, arguments).await
@@ -71,7 +71,7 @@ let drop = json!({"drop": true});
     );
     let cleared = edit("set_webhook_rules", json!({"rules": []})).await;
     assert_eq!(cleared["default_action"], Value::Null);
-assert_eq!(cleared["params"], json!({"n": 1}));
+    assert_eq!(cleared["params"], json!({"n": 1}));
     let entry = server.get("/history").await["entries"][0].take();
     assert_eq!(entry["action"], "set_webhook_rules");
     webhook
@@ -85,14 +85,14 @@ assert_eq!(cleared["params"], json!({"n": 1}));
 async fn a_bad_rule_is_refused_with_its_place_and_nothing_is_saved() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-let other = server.vend(json!({"queues": ["build"]})).await;
+    let other = server.vend(json!({"queues": ["build"]})).await;
     server
         .another_owner()
         .await
         .vend(json!({"queues": ["theirs"]}))
         .await;
     let webhook = Webhook::vended(&server, &endpoint);
-let drop = || json!({"drop": true});
+    let drop = || json!({"drop": true});
     for (bad, code, words) in [
         (rule("a b", "true", drop()), "invalid_rule", "an id is"),
         (
@@ -226,7 +226,7 @@ async fn a_save_is_tried_on_recent_deliveries_of_trusted_actors() {
 async fn edits_at_once_lose_none() {
     let server = Server::start().await;
     let endpoint = admin(&server, &["inbox"]).await;
-let other = server.another_node().await;
+    let other = server.another_node().await;
     let endpoints = [endpoint.clone(), endpoint.via(&other)];
     let add = |n: usize| {
         let arguments =
