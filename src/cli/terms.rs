@@ -80,7 +80,8 @@ fn help(term: &Term) -> String {
     if reset_word == term.unset {
         return format!("{}, or `{reset_word}`", term.help);
     }
-    format!("{}. `{reset_word}` means {}", term.help, term.unset)
+    let meaning = term.standard_value().unwrap_or(term.unset);
+    format!("{}. `{reset_word}` means {meaning}", term.help)
 }
 
 /// Parses a flag that is a duration.

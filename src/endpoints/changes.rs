@@ -38,7 +38,9 @@ impl JsonSchema for Changes {
         for term in TERMS {
             let mut description = term.help.to_owned();
             if term.is_nullable() {
-                description += &format!("; null for {}", term.unset);
+                description += &format!("; null means {}", term.unset);
+            } else if term.format.is_list() {
+                description += &format!("; an empty list means {}", term.unset);
             }
             let mut schema = term.format.schema();
             schema["description"] = description.into();

@@ -37,8 +37,7 @@ declare_terms! {
     replay_targets: Vec<String> {
         flag: "replay-target",
         label: "Replays to",
-        help: "The only URLs that the endpoint may replay deliveries to; with none, it may \
-               replay to any URL",
+        help: "The only URLs that the endpoint may replay deliveries to",
         format: Format::Urls { most: 16 },
         unset: "any URL",
         verb: Some(Verb::ReplayWebhookEvent),

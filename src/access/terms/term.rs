@@ -28,7 +28,8 @@ pub struct Term {
     pub help: &'static str,
     pub format: Format,
     /// What holds while it is not set, such as "no limit". A difference shows these words, so that
-    /// removing a limit cannot read as a narrowing.
+    /// removing a limit cannot read as a narrowing. Where a standard value holds, write it as in
+    /// "5m (default)".
     pub unset: &'static str,
     /// Optional in a declaration.
     pub section: Section,
@@ -124,6 +125,11 @@ impl Term {
         self.verb.is_none_or(|verb| verbs.has(verb))
     }
 
+    /// The value that holds while the term is unset, if that is a value and not the lack of one.
+    pub fn standard_value(&self) -> Option<&'static str> {
+        self.unset.strip_suffix(" (default)")
+    }
+
     /// The word that help offers for unsetting the term.
     pub fn reset_word(&self) -> &'static str {
         match self.format {
@@ -132,6 +138,7 @@ impl Term {
             // In these, `none` can be a value: a choice, or the empty list.
             Format::Choice { .. } => "default",
             format if format.is_list() && self.is_nullable() => "default",
+            _ if self.standard_value().is_some() => "default",
             _ => "none",
         }
     }

@@ -21,7 +21,7 @@ pub fn of_record<'a>(before: &'a Value, after: &'a Value) -> Vec<(&'a str, Strin
     for field in fields(after).chain(removed_fields) {
         let old = &before[field];
         let new = &after[field];
-        if old == new || (is_blank(old) && is_blank(new)) {
+        if old == new || (is_unset(field, old) && is_unset(field, new)) {
             continue;
         }
         let line = if before.is_null() {
@@ -104,8 +104,11 @@ fn as_grant(field: &str, value: &Value) -> Option<Grant> {
     Grant::deserialize(value).ok()
 }
 
-fn is_blank(value: &Value) -> bool {
-    value.is_null() || value.as_array().is_some_and(Vec::is_empty)
+fn is_unset(field: &str, value: &Value) -> bool {
+    match Term::stored_as(field) {
+        Some(term) => term.is_unset(value),
+        None => value.is_null() || value.as_array().is_some_and(Vec::is_empty),
+    }
 }
 
 /// What makes an item of a list the same item: a rule's id, or else all of it.

@@ -164,13 +164,12 @@ fn print_differences(vended: &Vended) {
             continue;
         };
         out::warning(format!(
-            "{} is {} on {slug}, not {} as asked; `switchboard endpoint edit {slug} --{} {}` \
-             changes it.",
+            "{} is {} on {slug}, not {} as asked. To change it, pass --{} to \
+             `switchboard endpoint edit {slug}`.",
             term.field,
             term.describe(&difference.before),
             term.describe(&difference.after),
             term.flag,
-            term.format.placeholder(),
         ));
     }
 }

@@ -41,6 +41,9 @@ pub struct Leftover {
     /// A credential of the endpoint made it, changed it or could see its secret.
     pub exposed: bool,
     pub fix: Option<String>,
+    /// The path of the page that shows it.
+    #[serde(skip)]
+    pub page: Option<String>,
 }
 
 impl Leftover {
@@ -50,12 +53,18 @@ impl Leftover {
             text,
             exposed: false,
             fix: None,
+            page: None,
         }
     }
 
     /// Adds a remark to the text, after a comma.
     fn remark(mut self, remark: &str) -> Self {
         self.text = format!("{}, {remark}", self.text);
+        self
+    }
+
+    fn shown_at(mut self, path: String) -> Self {
+        self.page = Some(path);
         self
     }
 
@@ -124,7 +133,8 @@ async fn unfinished_todos(reader: &Reader, endpoint: &Endpoint) -> Result<Option
     if unfinished == 0 {
         return Ok(None);
     }
-    let mut leftover = Leftover::new(LeftoverKind::Todos, count(unfinished, "unfinished todo"));
+    let mut leftover = Leftover::new(LeftoverKind::Todos, count(unfinished, "unfinished todo"))
+        .shown_at(format!("/todos?endpoint={}", endpoint.slug));
     if !endpoint.is_active() {
         leftover = leftover
             .remark("which nobody can claim here")
@@ -160,7 +170,9 @@ async fn webhooks_and_routing(
     if let Some(at) = last_use(&calls, Power::ChangeRouting) {
         let text =
             format!("the endpoint's changes to rules, routes or trusted actors, the last at {at}");
-        let leftover = Leftover::new(LeftoverKind::Rules, text).exposed();
+        let leftover = Leftover::new(LeftoverKind::Rules, text)
+            .shown_at(format!("/endpoints/{}#history", endpoint.slug))
+            .exposed();
         leftovers.push(leftover.fixed_by(format!("endpoint history {}", endpoint.slug)));
     }
     Ok(leftovers)
@@ -182,7 +194,7 @@ fn last_use(calls: &[Total], power: Power) -> Option<Time> {
 fn webhook(surroundings: &Surroundings, wiring: &Wiring, urls_read_at: Option<Time>) -> Leftover {
     let id = &wiring.webhook_id;
     let text = format!("{} webhook {id}", wiring.source);
-    let leftover = Leftover::new(LeftoverKind::Webhook, text);
+    let leftover = Leftover::new(LeftoverKind::Webhook, text).shown_at(format!("/webhooks/{id}"));
     if is_an_agent(&wiring.made_by) {
         return leftover
             .remark(&format!("made by the endpoint ({})", wiring.made_by))
@@ -214,7 +226,8 @@ fn live_routes(surroundings: &Surroundings, wiring: &Wiring) -> Vec<Leftover> {
         }
         let target = &route.target_slug;
         let text = format!("route from {id} to {target}");
-        let mut leftover = Leftover::new(LeftoverKind::Route, text);
+        let mut leftover =
+            Leftover::new(LeftoverKind::Route, text).shown_at(format!("/webhooks/{id}"));
         if is_an_agent(&route.made_by) {
             leftover = leftover
                 .remark(&format!("made by the endpoint ({})", route.made_by))
@@ -229,7 +242,8 @@ fn live_routes(surroundings: &Surroundings, wiring: &Wiring) -> Vec<Leftover> {
 fn notify_hook(surroundings: &Surroundings, hook: &Hook) -> Leftover {
     let id = &hook.id;
     let text = format!("notify hook {id} to {}", hook.origin);
-    let leftover = Leftover::new(LeftoverKind::Hook, text);
+    let page = format!("/endpoints/{}#hooks", surroundings.endpoint.slug);
+    let leftover = Leftover::new(LeftoverKind::Hook, text).shown_at(page);
     if is_an_agent(&hook.created_by) {
         leftover
             .remark(&format!("made by the endpoint ({})", hook.created_by))
@@ -263,7 +277,9 @@ fn handoffs(surroundings: &Surroundings, successor: &str) -> Vec<Leftover> {
             other.slug,
             targets.join(",")
         );
-        leftovers.push(Leftover::new(LeftoverKind::Handoff, text).fixed_by(command));
+        let leftover = Leftover::new(LeftoverKind::Handoff, text)
+            .shown_at(format!("/endpoints/{}/edit", other.slug));
+        leftovers.push(leftover.fixed_by(command));
     }
     leftovers
 }
