@@ -95,7 +95,8 @@ impl Flags {
         outcome
     }
 
-    /// Names what to drop and not what to keep, so that a verb taken away since the audit stays away.
+    /// Names what to drop and not what to keep, so that a verb taken away since the audit stays
+    /// away.
     async fn narrow(&self, api: &Api, usage: &Usage) -> Outcome {
         let mut request = Edit {
             drop_verbs: Some(usage.surplus().names()),

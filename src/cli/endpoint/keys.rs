@@ -26,7 +26,8 @@ pub struct RotateFlags {
     /// The endpoint's slug, id or name
     #[arg(value_name = "REF")]
     reference: String,
-    /// Let earlier keys work for this long, up to 7d. Without it they end now, and open leases are released
+    /// Let earlier keys work for this long, up to 7d. Without it they end now, and open leases are
+    /// released
     #[arg(long, value_name = "DURATION", value_parser = terms::span)]
     grace: Option<Span>,
     /// Write the URL and key to this file (mode 0600), and print no key

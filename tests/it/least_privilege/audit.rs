@@ -126,7 +126,8 @@ async fn apply_does_not_bring_back_a_verb_dropped_since_the_audit() {
         .await
         .ok();
 
-    // A proxy that answers with the earlier audit, as if the edit had come while the CLI was asking.
+    // A proxy that answers with the earlier audit, as if the edit had come while the CLI was
+    // asking.
     let upstream = server.clone();
     let forward = async move |method: axum::http::Method, uri: axum::http::Uri, body: String| {
         let line = format!("{method} {}", uri.to_string().trim_start_matches("/api/v1"));

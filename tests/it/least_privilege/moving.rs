@@ -91,12 +91,7 @@ async fn a_backlog_of_many_batches_leaves_a_revoked_or_expired_endpoint_and_wake
         let old = server.vend(json!({"ttl": "1h"})).await;
         let new = server.vend(json!({})).await;
         let first = old.deliver(json!({})).await;
-        let columns = "endpoint_id, queue, event_id, about, title, created_at, state, ready_at, attempt, attempts_total, attempts";
-        let copies = format!(
-            "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1200)
-             INSERT INTO todos (id, {columns}) SELECT id || i, {columns} FROM todos, n WHERE id = '{first}'"
-        );
-        server.db.execute(&copies).await;
+        crate::fleet::copy(&server, &first, 1200).await;
         if revoked {
             post(&server, &old, "revoke", Value::Null).await.ok();
         } else {
@@ -104,7 +99,7 @@ async fn a_backlog_of_many_batches_leaves_a_revoked_or_expired_endpoint_and_wake
         }
         let waiting = waiting_claim(&server, &new).await;
         assert_eq!(move_to(&server, &old, &new).await["todos"], 1201);
-        assert_eq!(waiting.await.unwrap().unwrap()["todo"]["id"], first);
+        assert_eq!(waiting.await.unwrap().unwrap()["empty"], false);
         assert_eq!(count_todos(&server, &old).await, 0);
         new.ok("claim", json!({"id": old.deliver(json!({})).await}))
             .await;

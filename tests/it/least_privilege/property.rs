@@ -168,7 +168,8 @@ async fn no_credential_ever_exceeds_its_endpoints_grant_nor_a_todo_token_its_mak
                 .map(|(_, verb)| verb.clone());
             model.apply(&server, action, pick, verbs.collect()).await;
             for (at, credential) in model.credentials.iter().enumerate() {
-                // An unknown argument is looked at only after the verb is allowed, so the probe changes nothing.
+                // An unknown argument is looked at only after the verb is allowed, so the probe
+                // changes nothing.
                 let verb = &catalogue[(pick + at) % if at % 2 == 0 { 8 } else { catalogue.len() }];
                 let refusal = credential
                     .client

@@ -6,7 +6,8 @@ use super::*;
 
 const ROUNDS: usize = 3;
 
-/// Runs `change` while senders and workers keep the endpoint busy, and gives how many deliveries were accepted.
+/// Runs `change` while senders and workers keep the endpoint busy, and gives how many deliveries
+/// were accepted.
 async fn under_load(endpoint: &Endpoint, change: impl Future<Output = ()>) -> i64 {
     let accepted = Cell::new(0);
     let over = Cell::new(false);
