@@ -1,3 +1,5 @@
+//! What an agent is shown of a payload.
+
 use crate::harness::*;
 
 #[tokio::test]
@@ -84,12 +86,68 @@ async fn brief_shortens_a_forges_payload_and_no_other() {
 }
 
 #[tokio::test]
+async fn invisible_text_goes_from_titles_and_brief_and_is_flagged_in_full() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    let emoji = "👩\u{200d}💻";
+    let payload = json!({"title": "Fix\u{e0072}\u{e006d} it", "no\u{200b}te": 1, "emoji": emoji});
+    let id = endpoint.deliver(payload.clone()).await;
+    let get = async |mut options: Value| {
+        options["id"] = json!(id);
+        endpoint.ok("get_todo", options).await
+    };
+
+    let full = get(json!({})).await;
+    assert_eq!(full["title"], "Fix it");
+    assert_eq!(full["payload"], payload);
+    assert_eq!(full["hidden_text"], true);
+
+    let brief = get(json!({"payload_view": "brief"})).await;
+    assert_eq!(
+        brief["payload"],
+        json!({"title": "Fix it", "note": 1, "emoji": emoji})
+    );
+    assert_eq!(brief.get("hidden_text"), None);
+
+    let picked = get(json!({"payload_view": "brief", "payload_fields": ["title"]})).await;
+    assert_eq!(picked["payload"], json!({"title": "Fix it"}));
+    assert_eq!(
+        get(json!({"payload_fields": ["title"]})).await["hidden_text"],
+        true
+    );
+    assert_eq!(
+        get(json!({"payload_fields": ["emoji"]}))
+            .await
+            .get("hidden_text"),
+        None
+    );
+}
+
+#[tokio::test]
+async fn a_latin_1_byte_and_a_multipart_form_still_give_an_object() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    let form = b"--b\r\nContent-Disposition: form-data; name=\"title\"\r\n\r\nRen\xe9\r\n--b--\r\n";
+    for (content_type, body) in [
+        ("application/json", &b"{\"title\":\"Ren\xe9\"}"[..]),
+        ("multipart/form-data; boundary=b", form),
+    ] {
+        let request = endpoint.http.post(&endpoint.ingest_url);
+        send(request.header("content-type", content_type).body(body))
+            .await
+            .ok();
+        let todo = endpoint.ok("claim_next", json!({})).await["todo"].take();
+        assert_eq!(todo["title"], "Ren\u{fffd}");
+        assert_eq!(todo["payload"], json!({"title": "Ren\u{fffd}"}));
+    }
+}
+
+#[tokio::test]
 async fn fifty_listed_todos_fit_in_20_kb() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-    for n in 0..51 {
-        let pull =
-            json!({"number": n, "title": "Stop the importer from skipping the last row of a file"});
+    for number in 0..51 {
+        let pull = json!({"number": number, "title": "Stop the importer from skipping the last row of a file"});
         let body = json!({"action": "opened", "pull_request": pull, "repository": {"full_name": "acme/ledger"}});
         send(
             endpoint
@@ -102,29 +160,35 @@ async fn fifty_listed_todos_fit_in_20_kb() {
         .ok();
     }
     let page = endpoint.ok("list_todos", json!({})).await;
-    println!("fifty listed todos: {} bytes", page.to_string().len());
-    assert!(texts(&page["todos"], "title").len() == 50 && page.to_string().len() <= 20_000);
+    assert_eq!(texts(&page["todos"], "title").len(), 50);
+    assert!(page.to_string().len() <= 20_000);
 }
 
 /// Every scalar with its JSON pointer.
 fn leaves(value: &Value, at: String, found: &mut Vec<(String, Value)>) {
     match value {
-        Value::Object(members) => members
-            .iter()
-            .for_each(|(key, member)| leaves(member, format!("{at}/{key}"), found)),
-        Value::Array(elements) => elements
-            .iter()
-            .enumerate()
-            .for_each(|(n, element)| leaves(element, format!("{at}/{n}"), found)),
+        Value::Object(members) => {
+            for (key, member) in members {
+                leaves(member, format!("{at}/{key}"), found);
+            }
+        }
+        Value::Array(elements) => {
+            for (index, element) in elements.iter().enumerate() {
+                leaves(element, format!("{at}/{index}"), found);
+            }
+        }
         scalar => found.push((at, scalar.clone())),
     }
 }
 
 #[tokio::test]
+#[ignore = "needs samples"]
 async fn brief_is_85_percent_smaller_over_real_payloads_and_keeps_what_a_person_reads() {
     let folder = outside::sample("github");
     let server = Server::start().await;
-    let (endpoint, mut sizes) = (server.vend(json!({})).await, [0, 0]);
+    let endpoint = server.vend(json!({})).await;
+    let mut full_bytes = 0;
+    let mut brief_bytes = 0;
     for file in folder
         .read_dir()
         .unwrap()
@@ -146,8 +210,10 @@ async fn brief_is_85_percent_smaller_over_real_payloads_and_keeps_what_a_person_
                 .await["payload"]
                 .clone()
         };
-        let (full, brief) = (view("full").await, view("brief").await);
-        let [mut all, mut kept] = [vec![], vec![]];
+        let full = view("full").await;
+        let brief = view("brief").await;
+        let mut all = Vec::new();
+        let mut kept = Vec::new();
         leaves(&full, String::new(), &mut all);
         leaves(&brief, String::new(), &mut kept);
         for (at, value) in &kept {
@@ -189,11 +255,12 @@ async fn brief_is_85_percent_smaller_over_real_payloads_and_keeps_what_a_person_
                 "{file:?} lost {at}"
             );
         }
-        sizes = [
-            sizes[0] + full.to_string().len(),
-            sizes[1] + brief.to_string().len(),
-        ];
+        full_bytes += full.to_string().len();
+        brief_bytes += brief.to_string().len();
     }
-    println!("full {} bytes, brief {} bytes", sizes[0], sizes[1]);
-    assert!(sizes[1] * 100 <= sizes[0] * 15 && sizes[1] > 0, "{sizes:?}");
+    assert!(brief_bytes > 0);
+    assert!(
+        brief_bytes * 100 <= full_bytes * 15,
+        "{brief_bytes} of {full_bytes}"
+    );
 }

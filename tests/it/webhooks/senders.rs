@@ -1,26 +1,14 @@
 //! Deliveries as their providers make them.
 
-use std::{
-    fs,
-    net::TcpListener,
-    os::unix::fs::{PermissionsExt, chown},
-    process::Stdio,
-};
+use std::{fs, process::Stdio};
 
 use tokio::process::Command;
 
 use super::*;
+use crate::harness::gitea::{Gitea, free_port};
 
 fn now() -> i64 {
     jiff::Timestamp::now().as_second()
-}
-
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port()
 }
 
 async fn with_secret(server: &Server, endpoint: &Endpoint, source: &str, secret: &str) -> Webhook {
@@ -37,15 +25,14 @@ async fn with_secret(server: &Server, endpoint: &Endpoint, source: &str, secret:
 }
 
 #[tokio::test]
+#[ignore = "needs node, python"]
 async fn what_the_providers_sdks_sign_verifies_and_anything_else_is_refused_and_counted() {
     let node = outside::script("sign.mjs");
     let python = outside::script("sign.py");
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-    let [secret, wrong] = [
-        "whsec_c2lnbmluZyBzZWNyZXQgZm9yIHRlc3Rz",
-        "whsec_YW5vdGhlciBzZWNyZXQgZW50aXJlbHk=",
-    ];
+    let secret = "whsec_c2lnbmluZyBzZWNyZXQgZm9yIHRlc3Rz";
+    let wrong = "whsec_YW5vdGhlciBzZWNyZXQgZW50aXJlbHk=";
     let body = r#"{"id": "evt_1", "event_id": "Ev1", "type": "invoice.paid", "note": "naïve ☃"}"#;
     let asked =
         json!({"body": body, "signings": [[secret, now()], [wrong, now()], [secret, now() - 400]]})
@@ -68,8 +55,8 @@ async fn what_the_providers_sdks_sign_verifies_and_anything_else_is_refused_and_
 
     for (source, headers) in &signed {
         let webhook = with_secret(&server, &endpoint, source, secret).await;
-        let post = async |n: usize, body: &str| {
-            let headers = headers[n]
+        let post = async |signing: usize, body: &str| {
+            let headers = headers[signing]
                 .as_object()
                 .unwrap()
                 .iter()
@@ -87,9 +74,9 @@ async fn what_the_providers_sdks_sign_verifies_and_anything_else_is_refused_and_
         if source != "github" {
             refused.push(post(2, body).await);
         }
-        refused
-            .iter()
-            .for_each(|reply| reply.refused(401, "unauthorized"));
+        for reply in &refused {
+            reply.refused(401, "unauthorized");
+        }
         let row = webhook.get("").await;
         assert_eq!(
             (&row["refusals"][0]["reason"], &row["refusals"][0]["count"]),
@@ -182,6 +169,42 @@ async fn handshakes_make_no_todo_and_each_sender_gets_the_answer_it_wants() {
 }
 
 #[tokio::test]
+async fn linears_retries_verify_for_eight_hours_and_one_body_makes_one_todo() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    let linear = with_secret(&server, &endpoint, "linear", "s3cret").await;
+    let body = json!({"type": "Issue", "webhookTimestamp": now() * 1000}).to_string();
+    let signature = hmac_hex("s3cret", &body);
+    let send_as = async |id: &str| {
+        let headers = [("linear-signature", &*signature), ("linear-delivery", id)];
+        linear.post(&headers, body.clone()).await
+    };
+    assert_eq!(send_as("first").await.ok()["created"], 1);
+    let claim = endpoint.ok("claim_next", json!({})).await;
+    endpoint
+        .ok("complete", json!({"id": claim["todo"]["id"]}))
+        .await;
+
+    server.advance(7 * 3600 + 60).await;
+    assert_eq!(send_as("second").await.ok()["created"], 0);
+    server.advance(3600).await;
+    send_as("third").await.refused(401, "unauthorized");
+}
+
+#[tokio::test]
+async fn a_well_known_senders_retry_makes_no_second_todo_on_a_generic_webhook() {
+    let server = Server::start().await;
+    let webhook = Webhook::vended(&server, &server.vend(json!({})).await);
+    for header in ["x-shopify-webhook-id", "x-amz-sns-message-id", "svix-id"] {
+        for (attempt, created) in [(1, 1), (2, 0)] {
+            let body = json!({"attempt": attempt}).to_string();
+            let answer = webhook.post(&[(header, header)], body).await.ok();
+            assert_eq!(answer["created"], created, "{header}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn gitlab_and_cairn_deliveries_meet_the_gate_by_their_own_fields() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
@@ -192,10 +215,8 @@ async fn gitlab_and_cairn_deliveries_meet_the_gate_by_their_own_fields() {
             json!({"source_type": source, "trusted_actors": trust}),
         )
     };
-    let (gitlab, cairn) = (
-        create("gitlab", json!({"logins": ["ada"]})).await,
-        create("cairn", json!({"actor_ids": ["ada"]})).await,
-    );
+    let gitlab = create("gitlab", json!({"logins": ["ada"]})).await;
+    let cairn = create("cairn", json!({"actor_ids": ["ada"]})).await;
     for (actor, by_login, by_id) in [("ada", 1, 1), ("ADA", 1, 0), ("eve", 0, 0)] {
         let push = json!({"object_kind": "push", "user_username": actor}).to_string();
         let answer = gitlab
@@ -229,13 +250,11 @@ async fn gitlab_and_cairn_deliveries_meet_the_gate_by_their_own_fields() {
 async fn forged_deliveries_use_up_neither_the_senders_rate_nor_its_delivery_id() {
     let server = Server::with(&[("WEBHOOK_RATE_RPS", "1")]).await;
     let webhook = Webhook::github(&server, &server.vend(json!({})).await).await;
-    let (forger, body) = (
-        Webhook {
-            secret: "guess".into(),
-            ..webhook.clone()
-        },
-        issue("opened", 1, "ada", &[]).to_string(),
-    );
+    let forger = Webhook {
+        secret: "guess".into(),
+        ..webhook.clone()
+    };
+    let body = issue("opened", 1, "ada", &[]).to_string();
     for _ in 0..20 {
         forger
             .signed("d", "issues", &body)
@@ -249,97 +268,28 @@ async fn forged_deliveries_use_up_neither_the_senders_rate_nor_its_delivery_id()
 }
 
 #[tokio::test]
+#[ignore = "needs gitea"]
 async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
-    let program = outside::program("gitea");
-    let (home, port) = (tempfile::tempdir().unwrap(), free_port());
-    let (folder, config) = (home.path().display(), home.path().join("app.ini"));
-    let settings = format!(
-        "WORK_PATH = {folder}
-        [server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nDISABLE_SSH = true\nOFFLINE_MODE = true
-        [database]\nDB_TYPE = sqlite3\nPATH = {folder}/gitea.db\nSQLITE_JOURNAL_MODE = WAL
-        [security]\nINSTALL_LOCK = true\nPASSWORD_HASH_ALGO = pbkdf2_v1
-        [webhook]\nALLOWED_HOST_LIST = loopback
-        [cron.update_checker]\nENABLED = false"
-    );
-    fs::write(
-        &config,
-        settings
-            .lines()
-            .map(|line| format!("{}\n", line.trim()))
-            .collect::<String>(),
-    )
-    .unwrap();
-    // Gitea refuses to run as root.
-    let nobody = rustix::process::geteuid().is_root().then_some(65534);
-    fs::set_permissions(home.path(), fs::Permissions::from_mode(0o755)).unwrap();
-    [home.path(), &config]
-        .iter()
-        .for_each(|path| chown(path, nobody, nobody).unwrap());
-    let gitea = |arguments: &str| {
-        let mut command = Command::new(&program);
-        command
-            .env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap())
-            .env("HOME", home.path())
-            .env("USER", "gitea");
-        command
-            .current_dir(home.path())
-            .args(arguments.split(' '))
-            .arg("--config")
-            .arg(&config)
-            .kill_on_drop(true);
-        if let Some(id) = nobody {
-            command.uid(id).gid(id);
-        }
-        command
-    };
-    run(&mut gitea("migrate"), b"").await.ok();
-    let user = "admin user create --username ada --password only-for-tests --email ada@example.com --must-change-password=false";
-    run(&mut gitea(user), b"").await.ok();
-    let mut running = gitea("web").stdout(Stdio::null()).spawn().unwrap();
-
-    let (server, api) = (
-        Server::start().await,
-        format!("http://127.0.0.1:{port}/api/v1"),
-    );
-    eventually("Gitea listening", async || {
-        server.http.get(format!("{api}/version")).send().await.ok()
-    })
-    .await;
-    let call = async |path: &str, body: Value| {
-        send(
-            server
-                .http
-                .post(format!("{api}{path}"))
-                .basic_auth("ada", Some("only-for-tests"))
-                .json(&body),
-        )
-        .await
-        .ok()
-    };
-    call("/user/repos", json!({"name": "app"})).await;
+    let gitea = Gitea::start().await;
+    let server = Server::start().await;
     let mut endpoints = Vec::new();
-    for mode in ["json", "form"] {
+    for content_type in ["json", "form"] {
         let endpoint = server.vend(json!({})).await;
-        let webhook = Webhook::create(
-            &server,
-            &endpoint,
-            json!({"source_type": "gitea", "trusted_actors": {"logins": ["ada"]}}),
-        )
-        .await;
-        let config = json!({"url": webhook.url, "content_type": mode, "secret": webhook.secret});
-        call(
-            "/repos/ada/app/hooks",
-            json!({"type": "gitea", "active": true, "events": ["issues"], "config": config}),
-        )
-        .await;
+        let settings =
+            json!({"source_type": "gitea", "trusted_actors": {"logins": ["ada"], "match": "both"}});
+        let webhook = Webhook::create(&server, &endpoint, settings).await;
+        let rules = json!({
+            "rules": [rule("issues", ".issue", json!({"queue": "inbox"}))],
+            "default_action": {"drop": true},
+        });
+        webhook.api("PUT /rules", rules).await.ok();
+        gitea
+            .add_webhook(&webhook.url, &webhook.secret, content_type)
+            .await;
         endpoints.push(endpoint);
     }
-    call(
-        "/repos/ada/app/issues",
-        json!({"title": "Sums & totals are 1% off", "body": "a+b = c"}),
-    )
-    .await;
+    let issue = json!({"title": "Sums & totals are 1% off", "body": "a+b = c"});
+    gitea.api("POST /repos/ada/app/issues", issue).await;
     for endpoint in endpoints {
         let todo = endpoint.ok("claim_next", json!({"wait_seconds": 30})).await["todo"].take();
         assert_eq!(
@@ -348,20 +298,82 @@ async fn a_real_gitea_delivers_an_issue_as_json_and_as_a_form() {
         );
         assert_eq!(todo["payload"]["issue"]["body"], "a+b = c");
     }
-    assert_eq!(
-        server
-            .db
-            .count("events WHERE content_type = 'application/x-www-form-urlencoded'")
-            .await,
-        1
-    );
-    running.kill().await.unwrap();
+    let forms =
+        "events WHERE event_type = 'issues' AND content_type = 'application/x-www-form-urlencoded'";
+    assert_eq!(server.db.count(forms).await, 1);
 }
 
 #[tokio::test]
+#[ignore = "needs gitea"]
+async fn the_strictest_gate_holds_none_of_a_maintainers_work_on_a_real_gitea() {
+    let gitea = Gitea::start().await;
+    let server = Server::start().await;
+    let settings =
+        json!({"source_type": "gitea", "trusted_actors": {"logins": ["ada"], "match": "both"}});
+    let webhook = Webhook::create(&server, &server.vend(json!({})).await, settings).await;
+    gitea
+        .add_webhook(&webhook.url, &webhook.secret, "json")
+        .await;
+    let post = async |path: &str, body: Value| {
+        gitea
+            .api(&format!("POST /repos/ada/app/{path}"), body)
+            .await
+    };
+
+    let milestone = post("milestones", json!({"title": "v1"})).await;
+    post(
+        "issues",
+        json!({"title": "Sums", "assignees": ["ada"], "milestone": milestone["id"]}),
+    )
+    .await;
+    post("issues/1/comments", json!({"body": "Still so"})).await;
+    post("branches", json!({"new_branch_name": "fix"})).await;
+    let commit = gitea.commit("fix", "first").await;
+    post(
+        "pulls",
+        json!({"title": "Fix sums", "head": "fix", "base": "main"}),
+    )
+    .await;
+    post(
+        "pulls/2/reviews",
+        json!({"event": "COMMENT", "body": "Fine"}),
+    )
+    .await;
+    post(
+        &format!("statuses/{commit}"),
+        json!({"state": "success", "context": "ci"}),
+    )
+    .await;
+    post("releases", json!({"tag_name": "v1", "body": "Notes"})).await;
+
+    for kind in [
+        "issues",
+        "issue_comment",
+        "push",
+        "pull_request",
+        "pull_request_comment",
+        "status",
+        "release",
+    ] {
+        let events = format!("events WHERE event_type = '{kind}'");
+        let arrived = async || (server.db.count(&events).await > 0).then_some(());
+        eventually(kind, arrived).await;
+    }
+    assert_eq!(
+        server
+            .db
+            .count("events WHERE disposition <> 'routed'")
+            .await,
+        0
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs prometheus-alertmanager"]
 async fn a_real_alertmanager_delivers_an_alert() {
     let program = outside::program("prometheus-alertmanager");
-    let (server, port) = (Server::start().await, free_port());
+    let server = Server::start().await;
+    let port = free_port();
     let endpoint = server.vend(json!({})).await;
     let config = json!({
         "route": {"receiver": "switchboard", "group_wait": "0s"},
