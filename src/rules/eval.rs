@@ -13,7 +13,10 @@ use super::{
     language::{Compiler, Data, Filter, find_mistakes, without_payload},
     verdict::{FaultCause, Verdict},
 };
-use crate::base::Result;
+use crate::{
+    base::{Result, text::is_unprintable},
+    sources::MAX_SUBJECT_BYTES,
+};
 
 const MAX_CACHED_RULES: usize = 1024;
 const MAX_CACHED_EXPR_BYTES: usize = 256 * 1024;
@@ -43,9 +46,9 @@ impl Evaluator {
         before_rule: impl Fn(usize),
     ) -> Verdict {
         let filters: Vec<_> = exprs.iter().map(|expr| self.compile(expr)).collect();
-        let (Ok(params), Ok(input)) = (read::parse_single(params), read::parse_single(input))
-        else {
-            return fault(0, "the input is not JSON".into());
+        let input = match Input::parse(params, input) {
+            Ok(input) => input,
+            Err(detail) => return fault(0, detail),
         };
         for (index, filter) in filters.into_iter().enumerate() {
             before_rule(index);
@@ -53,15 +56,28 @@ impl Evaluator {
                 Ok(filter) => filter,
                 Err(error) => return fault(index, error.message()),
             };
-            let run = AssertUnwindSafe(|| is_match(&filter, &params, &input));
-            match catch_unwind(run) {
-                Ok(Ok(true)) => return Verdict::Matched(index),
-                Ok(Ok(false)) => {}
-                Ok(Err(message)) => return fault(index, without_payload(&message, &exprs[index])),
-                Err(_) => return fault(index, "the jq engine failed on this input".into()),
+            match input.first_output(&filter, &exprs[index]) {
+                Ok(output) if output.as_bool() => return Verdict::Matched(index),
+                Ok(_) => {}
+                Err(detail) => return fault(index, detail),
             }
         }
         Verdict::NoMatch
+    }
+
+    /// Runs a `subject` expression. `before_run` is called after compiling and parsing. The error
+    /// is the detail of a fault.
+    pub fn subject(
+        &mut self,
+        expr: &str,
+        params: &[u8],
+        input: &[u8],
+        before_run: impl Fn(),
+    ) -> Result<Option<String>, String> {
+        let filter = self.compile(expr).map_err(|error| error.message())?;
+        let input = Input::parse(params, input)?;
+        before_run();
+        as_subject(&input.first_output(&filter, expr)?)
     }
 
     fn compile(&mut self, expr: &str) -> Result<Rc<Filter>> {
@@ -88,18 +104,61 @@ fn fault(rule_index: usize, detail: String) -> Verdict {
     }
 }
 
-/// Says whether the filter's first output is true. The error is jaq's, and may quote the payload.
-fn is_match(filter: &Filter, params: &Val, input: &Val) -> Result<bool, String> {
-    let context = Ctx::<Data>::new(&filter.lut, Vars::new([params.clone()]));
-    let exception = match filter.id.run((context, input.clone())).next() {
-        None => return Ok(false),
-        Some(Ok(output)) => return Ok(output.as_bool()),
-        Some(Err(exception)) => exception,
-    };
-    if let Ok(error) = exception.get_err()
-        && let Val::TStr(message) = error.into_val().into_string()
-    {
-        return Err(String::from_utf8_lossy(&message).into_owned());
+struct Input {
+    params: Val,
+    delivery: Val,
+}
+
+impl Input {
+    fn parse(params: &[u8], delivery: &[u8]) -> Result<Self, String> {
+        match (read::parse_single(params), read::parse_single(delivery)) {
+            (Ok(params), Ok(delivery)) => Ok(Self { params, delivery }),
+            _ => Err("the input is not JSON".into()),
+        }
     }
-    Err("the rule stopped without a result".into())
+
+    /// Returns null if the filter has no output. The error quotes nothing of the payload.
+    fn first_output(&self, filter: &Filter, expr: &str) -> Result<Val, String> {
+        match catch_unwind(AssertUnwindSafe(|| self.run(filter))) {
+            Ok(output) => output.map_err(|message| without_payload(&message, expr)),
+            Err(_) => Err("the jq engine failed on this input".into()),
+        }
+    }
+
+    fn run(&self, filter: &Filter) -> Result<Val, String> {
+        let context = Ctx::<Data>::new(&filter.lut, Vars::new([self.params.clone()]));
+        let exception = match filter.id.run((context, self.delivery.clone())).next() {
+            None => return Ok(Val::Null),
+            Some(Ok(output)) => return Ok(output),
+            Some(Err(exception)) => exception,
+        };
+        if let Ok(error) = exception.get_err()
+            && let Val::TStr(message) = error.into_val().into_string()
+        {
+            return Err(String::from_utf8_lossy(&message).into_owned());
+        }
+        Err("the rule stopped without a result".into())
+    }
+}
+
+fn as_subject(output: &Val) -> Result<Option<String>, String> {
+    let subject = match output {
+        Val::Null => return Ok(None),
+        Val::TStr(bytes) => String::from_utf8_lossy(bytes).into_owned(),
+        Val::Num(_) => output.to_string(),
+        _ => return Err("the subject must be a string, a number or null".into()),
+    };
+    if subject.is_empty() {
+        return Ok(None);
+    }
+    if subject.len() > MAX_SUBJECT_BYTES {
+        return Err(format!(
+            "the subject is {} bytes long, and the limit is {MAX_SUBJECT_BYTES}",
+            subject.len()
+        ));
+    }
+    if subject.contains(is_unprintable) {
+        return Err("the subject has a line break or another unprintable character".into());
+    }
+    Ok(Some(subject))
 }

@@ -2,13 +2,14 @@
 
 use std::{io, sync::Mutex, thread::available_parallelism, time::Duration};
 
+use serde_json::{Map, Value};
 use tokio::time::{Instant, sleep};
 
 use super::{
     limits::{Limits, MAX_EXPR_BYTES, MIB},
     process::{Death, Outcome, WorkerProcess},
     turns::Turns,
-    verdict::{FaultCause, Program, Verdict},
+    verdict::{Fault, FaultCause, Program, Verdict},
     wire::{Job, Report, Reporting, Step, encode_request},
 };
 use crate::base::{Code, EndpointId, OwnerId, Result, json};
@@ -196,6 +197,33 @@ impl EndpointPool<'_> {
                 cause: FaultCause::NoWorker,
                 detail: Some(NO_WORKER.into()),
             },
+        }
+    }
+
+    /// Runs the `subject` expression of a rule that has matched `input`. It has a rule's limits.
+    pub async fn subject(
+        self,
+        expr: &str,
+        params: &Map<String, Value>,
+        input: &[u8],
+    ) -> Result<Option<String>, Fault> {
+        let job = Job::Subject {
+            expr: expr.into(),
+            params: json::text(params).into(),
+        };
+        match self.run(&job, input).await {
+            Some(Outcome::Finished(Report::Named(named))) => named.map_err(|detail| Fault {
+                cause: FaultCause::Error,
+                detail,
+            }),
+            Some(Outcome::Stopped(overrun)) => Err(Fault {
+                cause: overrun.cause,
+                detail: overrun.detail,
+            }),
+            Some(Outcome::Finished(_)) | None => Err(Fault {
+                cause: FaultCause::NoWorker,
+                detail: NO_WORKER.into(),
+            }),
         }
     }
 

@@ -224,6 +224,29 @@ fn a_stored_rule_that_a_save_would_now_refuse_still_runs() {
 }
 
 #[test]
+fn a_subject_is_a_string_or_a_number_and_null_is_none() {
+    let subject = |expr| Evaluator::default().subject(expr, b"{}", INPUT.as_bytes(), || ());
+    assert_eq!(
+        subject(r#""\(.kind)/\(.n)", error"#),
+        Ok(Some("push/2".into()))
+    );
+    assert_eq!(subject(".n"), Ok(Some("2".into())));
+    assert_eq!(subject(r#""x" * 200"#), Ok(Some("x".repeat(200))));
+    for none in [".missing", "empty", r#""""#] {
+        assert_eq!(subject(none), Ok(None), "{none}");
+    }
+    for (expr, detail) in [
+        ("false", "a string, a number or null"),
+        (".user", "a string, a number or null"),
+        (r#""é" * 101"#, "202 bytes"),
+        (r#""a\u0000""#, "unprintable"),
+        (".user.token.login", "cannot index a string"),
+    ] {
+        assert!(subject(expr).unwrap_err().contains(detail), "{expr}");
+    }
+}
+
+#[test]
 fn a_fault_names_types_and_not_the_payload() {
     assert_eq!(
         detail(".user.token.login"),

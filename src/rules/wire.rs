@@ -24,6 +24,11 @@ pub enum Job<'a> {
         exprs: Cow<'a, [String]>,
         params: Cow<'a, str>,
     },
+    /// Work out the subject that an expression gives the input.
+    Subject {
+        expr: Cow<'a, str>,
+        params: Cow<'a, str>,
+    },
 }
 
 /// When a worker reports its progress.
@@ -40,6 +45,8 @@ pub enum Report {
     Progress(Progress),
     Checked(Result<()>),
     Decided(Verdict),
+    /// The error is the detail of a fault.
+    Named(Result<Option<String>, String>),
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

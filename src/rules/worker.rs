@@ -88,6 +88,10 @@ fn serve(meter: &Meter) -> io::Result<()> {
                     before_rule,
                 ))
             }
+            Job::Subject { expr, params } => {
+                let before_run = || meter.start_rule(0, header.reporting);
+                Report::Named(evaluator.subject(&expr, params.as_bytes(), input, before_run))
+            }
         };
         meter.finish_job(&result)?;
     }

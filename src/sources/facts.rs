@@ -6,12 +6,13 @@
 use super::{
     authorship::{Actors, Authorship},
     delivery::{Delivery, Handshake},
-    forges::{self, Issue},
+    forges::{self, ForgeEvent, Issue},
     senders::{
         cairn::{self, Artifact},
-        generic, gitea, github, slack,
+        generic, gitea, github, linear, sentry, slack,
     },
     source::Source,
+    subject::Subject,
 };
 use crate::base::json::Outline;
 
@@ -43,6 +44,37 @@ impl Source {
             author: authorship.author,
             thread_author: authorship.other_authors.into_iter().next(),
         })
+    }
+
+    /// Returns what the delivery is about, if its sender says.
+    pub fn subject(self, delivery: &Delivery) -> Option<Subject> {
+        let payload = delivery.payload;
+        match generic::format_of(self, delivery) {
+            Self::Github | Self::Gitea | Self::Gitlab => self.forge(delivery)?.subject(),
+            Self::Generic | Self::Telemetry | Self::Hmac => {
+                generic::subject(payload).map(Subject::named)
+            }
+            Self::Linear => linear::subject(payload).map(Subject::named),
+            Self::Sentry => sentry::subject(payload).as_deref().map(Subject::named),
+            Self::Cairn => cairn::subject(payload).map(Subject::named),
+            Self::Stripe | Self::Slack | Self::Standard => None,
+        }
+    }
+
+    /// The `forge` of a rule's input.
+    pub fn forge(self, delivery: &Delivery) -> Option<ForgeEvent> {
+        let format = generic::format_of(self, delivery);
+        let kind = match format {
+            Self::Github => delivery.header(github::EVENT_HEADER),
+            Self::Gitea => gitea::kind(delivery),
+            Self::Gitlab => return Some(forges::gitlab::event(delivery.payload)),
+            _ => return None,
+        };
+        Some(forges::github::event(
+            format,
+            kind.unwrap_or_default(),
+            delivery.payload,
+        ))
     }
 
     /// The `issue` of a rule's input.

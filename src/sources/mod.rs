@@ -7,7 +7,7 @@
 //! | [`Protocol`] | Verifies and identifies one webhook's deliveries |
 //! | `facts` | What the trust gate and the rules are told about a delivery |
 //! | `senders` | One file for each sender: its signature, its id and its titles |
-//! | `forges` | The payloads of GitHub, Gitea and GitLab: authors, issues and titles |
+//! | `forges` | The payloads of GitHub, Gitea and GitLab: authors, events and titles |
 //!
 //! Payloads and headers are a stranger's text. A field that is missing or has the wrong type reads
 //! as absent, so only verifying can refuse a delivery.
@@ -22,13 +22,14 @@ mod secret;
 mod senders;
 mod signature;
 mod source;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod title;
 
 pub use authorship::{Actors, Authorship, Doubt};
 pub use delivery::{Delivery, Handshake};
-pub use forges::Issue;
+pub use forges::{ForgeEvent, Issue};
 pub use identity::{DuplicateRule, Identity};
 pub use protocol::Protocol;
 pub use senders::{
@@ -37,3 +38,4 @@ pub use senders::{
 };
 pub use signature::HmacHash;
 pub use source::{SecretOrigin, Source};
+pub use subject::{MAX_SUBJECT_BYTES, Subject};

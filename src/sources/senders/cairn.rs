@@ -74,6 +74,11 @@ pub fn describe<'a>(delivery: &Delivery<'a>) -> Description<'a> {
     }
 }
 
+/// Returns the id of the artifact.
+pub fn subject(payload: &Value) -> Option<&str> {
+    payload.text("/data/id")
+}
+
 pub fn authorship(payload: &Value) -> Authorship {
     Authorship {
         sender: payload.identifier("/data/actor_id").map(String::from),

@@ -74,6 +74,11 @@ pub fn describe<'a>(delivery: &Delivery<'a>) -> Description<'a> {
     }
 }
 
+/// Returns the key of a group of alerts, as Alertmanager and Grafana send it.
+pub fn subject(payload: &Value) -> Option<&str> {
+    payload.text("/groupKey")
+}
+
 fn title(payload: &Value) -> Title<'_> {
     let own_title = payload.first_text(&["/title", "/summary", "/message", "/text"]);
     if let Some(own_title) = own_title {

@@ -72,7 +72,7 @@ pub fn issue(delivery: &Delivery) -> Option<Issue> {
     forges::github::issue(Source::Gitea, event_type, delivery.payload)
 }
 
-fn kind<'a>(delivery: &Delivery<'a>) -> Option<&'a str> {
+pub fn kind<'a>(delivery: &Delivery<'a>) -> Option<&'a str> {
     delivery
         .first_header(EVENT_HEADERS)
         .or_else(|| delivery.header(github::EVENT_HEADER))

@@ -35,16 +35,24 @@ pub fn describe<'a>(delivery: &Delivery<'a>) -> Description<'a> {
     }
 }
 
+/// Returns the identifier of the issue, such as `ENG-4`.
+pub fn subject(payload: &Value) -> Option<&str> {
+    object(payload).first_text(&["/issue/identifier", "/identifier"])
+}
+
+/// Most events have their object under `data`, but those for agents and apps do not.
+fn object(payload: &Value) -> &Value {
+    let keys = ["data", "agentSession", "notification", "issueData"];
+    let object = keys.into_iter().find_map(|key| payload.get(key));
+    object.unwrap_or(&Value::Null)
+}
+
 fn title(payload: &Value) -> Title<'_> {
     let noun = match payload.text("/type") {
         Some("AgentSessionEvent") => Some("Agent session"),
         kind => kind,
     };
-    // Most events have their object under `data`, but those for agents and apps do not.
-    let object = ["data", "agentSession", "notification", "issueData"]
-        .into_iter()
-        .find_map(|key| payload.get(key))
-        .unwrap_or(&Value::Null);
+    let object = object(payload);
     let on_issue = object
         .text("/issue/identifier")
         .map(|issue| format!("on {issue}"));

@@ -1,5 +1,7 @@
 //! Sentry's integration platform.
 
+use serde_json::Value;
+
 use crate::{
     base::{Result, Secret},
     sources::{
@@ -18,6 +20,13 @@ const PROJECT_FIELDS: &[&str] = &[
     "/issue/project/slug",
     "/project_slug",
     "/metric_alert/projects/0",
+];
+const ISSUE_ID_FIELDS: &[&str] = &[
+    "/issue/id",
+    "/event/issue_id",
+    "/error/issue_id",
+    "/issue_id",
+    "/issue/shortId",
 ];
 const DETAIL_FIELDS: &[&str] = &[
     "/issue/title",
@@ -48,4 +57,15 @@ pub fn describe<'a>(delivery: &Delivery<'a>) -> Description<'a> {
             detail: data.first_text(DETAIL_FIELDS),
         },
     }
+}
+
+/// Returns the id of the issue. Its short id, such as `API-3`, is not in alerts or comments.
+pub fn subject(payload: &Value) -> Option<String> {
+    let data = &payload["data"];
+    ISSUE_ID_FIELDS
+        .iter()
+        .find_map(|field| match data.integer(field) {
+            Some(number) => Some(number.to_string()),
+            None => data.text(field).map(String::from),
+        })
 }

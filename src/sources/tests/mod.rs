@@ -1,4 +1,5 @@
 mod authors;
+mod forge_events;
 mod hmac_settings;
 mod odd_input;
 mod reading;

@@ -98,6 +98,10 @@ proptest! {
             source.handshake(delivery);
             source.authorship(delivery.payload);
             source.issue(delivery);
+            source.forge(delivery);
+            if let Some(subject) = source.subject(delivery) {
+                prop_assert!(subject.name.len() <= 200 && !subject.name.contains(text::is_unprintable));
+            }
             source.artifact(delivery);
             let Identity { delivery_id, kind, title, .. } = request.identify(source);
             prop_assert!((1..=200).contains(&title.chars().count()));

@@ -8,7 +8,7 @@ use crate::sources::{
     source::Source,
 };
 
-const LABEL_ACTIONS: &[&str] = &["labeled", "unlabeled", "label_updated", "label_cleared"];
+pub const LABEL_ACTIONS: &[&str] = &["labeled", "unlabeled", "label_updated", "label_cleared"];
 
 pub fn issue(provider: Source, event_type: &str, payload: &Value) -> Option<Issue> {
     let issue = &payload["issue"];

@@ -7,7 +7,7 @@
 
 use serde_json::Value;
 
-use super::event::{sender, sender_with_id};
+use super::common::{sender, sender_with_id};
 use crate::{
     base::json::Outline,
     sources::{

@@ -1,8 +1,10 @@
-//! What all of GitLab's events share: an action, a sender, and users who are known by number.
+//! What all of GitLab's events share: an action, a project, a sender and labels.
+
+use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::sources::delivery::Lookup;
+use crate::sources::{delivery::Lookup, forges::issue::strings_under};
 
 /// Returns the action in the other forges' words, so that one rule serves them all.
 pub fn action(payload: &Value) -> Option<&str> {
@@ -36,4 +38,23 @@ pub fn sender_with_id(payload: &Value, user_id: i64) -> Option<&str> {
         return None;
     }
     sender(payload)
+}
+
+/// Returns the path of the project. An epic belongs to a group, which only its URL names.
+pub fn path(payload: &Value) -> Option<&str> {
+    if let Some(project) = payload.text("/project/path_with_namespace") {
+        return Some(project);
+    }
+    let url = payload.text("/object_attributes/url")?;
+    let (_, from_group) = url.split_once("/groups/")?;
+    let (group, _) = from_group.split_once("/-/")?;
+    Some(group)
+}
+
+/// Returns the names of the labels in `list` that are not in `other_list`.
+pub fn labels_only_in(list: &Value, other_list: &Value) -> Vec<String> {
+    let others: HashSet<String> = strings_under(other_list, "title").into_iter().collect();
+    let mut names = strings_under(list, "title");
+    names.retain(|name| !others.contains(name));
+    names
 }

@@ -1,10 +1,8 @@
 //! An event about an issue, or about another work item such as a task, in GitHub's words.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 
-use super::event::{action, sender_with_id};
+use super::common::{action, labels_only_in, path, sender_with_id};
 use crate::sources::{
     delivery::Lookup,
     forges::issue::{Issue, string_or_empty, strings_under},
@@ -44,17 +42,6 @@ pub fn issue(payload: &Value) -> Option<Issue> {
     })
 }
 
-/// Returns the path of the project. An epic belongs to a group, which only its URL names.
-fn path(payload: &Value) -> Option<&str> {
-    if let Some(project) = payload.text("/project/path_with_namespace") {
-        return Some(project);
-    }
-    let url = payload.text("/object_attributes/url")?;
-    let (_, from_group) = url.split_once("/groups/")?;
-    let (group, _) = from_group.split_once("/-/")?;
-    Some(group)
-}
-
 /// Returns the author's username, which the payload has if the author is the sender or an assignee.
 fn author(payload: &Value) -> Option<&str> {
     let id = payload.integer("/object_attributes/author_id")?;
@@ -68,11 +55,7 @@ fn author(payload: &Value) -> Option<&str> {
 
 /// Returns the first label that was added, or else the first that was removed.
 fn changed_label(change: &Value) -> Option<String> {
-    let previous = strings_under(&change["previous"], "title");
-    let current = strings_under(&change["current"], "title");
-    let previous_set: HashSet<&String> = previous.iter().collect();
-    let current_set: HashSet<&String> = current.iter().collect();
-    let added = current.iter().find(|label| !previous_set.contains(label));
-    let removed = previous.iter().find(|label| !current_set.contains(label));
-    added.or(removed).cloned()
+    let added = labels_only_in(&change["current"], &change["previous"]);
+    let removed = labels_only_in(&change["previous"], &change["current"]);
+    added.into_iter().chain(removed).next()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::event::action;
+use super::common::action;
 use crate::sources::{
     delivery::Lookup,
     forges::phrases::{self, commit_summary, numbered},
