@@ -108,3 +108,37 @@ impl Visitor for Vec<Box<dyn Handler>> {
         }));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        access::Action,
+        api::{Method, Segment},
+    };
+
+    /// The client fills a path from the arguments, and from an endpoint's reference.
+    #[test]
+    fn each_path_parameter_is_an_endpoints_reference_or_a_field_of_the_arguments() {
+        for handler in HANDLERS.iter() {
+            let spec = handler.spec();
+            let fields = &handler.arguments_schema()["properties"];
+            for segment in spec.segments() {
+                if let Segment::Parameter(name) = segment {
+                    let is_field = fields.get(name).is_some();
+                    assert_ne!(name == "ref", is_field, "{name} in {}", spec.path);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn only_a_get_or_a_test_of_rules_is_open_to_one_who_may_only_read() {
+        for handler in HANDLERS.iter() {
+            let spec = handler.spec();
+            if spec.action == Action::Read && spec.method != Method::Get {
+                assert_eq!(spec.path, routes::TEST_RULES.path);
+            }
+        }
+    }
+}
