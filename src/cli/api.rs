@@ -1,94 +1,13 @@
 //! The operator's client as commands use it: with the login that applies, and answers to print.
 
 use serde::{Serialize, de::DeserializeOwned};
-use url::Url;
 
 pub use super::answer::Answer;
-use super::{Failure, Global, Outcome, login};
-// TRANSITIONAL: import it from `client`.
-pub use crate::client::variable;
+use super::{failure::Outcome, global::Global};
 use crate::{
-    accounts::{address, local::LocalLogin},
     api::{self, NamedInArguments, Route},
-    base::{Error, Secret, root_cause},
-    client::{ClientError, ClientResult, OperatorClient, Reply, http},
-    node,
+    client::{ClientResult, OperatorClient, Reply, login::{Choice, Login}},
 };
-
-/// TRANSITIONAL: `client::http::parse_url`.
-pub fn parse_url(text: &str) -> Outcome<Url> {
-    Ok(http::parse_url(text)?)
-}
-
-/// TRANSITIONAL: `client::http::client_for`.
-pub fn http_client(server: &Url) -> Outcome<reqwest::Client> {
-    Ok(http::client_for(server)?)
-}
-
-/// TRANSITIONAL: `ClientError::transport`.
-pub fn unreachable(server: &Url, error: &(dyn std::error::Error + 'static)) -> Failure {
-    ClientError::unreachable(server, root_cause(error)).into()
-}
-
-pub struct Login {
-    pub base_url: String,
-    pub token: Secret,
-    /// Where it came from, for `status`.
-    pub source: String,
-}
-
-impl Login {
-    async fn find(global: Global) -> Outcome<Self> {
-        let wanted = variable("SWITCHBOARD_URL")
-            .filter(|_| !global.local)
-            .map(|url| url.trim_end_matches('/').to_owned());
-        if let Some(token) = variable("SWITCHBOARD_OPERATOR_TOKEN").filter(|_| !global.local) {
-            let base_url = wanted.ok_or_else(|| {
-                Failure::Usage("SWITCHBOARD_OPERATOR_TOKEN needs SWITCHBOARD_URL beside it".into())
-            })?;
-            return Ok(Self {
-                base_url,
-                token: token.into(),
-                source: "SWITCHBOARD_OPERATOR_TOKEN".into(),
-            });
-        }
-        if variable("SWITCHBOARD_TODO_ID").is_some() {
-            return Err(Error::forbidden(
-                "operator commands use no stored login inside `switchboard work`",
-            )
-            .into());
-        }
-        // A stored token goes only to the server that issued it.
-        let fits = |login: &Self| {
-            wanted
-                .as_ref()
-                .is_none_or(|wanted| address::same(wanted, &login.base_url))
-        };
-        if !global.local
-            && let Some(stored) = login::stored().await?.filter(fits)
-        {
-            return Ok(stored);
-        }
-        let data_dir =
-            node::data_dir(crate::client::path_variable("SWITCHBOARD_DATA_DIR").as_deref())?;
-        let path = LocalLogin::path(&data_dir);
-        let source = format!("local login ({})", path.display());
-        let local = LocalLogin::read(&data_dir).map(|local| Self {
-            base_url: local.base_url,
-            token: local.access_token,
-            source,
-        });
-        local.filter(fits).ok_or_else(|| match &wanted {
-            Some(url) => Failure::refused(format!(
-                "no login for {url}; run `switchboard login {url}`, or set SWITCHBOARD_OPERATOR_TOKEN"
-            )),
-            None => Failure::Unreachable(format!(
-                "no server has left a login at {}; start `switchboard serve`, or run `switchboard login URL`",
-                path.display()
-            )),
-        })
-    }
-}
 
 pub struct Api {
     pub login: Login,
@@ -98,7 +17,8 @@ pub struct Api {
 
 impl Api {
     pub async fn connect(global: Global) -> Outcome<Self> {
-        let login = Login::find(global).await?;
+        let choice = if global.local { Choice::LocalOnly } else { Choice::Any };
+let login = Login::find(choice).await?;
         let client = OperatorClient::new(&login.base_url, login.token.clone())?;
         Ok(Self {
             login,
@@ -138,7 +58,7 @@ impl Api {
     fn answer<O: DeserializeOwned>(&self, reply: ClientResult<Reply<O>>) -> Outcome<Answer<O>> {
         match reply {
             Ok(reply) => Answer::parse(reply.json, self.global),
-            Err(error) => Err(login::explain(&self.login, error.into())),
+            Err(error) => Err(self.login.explain(error).into()),
         }
     }
 
@@ -176,7 +96,7 @@ impl Api {
         };
         match self.client.send_to_path(method, path, arguments).await {
             Ok(json) => Answer::parse(json, self.global),
-            Err(error) => Err(login::explain(&self.login, error.into())),
+            Err(error) => Err(self.login.explain(error).into()),
         }
     }
 }
