@@ -11,11 +11,11 @@ use super::{
     trusted_actors::{PutTrustedActors, put_trusted_actors},
 };
 use crate::{
-    access::{self, Action, Permit},
+    access::{self, Action, OwnerPermit, Permit},
     accounts::{oauth, sessions, tokens},
     audit,
     base::{Result, json::Nothing},
-    endpoints::{self, doctor, reach, transfer, usage},
+    endpoints::{self, doctor, exposure, transfer, usage},
     hooks,
     node::Node,
     todos::{self, manage, queues},
@@ -54,6 +54,10 @@ routes! {
     LIST_AGENTS: Get "/agents", Read on Owner,
         fn(Nothing) -> Vec<endpoints::Agent> = endpoints::agents;
 
+    /// List verbs, presets and the default grant
+    LIST_VERBS: Get "/verbs", Read on Owner,
+        fn(Nothing) -> access::Catalogue = list_verbs;
+
     /// List changes and refused calls, newest first
     LIST_HISTORY: Get "/history", Read on Owner,
         fn(audit::ListHistory) -> audit::HistoryPage = audit::history;
@@ -64,7 +68,7 @@ routes! {
 
     /// Say what a thief with its key could do, and what outlasts the key
     GET_EXPOSURE: Get "/endpoints/{ref}/reach", Read on Endpoint,
-        fn(reach::ShowReach) -> reach::Reach = reach::reach;
+        fn(exposure::ShowExposure) -> exposure::Exposure = exposure::exposure;
 
     /// Hand its webhooks and unfinished todos to another endpoint
     MOVE_ENDPOINT: Post "/endpoints/{ref}/move", ManageEndpoints on Endpoint,
@@ -278,6 +282,10 @@ routes! {
         fn(oauth::DisconnectClient) -> oauth::ConnectedClient = oauth::disconnect_client;
 }
 
+async fn list_verbs(_: Node, _: OwnerPermit, _: Nothing) -> Result<access::Catalogue> {
+    Ok(access::catalogue())
+}
+
 async fn set_rules_from_file(
     node: Node,
     permit: Permit,
@@ -288,21 +296,6 @@ async fn set_rules_from_file(
 
 /// TRANSITIONAL: these join the table once their modules export the types.
 fn visit_unnamed(visitor: &mut impl Visitor) {
-    visitor.visit(Route::<object::Owner, _, _> {
-        spec: Spec {
-            method: Method::Get,
-            path: "/verbs",
-            action: Action::Read,
-            summary: "List verbs, presets and the default grant",
-        },
-        operation: |node, permit, arguments| {
-            Box::pin(async move {
-                let _: (Node, access::OwnerPermit, Nothing) = (node, permit, arguments);
-                Ok(access::catalogue())
-            })
-        },
-        has_created: None,
-    });
     visitor.visit(Route::<object::Webhook, _, _> {
         spec: Spec {
             method: Method::Delete,

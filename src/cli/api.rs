@@ -6,7 +6,10 @@ pub use super::answer::Answer;
 use super::{failure::Outcome, global::Global};
 use crate::{
     api::{self, NamedInArguments, Route},
-    client::{ClientResult, OperatorClient, Reply, login::{Choice, Login}},
+    client::{
+        ClientResult, OperatorClient, Reply,
+        login::{Choice, Login},
+    },
 };
 
 pub struct Api {
@@ -17,8 +20,12 @@ pub struct Api {
 
 impl Api {
     pub async fn connect(global: Global) -> Outcome<Self> {
-        let choice = if global.local { Choice::LocalOnly } else { Choice::Any };
-let login = Login::find(choice).await?;
+        let choice = if global.local {
+            Choice::LocalOnly
+        } else {
+            Choice::Any
+        };
+        let login = Login::find(choice).await?;
         let client = OperatorClient::new(&login.base_url, login.token.clone())?;
         Ok(Self {
             login,

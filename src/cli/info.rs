@@ -12,6 +12,7 @@ use crate::{
     access::{self, EndpointState, Grant},
     api::routes,
     base::{json::Nothing, text::count},
+    endpoints::doctor::{Examine, Finding},
 };
 
 #[derive(clap::Subcommand)]
@@ -104,12 +105,29 @@ async fn show_status(global: Global) -> Outcome {
         .iter()
         .filter(|endpoint| endpoint.state == EndpointState::Active)
         .count();
+    let disk = disk_finding(&api).await?;
     if global.json {
-        out::json(&json!({"base_url": server, "login": login, "active_endpoints": active}));
-    } else {
-        say!("The login works: {}.", count(active, "active endpoint"));
+        let mut status = json!({"base_url": server, "login": login, "active_endpoints": active});
+        if let Some(finding) = disk {
+            status["disk"] = json!(finding);
+        }
+        out::json(&status);
+        return Ok(());
+    }
+    say!("The login works: {}.", count(active, "active endpoint"));
+    if let Some(finding) = disk {
+        say!("{}", finding.message);
     }
     Ok(())
+}
+
+/// What `doctor` says of the server's disk, if that is low or full.
+async fn disk_finding(api: &Api) -> Outcome<Option<Finding>> {
+    let everything = Examine { endpoint: None };
+    let findings = api.send(routes::DOCTOR, &everything).await?.value.findings;
+    Ok(findings
+        .into_iter()
+        .find(|finding| finding.kind.is_about_disk()))
 }
 
 fn show_version(global: Global) {
