@@ -7,10 +7,8 @@
 mod object;
 mod route;
 pub mod routes;
-mod trusted_actors;
 
 pub use object::{Endpoint, NamedInArguments, Object};
 pub use route::{Method, ROOT, Route, Segment, Spec, Visitor};
 // TRANSITIONAL: `Object`.
 pub use object::Object as Subject;
-pub use trusted_actors::PutTrustedActors;

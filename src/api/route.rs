@@ -121,7 +121,6 @@ macro_rules! routes {
         /// Shows `visitor` every route, in the order of the table.
         pub fn visit_all(visitor: &mut impl Visitor) {
             $(visitor.visit($name);)*
-            visit_unnamed(visitor);
         }
     };
     (@optional) => { None };

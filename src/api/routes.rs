@@ -8,10 +8,9 @@
 use super::{
     object,
     route::{Method, Route, Spec, Visitor, routes},
-    trusted_actors::{PutTrustedActors, put_trusted_actors},
 };
 use crate::{
-    access::{self, Action, OwnerPermit, Permit},
+    access::{self, Action, OwnerPermit},
     accounts::{oauth, sessions, tokens},
     audit,
     base::{Result, json::Nothing},
@@ -19,7 +18,7 @@ use crate::{
     hooks,
     node::Node,
     todos::{self, manage, queues},
-    webhooks::{self, WebhookRef, history, quarantine, replay, rule_edits, tester, trust},
+    webhooks::{self, WebhookRef},
 };
 
 routes! {
@@ -152,6 +151,10 @@ routes! {
     GET_WEBHOOK: Get "/webhooks/{webhook_id}", Read on Webhook,
         fn(WebhookRef) -> webhooks::WebhookRow = webhooks::get_webhook;
 
+    /// Delete a webhook; its events and todos stay
+    DELETE_WEBHOOK: Delete "/webhooks/{webhook_id}", ManageWebhooks on Webhook,
+        fn(WebhookRef) -> webhooks::DeletedWebhook = webhooks::delete_webhook;
+
     /// Replace a webhook's URL and secret
     ROTATE_WEBHOOK: Post "/webhooks/{webhook_id}/rotate", ManageWebhooks on Webhook,
         fn(webhooks::RotateWebhook) -> webhooks::Revealed = webhooks::rotate_webhook;
@@ -162,72 +165,70 @@ routes! {
 
     /// Replace the list of trusted actors
     SET_TRUSTED_ACTORS: Put "/webhooks/{webhook_id}/trusted-actors", ManageWebhooks on Webhook,
-        fn(PutTrustedActors) -> trust::Trust = put_trusted_actors;
+        fn(webhooks::PutTrustedActors) -> webhooks::Trust = webhooks::put_trusted_actors;
 
     /// Add and remove trusted actors
     CHANGE_TRUSTED_ACTORS: Patch "/webhooks/{webhook_id}/trusted-actors", ManageWebhooks on Webhook,
-        fn(trust::ChangeTrust) -> trust::Trust = trust::change;
+        fn(webhooks::ChangeTrust) -> webhooks::Trust = webhooks::change_trusted_actors;
 
     /// Trust nobody
     CLEAR_TRUSTED_ACTORS: Delete "/webhooks/{webhook_id}/trusted-actors", ManageWebhooks on Webhook,
-        fn(WebhookRef) -> trust::Trust = trust::clear_trusted_actors;
+        fn(webhooks::DeleteTrustedActors) -> webhooks::Trust = webhooks::delete_trusted_actors;
 
     /// List rules with their match counts
     LIST_RULES: Get "/webhooks/{webhook_id}/rules", Read on Webhook,
-        fn(WebhookRef) -> rule_edits::Rules = rule_edits::list_webhook_rules;
+        fn(WebhookRef) -> webhooks::Rules = webhooks::list_webhook_rules;
 
     /// Replace the rules, after trying them on recent deliveries
     SET_RULES: Put "/webhooks/{webhook_id}/rules", ManageWebhooks on Webhook,
-        fn(rule_edits::RuleFile) -> rule_edits::Rules = set_rules_from_file;
+        fn(webhooks::RuleFile) -> webhooks::Rules = webhooks::put_rules;
 
     /// Try rules on an event or a sample
     TEST_RULES: Post "/webhooks/{webhook_id}/rules/test", Read on Webhook,
-        fn(tester::TestRules) -> tester::Tested = tester::test_webhook_rules;
+        fn(webhooks::TestRules) -> webhooks::Tested = webhooks::test_webhook_rules;
 
     /// List routes, oldest first
     LIST_WEBHOOK_ROUTES: Get "/webhooks/{webhook_id}/routes", Read on Webhook,
-        fn(WebhookRef) -> webhooks::routes::Routes = webhooks::routes::list_webhook_routes;
+        fn(WebhookRef) -> webhooks::Routes = webhooks::list_webhook_routes;
 
     /// Feed another endpoint too
     ADD_WEBHOOK_ROUTE: Post "/webhooks/{webhook_id}/routes", ManageWebhooks on Webhook,
-        fn(webhooks::routes::RouteRef) -> webhooks::routes::Routed =
-            webhooks::routes::add_webhook_route;
+        fn(webhooks::RouteRef) -> webhooks::Routed = webhooks::add_webhook_route;
 
     /// Remove a route
     REMOVE_WEBHOOK_ROUTE: Delete "/webhooks/{webhook_id}/routes/{target_endpoint_id}",
         ManageWebhooks on Webhook,
-        fn(webhooks::routes::RouteRef) -> webhooks::routes::Unrouted =
-            webhooks::routes::remove_webhook_route;
+        fn(webhooks::RouteRef) -> webhooks::Unrouted = webhooks::remove_webhook_route;
 
     /// List held deliveries, newest first
     LIST_QUARANTINE: Get "/quarantine", Read on Owner,
-        fn(quarantine::ListHeld) -> quarantine::HeldPage = quarantine::list;
+        fn(webhooks::ListQuarantined) -> webhooks::QuarantinePage = webhooks::list_quarantined;
 
     /// Make a held delivery's todos
     RELEASE_QUARANTINED: Post "/quarantine/{event_id}/release", ReviewDeliveries on Owner,
-        fn(quarantine::ReleaseHeld) -> quarantine::Released = quarantine::release;
+        fn(webhooks::ReleaseDelivery) -> webhooks::Released = webhooks::release_delivery;
 
     /// Trust a held delivery's actor, and release it
     TRUST_QUARANTINED: Post "/quarantine/{event_id}/trust", ReviewDeliveries on Owner,
-        fn(quarantine::TrustHeld) -> quarantine::Released = quarantine::trust;
+        fn(webhooks::TrustDelivery) -> webhooks::Released = webhooks::trust_delivery;
 
     /// Drop a held delivery
     DISCARD_QUARANTINED: Post "/quarantine/{event_id}/discard", ReviewDeliveries on Owner,
-        fn(quarantine::DiscardHeld) -> quarantine::Discarded = quarantine::discard;
+        fn(webhooks::DiscardDelivery) -> webhooks::Discarded = webhooks::discard_delivery;
 
     // Events and notify hooks
 
     /// List events, newest first
     LIST_EVENTS: Get "/events", Read on Owner,
-        fn(history::ListEvents) -> history::EventPage = history::list_webhook_events;
+        fn(webhooks::ListEvents) -> webhooks::EventPage = webhooks::list_webhook_events;
 
     /// Show an event, and where it went
     GET_EVENT: Get "/events/{id}", Read on Owner,
-        fn(history::GetEvent) -> history::EventDetail = history::get_webhook_event;
+        fn(webhooks::GetEvent) -> webhooks::EventDetail = webhooks::get_webhook_event;
 
     /// Send a stored delivery to a URL
     REPLAY_EVENT: Post "/events/{id}/replay", ReplayEvents on Owner,
-        fn(replay::Replay) -> replay::Replayed = replay::replay_as_operator;
+        fn(webhooks::Replay) -> webhooks::Replayed = webhooks::replay_as_operator;
 
     /// List every endpoint's notify hooks
     LIST_HOOKS: Get "/hooks", Read on Owner,
@@ -284,28 +285,4 @@ routes! {
 
 async fn list_verbs(_: Node, _: OwnerPermit, _: Nothing) -> Result<access::Catalogue> {
     Ok(access::catalogue())
-}
-
-async fn set_rules_from_file(
-    node: Node,
-    permit: Permit,
-    file: rule_edits::RuleFile,
-) -> Result<rule_edits::Rules> {
-    rule_edits::set_webhook_rules(node, permit, file.set).await
-}
-
-/// TRANSITIONAL: these join the table once their modules export the types.
-fn visit_unnamed(visitor: &mut impl Visitor) {
-    visitor.visit(Route::<object::Webhook, _, _> {
-        spec: Spec {
-            method: Method::Delete,
-            path: "/webhooks/{webhook_id}",
-            action: Action::ManageWebhooks,
-            summary: "Delete a webhook; its events and todos stay",
-        },
-        operation: |node, permit, arguments| {
-            Box::pin(webhooks::delete_webhook(node, permit, arguments))
-        },
-        has_created: None,
-    });
 }

@@ -27,10 +27,7 @@ impl Delete {
             "Delete {id}, the {} webhook of {}, with its URL, rules and routes?",
             row.source_type, row.endpoint_slug
         ))?;
-        // TRANSITIONAL: `routes::DELETE_WEBHOOK`.
-        let deleted: crate::cli::api::Answer<serde_json::Value> = api
-            .call(reqwest::Method::DELETE, &["webhooks", id], &())
-            .await?;
+        let deleted = api.send(routes::DELETE_WEBHOOK, &webhook).await?;
         deleted.show(|_| say!("Deleted {id}. Its events, todos and held deliveries stay."))
     }
 }

@@ -81,7 +81,7 @@ impl Flags {
                     trusted_actors,
                     if_version: None,
                 };
-                api.send_json(routes::SET_TRUSTED_ACTORS, &request).await?
+                api.send(routes::SET_TRUSTED_ACTORS, &request).await?
             }
             None => {
                 let request = ChangeTrust {
