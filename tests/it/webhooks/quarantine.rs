@@ -123,7 +123,7 @@ async fn a_strangers_delivery_is_released_trusted_or_discarded() {
     let first = from("eve").await;
     let second = from("bob").await;
     let third = from("mal").await;
-    assert_eq!(reasons(&server).await, vec!["untrusted_actor".into(); 3]);
+    assert_eq!(reasons(&server).await, ["untrusted_actor"; 3]);
     assert_eq!(todos(&endpoint).await.len(), 0);
     assert_eq!(webhook.get("").await["quarantined"], 3);
 
