@@ -4,7 +4,7 @@ use super::*;
 
 const SETTING: &str = "SWITCHBOARD_OUTBOUND_ALLOW_CIDRS";
 
-/// As a hook, as a replay's URL and as a replay target.
+/// Asserts that `url` is refused as a hook, as a replay's URL and as a replay target.
 async fn refused_everywhere(server: &Server, endpoint: &Endpoint, url: &str, words: &str) {
     let event = &push(server, endpoint, json!({"title": "t"})).await["event_id"];
     for (line, body) in [
@@ -22,16 +22,17 @@ async fn refused_everywhere(server: &Server, endpoint: &Endpoint, url: &str, wor
         ),
     ] {
         let reply = server.api(&line, body).await;
-        ["invalid_argument", SETTING, words]
-            .into_iter()
-            .for_each(|words| reply.refused(400, words));
+        for expected in ["invalid_argument", SETTING, words] {
+            reply.refused(400, expected);
+        }
         assert!(!reply.text.contains("hunter2"));
     }
 }
 
 #[tokio::test]
 async fn loopback_is_refused_unless_allowed() {
-    let (server, receiver) = (Server::start().await, Receiver::start());
+    let server = Server::start().await;
+    let receiver = Receiver::start();
     let endpoint = server.vend(json!({})).await;
     for host in [
         "http://127.0.0.1",
@@ -65,7 +66,8 @@ async fn the_server_never_calls_itself() {
 
 #[tokio::test]
 async fn a_redirect_is_not_followed() {
-    let (server, elsewhere) = (server().await, Receiver::start());
+    let server = server().await;
+    let elsewhere = Receiver::start();
     let (endpoint, receiver, _) = hooked(&server, json!({}), &[]).await;
     receiver.redirect_to(&elsewhere.url);
     let event = &push(&server, &endpoint, json!({"title": "t"})).await["event_id"];
@@ -78,14 +80,13 @@ async fn a_redirect_is_not_followed() {
         .await
         .ok();
     drained(&server).await;
+    assert_eq!(replayed["response_status"], json!(307));
     assert_eq!(
-        (
-            &replayed["response_status"],
-            &first_hook(&server, &endpoint).await["last_status"]
-        ),
-        (&json!(307), &json!(307))
+        first_hook(&server, &endpoint).await["last_status"],
+        json!(307)
     );
-    assert_eq!((receiver.calls().len(), elsewhere.calls().len()), (2, 0));
+    assert_eq!(receiver.calls().len(), 2);
+    assert_eq!(elsewhere.calls().len(), 0);
 }
 
 #[tokio::test]

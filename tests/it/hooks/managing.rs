@@ -4,26 +4,23 @@ use super::*;
 
 #[tokio::test]
 async fn an_endpoint_manages_its_hooks_and_no_record_holds_a_url_or_a_secret() {
-    let (server, receiver) = (server().await, Receiver::down());
+    let server = server().await;
+    let receiver = Receiver::down();
     let endpoint = server.vend(json!({"verbs": HOOK_VERBS})).await;
     let hook = endpoint
         .ok("create_notify_hook", json!({"url": receiver.url}))
         .await;
-    let (id, secret) = (
-        json!({"hook_id": hook["hook_id"]}),
-        text(&hook["signing_secret"]),
-    );
+    let id = json!({"hook_id": hook["hook_id"]});
+    let secret = text(&hook["signing_secret"]);
     let expected = json!({
-        "hook_id": hook["hook_id"], "url": receiver.url, "queues": [], "types": ["todo.ready", "todo.dead_lettered"],
-        "enabled": true, "signing_secret": secret,
+        "hook_id": hook["hook_id"], "url": receiver.url, "format": "standard", "queues": [],
+        "types": ["todo.ready", "todo.dead_lettered"], "enabled": true, "signing_secret": secret,
     });
     assert_eq!(hook, expected);
 
     let list = endpoint.ok("list_notify_hooks", json!({})).await;
-    assert_eq!(
-        (&list["ceiling"], &list["hooks"][0]["url"]),
-        (&json!({"max": 5, "used": 1}), &hook["url"])
-    );
+    assert_eq!(list["ceiling"], json!({"max": 5, "used": 1}));
+    assert_eq!(list["hooks"][0]["url"], hook["url"]);
     for field in [
         "disabled_reason",
         "last_status",
@@ -72,7 +69,8 @@ async fn an_endpoint_manages_its_hooks_and_no_record_holds_a_url_or_a_secret() {
 
 #[tokio::test]
 async fn a_race_for_the_last_places_leaves_five_hooks() {
-    let (server, receiver) = (server().await, Receiver::down());
+    let server = server().await;
+    let receiver = Receiver::down();
     let other = server.another_node().await;
     let endpoint = server.vend(json!({"verbs": HOOK_VERBS})).await;
     let endpoints = [endpoint.via(&other), endpoint];
@@ -85,12 +83,14 @@ async fn a_race_for_the_last_places_leaves_five_hooks() {
             .as_ref()
             .is_err_and(|e| e.starts_with("ceiling_exceeded"))
     });
-    assert_eq!((refused.count(), server.db.count("hooks").await), (11, 5));
+    assert_eq!(refused.count(), 11);
+    assert_eq!(server.db.count("hooks").await, 5);
 }
 
 #[tokio::test]
 async fn a_script_that_creates_a_hook_can_run_twice() {
-    let (server, receiver) = (server().await, Receiver::down());
+    let server = server().await;
+    let receiver = Receiver::down();
     server.vend(json!({"name": "build"})).await;
     let create = async |flags: &str| {
         server
@@ -104,13 +104,15 @@ async fn a_script_that_creates_a_hook_can_run_twice() {
     let again = create("--if-absent --types queue.stalled --types verb.refused --json")
         .await
         .json();
-    assert_eq!(
-        (&again["hook_id"], again.get("signing_secret")),
-        (&first["hook_id"], None)
-    );
+    assert_eq!(again["hook_id"], first["hook_id"]);
+    assert_eq!(again.get("signing_secret"), None);
     create("--if-absent")
         .await
         .fails(1, "but for queue.stalled, verb.refused");
+    create("--if-absent --types queue.stalled,verb.refused --format discord")
+        .await
+        .fails(1, "in the format standard");
+    create("--format irc").await.fails(2, "google_chat");
     create("--types todo.redy")
         .await
         .fails(2, "choose from todo.ready");
@@ -135,7 +137,8 @@ async fn a_script_that_creates_a_hook_can_run_twice() {
 async fn a_hook_is_not_found_from_another_endpoint_or_owner() {
     let server = server().await;
     let (endpoint, receiver, hook) = hooked(&server, json!({}), &[]).await;
-    let (id, stranger) = (text(&hook["hook_id"]), server.another_owner().await);
+    let id = text(&hook["hook_id"]);
+    let stranger = server.another_owner().await;
     for other in [
         server.vend(json!({"verbs": HOOK_VERBS})).await,
         stranger.vend(json!({"verbs": HOOK_VERBS})).await,

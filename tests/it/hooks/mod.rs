@@ -1,12 +1,14 @@
 //! Notify hooks, event history and replay. Every call goes to a listener of the test's own.
 
 mod events;
+mod formats;
 mod guard;
 mod managing;
 mod notices;
 mod outbox;
 mod receiver;
 mod replay;
+mod testing;
 
 use receiver::Receiver;
 
@@ -33,7 +35,8 @@ async fn create_hook(operator: &Operator, endpoint: &Endpoint, body: Value) -> V
 
 /// An endpoint with one hook for these types, and that hook's receiver.
 async fn hooked(server: &Server, vend: Value, types: &[&str]) -> (Endpoint, Receiver, Value) {
-    let (endpoint, receiver) = (server.vend(vend).await, Receiver::start());
+    let endpoint = server.vend(vend).await;
+    let receiver = Receiver::start();
     let hook = create_hook(
         server,
         &endpoint,
@@ -50,10 +53,11 @@ async fn first_hook(server: &Server, endpoint: &Endpoint) -> Value {
         .take()
 }
 
-/// After this a receiver has all that it will get, so a test can tell what was not sent.
+/// Waits until the outbox is empty. A receiver then has all that it will get, so a test can tell
+/// what was not sent.
 async fn drained(server: &Server) {
     eventually("an empty outbox", async || {
-        (server.db.count("notices").await == 0).then_some(())
+        (server.db.count("outbox").await == 0).then_some(())
     })
     .await;
 }

@@ -17,10 +17,8 @@ async fn a_hook_follows_a_todo_from_ready_to_dead_letter_and_never_sees_its_payl
             .parse::<jiff::Timestamp>()
             .is_ok()
     );
-    let (slug, title) = (
-        &endpoint.slug,
-        text(&endpoint.ok("get_todo", json!({"id": id})).await["title"]),
-    );
+    let slug = &endpoint.slug;
+    let title = text(&endpoint.ok("get_todo", json!({"id": id})).await["title"]);
     let expected = json!({
         "type": "todo.ready", "text": format!("Todo {id} in inbox on {slug} is ready (created): {title}"),
         "reason": "created", "endpoint": slug, "queue": "inbox", "todo_id": id, "kind": "webhook", "source": "generic",
@@ -66,10 +64,8 @@ async fn a_lapsed_lease_wakes_the_hook_with_no_worker_asking() {
     drained(&server).await;
     server.advance(61).await;
     let notice = receiver.call(2).await.json();
-    assert_eq!(
-        (&notice["reason"], &notice["attempt"]),
-        (&json!("requeued"), &json!(1))
-    );
+    assert_eq!(notice["reason"], json!("requeued"));
+    assert_eq!(notice["attempt"], json!(1));
 }
 
 #[tokio::test]
@@ -93,7 +89,8 @@ async fn a_hook_hears_only_its_own_endpoint_queues_and_types() {
         &["todo.dead_lettered"],
     )
     .await;
-    let (neighbour, of_b) = (server.vend(json!({"queue": "b"})).await, Receiver::start());
+    let neighbour = server.vend(json!({"queue": "b"})).await;
+    let of_b = Receiver::start();
     create_hook(
         &server,
         &endpoint,
@@ -108,10 +105,8 @@ async fn a_hook_hears_only_its_own_endpoint_queues_and_types() {
         push(&server, endpoint, json!({"queue": queue, "title": title})).await;
     }
     drained(&server).await;
-    assert_eq!(
-        (of_b.heard("summary"), dead_only.calls().len()),
-        (vec!["mine".into()], 0)
-    );
+    assert_eq!(of_b.heard("summary"), vec!["mine".into()]);
+    assert_eq!(dead_only.calls().len(), 0);
 }
 
 #[tokio::test]
@@ -136,7 +131,8 @@ async fn a_paused_queue_and_a_revoked_endpoint_wake_nobody() {
 #[tokio::test]
 async fn a_mass_requeue_leaves_twenty_notices_waiting() {
     let server = server().await;
-    let (endpoint, receiver) = (server.vend(json!({})).await, Receiver::start());
+    let endpoint = server.vend(json!({})).await;
+    let receiver = Receiver::start();
     join_all((0..40).map(|n| endpoint.deliver(json!({"n": n})))).await;
     join_all((0..40).map(|_| endpoint.ok("claim_next", json!({})))).await;
     create_hook(&server, &endpoint, json!({"url": receiver.url})).await;
@@ -148,20 +144,15 @@ async fn a_mass_requeue_leaves_twenty_notices_waiting() {
         )
         .await
         .ok();
-    assert_eq!(
-        (
-            &rotated["leases_released"],
-            server.db.count("notices").await
-        ),
-        (&json!(40), 20)
-    );
+    assert_eq!(rotated["leases_released"], json!(40));
+    assert_eq!(server.db.count("outbox").await, 20);
     assert!(
-        server.db.count("notices WHERE due_at = created_at").await <= 1,
+        server.db.count("outbox WHERE due_at = created_at").await <= 1,
         "the rest wait before they are sent"
     );
     endpoint.deliver(json!({})).await;
     assert_eq!(
-        server.db.count("notices").await,
+        server.db.count("outbox").await,
         21,
         "new work is always told"
     );
@@ -177,7 +168,8 @@ async fn backs_off(
     let nodes = [server.another_node().await, server.clone()];
     let (endpoint, receiver, _) = hooked(&server, json!({}), &[topic]).await;
     prepare(&server, &endpoint).await;
-    let (minute, hour) = (60, 3600);
+    let minute = 60;
+    let hour = 3600;
     let steps = [
         (0, 1),
         (13 * minute, 1),

@@ -20,15 +20,14 @@ async fn deliver_and_finish(endpoint: &Endpoint, payload: Value) -> String {
 
 #[tokio::test]
 async fn a_notice_survives_kill_9_and_a_receiver_that_was_down() {
-    let (server, receiver) = (server().await, Receiver::down());
+    let server = server().await;
+    let receiver = Receiver::down();
     let endpoint = server.vend(json!({})).await;
-    let hook = create_hook(&server, &endpoint, json!({"url": receiver.url})).await;
+    create_hook(&server, &endpoint, json!({"url": receiver.url})).await;
     let id = deliver_and_finish(&endpoint, json!({"title": "Disk full ☃"})).await;
     let row = failing(&server, &endpoint).await;
-    assert_eq!(
-        (&row["waiting"], &row["last_status"]),
-        (&json!(1), &Value::Null)
-    );
+    assert_eq!(row["waiting"], json!(1));
+    assert_eq!(row["last_status"], Value::Null);
     assert!(
         text(&row["last_error"]).contains(&receiver.origin)
             && !text(&row["last_error"]).contains("hunter2")
@@ -39,15 +38,22 @@ async fn a_notice_survives_kill_9_and_a_receiver_that_was_down() {
     server.advance(3600).await;
     server.resume().await;
     let call = receiver.call(1).await;
-    assert_eq!(
-        (&call.json()["todo_id"], &*call.path),
-        (&json!(id), "/hunter2")
-    );
+    assert_eq!(call.json()["todo_id"], json!(id));
+    assert_eq!(&*call.path, "/hunter2");
     drained(&server).await;
     assert_eq!(
         first_hook(&server, &endpoint).await["last_error"],
         Value::Null
     );
+}
+
+#[tokio::test]
+#[ignore = "needs node"]
+async fn the_standard_webhooks_library_verifies_a_notice() {
+    let server = server().await;
+    let (endpoint, receiver, hook) = hooked(&server, json!({}), &[]).await;
+    endpoint.deliver(json!({"title": "Disk full ☃"})).await;
+    let call = receiver.call(1).await;
 
     let mut library = outside::script("verify-notice.mjs");
     library.env("SIGNING_SECRET", text(&hook["signing_secret"]));
@@ -96,8 +102,10 @@ async fn retries_keep_their_id_and_body_and_end_after_a_day() {
     deliver_and_finish(&endpoint, json!({})).await;
     assert_eq!(failing(&server, &endpoint).await["last_status"], 503);
     server.advance(23 * 3600).await;
-    let (first, second) = (receiver.call(1).await, receiver.call(2).await);
-    assert_eq!((second.id(), &second.body), (first.id(), &first.body));
+    let first = receiver.call(1).await;
+    let second = receiver.call(2).await;
+    assert_eq!(second.id(), first.id());
+    assert_eq!(second.body, first.body);
     assert!(second.is_signed_by(&hook));
     assert_eq!(
         first_hook(&server, &endpoint).await["consecutive_failures"],
@@ -107,7 +115,7 @@ async fn retries_keep_their_id_and_body_and_end_after_a_day() {
     // However long the pause that was being set, it is over.
     eventually("the notice given up", async || {
         server.advance(3600).await;
-        (server.db.count("notices").await == 0).then_some(())
+        (server.db.count("outbox").await == 0).then_some(())
     })
     .await;
     assert_eq!(
@@ -141,12 +149,10 @@ async fn a_slow_hook_delays_no_other() {
     join_all((0..30).map(|n| endpoint.deliver(json!({"n": n})))).await;
     quick.call(30).await;
     slow.call(8).await;
+    assert_eq!(slow.calls().len(), 8);
     assert_eq!(
-        (
-            slow.calls().len(),
-            &first_hook(&server, &endpoint).await["last_attempt_at"]
-        ),
-        (8, &Value::Null)
+        first_hook(&server, &endpoint).await["last_attempt_at"],
+        Value::Null
     );
     slow.answer(200);
     drained(&server).await;
@@ -170,22 +176,19 @@ async fn ten_given_up_in_a_row_disable_a_hook_until_it_is_rotated() {
     assert_eq!(after(404, 9).await, (9, true));
     assert_eq!(after(200, 1).await, (0, true));
     assert_eq!(after(404, 10).await, (10, false));
-    assert_eq!(
-        (after(200, 1).await, receiver.calls().len()),
-        ((10, false), 20)
-    );
+    assert_eq!(after(200, 1).await, (10, false));
+    assert_eq!(receiver.calls().len(), 20);
 
-    let (id, list) = (text(&hook["hook_id"]), server.cli("hook list").await.ok());
+    let id = text(&hook["hook_id"]);
+    let list = server.cli("hook list").await.ok();
     assert!(
         list.contains("answered 404") && list.contains(&format!("switchboard hook rotate {id}")),
         "{list}"
     );
     assert!(!list.contains("hunter2") && !server.log().contains("hunter2"));
     server.cli(&format!("hook rotate {id}")).await.ok();
-    assert_eq!(
-        (after(200, 1).await, receiver.calls().len()),
-        ((0, true), 21)
-    );
+    assert_eq!(after(200, 1).await, (0, true));
+    assert_eq!(receiver.calls().len(), 21);
 }
 
 #[tokio::test]
@@ -204,10 +207,8 @@ async fn for_a_day_after_rotation_both_secrets_sign() {
         server.advance(wait).await;
         deliver_and_finish(&endpoint, json!({})).await;
         let call = receiver.call(n).await;
-        assert_eq!(
-            (call.is_signed_by(&new), call.is_signed_by(&old)),
-            (true, old_signs)
-        );
+        assert_eq!(call.is_signed_by(&new), true);
+        assert_eq!(call.is_signed_by(&old), old_signs);
         drained(&server).await;
     }
 }
@@ -231,11 +232,6 @@ async fn deleting_a_hook_under_load_drops_its_notices_and_no_delivery() {
         join_all((0..60).map(|n| endpoint.deliver(json!({"n": n})))),
         delete
     );
-    assert_eq!(
-        (
-            server.db.count("todos").await,
-            server.db.count("notices").await
-        ),
-        (60, 0)
-    );
+    assert_eq!(server.db.count("todos").await, 60);
+    assert_eq!(server.db.count("outbox").await, 0);
 }

@@ -60,8 +60,17 @@ pub struct Receiver {
     /// Bound from the start, so that nothing else can have the port while it is down.
     socket: Mutex<Option<TcpSocket>>,
     calls: Arc<Mutex<Vec<Call>>>,
-    /// The status and Location to answer with; `None` keeps callers waiting.
-    answer: watch::Sender<Option<(u16, String)>>,
+    behaviour: watch::Sender<Behaviour>,
+}
+
+#[derive(Clone)]
+enum Behaviour {
+    Answer(u16),
+    Redirect(String),
+    /// Answers with the status that this function gives for the body.
+    Judge(fn(&Value) -> u16),
+    /// Keeps callers waiting until it is given another behaviour.
+    Hang,
 }
 
 impl Receiver {
@@ -75,27 +84,21 @@ impl Receiver {
         let socket = TcpSocket::new_v4().unwrap();
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
         let origin = format!("http://{}", socket.local_addr().unwrap());
-        let answer = watch::Sender::new(Some((200, String::new())));
         Self {
             url: format!("{origin}/hunter2"),
             origin,
             socket: Some(socket).into(),
             calls: Arc::default(),
-            answer,
+            behaviour: watch::Sender::new(Behaviour::Answer(200)),
         }
     }
 
     pub fn come_up(&self) {
-        let listener = self
-            .socket
-            .lock()
-            .unwrap()
-            .take()
-            .unwrap()
-            .listen(128)
-            .unwrap();
-        let (calls, mut answer) = (self.calls.clone(), self.answer.subscribe());
-        let keep = move |uri: Uri, headers: HeaderMap, body: Bytes| async move {
+        let socket = self.socket.lock().unwrap().take().unwrap();
+        let listener = socket.listen(128).unwrap();
+        let calls = self.calls.clone();
+        let mut behaviours = self.behaviour.subscribe();
+        let receive = move |uri: Uri, headers: HeaderMap, body: Bytes| async move {
             let headers = headers
                 .iter()
                 .map(|(name, value)| (name.to_string(), value.to_str().unwrap().into()));
@@ -104,38 +107,39 @@ impl Receiver {
                 headers: headers.collect(),
                 body,
             };
-            // Chosen first, so that a test which has seen a call cannot change its answer.
-            let chosen = answer.borrow().clone();
-            calls.lock().unwrap().push(call);
-            let (status, location) = match chosen {
-                Some(chosen) => chosen,
-                None => answer
-                    .wait_for(Option::is_some)
-                    .await
-                    .unwrap()
-                    .clone()
-                    .unwrap(),
+            // This is read first, so that a test which has seen a call cannot change its answer.
+            let mut behaviour = behaviours.borrow_and_update().clone();
+            calls.lock().unwrap().push(call.clone());
+            let (status, location) = loop {
+                match behaviour {
+                    Behaviour::Answer(status) => break (status, String::new()),
+                    Behaviour::Redirect(url) => break (307, url),
+                    Behaviour::Judge(judge) => break (judge(&call.json()), String::new()),
+                    Behaviour::Hang => behaviours.changed().await.unwrap(),
+                }
+                behaviour = behaviours.borrow_and_update().clone();
             };
-            (
-                StatusCode::from_u16(status).unwrap(),
-                [("location", location)],
-                "private answer",
-            )
+            let status = StatusCode::from_u16(status).unwrap();
+            (status, [("location", location)], "private answer")
         };
-        tokio::spawn(axum::serve(listener, Router::new().fallback(keep)).into_future());
+        tokio::spawn(axum::serve(listener, Router::new().fallback(receive)).into_future());
     }
 
     pub fn answer(&self, status: u16) {
-        self.answer.send_replace(Some((status, String::new())));
+        self.behaviour.send_replace(Behaviour::Answer(status));
     }
 
     pub fn redirect_to(&self, url: &str) {
-        self.answer.send_replace(Some((307, url.into())));
+        self.behaviour.send_replace(Behaviour::Redirect(url.into()));
+    }
+
+    pub fn judge_by(&self, judge: fn(&Value) -> u16) {
+        self.behaviour.send_replace(Behaviour::Judge(judge));
     }
 
     /// Takes calls and answers none, until it is given an answer.
     pub fn hang(&self) {
-        self.answer.send_replace(None);
+        self.behaviour.send_replace(Behaviour::Hang);
     }
 
     pub fn calls(&self) -> Vec<Call> {

@@ -251,8 +251,9 @@ async fn a_held_delivery_is_replayed_to_a_listener_and_discarded() {
 async fn the_rule_editor_keeps_a_bad_draft_and_does_not_overwrite_a_newer_save() {
     let scene = Scene::set().await;
     let path = scene.path("/webhooks/{id}/rules");
-    let base = |page: &Reply| between(&page.text, "name=\"base\" value=\"", "\"")[0].to_owned();
-    let save = async |base: &str, expr| {
+    let version_in =
+        |page: &Reply| between(&page.text, "name=\"version\" value=\"", "\"")[0].to_owned();
+    let save = async |version: &str, expr| {
         let options = [
             ("0.once", "on"),
             ("0.payload_fields", "issue.title, action"),
@@ -260,7 +261,7 @@ async fn the_rule_editor_keeps_a_bad_draft_and_does_not_overwrite_a_newer_save()
         ];
         let form = [
             ("do", "save"),
-            ("base", base),
+            ("version", version),
             ("0.expr", expr),
             ("0.action", "queue inbox"),
             ("0.id", "mine"),
@@ -270,13 +271,13 @@ async fn the_rule_editor_keeps_a_bad_draft_and_does_not_overwrite_a_newer_save()
             .post(&path, &[&form[..], &options].concat())
             .await
     };
-    let began = base(&scene.browser.get(&path).await);
+    let began = version_in(&scene.browser.get(&path).await);
     save(&began, ".kind == (")
         .await
         .refused(400, ".kind == (</textarea>");
     save(&began, ".kind | tonumber")
         .await
-        .refused(400, "Rule 1 fails on event");
+        .refused(400, "Rule 1: ");
 
     scene
         .server
@@ -288,18 +289,91 @@ async fn the_rule_editor_keeps_a_bad_draft_and_does_not_overwrite_a_newer_save()
     assert_eq!(scene.server.get(&path).await["rules"], json!([]));
 
     assert_eq!(
-        save(&base(&overtaken), "true\r\nand true").await.status,
+        save(&version_in(&overtaken), "true\r\nand true")
+            .await
+            .status,
         200
     );
     let saved = scene.server.get(&path).await;
     let action =
         json!({"queue": "inbox", "once": true, "payload_fields": ["issue.title", "action"]});
-    assert_eq!(
-        (&saved["rules"][0]["expr"], &saved["rules"][0]["action"]),
-        (&json!("true\nand true"), &action)
-    );
-    assert_eq!(
-        (&saved["default_action"], &saved["params"]),
-        (&json!({"drop": true}), &json!({}))
-    );
+    assert_eq!(saved["rules"][0]["expr"], json!("true\nand true"));
+    assert_eq!(saved["rules"][0]["action"], action);
+    assert_eq!(saved["default_action"], json!({"drop": true}));
+    assert_eq!(saved["params"], json!({}));
+}
+
+#[tokio::test]
+async fn a_trust_form_that_is_out_of_date_changes_nothing() {
+    let scene = Scene::set().await;
+    let webhook = scene.path("/webhooks/{id}");
+    let page = scene.browser.get(&webhook).await;
+    let version = between(&page.text, "name=\"version\" value=\"", "\"")[0];
+    let newer = json!({"logins": ["ines"]});
+    let put = format!("PUT {webhook}/trusted-actors");
+    scene.server.api(&put, newer).await.ok();
+
+    let form = [("whom", "listed"), ("names", "mara"), ("version", version)];
+    let refusal = scene.browser.post(&format!("{webhook}/trust"), &form).await;
+    refusal.refused(409, "changed since you looked");
+    assert!(refusal.text.contains(">ines</textarea>"));
+    let trusted = &scene.server.get(&webhook).await["trusted_actors"];
+    assert_eq!(trusted["logins"], json!(["ines"]));
+}
+
+#[tokio::test]
+async fn the_trust_form_of_a_gitlab_webhook_keeps_and_clears_allow_unnamed() {
+    let server = Server::start().await;
+    let browser = Browser::signed_in(&server).await;
+    let endpoint = server.vend(json!({})).await;
+    let create = format!("POST /endpoints/{}/webhooks", endpoint.slug);
+    let made = server
+        .api(&create, json!({"source_type": "gitlab"}))
+        .await
+        .ok();
+    let webhook = format!("/webhooks/{}", text(&made["webhook_id"]));
+    let trust = format!("{webhook}/trust");
+    let ticked = "name=\"allow_unnamed\" checked";
+
+    browser
+        .post(&trust, &[("names", "mara"), ("allow_unnamed", "on")])
+        .await;
+    assert!(browser.get(&webhook).await.text.contains(ticked));
+    let trusted = &server.get(&webhook).await["trusted_actors"];
+    assert_eq!(trusted["allow_unnamed"], true);
+    browser.post(&trust, &[("names", "mara")]).await;
+    assert!(!browser.get(&webhook).await.text.contains(ticked));
+}
+
+#[tokio::test]
+async fn pages_show_a_hooks_format_a_webhooks_signature_and_hidden_text() {
+    let server = Server::with(&[("OUTBOUND_ALLOW_CIDRS", "127.0.0.1")]).await;
+    let browser = Browser::signed_in(&server).await;
+    let endpoint = server.vend(json!({})).await;
+    let path = format!("/endpoints/{}", endpoint.slug);
+
+    let hiding = endpoint.deliver(json!({"note": "a\u{e0041}"})).await;
+    let honest = endpoint.deliver(json!({"note": "a"})).await;
+    for (todo, is_flagged) in [(hiding, true), (honest, false)] {
+        let page = browser.get(&format!("/todos/{todo}")).await;
+        assert_eq!(page.text.contains("Hidden text"), is_flagged);
+    }
+
+    let settings = json!({"header": "X-Shop-Signature", "encoding": "base64"});
+    let signed = json!({"source_type": "hmac", "hmac": settings});
+    let made = server
+        .api(&format!("POST {path}/webhooks"), signed)
+        .await
+        .ok();
+    let page = browser
+        .get(&format!("/webhooks/{}", text(&made["webhook_id"])))
+        .await;
+    assert!(page.text.to_lowercase().contains("x-shop-signature"));
+    assert!(page.text.contains("base64"));
+
+    let unanswering = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/", unanswering.local_addr().unwrap());
+    let hook = json!({"url": url, "format": "google_chat"});
+    server.api(&format!("POST {path}/hooks"), hook).await.ok();
+    assert!(browser.get(&path).await.text.contains("google chat format"));
 }

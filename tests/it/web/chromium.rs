@@ -1,15 +1,10 @@
 use super::scene::Scene;
 use crate::harness::*;
 
-fn script(name: &str) -> Option<tokio::process::Command> {
-    Some(outside::script(name))
-}
-
 #[tokio::test]
+#[ignore = "needs chromium"]
 async fn an_operator_vends_watches_releases_edits_rules_and_narrows_in_chromium() {
-    let Some(mut journeys) = script("pages/journeys.mjs") else {
-        return;
-    };
+    let mut journeys = outside::script("pages/journeys.mjs");
     let scene = Scene::set().await;
     let keys = run(&mut journeys, &scene.described()).await.json();
 
@@ -23,17 +18,13 @@ async fn an_operator_vends_watches_releases_edits_rules_and_narrows_in_chromium(
         "heartbeat",
         "list_webhooks",
     ];
-    let [scripted, unscripted] = [&keys[0], &keys[1]];
-    for key in [scripted, unscripted] {
-        assert_eq!(
-            Endpoint {
-                url: text(&key["url"]),
-                ..scene.endpoint.with_token(&text(&key["token"]))
-            }
-            .tools()
-            .await,
-            ticked
-        );
+    // One key was vended with JavaScript, and one without.
+    for key in [&keys[0], &keys[1]] {
+        let vended = Endpoint {
+            url: text(&key["url"]),
+            ..scene.endpoint.with_token(&text(&key["token"]))
+        };
+        assert_eq!(vended.tools().await, ticked);
     }
     let released = scene.server.get(&format!("/events/{}", scene.held)).await;
     assert_eq!(texts(&released["todos"], "state"), ["pending"]);
@@ -44,10 +35,9 @@ async fn an_operator_vends_watches_releases_edits_rules_and_narrows_in_chromium(
 }
 
 #[tokio::test]
+#[ignore = "needs chromium"]
 async fn axe_finds_nothing_serious_on_any_page_in_either_theme() {
-    let Some(mut inspection) = script("pages/accessibility.mjs") else {
-        return;
-    };
+    let mut inspection = outside::script("pages/accessibility.mjs");
     let scene = Scene::set().await;
     run(&mut inspection, &scene.described()).await.ok();
 }

@@ -3,6 +3,7 @@ mod chromium;
 mod safety;
 mod scene;
 mod terms;
+mod wording;
 
 use crate::{accounts::Browser, harness::Reply};
 

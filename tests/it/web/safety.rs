@@ -91,31 +91,30 @@ async fn another_owner_finds_nothing_on_any_page_and_changes_nothing() {
     let scene = Scene::set().await;
     let stranger = Browser::signed_in(&scene.server.another_owner().await).await;
     let history = scene.server.get("/history").await;
-    for (route, get, post) in routes() {
-        let (path, names_an_object) = (scene.path(route), route.contains('{'));
-        if get {
+    for route in routes() {
+        let path = scene.path(route.path);
+        let names_an_object = route.path.contains('{');
+        if route.has_page {
             let page = stranger.get(&path).await;
-            assert_eq!(
-                page.status,
-                if names_an_object { 404 } else { 200 },
-                "{route}"
-            );
-            assert!(
-                !page.text.contains("onerror=")
-                    && (names_an_object || !page.text.contains(&scene.endpoint.slug))
-            );
+            assert!(!page.text.contains("onerror="), "{path}");
+            if names_an_object {
+                assert_eq!(page.status, 404, "{path}");
+            } else {
+                assert_eq!(page.status, 200, "{path}");
+                assert!(!page.text.contains(&scene.endpoint.slug), "{path}");
+            }
         }
-        for once in [String::new(), unique()]
-            .iter()
-            .filter(|_| post && names_an_object)
-        {
-            let form = [
-                ("queue", "inbox"),
-                ("drop", "claim"),
-                ("kind", "refused_verbs"),
-                ("once", once),
-            ];
-            assert_eq!(stranger.post(&path, &form).await.status, 404, "{route}");
+        if route.has_form && names_an_object {
+            // Each form is sent as a first request, and as the yes to its question.
+            for once in [String::new(), unique()] {
+                let form = [
+                    ("queue", "inbox"),
+                    ("drop", "claim"),
+                    ("kind", "refused_verbs"),
+                    ("once", &once),
+                ];
+                assert_eq!(stranger.post(&path, &form).await.status, 404, "{path}");
+            }
         }
     }
     assert_eq!(scene.server.get("/history").await, history);
@@ -124,22 +123,16 @@ async fn another_owner_finds_nothing_on_any_page_and_changes_nothing() {
 #[tokio::test]
 async fn every_page_needs_a_session_and_every_form_its_token() {
     let scene = Scene::set().await;
-    for (route, get, post) in routes() {
-        if get {
-            let page = Browser::new(&scene.server.url)
-                .get(&scene.path(route))
-                .await;
-            assert!(
-                page.header("location").starts_with("/auth/login"),
-                "{route}"
-            );
+    let signed_out = Browser::new(&scene.server.url);
+    for route in routes() {
+        let path = scene.path(route.path);
+        if route.has_page {
+            let page = signed_out.get(&path).await;
+            assert!(page.header("location").starts_with("/auth/login"), "{path}");
         }
-        if post {
-            scene
-                .browser
-                .post_bare(&scene.path(route), &[("once", "x")])
-                .await
-                .refused(403, "CSRF");
+        if route.has_form {
+            let answer = scene.browser.post_bare(&path, &[("once", "x")]).await;
+            answer.refused(403, "CSRF");
         }
     }
 }
@@ -147,10 +140,8 @@ async fn every_page_needs_a_session_and_every_form_its_token() {
 #[tokio::test]
 async fn a_body_hides_nothing_from_its_reader_and_a_large_one_is_cut_off() {
     let server = Server::start().await;
-    let (browser, endpoint) = (
-        Browser::signed_in(&server).await,
-        server.vend(json!({})).await,
-    );
+    let browser = Browser::signed_in(&server).await;
+    let endpoint = server.vend(json!({})).await;
     let shown = async |body: String| {
         let event = send(server.http.post(&endpoint.ingest_url).body(body))
             .await

@@ -3,7 +3,6 @@
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use super::between;
 use crate::{accounts::Browser, harness::*};
 
 pub const MARKUP: &str = r#""'><img src=x onerror=alert(1)>"#;
@@ -20,29 +19,28 @@ pub struct Scene {
     pub held: String,
 }
 
-/// Every path that the pages' router declares, with whether it takes a GET and a POST.
-pub fn routes() -> Vec<(&'static str, bool, bool)> {
-    let lines = between(
-        include_str!("../../../src/server/web/mod.rs"),
-        ".route(\"",
-        "\n",
-    );
-    let route = |line: &'static str| {
-        (
-            line.split('"').next().unwrap(),
-            line.contains("get("),
-            line.contains("post("),
-        )
-    };
-    let routes: Vec<_> = lines
-        .into_iter()
-        .filter(|line| !line.starts_with("/assets/"))
-        .map(route)
-        .collect();
-    assert!(
-        routes.len() > 20 && routes.iter().all(|(_, get, post)| *get || *post),
-        "{routes:?}"
-    );
+pub struct PageRoute {
+    pub path: &'static str,
+    pub has_page: bool,
+    pub has_form: bool,
+}
+
+/// Every path that the pages' router declares, but for its assets.
+pub fn routes() -> Vec<PageRoute> {
+    let router = include_str!("../../../src/server/web/router.rs");
+    let mut routes = Vec::new();
+    for declaration in router.split(".route(").skip(1) {
+        let route = PageRoute {
+            path: declaration.split('"').nth(1).unwrap(),
+            has_page: declaration.contains("get("),
+            has_form: declaration.contains("post("),
+        };
+        if !route.path.starts_with("/assets/") {
+            assert!(route.has_page || route.has_form, "{}", route.path);
+            routes.push(route);
+        }
+    }
+    assert!(routes.len() > 20);
     routes
 }
 
@@ -121,8 +119,8 @@ impl Scene {
     pub fn pages(&self) -> Vec<String> {
         routes()
             .into_iter()
-            .filter(|(_, get, _)| *get)
-            .map(|(route, ..)| self.path(route))
+            .filter(|route| route.has_page)
+            .map(|route| self.path(route.path))
             .collect()
     }
 
