@@ -4,7 +4,7 @@ use super::{
     alert_backoff::Backoff,
     notice::Notice,
     record::Hook,
-    store::{self, AlertKey},
+    store::{self, AlertId},
     topic::Topic,
 };
 use crate::{
@@ -31,25 +31,25 @@ pub async fn notify(tx: &Tx, endpoint: &Endpoint, notice: Notice) -> Result<()> 
 }
 
 /// Sends a notice about trouble that may go on or come in floods. Call it each time that the
-/// trouble is seen, on any node: a hook hears of one topic and `subject` at once, and then ever more
+/// trouble is seen, on any node: a hook hears of one topic and `key` at once, and then ever more
 /// rarely. During a silence this only reads.
-pub async fn alert(tx: &Tx, endpoint: &Endpoint, subject: &str, notice: Notice) -> Result<()> {
+pub async fn alert(tx: &Tx, endpoint: &Endpoint, key: &str, notice: Notice) -> Result<()> {
     if !endpoint.has_hooks {
         return Ok(());
     }
     // The lock keeps the endpoint's hooks from being deleted meanwhile.
     tx.lock(&endpoint.id, Lock::Shared);
     for hook in recipients(tx, endpoint, &notice).await? {
-        let key = AlertKey {
+        let alert = AlertId {
             hook: &hook.id,
             topic: notice.topic,
-            subject,
+            key,
         };
-        let previous = store::backoff(tx, &key).await?;
+        let previous = store::backoff(tx, &alert).await?;
         let Some(backoff) = Backoff::after_alert(previous, endpoint.now) else {
             continue;
         };
-        if store::start_backoff(tx, &key, backoff, endpoint.now).await? {
+        if store::start_backoff(tx, &alert, backoff, endpoint.now).await? {
             enqueue(tx, endpoint, &hook, &notice).await?;
         }
     }
@@ -57,11 +57,11 @@ pub async fn alert(tx: &Tx, endpoint: &Endpoint, subject: &str, notice: Notice) 
 }
 
 /// Records that a trouble is over, so that the next [`alert`] about it is sent at once.
-pub async fn end_alert(tx: &Tx, endpoint: &Endpoint, topic: Topic, subject: &str) -> Result<()> {
+pub async fn end_alert(tx: &Tx, endpoint: &Endpoint, topic: Topic, key: &str) -> Result<()> {
     if !endpoint.has_hooks {
         return Ok(());
     }
-    store::delete_backoffs(tx, &endpoint.id, topic, subject).await
+    store::delete_backoffs(tx, &endpoint.id, topic, key).await
 }
 
 /// An endpoint that has ended tells nobody, because a thief may have made its hooks.

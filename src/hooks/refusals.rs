@@ -25,28 +25,28 @@ pub async fn alert_refusals(tx: &Tx, refusals: Vec<&Refusal>, counts: Vec<&Count
     // The maps are sorted, so that all nodes take their locks in one order.
     let mut by_endpoint = BTreeMap::<EndpointId, BTreeMap<String, Refused>>::new();
     for refusal in refusals {
-        let by_subject = by_endpoint.entry(refusal.endpoint_id.clone()).or_default();
-        by_subject.insert(refusal.verb.into(), Refused::Verb(refusal));
+        let by_key = by_endpoint.entry(refusal.endpoint_id.clone()).or_default();
+        by_key.insert(refusal.verb.into(), Refused::Verb(refusal));
     }
     for count in counts {
         if count.stat != Stat::Rejected {
             continue;
         }
         if let Some(endpoint_id) = store::hooked_endpoint_of_webhook(tx, &count.subject).await? {
-            let subject = format!("{} {}", count.subject, count.name);
-            let by_subject = by_endpoint.entry(endpoint_id).or_default();
-            by_subject.insert(subject, Refused::Delivery(count));
+            let key = format!("{} {}", count.subject, count.name);
+            let by_key = by_endpoint.entry(endpoint_id).or_default();
+            by_key.insert(key, Refused::Delivery(count));
         }
     }
 
-    for (endpoint_id, by_subject) in by_endpoint {
+    for (endpoint_id, by_key) in by_endpoint {
         let endpoint = Endpoint::load(tx, &endpoint_id).await?;
-        for (subject, refused) in by_subject {
+        for (key, refused) in by_key {
             let notice = match refused {
                 Refused::Verb(refusal) => verb_notice(&endpoint.slug, refusal),
                 Refused::Delivery(count) => delivery_notice(&endpoint.slug, count),
             };
-            alert(tx, &endpoint, &subject, notice).await?;
+            alert(tx, &endpoint, &key, notice).await?;
         }
     }
     Ok(())

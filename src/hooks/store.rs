@@ -135,20 +135,20 @@ pub(super) async fn disable(tx: &Tx, id: &HookId, reason: &str) -> Result<()> {
     Ok(())
 }
 
-/// One trouble, as one hook hears of it.
-pub(super) struct AlertKey<'a> {
+/// One trouble, as one hook hears of it. The table calls its key `subject`.
+pub(super) struct AlertId<'a> {
     pub hook: &'a HookId,
     pub topic: Topic,
-    pub subject: &'a str,
+    pub key: &'a str,
 }
 
-pub(super) async fn backoff(reader: &Reader, key: &AlertKey<'_>) -> Result<Option<Backoff>> {
+pub(super) async fn backoff(reader: &Reader, alert: &AlertId<'_>) -> Result<Option<Backoff>> {
     let select = sql!(
         "SELECT {} FROM troubles WHERE hook_id = $1 AND topic = $2 AND subject = $3",
         Backoff::COLUMNS
     );
     reader
-        .optional(select, &[key.hook, &key.topic, &key.subject])
+        .optional(select, &[alert.hook, &alert.topic, &alert.key])
         .await
 }
 
@@ -156,7 +156,7 @@ pub(super) async fn backoff(reader: &Reader, key: &AlertKey<'_>) -> Result<Optio
 /// did, which is true for only one of the jobs that see a trouble at once.
 pub(super) async fn start_backoff(
     tx: &Tx,
-    key: &AlertKey<'_>,
+    alert: &AlertId<'_>,
     backoff: Backoff,
     now: Time,
 ) -> Result<bool> {
@@ -167,9 +167,9 @@ pub(super) async fn start_backoff(
              ON CONFLICT (hook_id, topic, subject) DO UPDATE SET told = $4, next_at = $5
              WHERE troubles.next_at <= $6",
             &[
-                key.hook,
-                &key.topic,
-                &key.subject,
+                alert.hook,
+                &alert.topic,
+                &alert.key,
                 &backoff.alerts_sent,
                 &backoff.silent_until,
                 &now,
@@ -184,13 +184,13 @@ pub(super) async fn delete_backoffs(
     tx: &Tx,
     endpoint: &EndpointId,
     topic: Topic,
-    subject: &str,
+    key: &str,
 ) -> Result<()> {
     let delete = "
         DELETE FROM troubles
         WHERE hook_id IN (SELECT id FROM hooks WHERE endpoint_id = $1)
           AND topic = $2 AND subject = $3";
-    tx.execute(delete, &[endpoint, &topic, &subject]).await?;
+    tx.execute(delete, &[endpoint, &topic, &key]).await?;
     Ok(())
 }
 
