@@ -1,6 +1,8 @@
 // What the pages gain from JavaScript: live regions, copy buttons and instant presets. All else works without it.
 
 const REFRESH_MS = 2000;
+const LONGEST_PAUSE_MS = 30_000;
+/** How long a pointer that rests on a button keeps its region from changing. */
 const AIM_MS = 10_000;
 
 /**
@@ -23,18 +25,18 @@ function patch(shown, fresh) {
 
   // Rows have ids and are matched by them, so a button under the reader's hand keeps its meaning.
   /** @type {Map<string, ChildNode[]>} */
-  const unclaimed = new Map();
+  const unmatched = new Map();
   for (const child of shown.childNodes) {
-    const alike = unclaimed.get(identity(child)) ?? [];
-    unclaimed.set(identity(child), alike);
+    const alike = unmatched.get(identity(child)) ?? [];
+    unmatched.set(identity(child), alike);
     alike.push(child);
   }
   const children = [...fresh.childNodes].map((child) => {
-    const kept = unclaimed.get(identity(child))?.shift();
+    const kept = unmatched.get(identity(child))?.shift();
     if (kept) patch(kept, child);
     return kept ?? child;
   });
-  for (const gone of [...unclaimed.values()].flat()) gone.remove();
+  for (const gone of [...unmatched.values()].flat()) gone.remove();
   arrange(shown, children);
 }
 
@@ -60,7 +62,7 @@ let pointerMovedAt = -Infinity;
 addEventListener("pointermove", () => (pointerMovedAt = performance.now()));
 
 /**
- * Rows must not move between aiming at a button and pressing it. A pointer that was left there holds nothing.
+ * Whether the reader is about to press a button in `region`, whose rows must then not move.
  * @param {Element} region
  */
 function isAimedAt(region) {
@@ -81,16 +83,19 @@ async function refresh() {
 
 /** @param {HTMLElement} indicator */
 async function keepLive(indicator) {
-  for (let state = "Live", took = 0; ; ) {
+  let state = "Live";
+  let pause = REFRESH_MS;
+  while (true) {
     if (indicator.textContent !== state) indicator.textContent = state;
     indicator.classList.toggle("ok", state === "Live");
     indicator.hidden = false;
-    // A server that is slow to answer is asked less often.
-    await new Promise((resolve) => setTimeout(resolve, Math.max(REFRESH_MS, 10 * Math.min(took, 3000))));
+    await new Promise((resolve) => setTimeout(resolve, pause));
     if (document.hidden) await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true }));
     const start = performance.now();
     state = await refresh().catch(() => "Reconnecting…");
-    took = performance.now() - start;
+    // A server that is slow to answer is asked less often.
+    const took = performance.now() - start;
+    pause = Math.min(Math.max(10 * took, REFRESH_MS), LONGEST_PAUSE_MS);
   }
 }
 
@@ -135,7 +140,7 @@ addEventListener("submit", (event) => {
   else confirmedAt = event.timeStamp;
 });
 
-// What a form achieved is news once, and the live page may soon say otherwise.
+// The message about what a form achieved is shown only briefly, since the live page may soon contradict it.
 const done = document.getElementById("done");
 if (done) {
   history.replaceState(null, "", location.pathname);

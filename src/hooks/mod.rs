@@ -38,13 +38,3 @@ pub use rotate::{RotatedHook, rotate_notify_hook};
 pub use store::{disabled_of_owner, of_endpoint};
 pub use test_call::{TestedHook, test_notify_hook};
 pub use topic::Topic;
-
-impl Hook {
-    /// TRANSITIONAL: use `hooks::of_endpoint`.
-    pub async fn all(
-        reader: &crate::db::Reader,
-        endpoint: &crate::base::EndpointId,
-    ) -> crate::base::Result<Vec<Self>> {
-        of_endpoint(reader, endpoint).await
-    }
-}

@@ -76,7 +76,7 @@ impl Mutation for TestApproval {
         let endpoint = authority.endpoint();
         endpoint.require_active()?;
         let hook = store::find(tx, &endpoint.id, &self.hook_id).await?;
-        node.rates.replays.check(&endpoint.id)?;
+        node.rates.hook_tests.check(&endpoint.id)?;
         Entry::new(authority, "test_notify_hook")
             .after(&json!({"hook_id": hook.id, "origin": hook.origin}))
             .record(tx)

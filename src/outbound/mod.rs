@@ -9,8 +9,3 @@ pub mod outbox;
 
 pub use client::{Answer, Failure, check_target, check_url, post};
 pub use guard::origin;
-
-// TRANSITIONAL: these belong to `hooks`.
-pub use crate::hooks::{
-    Hook, Notice, Topic, alert as notify_trouble, end_alert as trouble_over, notify, send_notices,
-};

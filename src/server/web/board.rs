@@ -30,6 +30,20 @@ struct Board<'a> {
     next_cursor: Option<String>,
 }
 
+impl Board<'_> {
+    /// The headline, unless all is well. A disk that refuses deliveries is worse than a stall.
+    fn trouble(&self) -> Option<String> {
+        if let Some(finding) = self.findings.about_disk() {
+            return Some(finding.kind.label().into());
+        }
+        match self.totals.stuck {
+            0 => None,
+            1 => Some("1 queue is stuck".into()),
+            stuck => Some(format!("{stuck} queues are stuck")),
+        }
+    }
+}
+
 /// Sums over every queue, and not only over those that the page lists.
 #[derive(Default)]
 struct Totals {
@@ -56,14 +70,6 @@ impl Totals {
         }
         totals
     }
-
-    fn verdict(&self) -> String {
-        match self.stuck {
-            0 => "Nothing is stuck".into(),
-            1 => "1 queue is stuck".into(),
-            stuck => format!("{stuck} queues are stuck"),
-        }
-    }
 }
 
 pub async fn show(visit: Visit) -> Page {
@@ -71,11 +77,7 @@ pub async fn show(visit: Visit) -> Page {
     let listed = visit
         .call(routes::LIST_QUEUES, ListQueues::default())
         .await?;
-    let activity = crate::todos::queues::activity(
-        visit.node,
-        visit.authorize(routes::LIST_QUEUES),
-        ReadActivity::default(),
-    )
+    let activity = visit.call(routes::GET_ACTIVITY, ReadActivity::default())
     .await?;
 
     let mut queues = listed.queues;

@@ -10,7 +10,7 @@ use crate::{
     access::{Action, Family, Grant},
     accounts::sessions::{self, FormUse},
     base::{Error, Result, random_hex},
-    endpoints::reach::LooseEnd,
+    endpoints::exposure::Leftover,
 };
 
 #[derive(Debug, Default)]
@@ -21,9 +21,7 @@ pub struct Question {
     /// Pairs of a label and a value.
     pub facts: Vec<(String, String)>,
     /// What outlasts the authority that is being taken away.
-    pub leftovers: Vec<LooseEnd>,
-    /// TRANSITIONAL: `leftovers`.
-    pub staying: Vec<LooseEnd>,
+    pub leftovers: Vec<Leftover>,
     /// The verbs that are about to be granted. Their families' warnings are shown.
     pub granting: Grant,
     /// Whether to offer a choice of how long the old key goes on working.
@@ -44,8 +42,8 @@ struct QuestionPage<'a> {
 }
 
 impl Visit {
-    pub fn ask(&self, mut question: Question) -> Page {
-        question.leftovers.append(&mut question.staying);
+    pub fn ask(&self, question: Question) -> Page {
+        question.leftovers.append(&question.staying);
         let families = question.granting.risky_families();
         let warnings = families.filter_map(Family::warning).collect();
         self.render(&QuestionPage {

@@ -9,7 +9,7 @@ use super::{
     findings::Findings,
     form, format,
     key::NewKey,
-    leftovers, terms, verbs,
+    leftovers, verbs,
     visit::{Page, Visit},
 };
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
     base::{Error, Result, json::Nothing, text},
     endpoints::{
         Edit, EndpointRow, Rotate,
-        reach::{Ability, Reach, ShowReach},
+        exposure::{Ability, Exposure, ShowExposure},
         usage::{Audit, Usage},
     },
     hooks::HookRow,
@@ -39,7 +39,7 @@ struct EndpointPage<'a> {
     findings: Findings<'a>,
     queues: Vec<QueueRow>,
     usage: Usage,
-    exposure: Reach,
+    exposure: Exposure,
     webhooks: Vec<WebhookRow>,
     hooks: Vec<HookRow>,
     clients: Vec<ConnectedClient>,
@@ -61,7 +61,7 @@ impl EndpointPage<'_> {
     /// What a thief could do, the worse part first.
     fn ability_groups(&self) -> Vec<AbilityGroup<'_>> {
         let abilities = self.exposure.can.iter();
-        let (beyond, within) = abilities.partition(|ability| ability.beyond_lane);
+        let (beyond, within) = abilities.partition(|ability| ability.beyond_endpoint);
         let mut groups = vec![
             AbilityGroup {
                 heading: "Past this endpoint",
@@ -119,16 +119,12 @@ pub async fn show(visit: Visit) -> Page {
     let usage = usage_of(&visit, slug).await?;
     let history = history_of(&visit, slug).await?;
     let exposure = visit
-        .call(routes::GET_EXPOSURE, ShowReach::default())
+        .call(routes::GET_EXPOSURE, ShowExposure::default())
         .await?;
     let webhooks = visit
         .call(routes::LIST_ENDPOINT_WEBHOOKS, Nothing {})
         .await?;
-    let hooks = crate::hooks::list_notify_hooks(
-        visit.node,
-        visit.permit(routes::GET_ENDPOINT).await?,
-        Nothing {},
-    )
+    let hooks = visit.call(routes::LIST_ENDPOINT_HOOKS, Nothing {})
     .await?;
     let clients = visit.call(routes::LIST_CLIENTS, Nothing {}).await?;
     visit.render(&EndpointPage {
@@ -279,12 +275,4 @@ pub async fn conclude<T>(visit: Visit, outcome: Result<T>, done: Done) -> Page {
     let permit = visit.permit(routes::GET_ENDPOINT).await?;
     let path = path_of(permit.endpoint());
     visit.conclude(outcome, done, &path, show).await
-}
-
-/// TRANSITIONAL: `leftovers::of`.
-pub async fn staying_live(
-    visit: &Visit,
-    _: &crate::access::Permit,
-) -> Result<Vec<crate::endpoints::reach::LooseEnd>> {
-    leftovers::of(visit).await
 }

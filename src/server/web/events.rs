@@ -11,8 +11,8 @@ use crate::{
     api::routes,
     base::{Error, EventId, Result, text::quoted},
     webhooks::{
-        history::{EventDetail, EventPage, GetEvent, ListEvents},
-        replay::{Replay, Replayed},
+        EventDetail, EventPage, GetEvent, ListEvents,
+        Replay, Replayed,
     },
 };
 

@@ -4,13 +4,13 @@ use super::visit::Visit;
 use crate::{
     api::routes,
     base::Result,
-    endpoints::reach::{LooseEnd, ShowReach},
+    endpoints::exposure::{Leftover, ShowExposure},
 };
 
 /// Lists what the present key has seen or made, and would stay live after it.
-pub async fn of(visit: &Visit) -> Result<Vec<LooseEnd>> {
+pub async fn of(visit: &Visit) -> Result<Vec<Leftover>> {
     let exposure = visit
-        .call(routes::GET_EXPOSURE, ShowReach::default())
+        .call(routes::GET_EXPOSURE, ShowExposure::default())
         .await?;
     Ok(exposure.stays_live)
 }

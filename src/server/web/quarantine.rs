@@ -13,8 +13,8 @@ use crate::{
     api::routes,
     base::Result,
     webhooks::{
-        HoldReason,
-        quarantine::{DiscardHeld, HeldPage, ListHeld, ReleaseHeld, TrustHeld},
+        QuarantineReason,
+        DiscardDelivery, QuarantinePage, ListQuarantined, ReleaseDelivery, TrustDelivery,
     },
 };
 
@@ -24,14 +24,14 @@ const PATH: &str = "/quarantine";
 #[template(path = "quarantine.html")]
 struct QuarantineList<'a> {
     visit: &'a Visit,
-    page: HeldPage,
+    page: QuarantinePage,
 }
 
 pub async fn list(visit: Visit) -> Page {
-    let filter = ListHeld {
+    let filter = ListQuarantined {
         webhook_id: visit.field("webhook").map(Into::into),
         cursor: visit.field("cursor"),
-        ..ListHeld::default()
+        ..ListQuarantined::default()
     };
     let page = visit.call(routes::LIST_QUARANTINE, filter).await?;
     visit.render(&QuarantineList {
@@ -41,7 +41,7 @@ pub async fn list(visit: Visit) -> Page {
 }
 
 pub async fn release(visit: Visit) -> Page {
-    let release = ReleaseHeld {
+    let release = ReleaseDelivery {
         event_id: events::id_in_path(&visit)?,
         queue: visit.field("queue"),
     };
@@ -59,7 +59,7 @@ pub async fn trust(visit: Visit) -> Page {
             ..about_delivery(&visit).await?
         });
     }
-    let trust = TrustHeld {
+    let trust = TrustDelivery {
         event_id: events::id_in_path(&visit)?,
     };
     let outcome = visit.call(routes::TRUST_QUARANTINED, trust).await;
@@ -76,7 +76,7 @@ pub async fn discard(visit: Visit) -> Page {
             ..about_delivery(&visit).await?
         });
     }
-    let discard = DiscardHeld {
+    let discard = DiscardDelivery {
         event_id: events::id_in_path(&visit)?,
         reason: None,
     };

@@ -40,7 +40,7 @@ pub fn routes() -> Router<Node> {
         .route("/webhooks/{id}/trust", post(webhooks::set_trust))
         .route("/webhooks/{id}/route", post(webhooks::add_route))
         .route("/webhooks/{id}/unroute", post(webhooks::remove_route))
-        .route("/webhooks/{id}/rules", get(rules::editor).post(rules::edit))
+        .route("/webhooks/{id}/rules", get(rules::show).post(rules::edit))
         .route("/events", get(events::list))
         .route("/events/{id}", get(events::show))
         .route("/events/{id}/replay", post(events::replay))

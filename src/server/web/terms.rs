@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::{
     confirm::Question,
     done::Done,
+    form::list,
     key::NewKey,
     leftovers,
     verbs::{Verbs, families},
@@ -25,15 +26,6 @@ use crate::{
     endpoints::{Change, Changes, Edit, Edited, Vend, Vended},
     server::fields::Fields,
 };
-
-// TRANSITIONAL: import it from `form`.
-pub use super::form::list;
-
-/// TRANSITIONAL: `Terms::facts`.
-pub fn limits(terms: &Terms) -> Vec<(&'static str, String)> {
-    let facts = terms.facts().into_iter();
-    facts.map(|fact| (fact.label, fact.text)).collect()
-}
 
 #[derive(Template)]
 #[template(path = "terms.html")]

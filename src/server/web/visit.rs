@@ -16,8 +16,7 @@ use super::{
     page::{PageError, render},
 };
 use crate::{
-    access::{OwnerPermit, Permit},
-    api::{self, Route, Subject},
+    api::{Route, Subject},
     base::{Error, Result, Time, Version, page},
     node::Node,
     server::{
@@ -97,19 +96,6 @@ impl Visit {
     ) -> impl Future<Output = Result<S::Permit>> + Send {
         let operator = self.session.authorize(route.action);
         S::authorize(self.node, operator, &self.path_parameter)
-    }
-
-    /// TRANSITIONAL: `call`.
-    pub fn authorize<S: Subject, A, O>(&self, route: Route<S, A, O>) -> OwnerPermit {
-        self.session.authorize(route.action)
-    }
-
-    /// TRANSITIONAL: `permit` or `call`.
-    pub async fn authorize_endpoint<A, O>(
-        &self,
-        route: Route<api::Endpoint, A, O>,
-    ) -> Result<Permit> {
-        self.permit(route).await
     }
 }
 
@@ -200,43 +186,5 @@ impl Visit {
             at: *at,
             now: self.now,
         }
-    }
-}
-
-// TRANSITIONAL: all that follows.
-pub use super::{
-    done::Done,
-    form::{number, seconds},
-};
-
-impl Visit {
-    pub fn operator(&self) -> OwnerPermit {
-        self.authorize(api::routes::VEND_ENDPOINT)
-    }
-
-    pub async fn endpoint(&self) -> Result<Permit> {
-        self.permit(api::routes::EDIT_ENDPOINT).await
-    }
-
-    pub fn show(&self, page: &impl Template) -> Page {
-        self.render(page)
-    }
-
-    pub fn given(&self, name: &str) -> Option<String> {
-        self.field(name)
-    }
-
-    pub fn refused(self, error: Error) -> Self {
-        self.with_error(error)
-    }
-
-    pub async fn confirmed(&self) -> Result<bool> {
-        self.is_confirmed().await
-    }
-}
-
-impl Done {
-    pub fn at(self, path: &str) -> Page {
-        self.redirect_to(path)
     }
 }

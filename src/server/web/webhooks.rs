@@ -5,98 +5,106 @@ use askama::Template;
 use super::{
     confirm::Question,
     done::Done,
-    format, terms, trace,
+    form, format, trace,
     visit::{Page, Visit},
 };
 use crate::{
-    access::Permit,
-    base::{Error, Result, json::Nothing},
-    server::fields::Fields,
+    api::routes,
+    base::{Result, Version, json::Nothing},
+    sources::Source,
     webhooks::{
-        self, WebhookRef, WebhookRow,
-        history::{self, EventRow, ListEvents},
-        routes::{self, RouteRef, Routes},
-        rule_edits::{self, Rules},
-        trust::{self, SetTrustedActors, TrustedActors},
+        EventRow, ListEvents, PutTrustedActors, RouteRef, Routes, Rules, TrustedActors, WebhookRef,
+        WebhookRow,
     },
 };
 
+const RECENT_EVENTS: i64 = 20;
+
 #[derive(Template)]
 #[template(path = "webhooks.html")]
-struct List<'a> {
+struct WebhookList<'a> {
     visit: &'a Visit,
     webhooks: Vec<WebhookRow>,
     next_cursor: Option<String>,
 }
 
 pub async fn list(visit: Visit) -> Page {
-    let mut webhooks = webhooks::all_webhooks(visit.node, visit.operator(), Nothing {})
-        .await?
-        .webhooks;
+    let listed = visit.call(routes::LIST_WEBHOOKS, Nothing {}).await?;
+    let mut webhooks = listed.webhooks;
     webhooks.retain(|row| {
-        visit.matches_search(&[
-            &row.endpoint_slug,
-            &row.target_queue,
-            &row.source_type.to_string(),
-        ])
+        let source = row.source_type.to_string();
+        visit.matches_search(&[&row.endpoint_slug, &row.target_queue, &source])
     });
+    // Those that hold or refuse deliveries come first.
     webhooks.sort_by_key(|row| row.quarantined == 0 && row.refusals.is_empty());
-    let next = visit.keep_one_page(&mut webhooks);
-    visit.show(&List {
+    let next_cursor = visit.keep_one_page(&mut webhooks);
+    visit.render(&WebhookList {
         visit: &visit,
         webhooks,
-        next_cursor: next,
+        next_cursor,
     })
 }
 
 #[derive(Template)]
 #[template(path = "webhook.html")]
-struct Shown<'a> {
+struct OneWebhook<'a> {
     visit: &'a Visit,
     webhook: WebhookRow,
     rules: Rules,
     routes: Routes,
     events: Vec<EventRow>,
-    /// The trust form, as saved or as typed.
-    trust: Option<Fields>,
+    /// `None` if the webhook's source has no trust gate.
+    trust: Option<TrustForm>,
 }
 
-pub async fn permit(visit: &Visit) -> Result<(Permit, WebhookRef)> {
-    let permit = visit.permit(crate::api::routes::SET_RULES).await?;
-    Ok((
-        permit,
-        WebhookRef {
-            webhook_id: visit.path_parameter.trim().to_owned().into(),
-        },
-    ))
+/// The fields of the form that sets a webhook's trusted actors.
+struct TrustForm {
+    trusts_everyone: bool,
+    names: String,
+    matching: String,
+    allows_unnamed: bool,
 }
 
-pub async fn recent_events(visit: &Visit, webhook: &WebhookRef) -> Result<Vec<EventRow>> {
-    let recent = ListEvents {
-        webhook_id: Some(webhook.webhook_id.to_string()),
-        limit: Some(20),
-        ..ListEvents::default()
-    };
-    Ok(
-        history::list_webhook_events(visit.node, visit.operator(), recent)
-            .await?
-            .events,
-    )
+impl TrustForm {
+    fn saved(trusted: &TrustedActors) -> Self {
+        Self {
+            trusts_everyone: trusted.allow_all,
+            names: trusted.names().join(", "),
+            matching: trusted.matching.unwrap_or_default().to_string(),
+            allows_unnamed: trusted.allow_unnamed,
+        }
+    }
+
+    fn typed(visit: &Visit) -> Self {
+        Self {
+            trusts_everyone: visit.fields.one("whom") == "everyone",
+            names: visit.fields.one("names").into(),
+            matching: visit.fields.one("match").into(),
+            allows_unnamed: visit.field("allow_unnamed").is_some(),
+        }
+    }
+
+    /// Shows a refused form as it was typed, unless the webhook has changed since it was filled.
+    fn to_show(visit: &Visit, trusted: &TrustedActors, version: Version) -> Self {
+        let was_sent = visit.is_form && visit.field("whom").is_some();
+        let is_out_of_date = matches!(visit.version_seen(), Ok(Some(seen)) if seen != version);
+        if was_sent && !is_out_of_date {
+            Self::typed(visit)
+        } else {
+            Self::saved(trusted)
+        }
+    }
 }
 
 pub async fn show(visit: Visit) -> Page {
-    let (permit, id) = permit(&visit).await?;
-    let (webhook, rules, routes, events) = tokio::try_join!(
-        webhooks::get_webhook(visit.node, permit.clone(), id.clone()),
-        rule_edits::list_webhook_rules(visit.node, permit.clone(), id.clone()),
-        routes::list_webhook_routes(visit.node, permit.clone(), id.clone()),
-        recent_events(&visit, &id),
-    )?;
-    let trust = visit
-        .given("whom")
-        .map(|_| visit.fields.clone())
-        .or(webhook.trusted_actors.as_ref().map(trust_fields));
-    visit.show(&Shown {
+    let id = webhook_in_path(&visit);
+    let webhook = visit.call(routes::GET_WEBHOOK, id.clone()).await?;
+    let rules = visit.call(routes::LIST_RULES, id.clone()).await?;
+    let routes = visit.call(routes::LIST_WEBHOOK_ROUTES, id).await?;
+    let events = recent_events(&visit).await?;
+    let trusted = webhook.trusted_actors.as_ref();
+    let trust = trusted.map(|trusted| TrustForm::to_show(&visit, trusted, webhook.version));
+    visit.render(&OneWebhook {
         visit: &visit,
         webhook,
         rules,
@@ -106,128 +114,95 @@ pub async fn show(visit: Visit) -> Page {
     })
 }
 
-fn trust_fields(trusted: &TrustedActors) -> Fields {
-    let fields = [
-        (
-            "whom",
-            if trusted.allow_all {
-                "everyone"
-            } else {
-                "listed"
-            }
-            .into(),
-        ),
-        ("names", trusted.names().join(", ")),
-        (
-            "match",
-            format::spaced(&trusted.matching.unwrap_or_default()),
-        ),
-    ];
-    fields
-        .into_iter()
-        .map(|(name, value)| (name.into(), value))
-        .collect::<Fields>()
-        .with_base()
-}
-
 pub async fn set_trust(visit: Visit) -> Page {
-    let (permit, id) = permit(&visit).await?;
-    let webhook = webhooks::get_webhook(visit.node, permit.clone(), id.clone()).await?;
-    if webhook
-        .trusted_actors
-        .as_ref()
-        .is_some_and(|present| visit.fields.is_stale(&trust_fields(present)))
-    {
-        let why = "The trusted actors have changed since you began. These are the ones now; make your change again.";
-        return show(Visit {
-            fields: Fields::default(),
-            ..visit.refused(Error::conflict(why))
-        })
-        .await;
+    let id = webhook_in_path(&visit);
+    let webhook = visit.call(routes::GET_WEBHOOK, id.clone()).await?;
+    let typed = TrustForm::typed(&visit);
+    if typed.trusts_everyone && !visit.is_confirmed().await? {
+        return visit.ask(Question {
+            heading: "Trust everyone?".into(),
+            lead: "Anyone who can open an issue or leave a comment will be able to put text \
+                   before your agents.",
+            button: "Trust everyone",
+            destructive: true,
+            cancel: Some(path_of_webhook(&visit)),
+            ..Question::default()
+        });
     }
-    let trusted_actors = match visit.fields.one("whom") {
-        "everyone" if !visit.confirmed().await? => {
-            let lead = "Anyone who can open an issue or leave a comment will be able to put text before your agents.";
-            return ask(&visit, "Trust everyone?".into(), lead, "Trust everyone");
+
+    let trusted_actors = if typed.trusts_everyone {
+        TrustedActors::everyone()
+    } else {
+        let names = form::list(&typed.names);
+        TrustedActors {
+            allow_unnamed: typed.allows_unnamed,
+            ..TrustedActors::named(webhook.source_type, names, visit.word("match")?)
         }
-        "everyone" => TrustedActors {
-            allow_all: true,
-            ..TrustedActors::default()
-        },
-        _ => TrustedActors::named(
-            webhook.source_type,
-            terms::list(visit.fields.one("names")),
-            visit.word("match")?,
-        ),
     };
-    let set = SetTrustedActors {
+    let request = PutTrustedActors {
         webhook_id: id.webhook_id,
         trusted_actors,
+        if_version: visit.version_seen()?,
     };
-    let outcome = trust::set_trusted_actors(visit.node, permit, set).await;
+    let outcome = visit.call(routes::SET_TRUSTED_ACTORS, request).await;
     conclude(visit, outcome, Done::Saved).await
 }
 
-async fn route(visit: &Visit) -> Result<(Permit, RouteRef)> {
-    let (permit, WebhookRef { webhook_id }) = permit(visit).await?;
-    Ok((
-        permit,
-        RouteRef {
-            webhook_id,
-            target_endpoint_id: visit.fields.one("target").into(),
-        },
-    ))
-}
-
 pub async fn add_route(visit: Visit) -> Page {
-    let (permit, route) = route(&visit).await?;
-    let outcome = routes::add_webhook_route(visit.node, permit, route).await;
-    let lacks_queue = outcome
-        .as_ref()
-        .is_ok_and(|routed| routed.warning.is_some());
-    conclude(
-        visit,
-        outcome,
-        if lacks_queue {
-            Done::RoutedToNoQueue
-        } else {
-            Done::Saved
-        },
-    )
-    .await
+    let route = named_route(&visit);
+    let outcome = visit.call(routes::ADD_WEBHOOK_ROUTE, route).await;
+    let done = match &outcome {
+        Ok(routed) if routed.warning.is_some() => Done::RoutedToNoQueue,
+        _ => Done::Saved,
+    };
+    conclude(visit, outcome, done).await
 }
 
 pub async fn remove_route(visit: Visit) -> Page {
-    let (permit, route) = route(&visit).await?;
-    if !visit.confirmed().await? {
-        let heading = format!("Stop feeding {}?", route.target_endpoint_id);
-        return ask(
-            &visit,
-            heading,
-            "It keeps the todos that it has, and gets no more from here.",
-            "Remove the route",
-        );
+    visit.permit(routes::REMOVE_WEBHOOK_ROUTE).await?;
+    let route = named_route(&visit);
+    if !visit.is_confirmed().await? {
+        return visit.ask(Question {
+            heading: format!("Stop feeding {}?", route.target_endpoint_id),
+            lead: "It keeps the todos that it has, and gets no more from here.",
+            button: "Remove the route",
+            destructive: true,
+            cancel: Some(path_of_webhook(&visit)),
+            ..Question::default()
+        });
     }
-    let outcome = routes::remove_webhook_route(visit.node, permit, route).await;
+    let outcome = visit.call(routes::REMOVE_WEBHOOK_ROUTE, route).await;
     conclude(visit, outcome, Done::Removed).await
 }
 
-fn ask(visit: &Visit, heading: String, lead: &'static str, button: &'static str) -> Page {
-    visit.ask(Question {
-        heading,
-        lead,
-        button,
-        destructive: true,
-        cancel: Some(path(visit)),
-        ..Question::default()
-    })
+pub fn webhook_in_path(visit: &Visit) -> WebhookRef {
+    WebhookRef {
+        webhook_id: visit.path_parameter.clone().into(),
+    }
 }
 
-fn path(visit: &Visit) -> String {
-    format!("/webhooks/{}", visit.path_parameter.trim())
+/// Lists the latest events of the webhook in the path, newest first.
+pub async fn recent_events(visit: &Visit) -> Result<Vec<EventRow>> {
+    let filter = ListEvents {
+        webhook_id: Some(visit.path_parameter.clone()),
+        limit: Some(RECENT_EVENTS),
+        ..ListEvents::default()
+    };
+    Ok(visit.call(routes::LIST_EVENTS, filter).await?.events)
+}
+
+fn named_route(visit: &Visit) -> RouteRef {
+    RouteRef {
+        webhook_id: webhook_in_path(visit).webhook_id,
+        target_endpoint_id: visit.fields.one("target").into(),
+    }
+}
+
+fn path_of_webhook(visit: &Visit) -> String {
+    format!("/webhooks/{}", visit.path_parameter)
 }
 
 async fn conclude<T>(visit: Visit, outcome: Result<T>, done: Done) -> Page {
-    let path = path(&visit);
+    let path = path_of_webhook(&visit);
     visit.conclude(outcome, done, &path, show).await
 }

@@ -105,7 +105,7 @@ async fn a_hook_hears_only_its_own_endpoint_queues_and_types() {
         push(&server, endpoint, json!({"queue": queue, "title": title})).await;
     }
     drained(&server).await;
-    assert_eq!(of_b.heard("summary"), vec!["mine".into()]);
+    assert_eq!(of_b.heard("summary"), ["mine"]);
     assert_eq!(dead_only.calls().len(), 0);
 }
 

@@ -5,7 +5,8 @@ import axe from "axe-core";
 import { launch, operator, signIn } from "./chromium.mjs";
 
 const scene = await json(process.stdin);
-const [browser, faults] = [await launch(), []];
+const browser = await launch();
+const faults = [];
 
 async function inspect(page) {
   await page.waitForLoadState();

@@ -5,7 +5,8 @@ import { launch, operator, signIn } from "./chromium.mjs";
 
 const scene = await json(process.stdin);
 const api = operator(scene.url, scene.token);
-const [browser, faults] = [await launch(), []];
+const browser = await launch();
+const faults = [];
 const press = (page, name) => page.getByRole("button", { name }).click();
 const see = (page, text) => page.getByText(text).first().waitFor();
 
@@ -25,7 +26,8 @@ async function vend(page, name) {
 
 async function watchADeliveryArrive(page) {
   await page.goto("/todos");
-  const [search, row] = [page.getByRole("searchbox"), await page.locator("tbody tr").first().elementHandle()];
+  const search = page.getByRole("searchbox");
+  const row = await page.locator("tbody tr").first().elementHandle();
   await search.fill("half-typed");
   await fetch(scene.ingest_url, { method: "POST", body: JSON.stringify({ title: "Arrived while watching" }) });
   await see(page, "Arrived while watching");

@@ -55,7 +55,8 @@ function scenes({ endpoint, todo, webhook, event }) {
 }
 
 async function photograph(api, subjects) {
-  const [browser, faults] = [await launch(), []];
+  const browser = await launch();
+  const faults = [];
   const page = await signIn(browser, api, faults);
   await page.route("**/assets/app.css", (route) => route.fulfill({ path: STYLESHEET }));
   for (const [name, [path, act]] of Object.entries(scenes(subjects))) {

@@ -1,0 +1,191 @@
+//! The editor's page, and what each of its buttons does.
+
+use std::collections::BTreeSet;
+
+use askama::Template;
+
+use super::{
+    draft::{Draft, choice_of},
+    trial::Trial,
+};
+use crate::{
+    api::routes,
+    base::{Code, Error, Result},
+    server::web::{
+        format, trace,
+        visit::{Page, Visit},
+        webhooks::webhook_in_path,
+    },
+    webhooks::{RuleAction, RuleDraft, RuleFile, RuleSet, Rules},
+};
+
+#[derive(Template)]
+#[template(path = "rules.html")]
+struct Editor {
+    visit: Visit,
+    saved: Rules,
+    draft: Draft,
+    trial: Option<Trial>,
+    /// The index of the rule that gets the focus: one that was just added, moved or refused.
+    focus: Option<usize>,
+}
+
+/// A button of the form. Those that belong to one rule carry its index.
+enum Button {
+    Add,
+    Remove(usize),
+    MoveUp(usize),
+    MoveDown(usize),
+    Save,
+    Try,
+}
+
+impl Button {
+    /// Parses a value such as `save` or `up 2`. Whatever is unknown only tries, which is harmless.
+    fn parse(value: &str, rule_count: usize) -> Self {
+        let (name, index) = value.split_once(' ').unwrap_or((value, ""));
+        match (name, index.parse::<usize>()) {
+            ("add", _) => Self::Add,
+            ("save", _) => Self::Save,
+            (_, Ok(index)) if index >= rule_count => Self::Try,
+            ("remove", Ok(index)) => Self::Remove(index),
+            ("up", Ok(index)) if index > 0 => Self::MoveUp(index),
+            ("down", Ok(index)) if index + 1 < rule_count => Self::MoveDown(index),
+            _ => Self::Try,
+        }
+    }
+}
+
+pub async fn show(visit: Visit) -> Page {
+    let saved = load_saved(&visit).await?;
+    let draft = Draft::of_saved(&saved);
+    Editor::new(visit, saved, draft).into_page()
+}
+
+/// Does what the pressed button says, and shows the form again.
+pub async fn edit(visit: Visit) -> Page {
+    let saved = load_saved(&visit).await?;
+    let draft = Draft::of_form(&visit)?;
+    let button = Button::parse(visit.fields.one("do"), draft.rules.len());
+    let mut editor = Editor::new(visit, saved, draft);
+    if let Err(error) = editor.press(button).await {
+        editor = editor.with_error(error);
+    }
+    editor.into_page()
+}
+
+async fn load_saved(visit: &Visit) -> Result<Rules> {
+    visit.call(routes::LIST_RULES, webhook_in_path(visit)).await
+}
+
+impl Editor {
+    fn new(visit: Visit, saved: Rules, draft: Draft) -> Self {
+        Self {
+            visit,
+            saved,
+            draft,
+            trial: None,
+            focus: None,
+        }
+    }
+
+    fn into_page(self) -> Page {
+        self.visit.render(&self)
+    }
+
+    async fn press(&mut self, button: Button) -> Result<()> {
+        match button {
+            Button::Add => {
+                self.focus = Some(self.draft.rules.len());
+                self.draft.rules.push(RuleDraft {
+                    action: RuleAction::to_queue(&self.saved.target_queue),
+                    ..RuleDraft::default()
+                });
+            }
+            Button::Remove(index) => {
+                self.draft.rules.remove(index);
+            }
+            Button::MoveUp(index) => self.move_rule(index, index - 1),
+            Button::MoveDown(index) => self.move_rule(index, index + 1),
+            Button::Save => self.save().await?,
+            Button::Try => {
+                let request = self.draft.to_request(&self.saved.webhook_id)?;
+                self.trial = Some(Trial::run(&self.visit, request).await?);
+            }
+        }
+        Ok(())
+    }
+
+    fn move_rule(&mut self, from: usize, to: usize) {
+        self.draft.rules.swap(from, to);
+        self.focus = Some(to);
+    }
+
+    async fn save(&mut self) -> Result<()> {
+        let request = self.draft.to_request(&self.saved.webhook_id)?;
+        let file = RuleFile::new(request, self.draft.version);
+        let error = match self.visit.call(routes::SET_RULES, file).await {
+            Ok(saved) => {
+                self.draft = Draft::of_saved(&saved);
+                self.saved = saved;
+                return Ok(());
+            }
+            Err(error) => error,
+        };
+
+        let present = load_saved(&self.visit).await?.version;
+        let is_out_of_date = self.draft.version.is_some_and(|seen| seen != present);
+        if error.code != Code::Conflict || !is_out_of_date {
+            return Err(error);
+        }
+        // A draft is too much work to throw away. The person has been told, so the next save counts.
+        self.draft.version = Some(present);
+        Err(Error::conflict(
+            "The webhook has changed since you began. Save again to replace its rules with this \
+             draft.",
+        ))
+    }
+
+    /// The API names a rule by its index and its id, and the form by its number.
+    fn with_error(mut self, mut error: Error) -> Self {
+        if let Some(index) = RuleSet::index_in(&error) {
+            error.field = Some(format!("Rule {}", index + 1));
+            self.focus = Some(index);
+        }
+        self.visit = self.visit.with_error(error);
+        self
+    }
+}
+
+/// What the template asks.
+impl Editor {
+    /// The values of an action's `<select>`. A queue that no target has any more is kept among them.
+    fn choices(&self, action: &RuleAction) -> Vec<String> {
+        let mut queues: BTreeSet<&String> = self.saved.grant.queues.iter().collect();
+        queues.extend(&action.queue);
+        let mut actions: Vec<_> = queues
+            .into_iter()
+            .map(|queue| RuleAction::to_queue(queue))
+            .collect();
+        actions.push(RuleAction::to_drop());
+        actions.push(RuleAction::to_quarantine());
+        actions.iter().map(choice_of).collect()
+    }
+
+    fn chosen(&self, action: &RuleAction) -> String {
+        choice_of(action)
+    }
+
+    fn has_options(&self, action: &RuleAction) -> bool {
+        let queue = action.queue.as_deref();
+        queue.is_some_and(|queue| *action != RuleAction::to_queue(queue))
+    }
+
+    /// How often a rule has matched, if it is saved with this very expression.
+    fn matches(&self, rule: &RuleDraft) -> Option<i64> {
+        let id = rule.id.as_ref()?;
+        let mut saved = self.saved.rules.iter();
+        let same = saved.find(|counted| counted.rule.id == *id && counted.rule.expr == rule.expr)?;
+        Some(same.matches)
+    }
+}
