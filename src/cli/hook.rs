@@ -129,7 +129,9 @@ async fn rotate(global: Global, hook: HookRef) -> Outcome {
 async fn delete(global: Global, hook: HookRef, consent: Consent) -> Outcome {
     let api = Api::connect(global).await?;
     let id = out::line(&hook.hook_id);
-    consent.ask(&format!("Delete {id}? Notices that wait for it are dropped."))?;
+    consent.ask(&format!(
+        "Delete {id}? Notices that wait for it are dropped."
+    ))?;
     let answer = api.send(routes::DELETE_HOOK, &hook).await?;
     answer.show(|deleted| say!("Deleted {}.", deleted.hook_id))
 }

@@ -19,11 +19,3 @@ pub use edit::{Edit, Edited, edit};
 pub use keys::{Reveal, Revoked, Rotate, Rotated, revoke, rotate};
 pub use list::{Agent, EndpointRow, agents, get, list};
 pub use vend::{Vend, Vended, vend};
-
-/// TRANSITIONAL: the old names of `exposure`.
-pub mod reach {
-    pub use super::exposure::{
-        Ability, Exposure as Reach, Leftover as LooseEnd, ShowExposure as ShowReach,
-        exposure as reach,
-    };
-}

@@ -77,8 +77,9 @@ pub async fn show(visit: Visit) -> Page {
     let listed = visit
         .call(routes::LIST_QUEUES, ListQueues::default())
         .await?;
-    let activity = visit.call(routes::GET_ACTIVITY, ReadActivity::default())
-    .await?;
+    let activity = visit
+        .call(routes::GET_ACTIVITY, ReadActivity::default())
+        .await?;
 
     let mut queues = listed.queues;
     let totals = Totals::of(&queues);

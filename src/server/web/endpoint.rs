@@ -124,8 +124,7 @@ pub async fn show(visit: Visit) -> Page {
     let webhooks = visit
         .call(routes::LIST_ENDPOINT_WEBHOOKS, Nothing {})
         .await?;
-    let hooks = visit.call(routes::LIST_ENDPOINT_HOOKS, Nothing {})
-    .await?;
+    let hooks = visit.call(routes::LIST_ENDPOINT_HOOKS, Nothing {}).await?;
     let clients = visit.call(routes::LIST_CLIENTS, Nothing {}).await?;
     visit.render(&EndpointPage {
         visit: &visit,

@@ -10,10 +10,7 @@ use super::{
 use crate::{
     api::routes,
     base::{Error, EventId, Result, text::quoted},
-    webhooks::{
-        EventDetail, EventPage, GetEvent, ListEvents,
-        Replay, Replayed,
-    },
+    webhooks::{EventDetail, EventPage, GetEvent, ListEvents, Replay, Replayed},
 };
 
 #[derive(Template)]

@@ -13,8 +13,8 @@ use crate::{
     api::routes,
     base::Result,
     webhooks::{
-        QuarantineReason,
-        DiscardDelivery, QuarantinePage, ListQuarantined, ReleaseDelivery, TrustDelivery,
+        DiscardDelivery, ListQuarantined, QuarantinePage, QuarantineReason, ReleaseDelivery,
+        TrustDelivery,
     },
 };
 

@@ -99,7 +99,11 @@ fn typed_action(visit: &Visit, prefix: &str) -> RuleAction {
     let is_ticked = |name: &str| !field(name).is_empty();
     let list = |name: &str| {
         let entries = form::list(field(name));
-        if entries.is_empty() { None } else { Some(entries) }
+        if entries.is_empty() {
+            None
+        } else {
+            Some(entries)
+        }
     };
 
     let choice = field("action");

@@ -185,7 +185,8 @@ impl Editor {
     fn matches(&self, rule: &RuleDraft) -> Option<i64> {
         let id = rule.id.as_ref()?;
         let mut saved = self.saved.rules.iter();
-        let same = saved.find(|counted| counted.rule.id == *id && counted.rule.expr == rule.expr)?;
+        let same =
+            saved.find(|counted| counted.rule.id == *id && counted.rule.expr == rule.expr)?;
         Some(same.matches)
     }
 }
