@@ -21,7 +21,7 @@ use crate::{
     db::{Lock, Reader, Tx},
     node::Node,
     todos::{self, MoveCursor, MovedBatch},
-    webhooks::{self, wiring},
+    webhooks,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -140,7 +140,7 @@ impl Mutation for MoveStart {
         require_queues(&to, &needed_queues)?;
 
         let leftovers = leftovers_of_move(tx, from, &to).await?;
-        let handed_over = wiring::hand_over(tx, from, &to).await?;
+        let handed_over = webhooks::hand_over(tx, from, &to).await?;
         let summary = json!({
             "from": from.slug,
             "to": to.slug,

@@ -10,13 +10,11 @@ use crate::{
     base::{Result, text::count},
     db::Reader,
     hooks::{self, Hook},
-    webhooks::HoldReason,
+    webhooks::{
+        QuarantineReason,
+        store::doctor::{self as store, Quarantined, Refusals},
+    },
 };
-
-// TRANSITIONAL: `webhooks::store::doctor`, once that folder has its `mod.rs`.
-#[path = "../../webhooks/store/doctor.rs"]
-mod store;
-use store::{Quarantined, Refusals};
 
 /// A rule is judged once this many deliveries have arrived since it was saved.
 const ENOUGH_DELIVERIES: i64 = 20;
@@ -118,23 +116,26 @@ fn quarantined_deliveries(fleet: &Fleet, quarantined: &Quarantined) -> Option<Fi
 
     // These two have passed the trust gate, and a release only runs the rules on them again.
     let release = format!("quarantine release --webhook {id} --reason {reason}");
-    let rules_are_at_fault = matches!(reason, HoldReason::RuleFault | HoldReason::Unroutable);
+    let rules_are_at_fault = matches!(
+        reason,
+        QuarantineReason::RuleFault | QuarantineReason::Unroutable
+    );
     if rules_are_at_fault && quarantined.rules_saved_at > Some(*last_at) {
         let finding = finding.advise("The rules have been changed since, so release them");
         return Some(finding.fixed_by(&format!("{release} -y")));
     }
 
     let finding = match reason {
-        HoldReason::UntrustedActor => {
+        QuarantineReason::UntrustedActor => {
             finding.advise_command("Let a sender in", "quarantine trust N")
         }
-        HoldReason::RuleAction => {
+        QuarantineReason::RuleAction => {
             finding.advise_command("Let one in", "quarantine release N --queue QUEUE")
         }
-        HoldReason::RuleFault => {
+        QuarantineReason::RuleFault => {
             finding.advise_command("Mend the rule, then release them", &release)
         }
-        HoldReason::Unroutable => finding.advise_command(
+        QuarantineReason::Unroutable => finding.advise_command(
             "Give a target the queue that the rules name, then release them",
             &release,
         ),

@@ -13,7 +13,7 @@ use crate::{
     hooks::{self, Hook},
     node::Stat,
     todos,
-    webhooks::wiring::Wiring,
+    webhooks::Wiring,
 };
 
 /// A call is counted as it starts, so a rotation that it made is up to this much younger.

@@ -5,7 +5,7 @@ use crate::{
     access::{Endpoint, Grant},
     base::Result,
     db::Reader,
-    webhooks::wiring::{Wiring, wirings},
+    webhooks::{Wiring, wirings},
 };
 
 pub(super) struct Surroundings<'a> {

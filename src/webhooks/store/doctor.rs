@@ -3,7 +3,7 @@
 use crate::{
     base::{EndpointId, OwnerId, Result, Time, WebhookId},
     db::{Reader, record, sql},
-    webhooks::{HoldReason, rule_set::RuleSet},
+    webhooks::{QuarantineReason, RuleSet},
 };
 
 record! {
@@ -39,14 +39,15 @@ record! {
     pub struct Quarantined in "grouped" {
         pub webhook_id: WebhookId,
         pub endpoint_id: Option<EndpointId> = "COALESCE(webhooks.endpoint_id, grouped.endpoint_id)",
-        pub reason: HoldReason,
+        pub reason: QuarantineReason,
         pub count: i64 = "grouped.total",
         pub last_at: Time = "(SELECT received_at FROM events WHERE id = grouped.newest)",
-        pub rules_saved_at: Option<Time> = "(SELECT at FROM marks WHERE name = 'rules ' || webhooks.id)",
+        pub rules_saved_at: Option<Time> = "webhooks.rules_saved_at",
     }
 }
 
-/// Counts the quarantine of every owner, since a deleted webhook's deliveries name only an endpoint.
+/// Counts the quarantine of every owner, since the deliveries of a deleted webhook name only an
+/// endpoint.
 pub async fn quarantined(reader: &Reader) -> Result<Vec<Quarantined>> {
     let select = sql!(
         "SELECT {}
@@ -66,7 +67,7 @@ record! {
         pub id: WebhookId,
         pub endpoint_id: EndpointId,
         pub rules: RuleSet,
-        pub saved_at: Time = "COALESCE((SELECT at FROM marks WHERE name = 'rules ' || webhooks.id), webhooks.created_at)",
+        pub saved_at: Time = "COALESCE(webhooks.rules_saved_at, webhooks.created_at)",
     }
 }
 
@@ -82,8 +83,8 @@ pub async fn settled_rules(
         "SELECT {}
          FROM webhooks
          WHERE owner_id = $1
-           AND COALESCE((SELECT at FROM marks WHERE name = 'rules ' || webhooks.id), created_at) <= $2
-           AND COALESCE((SELECT at FROM marks WHERE name = 'rules ' || webhooks.id), created_at) <= (
+           AND COALESCE(rules_saved_at, created_at) <= $2
+           AND COALESCE(rules_saved_at, created_at) <= (
                SELECT received_at
                FROM events
                WHERE events.webhook_id = webhooks.id

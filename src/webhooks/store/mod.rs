@@ -7,6 +7,7 @@
 //! Every change to a webhook, its keys, its routes or its endpoint raises its version. The cache of
 //! parsed webhooks, and the check for edits that crossed, both depend on that.
 
+pub mod doctor;
 pub mod ingest_keys;
 pub mod listing;
 pub mod once_keys;
