@@ -9,7 +9,10 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use tokio::time::{sleep, timeout};
+use tokio::{
+    sync::oneshot,
+    time::{sleep, timeout},
+};
 
 use crate::{
     noise::{Neighbour, Noise},
@@ -21,6 +24,10 @@ use crate::{
 
 const QUIET_TIME: Duration = Duration::from_secs(2);
 const NOISY_TIME: Duration = Duration::from_secs(5);
+const HEAD_START: Duration = Duration::from_millis(500);
+/// A round that waits behind thousands of new connections shows as the slowest. With a few more
+/// after it, the median shows how the server does while they stay open.
+const FEWEST_ROUNDS: usize = 5;
 /// Keeps the quiet endpoint well within its own rate limits.
 const PAUSE_BETWEEN_ROUNDS: Duration = Duration::from_millis(20);
 const LONGEST_ROUND: Duration = Duration::from_secs(30);
@@ -94,14 +101,15 @@ async fn time_rounds_beside(
     server: &Server,
     endpoint: &Endpoint,
 ) -> Vec<f64> {
+    let (keep_going, stop) = oneshot::channel();
     let noise = thread::spawn(move || {
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         let runtime = runtime.enable_all().build().unwrap();
-        runtime.block_on(neighbour.make_noise(NOISY_TIME));
+        runtime.block_on(neighbour.make_noise(stop));
     });
-    let head_start = NOISY_TIME / 10;
-    sleep(head_start).await;
-    let rounds = time_rounds(server, endpoint, NOISY_TIME - head_start).await;
+    sleep(HEAD_START).await;
+    let rounds = time_rounds(server, endpoint, NOISY_TIME).await;
+    drop(keep_going);
     noise.join().unwrap();
     rounds
 }
@@ -110,7 +118,7 @@ async fn time_rounds_beside(
 async fn time_rounds(server: &Server, endpoint: &Endpoint, duration: Duration) -> Vec<f64> {
     let end = Instant::now() + duration;
     let mut samples = Vec::new();
-    while Instant::now() < end {
+    while Instant::now() < end || samples.len() < FEWEST_ROUNDS {
         let began = Instant::now();
         let round = timeout(LONGEST_ROUND, do_round(server, endpoint));
         round.await.expect("the quiet endpoint was not served");

@@ -4,14 +4,13 @@ use std::{
     io::Write,
     net::SocketAddr,
     sync::atomic::{AtomicUsize, Ordering},
-    time::Duration,
 };
 
 use bytes::Bytes;
 use flate2::{Compression, write::GzEncoder};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
-use tokio::{io::AsyncWriteExt, net::TcpSocket, task::JoinSet, time::timeout};
+use tokio::{io::AsyncWriteExt, net::TcpSocket, sync::oneshot, task::JoinSet};
 
 use crate::{
     http::{Connection, bearer, path, request},
@@ -98,8 +97,8 @@ impl Neighbour {
         }
     }
 
-    /// Makes the noise for `duration`, and then closes all its connections.
-    pub async fn make_noise(self, duration: Duration) {
+    /// Makes the noise until `stop` is closed, and then closes all its connections.
+    pub async fn make_noise(self, stop: oneshot::Receiver<()>) {
         let noise = async {
             match self.noise {
                 Noise::Listings => self.repeat_on(8).await,
@@ -110,8 +109,10 @@ impl Neighbour {
                 Noise::IdleConnections => self.hold_open(1100).await,
             }
         };
-        let ended = timeout(duration, noise).await;
-        assert!(ended.is_err(), "the noise stopped early");
+        tokio::select! {
+            () = noise => unreachable!("noise does not stop by itself"),
+            _ = stop => {}
+        }
     }
 
     /// Sends the requests in turn, again and again, whatever the answers are.

@@ -14,7 +14,7 @@ use tokio::{
 };
 
 use super::shares::Shares;
-use crate::base::{Code, Error, Result};
+use crate::base::{Code, Result};
 
 const MIB: usize = 1 << 20;
 /// Short enough that a sender is told to retry before it gives up by itself.
@@ -62,19 +62,6 @@ impl BodyBudget {
             return Reservation::default();
         }
         self.stored.take(self.stored.share(share), bytes).await
-    }
-
-    /// TRANSITIONAL: use `node.work.run`.
-    pub async fn work<T: Send + 'static>(
-        bytes: usize,
-        work: impl FnOnce() -> T + Send + 'static,
-    ) -> Result<T> {
-        if bytes <= Self::SMALL {
-            return Ok(work());
-        }
-        tokio::task::spawn_blocking(work)
-            .await
-            .map_err(Error::internal)
     }
 }
 

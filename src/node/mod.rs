@@ -13,8 +13,8 @@ mod waiters;
 mod work;
 
 pub use body_budget::{BodyBudget, Pool, Reservation};
-pub use counters::{Counted, Counters, Refusal, Stat, Unflushed};
-pub use disk::{Disk, DiskState};
+pub use counters::{Counted, Refusal, Stat, Unflushed};
+pub use disk::DiskState;
 pub use settings::{LogFormat, Settings, data_dir};
 pub use shares::Shares;
 pub use state::{Node, State};

@@ -17,8 +17,7 @@ use crate::{
         arguments::{Reading, conform},
         operation::{Operation, Rendered},
     },
-    todos,
-    webhooks::{self, history, replay, routes, rule_edits, tester, trust},
+    todos, webhooks,
 };
 
 /// What a call does to the world, which clients use to decide when to ask a person.
@@ -54,23 +53,23 @@ fn declare(verb: Verb) -> Tool {
         Verb::ListWebhooks => Tool::new(Reads, webhooks::list_webhooks),
         Verb::RotateWebhook => Tool::new(Renews, webhooks::rotate_webhook),
         Verb::DeleteWebhook => Tool::new(Replaces, webhooks::delete_webhook),
-        Verb::SetTrustedActors => Tool::new(Replaces, trust::set_trusted_actors),
-        Verb::ClearTrustedActors => Tool::new(Replaces, trust::clear_trusted_actors),
-        Verb::AddWebhookRoute => Tool::new(Settles, routes::add_webhook_route),
-        Verb::ListWebhookRoutes => Tool::new(Reads, routes::list_webhook_routes),
-        Verb::RemoveWebhookRoute => Tool::new(Replaces, routes::remove_webhook_route),
-        Verb::ListWebhookRules => Tool::new(Reads, rule_edits::list_webhook_rules),
-        Verb::SetWebhookRules => Tool::new(Replaces, rule_edits::set_webhook_rules),
-        Verb::AddWebhookRule => Tool::new(Adds, rule_edits::add_webhook_rule),
+        Verb::SetTrustedActors => Tool::new(Replaces, webhooks::set_trusted_actors),
+        Verb::ClearTrustedActors => Tool::new(Replaces, webhooks::clear_trusted_actors),
+        Verb::AddWebhookRoute => Tool::new(Settles, webhooks::add_webhook_route),
+        Verb::ListWebhookRoutes => Tool::new(Reads, webhooks::list_webhook_routes),
+        Verb::RemoveWebhookRoute => Tool::new(Replaces, webhooks::remove_webhook_route),
+        Verb::ListWebhookRules => Tool::new(Reads, webhooks::list_webhook_rules),
+        Verb::SetWebhookRules => Tool::new(Replaces, webhooks::set_webhook_rules),
+        Verb::AddWebhookRule => Tool::new(Adds, webhooks::add_webhook_rule),
         Verb::UpdateWebhookRule => {
-            Tool::new(Replaces, rule_edits::update_webhook_rule).allow_empty(&["name"])
+            Tool::new(Replaces, webhooks::update_webhook_rule).allow_empty(&["name"])
         }
-        Verb::MoveWebhookRule => Tool::new(Settles, rule_edits::move_webhook_rule),
-        Verb::RemoveWebhookRule => Tool::new(Replaces, rule_edits::remove_webhook_rule),
-        Verb::TestWebhookRules => Tool::new(Reads, tester::test_webhook_rules),
-        Verb::ListWebhookEvents => Tool::new(Reads, history::list_webhook_events),
-        Verb::GetWebhookEvent => Tool::new(Reads, history::get_webhook_event),
-        Verb::ReplayWebhookEvent => Tool::new(CallsOut, replay::replay_webhook_event),
+        Verb::MoveWebhookRule => Tool::new(Settles, webhooks::move_webhook_rule),
+        Verb::RemoveWebhookRule => Tool::new(Replaces, webhooks::remove_webhook_rule),
+        Verb::TestWebhookRules => Tool::new(Reads, webhooks::test_webhook_rules),
+        Verb::ListWebhookEvents => Tool::new(Reads, webhooks::list_webhook_events),
+        Verb::GetWebhookEvent => Tool::new(Reads, webhooks::get_webhook_event),
+        Verb::ReplayWebhookEvent => Tool::new(CallsOut, webhooks::replay_webhook_event),
         Verb::CreateNotifyHook => Tool::new(CallsOut, hooks::create_notify_hook),
         Verb::ListNotifyHooks => Tool::new(Reads, hooks::list_notify_hooks),
         Verb::RotateNotifyHook => Tool::new(Renews, hooks::rotate_notify_hook),

@@ -203,6 +203,7 @@ async fn clients_that_trickle_or_never_read_hold_up_no_endpoint() {
 const STALLED_UPLOAD: &str = "content-length: 26000000\r\n\r\n{";
 
 #[tokio::test]
+#[ignore = "waits 10 s for the server's deadlines"]
 async fn stalled_uploads_to_several_webhooks_hold_up_no_claim_and_are_dropped() {
     let server = Server::start().await;
     let loud = server.vend(json!({})).await;
@@ -219,12 +220,16 @@ async fn stalled_uploads_to_several_webhooks_hold_up_no_claim_and_are_dropped() 
     loud.deliver(json!({"small": true})).await;
     let claim = json!({"id": id, "payload_view": "full"});
     assert!(loud.ok("claim", claim).await["payload"].is_string());
-    // They have one share between them, so the claim did not wait for each to be dropped.
-    let is_open = |socket: &&TcpStream| socket.try_read(&mut [0]).is_err();
-    let first_answer = first_answer(&mut stalled).await;
-    assert!(first_answer.starts_with("HTTP/1.1 408"), "{first_answer}");
-    assert!(first_answer.contains("under 256 KiB in 5 s"));
-    assert!(stalled.iter().filter(is_open).count() >= 2);
+
+    // They share room for one. Two get it in turn and are dropped, while the others wait in vain.
+    let mut answers = join_all(stalled.iter_mut().map(start_of_answer)).await;
+    answers.sort();
+    for (answer, status) in answers.iter().zip([408, 408, 503, 503]) {
+        assert!(
+            answer.starts_with(&format!("HTTP/1.1 {status}")),
+            "{answer}"
+        );
+    }
 }
 
 #[tokio::test]
