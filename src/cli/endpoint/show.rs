@@ -83,7 +83,7 @@ fn print_facts(endpoint: &EndpointRow, exposure: &Exposure) {
 fn print_abilities(exposure: &Exposure) {
     say!("\nA thief with this key could:");
     for ability in &exposure.can {
-        let bullet = if ability.beyond_lane { '!' } else { '-' };
+        let bullet = if ability.beyond_endpoint { '!' } else { '-' };
         say!("  {bullet} {}", out::line(&ability.text));
     }
     say!("\nThe thief could not:");

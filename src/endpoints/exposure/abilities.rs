@@ -12,7 +12,8 @@ pub struct Ability {
     /// The held verbs that give it.
     pub verbs: Grant,
     /// It touches more than this endpoint's own todos and settings.
-    pub beyond_lane: bool,
+    #[serde(rename = "beyond_lane")]
+    pub beyond_endpoint: bool,
 }
 
 /// One ability for each power, in the order of the verbs.
@@ -36,7 +37,7 @@ pub(super) fn can(surroundings: &Surroundings) -> Vec<Ability> {
         abilities.push(Ability {
             text: power.describe(verbs, terms),
             verbs,
-            beyond_lane: hands_off || verb.family().warning().is_some(),
+            beyond_endpoint: hands_off || verb.family().warning().is_some(),
         });
     }
     abilities
