@@ -43,7 +43,6 @@ struct QuestionPage<'a> {
 
 impl Visit {
     pub fn ask(&self, question: Question) -> Page {
-        question.leftovers.append(&question.staying);
         let families = question.granting.risky_families();
         let warnings = families.filter_map(Family::warning).collect();
         self.render(&QuestionPage {
