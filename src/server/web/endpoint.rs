@@ -61,7 +61,7 @@ impl EndpointPage<'_> {
     /// What a thief could do, the worse part first.
     fn ability_groups(&self) -> Vec<AbilityGroup<'_>> {
         let abilities = self.exposure.can.iter();
-        let (beyond, within) = abilities.partition(|ability| ability.beyond_lane);
+        let (beyond, within) = abilities.partition(|ability| ability.beyond_endpoint);
         let mut groups = vec![
             AbilityGroup {
                 heading: "Past this endpoint",
