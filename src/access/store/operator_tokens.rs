@@ -47,23 +47,6 @@ pub async fn live(reader: &Reader, owner: &OwnerId) -> Result<Vec<TokenRow>> {
     reader.all(live, &[owner]).await
 }
 
-/// The scripts' tokens that still work and expire before `before`, soonest first. OAuth logins are
-/// left out, because using one renews it.
-pub async fn expiring(reader: &Reader, owner: &OwnerId, before: Time) -> Result<Vec<TokenRow>> {
-    let expiring = sql!(
-        "SELECT {}
-         FROM credentials
-         WHERE owner_id = $1
-           AND parent_id IS NULL
-           AND kind = 'operator'
-           AND expires_at > now_ms()
-           AND expires_at < $2
-         ORDER BY expires_at, id",
-        TokenRow::COLUMNS
-    );
-    reader.all(expiring, &[owner, &before]).await
-}
-
 /// The owner must be locked exclusively.
 pub async fn delete_local_logins(tx: &Tx, owner: &OwnerId) -> Result<()> {
     let delete = "DELETE FROM credentials WHERE owner_id = $1 AND kind = 'local'";

@@ -80,7 +80,7 @@ impl Login {
         })
     }
 
-    pub async fn stored(server: Option<&str>) -> ClientResult<Option<Self>> {
+    async fn stored(server: Option<&str>) -> ClientResult<Option<Self>> {
         // Without a home folder there can be no stored login, but there may be a local one.
         let Ok(file) = LoginFile::find() else {
             return Ok(None);
