@@ -15,7 +15,5 @@ pub mod store;
 pub use event::{Disposition, Headers, NewEvent, TrustMode};
 pub use fields::Fields;
 pub use payload::Payload;
-// TRANSITIONAL: the old name.
-pub use show::PayloadRequest as Showing;
 pub use show::{PayloadRequest, Shown, show};
 pub use store::{Body, Event, MaybeBody};

@@ -25,6 +25,6 @@ mod wire;
 mod worker;
 
 pub use params::check_params;
-pub use pool::{EndpointPool, Pool};
+pub use pool::Pool;
 pub use verdict::{Fault, FaultCause, Program, Verdict};
 pub use worker::worker_main;

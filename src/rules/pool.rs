@@ -62,26 +62,6 @@ impl Pool {
         }
     }
 
-    /// TRANSITIONAL: goes once webhooks use `for_endpoint`.
-    pub async fn check(&self, owner: &OwnerId, label: &str, expr: &str) -> Result<()> {
-        let endpoint = EndpointId::from(owner.to_string());
-        self.for_endpoint(owner, &endpoint).check(label, expr).await
-    }
-
-    /// TRANSITIONAL: goes once webhooks use `for_endpoint`.
-    pub async fn first_match(
-        &self,
-        owner: &OwnerId,
-        program: &Program,
-        input: &[u8],
-    ) -> Result<Verdict> {
-        let endpoint = EndpointId::from(owner.to_string());
-        Ok(self
-            .for_endpoint(owner, &endpoint)
-            .first_match(program, input)
-            .await)
-    }
-
     /// Runs a job, and again in a new worker if its worker dies. Returns `None` if no worker could
     /// be had by `deadline`, or if they all died through no fault of the job.
     async fn run(&self, job: &Job<'_>, input: &[u8], deadline: Instant) -> Option<Outcome> {

@@ -71,11 +71,3 @@ impl Authorship {
         self.doubt.get_or_insert(doubt);
     }
 }
-
-/// TRANSITIONAL: goes once the gate uses `Authorship`.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Actors {
-    pub sender: Option<String>,
-    pub author: Option<String>,
-    pub thread_author: Option<String>,
-}

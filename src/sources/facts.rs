@@ -4,7 +4,7 @@
 //! answers as it did when it arrived.
 
 use super::{
-    authorship::{Actors, Authorship},
+    authorship::Authorship,
     delivery::{Delivery, Handshake},
     forges::{self, ForgeEvent, Issue},
     senders::{
@@ -34,16 +34,6 @@ impl Source {
             Self::Cairn => Some(cairn::authorship(payload)),
             _ => None,
         }
-    }
-
-    /// TRANSITIONAL: goes once the gate uses `authorship`.
-    pub fn actors(self, payload: &Outline) -> Option<Actors> {
-        let authorship = self.authorship(payload)?;
-        Some(Actors {
-            sender: authorship.sender,
-            author: authorship.author,
-            thread_author: authorship.other_authors.into_iter().next(),
-        })
     }
 
     /// Returns what the delivery is about, if its sender says.

@@ -27,7 +27,7 @@ mod subject;
 mod tests;
 mod title;
 
-pub use authorship::{Actors, Authorship, Doubt};
+pub use authorship::{Authorship, Doubt};
 pub use delivery::{Delivery, Handshake};
 pub use forges::{ForgeEvent, Issue};
 pub use identity::{DuplicateRule, Identity};

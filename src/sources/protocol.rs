@@ -62,22 +62,3 @@ impl Protocol<'_> {
         Identity::new(format, description)
     }
 }
-
-// TRANSITIONAL: these go once intake uses `Protocol`.
-impl Source {
-    pub fn verify(self, delivery: &Delivery, secret: &Secret, now: Time) -> Result<&'static str> {
-        Protocol {
-            source: self,
-            hmac: None,
-        }
-        .verify(delivery, secret, now)
-    }
-
-    pub fn identify(self, delivery: &Delivery) -> Identity {
-        Protocol {
-            source: self,
-            hmac: None,
-        }
-        .identify(delivery)
-    }
-}

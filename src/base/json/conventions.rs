@@ -1,18 +1,8 @@
 //! What argument and result types share.
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-/// A setting in a request: leaving it out changes nothing, and `null` resets it.
-pub type Patch<T> = Option<Option<T>>;
-
-/// For `deserialize_with` on a [`Patch`]. Without it, `null` would read as left out.
-pub fn patch<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
-    input: D,
-) -> Result<Patch<T>, D::Error> {
-    Option::deserialize(input).map(Some)
-}
 
 /// The schema of any JSON value. Some MCP clients refuse a property that has no `type`.
 pub fn any(_: &mut SchemaGenerator) -> Schema {

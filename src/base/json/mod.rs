@@ -10,7 +10,7 @@ mod strings;
 mod untrusted;
 mod walk;
 
-pub use conventions::{Nothing, Patch, any, is_false, patch, text, value};
+pub use conventions::{Nothing, any, is_false, text, value};
 pub use numbers::{is_any, require_exact_numbers};
 pub use outline::Outline;
 pub use strings::{has_invisible, without_invisible, without_lone_surrogates};

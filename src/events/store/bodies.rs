@@ -55,16 +55,6 @@ impl Body {
     /// A write job may read a body of up to this many bytes without holding up other jobs.
     pub const LARGEST_IN_A_JOB: usize = 64 << 10;
 
-    /// TRANSITIONAL: goes once the claim statement has its own join.
-    pub fn beside(rows: &str) -> String {
-        format!(
-            "SELECT found.*, headers, bytes, is_payload, content_type, routing
-             FROM ({rows}) AS found LEFT JOIN events ON events.id = found.event_id + 0
-             LEFT JOIN bodies ON bodies.event_id = found.event_id + 0 AND payload_size <= {}",
-            Self::LARGEST_IN_A_JOB
-        )
-    }
-
     /// Reads the body of an event to which the caller has already shown a right. `size` is the
     /// event's `payload_size`, and is reserved from `share`, an endpoint's or an owner's id.
     pub async fn read(node: Node, share: &str, id: EventId, size: i64) -> Result<Self> {

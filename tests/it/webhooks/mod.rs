@@ -1,6 +1,7 @@
 mod changes;
 mod cli;
 mod faults;
+mod forge_story;
 mod gate;
 mod hmac_source;
 mod lifecycle;
