@@ -8,7 +8,7 @@ use super::todo::{About, Todo};
 use crate::{
     access::{Endpoint, View},
     base::Result,
-    events::{self, Body, Fields, Showing as PayloadRequest, Shown},
+    events::{self, Body, Fields, PayloadRequest, Shown},
     node::Node,
     sources::Source,
 };

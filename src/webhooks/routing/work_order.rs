@@ -74,7 +74,10 @@ fn subject_of(facts: &Facts) -> Option<Value> {
 }
 
 fn subject(kind: &str, fields: &impl Serialize) -> Value {
-    let mut subject = json::value(fields);
+    // Every view of a todo has its work order, so the title and labels in it must hide nothing.
+    let written = json::text(fields);
+    let visible = json::without_invisible(&written);
+    let mut subject: Value = serde_json::from_str(&visible).unwrap_or_default();
     if let Some(fields) = subject.as_object_mut() {
         fields.insert("type".to_owned(), kind.into());
         fields.retain(|_, value| json::text(value).len() <= LARGEST_SUBJECT_FIELD);

@@ -35,7 +35,8 @@ async fn guide(server: &Server, heading: &str, event: &Value) -> String {
 async fn the_github_guide_does_what_it_says_and_can_run_twice() {
     let server = Server::start().await;
     fs::create_dir(server.home().join("examples")).unwrap();
-    fs::write(server.home().join("examples/github-rules.json"), RULES).unwrap();
+    let rules = include_str!("../../../examples/forge-rules.json");
+    fs::write(server.home().join("examples/forge-rules.json"), rules).unwrap();
     let printed = guide(&server, "Set it up", &Value::Null).await;
     let history = server.get("/history").await;
     assert!(

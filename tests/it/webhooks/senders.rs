@@ -205,6 +205,22 @@ async fn a_well_known_senders_retry_makes_no_second_todo_on_a_generic_webhook() 
 }
 
 #[tokio::test]
+async fn an_issues_invisible_text_is_not_in_its_work_order() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    let webhook = Webhook::github(&server, &endpoint).await;
+    let action = json!({"queue": "inbox", "work_order": true});
+    webhook
+        .set_rules(json!([rule("all", "true", action)]))
+        .await;
+    let mut opened = issue("opened", 1, "ada", &[]);
+    opened["issue"]["title"] = "Fix\u{e0072}\u{e006d} it".into();
+    webhook.deliver("issues", opened).await;
+    let claim = endpoint.ok("claim_next", json!({})).await;
+    assert_eq!(claim["todo"]["work_order"]["subject"]["title"], "Fix it");
+}
+
+#[tokio::test]
 async fn gitlab_and_cairn_deliveries_meet_the_gate_by_their_own_fields() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
