@@ -108,8 +108,7 @@ impl<'a> Attempt<'a> {
         };
         match confirmed {
             Ok(()) => self.run_command().await?,
-            Err(Ending::Lease(LeaseEnd::Lost(_))) => {
-                self.note("is no longer this worker's; its command was not started");
+            Err(Ending::Lease(end @ (LeaseEnd::Ended { .. } | LeaseEnd::Lapsed))) => { self.note(format!("{end}; its command was not started"));
                 return Ok(Turn::Missed);
             }
             Err(ending) => self.settle(ending, String::new()).await?,
@@ -183,9 +182,7 @@ impl<'a> Attempt<'a> {
                 self.hand_back("the worker was stopped").await
             }
             Ending::Lease(LeaseEnd::Refused(error)) => self.give_up(error).await,
-            Ending::Lease(LeaseEnd::Lost(outcome)) => {
-                self.note("is no longer this worker's; its command was ended");
-                if let Some(outcome) = outcome {
+            Ending::Lease(end) => { self.note(format!("{end}; its command was ended")); if let LeaseEnd::Ended { outcome: Some(outcome), .. } = end {
                     self.worker.record(outcome);
                 }
                 Ok(())

@@ -1,6 +1,9 @@
 //! Keeping the lease on a claimed todo, and learning that it was lost.
+//!
+//! The server holds each heartbeat until the next is due, and answers early if the todo is
+//! canceled. So a cancel is heard at once, at the cost of one request in each interval.
 
-use std::{cell::Cell, time::Duration};
+use std::{cell::Cell, fmt, time::Duration};
 
 use serde::{Deserialize, de::IgnoredAny};
 use tokio::time::{sleep, timeout};
@@ -11,22 +14,36 @@ use crate::{
     base::{Code, Span},
     client::{AgentClient, ClientError},
     runner::clock::Moment,
-    todos::{GetTodo, Heartbeat, Outcome, PayloadOptions},
+    todos::{GetTodo, Heartbeat, Outcome, PayloadOptions, WaitingHeartbeat},
 };
 
-/// However long the lease is, this bounds how long a command runs on after the operator has taken
-/// its todo away.
+/// However long the lease is, this bounds how long a command runs on after a cancel whose signal
+/// was lost.
 const LONGEST_HEARTBEAT_INTERVAL: Duration = Duration::from_secs(10);
+/// The least time between heartbeats, unless the lease needs them sooner. A command that ends
+/// within it costs no heartbeat at all.
+const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// A claim that was answered within this time cannot have lapsed: the shortest lease is a second.
 const PROMPT_ANSWER: Duration = Duration::from_millis(250);
 
 /// Why a lease could not be kept.
 pub enum LeaseEnd {
-    /// The todo is no longer this worker's. The server may have said how the attempt ended.
-    Lost(Option<Outcome>),
+    /// The server says that the attempt is over. `outcome` is known if the endpoint may ask for it.
+Ended { refusal: ClientError, outcome: Option<Outcome> },
+/// The lease's time ran out before it could be renewed.
+Lapsed,
     /// The server refused the heartbeat for a reason that will last.
     Refused(ClientError),
 }
+
+/// What follows the todo's id in a note.
+impl fmt::Display for LeaseEnd {
+fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+match self {
+Self::Ended { outcome: Some(Outcome::Canceled), .. } => f.write_str("was canceled"),
+Self::Ended { refusal, .. } | Self::Refused(refusal) => write!(f, "is no longer this worker's ({refusal})"),
+Self::Lapsed => f.write_str("is no longer this worker's (its lease lapsed)"),
+}}}
 
 pub struct Lease<'a> {
     worker: &'a Worker,
@@ -56,9 +73,9 @@ impl<'a> Lease<'a> {
         if self.renewed_at.get().elapsed() <= PROMPT_ANSWER {
             return Ok(());
         }
-        self.renew_within(self.length).await?;
+        self.renew(Span(0), self.length).await?;
         if self.time_left().is_zero() {
-            return Err(LeaseEnd::Lost(None));
+            return Err(LeaseEnd::Lapsed);
         }
         Ok(())
     }
@@ -66,14 +83,17 @@ impl<'a> Lease<'a> {
     /// Renews the lease again and again. Returns when the command must be ended.
     pub async fn keep(&self) -> LeaseEnd {
         let interval = LONGEST_HEARTBEAT_INTERVAL.min(self.length / 4);
-        loop {
-            sleep(interval.saturating_sub(self.renewed_at.get().elapsed())).await;
+        let wait = Span(interval.as_secs().cast_signed());
+let pause = SHORTEST_PAUSE.min(interval);
+let mut last_start = Moment::now();
+loop { sleep(pause.saturating_sub(last_start.elapsed())).await;
+last_start = Moment::now();
             // Past the lease's end the todo may be with another worker, whether or not the server
             // can be reached to say so.
-            match self.renew_within(self.time_left()).await {
+            match self.renew(wait, self.time_left()).await {
                 Ok(()) => {}
                 // Only the command can have closed the todo so, and it may finish in peace.
-                Err(LeaseEnd::Lost(Some(Outcome::Completed | Outcome::Failed))) => {
+                Err(LeaseEnd::Ended { outcome: Some(Outcome::Completed | Outcome::Failed), .. }) => {
                     return std::future::pending().await;
                 }
                 Err(end) => return end,
@@ -85,28 +105,29 @@ impl<'a> Lease<'a> {
         self.length.saturating_sub(self.renewed_at.get().elapsed())
     }
 
-    async fn renew_within(&self, patience: Duration) -> Result<(), LeaseEnd> {
+    /// Sends a heartbeat that the server may hold for `wait`, and gives up after `patience`.
+async fn renew(&self, wait: Span, patience: Duration) -> Result<(), LeaseEnd> {
         let heartbeat = Heartbeat {
             id: self.job.id().clone(),
             lease_ttl_seconds: None,
             lease_token: Some(self.job.claim.lease_token.clone()),
         };
         let request = async |client: &AgentClient| {
-            let sent_at = Moment::now();
-            let _: IgnoredAny = client.call_as(Verb::Heartbeat, &heartbeat).await?;
+            let mut arguments = WaitingHeartbeat { heartbeat: heartbeat.clone(), wait_seconds: None };
+// Late in a lease, as after an outage, the answer is needed at once.
+if self.time_left() > 2 * wait.duration() { arguments.wait_seconds = Some(wait.0); }
+let sent_at = Moment::now(); let _: IgnoredAny = client.call_as(Verb::Heartbeat, &arguments).await?;
             Ok(sent_at)
         };
-        let renewing = self.worker.connection.retry(Duration::ZERO, request);
+        let renewing = self.worker.connection.retry(wait.duration(), request);
         match timeout(patience, renewing).await {
             Ok(Ok(sent_at)) => {
                 self.renewed_at.set(sent_at);
                 Ok(())
             }
-            Ok(Err(error)) if has_attempt_ended(&error) => {
-                Err(LeaseEnd::Lost(self.recorded_outcome().await))
-            }
+            Ok(Err(refusal)) if has_attempt_ended(&refusal) => { let outcome = self.recorded_outcome().await; Err(LeaseEnd::Ended { refusal, outcome }) }
             Ok(Err(error)) => Err(LeaseEnd::Refused(error)),
-            Err(_) => Err(LeaseEnd::Lost(None)),
+            Err(_) => Err(LeaseEnd::Lapsed),
         }
     }
 

@@ -46,7 +46,7 @@ fn declare(verb: Verb) -> Tool {
         Verb::Complete => Tool::new(Settles, todos::complete),
         Verb::Fail => Tool::new(Settles, todos::fail),
         Verb::Release => Tool::new(Settles, todos::release),
-        Verb::Heartbeat => Tool::new(Adds, todos::heartbeat),
+        Verb::Heartbeat => Tool::new(Adds, todos::waiting_heartbeat),
         Verb::GetDefaultLease => Tool::new(Reads, todos::get_default_lease),
         Verb::SetDefaultLease => Tool::new(Replaces, todos::set_default_lease),
         Verb::CreateWebhook => Tool::new(Adds, webhooks::create_webhook),

@@ -1,6 +1,7 @@
 //! `switchboard work`, `switchboard bridge`, and what holds for every command.
 
 mod bridge;
+mod cancel;
 mod children;
 mod conventions;
 mod env_file;
