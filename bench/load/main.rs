@@ -14,6 +14,7 @@ mod server;
 mod start;
 mod statistics;
 mod steady;
+mod subjects;
 mod workload;
 
 use clap::Parser;
@@ -31,6 +32,7 @@ async fn main() {
             Part::Idle => idle::run(&options).await,
             Part::Steady => steady::run(&options).await,
             Part::Start => start::run(&options).await,
+            Part::Subjects => subjects::run(&options).await,
             Part::Neighbours => neighbours::run(&options).await,
         }
     }

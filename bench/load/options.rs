@@ -13,7 +13,7 @@ pub struct Options {
     /// peers
     #[arg(long = "server", value_name = "PATH")]
     pub servers: Vec<PathBuf>,
-    /// How many times `compare` measures each contender
+    /// How many times `compare` and `subjects` measure each contender
     #[arg(long, default_value_t = 5)]
     pub rounds: usize,
     /// Jobs in each batch
@@ -22,6 +22,9 @@ pub struct Options {
     /// With no peers, repeat batches for this long in each round: once plain, and once with rules
     #[arg(long, default_value_t = 10)]
     pub seconds: u64,
+    /// Waiting todos that `subjects` stores
+    #[arg(long, default_value_t = 1_000_000)]
+    pub backlog: usize,
     /// Length of the steady load
     #[arg(long, default_value_t = 10)]
     pub minutes: u64,
@@ -48,6 +51,8 @@ pub enum Part {
     Steady,
     /// Start to healthy, and `endpoint vend`
     Start,
+    /// A claim behind todos that wait, and throughput with `one_per_subject`
+    Subjects,
     /// One endpoint's work while another misuses the server
     Neighbours,
 }

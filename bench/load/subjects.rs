@@ -63,7 +63,10 @@ async fn time_claims(launch: &Launch, backlog: Backlog, options: &Options) -> Ve
     let long_lease = r#"{"lease_ttl_seconds": 86400}"#;
     endpoint.call(connection, "claim_next", long_lease).await;
     if backlog != Backlog::None {
-        server.database.load(&stored_todos(backlog, options.backlog)).await;
+        server
+            .database
+            .load(&stored_todos(backlog, options.backlog))
+            .await;
     }
 
     // Loading may have outlasted the connection.
@@ -84,9 +87,15 @@ async fn time_claims(launch: &Launch, backlog: Backlog, options: &Options) -> Ve
 fn stored_todos(backlog: Backlog, count: usize) -> String {
     let next_week = jiff::Timestamp::now().as_millisecond() + 7 * 86_400_000;
     let (columns, values) = if backlog == Backlog::OneSubject {
-        ("state, subject, place_in_line", "'waiting', subject, n".to_owned())
+        (
+            "state, subject, place_in_line",
+            "'waiting', subject, n".to_owned(),
+        )
     } else {
-        ("state, ready_at, not_before", format!("'delayed', {next_week}, {next_week}"))
+        (
+            "state, ready_at, not_before",
+            format!("'delayed', {next_week}, {next_week}"),
+        )
     };
     format!(
         "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count})
@@ -114,7 +123,9 @@ async fn vend(server: &Server, name: &str, order: Order) -> Endpoint {
     endpoint.set_rules(server, vec![rule]).await;
     if order == Order::OnePerSubject {
         let path = format!("/endpoints/{name}");
-        server.api("PATCH", &path, json!({"one_per_subject": true})).await;
+        server
+            .api("PATCH", &path, json!({"one_per_subject": true}))
+            .await;
     }
     endpoint
 }

@@ -122,8 +122,12 @@ impl Endpoint {
     }
 
     pub async fn add_ten_rules(&self, server: &Server) {
+        self.set_rules(server, ten_rules()).await;
+    }
+
+    pub async fn set_rules(&self, server: &Server, rules: Vec<Value>) {
         let path = format!("/webhooks/{}/rules", self.webhook_id);
-        let rules = json!({"rules": ten_rules()});
+        let rules = json!({"rules": rules});
         server.api("PUT", &path, rules).await;
     }
 

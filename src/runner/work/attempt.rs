@@ -108,7 +108,8 @@ impl<'a> Attempt<'a> {
         };
         match confirmed {
             Ok(()) => self.run_command().await?,
-            Err(Ending::Lease(end @ (LeaseEnd::Ended { .. } | LeaseEnd::Lapsed))) => { self.note(format!("{end}; its command was not started"));
+            Err(Ending::Lease(end @ (LeaseEnd::Ended { .. } | LeaseEnd::Lapsed))) => {
+                self.note(format!("{end}; its command was not started"));
                 return Ok(Turn::Missed);
             }
             Err(ending) => self.settle(ending, String::new()).await?,
@@ -182,7 +183,13 @@ impl<'a> Attempt<'a> {
                 self.hand_back("the worker was stopped").await
             }
             Ending::Lease(LeaseEnd::Refused(error)) => self.give_up(error).await,
-            Ending::Lease(end) => { self.note(format!("{end}; its command was ended")); if let LeaseEnd::Ended { outcome: Some(outcome), .. } = end {
+            Ending::Lease(end) => {
+                self.note(format!("{end}; its command was ended"));
+                if let LeaseEnd::Ended {
+                    outcome: Some(outcome),
+                    ..
+                } = end
+                {
                     self.worker.record(outcome);
                 }
                 Ok(())

@@ -29,21 +29,31 @@ const PROMPT_ANSWER: Duration = Duration::from_millis(250);
 /// Why a lease could not be kept.
 pub enum LeaseEnd {
     /// The server says that the attempt is over. `outcome` is known if the endpoint may ask for it.
-Ended { refusal: ClientError, outcome: Option<Outcome> },
-/// The lease's time ran out before it could be renewed.
-Lapsed,
+    Ended {
+        refusal: ClientError,
+        outcome: Option<Outcome>,
+    },
+    /// The lease's time ran out before it could be renewed.
+    Lapsed,
     /// The server refused the heartbeat for a reason that will last.
     Refused(ClientError),
 }
 
 /// What follows the todo's id in a note.
 impl fmt::Display for LeaseEnd {
-fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-match self {
-Self::Ended { outcome: Some(Outcome::Canceled), .. } => f.write_str("was canceled"),
-Self::Ended { refusal, .. } | Self::Refused(refusal) => write!(f, "is no longer this worker's ({refusal})"),
-Self::Lapsed => f.write_str("is no longer this worker's (its lease lapsed)"),
-}}}
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ended {
+                outcome: Some(Outcome::Canceled),
+                ..
+            } => f.write_str("was canceled"),
+            Self::Ended { refusal, .. } | Self::Refused(refusal) => {
+                write!(f, "is no longer this worker's ({refusal})")
+            }
+            Self::Lapsed => f.write_str("is no longer this worker's (its lease lapsed)"),
+        }
+    }
+}
 
 pub struct Lease<'a> {
     worker: &'a Worker,
@@ -84,16 +94,20 @@ impl<'a> Lease<'a> {
     pub async fn keep(&self) -> LeaseEnd {
         let interval = LONGEST_HEARTBEAT_INTERVAL.min(self.length / 4);
         let wait = Span(interval.as_secs().cast_signed());
-let pause = SHORTEST_PAUSE.min(interval);
-let mut last_start = Moment::now();
-loop { sleep(pause.saturating_sub(last_start.elapsed())).await;
-last_start = Moment::now();
+        let pause = SHORTEST_PAUSE.min(interval);
+        let mut last_start = Moment::now();
+        loop {
+            sleep(pause.saturating_sub(last_start.elapsed())).await;
+            last_start = Moment::now();
             // Past the lease's end the todo may be with another worker, whether or not the server
             // can be reached to say so.
             match self.renew(wait, self.time_left()).await {
                 Ok(()) => {}
                 // Only the command can have closed the todo so, and it may finish in peace.
-                Err(LeaseEnd::Ended { outcome: Some(Outcome::Completed | Outcome::Failed), .. }) => {
+                Err(LeaseEnd::Ended {
+                    outcome: Some(Outcome::Completed | Outcome::Failed),
+                    ..
+                }) => {
                     return std::future::pending().await;
                 }
                 Err(end) => return end,
@@ -106,17 +120,23 @@ last_start = Moment::now();
     }
 
     /// Sends a heartbeat that the server may hold for `wait`, and gives up after `patience`.
-async fn renew(&self, wait: Span, patience: Duration) -> Result<(), LeaseEnd> {
+    async fn renew(&self, wait: Span, patience: Duration) -> Result<(), LeaseEnd> {
         let heartbeat = Heartbeat {
             id: self.job.id().clone(),
             lease_ttl_seconds: None,
             lease_token: Some(self.job.claim.lease_token.clone()),
         };
         let request = async |client: &AgentClient| {
-            let mut arguments = WaitingHeartbeat { heartbeat: heartbeat.clone(), wait_seconds: None };
-// Late in a lease, as after an outage, the answer is needed at once.
-if self.time_left() > 2 * wait.duration() { arguments.wait_seconds = Some(wait.0); }
-let sent_at = Moment::now(); let _: IgnoredAny = client.call_as(Verb::Heartbeat, &arguments).await?;
+            let mut arguments = WaitingHeartbeat {
+                heartbeat: heartbeat.clone(),
+                wait_seconds: None,
+            };
+            // Late in a lease, as after an outage, the answer is needed at once.
+            if self.time_left() > 2 * wait.duration() {
+                arguments.wait_seconds = Some(wait.0);
+            }
+            let sent_at = Moment::now();
+            let _: IgnoredAny = client.call_as(Verb::Heartbeat, &arguments).await?;
             Ok(sent_at)
         };
         let renewing = self.worker.connection.retry(wait.duration(), request);
@@ -125,7 +145,10 @@ let sent_at = Moment::now(); let _: IgnoredAny = client.call_as(Verb::Heartbeat,
                 self.renewed_at.set(sent_at);
                 Ok(())
             }
-            Ok(Err(refusal)) if has_attempt_ended(&refusal) => { let outcome = self.recorded_outcome().await; Err(LeaseEnd::Ended { refusal, outcome }) }
+            Ok(Err(refusal)) if has_attempt_ended(&refusal) => {
+                let outcome = self.recorded_outcome().await;
+                Err(LeaseEnd::Ended { refusal, outcome })
+            }
             Ok(Err(error)) => Err(LeaseEnd::Refused(error)),
             Err(_) => Err(LeaseEnd::Lapsed),
         }

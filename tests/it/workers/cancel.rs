@@ -30,7 +30,9 @@ async fn a_waiting_heartbeat_is_refused_as_soon_as_its_todo_is_canceled_on_any_n
     fixture.endpoint.ok("claim", json!({"id": id})).await;
 
     // A heartbeat that was not woken would succeed, after its wait.
-    let heartbeat = fixture.endpoint.refused("heartbeat", waiting_heartbeat(&id), "conflict");
+    let heartbeat = fixture
+        .endpoint
+        .refused("heartbeat", waiting_heartbeat(&id), "conflict");
     let (refusal, ()) = tokio::join!(heartbeat, async {
         wait_for_heartbeat(&fixture, &id).await;
         cancel(&other_node, &id).await;
@@ -106,9 +108,14 @@ async fn five_quick_pushes_make_one_review_and_closing_the_pull_request_ends_it(
         ],
         "default_action": {"drop": true},
     });
-    server.api(&format!("PUT /webhooks/{webhook_id}/rules"), rules).await.ok();
+    server
+        .api(&format!("PUT /webhooks/{webhook_id}/rules"), rules)
+        .await
+        .ok();
     let secret = text(&webhook["signing_secret"]);
-    gitea.add_webhook(&text(&webhook["ingest_url"]), &secret, "json").await;
+    gitea
+        .add_webhook(&text(&webhook["ingest_url"]), &secret, "json")
+        .await;
 
     let review = format!("cat >> reviews; {HANG}");
     let _work = fixture.start("--concurrency 2 --lease-ttl 1h --view full", &review);
@@ -128,7 +135,9 @@ async fn five_quick_pushes_make_one_review_and_closing_the_pull_request_ends_it(
         let pushes = server.get("/events?event_type=push").await;
         let arguments = json!({"state": "pending", "payload_fields": ["pull_request.head.sha"]});
         let waiting = fixture.endpoint.ok("list_todos", arguments).await;
-        let [todo] = waiting["todos"].as_array()?.as_slice() else { return None };
+        let [todo] = waiting["todos"].as_array()?.as_slice() else {
+            return None;
+        };
         let is_of_last = todo["payload"]["pull_request"]["head"]["sha"] == last_commit;
         (is_of_last && pushes["events"].as_array()?.len() >= 6).then_some(())
     })
@@ -138,16 +147,26 @@ async fn five_quick_pushes_make_one_review_and_closing_the_pull_request_ends_it(
     let pids = fixture.pids(2).await;
     let review: Value = serde_json::from_str(&fixture.read("reviews")).unwrap();
     assert_eq!(review["todo"]["subject"], "ada/app#1");
-    assert_eq!(review["todo"]["payload"]["pull_request"]["head"]["sha"], last_commit);
+    assert_eq!(
+        review["todo"]["payload"]["pull_request"]["head"]["sha"],
+        last_commit
+    );
 
-    gitea.api("PATCH /repos/ada/app/pulls/1", json!({"state": "closed"})).await;
-    fixture.wait_for_stderr("was canceled; its command was ended").await;
+    gitea
+        .api("PATCH /repos/ada/app/pulls/1", json!({"state": "closed"}))
+        .await;
+    fixture
+        .wait_for_stderr("was canceled; its command was ended")
+        .await;
     assert!(fixture.has_cleaned_up(&pids));
     assert_eq!(fixture.read("reviews").lines().count(), 1);
     let todos = fixture.endpoint.ok("list_todos", json!({})).await;
     let todos = todos["todos"].as_array().unwrap();
     assert!(todos.len() > 1);
-    assert!(todos.iter().all(|todo| todo["canceled"] == true), "{todos:?}");
+    assert!(
+        todos.iter().all(|todo| todo["canceled"] == true),
+        "{todos:?}"
+    );
 }
 
 /// Gitea says nothing when its queue of deliveries is empty, so this waits for a lull.
