@@ -12,12 +12,12 @@ const see = (page, text) => page.getByText(text).first().waitFor();
 
 async function vend(page, name) {
   await page.goto("/endpoints/vend");
-  await page.getByLabel("Name").fill(name);
+  await page.locator("[name=name]").fill(name);
   await press(page, /^todo/);
   await page.locator("[value=set_default_lease]:not(:checked)").waitFor();
   await page.locator("[name=verb][value=release]").uncheck();
   await page.locator("[name=verb][value=list_webhooks]").check();
-  await page.getByLabel("Name").press("Enter");
+  await page.locator("[name=name]").press("Enter");
   await page.getByRole("heading", { name: `Vend ${name}?` }).waitFor();
   await see(page, "webhooks, routing and event history");
   await press(page, "Vend the endpoint");

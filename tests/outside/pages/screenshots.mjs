@@ -24,7 +24,7 @@ async function listening(server) {
 function scenes({ endpoint, todo, webhook, event }) {
   const press = (page, name) => page.getByRole("button", { name }).click();
   const review = async (page) => {
-    await page.getByLabel("Name").fill("changelog-writer");
+    await page.locator("[name=name]").fill("changelog-writer");
     await press(page, "Review");
   };
   return {
