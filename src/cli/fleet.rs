@@ -2,14 +2,14 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{
-    Failure, Global, Outcome,
-    api::Api,
-    out::{self, or_blank, say},
-};
 use crate::{
+    api::routes,
     base::{Span, text::count},
-    endpoints::doctor::{Dismiss, Dismissed, Examine, Findings, Kind},
+    cli::{
+        api::Api, Failure, Global, Outcome,
+        out::{self, or_blank, say},
+    },
+    endpoints::doctor::{Dismiss, Examine, Findings, Kind},
     todos::queues::{ListQueues, Pause, QueueRow, Queues},
 };
 
@@ -25,7 +25,7 @@ pub enum Command {
         endpoint: Option<String>,
         /// Hide the endpoint's findings of this kind until they have a new cause
         #[arg(long, value_name = "KIND", requires = "endpoint")]
-        #[arg(value_parser = PossibleValuesParser::new(Kind::DISMISSIBLE.map(<&str>::from)).try_map(|kind| kind.parse::<Kind>()))]
+        #[arg(value_parser = dismissible_kind())]
         dismiss: Option<Kind>,
     },
 }
@@ -56,111 +56,117 @@ pub struct PauseFlags {
     reason: Option<String>,
 }
 
+fn dismissible_kind() -> impl TypedValueParser<Value = Kind> {
+    let names = Kind::DISMISSIBLE.map(<&str>::from);
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Kind>())
+}
+
 impl Command {
     pub async fn run(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
         match self {
-            Self::Queue(Queue::List { endpoint }) => api
-                .get(&["queues"], &ListQueues { endpoint })
-                .await?
-                .show(table),
-            Self::Queue(Queue::Pause(flags)) => flags.send(&api, "pause", "Paused").await,
-            Self::Queue(Queue::Resume(flags)) => flags.send(&api, "resume", "Resumed").await,
+            Self::Queue(queue) => queue.run(&api).await,
             Self::Doctor {
                 endpoint: Some(endpoint),
                 dismiss: Some(kind),
-            } => api
-                .post(&["endpoints", &endpoint, "dismiss"], &Dismiss { kind })
-                .await?
-                .show(|done: &Dismissed| {
-                    say!(
-                        "Dismissed {kind} on {}, until it has a new cause.",
-                        done.endpoint
-                    )
-                }),
-            Self::Doctor { endpoint, .. } => {
-                let found = api
-                    .get::<Findings>(&["doctor"], &Examine { endpoint })
-                    .await?;
-                found.show(findings)?;
-                if found.value.findings.is_empty() {
-                    Ok(())
-                } else {
-                    Err(Failure::Found)
-                }
+            } => dismiss(&api, &endpoint, kind).await,
+            Self::Doctor { endpoint, .. } => doctor(&api, endpoint).await,
+        }
+    }
+}
+
+impl Queue {
+    async fn run(self, api: &Api) -> Outcome {
+        match self {
+            Self::List { endpoint } => {
+                let list = api.send(routes::LIST_QUEUES, &ListQueues { endpoint }).await?;
+                list.show(show_queues)
+            }
+            Self::Pause(flags) => {
+                let pause = Pause::from(flags);
+                let answer = api.send(routes::PAUSE_QUEUE, &pause).await?;
+                answer.show(|queues| show_switched("Paused", &pause, queues))
+            }
+            Self::Resume(flags) => {
+                let resume = Pause::from(flags);
+                let answer = api.send(routes::RESUME_QUEUE, &resume).await?;
+                answer.show(|queues| show_switched("Resumed", &resume, queues))
             }
         }
     }
 }
 
-fn findings(Findings { findings }: &Findings) {
+impl From<PauseFlags> for Pause {
+    fn from(flags: PauseFlags) -> Self {
+        Self {
+            queue: flags.queue,
+            endpoint: flags.endpoint,
+            reason: flags.reason,
+        }
+    }
+}
+
+fn show_switched(past_tense: &str, request: &Pause, switched: &Queues) {
+    let endpoints = count(switched.queues.len(), "endpoint");
+    say!("{past_tense} {} on {endpoints}.\n", request.queue.trim());
+    show_queues(switched);
+}
+
+fn show_queues(list: &Queues) {
+    let header = [
+        "ENDPOINT", "QUEUE", "STATUS", "PENDING", "CLAIMED", "RETRYING", "DEAD", "OLDEST",
+        "LISTENING", "REASON",
+    ];
+    let when_empty = "No queues. `switchboard endpoint vend NAME` makes an endpoint with one.";
+    out::table(header, list.queues.iter().map(queue_cells), when_empty);
+}
+
+fn queue_cells(row: &QueueRow) -> [String; 10] {
+    let oldest = row.oldest_pending_seconds.map(|seconds| Span(seconds).rounded());
+    let listening = if row.listening { "yes" } else { "no" };
+    [
+        row.endpoint.clone(),
+        row.queue.clone(),
+        row.status.to_string(),
+        row.pending.to_string(),
+        row.claimed.to_string(),
+        row.retrying.to_string(),
+        row.dead.to_string(),
+        or_blank(oldest),
+        listening.into(),
+        or_blank(row.reason.as_ref()),
+    ]
+}
+
+async fn doctor(api: &Api, endpoint: Option<String>) -> Outcome {
+    let answer = api.send(routes::DOCTOR, &Examine { endpoint }).await?;
+    answer.show(show_findings)?;
+    if answer.value.findings.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::Found)
+    }
+}
+
+async fn dismiss(api: &Api, endpoint: &str, kind: Kind) -> Outcome {
+    let answer = api.send_for(routes::DISMISS_FINDING, endpoint, &Dismiss { kind }).await?;
+    answer.show(|dismissed| {
+        say!("Dismissed {kind} on {}, until it has a new cause.", dismissed.endpoint);
+    })
+}
+
+fn show_findings(Findings { findings }: &Findings) {
     for finding in findings {
-        say!(
-            "{} on {}\n{}\n    Fix: {}\n",
-            finding.kind,
-            finding.endpoint,
-            out::block(&finding.message),
-            finding.fix
-        );
+        if finding.endpoint.is_empty() {
+            say!("{}", finding.kind);
+        } else {
+            say!("{} on {}", finding.kind, finding.endpoint);
+        }
+        say!("{}\n    Fix: {}\n", out::block(&finding.message), finding.fix);
     }
-    match findings.len() {
-        0 => say!("Nothing needs attention."),
-        n => say!("{}.", count(n, "finding")),
+    if findings.is_empty() {
+        say!("Nothing needs attention.");
+    } else {
+        say!("{}.", count(findings.len(), "finding"));
     }
-}
-
-impl PauseFlags {
-    async fn send(self, api: &Api, verb: &str, done: &str) -> Outcome {
-        let request = Pause {
-            queue: self.queue,
-            endpoint: self.endpoint,
-            reason: self.reason,
-        };
-        api.post(&["queues", &request.queue, verb], &request)
-            .await?
-            .show(|switched: &Queues| {
-                say!(
-                    "{done} {} on {}.\n",
-                    request.queue.trim(),
-                    count(switched.queues.len(), "endpoint")
-                );
-                table(switched);
-            })
-    }
-}
-
-fn table(list: &Queues) {
-    let row = |row: &QueueRow| {
-        [
-            row.endpoint.clone(),
-            row.queue.clone(),
-            row.status.to_string(),
-            row.pending.to_string(),
-            row.claimed.to_string(),
-            row.retrying.to_string(),
-            row.dead.to_string(),
-            or_blank(
-                row.oldest_pending_seconds
-                    .map(|seconds| Span(seconds).rounded()),
-            ),
-            if row.listening { "yes" } else { "no" }.into(),
-            or_blank(row.reason.as_ref()),
-        ]
-    };
-    out::table(
-        [
-            "ENDPOINT",
-            "QUEUE",
-            "STATUS",
-            "PENDING",
-            "CLAIMED",
-            "RETRYING",
-            "DEAD",
-            "OLDEST",
-            "LISTENING",
-            "REASON",
-        ],
-        list.queues.iter().map(row),
-        "No queues. `switchboard endpoint vend NAME` makes an endpoint with one.",
-    );
 }

@@ -57,7 +57,11 @@ pub struct Fail {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Complete {
     #[serde(flatten)]
-    pub outcome: Fail,
+    pub report: Report,
+    /// Any JSON up to 64 KiB
+    #[serde(default)]
+    #[schemars(schema_with = "json::any")]
+    pub result: Option<Value>,
     /// Hand the work on: make one todo on another endpoint
     pub next: Option<Handoff>,
 }
@@ -81,8 +85,7 @@ impl Closed {
 }
 
 pub async fn complete(node: Node, permit: Permit, args: Complete) -> Result<Closed> {
-    let Fail { report, result } = args.outcome;
-    let mut end = AttemptEnd::prepare(&permit, Outcome::Completed, report, result)?;
+    let mut end = AttemptEnd::prepare(&permit, Outcome::Completed, args.report, args.result)?;
     if let Some(next) = args.next {
         end.handoff = Some(PreparedHandoff::prepare(node, &permit, next).await?);
     }

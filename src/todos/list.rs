@@ -157,28 +157,25 @@ pub async fn search(node: Node, permit: Permit, args: Search) -> Result<TodoPage
     if let Some(queue) = &query.filter.queue {
         endpoint.queue(Some(queue))?;
     }
-    let filter = PayloadFilter::parse(&PayloadOptions {
-        payload_fields: args.list.payload_fields,
-        payload_view: None,
-    })?;
+    let mut payloads = PagePayloads::parse(args.list.payload_fields)?;
     if sweep::settle_all(node, &endpoint.id).await.is_err() {
         query.include_unsettled();
     }
 
     let mut todos = read_newest(node, endpoint.id.clone(), query.clone()).await?;
     let mut next_cursor = page::cut(&mut todos, query.limit, |todo| todo.head.id.to_string());
-    for todo in &mut todos {
+    let mut rows: Vec<FullRow> = Vec::new();
+    for mut todo in todos {
         todo.settle(endpoint, endpoint.now);
-    }
-    todos.retain(|todo| query.wants(todo.life.state));
-
-    let rows = if filter.has_fields() {
-        show_with_fields(node, endpoint, &todos, &filter).await?
-    } else {
-        show_without_payloads(endpoint, &todos)
-    };
-    if rows.len() < todos.len() {
-        next_cursor = rows.last().map(|last| last.row.id.to_string());
+        if !query.wants(todo.life.state) {
+            continue;
+        }
+        let Some(shown) = payloads.show_next(node, endpoint, &todo).await? else {
+            next_cursor = rows.last().map(|last| last.row.id.to_string());
+            break;
+        };
+        let row = Row::of(&todo, endpoint);
+        rows.push(FullRow { row, shown });
     }
     let paused_queues = if endpoint.pauses.is_empty() {
         None
@@ -205,39 +202,50 @@ async fn read_newest(node: Node, endpoint: EndpointId, query: Query) -> Result<V
     node.db.read(read).await
 }
 
-fn show_without_payloads(endpoint: &Endpoint, todos: &[Todo]) -> Vec<FullRow> {
-    let show = |todo| FullRow {
-        row: Row::of(todo, endpoint),
-        shown: Shown::default(),
-    };
-    todos.iter().map(show).collect()
+/// Shows the chosen fields of a page's payloads, for as long as the page has room.
+pub(super) struct PagePayloads {
+    filter: PayloadFilter,
+    is_empty: bool,
+    bytes_read: i64,
+    bytes_shown: usize,
 }
 
-/// Shows as many of the todos as fit in a page, and always the first.
-async fn show_with_fields(
-    node: Node,
-    endpoint: &Endpoint,
-    todos: &[Todo],
-    filter: &PayloadFilter,
-) -> Result<Vec<FullRow>> {
-    let mut rows = Vec::new();
-    let mut bytes_read = 0;
-    let mut bytes_shown = 0;
-    for todo in todos {
-        bytes_read += todo.head.about.payload_size;
-        let is_full = bytes_read > BYTES_READ_PER_PAGE || bytes_shown > BYTES_SHOWN_PER_PAGE;
-        if is_full && !rows.is_empty() {
-            break;
-        }
-        let mut shown = filter.show(node, endpoint, todo, None).await?;
-        shown.routing = None;
-        bytes_shown += shown.payload.as_ref().map_or(0, Payload::size);
-        rows.push(FullRow {
-            row: Row::of(todo, endpoint),
-            shown,
-        });
+impl PagePayloads {
+    pub fn parse(payload_fields: Option<Vec<String>>) -> Result<Self> {
+        let options = PayloadOptions {
+            payload_fields,
+            payload_view: None,
+        };
+        Ok(Self {
+            filter: PayloadFilter::parse(&options)?,
+            is_empty: true,
+            bytes_read: 0,
+            bytes_shown: 0,
+        })
     }
-    Ok(rows)
+
+    /// Returns `None` once the page is full. There is always room for the first todo.
+    pub async fn show_next(
+        &mut self,
+        node: Node,
+        endpoint: &Endpoint,
+        todo: &Todo,
+    ) -> Result<Option<Shown>> {
+        if !self.filter.has_fields() {
+            return Ok(Some(Shown::default()));
+        }
+        self.bytes_read += todo.head.about.payload_size;
+        let is_full =
+            self.bytes_read > BYTES_READ_PER_PAGE || self.bytes_shown > BYTES_SHOWN_PER_PAGE;
+        if is_full && !self.is_empty {
+            return Ok(None);
+        }
+        let mut shown = self.filter.show(node, endpoint, todo, None).await?;
+        shown.routing = None;
+        self.is_empty = false;
+        self.bytes_shown += shown.payload.as_ref().map_or(0, Payload::size);
+        Ok(Some(shown))
+    }
 }
 
 #[cfg(test)]

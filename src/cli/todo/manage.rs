@@ -1,27 +1,24 @@
 //! The operator's `todo retry`, `todo cancel` and `todo release --endpoint`.
 
 use indicatif::ProgressBar;
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::show;
+use super::{read, show};
 use crate::{
     access::View,
+    api::routes,
     base::{
-        Code, Error, Span,
-        json::{self, Nothing},
+        Code, Span,
         text::{count, quoted},
     },
     cli::{
-        Failure, Global, Outcome,
-        api::{Answer, Api},
+        answer::Answer, api::Api, Failure, Global, Outcome,
         out::{self, Consent, say},
         terms,
     },
-    endpoints::EndpointRow,
     todos::{
-        Detail, PayloadOptions, Row,
-        manage::{Action, Bulk, Bulked},
+        GetTodo, PayloadOptions, Row,
+        manage::{Action, Bulk, Bulked, One},
     },
 };
 
@@ -57,17 +54,16 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// One todo of an endpoint, or else all its leases.
+    /// Selects one todo of an endpoint, or without an id, all that are under a lease.
     pub fn leases(
         id: Option<String>,
         endpoint: String,
         queue: Option<String>,
         consent: Consent,
     ) -> Self {
-        let (ids, endpoint) = (Vec::from_iter(id), Some(endpoint));
         Self {
-            ids,
-            endpoint,
+            ids: Vec::from_iter(id),
+            endpoint: Some(endpoint),
             queue,
             dead: false,
             pending: false,
@@ -79,106 +75,80 @@ impl Selection {
     }
 
     pub async fn run(self, global: Global, action: Action) -> Outcome {
-        let Self {
-            ids,
-            endpoint,
-            queue,
-            dead,
-            pending,
-            claimed,
-            done_since,
-            dry_run,
-            consent,
-        } = self;
-        let Some(endpoint) = endpoint.as_ref().filter(|_| ids.is_empty()) else {
-            return each(
-                &Api::connect(global).await?,
-                action,
-                &ids,
-                endpoint.as_deref(),
-            )
-            .await;
+        let endpoint = match self.endpoint.as_deref() {
+            Some(endpoint) if self.ids.is_empty() => endpoint,
+            endpoint => {
+                let api = Api::connect(global).await?;
+                return act_on_each(&api, action, &self.ids, endpoint).await;
+            }
         };
         let bulk = Bulk {
             action,
-            queue,
-            dead,
-            pending,
-            claimed,
-            done_since,
-            dry_run,
+            queue: self.queue,
+            dead: self.dead,
+            pending: self.pending,
+            claimed: self.claimed,
+            done_since: self.done_since,
+            dry_run: self.dry_run,
             cursor: None,
         };
         if bulk.states().is_err() {
-            let flags = if action == Action::Retry {
-                "--done-since"
-            } else {
-                "--claimed"
+            let last_flag = match action {
+                Action::Retry => "--done-since",
+                Action::Release | Action::Cancel => "--claimed",
             };
             return Err(Failure::Usage(format!(
-                "say which todos to {action}: ids, or --dead, --pending or {flags}"
+                "say which todos to {action}: ids, or --dead, --pending or {last_flag}"
             )));
         }
-        many(&Api::connect(global).await?, endpoint, bulk, consent).await
+        let api = Api::connect(global).await?;
+        act_in_bulk(&api, endpoint, bulk, self.consent).await
     }
 }
 
-/// A todo, as long as it is this endpoint's.
-pub async fn get(
+async fn act_on_one(
     api: &Api,
-    endpoint: &str,
+    action: Action,
     id: &str,
-    query: &impl Serialize,
-) -> Outcome<Answer<Detail>> {
-    let endpoint = api
-        .get::<EndpointRow>(&["endpoints", endpoint], &Nothing {})
-        .await?
-        .value;
-    let todo = api.get::<Detail>(&["todos", id], query).await?;
-    if todo.value.endpoint_id != endpoint.id {
-        let other = &todo.value.endpoint_id;
-        return Err(Error::not_found(format!(
-            "no todo {} on {}; it is on {other}",
-            quoted(id),
-            endpoint.slug
-        ))
-        .into());
+    endpoint: Option<&str>,
+) -> Outcome<Answer<Row>> {
+    let one = One {
+        id: id.to_owned().into(),
+    };
+    if endpoint.is_some() {
+        let without_payload = GetTodo {
+            id: one.id.clone(),
+            attempts_limit: Some(0),
+            payload: PayloadOptions {
+                payload_fields: None,
+                payload_view: Some(View::None),
+            },
+        };
+        read::get_as_operator(api, endpoint, &without_payload).await?;
     }
-    Ok(todo)
+    let route = match action {
+        Action::Retry => routes::RETRY_TODO,
+        Action::Release => routes::RELEASE_TODO,
+        Action::Cancel => routes::CANCEL_TODO,
+    };
+    api.send(route, &one).await
 }
 
-/// Goes on past a todo that refuses, and fails at the end.
-async fn each(api: &Api, action: Action, ids: &[String], endpoint: Option<&str>) -> Outcome {
-    let one = async |id: &str| {
-        if let Some(endpoint) = endpoint {
-            get(
-                api,
-                endpoint,
-                id,
-                &PayloadOptions {
-                    payload_fields: None,
-                    payload_view: Some(View::None),
-                },
-            )
-            .await?;
-        }
-        api.post::<Row>(&["todos", id, &action.to_string()], &Nothing {})
-            .await
-    };
-    let tell = |row: &Row| say!("{} {}; it is {}.", done(action), row.id, show::state(row));
+/// Goes on past a todo that is refused, and fails at the end if any was.
+async fn act_on_each(api: &Api, action: Action, ids: &[String], endpoint: Option<&str>) -> Outcome {
+    let tell = |row: &Row| say!("{} {}; it is {}.", past_tense(action), row.id, show::state(row));
     if let [id] = ids {
-        return one(id).await?.show(tell);
+        return act_on_one(api, action, id, endpoint).await?.show(tell);
     }
-    let (mut todos, mut refused) = (Vec::new(), Vec::<Value>::new());
+    let mut todos = Vec::new();
+    let mut refused = Vec::new();
     for id in ids {
-        match one(id).await {
-            Ok(row) if api.global.json => todos.push(row.json),
-            Ok(row) => tell(&row.value),
-            Err(Failure::Refused(e))
-                if matches!(e.code, Code::NotFound | Code::Conflict | Code::Forbidden) =>
-            {
-                out::warn(&format!("error: {}: {e}", quoted(id)));
-                refused.push(json!({"id": id, "code": e.code, "error": e.message()}));
+        match act_on_one(api, action, id, endpoint).await {
+            Ok(answer) if api.global.json => todos.push(answer.json),
+            Ok(answer) => tell(&answer.value),
+            Err(Failure::Refused(error)) if concerns_one_todo(error.code) => {
+                out::warn(&format!("error: {}: {error}", quoted(id)));
+                refused.push(json!({"id": id, "code": error.code, "error": error.message()}));
             }
             Err(failure) => return Err(failure),
         }
@@ -193,65 +163,67 @@ async fn each(api: &Api, action: Action, ids: &[String], endpoint: Option<&str>)
     }
 }
 
-async fn many(api: &Api, endpoint: &str, mut bulk: Bulk, consent: Consent) -> Outcome {
-    let (path, action) = (["endpoints", endpoint, "todos", "bulk"], bulk.action);
-    let counted = api
-        .post::<Bulked>(
-            &path,
-            &Bulk {
-                dry_run: true,
-                ..bulk.clone()
-            },
-        )
-        .await?;
-    let (expected, place) = (counted.value.count, out::line(endpoint));
-    if bulk.dry_run {
-        return counted.show(|_| {
-            say!(
-                "This would {action} {} on {place}.",
-                count(expected, "todo")
-            )
-        });
-    }
-    if expected > 0 {
-        consent.ask(&format!(
-            "This will {action} {} on {place}. Go on?",
-            count(expected, "todo")
-        ))?;
-    }
-    let (progress, mut total) = (
-        ProgressBar::new(expected as u64),
-        Bulked {
-            count: 0,
-            dry_run: false,
-            ..counted.value
-        },
-    );
-    // With none to ask about, none is touched: not even one that has come since.
-    let mut more = expected > 0;
-    while more {
-        let step = api.post::<Bulked>(&path, &bulk).await.inspect_err(|_| {
-            progress.finish_and_clear();
-            out::warn(&format!(
-                "Stopped after at least {}; run it again for the rest.",
-                count(total.count, "todo")
-            ));
-        })?;
-        total.count += step.value.count;
-        progress.set_position(total.count as u64);
-        (more, bulk.cursor) = (step.value.next_cursor.is_some(), step.value.next_cursor);
-    }
-    progress.finish_and_clear();
-    Answer::of(json::value(&total), api.global)?.show(|total: &Bulked| {
-        say!(
-            "{} {} on {place}.",
-            done(action),
-            count(total.count, "todo")
-        )
-    })
+fn concerns_one_todo(code: Code) -> bool {
+    matches!(code, Code::NotFound | Code::Conflict | Code::Forbidden)
 }
 
-fn done(action: Action) -> &'static str {
+/// Counts, asks, and then acts.
+async fn act_in_bulk(api: &Api, endpoint: &str, bulk: Bulk, consent: Consent) -> Outcome {
+    let action = bulk.action;
+    let place = out::line(endpoint);
+    let dry_run = Bulk {
+        dry_run: true,
+        ..bulk.clone()
+    };
+    let counted = api.send_for(routes::BULK_TODOS, endpoint, &dry_run).await?;
+    let expected = counted.value.count;
+    let todos = count(expected, "todo");
+    if bulk.dry_run {
+        return counted.show(|_| say!("This would {action} {todos} on {place}."));
+    }
+
+    // With no todo to ask about, none is touched: not even one that has come since the count.
+    let mut changed = 0;
+    if expected > 0 {
+        consent.ask(&format!("This will {action} {todos} on {place}. Go on?"))?;
+        changed = send_until_done(api, endpoint, bulk, expected).await?;
+    }
+    let total = Bulked {
+        action,
+        count: changed,
+        next_cursor: None,
+        dry_run: false,
+    };
+    let todos = count(changed, "todo");
+    Answer::<Bulked>::of(total, api.global)?
+        .show(|_| say!("{} {todos} on {place}.", past_tense(action)))
+}
+
+/// Follows the cursor to the end, and returns how many todos were changed.
+async fn send_until_done(api: &Api, endpoint: &str, mut bulk: Bulk, expected: i64) -> Outcome<i64> {
+    let progress = ProgressBar::new(expected as u64);
+    let mut changed = 0;
+    loop {
+        let step = match api.send_for(routes::BULK_TODOS, endpoint, &bulk).await {
+            Ok(answer) => answer.value,
+            Err(failure) => {
+                progress.finish_and_clear();
+                let todos = count(changed, "todo");
+                out::warn(&format!("Stopped after at least {todos}; run it again for the rest."));
+                return Err(failure);
+            }
+        };
+        changed += step.count;
+        progress.set_position(changed as u64);
+        if step.next_cursor.is_none() {
+            progress.finish_and_clear();
+            return Ok(changed);
+        }
+        bulk.cursor = step.next_cursor;
+    }
+}
+
+fn past_tense(action: Action) -> &'static str {
     match action {
         Action::Retry => "Retried",
         Action::Release => "Released",

@@ -1,141 +1,180 @@
 //! Todos, written out for a person.
 
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
 use crate::{
     cli::out::{self, or_blank, say},
-    todos::{AttemptRow, Detail, FullRow, Lease, Row, TodoPage},
+    events::Shown,
+    todos::{AttemptRow, Closed, Detail, FullRow, Lease, Next, Row, TodoPage, manage::FoundPage},
 };
 
 pub fn state(row: &Row) -> String {
-    match (row.lease_expires_at, row.next_retry_at) {
-        (Some(end), _) => format!("claimed, lease ends {}", out::when(end)),
-        (_, Some(due)) => format!("failed, retry {}", out::when(due)),
-        _ if row.dead_letter => "failed, a dead letter".into(),
-        _ => row.state.to_string(),
+    if let Some(lease_end) = row.lease_expires_at {
+        format!("claimed, lease ends {}", out::when(lease_end))
+    } else if let Some(due_at) = row.next_retry_at {
+        format!("failed, retry {}", out::when(due_at))
+    } else if row.dead_letter {
+        "failed, a dead letter".into()
+    } else {
+        row.state.to_string()
     }
 }
 
-pub fn page(page: &TodoPage) {
-    let row = |FullRow { row, shown }: &FullRow| {
-        let state = if row.dead_letter {
-            "dead".into()
-        } else {
-            row.state.to_string()
-        };
-        let title = format!(
-            "{}  {}",
-            row.title,
-            or_blank(shown.payload.as_ref().map(|payload| payload.raw().get()))
-        );
-        [
-            row.id.to_string(),
-            row.queue.clone(),
-            state,
-            format!("{}/{}", row.attempt, row.max_attempts),
-            out::when(row.created_at),
-            title,
-        ]
-    };
-    out::table(
-        ["ID", "QUEUE", "STATE", "ATTEMPT", "CREATED", "TITLE"],
-        page.todos.iter().map(row),
-        "No todos.",
-    );
+pub fn page_of_endpoint(page: &TodoPage) {
+    let header = ["ID", "QUEUE", "STATE", "ATTEMPT", "CREATED", "TITLE"];
+    let rows = page.todos.iter().map(|todo| cells(&todo.row, &todo.shown));
+    out::table(header, rows, "No todos.");
     if let Some(paused) = &page.paused_queues {
         say!("\nPaused: {}", paused.join(", "));
     }
-    if let Some(cursor) = &page.next_cursor {
+    say_if_more(page.next_cursor.as_deref());
+}
+
+pub fn page_of_owner(page: &FoundPage) {
+    let header = ["ID", "ENDPOINT", "QUEUE", "STATE", "ATTEMPT", "CREATED", "TITLE"];
+    let rows = page.todos.iter().map(|found| {
+        let [id, queue, state, attempt, created, title] = cells(&found.row, &found.shown);
+        [id, found.endpoint.clone(), queue, state, attempt, created, title]
+    });
+    out::table(header, rows, "No todos.");
+    say_if_more(page.next_cursor.as_deref());
+}
+
+fn cells(row: &Row, shown: &Shown) -> [String; 6] {
+    let state = if row.dead_letter {
+        "dead".into()
+    } else {
+        row.state.to_string()
+    };
+    let fields = or_blank(shown.payload.as_ref().map(|payload| payload.raw().get()));
+    [
+        row.id.to_string(),
+        row.queue.clone(),
+        state,
+        format!("{}/{}", row.attempt, row.max_attempts),
+        out::when(row.created_at),
+        format!("{}  {fields}", row.title),
+    ]
+}
+
+fn say_if_more(next_cursor: Option<&str>) {
+    if let Some(cursor) = next_cursor {
         say!("\nThere are more: add --cursor {cursor}");
     }
 }
 
-pub fn claimed(todo: &FullRow, lease: &Lease) {
-    let todo_token = or_blank(lease.todo_token.as_ref().map(|token| token.expose()));
-    full(
-        todo,
-        [
-            ("Lease token", lease.lease_token.expose().into()),
-            ("Todo token", todo_token),
-        ],
-        &lease.prior_attempts,
-    );
+pub fn closed(closed: &Closed) {
+    let row = &closed.row;
+    match &closed.next_id {
+        Some(next_id) => say!("{} is {}. Handed on as {next_id}.", row.id, state(row)),
+        None => say!("{} is {}.", row.id, state(row)),
+    }
 }
 
-pub fn detail(detail: &Detail) {
-    full(
-        &detail.todo,
-        [
-            ("Event", detail.event_id.to_string()),
-            ("Result", or_blank(detail.result.as_ref())),
-        ],
-        &detail.attempts,
-    );
+pub fn next(next: &Next, answer: &RawValue) {
+    if let (Some(todo), Some(lease)) = (&next.todo, &next.lease) {
+        claimed(todo, lease, answer);
+    } else if let Some(reason) = next.reason {
+        say!("No todo is ready ({reason}).");
+    } else {
+        say!("No todo is ready.");
+    }
 }
 
-fn full(FullRow { row, shown }: &FullRow, more: [(&str, String); 2], attempts: &[AttemptRow]) {
-    say!("{}\n", out::line(&row.title));
-    let facts = [
+pub fn claimed(todo: &FullRow, lease: &Lease, answer: &RawValue) {
+    let todo_token = lease.todo_token.as_ref().map(|token| token.expose());
+    let tokens = [
+        ("Lease token", lease.lease_token.expose().into()),
+        ("Todo token", or_blank(todo_token)),
+    ];
+    facts(todo, tokens);
+    attempts(&lease.prior_attempts);
+    payload(todo, answer);
+}
+
+pub fn detail(detail: &Detail, answer: &RawValue) {
+    let outcome = [
+        ("Event", detail.event_id.to_string()),
+        ("Result", or_blank(detail.result.as_ref())),
+    ];
+    facts(&detail.todo, outcome);
+    attempts(&detail.attempts);
+    payload(&detail.todo, answer);
+}
+
+fn facts(todo: &FullRow, further: [(&str, String); 2]) {
+    let FullRow { row, shown } = todo;
+    let kind = row.event_kind.as_ref().unwrap_or(&row.kind);
+    let origin = format!("{} ({kind}), {}", row.source, out::when(row.created_at));
+    let payload_keys = shown.payload_keys.as_ref().map(|keys| keys.join(", "));
+    let mut facts = vec![
         ("Id", row.id.to_string()),
         ("Queue", row.queue.clone()),
         ("State", state(row)),
-        (
-            "Attempt",
-            format!("{} of {}", row.attempt, row.max_attempts),
-        ),
-        (
-            "From",
-            format!(
-                "{} ({}), {}",
-                row.source,
-                row.event_kind.as_ref().unwrap_or(&row.kind),
-                out::when(row.created_at)
-            ),
-        ),
+        ("Attempt", format!("{} of {}", row.attempt, row.max_attempts)),
+        ("From", origin),
         ("Parent", or_blank(row.parent_id.as_ref())),
         ("Work order", or_blank(row.work_order.as_ref())),
         ("Routing", or_blank(shown.routing.as_ref())),
-        (
-            "Payload keys",
-            or_blank(shown.payload_keys.as_ref().map(|keys| keys.join(", "))),
-        ),
+        ("Payload keys", or_blank(payload_keys)),
     ];
-    out::facts(facts.into_iter().chain(more));
-    if !attempts.is_empty() {
-        let row = |attempt: &AttemptRow| {
-            let outcome = attempt
-                .outcome
-                .map_or("open".into(), |outcome| outcome.to_string());
-            let (claimant, note) = (or_blank(attempt.claimant.as_ref()), &attempt.note);
-            let said = format!(
-                "{} {}",
-                or_blank(note.summary.as_ref()),
-                or_blank(note.artifact.as_ref())
-            );
-            [
-                attempt.seq.to_string(),
-                out::when(attempt.claimed_at),
-                claimant,
-                outcome,
-                said.trim().into(),
-            ]
-        };
-        say!("");
-        out::table(
-            ["SEQ", "CLAIMED", "CLAIMANT", "OUTCOME", "SUMMARY"],
-            attempts.iter().map(row),
-            "",
-        );
+    if shown.hidden_text {
+        let warning = "the payload has characters that a person would not see";
+        facts.push(("Hidden text", warning.into()));
     }
-    if let Some(payload) = &shown.payload {
-        say!(
-            "\n{}",
-            out::pretty(
-                &serde_json::from_str::<serde_json::Value>(payload.raw().get()).unwrap_or_default()
-            )
-        );
-    } else if shown.payload_omitted {
-        say!(
-            "\nThe payload has {} bytes; ask for it with --fields or --view full.",
-            row.payload_size
-        );
+    facts.extend(further);
+    say!("{}\n", out::line(&row.title));
+    out::facts(facts);
+}
+
+fn attempts(attempts: &[AttemptRow]) {
+    if attempts.is_empty() {
+        return;
+    }
+    let header = ["SEQ", "CLAIMED", "CLAIMANT", "OUTCOME", "SUMMARY"];
+    say!("");
+    out::table(header, attempts.iter().map(attempt_cells), "");
+}
+
+fn attempt_cells(attempt: &AttemptRow) -> [String; 5] {
+    let outcome = match attempt.outcome {
+        Some(outcome) => outcome.to_string(),
+        None => "open".into(),
+    };
+    let summary = or_blank(attempt.note.summary.as_ref());
+    let artifact = or_blank(attempt.note.artifact.as_ref());
+    [
+        attempt.seq.to_string(),
+        out::when(attempt.claimed_at),
+        or_blank(attempt.claimant.as_ref()),
+        outcome,
+        format!("{summary} {artifact}").trim().into(),
+    ]
+}
+
+fn payload(todo: &FullRow, answer: &RawValue) {
+    if let Some(payload) = payload_as_written(answer) {
+        say!("\n{}", out::pretty(&payload));
+    } else if todo.shown.payload_omitted {
+        let size = todo.row.payload_size;
+        say!("\nThe payload has {size} bytes; ask for it with --fields or --view full.");
+    }
+}
+
+/// Takes the payload from the answer's own text, in which no long number has been rounded.
+fn payload_as_written(answer: &RawValue) -> Option<&RawValue> {
+    #[derive(Deserialize)]
+    struct Parts<'a> {
+        #[serde(borrow)]
+        payload: Option<&'a RawValue>,
+        /// Only the answer of `claim_next` has its todo in a field.
+        #[serde(borrow)]
+        todo: Option<&'a RawValue>,
+    }
+    let parts: Parts = serde_json::from_str(answer.get()).ok()?;
+    match parts.todo {
+        Some(todo) => payload_as_written(todo),
+        None => parts.payload,
     }
 }

@@ -4,7 +4,7 @@
 //! would cost every claim a write. So a search asks each run for its newest match, and then merges
 //! runs, newest first, until the rest cannot reach the page.
 
-use std::collections::{HashMap, hash_map::Entry};
+use std::collections::HashMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,12 +12,13 @@ use serde_with::skip_serializing_none;
 
 use crate::{
     access::{Endpoint, OwnerPermit},
-    base::{EndpointId, Error, OwnerId, Result, TodoId, page},
+    base::{EndpointId, OwnerId, Result, TodoId, page},
     db::Reader,
+    events::Shown,
     node::Node,
     todos::{
         life::State,
-        list::{Query, Search},
+        list::{PagePayloads, Query, Search},
         store::lists,
         sweep,
         todo::Todo,
@@ -40,6 +41,8 @@ pub struct Found {
     pub endpoint: String,
     #[serde(flatten)]
     pub row: Row,
+    #[serde(flatten)]
+    pub shown: Shown,
 }
 
 #[skip_serializing_none]
@@ -50,11 +53,8 @@ pub struct FoundPage {
 }
 
 pub async fn search_all(node: Node, operator: OwnerPermit, args: SearchAll) -> Result<FoundPage> {
-    if args.search.list.payload_fields.is_some() {
-        let cause = "is only for the list of one endpoint's todos, so name the endpoint";
-        return Err(Error::invalid(cause).in_field("payload_fields"));
-    }
     let mut query = Query::parse(&args.search)?;
+    let mut payloads = PagePayloads::parse(args.search.list.payload_fields)?;
     let mut only_endpoint = None;
     if let Some(reference) = &args.endpoint {
         let permit = operator.for_endpoint(node, reference).await?;
@@ -64,15 +64,53 @@ pub async fn search_all(node: Node, operator: OwnerPermit, args: SearchAll) -> R
         query.include_unsettled();
     }
 
+    let owner = operator.owner().clone();
+    let (mut todos, endpoints) = read_newest(node, owner, only_endpoint, query.clone()).await?;
+    let mut next_cursor = page::cut(&mut todos, query.limit, |todo| todo.head.id.to_string());
+    let mut found: Vec<Found> = Vec::new();
+    for mut todo in todos {
+        let endpoint = &endpoints[&todo.head.endpoint_id];
+        todo.settle(endpoint, endpoint.now);
+        if !query.wants(todo.life.state) {
+            continue;
+        }
+        let Some(shown) = payloads.show_next(node, endpoint, &todo).await? else {
+            next_cursor = found.last().map(|last| last.row.id.to_string());
+            break;
+        };
+        found.push(Found {
+            endpoint: endpoint.slug.clone(),
+            row: Row::of(&todo, endpoint),
+            shown,
+        });
+    }
+    Ok(FoundPage {
+        todos: found,
+        next_cursor,
+    })
+}
+
+/// Reads the newest matches, and the endpoints that they are on.
+async fn read_newest(
+    node: Node,
+    owner: OwnerId,
+    only_endpoint: Option<EndpointId>,
+    query: Query,
+) -> Result<(Vec<Todo>, HashMap<EndpointId, Endpoint>)> {
     let read = async move |reader: &Reader| {
         let runs = match only_endpoint {
             Some(endpoint_id) => runs_of_endpoint(&endpoint_id, &query),
-            None => runs_of_owner(reader, operator.owner(), &query).await?,
+            None => runs_of_owner(reader, &owner, &query).await?,
         };
-        let mut todos = merge(reader, &query, runs).await?;
-        let next_cursor = page::cut(&mut todos, query.limit, |todo| todo.head.id.to_string());
-        let todos = show(reader, &query, todos).await?;
-        Ok(FoundPage { todos, next_cursor })
+        let todos = merge(reader, query, runs).await?;
+        let mut endpoints = HashMap::new();
+        for todo in &todos {
+            let id = &todo.head.endpoint_id;
+            if !endpoints.contains_key(id) {
+                endpoints.insert(id.clone(), Endpoint::load(reader, id).await?);
+            }
+        }
+        Ok((todos, endpoints))
     };
     node.db.read(read).await
 }
@@ -112,8 +150,7 @@ async fn runs_of_owner(reader: &Reader, owner: &OwnerId, query: &Query) -> Resul
     Ok(runs)
 }
 
-async fn merge(reader: &Reader, query: &Query, runs: Vec<Run>) -> Result<Vec<Todo>> {
-    let mut query = query.clone();
+async fn merge(reader: &Reader, mut query: Query, runs: Vec<Run>) -> Result<Vec<Todo>> {
     let page_size = query.limit as usize;
     // Each run has a match, so nothing older than the newest of this one can reach the page.
     if let Some(Run {
@@ -138,25 +175,4 @@ async fn merge(reader: &Reader, query: &Query, runs: Vec<Run>) -> Result<Vec<Tod
         }
     }
     Ok(todos)
-}
-
-async fn show(reader: &Reader, query: &Query, todos: Vec<Todo>) -> Result<Vec<Found>> {
-    let mut endpoints = HashMap::new();
-    let mut found = Vec::new();
-    for mut todo in todos {
-        let endpoint = match endpoints.entry(todo.head.endpoint_id.clone()) {
-            Entry::Occupied(loaded) => loaded.into_mut(),
-            Entry::Vacant(slot) => {
-                slot.insert(Endpoint::load(reader, &todo.head.endpoint_id).await?)
-            }
-        };
-        todo.settle(endpoint, endpoint.now);
-        if query.wants(todo.life.state) {
-            found.push(Found {
-                endpoint: endpoint.slug.clone(),
-                row: Row::of(&todo, endpoint),
-            });
-        }
-    }
-    Ok(found)
 }

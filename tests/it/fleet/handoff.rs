@@ -24,7 +24,8 @@ async fn triage_hands_to_build_and_build_to_review_each_under_work() {
         let script = format!(
             r#""$0" todo complete "$SWITCHBOARD_TODO_ID" --next-to {next} --next-title 'Please {next}' --next-payload '{{"from":"{stage}"}}'"#
         );
-        let (env_file, binary) = (format!("{stage}.env"), env!("CARGO_BIN_EXE_switchboard"));
+        let env_file = format!("{stage}.env");
+let binary = env!("CARGO_BIN_EXE_switchboard");
         let work = [
             "work",
             "--env-file",
@@ -65,7 +66,8 @@ async fn triage_hands_to_build_and_build_to_review_each_under_work() {
 #[tokio::test]
 async fn a_hand_off_that_is_refused_completes_nothing() {
     let server = Server::start().await;
-    let (allowed, unlisted) = (server.vend(json!({})).await, server.vend(json!({})).await);
+    let allowed = server.vend(json!({})).await;
+let unlisted = server.vend(json!({})).await;
     let other = server.another_owner().await;
     let foreign = other.vend(json!({"name": "foreign"})).await;
     server
@@ -119,13 +121,8 @@ async fn a_hand_off_that_is_refused_completes_nothing() {
             .contains("revoked")
     );
 
-    assert_eq!(
-        (
-            server.db.count("todos").await,
-            server.db.count("events").await
-        ),
-        (1, 1)
-    );
+    assert_eq!(server.db.count("todos").await, 1);
+assert_eq!(server.db.count("events").await, 1);
     assert_eq!(
         endpoint.ok("complete", json!({"id": id})).await["state"],
         "done"
@@ -153,10 +150,8 @@ async fn a_repeated_complete_hands_off_once() {
         .refused("complete", handing(&id, "build"), "conflict")
         .await;
     let made = texts(&build.ok("list_todos", json!({})).await["todos"], "id");
-    assert_eq!(
-        (made.len(), texts(&answers.into(), "next_id")),
-        (1, vec![made[0].clone(); 8])
-    );
+    assert_eq!(made.len(), 1);
+assert_eq!(texts(&answers.into(), "next_id"), vec![made[0].clone(); 8]);
 }
 
 #[tokio::test]
@@ -188,4 +183,26 @@ async fn a_loop_stops_after_sixteen_hand_offs() {
             .contains("16 hand-offs")
     );
     assert_eq!(server.db.count("todos").await, 17);
+}
+
+#[tokio::test]
+async fn with_only_the_reserve_left_work_is_finished_but_none_is_added_on_sqlite() {
+    let server = Server::on(None, &[]).await;
+    let next = server.vend(json!({})).await;
+    let endpoint = server.vend(json!({"handoff_to": [next.slug]})).await;
+    for _ in 0..3 {
+        push(&server, &endpoint, "work").await;
+    }
+    server.stop().await;
+    server.set("DISK_RESERVE_MIB", "1000000000");
+    server.resume().await;
+
+    let route = format!("POST /endpoints/{}/todos", endpoint.slug);
+    let pushed = server.api(&route, json!({"title": "more"})).await;
+    pushed.refused(503, "disk");
+    let id = take(&endpoint).await;
+    endpoint.refused("complete", handing(&id, &next.slug), "unavailable").await;
+    endpoint.ok("complete", json!({"id": id, "result": 1})).await;
+    work(&endpoint, "fail").await;
+    work(&endpoint, "release").await;
 }

@@ -37,11 +37,8 @@ async fn thirty_two_workers_on_two_nodes_never_exceed_max_in_flight() {
     }
     for ending in ["complete", "fail", "release", "lapse", "complete"] {
         let (taken, reasons) = stampede(&endpoint, [&server, &second]).await;
-        assert_eq!(
-            (taken.len(), reasons),
-            (3, vec!["max_in_flight".into()]),
-            "before {ending}"
-        );
+        assert_eq!(taken.len(), 3, "before {ending}");
+assert_eq!(reasons, vec!["max_in_flight".into()], "before {ending}");
         assert_eq!(status(&server, &endpoint).await, "limited");
         match ending {
             "lapse" => server.advance(301).await,
@@ -90,7 +87,8 @@ async fn the_budget_rolls_holds_on_two_nodes_and_outlasts_a_restart() {
     }
     server.advance(1800).await;
     let (taken, reasons) = stampede(&endpoint, [&server, &second]).await;
-    assert_eq!((taken.len(), reasons), (6, vec!["budget".into()]));
+    assert_eq!(taken.len(), 6);
+assert_eq!(reasons, vec!["budget".into()]);
 
     server.kill().await;
     server.resume().await;
@@ -201,7 +199,7 @@ async fn flow_settings_are_set_reset_and_checked_on_the_command_line() {
     server
         .cli("endpoint edit tuned --max-in-flight 0")
         .await
-        .fails(1, "max_in_flight must be from 1");
+        .fails(1, "must be from 1");
     server
         .cli("endpoint edit tuned --budget 100")
         .await

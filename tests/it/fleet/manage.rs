@@ -22,10 +22,8 @@ async fn the_operator_releases_cancels_and_retries_one_todo() {
         .cli(&format!("todo release {id} --endpoint endpoint --json"))
         .await
         .json();
-    assert_eq!(
-        (&released["state"], &released["attempt"]),
-        (&json!("pending"), &json!(0))
-    );
+    assert_eq!(released["state"], "pending");
+assert_eq!(released["attempt"], 0);
     endpoint
         .refused(
             "complete",
@@ -43,10 +41,8 @@ async fn the_operator_releases_cancels_and_retries_one_todo() {
         .cli(&format!("todo get {id} --endpoint endpoint --json"))
         .await
         .json();
-    assert_eq!(
-        (&todo["state"], &todo["result"]),
-        (&json!("done"), &json!({"canceled": true}))
-    );
+    assert_eq!(todo["state"], "done");
+assert_eq!(todo["result"], json!({"canceled": true}));
     assert_eq!(
         texts(&todo["attempts"], "outcome"),
         ["canceled", "released"]
@@ -72,10 +68,8 @@ async fn the_operator_releases_cancels_and_retries_one_todo() {
 #[tokio::test]
 async fn a_todo_is_managed_only_by_its_owner_and_under_its_own_endpoint() {
     let server = Server::start().await;
-    let (endpoint, other) = (
-        server.vend(json!({"name": "endpoint"})).await,
-        server.another_owner().await,
-    );
+    let endpoint = server.vend(json!({"name": "endpoint"})).await;
+let other = server.another_owner().await;
     server.vend(json!({"name": "neighbour"})).await;
     let id = push(&server, &endpoint, "work").await;
     take(&endpoint).await;
@@ -140,10 +134,8 @@ async fn a_retry_puts_no_todo_where_nobody_could_claim_it() {
 #[tokio::test]
 async fn work_that_a_revoked_endpoint_marked_as_done_can_be_retried_and_moved() {
     let server = Server::start().await;
-    let (stolen, fresh) = (
-        server.vend(json!({"name": "stolen"})).await,
-        server.vend(json!({"name": "fresh"})).await,
-    );
+    let stolen = server.vend(json!({"name": "stolen"})).await;
+let fresh = server.vend(json!({"name": "fresh"})).await;
     push(&server, &stolen, "work").await;
     let id = work(&stolen, "complete").await;
     server.cli("endpoint revoke stolen -y").await.ok();
@@ -165,22 +157,15 @@ async fn work_that_a_revoked_endpoint_marked_as_done_can_be_retried_and_moved() 
 async fn several_ids_are_each_tried_though_one_is_refused() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-    let (first, second) = (
-        push(&server, &endpoint, "a").await,
-        push(&server, &endpoint, "b").await,
-    );
+    let first = push(&server, &endpoint, "a").await;
+let second = push(&server, &endpoint, "b").await;
     let ran = server
         .cli(&format!("todo cancel {first} td_missing {second} --json"))
         .await;
     ran.fails(1, "td_missing");
     let answer: Value = serde_json::from_str(&ran.stdout).unwrap();
-    assert_eq!(
-        (
-            texts(&answer["todos"], "id"),
-            texts(&answer["refused"], "code")
-        ),
-        (vec![first, second], vec!["not_found".into()])
-    );
+    assert_eq!(texts(&answer["todos"], "id"), vec![first, second]);
+assert_eq!(texts(&answer["refused"], "code"), vec!["not_found".into()]);
 }
 
 #[tokio::test]
@@ -274,12 +259,11 @@ async fn thousands_are_retried_in_order_with_a_few_rings_and_one_line_of_history
         .json();
     assert_eq!(retried, json!({"action": "retry", "count": 5_050}));
     let history = server.get("/history").await["entries"].take();
-    assert_eq!(
-        (&history[0]["count"], &history[1]["action"]),
-        (&json!(5_050), &json!("push"))
-    );
+    assert_eq!(history[0]["count"], 5_050);
+assert_eq!(history[1]["action"], "push");
 
-    let (newcomer, mut rung) = (push(&server, &endpoint, "newcomer").await, Vec::new());
+    let newcomer = push(&server, &endpoint, "newcomer").await;
+let mut rung = Vec::new();
     while rung.last() != Some(&newcomer) {
         rung.push(stream.ring().await);
     }
@@ -302,12 +286,11 @@ async fn a_search_pages_through_all_endpoints_newest_first() {
         let title = format!("{} {n}", if n % 3 == 0 { "Fix 100%" } else { "Fix 1000" });
         made.insert(0, push(&server, &endpoints[endpoint], &title).await);
     }
-    let (dead, done) = (
-        work(&endpoints[1], "fail").await,
-        work(&endpoints[4], "complete").await,
-    );
+    let dead = work(&endpoints[1], "fail").await;
+let done = work(&endpoints[4], "complete").await;
     let all = async |query: &str| {
-        let (mut ids, mut cursor) = (Vec::new(), Some(String::new()));
+        let mut ids = Vec::new();
+let mut cursor = Some(String::new());
         while let Some(at) = cursor {
             let page = server.get(&format!("/todos?{query}&cursor={at}")).await;
             ids.extend(texts(&page["todos"], "id"));
@@ -343,4 +326,31 @@ async fn a_search_pages_through_all_endpoints_newest_first() {
         texts(&server.cli(&line).await.json()["todos"], "title"),
         ["Fix 100% 3"]
     );
+}
+
+#[tokio::test]
+async fn the_operator_lists_and_gets_todos_without_naming_an_endpoint() {
+    let server = Server::start().await;
+    server.cli("endpoint vend one --env-file one.env").await.ok();
+    let two = server.vend(json!({"name": "two"})).await;
+    server.cli("todo push one first").await.ok();
+    let second = two.deliver(json!({"title": "second"})).await;
+    let titles = async |flags: &str| {
+        let listed = server.cli(&format!("todo list {flags} --json")).await.json();
+        texts(&listed["todos"], "title")
+    };
+    assert_eq!(titles("").await, ["second", "first"]);
+    assert_eq!(titles("--search FIR").await, ["first"]);
+    let table = server.cli("todo list --fields title").await.ok();
+    assert!(table.contains(&two.slug), "{table}");
+    assert!(table.contains(r#"{"title":"second"}"#), "{table}");
+    let get = format!("todo get {second}");
+    assert!(server.cli(&get).await.ok().starts_with("second"));
+
+    // With a key, the command never falls back on the operator's login.
+    assert_eq!(titles("--env-file one.env").await, ["first"]);
+    let as_agent = server.cli(&format!("{get} --env-file one.env")).await;
+    as_agent.fails(1, "not_found");
+    let dead = server.cli("todo list --dead --env-file one.env").await;
+    dead.fails(2, "--endpoint");
 }

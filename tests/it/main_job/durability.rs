@@ -35,7 +35,8 @@ async fn thirty_two_workers_drain_two_thousand_todos_exactly_once() {
     };
     let mut done = join_all((0..32).map(worker)).await.concat();
     done.sort();
-    assert_eq!((done.len(), done), (2000, Vec::from_iter(delivered)));
+    assert_eq!(done.len(), 2000);
+assert_eq!(done, Vec::from_iter(delivered));
     assert_eq!(
         server
             .db
@@ -71,79 +72,45 @@ async fn acknowledged(request: reqwest::RequestBuilder) -> Option<Value> {
 }
 
 async fn tool(endpoint: &Endpoint, verb: &str, arguments: Value) -> Option<Value> {
-    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": verb, "arguments": arguments}});
-    Some(acknowledged(endpoint.request(reqwest::Method::POST).json(&call)).await?["result"]["structuredContent"].take())
+    let params = json!({"name": verb, "arguments": arguments});
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+    let mut answer = acknowledged(endpoint.request(reqwest::Method::POST).json(&call)).await?;
+    Some(answer["result"]["structuredContent"].take())
 }
 
-/// Sends, works or vends until the server dies.
-async fn load(
-    role: usize,
-    server: &Server,
-    endpoint: &Endpoint,
-    ledger: &Mutex<Ledger>,
-) -> Option<()> {
+async fn vend_until_killed(server: &Server, ledger: &Mutex<Ledger>) -> Option<()> {
     loop {
-        if role == 0 {
-            let vended = acknowledged(
-                server
-                    .request("POST /endpoints")
-                    .json(&json!({"name": unique()})),
-            )
-            .await?;
-            ledger
-                .lock()
-                .unwrap()
-                .keys
-                .push(Endpoint::of(&vended, server.http.clone()));
-        } else if role < 5 {
-            // Every number is sent twice, as by a sender that retries.
-            let n = ledger.lock().unwrap().next_number();
-            let answer = acknowledged(
-                endpoint
-                    .http
-                    .post(&endpoint.ingest_url)
-                    .header("x-delivery-id", n)
-                    .json(&json!({"n": n})),
-            )
-            .await?;
-            let earlier = ledger
-                .lock()
-                .unwrap()
-                .delivered
-                .insert(n, text(&answer["id"]));
-            assert!(
-                earlier.is_none_or(|id| answer["id"] == id),
-                "delivery {n} made two todos"
-            );
-        } else {
-            let next = tool(
-                endpoint,
-                "claim_next",
-                json!({"wait_seconds": 5, "lease_ttl_seconds": 60}),
-            )
-            .await?;
-            let Some(id) = next["todo"].get("id") else {
-                continue;
-            };
-            assert_eq!(
-                tool(
-                    endpoint,
-                    "complete",
-                    json!({"id": id, "lease_token": next["lease_token"]})
-                )
-                .await?["state"],
-                "done"
-            );
-            assert!(
-                ledger
-                    .lock()
-                    .unwrap()
-                    .completed
-                    .insert(text(id), next["attempt_seq"].clone())
-                    .is_none(),
-                "{id} was done twice"
-            );
-        }
+        let request = server.request("POST /endpoints").json(&json!({"name": unique()}));
+        let vended = acknowledged(request).await?;
+        let endpoint = Endpoint::of(&vended, server.http.clone());
+        ledger.lock().unwrap().keys.push(endpoint);
+    }
+}
+
+/// Sends every number twice, as a sender that retries does.
+async fn deliver_until_killed(endpoint: &Endpoint, ledger: &Mutex<Ledger>) -> Option<()> {
+    loop {
+        let number = ledger.lock().unwrap().next_number();
+        let request = endpoint.http.post(&endpoint.ingest_url);
+        let request = request.header("x-delivery-id", number).json(&json!({"n": number}));
+        let id = text(&acknowledged(request).await?["id"]);
+        let earlier = ledger.lock().unwrap().delivered.insert(number, id.clone());
+        assert!(earlier.is_none_or(|earlier| earlier == id), "delivery {number} made two todos");
+    }
+}
+
+async fn work_until_killed(endpoint: &Endpoint, ledger: &Mutex<Ledger>) -> Option<()> {
+    loop {
+        let options = json!({"wait_seconds": 5, "lease_ttl_seconds": 60});
+        let next = tool(endpoint, "claim_next", options).await?;
+        let Some(id) = next["todo"].get("id") else {
+            continue;
+        };
+        let report = json!({"id": id, "lease_token": next["lease_token"]});
+        assert_eq!(tool(endpoint, "complete", report).await?["state"], "done");
+        let seq = next["attempt_seq"].clone();
+        let earlier = ledger.lock().unwrap().completed.insert(text(id), seq);
+        assert_eq!(earlier, None, "{id} was done twice");
     }
 }
 
@@ -151,11 +118,9 @@ async fn load(
 #[tokio::test]
 async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
     let kills = std::env::var("CRASH_KILLS").map_or(8, |kills| kills.parse().unwrap());
-    let (server, ledger, mut runner) = (
-        Server::start().await,
-        Mutex::new(Ledger::default()),
-        TestRunner::deterministic(),
-    );
+    let server = Server::start().await;
+let ledger = Mutex::new(Ledger::default());
+let mut runner = TestRunner::deterministic();
     let endpoint = server.vend(json!({"max_attempts": 1000})).await;
     for _ in 0..kills {
         let moment =
@@ -169,7 +134,9 @@ async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
         };
         tokio::join!(
             kill,
-            join_all((0..9).map(|role| load(role, &server, &endpoint, &ledger)))
+            vend_until_killed(&server, &ledger),
+            join_all((0..4).map(|_| deliver_until_killed(&endpoint, &ledger))),
+            join_all((0..4).map(|_| work_until_killed(&endpoint, &ledger))),
         );
         server.advance(60).await;
         server.resume().await;
@@ -186,10 +153,8 @@ async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
     }
     for (id, seq) in &ledger.completed {
         let todo = endpoint.ok("get_todo", json!({"id": id})).await;
-        assert_eq!(
-            (&todo["state"], &todo["attempts_total"]),
-            (&json!("done"), seq)
-        );
+        assert_eq!(todo["state"], "done");
+assert_eq!(todo["attempts_total"], *seq);
     }
     for vended in &ledger.keys {
         vended.ok("get_default_lease", json!({})).await;
@@ -204,16 +169,11 @@ async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
         assert_eq!(server.db.count(whole).await, endpoints, "{whole}");
     }
     let todos = server.db.count("todos").await;
-    assert_eq!(
-        (
-            server.db.count("bodies").await,
-            server
+    assert_eq!(server.db.count("bodies").await, todos);
+assert_eq!(server
                 .db
                 .number("SELECT count(DISTINCT external_id) FROM events")
-                .await
-        ),
-        (todos, todos)
-    );
+                .await, todos);
     println!(
         "{kills} kills: {} deliveries, {} completions and {} vends acknowledged",
         ledger.delivered.len(),

@@ -89,13 +89,16 @@ impl Model {
 
 #[tokio::test]
 async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
-    let (server, mut runner) = (Server::start().await, TestRunner::deterministic());
+    let server = Server::start().await;
+let mut runner = TestRunner::deterministic();
     for _ in 0..12 {
         let steps = prop::collection::vec(step(), 70)
             .new_tree(&mut runner)
             .unwrap()
             .current();
-        let (endpoint, mut now, mut models) = (server.vend(json!({})).await, 0, Vec::new());
+        let endpoint = server.vend(json!({})).await;
+let mut now = 0;
+let mut models = Vec::new();
         for _ in 0..TODOS {
             models.push(Model {
                 id: endpoint.deliver(json!({})).await,
@@ -162,11 +165,8 @@ async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
                 .filter(|outcome| *outcome == "completed")
                 .count();
             let dead = model.state() == "failed";
-            assert_eq!(
-                (completions, &todo["dead_letter"]),
-                (usize::from(!dead), &json!(dead)),
-                "{model:?}"
-            );
+            assert_eq!(completions, usize::from(!dead), "{model:?}");
+assert_eq!(todo["dead_letter"], json!(dead), "{model:?}");
         }
     }
 }

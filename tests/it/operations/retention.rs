@@ -154,14 +154,26 @@ async fn an_audits_counts_outlive_a_short_retention() {
 }
 
 #[tokio::test]
-async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept() {
-    let Some(db) = postgres().await else { return };
+async fn an_agents_history_goes_after_400_days_and_the_operators_stays() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    let lease = json!({"default_lease_ttl_seconds": 60});
+    endpoint.ok("set_default_lease", lease).await;
+    let by_agent = "history WHERE action = 'set_default_lease'";
+    assert_eq!(server.db.count(by_agent).await, 1);
+    server.advance(401 * DAY).await;
+    until(&server, by_agent, 0).await;
+    assert_eq!(server.db.count("history WHERE action = 'vend'").await, 1);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept_on_postgres() {
+    let db = postgres().await.expect("TEST_DATABASE_URL is set");
     let server = Server::on(Some(db.clone()), &[]).await;
     let endpoint = server.vend(json!({})).await;
-    let (retried, other) = (
-        endpoint.deliver(json!({})).await,
-        endpoint.deliver(json!({})).await,
-    );
+    let retried = endpoint.deliver(json!({})).await;
+let other = endpoint.deliver(json!({})).await;
     finish(&endpoint, &retried, "complete").await;
     finish(&endpoint, &other, "complete").await;
 
@@ -183,7 +195,8 @@ async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept() {
 #[tokio::test]
 async fn under_steady_load_the_file_levels_off() {
     let server = Server::on(None, &[("RETENTION", "1h")]).await;
-    let (endpoint, mut pages) = (server.vend(json!({})).await, Vec::new());
+    let endpoint = server.vend(json!({})).await;
+let mut pages = Vec::new();
     for _ in 0..3 {
         for _ in 0..10 {
             finish(
