@@ -49,7 +49,11 @@ DROP INDEX todos_due;
 CREATE INDEX todos_pending ON todos (endpoint_id, queue, state, ready_at, id) WHERE state = 'pending';
 CREATE INDEX todos_due ON todos (endpoint_id, ready_at, id) WHERE state <> 'pending' AND ready_at IS NOT NULL;
 
-CREATE INDEX todos_by_queue ON todos (endpoint_id, queue, state, id);
+-- The indexes of lists. Each spells the id in its own way, so that a list's ORDER BY can be served
+-- by no other. Given a plain `id`, PostgreSQL may walk the primary key through everyone's todos.
+DROP INDEX todos_by_endpoint;
+CREATE INDEX todos_by_endpoint ON todos (endpoint_id, state, (id || ''), queue);
+CREATE INDEX todos_by_queue ON todos (endpoint_id, queue, state, ('' || id));
 
 -- Apart from todos, so that a claim reads none but those that it shows.
 CREATE TABLE attempt_results (

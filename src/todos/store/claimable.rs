@@ -123,10 +123,12 @@ pub async fn lock_due(tx: &Tx, endpoint: &EndpointId, limit: i64) -> Result<Vec<
     tx.all(lock, &[endpoint, &limit]).await
 }
 
+/// The endpoints that have a due todo. It probes each once, however many todos wait for a time.
 pub async fn endpoints_with_due(reader: &Reader) -> Result<Vec<EndpointId>> {
-    // `|| ''` leaves the planner only `todos_due`.
     let with_due = "
-        SELECT DISTINCT endpoint_id || '' FROM todos
-        WHERE state <> 'pending' AND ready_at <= now_ms()";
+        SELECT id FROM endpoints
+        WHERE (SELECT min(ready_at) FROM todos
+               WHERE endpoint_id = endpoints.id AND state <> 'pending' AND ready_at <= now_ms()
+              ) IS NOT NULL";
     reader.all(with_due, &[]).await
 }

@@ -3,6 +3,8 @@
 //! A *run* is one endpoint's todos in one state. An index holds each run in the order of its ids,
 //! and another holds each queue's part of it. A list merges the newest of a few runs, so its cost
 //! does not depend on the todos that it leaves out.
+//!
+//! The spelling `id || ''` selects the index `todos_by_endpoint`, and `'' || id` `todos_by_queue`.
 
 use crate::{
     base::{EndpointId, OwnerId, Result, Time, TodoId},
@@ -68,19 +70,21 @@ pub async fn newest(
 ) -> Result<Vec<Todo>> {
     let in_any_queue = sql!(
         "SELECT {}, {} FROM todos
-         WHERE endpoint_id = $1 AND state = $2 AND id < $3 AND id >= $6
+         WHERE endpoint_id = $1 AND state = $2
+           AND id || '' < $3 AND id || '' >= $6
            AND (CAST($4 AS TEXT) IS NULL
                 OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
-         ORDER BY id DESC LIMIT $5",
+         ORDER BY id || '' DESC LIMIT $5",
         Head::COLUMNS,
         Progress::COLUMNS
     );
     let in_one_queue = sql!(
         "SELECT {}, {} FROM todos
-         WHERE endpoint_id = $1 AND queue = $7 AND state = $2 AND id < $3 AND id >= $6
+         WHERE endpoint_id = $1 AND queue = $7 AND state = $2
+           AND '' || id < $3 AND '' || id >= $6
            AND (CAST($4 AS TEXT) IS NULL
                 OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
-         ORDER BY id DESC LIMIT $5",
+         ORDER BY '' || id DESC LIMIT $5",
         Head::COLUMNS,
         Progress::COLUMNS
     );
@@ -109,18 +113,18 @@ pub async fn newest_id_by_endpoint(
     let in_any_queue = "
         SELECT endpoints.id,
                (SELECT id FROM todos
-                WHERE endpoint_id = endpoints.id AND state = $2 AND id < $3
+                WHERE endpoint_id = endpoints.id AND state = $2 AND id || '' < $3
                   AND (CAST($4 AS TEXT) IS NULL
                        OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
-                ORDER BY id DESC LIMIT 1)
+                ORDER BY id || '' DESC LIMIT 1)
         FROM endpoints WHERE owner_id = $1";
     let in_one_queue = "
         SELECT endpoints.id,
                (SELECT id FROM todos
-                WHERE endpoint_id = endpoints.id AND queue = $5 AND state = $2 AND id < $3
+                WHERE endpoint_id = endpoints.id AND queue = $5 AND state = $2 AND '' || id < $3
                   AND (CAST($4 AS TEXT) IS NULL
                        OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
-                ORDER BY id DESC LIMIT 1)
+                ORDER BY '' || id DESC LIMIT 1)
         FROM endpoints WHERE owner_id = $1";
     let before = &filter.before;
     let pattern = filter.pattern();

@@ -1,4 +1,6 @@
 //! Walking through an endpoint's todos, oldest first, for a bulk action or a move.
+//!
+//! The spelling `id || ''` selects the index `todos_by_endpoint`.
 
 use std::collections::BTreeSet;
 
@@ -33,10 +35,13 @@ pub async fn newest_id(
     endpoint: &EndpointId,
     states: &[State],
 ) -> Result<Option<TodoId>> {
-    let newest_in_state = "SELECT max(id) FROM todos WHERE endpoint_id = $1 AND state = $2";
+    let newest_in_state = "
+        SELECT id FROM todos
+        WHERE endpoint_id = $1 AND state = $2
+        ORDER BY id || '' DESC LIMIT 1";
     let mut newest = None;
     for state in states {
-        let id: Option<TodoId> = reader.one(newest_in_state, &[endpoint, state]).await?;
+        let id: Option<TodoId> = reader.optional(newest_in_state, &[endpoint, state]).await?;
         newest = newest.max(id);
     }
     Ok(newest)
@@ -47,10 +52,10 @@ impl Selection {
     pub async fn oldest_ids(&self, reader: &Reader, limit: i64) -> Result<Vec<TodoId>> {
         let oldest_in_state = "
             SELECT id FROM todos
-            WHERE endpoint_id = $1 AND state = $2 AND id > $3 AND id <= $4
+            WHERE endpoint_id = $1 AND state = $2 AND id || '' > $3 AND id || '' <= $4
               AND (CAST($5 AS TEXT) IS NULL OR queue = $5)
               AND ($2 <> 'done' OR ended_at >= $6)
-            ORDER BY id LIMIT $7";
+            ORDER BY id || '' LIMIT $7";
         let mut ids = BTreeSet::new();
         for state in &self.states {
             let params: Params = &[
@@ -71,7 +76,7 @@ impl Selection {
     pub async fn count(&self, reader: &Reader) -> Result<Vec<QueueCount>> {
         let count_in_state = sql!(
             "SELECT {} FROM todos
-             WHERE endpoint_id = $1 AND state = $2 AND id > $3 AND id <= $4
+             WHERE endpoint_id = $1 AND state = $2 AND id || '' > $3 AND id || '' <= $4
                AND (CAST($5 AS TEXT) IS NULL OR queue = $5)
                AND ($2 <> 'done' OR ended_at >= $6)
              GROUP BY 1",
@@ -102,8 +107,8 @@ pub async fn lock(
     let lock = sql!(
         "SELECT {}
          FROM (SELECT {} FROM todos
-               WHERE endpoint_id = $1 AND state = $2 AND id > $3 AND id <= $4
-               ORDER BY id FOR UPDATE) AS locked",
+               WHERE endpoint_id = $1 AND state = $2 AND id || '' > $3 AND id || '' <= $4
+               ORDER BY id || '' FOR UPDATE) AS locked",
         Locked::COLUMNS,
         Todo::columns()
     );
@@ -121,7 +126,7 @@ pub async fn reassign(
 ) -> Result<u64> {
     let reassign = "
         UPDATE todos SET endpoint_id = $5
-        WHERE endpoint_id = $1 AND state = $2 AND id > $3 AND id <= $4";
+        WHERE endpoint_id = $1 AND state = $2 AND id || '' > $3 AND id || '' <= $4";
     tx.execute(reassign, &[from, &state, &ids.after, &ids.last, to])
         .await
 }

@@ -84,11 +84,12 @@ pub async fn lock(tx: &Tx, endpoint: &EndpointId, id: &TodoId) -> Result<Option<
 
 /// Locks all of an endpoint's todos that are stored as claimed.
 pub async fn lock_claimed(tx: &Tx, endpoint: &EndpointId) -> Result<Vec<Locked>> {
+    // `id || ''` is the order of `todos_by_endpoint`.
     let lock = sql!(
         "SELECT {}
          FROM (SELECT {} FROM todos
                WHERE endpoint_id = $1 AND state = 'claimed'
-               ORDER BY id FOR UPDATE) AS locked",
+               ORDER BY id || '' FOR UPDATE) AS locked",
         Locked::COLUMNS,
         Todo::columns()
     );

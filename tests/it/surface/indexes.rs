@@ -15,7 +15,7 @@ const HOT_STATEMENTS: &[(&str, Option<&str>)] = &[
     ("JOIN bodies|FROM bodies", None),
     (r"queue = .2 AND state = 'pending'", Some("todos_pending")),
     ("state <> 'pending' AND ready_at <=", Some("todos_due")),
-    ("endpoint_id = .1 AND state = .2 AND id <", Some("todos_by_endpoint|todos_pkey")),
+    ("endpoint_id = .1 AND state = .2\\s+AND id", Some("todos_by_endpoint")),
     ("endpoint_id = .1 AND queue = .7", Some("todos_by_queue")),
 ];
 
@@ -111,11 +111,7 @@ async fn the_hot_statements_use_their_indexes() {
         assert!(any_matches(&statements, pattern), "no statement has {pattern}");
         let pattern = Regex::new(pattern).unwrap();
         for sql in statements.iter().filter(|sql| pattern.is_match(sql)) {
-            let mut steps = plan(&server.db, sql).await;
-            // The sweep reads all of `todos_due`, which holds no backlog.
-            for step in &mut steps {
-                *step = step.replace("SCAN todos USING INDEX todos_due", "todos_due");
-            }
+            let steps = plan(&server.db, sql).await;
             let sorts = sql.contains("ORDER BY") && any_matches(&steps, "Sort|TEMP B-TREE");
             let misses_its_index =
                 indexes.is_some_and(|indexes| sorts || !any_matches(&steps, indexes));
