@@ -6,7 +6,8 @@ use crate::{
     api::routes,
     base::{Span, text::count},
     cli::{
-        api::Api, Failure, Global, Outcome,
+        Failure, Global, Outcome,
+        api::Api,
         out::{self, or_blank, say},
     },
     endpoints::doctor::{Dismiss, Examine, Findings, Kind},
@@ -79,7 +80,9 @@ impl Queue {
     async fn run(self, api: &Api) -> Outcome {
         match self {
             Self::List { endpoint } => {
-                let list = api.send(routes::LIST_QUEUES, &ListQueues { endpoint }).await?;
+                let list = api
+                    .send(routes::LIST_QUEUES, &ListQueues { endpoint })
+                    .await?;
                 list.show(show_queues)
             }
             Self::Pause(flags) => {
@@ -114,15 +117,25 @@ fn show_switched(past_tense: &str, request: &Pause, switched: &Queues) {
 
 fn show_queues(list: &Queues) {
     let header = [
-        "ENDPOINT", "QUEUE", "STATUS", "PENDING", "CLAIMED", "RETRYING", "DEAD", "OLDEST",
-        "LISTENING", "REASON",
+        "ENDPOINT",
+        "QUEUE",
+        "STATUS",
+        "PENDING",
+        "CLAIMED",
+        "RETRYING",
+        "DEAD",
+        "OLDEST",
+        "LISTENING",
+        "REASON",
     ];
     let when_empty = "No queues. `switchboard endpoint vend NAME` makes an endpoint with one.";
     out::table(header, list.queues.iter().map(queue_cells), when_empty);
 }
 
 fn queue_cells(row: &QueueRow) -> [String; 10] {
-    let oldest = row.oldest_pending_seconds.map(|seconds| Span(seconds).rounded());
+    let oldest = row
+        .oldest_pending_seconds
+        .map(|seconds| Span(seconds).rounded());
     let listening = if row.listening { "yes" } else { "no" };
     [
         row.endpoint.clone(),
@@ -149,9 +162,14 @@ async fn doctor(api: &Api, endpoint: Option<String>) -> Outcome {
 }
 
 async fn dismiss(api: &Api, endpoint: &str, kind: Kind) -> Outcome {
-    let answer = api.send_for(routes::DISMISS_FINDING, endpoint, &Dismiss { kind }).await?;
+    let answer = api
+        .send_for(routes::DISMISS_FINDING, endpoint, &Dismiss { kind })
+        .await?;
     answer.show(|dismissed| {
-        say!("Dismissed {kind} on {}, until it has a new cause.", dismissed.endpoint);
+        say!(
+            "Dismissed {kind} on {}, until it has a new cause.",
+            dismissed.endpoint
+        );
     })
 }
 
@@ -162,7 +180,11 @@ fn show_findings(Findings { findings }: &Findings) {
         } else {
             say!("{} on {}", finding.kind, finding.endpoint);
         }
-        say!("{}\n    Fix: {}\n", out::block(&finding.message), finding.fix);
+        say!(
+            "{}\n    Fix: {}\n",
+            out::block(&finding.message),
+            finding.fix
+        );
     }
     if findings.is_empty() {
         say!("Nothing needs attention.");

@@ -3,8 +3,7 @@
 use crate::{
     base::{EventId, Result},
     db::Tx,
-    events::NewEvent,
-    todos::store::duplicates,
+    events::{NewEvent, store::duplicates},
 };
 
 /// How an event is recognised when it comes again. A key includes whose it is, such as the id of

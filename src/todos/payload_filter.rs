@@ -76,7 +76,5 @@ fn is_from_forge(about: &About) -> bool {
         return false;
     };
     // A generic delivery has an event kind only when it came with a forge's header.
-    about.event_kind.is_some()
-        && (matches!(source, Source::Github | Source::Gitea | Source::Gitlab)
-            || source == Source::Generic)
+    about.event_kind.is_some() && (source.is_forge() || source == Source::Generic)
 }

@@ -32,5 +32,7 @@ pub fn as_tree(flag: &str, value: Option<String>) -> Outcome<Option<Value>> {
 }
 
 fn not_json(flag: &str, error: &serde_json::Error) -> Failure {
-    Failure::Usage(format!("{flag} is not JSON: {error}; give JSON, @FILE or @-"))
+    Failure::Usage(format!(
+        "{flag} is not JSON: {error}; give JSON, @FILE or @-"
+    ))
 }

@@ -12,7 +12,9 @@ use crate::{
         text::{count, quoted},
     },
     cli::{
-        answer::Answer, api::Api, Failure, Global, Outcome,
+        Failure, Global, Outcome,
+        answer::Answer,
+        api::Api,
         out::{self, Consent, say},
         terms,
     },
@@ -136,7 +138,14 @@ async fn act_on_one(
 
 /// Goes on past a todo that is refused, and fails at the end if any was.
 async fn act_on_each(api: &Api, action: Action, ids: &[String], endpoint: Option<&str>) -> Outcome {
-    let tell = |row: &Row| say!("{} {}; it is {}.", past_tense(action), row.id, show::state(row));
+    let tell = |row: &Row| {
+        say!(
+            "{} {}; it is {}.",
+            past_tense(action),
+            row.id,
+            show::state(row)
+        )
+    };
     if let [id] = ids {
         return act_on_one(api, action, id, endpoint).await?.show(tell);
     }
@@ -209,7 +218,9 @@ async fn send_until_done(api: &Api, endpoint: &str, mut bulk: Bulk, expected: i6
             Err(failure) => {
                 progress.finish_and_clear();
                 let todos = count(changed, "todo");
-                out::warn(&format!("Stopped after at least {todos}; run it again for the rest."));
+                out::warn(&format!(
+                    "Stopped after at least {todos}; run it again for the rest."
+                ));
                 return Err(failure);
             }
         };

@@ -3,7 +3,7 @@
 use super::json_flag;
 use crate::{
     api::routes,
-    cli::{api::Api, Global, Outcome, out::say},
+    cli::{Global, Outcome, api::Api, out::say},
     todos::{Push, Pushed},
 };
 
@@ -37,7 +37,9 @@ impl PushFlags {
             key: self.key,
         };
         let api = Api::connect(global).await?;
-        let answer = api.send_for(routes::PUSH_TODO, &self.endpoint, &push).await?;
+        let answer = api
+            .send_for(routes::PUSH_TODO, &self.endpoint, &push)
+            .await?;
         answer.show(show_pushed)
     }
 }
@@ -47,6 +49,9 @@ fn show_pushed(pushed: &Pushed) {
     if pushed.created {
         say!("Pushed {id} to {} on {}.", pushed.queue, pushed.slug);
     } else {
-        say!("{id} has that key and is still {}. Nothing was made.", pushed.state);
+        say!(
+            "{id} has that key and is still {}. Nothing was made.",
+            pushed.state
+        );
     }
 }

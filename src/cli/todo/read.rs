@@ -7,10 +7,8 @@ use crate::{
     access::{Verb, View},
     api::routes,
     base::{Error, json::Nothing, text::quoted},
-    cli::{answer::Answer, api::Api, Failure, Global, Outcome, agent::AgentFlags, terms::given},
-    todos::{
-        Detail, GetTodo, ListTodos, PayloadOptions, Search, ShownState, manage::SearchAll,
-    },
+    cli::{Failure, Global, Outcome, agent::AgentFlags, answer::Answer, api::Api, terms::given},
+    todos::{Detail, GetTodo, ListTodos, PayloadOptions, Search, ShownState, manage::SearchAll},
 };
 
 /// Calls a verb with the endpoint's own credential.
@@ -82,7 +80,9 @@ impl ListFlags {
         };
         let api = Api::connect(global).await?;
         if let Some(endpoint) = &self.endpoint {
-            let page = api.send_for(routes::LIST_ENDPOINT_TODOS, endpoint, &search).await?;
+            let page = api
+                .send_for(routes::LIST_ENDPOINT_TODOS, endpoint, &search)
+                .await?;
             return page.show(show::page_of_endpoint);
         }
         let everywhere = SearchAll {
@@ -151,7 +151,10 @@ pub async fn get_as_operator(
     let Some(reference) = endpoint else {
         return api.send(routes::GET_TODO, get).await;
     };
-    let endpoint = api.send_for(routes::GET_ENDPOINT, reference, &Nothing {}).await?.value;
+    let endpoint = api
+        .send_for(routes::GET_ENDPOINT, reference, &Nothing {})
+        .await?
+        .value;
     let todo = api.send(routes::GET_TODO, get).await?;
     let actual = &todo.value.endpoint_id;
     if *actual != endpoint.id {

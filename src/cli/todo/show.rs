@@ -32,10 +32,20 @@ pub fn page_of_endpoint(page: &TodoPage) {
 }
 
 pub fn page_of_owner(page: &FoundPage) {
-    let header = ["ID", "ENDPOINT", "QUEUE", "STATE", "ATTEMPT", "CREATED", "TITLE"];
+    let header = [
+        "ID", "ENDPOINT", "QUEUE", "STATE", "ATTEMPT", "CREATED", "TITLE",
+    ];
     let rows = page.todos.iter().map(|found| {
         let [id, queue, state, attempt, created, title] = cells(&found.row, &found.shown);
-        [id, found.endpoint.clone(), queue, state, attempt, created, title]
+        [
+            id,
+            found.endpoint.clone(),
+            queue,
+            state,
+            attempt,
+            created,
+            title,
+        ]
     });
     out::table(header, rows, "No todos.");
     say_if_more(page.next_cursor.as_deref());
@@ -112,7 +122,10 @@ fn facts(todo: &FullRow, further: [(&str, String); 2]) {
         ("Id", row.id.to_string()),
         ("Queue", row.queue.clone()),
         ("State", state(row)),
-        ("Attempt", format!("{} of {}", row.attempt, row.max_attempts)),
+        (
+            "Attempt",
+            format!("{} of {}", row.attempt, row.max_attempts),
+        ),
         ("From", origin),
         ("Parent", or_blank(row.parent_id.as_ref())),
         ("Work order", or_blank(row.work_order.as_ref())),

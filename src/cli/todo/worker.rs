@@ -11,7 +11,7 @@ use super::{
 use crate::{
     access::Verb,
     base::{Secret, Span},
-    cli::{answer::Answer, Failure, Global, Outcome, agent::AgentFlags, out::Consent, terms},
+    cli::{Failure, Global, Outcome, agent::AgentFlags, answer::Answer, out::Consent, terms},
     todos::{
         Claim, ClaimNext, ClaimOptions, Claimed, Complete, Fail, Handoff, Heartbeat, Next, Report,
         manage::Action,

@@ -2,8 +2,10 @@
 //! and changing events never moves their bytes.
 
 mod bodies;
+pub mod duplicates;
 mod events;
 pub mod routing;
+pub mod retention;
 
 pub use bodies::{Body, MaybeBody};
 pub use events::Event;

@@ -12,7 +12,7 @@ use super::rows::Locked;
 use crate::{
     base::{EndpointId, Result, Time, TodoId},
     db::{Reader, Tx, record, sql},
-    events::MaybeBody,
+    events::{Body, MaybeBody},
     todos::todo::Todo,
 };
 
@@ -72,7 +72,7 @@ pub async fn try_lock_front(
          LEFT JOIN bodies ON bodies.event_id = locked.event_id + 0 AND payload_size <= {}",
         Locked::COLUMNS,
         Todo::columns(),
-        64 << 10
+        Body::LARGEST_IN_A_JOB
     );
     tx.optional(lock, &[endpoint, &queue]).await
 }

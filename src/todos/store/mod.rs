@@ -4,7 +4,6 @@ pub(super) mod budget;
 pub(super) mod claimable;
 pub(super) mod clocks;
 pub(super) mod counts;
-pub(super) mod duplicates;
 pub(super) mod lists;
 pub(super) mod ranges;
 pub(super) mod results;

@@ -25,7 +25,7 @@ async fn triage_hands_to_build_and_build_to_review_each_under_work() {
             r#""$0" todo complete "$SWITCHBOARD_TODO_ID" --next-to {next} --next-title 'Please {next}' --next-payload '{{"from":"{stage}"}}'"#
         );
         let env_file = format!("{stage}.env");
-let binary = env!("CARGO_BIN_EXE_switchboard");
+        let binary = env!("CARGO_BIN_EXE_switchboard");
         let work = [
             "work",
             "--env-file",
@@ -67,7 +67,7 @@ let binary = env!("CARGO_BIN_EXE_switchboard");
 async fn a_hand_off_that_is_refused_completes_nothing() {
     let server = Server::start().await;
     let allowed = server.vend(json!({})).await;
-let unlisted = server.vend(json!({})).await;
+    let unlisted = server.vend(json!({})).await;
     let other = server.another_owner().await;
     let foreign = other.vend(json!({"name": "foreign"})).await;
     server
@@ -122,7 +122,7 @@ let unlisted = server.vend(json!({})).await;
     );
 
     assert_eq!(server.db.count("todos").await, 1);
-assert_eq!(server.db.count("events").await, 1);
+    assert_eq!(server.db.count("events").await, 1);
     assert_eq!(
         endpoint.ok("complete", json!({"id": id})).await["state"],
         "done"
@@ -151,7 +151,7 @@ async fn a_repeated_complete_hands_off_once() {
         .await;
     let made = texts(&build.ok("list_todos", json!({})).await["todos"], "id");
     assert_eq!(made.len(), 1);
-assert_eq!(texts(&answers.into(), "next_id"), vec![made[0].clone(); 8]);
+    assert_eq!(texts(&answers.into(), "next_id"), vec![made[0].clone(); 8]);
 }
 
 #[tokio::test]
@@ -201,8 +201,12 @@ async fn with_only_the_reserve_left_work_is_finished_but_none_is_added_on_sqlite
     let pushed = server.api(&route, json!({"title": "more"})).await;
     pushed.refused(503, "disk");
     let id = take(&endpoint).await;
-    endpoint.refused("complete", handing(&id, &next.slug), "unavailable").await;
-    endpoint.ok("complete", json!({"id": id, "result": 1})).await;
+    endpoint
+        .refused("complete", handing(&id, &next.slug), "unavailable")
+        .await;
+    endpoint
+        .ok("complete", json!({"id": id, "result": 1}))
+        .await;
     work(&endpoint, "fail").await;
     work(&endpoint, "release").await;
 }

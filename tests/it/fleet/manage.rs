@@ -23,7 +23,7 @@ async fn the_operator_releases_cancels_and_retries_one_todo() {
         .await
         .json();
     assert_eq!(released["state"], "pending");
-assert_eq!(released["attempt"], 0);
+    assert_eq!(released["attempt"], 0);
     endpoint
         .refused(
             "complete",
@@ -42,7 +42,7 @@ assert_eq!(released["attempt"], 0);
         .await
         .json();
     assert_eq!(todo["state"], "done");
-assert_eq!(todo["result"], json!({"canceled": true}));
+    assert_eq!(todo["result"], json!({"canceled": true}));
     assert_eq!(
         texts(&todo["attempts"], "outcome"),
         ["canceled", "released"]
@@ -69,7 +69,7 @@ assert_eq!(todo["result"], json!({"canceled": true}));
 async fn a_todo_is_managed_only_by_its_owner_and_under_its_own_endpoint() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({"name": "endpoint"})).await;
-let other = server.another_owner().await;
+    let other = server.another_owner().await;
     server.vend(json!({"name": "neighbour"})).await;
     let id = push(&server, &endpoint, "work").await;
     take(&endpoint).await;
@@ -135,7 +135,7 @@ async fn a_retry_puts_no_todo_where_nobody_could_claim_it() {
 async fn work_that_a_revoked_endpoint_marked_as_done_can_be_retried_and_moved() {
     let server = Server::start().await;
     let stolen = server.vend(json!({"name": "stolen"})).await;
-let fresh = server.vend(json!({"name": "fresh"})).await;
+    let fresh = server.vend(json!({"name": "fresh"})).await;
     push(&server, &stolen, "work").await;
     let id = work(&stolen, "complete").await;
     server.cli("endpoint revoke stolen -y").await.ok();
@@ -158,14 +158,14 @@ async fn several_ids_are_each_tried_though_one_is_refused() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
     let first = push(&server, &endpoint, "a").await;
-let second = push(&server, &endpoint, "b").await;
+    let second = push(&server, &endpoint, "b").await;
     let ran = server
         .cli(&format!("todo cancel {first} td_missing {second} --json"))
         .await;
     ran.fails(1, "td_missing");
     let answer: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(texts(&answer["todos"], "id"), vec![first, second]);
-assert_eq!(texts(&answer["refused"], "code"), vec!["not_found".into()]);
+    assert_eq!(texts(&answer["refused"], "code"), vec!["not_found".into()]);
 }
 
 #[tokio::test]
@@ -260,10 +260,10 @@ async fn thousands_are_retried_in_order_with_a_few_rings_and_one_line_of_history
     assert_eq!(retried, json!({"action": "retry", "count": 5_050}));
     let history = server.get("/history").await["entries"].take();
     assert_eq!(history[0]["count"], 5_050);
-assert_eq!(history[1]["action"], "push");
+    assert_eq!(history[1]["action"], "push");
 
     let newcomer = push(&server, &endpoint, "newcomer").await;
-let mut rung = Vec::new();
+    let mut rung = Vec::new();
     while rung.last() != Some(&newcomer) {
         rung.push(stream.ring().await);
     }
@@ -287,10 +287,10 @@ async fn a_search_pages_through_all_endpoints_newest_first() {
         made.insert(0, push(&server, &endpoints[endpoint], &title).await);
     }
     let dead = work(&endpoints[1], "fail").await;
-let done = work(&endpoints[4], "complete").await;
+    let done = work(&endpoints[4], "complete").await;
     let all = async |query: &str| {
         let mut ids = Vec::new();
-let mut cursor = Some(String::new());
+        let mut cursor = Some(String::new());
         while let Some(at) = cursor {
             let page = server.get(&format!("/todos?{query}&cursor={at}")).await;
             ids.extend(texts(&page["todos"], "id"));
@@ -331,12 +331,18 @@ let mut cursor = Some(String::new());
 #[tokio::test]
 async fn the_operator_lists_and_gets_todos_without_naming_an_endpoint() {
     let server = Server::start().await;
-    server.cli("endpoint vend one --env-file one.env").await.ok();
+    server
+        .cli("endpoint vend one --env-file one.env")
+        .await
+        .ok();
     let two = server.vend(json!({"name": "two"})).await;
     server.cli("todo push one first").await.ok();
     let second = two.deliver(json!({"title": "second"})).await;
     let titles = async |flags: &str| {
-        let listed = server.cli(&format!("todo list {flags} --json")).await.json();
+        let listed = server
+            .cli(&format!("todo list {flags} --json"))
+            .await
+            .json();
         texts(&listed["todos"], "title")
     };
     assert_eq!(titles("").await, ["second", "first"]);

@@ -45,7 +45,7 @@ impl Chat {
 #[tokio::test]
 async fn a_stall_sends_one_notice_and_backs_off_however_many_nodes_watch() {
     let server = Server::with(MAY_CALL_LOOPBACK).await;
-let mut chat = Chat::start().await;
+    let mut chat = Chat::start().await;
     let _second = server.another_node().await;
     let endpoint = server.vend(json!({"queues": ["inbox", "later"]})).await;
     chat.hook(&server, &endpoint, &["queue.stalled"]).await;
@@ -75,7 +75,7 @@ let mut chat = Chat::start().await;
 #[tokio::test]
 async fn a_worker_that_hooks_wake_is_called_once_for_a_stall_a_resume_or_a_bulk_retry() {
     let server = Server::with(MAY_CALL_LOOPBACK).await;
-let mut chat = Chat::start().await;
+    let mut chat = Chat::start().await;
     let endpoint = server.vend(json!({"name": "endpoint"})).await;
     copy(&server, &push(&server, &endpoint, "work").await, 300).await;
     chat.hook(&server, &endpoint, &["todo.ready"]).await;
@@ -102,7 +102,7 @@ let mut chat = Chat::start().await;
 #[tokio::test]
 async fn a_worker_that_only_releases_does_not_restart_the_back_off() {
     let server = Server::with(MAY_CALL_LOOPBACK).await;
-let mut chat = Chat::start().await;
+    let mut chat = Chat::start().await;
     let endpoint = server.vend(json!({})).await;
     chat.hook(&server, &endpoint, &["queue.stalled"]).await;
     push(&server, &endpoint, "work").await;

@@ -13,7 +13,7 @@ async fn a_queue_goes_from_idle_through_waiting_and_working_back_to_idle() {
     server.advance(100).await;
     let row = queue(&server, &endpoint).await;
     assert_eq!(row["status"], "waiting");
-assert_eq!(row["pending"], 1);
+    assert_eq!(row["pending"], 1);
     assert!(row["oldest_pending_seconds"].as_i64().unwrap() >= 100);
 
     let counts = async || {
@@ -51,7 +51,7 @@ async fn a_todo_that_nobody_claims_stalls_its_queue_even_if_a_client_listens() {
     let rows = server.get("/queues").await["queues"].take();
     assert_eq!(texts(&rows, "status"), ["stalled", "idle"]);
     assert_eq!(rows[0]["listening"], true);
-assert_eq!(rows[0]["reason"], "nothing claimed for 2m");
+    assert_eq!(rows[0]["reason"], "nothing claimed for 2m");
 
     work(&endpoint, "complete").await;
     assert_eq!(status(&server, &endpoint).await, "waiting");
@@ -125,8 +125,8 @@ async fn pausing_loses_no_delivery_and_leaves_another_owners_queue_alone() {
     let other = server.another_owner().await;
     let body = || json!({"queue": "ci/main"});
     let first = server.vend(body()).await;
-let second = server.vend(body()).await;
-let theirs = other.vend(body()).await;
+    let second = server.vend(body()).await;
+    let theirs = other.vend(body()).await;
     assert!(
         server
             .cli("queue pause ci/main --reason 'quota spent'")
@@ -241,7 +241,7 @@ async fn a_large_backlog_is_counted_rightly_and_from_memory() {
 async fn activity_counts_an_owners_arrivals_and_completions_by_the_hour() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-let other = server.another_owner().await;
+    let other = server.another_owner().await;
     push(&other, &other.vend(json!({})).await, "not ours").await;
     push(&server, &endpoint, "one").await;
     server.advance(7200).await;
@@ -258,10 +258,10 @@ let other = server.another_owner().await;
     };
     let (created, completed): (Vec<_>, Vec<_>) = (counts("created"), counts("completed"));
     assert_eq!(created.len(), 6);
-assert_eq!(created[..4].iter().sum::<i64>(), 1);
-assert_eq!(&created[4..], &[0, 0][..]);
+    assert_eq!(created[..4].iter().sum::<i64>(), 1);
+    assert_eq!(&created[4..], &[0, 0][..]);
     assert_eq!(&completed[..4], &[0; 4][..]);
-assert_eq!(completed[4..].iter().sum::<i64>(), 1);
+    assert_eq!(completed[4..].iter().sum::<i64>(), 1);
     server
         .api("GET /activity?hours=0", Value::Null)
         .await
@@ -293,7 +293,7 @@ async fn a_budget_that_goes_on_failures_is_a_stall() {
     let terms =
         json!({"claim_budget": {"claims": 1, "window_seconds": 3600}, "stall_after_seconds": 600});
     let failing = server.vend(terms.clone()).await;
-let sound = server.vend(terms).await;
+    let sound = server.vend(terms).await;
     for endpoint in [&failing, &sound].repeat(4) {
         push(&server, endpoint, "work").await;
     }

@@ -5,7 +5,7 @@ async fn a_todo_token_has_five_of_its_makers_verbs_on_one_todo() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({"verbs": ["all"]})).await;
     let (child, own) = delegate(&endpoint, 600).await;
-let (_, other) = delegate(&endpoint, 600).await;
+    let (_, other) = delegate(&endpoint, 600).await;
     assert!(child.token.starts_with("sbt_"));
     let five = ["get_todo", "complete", "fail", "release", "heartbeat"];
     assert_eq!(child.tools().await, five);
@@ -133,7 +133,7 @@ async fn a_todo_token_can_neither_stretch_its_lease_nor_release_for_free() {
 async fn a_todo_token_shares_its_makers_rate_limit() {
     let server = Server::with(&[("MCP_RATE_RPS", "1")]).await;
     let endpoint = server.vend(json!({})).await;
-let neighbour = server.vend(json!({})).await;
+    let neighbour = server.vend(json!({})).await;
     let (child, todo) = delegate(&endpoint, 600).await;
     // Of two calls in a row, one may find that a second has just passed. With a burst of its own, both would pass.
     while child.call("get_todo", todo.clone()).await.is_ok() {}

@@ -16,7 +16,7 @@ pub async fn listening(server: &Server, endpoint: &Endpoint) {
 async fn a_new_stream_hears_the_oldest_three_and_the_rest_as_those_drain() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-let mut ids = Vec::new();
+    let mut ids = Vec::new();
     for _ in 0..5 {
         ids.push(endpoint.deliver(json!({})).await);
     }
@@ -40,7 +40,7 @@ async fn a_todo_rings_whenever_it_becomes_ready_and_again_while_unclaimed() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
     let mut stream = endpoint.listen().await;
-let id = endpoint.deliver(json!({})).await;
+    let id = endpoint.deliver(json!({})).await;
     assert_eq!(stream.ring().await, id);
     for (verb, wait) in [("release", 0), ("fail", 30), ("heartbeat", 300)] {
         endpoint.ok("claim", json!({"id": id})).await;
@@ -67,10 +67,10 @@ let id = endpoint.deliver(json!({})).await;
 async fn each_ring_goes_to_one_listener_of_its_own_endpoint_and_they_take_turns() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-let other = server.vend(json!({})).await;
+    let other = server.vend(json!({})).await;
     let mut first = endpoint.listen().await;
-let mut second = endpoint.listen().await;
-let mut others = other.listen().await;
+    let mut second = endpoint.listen().await;
+    let mut others = other.listen().await;
     let mut turns = [0, 0];
     for _ in 0..20 {
         let id = endpoint.deliver(json!({})).await;
@@ -142,7 +142,7 @@ async fn hostile_text_stays_text_in_the_doorbell_and_the_terminal() {
 async fn a_waiting_claim_that_is_cancelled_on_any_node_takes_nothing() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await.in_session().await;
-let other = server.another_node().await;
+    let other = server.another_node().await;
     let cancel = async {
         listening(&server, &endpoint).await;
         let notification = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
@@ -177,7 +177,7 @@ async fn waiting_claims_share_what_arrives_and_one_that_hung_up_takes_nothing() 
     let endpoint = server.vend(json!({})).await;
     let wait = |claimant: &str| {
         let endpoint = endpoint.clone();
-let arguments = json!({"wait_seconds": 50, "claimant": claimant});
+        let arguments = json!({"wait_seconds": 50, "claimant": claimant});
         tokio::spawn(async move { endpoint.ok("claim_next", arguments).await })
     };
     let gone = wait("gone");

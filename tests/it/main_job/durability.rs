@@ -36,7 +36,7 @@ async fn thirty_two_workers_drain_two_thousand_todos_exactly_once() {
     let mut done = join_all((0..32).map(worker)).await.concat();
     done.sort();
     assert_eq!(done.len(), 2000);
-assert_eq!(done, Vec::from_iter(delivered));
+    assert_eq!(done, Vec::from_iter(delivered));
     assert_eq!(
         server
             .db
@@ -80,7 +80,9 @@ async fn tool(endpoint: &Endpoint, verb: &str, arguments: Value) -> Option<Value
 
 async fn vend_until_killed(server: &Server, ledger: &Mutex<Ledger>) -> Option<()> {
     loop {
-        let request = server.request("POST /endpoints").json(&json!({"name": unique()}));
+        let request = server
+            .request("POST /endpoints")
+            .json(&json!({"name": unique()}));
         let vended = acknowledged(request).await?;
         let endpoint = Endpoint::of(&vended, server.http.clone());
         ledger.lock().unwrap().keys.push(endpoint);
@@ -92,10 +94,15 @@ async fn deliver_until_killed(endpoint: &Endpoint, ledger: &Mutex<Ledger>) -> Op
     loop {
         let number = ledger.lock().unwrap().next_number();
         let request = endpoint.http.post(&endpoint.ingest_url);
-        let request = request.header("x-delivery-id", number).json(&json!({"n": number}));
+        let request = request
+            .header("x-delivery-id", number)
+            .json(&json!({"n": number}));
         let id = text(&acknowledged(request).await?["id"]);
         let earlier = ledger.lock().unwrap().delivered.insert(number, id.clone());
-        assert!(earlier.is_none_or(|earlier| earlier == id), "delivery {number} made two todos");
+        assert!(
+            earlier.is_none_or(|earlier| earlier == id),
+            "delivery {number} made two todos"
+        );
     }
 }
 
@@ -119,8 +126,8 @@ async fn work_until_killed(endpoint: &Endpoint, ledger: &Mutex<Ledger>) -> Optio
 async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
     let kills = std::env::var("CRASH_KILLS").map_or(8, |kills| kills.parse().unwrap());
     let server = Server::start().await;
-let ledger = Mutex::new(Ledger::default());
-let mut runner = TestRunner::deterministic();
+    let ledger = Mutex::new(Ledger::default());
+    let mut runner = TestRunner::deterministic();
     let endpoint = server.vend(json!({"max_attempts": 1000})).await;
     for _ in 0..kills {
         let moment =
@@ -154,7 +161,7 @@ let mut runner = TestRunner::deterministic();
     for (id, seq) in &ledger.completed {
         let todo = endpoint.ok("get_todo", json!({"id": id})).await;
         assert_eq!(todo["state"], "done");
-assert_eq!(todo["attempts_total"], *seq);
+        assert_eq!(todo["attempts_total"], *seq);
     }
     for vended in &ledger.keys {
         vended.ok("get_default_lease", json!({})).await;
@@ -170,10 +177,13 @@ assert_eq!(todo["attempts_total"], *seq);
     }
     let todos = server.db.count("todos").await;
     assert_eq!(server.db.count("bodies").await, todos);
-assert_eq!(server
-                .db
-                .number("SELECT count(DISTINCT external_id) FROM events")
-                .await, todos);
+    assert_eq!(
+        server
+            .db
+            .number("SELECT count(DISTINCT external_id) FROM events")
+            .await,
+        todos
+    );
     println!(
         "{kills} kills: {} deliveries, {} completions and {} vends acknowledged",
         ledger.delivered.len(),

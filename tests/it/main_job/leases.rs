@@ -15,8 +15,8 @@ fn seconds(from: &Value, to: &Value) -> i64 {
 #[tokio::test]
 async fn failures_back_off_and_the_fifth_makes_a_dead_letter() {
     let server = Server::start().await;
-let endpoint = server.vend(json!({})).await;
-let (id, _) = claim_new(&endpoint, json!({})).await;
+    let endpoint = server.vend(json!({})).await;
+    let (id, _) = claim_new(&endpoint, json!({})).await;
     for wait in [30, 60, 120, 240] {
         let failed = endpoint
             .ok(
@@ -27,7 +27,7 @@ let (id, _) = claim_new(&endpoint, json!({})).await;
         let ended =
             endpoint.ok("get_todo", json!({"id": id})).await["attempts"][0]["ended_at"].clone();
         assert_eq!(seconds(&ended, &failed["next_retry_at"]), wait);
-assert_eq!(failed["state"], "failed");
+        assert_eq!(failed["state"], "failed");
         endpoint
             .refused("claim", json!({"id": id}), "conflict")
             .await;
@@ -41,13 +41,13 @@ assert_eq!(failed["state"], "failed");
         .ok("fail", json!({"id": id, "result": {"code": 7}}))
         .await;
     assert_eq!(dead["dead_letter"], true);
-assert_eq!(dead["next_retry_at"], Value::Null);
-assert_eq!(dead["attempt"], 5);
+    assert_eq!(dead["next_retry_at"], Value::Null);
+    assert_eq!(dead["attempt"], 5);
     let todo = endpoint
         .ok("get_todo", json!({"id": id, "attempts_limit": 2}))
         .await;
     assert_eq!(todo["result"], json!({"code": 7}));
-assert_eq!(todo["attempts_total"], 5);
+    assert_eq!(todo["attempts_total"], 5);
     assert_eq!(
         texts(&todo["attempts"], "disposition"),
         ["dead_lettered", "retry_scheduled"]
@@ -62,8 +62,8 @@ assert_eq!(todo["attempts_total"], 5);
 #[tokio::test]
 async fn a_lapse_frees_the_todo_at_once_and_only_a_late_complete_is_kept() {
     let server = Server::start().await;
-let endpoint = server.vend(json!({})).await;
-let (id, token) = claim_new(&endpoint, json!({})).await;
+    let endpoint = server.vend(json!({})).await;
+    let (id, token) = claim_new(&endpoint, json!({})).await;
     server.advance(300).await;
     for verb in ["heartbeat", "fail", "release"] {
         endpoint
@@ -97,14 +97,14 @@ let (id, token) = claim_new(&endpoint, json!({})).await;
         .await;
     let done = endpoint.ok("complete", json!({"id": id})).await;
     assert_eq!(done["state"], "done");
-assert_eq!(done["dead_letter"], false);
+    assert_eq!(done["dead_letter"], false);
 }
 
 #[tokio::test]
 async fn a_bare_heartbeat_renews_by_the_claims_length_and_never_shortens() {
     let server = Server::start().await;
-let endpoint = server.vend(json!({})).await;
-let (id, _) = claim_new(&endpoint, json!({"lease_ttl_seconds": 1000})).await;
+    let endpoint = server.vend(json!({})).await;
+    let (id, _) = claim_new(&endpoint, json!({"lease_ttl_seconds": 1000})).await;
     let first = endpoint.ok("get_todo", json!({"id": id})).await["lease_expires_at"].clone();
     server.advance(900).await;
     let renewed = endpoint.ok("heartbeat", json!({"id": id})).await;
@@ -127,8 +127,8 @@ async fn workers_that_share_a_key_cannot_close_each_others_work() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
     let first = endpoint.in_session().await;
-let second = endpoint.in_session().await;
-let id = endpoint.deliver(json!({})).await;
+    let second = endpoint.in_session().await;
+    let id = endpoint.deliver(json!({})).await;
     first.ok("claim", json!({"id": id})).await;
     server.advance(300).await;
     second.ok("claim", json!({"id": id})).await;
@@ -215,8 +215,8 @@ async fn todos_are_claimed_in_ready_order_over_all_queues_and_listed_newest_firs
 #[tokio::test]
 async fn a_todo_keeps_fifty_attempts_and_cuts_long_summaries_between_characters() {
     let server = Server::start().await;
-let endpoint = server.vend(json!({})).await;
-let (id, _) = claim_new(&endpoint, json!({})).await;
+    let endpoint = server.vend(json!({})).await;
+    let (id, _) = claim_new(&endpoint, json!({})).await;
     for _ in 0..51 {
         endpoint.ok("release", json!({"id": id})).await;
         endpoint.ok("claim", json!({"id": id})).await;
@@ -245,9 +245,9 @@ let (id, _) = claim_new(&endpoint, json!({})).await;
         .ok("get_todo", json!({"id": id, "attempts_limit": 999}))
         .await;
     assert_eq!(todo["attempts"].as_array().unwrap().len(), 50);
-assert_eq!(todo["attempts_pruned"], 2);
+    assert_eq!(todo["attempts_pruned"], 2);
     assert_eq!(todo["attempts"][0]["summary"], json!("€".repeat(682)));
-assert_eq!(todo["attempts"][0]["summary_truncated"], true);
+    assert_eq!(todo["attempts"][0]["summary_truncated"], true);
 }
 
 #[tokio::test]
@@ -273,7 +273,7 @@ async fn an_endpoint_sets_its_own_default_lease_within_bounds() {
             .await;
         let lease = endpoint.ok("get_default_lease", json!({})).await;
         assert_eq!(lease["default_lease_ttl_seconds"], set);
-assert_eq!(lease["effective_lease_ttl_seconds"], json!(effective));
+        assert_eq!(lease["effective_lease_ttl_seconds"], json!(effective));
     }
 }
 
@@ -303,7 +303,7 @@ async fn the_cli_pushes_claims_and_completes() {
     .json();
     let again = run(&mut server.command(&push), b"{}").await.json();
     assert_eq!(again["id"], pushed["id"]);
-assert_eq!(again["created"], false);
+    assert_eq!(again["created"], false);
 
     let next = server
         .cli("todo next --env-file endpoint.env --fence --fields a.b --json")
@@ -311,7 +311,7 @@ assert_eq!(again["created"], false);
         .json();
     assert_eq!(next["todo"]["payload"], json!({"a": {"b": 1}}));
     let id = text(&pushed["id"]);
-let token = text(&next["lease_token"]);
+    let token = text(&next["lease_token"]);
     server
         .cli(&format!("todo complete {id} --env-file endpoint.env"))
         .await
@@ -391,7 +391,9 @@ async fn each_attempt_keeps_its_result_and_a_claim_shows_those_that_are_small() 
     let large = json!("x".repeat(60_000));
     for result in [&json!({"step": 1}), &large, &Value::Null] {
         endpoint.ok("claim", json!({"id": id})).await;
-        endpoint.ok("fail", json!({"id": id, "result": result})).await;
+        endpoint
+            .ok("fail", json!({"id": id, "result": result}))
+            .await;
         server.advance(900).await;
     }
 
@@ -424,7 +426,13 @@ async fn the_results_of_pruned_attempts_are_deleted() {
     server.db.execute(skip_ahead).await;
     endpoint.ok("claim", json!({"id": id})).await;
     endpoint.ok("fail", json!({"id": id, "result": 2})).await;
-    assert_eq!(server.db.number("SELECT min(seq) FROM attempt_results").await, 51);
+    assert_eq!(
+        server
+            .db
+            .number("SELECT min(seq) FROM attempt_results")
+            .await,
+        51
+    );
 }
 
 #[tokio::test]
@@ -438,7 +446,9 @@ async fn pending_todos_are_counted_rung_and_claimed_after_the_clock_steps_back()
     server.advance(-3600).await;
 
     for (endpoint, id) in [(&one_queue, fresh), (&two_queues, released)] {
-        let queues = server.get(&format!("/queues?endpoint={}", endpoint.slug)).await;
+        let queues = server
+            .get(&format!("/queues?endpoint={}", endpoint.slug))
+            .await;
         assert_eq!(queues["queues"][0]["pending"], 1);
         assert_eq!(endpoint.listen().await.ring().await, id);
         assert_eq!(endpoint.ok("claim_next", json!({})).await["todo"]["id"], id);
@@ -454,14 +464,19 @@ async fn a_lapsed_todo_is_claimed_before_one_that_became_ready_later() {
     endpoint.deliver(json!({})).await;
     let lapse_long_ago = "UPDATE todos SET ready_at = 1 WHERE state = 'claimed'";
     server.db.execute(lapse_long_ago).await;
-    assert_eq!(endpoint.ok("claim_next", json!({})).await["todo"]["id"], lapsed);
+    assert_eq!(
+        endpoint.ok("claim_next", json!({})).await["todo"]["id"],
+        lapsed
+    );
 }
 
 #[tokio::test]
 async fn a_page_with_fields_reads_at_most_8_mib_even_when_it_shows_nothing() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
-    let id = endpoint.deliver(json!({"padding": "x".repeat(240_000)})).await;
+    let id = endpoint
+        .deliver(json!({"padding": "x".repeat(240_000)}))
+        .await;
     copy(&server, &id, 39).await;
 
     let mut arguments = json!({"limit": 200, "payload_fields": ["c[].zz"]});
@@ -501,7 +516,10 @@ async fn hidden_text_is_flagged_in_a_claim_a_get_and_the_cli() {
     let hiding = endpoint.deliver(json!({"body": "fix it\u{e0041}"})).await;
     for (id, flag) in [(plain, Value::Null), (hiding, json!(true))] {
         for verb in ["claim", "get_todo"] {
-            assert_eq!(endpoint.ok(verb, json!({"id": id})).await["hidden_text"], flag);
+            assert_eq!(
+                endpoint.ok(verb, json!({"id": id})).await["hidden_text"],
+                flag
+            );
         }
         let shown = server.cli(&format!("todo get {id}")).await.ok();
         assert_eq!(shown.contains("Hidden text"), flag == true);

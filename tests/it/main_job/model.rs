@@ -90,15 +90,15 @@ impl Model {
 #[tokio::test]
 async fn a_todo_has_one_lease_one_completion_and_is_never_stranded() {
     let server = Server::start().await;
-let mut runner = TestRunner::deterministic();
+    let mut runner = TestRunner::deterministic();
     for _ in 0..12 {
         let steps = prop::collection::vec(step(), 70)
             .new_tree(&mut runner)
             .unwrap()
             .current();
         let endpoint = server.vend(json!({})).await;
-let mut now = 0;
-let mut models = Vec::new();
+        let mut now = 0;
+        let mut models = Vec::new();
         for _ in 0..TODOS {
             models.push(Model {
                 id: endpoint.deliver(json!({})).await,
@@ -166,7 +166,7 @@ let mut models = Vec::new();
                 .count();
             let dead = model.state() == "failed";
             assert_eq!(completions, usize::from(!dead), "{model:?}");
-assert_eq!(todo["dead_letter"], json!(dead), "{model:?}");
+            assert_eq!(todo["dead_letter"], json!(dead), "{model:?}");
         }
     }
 }

@@ -173,7 +173,7 @@ async fn a_todo_that_is_being_retried_as_it_grows_old_is_kept_on_postgres() {
     let server = Server::on(Some(db.clone()), &[]).await;
     let endpoint = server.vend(json!({})).await;
     let retried = endpoint.deliver(json!({})).await;
-let other = endpoint.deliver(json!({})).await;
+    let other = endpoint.deliver(json!({})).await;
     finish(&endpoint, &retried, "complete").await;
     finish(&endpoint, &other, "complete").await;
 
@@ -196,7 +196,7 @@ let other = endpoint.deliver(json!({})).await;
 async fn under_steady_load_the_file_levels_off() {
     let server = Server::on(None, &[("RETENTION", "1h")]).await;
     let endpoint = server.vend(json!({})).await;
-let mut pages = Vec::new();
+    let mut pages = Vec::new();
     for _ in 0..3 {
         for _ in 0..10 {
             finish(

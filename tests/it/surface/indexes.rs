@@ -15,7 +15,10 @@ const HOT_STATEMENTS: &[(&str, Option<&str>)] = &[
     ("JOIN bodies|FROM bodies", None),
     (r"queue = .2 AND state = 'pending'", Some("todos_pending")),
     ("state <> 'pending' AND ready_at <=", Some("todos_due")),
-    ("endpoint_id = .1 AND state = .2\\s+AND id", Some("todos_by_endpoint")),
+    (
+        "endpoint_id = .1 AND state = .2\\s+AND id",
+        Some("todos_by_endpoint"),
+    ),
     ("endpoint_id = .1 AND queue = .7", Some("todos_by_queue")),
 ];
 
@@ -44,7 +47,9 @@ async fn postgres_plan(url: &str, sql: &str) -> Vec<String> {
     let explain = format!(
         "SET plan_cache_mode = force_generic_plan; PREPARE s AS {sql}; EXPLAIN EXECUTE s{arguments}"
     );
-    let (client, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
+    let (client, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls)
+        .await
+        .unwrap();
     tokio::spawn(connection);
     let mut steps = Vec::new();
     for message in client.simple_query(&explain).await.unwrap() {
@@ -60,7 +65,11 @@ async fn fill(server: &Server, endpoint: &Endpoint) {
     copy(server, &endpoint.deliver(json!({})).await, 5000).await;
     let columns = "owner_id, source, title, trust_mode, payload_size, received_at, disposition";
     let is_sqlite = matches!(*server.db, Database::Sqlite(_));
-    let key = if is_sqlite { "CAST(id AS BLOB)" } else { "CAST(id AS BYTEA)" };
+    let key = if is_sqlite {
+        "CAST(id AS BLOB)"
+    } else {
+        "CAST(id AS BYTEA)"
+    };
     let more = format!(
         "INSERT INTO events ({columns})
             SELECT {columns}
@@ -108,7 +117,10 @@ async fn the_hot_statements_use_their_indexes() {
         r"(Seq Scan on|^SCAN) (todos|events|bodies|credentials|ingest_keys)\b";
     let mut faults = Vec::new();
     for (pattern, indexes) in HOT_STATEMENTS {
-        assert!(any_matches(&statements, pattern), "no statement has {pattern}");
+        assert!(
+            any_matches(&statements, pattern),
+            "no statement has {pattern}"
+        );
         let pattern = Regex::new(pattern).unwrap();
         for sql in statements.iter().filter(|sql| pattern.is_match(sql)) {
             let steps = plan(&server.db, sql).await;
