@@ -130,6 +130,7 @@ impl Mutation for EndpointEdit {
         let changes = Change::between(&old.terms, &new.terms);
         if !changes.is_empty() {
             new.save(tx).await?;
+            todos::apply_one_per_subject(tx, authority, &new).await?;
             restart_judgement(tx, authority, &new).await?;
             record_in_history(tx, authority, &changes).await?;
             // A dry run shows the version that stays, which is the one to pass as `if_version`.

@@ -25,6 +25,8 @@ pub enum Stat {
     Completed,
     /// An endpoint's leases that ran out, by queue.
     Lapsed,
+    /// An endpoint's todos that were canceled or superseded, by queue.
+    Canceled,
     /// A webhook's stored deliveries, by verdict.
     Delivered,
     /// A webhook's refused deliveries, by reason.
@@ -41,7 +43,9 @@ impl Stat {
     /// The length of time that one stored row counts, or `None` if one row counts all time.
     fn period(self) -> Option<Span> {
         match self {
-            Self::Created | Self::Claimed | Self::Completed | Self::Lapsed => Some(Span::hours(1)),
+            Self::Created | Self::Claimed | Self::Completed | Self::Lapsed | Self::Canceled => {
+                Some(Span::hours(1))
+            }
             Self::Called | Self::Refused | Self::Rejected => Some(Span::days(1)),
             Self::Seen
             | Self::Listening

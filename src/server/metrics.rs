@@ -42,7 +42,7 @@ struct CounterMetric {
     help: &'static str,
 }
 
-const COUNTERS: [CounterMetric; 10] = [
+const COUNTERS: [CounterMetric; 11] = [
     CounterMetric {
         stat: Stat::Created,
         name: "todos_created",
@@ -66,6 +66,12 @@ const COUNTERS: [CounterMetric; 10] = [
         name: "todos_lapsed",
         label: "queue",
         help: "Leases that ran out",
+    },
+    CounterMetric {
+        stat: Stat::Canceled,
+        name: "todos_canceled",
+        label: "queue",
+        help: "Todos canceled or superseded",
     },
     CounterMetric {
         stat: Stat::Delivered,

@@ -1,16 +1,15 @@
-//! Locking a todo, and saving it. Every change to a todo passes through here.
+//! Locking a todo, and saving it.
 
 use super::{
-    life::State,
-    notices,
+    line, saving,
     store::rows::{self, Locked},
-    todo::{Changes, Todo},
+    todo::Todo,
 };
 use crate::{
     access::{Authority, Endpoint, Permit},
     base::{Error, Result, TodoId, text::quoted},
-    db::{Signal, Tx},
-    node::{Node, Stat},
+    db::Tx,
+    node::Node,
 };
 
 pub fn not_found(id: &TodoId) -> Error {
@@ -47,51 +46,17 @@ pub async fn lock_if_present(tx: &Tx, endpoint: &Endpoint, id: &TodoId) -> Resul
     Ok(locked)
 }
 
-/// Stores a locked todo, with the counts, wake-ups and notices that follow from what changed.
+/// Stores a locked todo, with all that follows from what changed. If the change can end the todo's
+/// turn in its line, the subject must be locked too.
 pub async fn save(node: Node, tx: &Tx, endpoint: &Endpoint, todo: &mut Todo) -> Result<()> {
-    let changes = save_without_notice(node, tx, endpoint, todo).await?;
-    if !changes.has_changed {
-        return Ok(());
+    if todo.is_back_from_lease() {
+        line::keep_one_turn(tx, endpoint, todo).await?;
     }
-    match todo.life.state {
-        State::Pending => notices::ready(tx, endpoint, todo, notices::Cause::Requeued).await,
-        State::Dead => notices::dead_lettered(tx, endpoint, todo).await,
-        State::Claimed | State::Retrying | State::Done => Ok(()),
+    let changes = saving::store_and_notify(node, tx, endpoint, todo).await?;
+    if changes.gave_up_turn
+        && let Some(subject) = &todo.head.subject
+    {
+        line::advance(node, tx, endpoint, subject).await?;
     }
-}
-
-/// Like [`save`], but notify hooks are told nothing.
-pub async fn save_without_notice(
-    node: Node,
-    tx: &Tx,
-    endpoint: &Endpoint,
-    todo: &mut Todo,
-) -> Result<Changes> {
-    rows::update(tx, todo).await?;
-    let changes = todo.take_changes();
-
-    let queue = &todo.head.queue;
-    if changes.lease_lapsed {
-        count(node, tx, Stat::Lapsed, endpoint, queue);
-    }
-    if changes.was_claimed {
-        count(node, tx, Stat::Claimed, endpoint, queue);
-    }
-    if changes.was_completed {
-        count(node, tx, Stat::Completed, endpoint, queue);
-    }
-
-    let frees_a_slot = changes.lease_ended && endpoint.terms.max_in_flight.is_some();
-    if frees_a_slot || todo.life.state == State::Pending {
-        tx.wake(Signal::Ready(endpoint.id.clone()));
-    }
-    Ok(changes)
-}
-
-/// Counts a step of a todo in this queue, once the job has committed.
-pub fn count(node: Node, tx: &Tx, stat: Stat, endpoint: &Endpoint, queue: &str) {
-    let endpoint_id = endpoint.id.clone();
-    let queue = queue.to_owned();
-    let now = endpoint.now;
-    tx.after_commit(move || node.counters.add(stat, &endpoint_id, &queue, now));
+    Ok(())
 }

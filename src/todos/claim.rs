@@ -8,6 +8,7 @@ use super::{
     change, lease,
     life::Claimer,
     limits::{self, Blocked},
+    line,
     payload_filter::{PayloadFilter, PayloadOptions},
     results,
     store::rows::Locked,
@@ -131,6 +132,7 @@ impl Mutation for ClaimById {
         if let Some(blocked) = blocked {
             return Err(blocked.to_error());
         }
+        line::require_turn(tx, &locked.todo).await?;
         start_attempt(node, tx, authority, locked, self.request).await
     }
 }

@@ -1,4 +1,4 @@
-//! Claiming the todo that has been ready longest, now or when one comes.
+//! Claiming the next todo by priority and age, now or when one comes.
 //!
 //! The usual claim takes the first pending todo that nobody has locked, and waits for no one. If
 //! that finds nothing although there may be work, the claim is *obstructed*: a due todo has not been

@@ -10,17 +10,18 @@ use url::Url;
 
 use super::{
     change,
+    handling::check_delay_within,
     handoff::{Handoff, PreparedHandoff},
     lease,
-    life::{Acceptance, Closing, Note, Outcome, Proof},
-    results,
+    life::{Acceptance, Closing, NextTry, Note, Outcome, Proof},
+    line, results,
     store::rows::Locked,
     todo::Todo,
     view::Row,
 };
 use crate::{
     access::{Authority, Endpoint, Mutation, Permit},
-    base::{Code, EndpointId, Error, Result, Secret, TodoId, json},
+    base::{Code, EndpointId, Error, Result, Secret, Span, TodoId, json},
     db::{Lock, Tx},
     node::Node,
 };
@@ -28,6 +29,7 @@ use crate::{
 pub const LONGEST_SUMMARY: usize = 2048;
 const LONGEST_ARTIFACT: usize = 512;
 const LARGEST_RESULT: usize = 64 << 10;
+const LONGEST_RELEASE_DELAY: Span = Span::days(1);
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -51,6 +53,17 @@ pub struct Fail {
     #[serde(default)]
     #[schemars(schema_with = "json::any")]
     pub result: Option<Value>,
+    /// false: a dead letter at once
+    pub retry: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Release {
+    #[serde(flatten)]
+    pub report: Report,
+    /// Not ready for this long, at most 86400
+    pub delay_seconds: Option<i64>,
 }
 
 #[skip_serializing_none]
@@ -93,12 +106,20 @@ pub async fn complete(node: Node, permit: Permit, args: Complete) -> Result<Clos
 }
 
 pub async fn fail(node: Node, permit: Permit, args: Fail) -> Result<Closed> {
-    let end = AttemptEnd::prepare(&permit, Outcome::Failed, args.report, args.result)?;
+    let mut end = AttemptEnd::prepare(&permit, Outcome::Failed, args.report, args.result)?;
+    if args.retry == Some(false) {
+        end.closing.next_try = NextTry::Never;
+    }
     permit.run(node, end).await
 }
 
-pub async fn release(node: Node, permit: Permit, report: Report) -> Result<Closed> {
-    let end = AttemptEnd::prepare(&permit, Outcome::Released, report, None)?;
+pub async fn release(node: Node, permit: Permit, args: Release) -> Result<Closed> {
+    let mut end = AttemptEnd::prepare(&permit, Outcome::Released, args.report, None)?;
+    if let Some(delay) = args.delay_seconds.map(Span) {
+        check_delay_within(delay, LONGEST_RELEASE_DELAY)
+            .map_err(|error| error.in_field("delay_seconds"))?;
+        end.closing.next_try = NextTry::After(delay);
+    }
     permit.run(node, end).await
 }
 
@@ -122,6 +143,7 @@ impl AttemptEnd {
             outcome,
             note: parse_note(&report)?,
             result_bytes: result.as_ref().map(measure_result).transpose()?,
+            next_try: NextTry::AsUsual,
         };
         Ok(Self {
             id: report.id,
@@ -148,6 +170,10 @@ impl Mutation for AttemptEnd {
         let endpoint = authority.endpoint();
         let outcome = self.closing.outcome;
         let max_attempts = endpoint.terms.attempts_allowed();
+        // A hand-off locks the subject so that a cancel sees either the parent or the new todo.
+        if endpoint.terms.one_per_subject || self.handoff.is_some() {
+            line::lock_subject_of(tx, endpoint, &self.id).await?;
+        }
         let Locked { mut todo, now } = change::lock(node, tx, authority, &self.id).await?;
         let acceptance = todo
             .life

@@ -1,15 +1,19 @@
 //! Making a todo from an event that has been admitted.
 
 use super::{
-    change,
-    life::Life,
+    handling::Priority,
+    life::{Life, State},
+    line,
     notices::{self, Cause},
+    saving,
     store::rows,
+    succession::{Origin, Succession},
+    supersede::Supersession,
     todo::{About, Head, Todo},
 };
 use crate::{
     access::Endpoint,
-    base::{EventId, Result, TodoId},
+    base::{EventId, Result, Span, TodoId},
     db::{Signal, Tx},
     node::{Node, Stat},
 };
@@ -22,10 +26,75 @@ pub struct NewTodo {
     pub about: About,
 }
 
+/// How a new todo is ordered and timed. By default it has no subject, and is ready at once.
+#[derive(Default)]
+pub struct Handling {
+    pub subject: Option<String>,
+    pub priority: Priority,
+    pub delay: Option<Span>,
+    /// Set for a todo that a delivery makes.
+    pub origin: Option<Origin>,
+    /// The todos that the new one cancels. This needs a subject and an origin.
+    pub supersedes: Option<Supersession>,
+}
+
 impl NewTodo {
-    /// The caller has locked `endpoint`, and checked that it is active and has the queue.
+    /// TRANSITIONAL: goes once every caller gives a `Handling`.
     pub async fn insert(self, node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<Todo> {
-        let head = Head {
+        self.insert_with(node, tx, endpoint, Handling::default())
+            .await
+    }
+
+    /// The caller has locked `endpoint`, and checked that it is active and has the queue.
+    pub async fn insert_with(
+        self,
+        node: Node,
+        tx: &Tx,
+        endpoint: &Endpoint,
+        handling: Handling,
+    ) -> Result<Todo> {
+        let now = endpoint.now;
+        let mut head = self.into_head(endpoint, handling.subject, handling.priority);
+        let mut end_of_delay = handling.delay.map(|delay| now + delay);
+        if head.subject.is_some()
+            && let Some(origin) = handling.origin
+        {
+            let mut succession = Succession::new(&origin, now);
+            if let Some(earlier) = handling.supersedes {
+                earlier
+                    .apply(node, tx, endpoint, &head.id, &mut succession)
+                    .await?;
+                end_of_delay = handling
+                    .delay
+                    .map(|delay| succession.end_of_delay(now, delay));
+            }
+            head.webhook_id = Some(origin.webhook_id);
+            head.rule_id = Some(origin.rule_id);
+            head.succession = Some(succession);
+        }
+
+        let mut life = Life::new(now);
+        if let Some(end) = end_of_delay {
+            life.delay_until(now, end);
+        }
+        enqueue(node, tx, endpoint, Todo::new(head, life)).await
+    }
+
+    /// Like [`Self::insert_with`], for a hand-off. The todo goes on with its parent's subject.
+    pub(super) async fn insert_child(
+        self,
+        node: Node,
+        tx: &Tx,
+        endpoint: &Endpoint,
+        parent: &Head,
+    ) -> Result<Todo> {
+        let mut head = self.into_head(endpoint, parent.subject.clone(), parent.priority);
+        head.webhook_id = parent.webhook_id.clone();
+        enqueue(node, tx, endpoint, Todo::new(head, Life::new(endpoint.now))).await
+    }
+
+    fn into_head(self, endpoint: &Endpoint, subject: Option<String>, priority: Priority) -> Head {
+        Head {
             id: TodoId::mint(),
             endpoint_id: endpoint.id.clone(),
             queue: self.queue,
@@ -33,13 +102,26 @@ impl NewTodo {
             about: self.about,
             title: self.title,
             created_at: endpoint.now,
-        };
-        let todo = Todo::new(head, Life::new(endpoint.now));
-        rows::insert(tx, &todo).await?;
+            subject,
+            priority,
+            webhook_id: None,
+            rule_id: None,
+            succession: None,
+        }
+    }
+}
 
-        change::count(node, tx, Stat::Created, endpoint, &todo.head.queue);
+async fn enqueue(node: Node, tx: &Tx, endpoint: &Endpoint, mut todo: Todo) -> Result<Todo> {
+    if let Some(subject) = line::subject_of(endpoint, &todo) {
+        line::lock_subject(tx, &endpoint.owner_id, subject);
+        line::join(tx, endpoint, &mut todo, endpoint.now).await?;
+    }
+    rows::insert(tx, &todo).await?;
+
+    saving::count(node, tx, Stat::Created, endpoint, &todo.head.queue);
+    if todo.life.state == State::Pending {
         tx.wake(Signal::Ready(endpoint.id.clone()));
         notices::ready(tx, endpoint, &todo, Cause::Created).await?;
-        Ok(todo)
     }
+    Ok(todo)
 }

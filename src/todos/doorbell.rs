@@ -7,9 +7,15 @@
 //! A listener looks only at the oldest few todos, and at the newest that came while it listened.
 //! So a backlog of any size rings a few at a time as it drains.
 
+use strum::VariantArray;
+
 use super::{
+    handling::Priority,
     limits,
-    store::rings::{self, Rung},
+    store::{
+        claimable::Place,
+        rings::{self, Rung},
+    },
     todo::Todo,
 };
 use crate::{
@@ -140,12 +146,18 @@ impl Candidate {
         rings::try_record(tx, &self.todo, rung, now).await
     }
 
-    fn place(&self) -> (Option<Time>, TodoId) {
-        (self.todo.life.ready_at, self.todo.head.id.clone())
+    fn place(&self) -> Place {
+        let Todo { head, life, .. } = &self.todo;
+        Place {
+            priority: head.priority,
+            ready_at: life.ready_at.unwrap_or(head.created_at),
+            id: head.id.clone(),
+            queue: head.queue.clone(),
+        }
     }
 }
 
-/// Finds the oldest pending todos, and the newest since `arrivals_since`, all oldest first. There
+/// Finds the oldest pending todos, and the newest since `arrivals_since`, in claim order. There
 /// are none while the endpoint is at a limit, and none from a paused queue.
 async fn find_candidates(
     reader: &Reader,
@@ -168,7 +180,12 @@ async fn find_candidates(
         let Some(since) = arrivals_since else {
             continue;
         };
-        let arrivals = rings::newest_pending(reader, id, queue, since, NEWEST_CONSIDERED).await?;
+        let mut arrivals = Vec::new();
+        for &priority in Priority::VARIANTS {
+            let limit = NEWEST_CONSIDERED;
+            arrivals
+                .extend(rings::newest_pending(reader, id, queue, priority, since, limit).await?);
+        }
         for (todo, rung) in arrivals {
             // The operator may put back any number, so those ring only on reaching the front.
             if !was_put_back_by_operator(&todo) {
@@ -189,8 +206,8 @@ async fn find_candidates(
 fn was_put_back_by_operator(todo: &Todo) -> bool {
     match todo.life.last_ending() {
         Some(ending) => ending.is_overtaken,
-        // A todo without attempts leaves its first place only when it is canceled and retried.
-        None => todo.life.ready_at != Some(todo.head.created_at),
+        // Without an attempt, a delay or a wait in line, only a retry changes when it was ready.
+        None => todo.life.not_before.is_none() && todo.life.ready_at != Some(todo.head.created_at),
     }
 }
 

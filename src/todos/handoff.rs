@@ -100,7 +100,7 @@ impl PreparedHandoff {
                 ..About::default()
             },
         };
-        let todo = next.insert(node, tx, &target).await?;
+        let todo = next.insert_child(node, tx, &target, &parent.head).await?;
         Ok(todo.head.id)
     }
 

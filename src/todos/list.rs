@@ -37,6 +37,8 @@ const NO_CURSOR: &str = "~";
 pub struct ListTodos {
     /// Only this queue
     pub queue: Option<String>,
+    /// Only this subject
+    pub subject: Option<String>,
     /// Only this state
     pub state: Option<ShownState>,
     /// Default 50, at most 200
@@ -88,6 +90,7 @@ impl Query {
         let text = search.q.as_deref().map(str::trim);
         let filter = Filter {
             queue: list.queue.as_deref().map(|name| name.trim().to_owned()),
+            subject: list.subject.clone().filter(|subject| !subject.is_empty()),
             from: String::new(),
             before: before.to_owned(),
             text: text.filter(|text| !text.is_empty()).map(str::to_owned),
@@ -262,10 +265,13 @@ mod tests {
 
     #[test]
     fn an_unsettled_list_also_reads_what_time_may_have_changed() {
-        use State::{Claimed, Dead, Done, Pending, Retrying};
+        use State::{Claimed, Dead, Delayed, Done, Pending, Retrying, Waiting};
         for (shown, stored) in [
-            (ShownState::Pending, vec![Pending, Claimed, Retrying]),
-            (ShownState::Failed, vec![Retrying, Dead, Claimed]),
+            (
+                ShownState::Pending,
+                vec![Pending, Delayed, Waiting, Claimed, Retrying],
+            ),
+            (ShownState::Failed, vec![Retrying, Dead, Claimed, Delayed]),
             (ShownState::Claimed, vec![Claimed]),
             (ShownState::Done, vec![Done]),
         ] {

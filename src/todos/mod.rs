@@ -6,14 +6,16 @@
 //!
 //! | Part | Job |
 //! |---|---|
-//! | `life`, `todo` | The rules and the record, with no I/O |
+//! | `life`, `succession`, `todo` | The rules and the record, with no I/O |
 //! | [`store`] | All the SQL |
-//! | `change` | Locking and saving |
+//! | `change`, `saving` | Locking and saving |
+//! | `line`, `supersede`, `cancel` | What todos of one subject do to each other |
 //! | `claim`, `claim_next`, `heartbeat`, `close`, `get`, `list` | An agent's verbs |
 //! | `push`, [`manage`], [`queues`], `transfer` | The operator's actions |
 //! | `sweep`, `doorbell` | What the server does unasked |
 
 mod admission;
+mod cancel;
 mod change;
 mod claim;
 mod claim_next;
@@ -22,12 +24,15 @@ mod create;
 mod default_lease;
 mod doorbell;
 mod get;
+mod handling;
 mod handoff;
 mod heartbeat;
 mod lease;
 mod lease_watch;
 mod life;
 mod limits;
+mod line;
+mod line_term;
 mod list;
 pub mod manage;
 mod notices;
@@ -35,31 +40,41 @@ mod payload_filter;
 mod push;
 pub mod queues;
 mod results;
+mod saving;
 mod short_line;
 pub mod store;
+mod succession;
+mod supersede;
 mod sweep;
 mod todo;
 mod transfer;
 mod view;
 
 pub use admission::{Admission, Duplicates, admit};
+pub use cancel::cancel_subject;
 pub use claim::{Claim, ClaimOptions, Claimed, Lease, claim};
 pub use claim_next::{ClaimNext, Next, claim_next};
-pub use close::{Closed, Complete, Fail, LONGEST_SUMMARY, Report, complete, fail, release};
-pub use create::NewTodo;
+pub use close::{
+    Closed, Complete, Fail, LONGEST_SUMMARY, Release, Report, complete, fail, release,
+};
+pub use create::{Handling, NewTodo};
 pub use default_lease::{get_default_lease, set_default_lease};
 pub use doorbell::{Doorbell, Ring};
 pub use get::{Detail, GetTodo, get_todo};
+pub use handling::{Priority, check_delay, check_subject};
 pub use handoff::Handoff;
 pub use heartbeat::{Heartbeat, heartbeat};
 pub use lease::end_leases;
 pub use lease_watch::{WaitingHeartbeat, waiting_heartbeat};
 pub use life::{Outcome, State};
 pub use limits::Reason;
+pub use line_term::apply_one_per_subject;
 pub use list::{ListTodos, Search, TodoPage, list_todos, search};
 pub use payload_filter::PayloadOptions;
 pub use push::{Push, Pushed, push};
+pub use succession::Origin;
+pub use supersede::{Supersede, Supersession};
 pub use sweep::{nudge, sweep};
 pub use todo::{About, Todo};
 pub use transfer::{MoveCursor, MovedBatch, move_batch};
-pub use view::{AttemptRow, FullRow, Row, ShownState};
+pub use view::{AttemptRow, FullRow, Row, ShownState, WaitingFor};

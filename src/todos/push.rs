@@ -7,7 +7,8 @@ use serde_with::skip_serializing_none;
 
 use super::{
     admission::{Admission, Duplicates, admit},
-    create::NewTodo,
+    create::{Handling, NewTodo},
+    handling::{Priority, check_delay, check_subject},
     short_line::{LONGEST_TITLE, short_line},
     todo::{About, Todo},
     view::ShownState,
@@ -15,7 +16,7 @@ use super::{
 use crate::{
     access::{Authority, Endpoint, Mutation, Permit},
     audit::Entry,
-    base::{EndpointId, Error, EventId, Result, TodoId, json, sha256},
+    base::{EndpointId, Error, EventId, Result, Span, TodoId, json, sha256},
     db::{Lock, Tx},
     events::NewEvent,
     node::Node,
@@ -38,6 +39,12 @@ pub struct Push {
     pub payload: Option<Box<RawValue>>,
     /// While a todo with this key is live, that todo is returned and no other is made
     pub key: Option<String>,
+    /// What the todo is about, in up to 200 bytes
+    pub subject: Option<String>,
+    /// Default: normal
+    pub priority: Option<Priority>,
+    /// Not ready for this long, at most 30 days
+    pub delay_seconds: Option<i64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -62,6 +69,7 @@ struct PreparedPush {
     kind: String,
     event: NewEvent,
     duplicates: Duplicates,
+    handling: Handling,
 }
 
 impl PreparedPush {
@@ -72,6 +80,7 @@ impl PreparedPush {
             Some(key) => Duplicates::WhileLive(duplicate_key(endpoint, key)?),
             None => Duplicates::Allowed,
         };
+        let handling = parse_handling(&args)?;
         let mut event = NewEvent::internal(&endpoint.owner_id, "operator", title, None);
         if let Some(payload) = &args.payload {
             event.body = compact_payload(payload)?.into();
@@ -81,8 +90,25 @@ impl PreparedPush {
             kind,
             event,
             duplicates,
+            handling,
         })
     }
+}
+
+fn parse_handling(args: &Push) -> Result<Handling> {
+    let delay = args.delay_seconds.map(Span);
+    if let Some(subject) = &args.subject {
+        check_subject(subject).map_err(|error| error.in_field("subject"))?;
+    }
+    if let Some(delay) = delay {
+        check_delay(delay).map_err(|error| error.in_field("delay_seconds"))?;
+    }
+    Ok(Handling {
+        subject: args.subject.clone(),
+        priority: args.priority.unwrap_or_default(),
+        delay,
+        ..Handling::default()
+    })
 }
 
 /// The payload stays text, because a tree would round its long numbers.
@@ -127,7 +153,7 @@ impl Mutation for PreparedPush {
                         ..About::default()
                     },
                 };
-                let todo = new.insert(node, tx, endpoint).await?;
+                let todo = new.insert_with(node, tx, endpoint, self.handling).await?;
                 let entry = Entry::new(authority, "push").todo(&todo.head.id);
                 entry.record(tx).await?;
                 todo

@@ -1,7 +1,9 @@
 //! The duties that keep stored todos in step with the clock, and waiters in step with the todos.
 
+use std::collections::BTreeSet;
+
 use super::{
-    change,
+    change, line,
     store::{claimable, rows::Locked},
 };
 use crate::{
@@ -13,7 +15,7 @@ use crate::{
 
 const TODOS_PER_JOB: i64 = 200;
 
-/// Settles every lapsed lease and due retry. Any number of nodes may do so at once.
+/// Settles every todo that is due. Any number of nodes may do so at once.
 pub async fn sweep(node: Node) -> Result<()> {
     for endpoint_id in node.db.read(claimable::endpoints_with_due).await? {
         settle_all(node, &endpoint_id).await?;
@@ -53,9 +55,20 @@ async fn settle_in_new_job(node: Node, endpoint_id: EndpointId) -> Result<()> {
 
 /// Settles one batch of the due todos of an endpoint that is locked.
 pub(super) async fn settle_due(node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<()> {
-    for Locked { mut todo, now } in claimable::lock_due(tx, &endpoint.id, TODOS_PER_JOB).await? {
-        todo.settle(endpoint, now);
-        change::save(node, tx, endpoint, &mut todo).await?;
+    let due = claimable::due(tx, &endpoint.id, TODOS_PER_JOB).await?;
+    // Subjects are locked before their todos, and both in one order, so that jobs cannot deadlock.
+    let subjects: BTreeSet<_> = due
+        .iter()
+        .filter_map(|due| due.subject.as_deref())
+        .collect();
+    for subject in subjects {
+        line::lock_subject(tx, &endpoint.owner_id, subject);
+    }
+    let ids: BTreeSet<_> = due.iter().map(|due| &due.id).collect();
+    for id in ids {
+        if let Some(Locked { mut todo, .. }) = change::lock_if_present(tx, endpoint, id).await? {
+            change::save(node, tx, endpoint, &mut todo).await?;
+        }
     }
     Ok(())
 }

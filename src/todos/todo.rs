@@ -6,10 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use super::life::{Life, Outcome, State};
+use super::{
+    handling::Priority,
+    life::{Life, Outcome, State},
+    succession::Succession,
+};
 use crate::{
     access::Endpoint,
-    base::{EndpointId, EventId, Result, Time, TodoId},
+    base::{EndpointId, EventId, Result, Time, TodoId, WebhookId},
     db::{Cells, Decode, json_columns, record},
 };
 
@@ -33,6 +37,13 @@ record! {
         pub about: About,
         pub title: String,
         pub created_at: Time,
+        pub subject: Option<String>,
+        pub priority: Priority,
+        /// The webhook that the todo stems from, through any hand-offs. It and the two fields below
+        /// are kept only for a todo that has a subject.
+        pub webhook_id: Option<WebhookId>,
+        pub rule_id: Option<String>,
+        pub succession: Option<Succession>,
     }
 }
 
@@ -77,6 +88,11 @@ pub(super) struct Changes {
     pub has_changed: bool,
     pub was_claimed: bool,
     pub was_completed: bool,
+    pub was_canceled: bool,
+    /// The todo has come out of a delay or a line, and has had no attempt.
+    pub is_first_ready: bool,
+    /// The todo no longer keeps the rest of its subject's line waiting.
+    pub gave_up_turn: bool,
     pub lease_lapsed: bool,
     /// The lease has ended in any way, a lapse included.
     pub lease_ended: bool,
@@ -102,6 +118,12 @@ impl Todo {
         self.life.settle(now, endpoint.terms.attempts_allowed());
     }
 
+    /// Whether the todo has lost its lease since it was loaded, and is to be tried again.
+    pub(super) fn is_back_from_lease(&self) -> bool {
+        let state = self.life.state;
+        self.stored.state == State::Claimed && state != State::Claimed && state.has_turn()
+    }
+
     /// Returns the changes so far, and counts further ones from here.
     pub(super) fn take_changes(&mut self) -> Changes {
         let after = Snapshot::of(&self.life);
@@ -109,10 +131,14 @@ impl Todo {
         let outcome = self.outcome_of_attempt(before.attempts_total);
         let had_lease = before.state == State::Claimed;
         let became_done = before.state != State::Done && after.state == State::Done;
+        let was_kept_back = matches!(before.state, State::Delayed | State::Waiting);
         Changes {
             has_changed: after != before,
             was_claimed: after.attempts_total > before.attempts_total,
             was_completed: became_done && outcome == Some(Outcome::Completed),
+            was_canceled: became_done && self.life.is_canceled,
+            is_first_ready: was_kept_back && after.attempts_total == 0,
+            gave_up_turn: before.state.has_turn() && !after.state.has_turn(),
             lease_lapsed: had_lease && outcome == Some(Outcome::LeaseExpired),
             lease_ended: had_lease && after.state != State::Claimed,
         }

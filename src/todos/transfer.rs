@@ -6,12 +6,12 @@
 use std::collections::BTreeSet;
 
 use super::{
-    change, lease,
+    lease,
     life::{Outcome, State},
-    queues,
+    line, queues, saving,
     store::{
         ranges::{self, IdRange, Selection},
-        rows::Locked,
+        rows::{self, Locked},
     },
 };
 use crate::{
@@ -87,24 +87,56 @@ pub async fn move_batch(
     moved.leases_released =
         lease::interrupt_all(node, tx, from, claimed, Outcome::Released).await?;
 
-    for state in [State::Pending, State::Retrying, State::Dead] {
-        for Locked { mut todo, .. } in ranges::lock(tx, &from.id, state, &batch).await? {
+    let mut in_lines = Vec::new();
+    for state in State::UNFINISHED {
+        for mut locked in ranges::lock(tx, &from.id, state, &batch).await? {
+            let todo = &mut locked.todo;
             // The worker whose lease lapsed must not complete the todo on its new endpoint.
             let last_outcome = todo.life.last_ending().map(|ending| ending.outcome);
             if last_outcome == Some(Outcome::LeaseExpired) {
                 todo.life.overtake();
-                change::save(node, tx, from, &mut todo).await?;
+                saving::store(node, tx, from, todo).await?;
             }
-            moved.queues.insert(todo.head.queue);
+            moved.queues.insert(todo.head.queue.clone());
+            let line = line::subject_of(from, todo).or(line::subject_of(to, todo));
+            if line.is_some() && todo.life.is_live() {
+                in_lines.push(locked);
+            }
         }
+    }
+    moved.todos = in_lines.len() as i64;
+    let subjects = move_between_lines(node, tx, to, in_lines).await?;
+
+    for state in State::UNFINISHED {
         let count = ranges::reassign(tx, &from.id, &to.id, state, &batch).await? as i64;
         moved.todos += count;
         if state == State::Dead {
             moved.dead_letters = count;
         }
     }
+    for subject in &subjects {
+        line::advance(node, tx, from, subject).await?;
+    }
     for queue in &moved.queues {
         queues::reopen(tx, to, queue).await?;
     }
     Ok(moved)
+}
+
+/// Puts todos at the back of their lines on `to`, in the order that they had. Returns their subjects.
+async fn move_between_lines(
+    node: Node,
+    tx: &Tx,
+    to: &Endpoint,
+    mut todos: Vec<Locked>,
+) -> Result<BTreeSet<String>> {
+    todos.sort_by_key(|Locked { todo, .. }| (todo.life.place_in_line, todo.head.id.clone()));
+    let mut subjects = BTreeSet::new();
+    for Locked { mut todo, now } in todos {
+        line::join(tx, to, &mut todo, now).await?;
+        rows::reassign(tx, &todo.head.id, &to.id).await?;
+        saving::store(node, tx, to, &mut todo).await?;
+        subjects.extend(todo.head.subject);
+    }
+    Ok(subjects)
 }

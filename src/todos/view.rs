@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::{
+    handling::Priority,
     life::{Attempt, Disposition, Note, Outcome, State},
     todo::Todo,
 };
@@ -42,12 +43,21 @@ pub enum ShownState {
 impl From<State> for ShownState {
     fn from(state: State) -> Self {
         match state {
-            State::Pending => Self::Pending,
+            State::Pending | State::Delayed | State::Waiting => Self::Pending,
             State::Claimed => Self::Claimed,
             State::Done => Self::Done,
             State::Retrying | State::Dead => Self::Failed,
         }
     }
+}
+
+/// Why a pending todo is not ready.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WaitingFor {
+    Subject,
+    Time,
 }
 
 #[skip_serializing_none]
@@ -59,7 +69,17 @@ pub struct Row {
     pub kind: String,
     pub event_kind: Option<String>,
     pub title: String,
+    /// What the todo is about, such as a pull request.
+    pub subject: Option<String>,
+    #[serde(default)]
+    pub priority: Priority,
     pub state: ShownState,
+    pub waiting_for: Option<WaitingFor>,
+    /// The end of a delay that is still running.
+    pub not_before: Option<Time>,
+    /// The todo is done because it was canceled or superseded, and was not worked to its end.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub canceled: bool,
     pub owner: Option<String>,
     pub attempt: i64,
     pub max_attempts: i64,
@@ -70,6 +90,9 @@ pub struct Row {
     pub created_at: Time,
     pub payload_size: i64,
     pub parent_id: Option<TodoId>,
+    /// The latest 20 todos that this one replaced, directly or not, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub supersedes: Vec<TodoId>,
     pub work_order: Option<Value>,
 }
 
@@ -84,7 +107,12 @@ impl Row {
             kind: head.about.kind,
             event_kind: head.about.event_kind,
             title: head.title,
+            subject: head.subject,
+            priority: head.priority,
             state: life.state.into(),
+            waiting_for: None,
+            not_before: None,
+            canceled: life.is_canceled,
             owner: None,
             attempt: life.attempt,
             max_attempts: endpoint.terms.attempts_allowed(),
@@ -94,6 +122,10 @@ impl Row {
             created_at: head.created_at,
             payload_size: head.about.payload_size,
             parent_id: head.about.parent_id,
+            supersedes: head
+                .succession
+                .map(|succession| succession.supersedes)
+                .unwrap_or_default(),
             work_order: head.about.work_order,
         };
         match life.state {
@@ -102,6 +134,14 @@ impl Row {
                 row.lease_expires_at = life.ready_at;
             }
             State::Retrying => row.next_retry_at = life.ready_at,
+            State::Delayed => {
+                row.waiting_for = Some(WaitingFor::Time);
+                row.not_before = life.not_before;
+            }
+            State::Waiting => {
+                row.waiting_for = Some(WaitingFor::Subject);
+                row.not_before = life.not_before.filter(|end| *end > endpoint.now);
+            }
             State::Dead => row.dead_letter = true,
             State::Pending | State::Done => {}
         }

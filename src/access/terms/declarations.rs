@@ -105,6 +105,13 @@ declare_terms! {
         format: Format::Seconds { least: Span(1), most: Span::days(366) },
         unset: "2h (default)",
     }
+    one_per_subject: bool {
+        flag: "one-per-subject",
+        label: "One per subject",
+        help: "Give out the todos of each subject one at a time, in order",
+        format: Format::Switch,
+        unset: "no",
+    }
 }
 
 json_columns!(Terms);

@@ -136,7 +136,8 @@ pub async fn forget_old_counts(
             SELECT subject, stat, name, period FROM counters
             WHERE period > 0
               AND (last_at < $2
-                   OR (last_at < $1 AND stat IN ('created', 'claimed', 'completed', 'lapsed')))
+                   OR (last_at < $1
+                       AND stat IN ('created', 'claimed', 'completed', 'lapsed', 'canceled')))
             LIMIT $3 FOR UPDATE SKIP LOCKED)";
     tx.execute(delete_counts, &[&hourly_cutoff, &daily_cutoff, &limit])
         .await

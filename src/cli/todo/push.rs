@@ -3,8 +3,9 @@
 use super::json_flag;
 use crate::{
     api::routes,
-    cli::{Global, Outcome, api::Api, out::say},
-    todos::{Push, Pushed},
+    base::Span,
+    cli::{Global, Outcome, api::Api, out::say, terms},
+    todos::{Priority, Push, Pushed},
 };
 
 #[derive(clap::Args)]
@@ -25,6 +26,15 @@ pub struct PushFlags {
     /// While a todo with this key is live, make no other
     #[arg(long)]
     key: Option<String>,
+    /// What the todo is about, such as acme/app#12
+    #[arg(long)]
+    subject: Option<String>,
+    /// [default: normal]
+    #[arg(long, ignore_case = true)]
+    priority: Option<Priority>,
+    /// Not ready for this long, at most 30d
+    #[arg(long, value_name = "DURATION", value_parser = terms::span)]
+    delay: Option<Span>,
 }
 
 impl PushFlags {
@@ -35,6 +45,9 @@ impl PushFlags {
             kind: self.kind,
             payload: json_flag::as_written("--payload", self.payload)?,
             key: self.key,
+            subject: self.subject,
+            priority: self.priority,
+            delay_seconds: self.delay.map(|delay| delay.0),
         };
         let api = Api::connect(global).await?;
         let answer = api

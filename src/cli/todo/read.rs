@@ -30,6 +30,9 @@ pub struct ListFlags {
     /// Only this queue
     #[arg(short, long)]
     queue: Option<String>,
+    /// Only this subject, such as acme/app#12
+    #[arg(long)]
+    subject: Option<String>,
     /// Only this state
     #[arg(long, ignore_case = true)]
     state: Option<ShownState>,
@@ -56,6 +59,7 @@ impl ListFlags {
     pub async fn run(self, global: Global) -> Outcome {
         let list = ListTodos {
             queue: self.queue,
+            subject: self.subject,
             state: self.state,
             limit: self.limit,
             cursor: self.cursor,

@@ -6,7 +6,10 @@ use serde_json::value::RawValue;
 use crate::{
     cli::out::{self, or_blank, say},
     events::Shown,
-    todos::{AttemptRow, Closed, Detail, FullRow, Lease, Next, Row, TodoPage, manage::FoundPage},
+    todos::{
+        AttemptRow, Closed, Detail, FullRow, Lease, Next, Priority, Row, TodoPage, WaitingFor,
+        manage::FoundPage,
+    },
 };
 
 pub fn state(row: &Row) -> String {
@@ -16,6 +19,12 @@ pub fn state(row: &Row) -> String {
         format!("failed, retry {}", out::when(due_at))
     } else if row.dead_letter {
         "failed, a dead letter".into()
+    } else if row.waiting_for == Some(WaitingFor::Subject) {
+        "pending, behind another todo of its subject".into()
+    } else if let Some(not_before) = row.not_before {
+        format!("pending, ready {}", out::when(not_before))
+    } else if row.canceled {
+        "canceled".into()
     } else {
         row.state.to_string()
     }
@@ -52,10 +61,12 @@ pub fn page_of_owner(page: &FoundPage) {
 }
 
 fn cells(row: &Row, shown: &Shown) -> [String; 6] {
-    let state = if row.dead_letter {
-        "dead".into()
-    } else {
-        row.state.to_string()
+    let state = match row.waiting_for {
+        Some(WaitingFor::Subject) => "waiting".into(),
+        Some(WaitingFor::Time) => "delayed".into(),
+        None if row.dead_letter => "dead".into(),
+        None if row.canceled => "canceled".into(),
+        None => row.state.to_string(),
     };
     let fields = or_blank(shown.payload.as_ref().map(|payload| payload.raw().get()));
     [
@@ -118,9 +129,13 @@ fn facts(todo: &FullRow, further: [(&str, String); 2]) {
     let kind = row.event_kind.as_ref().unwrap_or(&row.kind);
     let origin = format!("{} ({kind}), {}", row.source, out::when(row.created_at));
     let payload_keys = shown.payload_keys.as_ref().map(|keys| keys.join(", "));
+    let unusual_priority = Some(row.priority).filter(|priority| *priority != Priority::Normal);
+    let superseded: Vec<_> = row.supersedes.iter().map(ToString::to_string).collect();
     let mut facts = vec![
         ("Id", row.id.to_string()),
         ("Queue", row.queue.clone()),
+        ("Subject", or_blank(row.subject.as_ref())),
+        ("Priority", or_blank(unusual_priority)),
         ("State", state(row)),
         (
             "Attempt",
@@ -128,6 +143,7 @@ fn facts(todo: &FullRow, further: [(&str, String); 2]) {
         ),
         ("From", origin),
         ("Parent", or_blank(row.parent_id.as_ref())),
+        ("Supersedes", superseded.join(", ")),
         ("Work order", or_blank(row.work_order.as_ref())),
         ("Routing", or_blank(shown.routing.as_ref())),
         ("Payload keys", or_blank(payload_keys)),

@@ -13,8 +13,8 @@ use crate::{
     base::{Secret, Span},
     cli::{Failure, Global, Outcome, agent::AgentFlags, answer::Answer, out::Consent, terms},
     todos::{
-        Claim, ClaimNext, ClaimOptions, Claimed, Complete, Fail, Handoff, Heartbeat, Next, Report,
-        manage::Action,
+        Claim, ClaimNext, ClaimOptions, Claimed, Complete, Fail, Handoff, Heartbeat, Next, Release,
+        Report, manage::Action,
     },
 };
 
@@ -218,6 +218,9 @@ pub struct FailFlags {
     /// JSON, @FILE or @-, up to 64 KiB
     #[arg(long, value_name = "JSON")]
     result: Option<String>,
+    /// Make it a dead letter at once
+    #[arg(long)]
+    no_retry: bool,
     #[command(flatten)]
     report: ReportFlags,
 }
@@ -227,6 +230,7 @@ impl FailFlags {
         let fail = Fail {
             report: self.report.report(self.id),
             result: json_flag::as_tree("--result", self.result)?,
+            retry: if self.no_retry { Some(false) } else { None },
         };
         let answer = call(global, &self.report.agent, Verb::Fail, &fail).await?;
         answer.show(show::closed)
@@ -246,6 +250,9 @@ pub struct ReleaseFlags {
     /// With --claimed, only this queue
     #[arg(short, long, conflicts_with = "id")]
     queue: Option<String>,
+    /// Not ready again for this long, at most 1d
+    #[arg(long, value_name = "DURATION", value_parser = terms::span, conflicts_with = "endpoint")]
+    delay: Option<Span>,
     #[command(flatten)]
     consent: Consent,
     #[command(flatten)]
@@ -258,8 +265,11 @@ impl ReleaseFlags {
             let selection = Selection::leases(self.id, endpoint, self.queue, self.consent);
             return selection.run(global, Action::Release).await;
         }
-        let report = self.report.report(self.id.unwrap_or_default());
-        let answer = call(global, &self.report.agent, Verb::Release, &report).await?;
+        let release = Release {
+            report: self.report.report(self.id.unwrap_or_default()),
+            delay_seconds: self.delay.map(|delay| delay.0),
+        };
+        let answer = call(global, &self.report.agent, Verb::Release, &release).await?;
         answer.show(show::closed)
     }
 }

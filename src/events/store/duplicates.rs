@@ -15,7 +15,7 @@ pub async fn free_key_unless_live(tx: &Tx, event: EventId) -> Result<bool> {
     let free = "
         UPDATE events SET duplicate_key = NULL
         WHERE id = $1
-          AND NOT EXISTS (SELECT 1 FROM todos WHERE event_id = $1 AND ready_at IS NOT NULL)";
+          AND NOT EXISTS (SELECT 1 FROM todos WHERE event_id = $1 AND ended_at IS NULL)";
     Ok(tx.execute(free, &[&event]).await? > 0)
 }
 

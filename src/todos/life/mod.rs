@@ -9,9 +9,16 @@
 //!     └───────────── when due ───────────────┘
 //! ```
 //!
-//! Only a pending todo can be claimed, and it can be claimed whatever the clock says. A claimed or
-//! retrying todo waits for a time, and is *due* once that time has come. [`Life::settle`] moves a
-//! due todo on, and every other transition expects that it has been called.
+//! Two more states come before `pending`, and clients see both as pending:
+//!
+//! ```text
+//!   waiting ──its turn──▶ delayed ──when due──▶ pending
+//! ```
+//!
+//! Only a pending todo can be claimed, and it can be claimed whatever the clock says. A claimed,
+//! retrying or delayed todo waits for a time, and is *due* once that time has come.
+//! [`Life::settle`] moves a due todo on, and every other transition expects that it has been called.
+//! A waiting todo waits for other todos, so it moves only when it is told to.
 
 mod attempt;
 #[cfg(test)]
@@ -19,4 +26,4 @@ mod tests;
 mod transitions;
 
 pub use attempt::{Attempt, Claimer, Disposition, Note, Outcome, Proof};
-pub use transitions::{ATTEMPTS_KEPT, Acceptance, Closing, Life, State};
+pub use transitions::{ATTEMPTS_KEPT, Acceptance, Closing, Life, NextTry, State};

@@ -1,7 +1,7 @@
 use super::*;
 use crate::{
     access::credential::Kind,
-    base::{Code, CredentialId, Result, Span, Time},
+    base::{Code, CredentialId, Result, Span, Time, TodoId},
 };
 
 const START: Time = Time(1_000_000_000);
@@ -58,6 +58,7 @@ fn close(life: &mut Life, proof: &Proof, outcome: Outcome) -> Result<Acceptance>
         outcome,
         note: Note::default(),
         result_bytes: None,
+        next_try: NextTry::AsUsual,
     };
     life.close(START, proof, closing, MAX_ATTEMPTS)
 }
@@ -120,6 +121,7 @@ fn retry_delays_double_up_to_fifteen_minutes_until_the_attempts_are_spent() {
             outcome: Outcome::Failed,
             note: Note::default(),
             result_bytes: None,
+            next_try: NextTry::AsUsual,
         };
         life.close(now, &token_of("ann"), failure, max_attempts)
             .unwrap();
@@ -258,4 +260,85 @@ fn an_attempt_keeps_its_stored_field_names() {
     });
     let attempt: Attempt = serde_json::from_value(stored.clone()).unwrap();
     assert_eq!(serde_json::to_value(attempt).unwrap(), stored);
+}
+
+fn close_asking(life: &mut Life, proof: &Proof, outcome: Outcome, next_try: NextTry) {
+    let closing = Closing {
+        outcome,
+        note: Note::default(),
+        result_bytes: None,
+        next_try,
+    };
+    life.close(START, proof, closing, MAX_ATTEMPTS).unwrap();
+}
+
+#[test]
+fn a_delayed_todo_is_pending_from_the_end_of_its_delay() {
+    let end = START + Span(60);
+    let mut life = Life::new(START);
+    life.delay_until(START, end);
+    life.settle(Time(end.0 - 1), MAX_ATTEMPTS);
+    assert_conflict(life.claim(START, claimer("ann")));
+    assert_conflict(life.retry(START));
+
+    life.settle(START + Span::days(1), MAX_ATTEMPTS);
+    assert_eq!(life.state, State::Pending);
+    assert_eq!(life.ready_at, Some(end));
+}
+
+#[test]
+fn time_does_not_move_a_waiting_todo_but_its_delay_runs_on() {
+    let end = START + Span(60);
+    let mut waiting = Life::new(START);
+    waiting.delay_until(START, end);
+    waiting.wait_in_line(1);
+    waiting.settle(START + Span::days(1), MAX_ATTEMPTS);
+    assert_eq!(waiting.state, State::Waiting);
+    assert!(waiting.is_live());
+
+    for (turn_at, state, ready_at) in [
+        (START, State::Delayed, end),
+        (end + Span(5), State::Pending, end + Span(5)),
+    ] {
+        let mut life = waiting.clone();
+        life.take_turn(turn_at);
+        assert_eq!(life.state, state);
+        assert_eq!(life.ready_at, Some(ready_at));
+        assert_eq!(life.place_in_line, None);
+    }
+}
+
+#[test]
+fn a_release_may_ask_for_a_delay_which_does_not_save_a_spent_todo() {
+    let delay = NextTry::After(Span(90));
+    let mut life = claimed_by(claimer("ann"));
+    close_asking(&mut life, &token_of("ann"), Outcome::Released, delay);
+    assert_eq!(life.state, State::Delayed);
+    assert_eq!(life.ready_at, Some(START + Span(90)));
+    assert_eq!(life.attempt, 0);
+
+    let mut spent = claimed_by(claimer("ann"));
+    spent.attempt = MAX_ATTEMPTS;
+    close_asking(&mut spent, &todo_token(), Outcome::Released, delay);
+    assert_eq!(spent.state, State::Dead);
+}
+
+#[test]
+fn a_failure_that_asks_for_no_retry_is_a_dead_letter_at_once() {
+    let mut life = claimed_by(claimer("ann"));
+    close_asking(&mut life, &token_of("ann"), Outcome::Failed, NextTry::Never);
+    assert_eq!(life.state, State::Dead);
+}
+
+#[test]
+fn a_superseded_todo_is_canceled_until_it_is_retried() {
+    let mut life = claimed_by(claimer("ann"));
+    life.supersede(START, TodoId::mint()).unwrap();
+    assert!(life.is_canceled);
+    assert_conflict(life.heartbeat(START, &token_of("ann"), None));
+    assert_conflict(close(&mut life, &token_of("ann"), Outcome::Completed));
+
+    life.retry(START).unwrap();
+    assert!(!life.is_canceled);
+    assert_eq!(life.superseded_by, None);
 }

@@ -20,16 +20,32 @@ pub enum State {
     Retrying,
     Done,
     Dead,
+    /// Not ready before a time.
+    Delayed,
+    /// In line behind other todos of its subject.
+    Waiting,
 }
 
 word_columns!(State);
 
 impl State {
-    pub const UNFINISHED: [Self; 4] = [Self::Pending, Self::Claimed, Self::Retrying, Self::Dead];
+    pub const UNFINISHED: [Self; 6] = [
+        Self::Pending,
+        Self::Claimed,
+        Self::Retrying,
+        Self::Delayed,
+        Self::Waiting,
+        Self::Dead,
+    ];
 
     /// Whether time alone ends this state.
     pub fn is_timed(self) -> bool {
-        matches!(self, Self::Claimed | Self::Retrying)
+        matches!(self, Self::Claimed | Self::Retrying | Self::Delayed)
+    }
+
+    /// Whether a todo in this state keeps the rest of its subject's line waiting.
+    pub fn has_turn(self) -> bool {
+        self == Self::Pending || self.is_timed()
     }
 }
 
@@ -37,7 +53,7 @@ record! {
     #[derive(Debug, Clone, PartialEq)]
     pub struct Life in "todos" {
         pub state: State,
-        /// Since when the todo has been pending, when its lease ends, or when its retry is due.
+        /// Since when the todo has been pending, when its lease ends, or when it is due.
         pub ready_at: Option<Time>,
         pub ended_at: Option<Time>,
         /// Attempts spent, the open one included.
@@ -45,6 +61,12 @@ record! {
         pub attempts_total: i64,
         /// The latest attempts, oldest first.
         pub attempts: Vec<Attempt>,
+        /// The end of the todo's latest delay or wait in line. It stays once that has passed.
+        pub not_before: Option<Time>,
+        /// Set while the todo is waiting. The lesser place goes first, and then the lesser id.
+        pub place_in_line: Option<i64>,
+        pub is_canceled: bool = "todos.canceled",
+        pub superseded_by: Option<TodoId>,
     }
 }
 
@@ -55,6 +77,17 @@ pub struct Closing {
     pub outcome: Outcome,
     pub note: Note,
     pub result_bytes: Option<usize>,
+    pub next_try: NextTry,
+}
+
+/// What the worker asks for when it fails or releases a todo.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NextTry {
+    AsUsual,
+    /// For a release.
+    After(Span),
+    /// For a failure.
+    Never,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,12 +106,16 @@ impl Life {
             attempt: 0,
             attempts_total: 0,
             attempts: Vec::new(),
+            not_before: None,
+            place_in_line: None,
+            is_canceled: false,
+            superseded_by: None,
         }
     }
 
-    /// Whether the todo is pending, claimed or retrying.
+    /// Whether the todo is neither done nor a dead letter.
     pub fn is_live(&self) -> bool {
-        self.ready_at.is_some()
+        !matches!(self.state, State::Done | State::Dead)
     }
 
     pub fn last_ending(&self) -> Option<&Ending> {
@@ -89,16 +126,44 @@ impl Life {
         self.attempts.last_mut()?.ending.as_mut()
     }
 
-    /// Applies what time has done: a lease has lapsed, or a retry has come due.
+    /// Applies what time has done: a lease has lapsed, or a retry or a delay has come due.
     pub fn settle(&mut self, now: Time, max_attempts: i64) {
         match (self.state, self.ready_at) {
             (State::Claimed, Some(lease_end)) if lease_end <= now => {
                 let next_state = self.dead_if_spent_else(State::Pending, max_attempts);
                 self.end_attempt(lease_end, Outcome::LeaseExpired, next_state);
             }
-            (State::Retrying, Some(due_at)) if due_at <= now => self.enter(State::Pending, due_at),
+            (State::Retrying | State::Delayed, Some(due_at)) if due_at <= now => {
+                self.enter(State::Pending, due_at);
+            }
             _ => {}
         }
+    }
+
+    /// Keeps a pending todo from being claimed until `end`, unless that has come already.
+    pub fn delay_until(&mut self, now: Time, end: Time) {
+        if self.state == State::Pending && end > now {
+            self.not_before = Some(end);
+            self.enter(State::Delayed, end);
+        }
+    }
+
+    /// Puts a live todo that has no lease in line. A delay or a retry's wait runs on meanwhile.
+    pub fn wait_in_line(&mut self, place: i64) {
+        if self.state.is_timed() {
+            self.not_before = self.ready_at;
+        }
+        self.state = State::Waiting;
+        self.ready_at = None;
+        self.place_in_line = Some(place);
+    }
+
+    /// Gives a waiting todo its turn.
+    pub fn take_turn(&mut self, now: Time) {
+        let ready_at = self.not_before.map_or(now, |end| end.max(now));
+        self.enter(State::Pending, now);
+        self.not_before = Some(ready_at);
+        self.delay_until(now, ready_at);
     }
 
     pub fn claim(&mut self, now: Time, claimer: Claimer) -> Result<()> {
@@ -163,6 +228,7 @@ impl Life {
 
         let next_state = match outcome {
             Outcome::Completed => State::Done,
+            Outcome::Failed if closing.next_try == NextTry::Never => State::Dead,
             Outcome::Failed => self.dead_if_spent_else(State::Retrying, max_attempts),
             // A todo token's release spends the attempt, or a hijacked worker could hand its todo
             // back for ever.
@@ -176,6 +242,9 @@ impl Life {
         if let Some(ending) = self.last_ending_mut() {
             ending.note = closing.note;
             ending.result_bytes = closing.result_bytes;
+        }
+        if let NextTry::After(delay) = closing.next_try {
+            self.delay_until(now, now + delay);
         }
         Ok(Acceptance::New)
     }
@@ -201,18 +270,29 @@ impl Life {
         match self.state {
             State::Done => return Err(self.conflict("there is nothing to cancel")),
             State::Claimed => self.end_attempt(now, Outcome::Canceled, State::Done),
-            State::Pending | State::Retrying | State::Dead => self.enter(State::Done, now),
+            _ => self.enter(State::Done, now),
         }
+        self.is_canceled = true;
         self.overtake();
+        Ok(())
+    }
+
+    /// Cancels the todo in favour of a newer one.
+    pub fn supersede(&mut self, now: Time, successor: TodoId) -> Result<()> {
+        self.cancel(now)?;
+        self.superseded_by = Some(successor);
         Ok(())
     }
 
     /// Starts again with fresh attempts.
     pub fn retry(&mut self, now: Time) -> Result<()> {
-        if matches!(self.state, State::Pending | State::Claimed) {
+        if !matches!(self.state, State::Done | State::Dead | State::Retrying) {
             return Err(self.conflict("only a done or failed todo can be retried"));
         }
         self.attempt = 0;
+        self.not_before = None;
+        self.is_canceled = false;
+        self.superseded_by = None;
         self.enter(State::Pending, now);
         self.overtake();
         Ok(())
@@ -267,7 +347,7 @@ impl Life {
             State::Done => Disposition::Done,
             State::Retrying => Disposition::RetryScheduled,
             State::Dead => Disposition::DeadLettered,
-            State::Pending | State::Claimed => Disposition::Requeued,
+            _ => Disposition::Requeued,
         };
         if let Some(latest) = self.attempts.last_mut() {
             latest.ending = Some(Ending {
@@ -287,8 +367,10 @@ impl Life {
         self.state = state;
         self.ready_at = None;
         self.ended_at = None;
+        self.place_in_line = None;
         match state {
-            State::Pending | State::Claimed => self.ready_at = Some(at),
+            State::Waiting => {}
+            State::Pending | State::Claimed | State::Delayed => self.ready_at = Some(at),
             State::Retrying => self.ready_at = Some(at + retry_delay(self.attempt)),
             State::Done | State::Dead => self.ended_at = Some(at),
         }
@@ -298,7 +380,13 @@ impl Life {
         let state = match (self.state, self.ready_at) {
             (State::Claimed, Some(lease_end)) => format!("claimed until {lease_end}"),
             (State::Retrying, Some(due_at)) => format!("waiting for a retry at {due_at}"),
+            (State::Delayed, Some(due_at)) => format!("delayed until {due_at}"),
+            (State::Waiting, _) => "waiting for its subject".into(),
             (State::Dead, _) => "a dead letter".into(),
+            (State::Done, _) if self.is_canceled => match &self.superseded_by {
+                Some(successor) => format!("canceled, as it was superseded by {successor}"),
+                None => "canceled".into(),
+            },
             (state, _) => state.to_string(),
         };
         Error::conflict(format!("the todo is {state}: {reason}"))

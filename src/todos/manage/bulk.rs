@@ -20,7 +20,9 @@ use crate::{
     todos::{
         change,
         life::State,
+        line,
         notices::{self, Cause},
+        saving,
         store::{
             clocks,
             ranges::{self, IdRange, Selection},
@@ -86,7 +88,7 @@ impl Bulk {
             states.push(State::Done);
         }
         if self.pending && self.action == Action::Cancel {
-            states.push(State::Pending);
+            states.extend([State::Pending, State::Delayed, State::Waiting]);
         }
 
         let (allowed, choices): (&[State], &str) = match self.action {
@@ -231,6 +233,7 @@ impl Mutation for Batch {
     async fn apply(mut self, node: Node, tx: &Tx, authority: &Authority) -> Result<Progress> {
         let endpoint = authority.endpoint();
         let mut changed = 0;
+        let mut subjects = BTreeSet::new();
         for id in &self.ids {
             let locked = change::lock_if_present(tx, endpoint, id).await?;
             let Some(Locked { mut todo, now }) = locked else {
@@ -243,13 +246,24 @@ impl Mutation for Batch {
             }
             self.action.apply_to(&mut todo, now)?;
             todo.life.overtake();
-            change::save_without_notice(node, tx, endpoint, &mut todo).await?;
+            match self.action {
+                Action::Retry => line::join(tx, endpoint, &mut todo, now).await?,
+                Action::Release => line::keep_one_turn(tx, endpoint, &mut todo).await?,
+                Action::Cancel => {}
+            }
+            saving::store(node, tx, endpoint, &mut todo).await?;
+            subjects.extend(todo.head.subject.clone());
             changed += 1;
 
-            if todo.life.is_live() && self.progress.announced_queues.insert(queue.clone()) {
+            let is_ready = todo.life.state == State::Pending;
+            if is_ready && self.progress.announced_queues.insert(queue.clone()) {
                 clocks::restart_queue(tx, &endpoint.id, &queue, now).await?;
                 notices::ready(tx, endpoint, &todo, Cause::Requeued).await?;
             }
+        }
+        // Lines advance last, so that no todo gets a turn only to be canceled.
+        for subject in &subjects {
+            line::advance(node, tx, endpoint, subject).await?;
         }
         if changed > 0 {
             self.history_entry(authority)

@@ -12,6 +12,8 @@ use crate::{
     node::Node,
     todos::{
         change,
+        life::State,
+        line,
         store::{clocks, rows::Locked},
         view::Row,
     },
@@ -51,11 +53,17 @@ impl Mutation for ActOnOne {
 
     async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Row> {
         let endpoint = authority.endpoint();
+        if endpoint.terms.one_per_subject {
+            line::lock_subject_of(tx, endpoint, &self.id).await?;
+        }
         let Locked { mut todo, now } = change::lock(node, tx, authority, &self.id).await?;
         self.action.check(endpoint, &todo.head.queue)?;
         self.action.apply_to(&mut todo, now)?;
+        if self.action == Action::Retry {
+            line::join(tx, endpoint, &mut todo, now).await?;
+        }
         change::save(node, tx, endpoint, &mut todo).await?;
-        if todo.life.is_live() {
+        if todo.life.state == State::Pending {
             clocks::restart_queue(tx, &endpoint.id, &todo.head.queue, now).await?;
         }
         let entry = Entry::new(authority, self.action).todo(&self.id);

@@ -8,19 +8,23 @@ use crate::{
     todos::store::counts::{self, DeadCount, LiveCount},
 };
 
-/// The todos of one queue. A lapsed lease or a due retry counts as pending.
+/// The todos of one queue. One that is due counts as ready.
 #[derive(Debug, Clone)]
 pub struct Depth {
     pub endpoint_id: EndpointId,
     pub queue: String,
+    /// Those that are ready, delayed or waiting.
     pub pending: i64,
+    pub delayed: i64,
+    /// Behind other todos of their subjects.
+    pub waiting: i64,
     pub claimed: i64,
     pub retrying: i64,
     pub dead: i64,
     /// Since when the todo at the front has been ready.
     pub oldest_ready_at: Option<Time>,
     pub counted_at: Time,
-    /// Since when the queue has had live todos without a break, leaving completed ones aside.
+    /// Since when the queue has had work to do without a break, leaving completed ones aside.
     pub(super) live_since: Option<Time>,
     pub(super) last_claim_at: Option<Time>,
     pub(super) last_completion_at: Option<Time>,
@@ -32,6 +36,8 @@ impl Depth {
             endpoint_id,
             queue,
             pending: 0,
+            delayed: 0,
+            waiting: 0,
             claimed: 0,
             retrying: 0,
             dead: 0,
@@ -47,13 +53,15 @@ impl Depth {
         Self {
             endpoint_id: live.endpoint_id,
             queue: live.queue,
-            pending: live.pending,
+            pending: live.ready + live.delayed + live.waiting,
+            delayed: live.delayed,
+            waiting: live.waiting,
             claimed: live.claimed,
             retrying: live.retrying,
             dead: 0,
             oldest_ready_at: live.oldest_ready_at,
             counted_at,
-            live_since: Some(live.oldest_created_at),
+            live_since: live.workable_since,
             last_claim_at: live.last_claim_at,
             last_completion_at: live.last_completion_at,
         }
@@ -68,6 +76,10 @@ impl Depth {
         {
             self.live_since = Some(live_since.min(dead.run_began_at));
         }
+    }
+
+    pub fn ready(&self) -> i64 {
+        self.pending - self.delayed - self.waiting
     }
 
     pub fn live(&self) -> i64 {

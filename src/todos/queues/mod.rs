@@ -18,7 +18,6 @@ pub use activity::{Activity, Hour, ReadActivity, activity};
 pub use clocks::restart_clocks;
 pub use depth::Depth;
 pub use list::{ListQueues, Queues, list};
-pub use marks::restart_clock;
 pub use pause::{Pause, pause, reopen, resume};
 pub use status::{Stall, Status};
 pub use survey::{QueueRow, Survey};

@@ -85,7 +85,7 @@ impl QueueFacts<'_> {
 
     /// The endpoint's limit, if it keeps any of this queue's todos waiting.
     pub fn binding_limit(&self) -> Option<Reason> {
-        if self.depth.pending + self.depth.retrying == 0 {
+        if self.depth.ready() + self.depth.retrying == 0 {
             return None;
         }
         self.limit
@@ -241,6 +241,19 @@ mod tests {
         assert_eq!(facts(&only_dead_letters).status(), Status::Idle);
         assert_eq!(facts(&pending_for(1)).status(), Status::Waiting);
         assert_eq!(facts(&claimed_for(119)).status(), Status::Working);
+    }
+
+    #[test]
+    fn todos_that_are_not_ready_neither_stall_nor_meet_a_limit() {
+        let depth = Depth {
+            pending: 2,
+            delayed: 1,
+            waiting: 1,
+            ..empty()
+        };
+        let mut facts = facts(&depth);
+        facts.limit = Some(Reason::Budget);
+        assert_eq!(facts.status(), Status::Waiting);
     }
 
     #[test]

@@ -13,7 +13,6 @@ use super::{
     clocks::Clocks,
     depth::Depth,
     depth_cache,
-    marks::Marks,
     status::{QueueFacts, Stall, Status},
 };
 use crate::{
@@ -37,7 +36,14 @@ pub struct QueueRow {
     /// The endpoint's slug.
     pub endpoint: String,
     pub queue: String,
+    /// Those that are delayed or waiting included.
     pub pending: i64,
+    /// Pending todos that are not ready before a time.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub delayed: i64,
+    /// Pending todos that wait behind another of their subject.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub waiting: i64,
     pub claimed: i64,
     pub retrying: i64,
     pub dead: i64,
@@ -58,6 +64,10 @@ pub struct QueueRow {
     pub last_completion_at: Option<Time>,
 }
 
+fn is_zero(count: &i64) -> bool {
+    *count == 0
+}
+
 impl QueueRow {
     /// The todos that a worker has yet to finish. Dead letters are not among them.
     pub fn unfinished(&self) -> i64 {
@@ -68,8 +78,6 @@ impl QueueRow {
 pub struct Survey {
     depths: Arc<Vec<Depth>>,
     clocks: HashMap<EndpointId, Clocks>,
-    /// TRANSITIONAL: goes with `marks`.
-    pub marks: Marks,
     out_of_budget: HashSet<EndpointId>,
     /// By endpoint id, the queues that are listened to. An empty name stands for all of them.
     listened_to: HashMap<String, Vec<String>>,
@@ -118,7 +126,6 @@ impl Survey {
             let survey = Self {
                 depths,
                 clocks: Clocks::by_endpoint(reader).await?,
-                marks: Marks::load(reader).await?,
                 out_of_budget: limits::out_of_budget(reader, &endpoints).await?,
                 listened_to,
             };
@@ -193,6 +200,8 @@ impl Survey {
             endpoint: endpoint.slug.clone(),
             queue: depth.queue.clone(),
             pending: depth.pending,
+            delayed: depth.delayed,
+            waiting: depth.waiting,
             claimed: depth.claimed,
             retrying: depth.retrying,
             dead: depth.dead,

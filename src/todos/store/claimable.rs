@@ -1,10 +1,11 @@
 //! Which todos can be claimed, and in what order. No other file decides either.
 //!
 //! A todo is *claimable* when its state is `pending`. The clock has no say, so no step of the clock
-//! can hide one. Those of a queue are claimed in the order of `todos_pending`: the one that has
-//! been pending longest is the queue's *front*.
+//! can hide one. Those of a queue are claimed in the order of `todos_pending`: by priority,
+//! and then the one that has been pending longest. The first is the queue's *front*.
 //!
-//! Any other live todo waits for a time, in `todos_due`. Once that time has come the todo is *due*,
+//! A todo that waits for its subject is in no index of this file, so any number of them cost a claim
+//! nothing. Any other live todo waits for a time, in `todos_due`. Once that has come it is *due*,
 //! and settling it makes it pending or dead. The sweep does so twice a second, and a claim that
 //! finds a due todo does so at once, so a claim never depends on the sweep.
 
@@ -13,13 +14,14 @@ use crate::{
     base::{EndpointId, Result, Time, TodoId},
     db::{Reader, Tx, record, sql},
     events::{Body, MaybeBody},
-    todos::todo::Todo,
+    todos::{handling::Priority, todo::Todo},
 };
 
 record! {
-    /// A pending todo's place in line. The lesser is claimed first.
+    /// A pending todo's place among the pending. The lesser is claimed first.
     #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
     pub struct Place in "todos" {
+        pub priority: Priority,
         pub ready_at: Time,
         pub id: TodoId,
         pub queue: String,
@@ -34,7 +36,7 @@ pub async fn place_of_front(
     let front = sql!(
         "SELECT {} FROM todos
          WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
-         ORDER BY ready_at, id LIMIT 1",
+         ORDER BY priority, ready_at, id LIMIT 1",
         Place::COLUMNS
     );
     reader.optional(front, &[endpoint, &queue]).await
@@ -44,7 +46,7 @@ pub async fn front(reader: &Reader, endpoint: &EndpointId, queue: &str) -> Resul
     let front = sql!(
         "SELECT {} FROM todos
          WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
-         ORDER BY ready_at, id LIMIT 1",
+         ORDER BY priority, ready_at, id LIMIT 1",
         Todo::columns()
     );
     reader.optional(front, &[endpoint, &queue]).await
@@ -67,7 +69,7 @@ pub async fn try_lock_front(
                  AND (SELECT min(ready_at) FROM todos
                       WHERE endpoint_id = $1 AND state <> 'pending' AND ready_at <= now_ms()
                      ) IS NULL
-               ORDER BY ready_at, id LIMIT 1 FOR UPDATE SKIP LOCKED) AS locked
+               ORDER BY priority, ready_at, id LIMIT 1 FOR UPDATE SKIP LOCKED) AS locked
          LEFT JOIN events ON events.id = locked.event_id + 0
          LEFT JOIN bodies ON bodies.event_id = locked.event_id + 0 AND payload_size <= {}",
         Locked::COLUMNS,
@@ -83,7 +85,7 @@ pub async fn lock_front(tx: &Tx, endpoint: &EndpointId, queue: &str) -> Result<O
         "SELECT {}
          FROM (SELECT {} FROM todos
                WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
-               ORDER BY ready_at, id LIMIT 1 FOR UPDATE) AS locked",
+               ORDER BY priority, ready_at, id LIMIT 1 FOR UPDATE) AS locked",
         Locked::COLUMNS,
         Todo::columns()
     );
@@ -110,17 +112,22 @@ pub async fn has_due(reader: &Reader, endpoint: &EndpointId) -> Result<bool> {
     Ok(first_due.is_some())
 }
 
-/// Locks the todos that have been due longest.
-pub async fn lock_due(tx: &Tx, endpoint: &EndpointId, limit: i64) -> Result<Vec<Locked>> {
-    let lock = sql!(
-        "SELECT {}
-         FROM (SELECT {} FROM todos
-               WHERE endpoint_id = $1 AND state <> 'pending' AND ready_at <= now_ms()
-               ORDER BY ready_at, id LIMIT $2 FOR UPDATE) AS locked",
-        Locked::COLUMNS,
-        Todo::columns()
+record! {
+    pub struct Due in "todos" {
+        pub id: TodoId,
+        pub subject: Option<String>,
+    }
+}
+
+/// The todos that have been due longest.
+pub async fn due(reader: &Reader, endpoint: &EndpointId, limit: i64) -> Result<Vec<Due>> {
+    let due = sql!(
+        "SELECT {} FROM todos
+         WHERE endpoint_id = $1 AND state <> 'pending' AND ready_at <= now_ms()
+         ORDER BY ready_at, id LIMIT $2",
+        Due::COLUMNS
     );
-    tx.all(lock, &[endpoint, &limit]).await
+    reader.all(due, &[endpoint, &limit]).await
 }
 
 /// The endpoints that have a due todo. It probes each once, however many todos wait for a time.

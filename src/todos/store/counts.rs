@@ -16,15 +16,19 @@ record! {
 }
 
 record! {
-    /// The live todos of one queue. One that is due counts as pending.
+    /// The live todos of one queue. One that is due counts as ready.
     pub struct LiveCount in "live" {
         pub endpoint_id: EndpointId,
         pub queue: String,
-        pub pending: i64,
+        pub ready: i64,
+        pub delayed: i64,
+        pub waiting: i64,
         pub claimed: i64,
         pub retrying: i64,
         pub oldest_ready_at: Option<Time>,
-        pub oldest_created_at: Time = "(SELECT created_at FROM todos WHERE id = live.oldest_id)",
+        /// Since when the oldest todo that is neither delayed nor waiting could have been worked.
+        pub workable_since: Option<Time> =
+            "(SELECT COALESCE(not_before, created_at) FROM todos WHERE id = live.oldest_id)",
         pub last_claim_at: Option<Time> = "
             (SELECT last_at FROM counters
              WHERE subject = live.endpoint_id AND stat = 'claimed' AND name = live.queue
@@ -43,7 +47,7 @@ record! {
         pub queue: String,
         pub count: i64 = "count(*)",
         pub run_began_at: Time =
-            "max(CASE WHEN earlier_end >= created_at THEN NULL ELSE created_at END)",
+            "max(CASE WHEN earlier_end >= began_at THEN NULL ELSE began_at END)",
         pub run_ended_at: Time = "max(ended_at)",
     }
 }
@@ -52,18 +56,20 @@ record! {
 pub async fn count_unfinished(reader: &Reader, endpoint: &EndpointId) -> Result<Vec<QueueCount>> {
     let count = sql!(
         "SELECT {} FROM todos
-         WHERE endpoint_id = $1 AND state IN ('pending', 'claimed', 'retrying', 'dead')
+         WHERE endpoint_id = $1
+           AND state IN ('pending', 'claimed', 'retrying', 'delayed', 'waiting', 'dead')
          GROUP BY 1",
         QueueCount::COLUMNS
     );
     reader.all(count, &[endpoint]).await
 }
 
-/// Counts a queue's todos that are pending, claimed or retrying.
+/// Counts a queue's todos that are neither done nor dead letters.
 pub async fn count_live(reader: &Reader, endpoint: &EndpointId, queue: &str) -> Result<i64> {
     let count = "
         SELECT count(*) FROM todos
-        WHERE endpoint_id = $1 AND queue = $2 AND state IN ('pending', 'claimed', 'retrying')";
+        WHERE endpoint_id = $1 AND queue = $2
+          AND state IN ('pending', 'claimed', 'retrying', 'delayed', 'waiting')";
     reader.one(count, &[endpoint, &queue]).await
 }
 
@@ -79,24 +85,28 @@ pub async fn has_more_unfinished_than(reader: &Reader, limit: i64) -> Result<boo
         SELECT count(*)
         FROM (SELECT 1 FROM todos WHERE state = 'pending'
               UNION ALL SELECT 1 FROM todos WHERE state <> 'pending' AND ready_at IS NOT NULL
+              UNION ALL SELECT 1 FROM todos WHERE state = 'waiting'
               UNION ALL SELECT 1 FROM todos WHERE state = 'dead'
               LIMIT $1) AS unfinished";
     let count: i64 = reader.one(count, &[&(limit + 1)]).await?;
     Ok(count > limit)
 }
 
-/// Counts every queue's live todos at one instant. The pending are read from their index alone.
+/// Counts every queue's live todos at one instant. They are read from their indexes alone.
 pub async fn live_by_queue(reader: &Reader, now: Time) -> Result<Vec<LiveCount>> {
-    // `|| ''` leaves the planner only `todos_due`.
+    // `|| ''` leaves the planner only `todos_due` and `todos_in_line`.
     let count = sql!(
         "SELECT {}
          FROM (SELECT endpoint_id, queue,
-                      CAST(sum(pending) AS BIGINT) AS pending,
+                      CAST(sum(ready) AS BIGINT) AS ready,
+                      CAST(sum(delayed) AS BIGINT) AS delayed,
+                      CAST(sum(waiting) AS BIGINT) AS waiting,
                       CAST(sum(claimed) AS BIGINT) AS claimed,
                       CAST(sum(retrying) AS BIGINT) AS retrying,
                       min(oldest_ready_at) AS oldest_ready_at,
                       min(oldest_id) AS oldest_id
-               FROM (SELECT endpoint_id, queue, count(*) AS pending, 0 AS claimed, 0 AS retrying,
+               FROM (SELECT endpoint_id, queue, count(*) AS ready,
+                            0 AS claimed, 0 AS retrying, 0 AS delayed, 0 AS waiting,
                             min(ready_at) AS oldest_ready_at, min(id) AS oldest_id
                      FROM todos WHERE state = 'pending'
                      GROUP BY endpoint_id, queue
@@ -105,8 +115,14 @@ pub async fn live_by_queue(reader: &Reader, now: Time) -> Result<Vec<LiveCount>>
                             count(*) FILTER (WHERE ready_at <= $1),
                             count(*) FILTER (WHERE ready_at > $1 AND state = 'claimed'),
                             count(*) FILTER (WHERE ready_at > $1 AND state = 'retrying'),
-                            min(ready_at) FILTER (WHERE ready_at <= $1), min(id)
+                            count(*) FILTER (WHERE ready_at > $1 AND state = 'delayed'), 0,
+                            min(ready_at) FILTER (WHERE ready_at <= $1),
+                            min(id) FILTER (WHERE ready_at <= $1 OR state <> 'delayed')
                      FROM todos WHERE state <> 'pending' AND ready_at IS NOT NULL
+                     GROUP BY 1, 2
+                     UNION ALL
+                     SELECT endpoint_id || '', queue, 0, 0, 0, 0, count(*), NULL, NULL
+                     FROM todos WHERE state = 'waiting'
                      GROUP BY 1, 2) AS parts
                GROUP BY endpoint_id, queue) AS live",
         LiveCount::COLUMNS
@@ -117,7 +133,7 @@ pub async fn live_by_queue(reader: &Reader, now: Time) -> Result<Vec<LiveCount>>
 pub async fn dead_by_queue(reader: &Reader) -> Result<Vec<DeadCount>> {
     let count = sql!(
         "SELECT {}
-         FROM (SELECT endpoint_id, queue, created_at, ended_at,
+         FROM (SELECT endpoint_id, queue, COALESCE(not_before, created_at) AS began_at, ended_at,
                       max(ended_at) OVER (
                           PARTITION BY endpoint_id, queue ORDER BY created_at
                           ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -136,7 +152,8 @@ pub async fn endpoints_with_live_todos(reader: &Reader) -> Result<Vec<Endpoint>>
         "SELECT {} FROM endpoints
          WHERE revoked_at IS NULL
            AND (SELECT 1 FROM todos
-                WHERE endpoint_id = endpoints.id AND state IN ('pending', 'claimed', 'retrying')
+                WHERE endpoint_id = endpoints.id
+          AND state IN ('pending', 'claimed', 'retrying', 'delayed', 'waiting')
                 LIMIT 1) = 1",
         Endpoint::COLUMNS
     );

@@ -5,6 +5,7 @@
 //! does not depend on the todos that it leaves out.
 //!
 //! The spelling `id || ''` selects the index `todos_by_endpoint`, and `'' || id` `todos_by_queue`.
+//! `endpoint_id || ''` selects `todos_by_subject`.
 
 use crate::{
     base::{EndpointId, OwnerId, Result, Time, TodoId},
@@ -18,6 +19,7 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct Filter {
     pub queue: Option<String>,
+    pub subject: Option<String>,
     /// Only ids from this one on. A merge raises it as its page fills.
     pub from: String,
     /// Only ids below this one.
@@ -44,6 +46,8 @@ record! {
         state: State,
         ready_at: Option<Time>,
         attempt: i64,
+        not_before: Option<Time>,
+        canceled: bool,
     }
 }
 
@@ -52,10 +56,10 @@ fn listed((head, progress): (Head, Progress)) -> Todo {
     let life = Life {
         state: progress.state,
         ready_at: progress.ready_at,
-        ended_at: None,
         attempt: progress.attempt,
-        attempts_total: 0,
-        attempts: Vec::new(),
+        not_before: progress.not_before,
+        is_canceled: progress.canceled,
+        ..Life::new(head.created_at)
     };
     Todo::new(head, life)
 }
@@ -88,14 +92,31 @@ pub async fn newest(
         Head::COLUMNS,
         Progress::COLUMNS
     );
+    let of_one_subject = sql!(
+        "SELECT {}, {} FROM todos
+         WHERE subject = $7 AND state = $2 AND endpoint_id || '' = $1
+           AND id || '' < $3 AND id || '' >= $6
+           AND (CAST($8 AS TEXT) IS NULL OR queue = $8)
+           AND (CAST($4 AS TEXT) IS NULL
+                OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
+         ORDER BY id || '' DESC LIMIT $5",
+        Head::COLUMNS,
+        Progress::COLUMNS
+    );
     let Filter { before, from, .. } = filter;
     let pattern = filter.pattern();
-    let rows = match &filter.queue {
-        None => {
+    let rows = match (&filter.subject, &filter.queue) {
+        (Some(subject), queue) => {
+            let params: Params = &[
+                endpoint, &state, before, &pattern, &limit, from, subject, queue,
+            ];
+            reader.all(of_one_subject, params).await?
+        }
+        (None, None) => {
             let params: Params = &[endpoint, &state, before, &pattern, &limit, from];
             reader.all(in_any_queue, params).await?
         }
-        Some(queue) => {
+        (None, Some(queue)) => {
             let params: Params = &[endpoint, &state, before, &pattern, &limit, from, queue];
             reader.all(in_one_queue, params).await?
         }
@@ -126,14 +147,28 @@ pub async fn newest_id_by_endpoint(
                        OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
                 ORDER BY '' || id DESC LIMIT 1)
         FROM endpoints WHERE owner_id = $1";
+    let of_one_subject = "
+        SELECT endpoints.id,
+               (SELECT id FROM todos
+                WHERE subject = $5 AND state = $2 AND endpoint_id || '' = endpoints.id
+                  AND id || '' < $3
+                  AND (CAST($6 AS TEXT) IS NULL OR queue = $6)
+                  AND (CAST($4 AS TEXT) IS NULL
+                       OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
+                ORDER BY id || '' DESC LIMIT 1)
+        FROM endpoints WHERE owner_id = $1";
     let before = &filter.before;
     let pattern = filter.pattern();
-    match &filter.queue {
-        None => {
+    match (&filter.subject, &filter.queue) {
+        (Some(subject), queue) => {
+            let params: Params = &[owner, &state, before, &pattern, subject, queue];
+            reader.all(of_one_subject, params).await
+        }
+        (None, None) => {
             let params: Params = &[owner, &state, before, &pattern];
             reader.all(in_any_queue, params).await
         }
-        Some(queue) => {
+        (None, Some(queue)) => {
             let params: Params = &[owner, &state, before, &pattern, queue];
             reader.all(in_one_queue, params).await
         }

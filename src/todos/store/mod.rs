@@ -10,5 +10,7 @@ pub(super) mod results;
 pub mod retention;
 pub(super) mod rings;
 pub(super) mod rows;
+pub(super) mod subjects;
 
 pub use counts::{QueueCount, count_live, count_unfinished};
+pub use subjects::endpoints_with_subject;

@@ -25,7 +25,7 @@ pub struct Selection {
     pub states: Vec<State>,
     pub ids: IdRange,
     pub queue: Option<String>,
-    /// Done todos are selected only if they ended at or after this time.
+    /// Done todos are selected only if they ended at or after this time, and were not superseded.
     pub done_since: Option<Time>,
 }
 
@@ -54,7 +54,7 @@ impl Selection {
             SELECT id FROM todos
             WHERE endpoint_id = $1 AND state = $2 AND id || '' > $3 AND id || '' <= $4
               AND (CAST($5 AS TEXT) IS NULL OR queue = $5)
-              AND ($2 <> 'done' OR ended_at >= $6)
+              AND ($2 <> 'done' OR (ended_at >= $6 AND superseded_by IS NULL))
             ORDER BY id || '' LIMIT $7";
         let mut ids = BTreeSet::new();
         for state in &self.states {
@@ -78,7 +78,7 @@ impl Selection {
             "SELECT {} FROM todos
              WHERE endpoint_id = $1 AND state = $2 AND id || '' > $3 AND id || '' <= $4
                AND (CAST($5 AS TEXT) IS NULL OR queue = $5)
-               AND ($2 <> 'done' OR ended_at >= $6)
+               AND ($2 <> 'done' OR (ended_at >= $6 AND superseded_by IS NULL))
              GROUP BY 1",
             QueueCount::COLUMNS
         );

@@ -6,7 +6,7 @@
 use crate::{
     base::{EndpointId, Result, Time},
     db::{Reader, Tx, record, sql},
-    todos::todo::Todo,
+    todos::{handling::Priority, todo::Todo},
 };
 
 record! {
@@ -28,31 +28,33 @@ pub async fn oldest_pending(
         "SELECT {}, {} FROM todos
          LEFT JOIN rings ON rings.todo_id = todos.id AND rings.ready_at = todos.ready_at
          WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
-         ORDER BY todos.ready_at, id LIMIT $3",
+         ORDER BY priority, todos.ready_at, id LIMIT $3",
         Todo::columns(),
         Rung::COLUMNS
     );
     reader.all(oldest, &[endpoint, &queue, &limit]).await
 }
 
-/// The todos at the back of a queue that became pending at or after `since`.
+/// The last of a queue's todos of one priority, if they became pending at or after `since`.
 pub async fn newest_pending(
     reader: &Reader,
     endpoint: &EndpointId,
     queue: &str,
+    priority: Priority,
     since: Time,
     limit: i64,
 ) -> Result<Vec<(Todo, Rung)>> {
     let newest = sql!(
         "SELECT {}, {} FROM todos
          LEFT JOIN rings ON rings.todo_id = todos.id AND rings.ready_at = todos.ready_at
-         WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending' AND todos.ready_at >= $3
+         WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending' AND priority = $5
+           AND todos.ready_at >= $3
          ORDER BY todos.ready_at DESC, id DESC LIMIT $4",
         Todo::columns(),
         Rung::COLUMNS
     );
     reader
-        .all(newest, &[endpoint, &queue, &since, &limit])
+        .all(newest, &[endpoint, &queue, &since, &limit, &priority])
         .await
 }
 
@@ -78,6 +80,6 @@ pub async fn forget_oldest(tx: &Tx, endpoint: &EndpointId, queue: &str, limit: i
         DELETE FROM rings
         WHERE todo_id IN (SELECT id FROM todos
                           WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
-                          ORDER BY ready_at, id LIMIT $3)";
+                          ORDER BY priority, ready_at, id LIMIT $3)";
     tx.defer(forget, &[endpoint, &queue, &limit]).await
 }

@@ -22,8 +22,10 @@ pub async fn insert(tx: &Tx, todo: &Todo) -> Result<()> {
     let Todo { head, life, .. } = todo;
     tx.defer(
         "INSERT INTO todos (id, endpoint_id, queue, event_id, about, title, created_at,
-                            state, ready_at, attempt, attempts_total, attempts)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, 0, '[]')",
+                            subject, priority, webhook_id, rule_id, succession,
+                            state, ready_at, not_before, place_in_line,
+                            attempt, attempts_total, attempts)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, 0, 0, '[]')",
         &[
             &head.id,
             &head.endpoint_id,
@@ -32,8 +34,10 @@ pub async fn insert(tx: &Tx, todo: &Todo) -> Result<()> {
             &head.about,
             &head.title,
             &head.created_at,
+ &head.subject, &head.priority, &head.webhook_id, &head.rule_id, &head.succession,
             &life.state,
             &life.ready_at,
+ &life.not_before, &life.place_in_line,
         ],
     )
     .await
@@ -45,7 +49,8 @@ pub async fn update(tx: &Tx, todo: &Todo) -> Result<()> {
     tx.defer(
         "UPDATE todos
          SET state = $2, ready_at = $3, ended_at = $4, attempt = $5, attempts_total = $6,
-             attempts = $7, result = COALESCE($8, result)
+             attempts = $7, result = COALESCE($8, result), not_before = $9, place_in_line = $10,
+             canceled = $11, superseded_by = $12
          WHERE id = $1",
         &[
             &todo.head.id,
@@ -56,9 +61,18 @@ pub async fn update(tx: &Tx, todo: &Todo) -> Result<()> {
             &life.attempts_total,
             &life.attempts,
             &todo.new_result,
+            &life.not_before,
+            &life.place_in_line,
+            &life.is_canceled,
+            &life.superseded_by,
         ],
     )
     .await
+}
+
+pub async fn reassign(tx: &Tx, id: &TodoId, to: &EndpointId) -> Result<()> {
+    let reassign = "UPDATE todos SET endpoint_id = $2 WHERE id = $1";
+    tx.defer(reassign, &[id, to]).await
 }
 
 /// Finds a todo, with its result.

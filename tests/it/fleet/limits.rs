@@ -38,7 +38,7 @@ async fn thirty_two_workers_on_two_nodes_never_exceed_max_in_flight() {
     for ending in ["complete", "fail", "release", "lapse", "complete"] {
         let (taken, reasons) = stampede(&endpoint, [&server, &second]).await;
         assert_eq!(taken.len(), 3, "before {ending}");
-        assert_eq!(reasons, vec!["max_in_flight".into()], "before {ending}");
+        assert_eq!(reasons, ["max_in_flight"], "before {ending}");
         assert_eq!(status(&server, &endpoint).await, "limited");
         match ending {
             "lapse" => server.advance(301).await,
@@ -88,7 +88,7 @@ async fn the_budget_rolls_holds_on_two_nodes_and_outlasts_a_restart() {
     server.advance(1800).await;
     let (taken, reasons) = stampede(&endpoint, [&server, &second]).await;
     assert_eq!(taken.len(), 6);
-    assert_eq!(reasons, vec!["budget".into()]);
+    assert_eq!(reasons, ["budget"]);
 
     server.kill().await;
     server.resume().await;

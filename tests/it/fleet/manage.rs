@@ -165,7 +165,7 @@ async fn several_ids_are_each_tried_though_one_is_refused() {
     ran.fails(1, "td_missing");
     let answer: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(texts(&answer["todos"], "id"), vec![first, second]);
-    assert_eq!(texts(&answer["refused"], "code"), vec!["not_found".into()]);
+    assert_eq!(texts(&answer["refused"], "code"), ["not_found"]);
 }
 
 #[tokio::test]

@@ -68,7 +68,8 @@ async fn waiting_claim(server: &Server, endpoint: &Endpoint) -> tokio::task::Joi
 
 /// Stores `n` copies of a todo, older than any real one, without the time that `n` requests would take.
 pub async fn copy(server: &Server, id: &str, n: i64) {
-    let columns = "endpoint_id, queue, event_id, about, title, created_at, state, ready_at, ended_at, attempt, attempts_total, attempts";
+    let columns = "endpoint_id, queue, event_id, about, title, created_at, subject, priority, \
+        state, ready_at, ended_at, not_before, place_in_line, attempt, attempts_total, attempts";
     let copies = format!(
         "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {n})
          INSERT INTO todos (id, {columns}) SELECT 'td_0' || (n + 10000000) || id, {columns} FROM numbers, todos WHERE id = '{id}'"

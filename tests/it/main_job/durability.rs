@@ -191,3 +191,42 @@ async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
         ledger.keys.len()
     );
 }
+
+async fn push_until_killed(server: &Server, endpoint: &Endpoint, subject: usize) -> Option<()> {
+    let route = format!("POST /endpoints/{}/todos", endpoint.slug);
+    let todo = json!({"title": "work", "subject": subject.to_string()});
+    loop {
+        acknowledged(server.request(&route).json(&todo)).await?;
+    }
+}
+
+#[tokio::test]
+async fn each_subject_has_one_turn_and_keeps_its_order_through_kill_9() {
+    let server = Server::start().await;
+    let ledger = Mutex::new(Ledger::default());
+    let endpoint = server
+        .vend(json!({"one_per_subject": true, "max_attempts": 1000}))
+        .await;
+    let subjects_without_exactly_one_turn = "
+        (SELECT subject FROM todos WHERE ended_at IS NULL GROUP BY subject
+         HAVING count(*) FILTER (WHERE state <> 'waiting') <> 1) AS faulty";
+    let ahead_of_an_earlier_todo = "
+        todos later JOIN todos earlier ON earlier.subject = later.subject AND earlier.id < later.id
+        WHERE earlier.state <> 'done' AND later.state <> 'waiting'";
+    for round in 1..=4 {
+        let kill = async {
+            let has_enough = || ledger.lock().unwrap().completed.len() >= round * 15;
+            eventually("enough completions", async || has_enough().then_some(())).await;
+            server.kill().await;
+        };
+        tokio::join!(
+            kill,
+            join_all((0..3).map(|subject| push_until_killed(&server, &endpoint, subject))),
+            join_all((0..4).map(|_| work_until_killed(&endpoint, &ledger))),
+        );
+        assert_eq!(server.db.count(subjects_without_exactly_one_turn).await, 0);
+        assert_eq!(server.db.count(ahead_of_an_earlier_todo).await, 0);
+        server.advance(60).await;
+        server.resume().await;
+    }
+}

@@ -10,4 +10,6 @@ mod mcp;
 mod model;
 mod payloads;
 mod serve;
+mod subject_model;
+mod subjects;
 mod vend;

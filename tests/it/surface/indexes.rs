@@ -20,6 +20,8 @@ const HOT_STATEMENTS: &[(&str, Option<&str>)] = &[
         Some("todos_by_endpoint"),
     ),
     ("endpoint_id = .1 AND queue = .7", Some("todos_by_queue")),
+    ("subject = .7", Some("todos_by_subject")),
+    ("state = 'waiting' AND subject = .2", Some("todos_in_line")),
 ];
 
 /// The plan of a statement whose parameters are not known, a line for each step.
@@ -83,8 +85,11 @@ async fn fill(server: &Server, endpoint: &Endpoint) {
         endpoint.webhook_id
     );
     server.db.execute(&more).await;
-    // Autovacuum does this for PostgreSQL. SQLite runs without statistics.
-    if !is_sqlite {
+}
+
+/// Autovacuum does this for PostgreSQL. SQLite runs without statistics.
+async fn analyze(server: &Server) {
+    if matches!(*server.db, Database::Postgres { .. }) {
         server.db.execute("ANALYZE").await;
     }
 }
@@ -103,7 +108,9 @@ fn any_matches(steps: &[String], pattern: &str) -> bool {
 #[tokio::test]
 async fn the_hot_statements_use_their_indexes() {
     let server = Server::with(&[("LOG_LEVEL", "trace"), ("LOG_FORMAT", "json")]).await;
-    let endpoint = server.vend(json!({"queues": ["inbox", "other"]})).await;
+    let endpoint = server
+        .vend(json!({"queues": ["inbox", "other"], "one_per_subject": true}))
+        .await;
     fill(&server, &endpoint).await;
     let id = endpoint.ok("claim_next", json!({})).await["todo"]["id"].take();
     for verb in ["heartbeat", "get_todo", "complete"] {
@@ -111,6 +118,16 @@ async fn the_hot_statements_use_their_indexes() {
     }
     endpoint.ok("list_todos", json!({})).await;
     endpoint.ok("list_todos", json!({"queue": "other"})).await;
+
+    let route = format!("POST /endpoints/{}/todos", endpoint.slug);
+    let todo = json!({"title": "t", "subject": "s", "priority": "high"});
+    server.api(&route, todo.clone()).await.ok();
+    let waiting = server.api(&route, todo).await.ok();
+    copy(&server, &text(&waiting["id"]), 5000).await;
+    analyze(&server).await;
+    let id = endpoint.ok("claim_next", json!({})).await["todo"]["id"].take();
+    endpoint.ok("complete", json!({"id": id})).await;
+    endpoint.ok("list_todos", json!({"subject": "s"})).await;
 
     let statements: Vec<_> = server.log().lines().filter_map(logged_statement).collect();
     let reads_a_whole_table =
