@@ -19,6 +19,7 @@ use crate::{
     events::store::retention::{self as events, Arrival},
     node::Node,
     todos::store::retention as todos,
+    webhooks::store::retention as quarantine,
 };
 
 const ROUND_INTERVAL: Duration = Duration::from_secs(1);
@@ -163,7 +164,7 @@ async fn forget_event_batch(node: Node, batch: Vec<EventId>) -> Result<()> {
         tx.lock("retention", Lock::Exclusive);
         // A release from quarantine deletes the same row. If it got there first, the next statement
         // sees its todos.
-        events::forget_untrusted(tx, batch.clone()).await?;
+        quarantine::forget_untrusted(tx, batch.clone()).await?;
         events::forget_unneeded(tx, batch).await
     };
     let events = node.db.write_without_authority(forget).await?;

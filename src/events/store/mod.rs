@@ -4,8 +4,8 @@
 mod bodies;
 pub mod duplicates;
 mod events;
-pub mod routing;
 pub mod retention;
+pub mod routing;
 
 pub use bodies::{Body, MaybeBody};
 pub use events::Event;

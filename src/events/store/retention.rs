@@ -46,10 +46,3 @@ pub async fn forget_unneeded(tx: &Tx, ids: Vec<EventId>) -> Result<u64> {
                           WHERE event_id = events.id AND reason <> 'untrusted_actor')";
     tx.execute(forget, &[&ids]).await
 }
-
-/// Only a delivery from an untrusted actor leaves quarantine by growing old.
-pub async fn forget_untrusted(tx: &Tx, events: Vec<EventId>) -> Result<()> {
-    let forget = "DELETE FROM holds WHERE event_id IN numbers($1) AND reason = 'untrusted_actor'";
-    tx.execute(forget, &[&events]).await?;
-    Ok(())
-}

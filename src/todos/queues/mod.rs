@@ -8,7 +8,6 @@ mod clocks;
 mod depth;
 mod depth_cache;
 mod list;
-pub mod marks;
 mod pause;
 mod status;
 mod survey;

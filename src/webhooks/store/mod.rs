@@ -12,5 +12,6 @@ pub mod ingest_keys;
 pub mod listing;
 pub mod once_keys;
 pub mod quarantine;
+pub mod retention;
 pub mod routes;
 pub mod webhooks;
