@@ -69,7 +69,7 @@ CREATE INDEX todos_in_line ON todos (endpoint_id, state, subject, place_in_line,
     WHERE state = 'waiting';
 
 DROP INDEX todos_dead;
-CREATE INDEX todos_dead ON todos (endpoint_id, queue, created_at, not_before, ended_at)
+CREATE INDEX todos_dead ON todos (endpoint_id, queue, created_at, not_before, ended_at, state)
     WHERE state = 'dead';
 
 -- The indexes of lists. Each spells the id in its own way, so that a list's ORDER BY can be served

@@ -94,12 +94,13 @@ pub async fn lock_front(tx: &Tx, endpoint: &EndpointId, queue: &str) -> Result<O
 
 /// The endpoints that have a pending todo. It probes each once, however long its backlog.
 pub async fn endpoints_with_pending(reader: &Reader) -> Result<Vec<EndpointId>> {
+    // `id || ''` selects `todos_by_endpoint`.
     let with_pending = "
         SELECT id FROM endpoints
         WHERE revoked_at IS NULL
-          AND (SELECT queue FROM todos
+          AND (SELECT id FROM todos
                WHERE endpoint_id = endpoints.id AND state = 'pending'
-               ORDER BY queue LIMIT 1) IS NOT NULL";
+               ORDER BY id || '' LIMIT 1) IS NOT NULL";
     reader.all(with_pending, &[]).await
 }
 

@@ -150,7 +150,7 @@ pub async fn newest_id_by_endpoint(
     let of_one_subject = "
         SELECT endpoints.id,
                (SELECT id FROM todos
-                WHERE subject = $5 AND state = $2 AND endpoint_id || '' = endpoints.id
+                WHERE subject = $5 AND state = $2 AND endpoint_id || '' = endpoints.id || ''
                   AND id || '' < $3
                   AND (CAST($6 AS TEXT) IS NULL OR queue = $6)
                   AND (CAST($4 AS TEXT) IS NULL
