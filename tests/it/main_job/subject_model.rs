@@ -414,3 +414,46 @@ async fn a_subject_has_one_lease_keeps_its_order_and_is_never_stranded() {
         }
     }
 }
+
+#[tokio::test]
+async fn deliveries_that_supersede_and_cancel_race_workers_on_two_nodes_and_strand_nothing() {
+    let server = Server::start().await;
+    let nodes = [server.clone(), server.another_node().await];
+    let model = Model::start(&server).await;
+    let endpoint = &model.endpoints[0];
+    let deliver = async |node: &Server, rule: &str| {
+        let endpoint = endpoint.via(node);
+        let payload = json!({"subject": "s", "rule": rule, "n": unique()});
+        let request = endpoint.http.post(&endpoint.ingest_url).json(&payload);
+        send(request).await.ok();
+    };
+    let sender = async |number: usize| {
+        for rule in ["running", "waiting", "running", "cancel"].repeat(5) {
+            deliver(&nodes[number % 2], rule).await;
+        }
+    };
+    let worker = async |number: usize| {
+        let endpoint = endpoint.via(&nodes[number % 2]);
+        for verb in ["complete", "fail", "release"].repeat(10) {
+            let next = endpoint.ok("claim_next", json!({})).await;
+            let Some(id) = next["todo"].get("id") else {
+                continue;
+            };
+            let report = json!({"id": id, "lease_token": next["lease_token"]});
+            if let Err(refusal) = endpoint.call(verb, report).await {
+                assert!(refusal.contains("canceled"), "{refusal}");
+            }
+        }
+    };
+    let senders = futures_util::future::join_all((0..4).map(sender));
+    let workers = futures_util::future::join_all((0..4).map(worker));
+    tokio::join!(senders, workers);
+
+    for rule in ["running", "waiting"] {
+        deliver(&server, rule).await;
+    }
+    let live = "todos WHERE ended_at IS NULL";
+    assert_eq!(server.db.count(live).await, 2);
+    let with_turn = format!("{live} AND state <> 'waiting'");
+    assert_eq!(server.db.count(&with_turn).await, 1);
+}
