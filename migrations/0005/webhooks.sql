@@ -25,3 +25,10 @@ FROM (
 WHERE numbered.event_id = holds.event_id;
 CREATE INDEX holds_by_stranger_number ON holds (webhook_id, stranger_number)
     WHERE stranger_number IS NOT NULL;
+
+-- What the event is about, such as a pull request. Null if it has no subject.
+ALTER TABLE events ADD COLUMN subject TEXT;
+CREATE INDEX events_by_subject ON events (owner_id, subject, id) WHERE subject IS NOT NULL;
+
+-- The key is that of `"once": "subject"`, which a rule that cancels frees again.
+ALTER TABLE once_keys ADD COLUMN is_for_subject INTEGER NOT NULL DEFAULT 0;

@@ -230,6 +230,10 @@ routes! {
     REPLAY_EVENT: Post "/events/{id}/replay", ReplayEvents on Owner,
         fn(webhooks::Replay) -> webhooks::Replayed = webhooks::replay_as_operator;
 
+    /// Run a stored delivery through today's trust gate and rules
+    REROUTE_EVENT: Post "/events/{id}/reroute", ReviewDeliveries on Owner,
+        fn(webhooks::Reroute) -> webhooks::Answer = webhooks::reroute_event;
+
     /// List every endpoint's notify hooks
     LIST_HOOKS: Get "/hooks", Read on Owner,
         fn(Nothing) -> hooks::AllHooks = hooks::list_all;

@@ -1,4 +1,4 @@
-//! `event list`, `event show` and `event replay`.
+//! `event list`, `event show`, `event replay` and `event reroute`.
 
 use serde::Deserialize;
 
@@ -9,7 +9,7 @@ use crate::{
         Failure, Outcome,
         api::Api,
         out::{self, or_blank, say},
-        webhook::Named,
+        webhook::{Named, RerouteFlags},
     },
     events::{Disposition, TrustMode},
     webhooks::{
@@ -38,6 +38,8 @@ pub enum Command {
         #[arg(long, value_name = "URL")]
         to: Option<String>,
     },
+    /// Run stored deliveries through today's trust gate and rules, and make the todos they lack
+    Reroute(RerouteFlags),
 }
 
 #[derive(clap::Args)]
@@ -54,6 +56,9 @@ pub struct ListFlags {
     /// Only this webhook's: its id, or an endpoint that has just one
     #[arg(long, value_name = "ID")]
     webhook: Option<String>,
+    /// Only events about this subject, such as acme/app#12
+    #[arg(long)]
+    subject: Option<String>,
     /// A duration such as 2h, a date, an RFC 3339 time, or the last event already seen
     #[arg(long)]
     since: Option<String>,
@@ -82,6 +87,7 @@ impl Command {
                     }
                 })
             }
+            Self::Reroute(flags) => flags.run(&api).await,
             Self::Replay { id, to } => {
                 let request = Replay { id, target_url: to };
                 let answer = api.send(routes::REPLAY_EVENT, &request).await?;
@@ -103,6 +109,7 @@ impl ListFlags {
             event_type: self.event_type,
             disposition,
             webhook_id: webhook_id.map(|id| id.to_string()),
+            subject: self.subject,
             since: self.since,
             limit: self.limit,
             cursor: self.cursor,
@@ -154,6 +161,7 @@ fn print_detail(detail: &EventDetail) {
         ("Received", received(detail)),
         ("Source", event.provider.clone()),
         ("Type", or_blank(event.event_type.as_ref())),
+        ("Subject", or_blank(event.subject.as_ref())),
         ("Webhook", or_blank(event.webhook_id.as_ref())),
         ("Delivery id", or_blank(detail.external_id.as_ref())),
         ("Proved by", proof(detail).to_owned()),
@@ -162,6 +170,7 @@ fn print_detail(detail: &EventDetail) {
         ("Outcome", outcome(detail)),
         ("Why", or_blank(trace.as_ref())),
         ("Rule name", or_blank(rule_name)),
+        ("Canceled", or_blank(trace.as_ref().map(canceled))),
     ]);
     if !detail.todos.is_empty() {
         say!("");
@@ -210,6 +219,12 @@ fn outcome(detail: &EventDetail) -> String {
     }
 }
 
+fn canceled(trace: &Trace) -> String {
+    let ids = trace.canceled.iter().flatten();
+    let ids: Vec<String> = ids.map(|id| id.to_string()).collect();
+    ids.join(", ")
+}
+
 fn people(actor: &Actor) -> String {
     let verdict = |trusted: Option<bool>| match trusted {
         Some(true) => "trusted",
@@ -232,11 +247,16 @@ fn people(actor: &Actor) -> String {
 }
 
 fn todo_row(todo: &EventTodo) -> [String; 4] {
+    let state = if todo.canceled {
+        "canceled".to_owned()
+    } else {
+        todo.state.to_string()
+    };
     [
         todo.id.to_string(),
         todo.endpoint.clone(),
         todo.queue.clone(),
-        todo.state.to_string(),
+        state,
     ]
 }
 

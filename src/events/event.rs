@@ -71,6 +71,8 @@ pub struct NewEvent {
     pub source: String,
     pub event_type: Option<String>,
     pub title: String,
+    /// What the event is about, such as a pull request.
+    pub subject: Option<String>,
     pub trust_mode: TrustMode,
     pub verify_detail: Option<String>,
     pub external_id: Option<String>,
@@ -98,6 +100,7 @@ impl NewEvent {
             source: source.into(),
             event_type: None,
             title,
+            subject: None,
             trust_mode: TrustMode::Internal,
             verify_detail: None,
             external_id: None,

@@ -71,7 +71,7 @@ impl PreparedHandoff {
 
     /// Makes the next todo, and returns its id.
     pub async fn apply(
-        self,
+        mut self,
         node: Node,
         tx: &Tx,
         authority: &Authority,
@@ -86,6 +86,7 @@ impl PreparedHandoff {
             .check(authority.endpoint(), target, hops)
             .inspect_err(|_| authority.note_refusal(node))?;
 
+        self.event.subject = parent.head.subject.clone();
         let admission = admit(tx, &self.event, &Duplicates::Allowed).await?;
         let next = NewTodo {
             queue,

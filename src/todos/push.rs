@@ -82,6 +82,7 @@ impl PreparedPush {
         };
         let handling = parse_handling(&args)?;
         let mut event = NewEvent::internal(&endpoint.owner_id, "operator", title, None);
+        event.subject = handling.subject.clone();
         if let Some(payload) = &args.payload {
             event.body = compact_payload(payload)?.into();
         }

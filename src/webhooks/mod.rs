@@ -26,7 +26,7 @@ pub use history::{
     EventDetail, EventPage, EventRow, EventTodo, EventViewer, GetEvent, ListEvents, Replay,
     Replayed, get_webhook_event, list_webhook_events, replay_as_operator, replay_webhook_event,
 };
-pub use intake::{Answer, Arrival, IngestTarget, Receipt, receive};
+pub use intake::{Answer, Arrival, IngestTarget, Receipt, Reroute, receive, reroute_event};
 pub use manage::*;
 pub use placement::Placed;
 pub use quarantine::{
@@ -37,9 +37,10 @@ pub use quarantine::{
 pub use routing::{
     action::RuleAction,
     gate::Actor,
+    once::Once,
     rule_set::{Params, Rule, RuleDraft, RuleSet},
     ruling::{Decided, Decision},
-    trace::{QuarantineReason, Trace},
+    trace::{Outcome, QuarantineReason, Trace},
     trusted_actors::{Match, TrustedActors},
 };
 pub use store::routes::Route;

@@ -4,16 +4,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    routing::{facts::Facts, ruling::Ruling},
+    routing::{facts::Facts, ruling::Ruling, webhook::Webhook},
     store,
 };
 use crate::{
     access::Endpoint,
-    base::{EndpointId, EventId, Result, TodoId},
+    base::{EndpointId, EventId, Result, Time, TodoId, WebhookId},
     db::Tx,
+    events::Event,
     node::Node,
-    sources::Source,
-    todos::{About, NewTodo, Todo},
+    todos::{About, Handling, NewTodo, Origin, Supersession, Todo},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -25,7 +25,7 @@ pub struct Placed {
 }
 
 impl Placed {
-    /// A todo that an earlier delivery made.
+    /// A todo that the event had already.
     pub fn existing(todo: Todo) -> Self {
         Self {
             id: todo.head.id,
@@ -43,19 +43,52 @@ impl Placed {
     }
 }
 
+/// The event whose todos are being made, and why they are made now.
+#[derive(Debug, Clone, Copy)]
+pub struct Occasion {
+    pub event_id: EventId,
+    pub received_at: Time,
+    /// A reroute only adds: it cancels no todo, whatever `supersede` says.
+    pub is_reroute: bool,
+}
+
+impl Occasion {
+    pub fn arrival(event_id: EventId, now: Time) -> Self {
+        Self {
+            event_id,
+            received_at: now,
+            is_reroute: false,
+        }
+    }
+
+    pub fn release(event: &Event) -> Self {
+        Self::arrival(event.id, event.received_at)
+    }
+
+    pub fn reroute(event: &Event) -> Self {
+        Self {
+            is_reroute: true,
+            ..Self::release(event)
+        }
+    }
+}
+
 /// A ruling, with what its todos need to know of the delivery. It leaves out the payload, so that
 /// the payload's memory is free while the job waits for its transaction.
 #[derive(Debug)]
 pub struct Placement {
     pub ruling: Ruling,
+    webhook_id: WebhookId,
     title: String,
     about: About,
+    /// When the issue or pull request last changed, as the delivery says.
+    item_updated_at: Option<Time>,
 }
 
 impl Placement {
-    pub fn new(source: Source, facts: Facts, ruling: Ruling) -> Self {
+    pub fn new(webhook: &Webhook, facts: Facts, ruling: Ruling) -> Self {
         let about = About {
-            source: source.to_string(),
+            source: webhook.source.to_string(),
             kind: "webhook".into(),
             event_kind: facts.identity.kind,
             payload_size: facts.size as i64,
@@ -65,40 +98,118 @@ impl Placement {
         };
         Self {
             ruling,
+            webhook_id: webhook.id.clone(),
             title: facts.identity.title,
             about,
+            item_updated_at: facts.subject.and_then(|subject| subject.updated_at),
         }
     }
 
-    /// Makes a todo on each recipient among `targets`, which are locked. It makes none if another
-    /// delivery has taken the once key.
+    /// The targets that the ruling gives a todo.
+    pub fn recipients<'a>(&self, targets: &'a [Endpoint]) -> Vec<&'a Endpoint> {
+        self.ruling.trace.action.recipients(targets)
+    }
+
+    /// Makes a todo on each of `recipients`, which are locked.
+    ///
+    /// It makes none if another delivery has taken the once key. It also passes over a recipient on
+    /// which the todo would supersede that of a newer delivery.
     pub async fn make_todos(
         &self,
         node: Node,
         tx: &Tx,
-        event_id: EventId,
-        targets: &[Endpoint],
+        occasion: Occasion,
+        recipients: &[&Endpoint],
     ) -> Result<Vec<Placed>> {
         let action = &self.ruling.trace.action;
         let Some(queue) = &action.queue else {
             return Ok(Vec::new());
         };
-        if let Some(hash) = &self.ruling.once_hash
-            && !store::once_keys::take(tx, hash, event_id).await?
-        {
+        let once_key = self.take_once_key(tx, occasion.event_id).await?;
+        if once_key == OnceKey::AnotherEventHasIt {
             return Ok(Vec::new());
         }
+
         let mut placed = Vec::new();
-        for recipient in action.recipients(targets) {
+        for recipient in recipients {
+            let Some(handling) = self.handling(tx, occasion, recipient).await? else {
+                continue;
+            };
             let new_todo = NewTodo {
                 queue: queue.clone(),
-                event_id,
+                event_id: occasion.event_id,
                 title: self.title.clone(),
                 about: self.about.clone(),
             };
-            let todo = new_todo.insert(node, tx, recipient).await?;
+            let todo = new_todo.insert_with(node, tx, recipient, handling).await?;
             placed.push(Placed::created(todo));
+        }
+
+        if placed.is_empty()
+            && once_key == OnceKey::JustTaken
+            && let Some(hash) = &self.ruling.once_hash
+        {
+            store::once_keys::free(tx, hash).await?;
         }
         Ok(placed)
     }
+
+    async fn take_once_key(&self, tx: &Tx, event_id: EventId) -> Result<OnceKey> {
+        let Some(hash) = &self.ruling.once_hash else {
+            return Ok(OnceKey::NotNeeded);
+        };
+        let once = self.ruling.trace.action.once;
+        if store::once_keys::take(tx, hash, once, event_id).await? {
+            return Ok(OnceKey::JustTaken);
+        }
+        // An event that is rerouted may have taken the key when it arrived.
+        if store::once_keys::taken_by(tx, hash).await? == Some(event_id) {
+            return Ok(OnceKey::NotNeeded);
+        }
+        Ok(OnceKey::AnotherEventHasIt)
+    }
+
+    /// How the todo is to be queued on `recipient`. Returns `None` if the delivery is out of date
+    /// there: it would supersede the todo of a newer one.
+    async fn handling(
+        &self,
+        tx: &Tx,
+        occasion: Occasion,
+        recipient: &Endpoint,
+    ) -> Result<Option<Handling>> {
+        let trace = &self.ruling.trace;
+        let origin = Origin {
+            webhook_id: self.webhook_id.clone(),
+            // No rule's id is empty, so that stands for the default action.
+            rule_id: trace.rule_id.clone().unwrap_or_default(),
+            received_at: occasion.received_at,
+            item_updated_at: self.item_updated_at,
+        };
+        let mut supersedes = None;
+        if let Some(which) = trace.action.supersede
+            && let Some(subject) = &self.ruling.subject
+        {
+            let found = Supersession::find(tx, recipient, subject, &origin, which).await?;
+            if found.newer_todo().is_some() {
+                return Ok(None);
+            }
+            if !occasion.is_reroute {
+                supersedes = Some(found);
+            }
+        }
+        Ok(Some(Handling {
+            subject: self.ruling.subject.clone(),
+            priority: trace.action.priority.unwrap_or_default(),
+            delay: trace.action.parsed_delay()?,
+            origin: Some(origin),
+            supersedes,
+        }))
+    }
+}
+
+#[derive(PartialEq)]
+enum OnceKey {
+    NotNeeded,
+    JustTaken,
+    AnotherEventHasIt,
 }

@@ -1,5 +1,6 @@
 //! `webhook …` and `quarantine …`.
 
+mod batch;
 mod command;
 mod create;
 mod delete;
@@ -7,6 +8,7 @@ mod keys;
 mod named;
 mod print;
 pub mod quarantine;
+mod reroute;
 mod routes;
 mod rule_file;
 mod rule_test;
@@ -16,3 +18,4 @@ mod trust;
 
 pub use command::Command;
 pub use named::Named;
+pub use reroute::RerouteFlags;

@@ -1,15 +1,12 @@
 //! `quarantine …`.
 
-use serde::de::DeserializeOwned;
-use serde_json::json;
-
-use super::named::Named;
+use super::{batch::for_each_event, named::Named};
 use crate::{
     api::routes,
-    base::{Code, EventId, text::count},
+    base::{EventId, text::count},
     cli::{
-        Failure, Outcome,
-        api::{Answer, Api},
+        Outcome,
+        api::Api,
         out::{self, Consent, or_blank, say},
     },
     webhooks::{
@@ -106,11 +103,15 @@ impl Selection {
             let page = api.send(routes::LIST_QUARANTINE, &query).await?.value;
             ids.extend(page.items.iter().map(|item| item.event_id));
             if page.next_cursor.is_none() {
-                ids.reverse();
-                return Ok(ids);
+                break;
             }
             query.cursor = page.next_cursor;
         }
+        if ids.is_empty() && !api.global.json {
+            say!("Nothing like that is held.");
+        }
+        ids.reverse();
+        Ok(ids)
     }
 }
 
@@ -175,41 +176,6 @@ async fn discard(api: &Api, selection: &Selection) -> Outcome {
         return send(only).await?.show(print_discarded);
     }
     for_each_event(api, &ids, send, print_discarded).await
-}
-
-/// An event that is refused does not stop the rest. With `--json`, the answers make one list.
-async fn for_each_event<T: DeserializeOwned>(
-    api: &Api,
-    ids: &[EventId],
-    send: impl AsyncFn(EventId) -> Outcome<Answer<T>>,
-    print: impl Fn(&T),
-) -> Outcome {
-    let mut answers = Vec::new();
-    let mut any_refused = false;
-    for &id in ids {
-        match send(id).await {
-            Ok(answer) if api.global.json => answers.push(answer.json),
-            Ok(answer) => print(&answer.value),
-            Err(Failure::Refused(error))
-                if matches!(error.code, Code::Conflict | Code::NotFound) =>
-            {
-                let message = error.message();
-                out::warn(&format!("error: {}", out::line(&message)));
-                answers.push(json!({"event_id": id, "code": error.code, "error": message}));
-                any_refused = true;
-            }
-            Err(failure) => return Err(failure),
-        }
-    }
-    if api.global.json {
-        out::json(&answers);
-    } else if ids.is_empty() {
-        say!("Nothing like that is held.");
-    }
-    if any_refused {
-        return Err(Failure::Found);
-    }
-    Ok(())
 }
 
 fn print_page(page: &QuarantinePage) {

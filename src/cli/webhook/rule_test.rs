@@ -103,6 +103,9 @@ fn facts(tested: &Tested, endpoints: &[EndpointRow]) -> Vec<print::Fact> {
         ("Outcome", outcome(&tested.decided.decision, endpoints)),
         ("Why", tested.decided.trace.to_string()),
     ];
+    if let Some(subject) = &tested.subject {
+        facts.push(("Subject", subject.clone()));
+    }
     if let Some(of_rules) = &tested.rules_would {
         let outcome = outcome(&of_rules.decision, endpoints);
         facts.push(("If trusted", format!("{outcome}; {}", of_rules.trace)));
@@ -120,6 +123,9 @@ fn facts(tested: &Tested, endpoints: &[EndpointRow]) -> Vec<print::Fact> {
 fn outcome(decision: &Decision, endpoints: &[EndpointRow]) -> String {
     if let Some(reason) = decision.quarantine_reason {
         return format!("held ({reason})");
+    }
+    if decision.cancel {
+        return "cancels the unfinished todos of its subject".to_owned();
     }
     if decision.disposition != Disposition::Routed {
         return decision.disposition.to_string();

@@ -18,6 +18,7 @@ record! {
         pub source: String,
         pub event_type: Option<String>,
         pub title: String,
+        pub subject: Option<String>,
         pub trust_mode: TrustMode,
         /// How the signature was checked; `None` if there was none.
         pub verify_detail: Option<String>,
@@ -57,9 +58,9 @@ impl NewEvent {
             INSERT INTO events (
                 owner_id, webhook_id, duplicate_key, source, event_type, title, trust_mode,
                 verify_detail, external_id, content_type, source_ip, payload_size, disposition,
-                routing, received_at
+                routing, subject, received_at
             )
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, now_ms())
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, now_ms())
             ON CONFLICT (duplicate_key) WHERE duplicate_key IS NOT NULL DO NOTHING
             RETURNING id";
         let payload_size = self.body.len() as i64;
@@ -81,6 +82,7 @@ impl NewEvent {
                     &payload_size,
                     &self.disposition,
                     &self.routing,
+                    &self.subject,
                 ],
             )
             .await?;

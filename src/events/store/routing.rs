@@ -16,6 +16,20 @@ pub async fn outcome<Trace: Decode>(reader: &Reader, id: EventId) -> Result<(Dis
     reader.one(statement, &[&id]).await
 }
 
+/// Like [`outcome`], and locks the event. Returns `None` if it has been forgotten.
+pub async fn lock_outcome<Trace: Decode>(
+    tx: &Tx,
+    id: EventId,
+) -> Result<Option<(Disposition, Trace)>> {
+    let statement = "SELECT disposition, routing FROM events WHERE id = $1 FOR UPDATE";
+    tx.optional(statement, &[&id]).await
+}
+
+pub async fn set_subject(tx: &Tx, id: EventId, subject: &Option<String>) -> Result<()> {
+    let statement = "UPDATE events SET subject = $2 WHERE id = $1";
+    tx.defer(statement, &[&id, subject]).await
+}
+
 /// Records that a delivery has ended otherwise than it was stored.
 pub async fn amend(
     tx: &Tx,
@@ -48,6 +62,7 @@ pub async fn find_of_webhook(
 pub struct Filter {
     pub owner: OwnerId,
     pub webhook: Option<String>,
+    pub subject: Option<String>,
     /// Only ids above this one.
     pub after: EventId,
     /// Only ids below this one.
@@ -65,6 +80,7 @@ impl Filter {
         Self {
             owner,
             webhook: None,
+            subject: None,
             after: 0,
             before: EventId::MAX,
             received_from: Time(0),
@@ -88,6 +104,24 @@ pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Event>> {
         &filter.disposition,
         &filter.limit,
     ];
+    if let Some(subject) = &filter.subject {
+        let of_subject = sql!(
+            "SELECT {} FROM events
+             WHERE owner_id = $1 AND subject IS NOT NULL
+                AND (subject, id) > ($9, $2) AND (subject, id) < ($9, $3)
+                AND received_at >= $4
+                AND (CAST($5 AS TEXT) IS NULL OR source = $5)
+                AND (CAST($6 AS TEXT) IS NULL OR lower(event_type) = lower($6))
+                AND (CAST($7 AS TEXT) IS NULL OR disposition = $7)
+                AND (CAST($10 AS TEXT) IS NULL OR webhook_id = $10)
+             ORDER BY subject DESC, id DESC LIMIT $8",
+            Event::COLUMNS
+        );
+        params.push(subject);
+        params.push(&filter.webhook);
+        return reader.all(of_subject, &params).await;
+    }
+
     let Some(webhook) = &filter.webhook else {
         let of_owner = sql!(
             "SELECT {} FROM events

@@ -4,6 +4,7 @@ pub(super) mod budget;
 pub(super) mod claimable;
 pub(super) mod clocks;
 pub(super) mod counts;
+pub mod lineage;
 pub(super) mod lists;
 pub(super) mod ranges;
 pub(super) mod results;

@@ -7,7 +7,7 @@ use serde_with::skip_serializing_none;
 use super::{list::EventRow, viewer::EventViewer};
 use crate::{
     access::Endpoint,
-    base::{EventId, OwnerId, Result, TodoId},
+    base::{EventId, OwnerId, Result, TodoId, json::is_false},
     db::Reader,
     events::{Body, Event, Headers},
     node::{Node, Reservation},
@@ -28,6 +28,9 @@ pub struct EventTodo {
     pub endpoint: String,
     pub queue: String,
     pub state: ShownState,
+    /// It was canceled or superseded, and its state is `done`.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub canceled: bool,
 }
 
 #[skip_serializing_none]
@@ -100,6 +103,7 @@ impl Records {
                 id: todo.head.id,
                 endpoint: endpoint.slug,
                 queue: todo.head.queue,
+                canceled: todo.life.is_canceled,
                 state: todo.life.state.into(),
             });
         }

@@ -25,6 +25,8 @@ pub struct ListEvents {
     pub disposition: Option<Disposition>,
     /// Only this webhook's
     pub webhook_id: Option<String>,
+    /// Only events about this subject, such as acme/app#12
+    pub subject: Option<String>,
     /// An RFC 3339 time, a duration such as 2h, or the id of the last event already seen
     pub since: Option<String>,
     /// Default 50, at most 200
@@ -40,6 +42,7 @@ pub struct EventRow {
     pub provider: String,
     pub event_type: Option<String>,
     pub title: String,
+    pub subject: Option<String>,
     pub trust_mode: TrustMode,
     pub verified: bool,
     pub payload_size: i64,
@@ -56,6 +59,7 @@ impl From<Event> for EventRow {
             provider: event.source,
             event_type: event.event_type,
             title: event.title,
+            subject: event.subject,
             trust_mode: event.trust_mode,
             verified: event.verify_detail.is_some(),
             payload_size: event.payload_size,
@@ -86,6 +90,8 @@ pub async fn list_webhook_events(
     filter.webhook = non_blank(args.webhook_id);
     filter.source = non_blank(args.provider).map(|name| stored_source_name(&name));
     filter.event_type = non_blank(args.event_type);
+    // Subjects are compared exactly, so this one is not trimmed.
+    filter.subject = args.subject.filter(|subject| !subject.is_empty());
     filter.disposition = args.disposition;
     match non_blank(args.since)
         .as_deref()

@@ -4,18 +4,19 @@ use futures_util::future::try_join;
 
 use super::{
     answer::{Answer, Stored},
+    cancellation,
     target::{IngestTarget, first_active},
 };
 use crate::{
     access::Endpoint,
-    base::{EventId, Result, Time, json},
+    base::{EndpointId, EventId, Result, Time, TodoId, json},
     db::{Reader, Tx},
     events::{self, Disposition, NewEvent},
     node::{Node, Stat},
     sources::Source,
     todos::{Admission, Duplicates, Todo, admit},
     webhooks::{
-        placement::{Placed, Placement},
+        placement::{Occasion, Placed, Placement},
         quarantine,
         retry::Attempt,
         routing::{
@@ -59,12 +60,14 @@ pub async fn route_and_store(
     let mut event = incoming.event;
     event.disposition = ruling.expected_disposition();
     event.routing = Some(json::value(&ruling.trace));
+    event.subject = ruling.subject.clone();
     let job = StoreDelivery {
+        other_endpoints: cancellation::affected_endpoints(node, webhook, &ruling).await?,
         node,
         target: target.clone(),
         event,
         duplicates: incoming.duplicates,
-        placement: Placement::new(webhook.source, incoming.facts, ruling),
+        placement: Placement::new(webhook, incoming.facts, ruling),
     };
     node.db
         .write_without_authority(async move |tx| job.run(tx).await)
@@ -80,6 +83,8 @@ fn retries_after_refusal(source: Source) -> bool {
 struct StoreDelivery {
     node: Node,
     target: IngestTarget,
+    /// Endpoints to lock beside the targets.
+    other_endpoints: Vec<EndpointId>,
     event: NewEvent,
     duplicates: Duplicates,
     placement: Placement,
@@ -88,7 +93,7 @@ struct StoreDelivery {
 impl StoreDelivery {
     async fn run(&self, tx: &Tx) -> Result<Attempt<Answer>> {
         let (targets, admission) = try_join(
-            self.target.lock_and_reload(tx),
+            self.target.lock_and_reload(tx, &self.other_endpoints),
             admit(tx, &self.event, &self.duplicates),
         )
         .await?;
@@ -113,7 +118,8 @@ impl StoreDelivery {
         Ok(Attempt::Done(Answer::new(stored, self.event.trust_mode)))
     }
 
-    /// Makes the todos of a new event, or quarantines it and tells the hooks of `first_active`.
+    /// Does what the ruling says with a new event. If that is to quarantine it, the hooks of
+    /// `first_active` are told.
     async fn route(
         &self,
         tx: &Tx,
@@ -130,20 +136,34 @@ impl StoreDelivery {
         };
         if let Some(reason) = decision.quarantine_reason {
             quarantine::add(tx, self.target.webhook(), event_id, reason, first_active).await?;
+        } else if decision.cancel {
+            stored.trace.canceled = Some(self.cancel(tx).await?);
         } else if decision.disposition == Disposition::Routed {
             let placement = &self.placement;
+            let occasion = Occasion::arrival(event_id, first_active.now);
+            let recipients = placement.recipients(targets);
             stored.todos = placement
-                .make_todos(self.node, tx, event_id, targets)
+                .make_todos(self.node, tx, occasion, &recipients)
                 .await?;
             if stored.todos.is_empty() {
                 stored.disposition = Disposition::Dropped;
                 stored.trace.outcome = Some(Outcome::Repeat);
             }
         }
-        if stored.disposition != self.event.disposition {
+        if stored.disposition != self.event.disposition || decision.cancel {
             events::store::routing::amend(tx, event_id, stored.disposition, &stored.trace).await?;
         }
         Ok(stored)
+    }
+
+    /// A delivery with no subject cancels nothing.
+    async fn cancel(&self, tx: &Tx) -> Result<Vec<TodoId>> {
+        let ruling = &self.placement.ruling;
+        let Some(subject) = ruling.subject_to_cancel() else {
+            return Ok(Vec::new());
+        };
+        let queues = ruling.trace.action.queues.as_deref();
+        cancellation::cancel(self.node, tx, self.target.webhook(), subject, queues).await
     }
 
     fn count_outcome(&self, tx: &Tx, stored: &Stored, now: Time) {
@@ -170,7 +190,10 @@ impl StoreDelivery {
 
 /// What became of the event that a duplicate repeats.
 async fn earlier_delivery(reader: &Reader, event_id: EventId) -> Result<Stored> {
-    let (disposition, trace) = events::store::routing::outcome::<Trace>(reader, event_id).await?;
+    let (disposition, mut trace) =
+        events::store::routing::outcome::<Trace>(reader, event_id).await?;
+    // The duplicate itself has canceled nothing.
+    trace.canceled = None;
     let todos = Todo::of_event(reader, event_id).await?;
     Ok(Stored {
         event_id,

@@ -1,6 +1,7 @@
 //! What a sender is told once its delivery is stored.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::{
@@ -21,30 +22,34 @@ pub struct Stored {
 }
 
 impl Stored {
-    /// Whether it made no todo because an earlier delivery has its once key.
+    /// Whether it made no todo because another delivery has its once key, or a newer todo.
     pub fn is_repeat(&self) -> bool {
         self.trace.outcome == Some(Outcome::Repeat)
     }
 }
 
+/// What became of a delivery.
 #[skip_serializing_none]
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "DeliveryAnswer")]
 pub struct Answer {
-    event_id: EventId,
-    verified: bool,
-    trust_mode: TrustMode,
+    pub event_id: EventId,
+    pub verified: bool,
+    pub trust_mode: TrustMode,
     /// The id of the first todo.
-    id: Option<TodoId>,
+    pub id: Option<TodoId>,
     /// The queue of the first todo.
-    queue: Option<String>,
-    created: usize,
-    todos: Vec<Placed>,
-    #[serde(skip_serializing_if = "is_false")]
-    dropped: bool,
-    #[serde(skip_serializing_if = "is_false")]
-    repeat: bool,
-    #[serde(skip_serializing_if = "is_false")]
-    quarantined: bool,
+    pub queue: Option<String>,
+    pub created: usize,
+    pub todos: Vec<Placed>,
+    /// The todos that the action `cancel` ended.
+    pub canceled: Option<Vec<TodoId>>,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub dropped: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub repeat: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub quarantined: bool,
 }
 
 impl Answer {
@@ -64,6 +69,7 @@ impl Answer {
                 Disposition::Quarantined | Disposition::Faulted
             ),
             todos: stored.todos,
+            canceled: stored.trace.canceled,
         }
     }
 }

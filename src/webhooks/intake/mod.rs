@@ -11,15 +11,19 @@
 //! earlier steps saw. If not, the delivery starts again from the first step.
 //!
 //! `accept.rs` knows nothing of HTTP: any other way in needs only to make an `Incoming`.
+//! `reroute.rs` takes a delivery that is stored already through the gate and the rules again.
 
 mod accept;
 mod answer;
 mod cache;
+mod cancellation;
 mod receive;
 mod request;
+mod reroute;
 mod target;
 
 pub use answer::Answer;
 pub use receive::{Receipt, receive};
 pub use request::Arrival;
+pub use reroute::{Reroute, reroute_event};
 pub use target::IngestTarget;

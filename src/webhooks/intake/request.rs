@@ -77,7 +77,8 @@ pub fn read(node: Node, target: &IngestTarget, arrival: &Arrival) -> Result<Requ
         headers: facts.headers.clone(),
         body: arrival.body.clone(),
         is_payload: facts.payload.raw().get().as_bytes() == arrival.body,
-        // Routing fills these two in.
+        // Routing fills these three in.
+        subject: None,
         disposition: Disposition::Routed,
         routing: None,
     };

@@ -51,11 +51,16 @@ impl IngestTarget {
         Ok(())
     }
 
-    /// Locks the webhook's targets, and returns them in order, whether active or not. Returns `None`
-    /// if the key has ended or the webhook has changed since the token was looked up.
-    pub(super) async fn lock_and_reload(&self, tx: &Tx) -> Result<Option<Vec<Endpoint>>> {
+    /// Locks the webhook's targets and `other_endpoints`, and returns the targets in order, whether
+    /// active or not. Returns `None` if the key has ended or the webhook has changed since the
+    /// token was looked up.
+    pub(super) async fn lock_and_reload(
+        &self,
+        tx: &Tx,
+        other_endpoints: &[EndpointId],
+    ) -> Result<Option<Vec<Endpoint>>> {
         let target_ids = &self.parsed.target_ids;
-        Endpoint::lock_all(tx, target_ids, Lock::Shared);
+        Endpoint::lock_all(tx, target_ids.iter().chain(other_endpoints), Lock::Shared);
 
         // Joined, so that on PostgreSQL all of these share one round trip.
         let version = self.key.webhook_version;

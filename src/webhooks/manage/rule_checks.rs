@@ -28,6 +28,10 @@ pub async fn checked_rules(
         check_rule(node, webhook, &rules, index).await?;
     }
 
+    for (index, action) in rules.actions().enumerate() {
+        check_subject(node, webhook, action, &rules.field_of(index)).await?;
+    }
+
     let permit = permit.clone();
     let webhook = webhook.clone();
     let resolve = async move |reader: &Reader| {
@@ -54,6 +58,28 @@ async fn check_rule(node: Node, webhook: &Webhook, rules: &RuleSet, index: usize
     node.rules
         .for_endpoint(&webhook.owner_id, &webhook.endpoint_id)
         .check(&field, expr)
+        .await
+}
+
+async fn check_subject(
+    node: Node,
+    webhook: &Webhook,
+    action: &RuleAction,
+    field: &str,
+) -> Result<()> {
+    let Some(expr) = &action.subject else {
+        return Ok(());
+    };
+    if webhook
+        .rules
+        .actions()
+        .any(|saved| saved.subject == action.subject)
+    {
+        return Ok(());
+    }
+    node.rules
+        .for_endpoint(&webhook.owner_id, &webhook.endpoint_id)
+        .check(&format!("{field}.subject"), expr)
         .await
 }
 
@@ -84,7 +110,7 @@ impl ActionResolver<'_> {
             return Ok(());
         }
         action.normalize()?;
-        if let Some(queue) = &action.queue {
+        for queue in action.queue.iter().chain(action.queues.iter().flatten()) {
             self.check_queue(queue)?;
         }
         if let Some(references) = &mut action.endpoints {

@@ -104,7 +104,7 @@ pub struct AddRule {
     pub webhook_id: WebhookId,
     /// A jq expression; it matches unless its first output is false, null or absent
     pub expr: String,
-    /// Exactly one of queue, drop and quarantine
+    /// Exactly one of queue, drop, quarantine and cancel
     pub action: RuleAction,
     /// Up to 64 letters, digits, - and _; made up if left out
     pub id: Option<String>,

@@ -22,7 +22,7 @@ use crate::{
     node::{Node, Stat},
     webhooks::{
         retry::{Attempt, MOST_ATTEMPTS, too_many_changes},
-        routing::{rule_set::RuleSet, webhook::Webhook},
+        routing::{reserved_rules::check_agents_edit, rule_set::RuleSet, webhook::Webhook},
         store,
     },
 };
@@ -46,6 +46,9 @@ pub async fn save_rules(
         webhook.version.require(edit.if_version, &webhook.id)?;
         let mut rules = webhook.rules.clone();
         (edit.apply)(&mut rules)?;
+        if permit.caller().is_some() {
+            check_agents_edit(&webhook.id, &webhook.rules, &rules)?;
+        }
 
         // Removing a rule must work whatever the others do, since it is the way out of a faulty set.
         let mut dry_run = None;

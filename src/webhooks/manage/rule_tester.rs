@@ -63,6 +63,8 @@ pub struct TestRules {
 pub struct Tested {
     #[serde(flatten)]
     pub decided: Decided,
+    /// The subject that its todos would have, or that it would cancel.
+    pub subject: Option<String>,
     pub once_key: Option<String>,
     /// Another delivery has taken the once key, so this one would make no todo.
     #[serde(default, skip_serializing_if = "is_false")]
@@ -114,6 +116,7 @@ pub async fn test_webhook_rules(node: Node, permit: Permit, args: TestRules) -> 
             repeat: taken_by.is_some() && taken_by != args.event_id,
             held: ruling.overridden.is_some(),
             rules_would: ruling.overridden.map(|rules| rules.decide(&targets)),
+            subject: ruling.subject,
             once_key: ruling.trace.once_key,
             work_order: ruling.work_order,
             actor: ruling.trace.actor,

@@ -13,7 +13,7 @@ use crate::{
     events::{self, Disposition},
     node::{Node, Stat},
     webhooks::{
-        placement::{Placed, Placement},
+        placement::{Occasion, Placed, Placement},
         retry::{Attempt, MOST_ATTEMPTS, too_many_changes},
         routing::{
             action::RuleAction,
@@ -56,7 +56,8 @@ pub async fn release_delivery(
             Some(queue) => {
                 let action = RuleAction::to_queue(&queue_name(queue)?);
                 let actor = facts.actor(&delivery.webhook);
-                Ruling::from_trace(Trace::new(Stage::Release, action, actor))
+                let subject = facts.default_subject().map(str::to_owned);
+                Ruling::new(Trace::new(Stage::Release, action, actor), subject)
             }
             None => delivery.judge(node, &facts).await?,
         };
@@ -93,7 +94,7 @@ impl Mutation for DeliveryRelease {
 
 impl DeliveryRelease {
     pub fn new(delivery: Quarantined, facts: Facts, ruling: Ruling) -> Self {
-        let placement = Placement::new(delivery.webhook.source, facts, ruling);
+        let placement = Placement::new(&delivery.webhook, facts, ruling);
         Self {
             delivery,
             placement,
@@ -118,9 +119,11 @@ impl DeliveryRelease {
         if decision.disposition != Disposition::Routed {
             return Err(makes_no_todo(event_id, &trace, targets));
         }
-        let todos = self
-            .placement
-            .make_todos(node, tx, event_id, targets)
+        let placement = &self.placement;
+        let occasion = Occasion::release(&self.delivery.event);
+        let recipients = placement.recipients(targets);
+        let todos = placement
+            .make_todos(node, tx, occasion, &recipients)
             .await?;
         if todos.is_empty() {
             trace.outcome = Some(Outcome::Repeat);
@@ -128,6 +131,7 @@ impl DeliveryRelease {
         }
 
         events::store::routing::amend(tx, event_id, Disposition::Routed, &trace).await?;
+        events::store::routing::set_subject(tx, event_id, &placement.ruling.subject).await?;
         let entry = self.delivery.entry(authority, "release_delivery");
         entry.after(&json!({"todos": todos})).record(tx).await?;
         if let Some(rule_id) = trace.rule_id.clone() {

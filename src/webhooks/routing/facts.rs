@@ -11,7 +11,9 @@ use crate::{
     base::{Result, Time, WebhookId},
     events::{Body, Event, Headers, Payload, TrustMode},
     node::{Node, Reservation},
-    sources::{Artifact, Authorship, Delivery, Handshake, Identity, Issue, Source},
+    sources::{
+        Artifact, Authorship, Delivery, ForgeEvent, Handshake, Identity, Issue, Source, Subject,
+    },
 };
 
 #[derive(Debug)]
@@ -22,6 +24,9 @@ pub struct Facts {
     /// Of the body, in bytes.
     pub size: usize,
     pub payload: Payload,
+    /// What the delivery is about, unless a rule says otherwise.
+    pub subject: Option<Subject>,
+    pub forge: Option<ForgeEvent>,
     pub issue: Option<Issue>,
     pub artifact: Option<Artifact>,
     /// `None` on a source that has no trust gate.
@@ -50,6 +55,8 @@ pub struct Envelope<'a> {
     size: usize,
     headers: &'a Headers,
     payload: &'a Payload,
+    subject: Option<&'a str>,
+    forge: Option<&'a ForgeEvent>,
     issue: Option<&'a Issue>,
     artifact: Option<&'a Artifact>,
     actor: Actor,
@@ -68,6 +75,8 @@ impl Facts {
         let source = webhook.source;
         Self {
             identity: webhook.protocol().identify(delivery),
+            subject: source.subject(delivery),
+            forge: source.forge(delivery),
             issue: source.issue(delivery),
             artifact: source.artifact(delivery),
             authorship: source.authorship(delivery.payload),
@@ -125,8 +134,12 @@ impl Facts {
         self.assess(webhook).map(|assessment| assessment.actor)
     }
 
+    pub fn default_subject(&self) -> Option<&str> {
+        self.subject.as_ref().map(|subject| subject.name.as_str())
+    }
+
     /// Names the issue or artifact that the delivery is about.
-    pub fn subject_key(&self) -> Option<&str> {
+    pub fn issue_key(&self) -> Option<&str> {
         match &self.issue {
             Some(issue) => Some(&issue.key),
             None => self.artifact.as_ref()?.handle.as_deref(),
@@ -148,6 +161,8 @@ impl Facts {
             size: self.size,
             headers: &self.headers,
             payload: &self.payload,
+            subject: self.default_subject(),
+            forge: self.forge.as_ref(),
             issue: self.issue.as_ref(),
             artifact: self.artifact.as_ref(),
             actor: self.actor(webhook).unwrap_or_default(),

@@ -2,7 +2,7 @@
 
 use super::{
     facts::{Facts, Release},
-    ruling::Ruling,
+    ruling::{RulesOutput, Ruling},
     webhook::Webhook,
 };
 use crate::{base::json, node::Node, rules::Verdict};
@@ -18,26 +18,56 @@ pub async fn judge(
     if facts.is_ping {
         return Ruling::for_ping();
     }
-    let verdict = first_match(node, webhook, facts, release).await;
+    let output = run_rules(node, webhook, facts, release).await;
     match release {
-        Some(_) => Ruling::on_release(webhook, facts, verdict),
-        None => Ruling::on_arrival(webhook, facts, verdict),
+        Some(_) => Ruling::on_release(webhook, facts, output),
+        None => Ruling::on_arrival(webhook, facts, output),
     }
 }
 
-async fn first_match(
+/// Finds the first rule that matches, and then runs its action's `subject` expression, if it has one.
+async fn run_rules(
     node: Node,
     webhook: &Webhook,
     facts: &Facts,
     release: Option<&Release>,
-) -> Verdict {
-    if webhook.rules.rules.is_empty() {
-        return Verdict::NoMatch;
+) -> RulesOutput {
+    let rules = &webhook.rules;
+    let mut output = RulesOutput {
+        verdict: Verdict::NoMatch,
+        subject: facts.default_subject().map(str::to_owned),
+    };
+    if !rules.has_expressions() {
+        return output;
     }
-    let input = json::text(&facts.envelope(webhook, release));
+
     // Workers are shared out by endpoint, so one endpoint's slow rules delay only its own webhooks.
-    node.rules
-        .for_endpoint(&webhook.owner_id, &webhook.endpoint_id)
-        .first_match(&webhook.rules.program(), input.as_bytes())
-        .await
+    let workers = node
+        .rules
+        .for_endpoint(&webhook.owner_id, &webhook.endpoint_id);
+    let input = json::text(&facts.envelope(webhook, release));
+    output.verdict = workers
+        .first_match(&rules.program(), input.as_bytes())
+        .await;
+
+    let rule_index = match output.verdict {
+        Verdict::Matched(index) => index,
+        Verdict::NoMatch => rules.default_index(),
+        Verdict::Fault { .. } => return output,
+    };
+    let action = rules.actions().nth(rule_index);
+    let Some(expr) = action.and_then(|action| action.subject.as_deref()) else {
+        return output;
+    };
+    match workers.subject(expr, &rules.params, input.as_bytes()).await {
+        Ok(subject) => output.subject = subject,
+        Err(fault) => {
+            output.verdict = Verdict::Fault {
+                rule_index,
+                cause: fault.cause,
+                detail: Some(fault.detail),
+            };
+        }
+    }
+    output
 }

@@ -13,6 +13,8 @@ pub mod facts;
 pub mod gate;
 pub mod headers;
 pub mod judge;
+pub mod once;
+pub mod reserved_rules;
 pub mod rule_set;
 pub mod ruling;
 pub mod trace;

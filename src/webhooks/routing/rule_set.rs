@@ -41,7 +41,7 @@ pub struct RuleDraft {
     pub name: Option<String>,
     /// A jq expression; it matches unless its first output is false, null or absent
     pub expr: String,
-    /// Exactly one of queue, drop and quarantine
+    /// Exactly one of queue, drop, quarantine and cancel
     pub action: RuleAction,
     /// Ignored, so that listed rules can be sent back
     pub matches: Option<i64>,
@@ -69,6 +69,16 @@ impl RuleSet {
     fn actions_mut(&mut self) -> impl Iterator<Item = &mut RuleAction> {
         let of_rules = self.rules.iter_mut().map(|rule| &mut rule.action);
         of_rules.chain(&mut self.default_action)
+    }
+
+    /// The place of the default action among [`Self::actions`].
+    pub fn default_index(&self) -> usize {
+        self.rules.len()
+    }
+
+    /// Whether routing a delivery needs a rule worker.
+    pub fn has_expressions(&self) -> bool {
+        !self.rules.is_empty() || self.actions().any(|action| action.subject.is_some())
     }
 
     /// What a rule worker runs.
@@ -167,9 +177,12 @@ impl RuleSet {
         Ok(())
     }
 
-    /// The field by which an error names the rule at `index`.
+    /// The field by which an error names the rule at `index`, or the default action.
     pub fn field_of(&self, index: usize) -> String {
-        format!("rules[{index}] {}", quoted(&self.rules[index].id))
+        match self.rules.get(index) {
+            Some(rule) => format!("rules[{index}] {}", quoted(&rule.id)),
+            None => "default_action".to_owned(),
+        }
     }
 
     /// The index of the rule that an error's field names, if it names one.

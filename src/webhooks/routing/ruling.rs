@@ -8,6 +8,7 @@ use serde_with::skip_serializing_none;
 use super::{
     action::RuleAction,
     facts::Facts,
+    once::Once,
     trace::{Fault, Outcome, QuarantineReason, Stage, Trace},
     webhook::Webhook,
     work_order::work_order,
@@ -21,10 +22,19 @@ use crate::{
 
 const LONGEST_SHOWN_ONCE_KEY: usize = 400;
 
+/// What the rule worker made of a delivery.
+#[derive(Debug, Clone)]
+pub struct RulesOutput {
+    pub verdict: Verdict,
+    /// The value of the deciding action's `subject` expression, or else the delivery's own subject.
+    pub subject: Option<String>,
+}
+
 /// What the gate and the rules say, before it is known which targets can take the work.
 #[derive(Debug, Clone)]
 pub struct Ruling {
     pub trace: Trace,
+    pub subject: Option<String>,
     /// For an action with `once`: the key that only the first delivery about a subject gets.
     pub once_hash: Option<Vec<u8>>,
     pub work_order: Option<Value>,
@@ -43,6 +53,9 @@ pub struct Decision {
     #[serde(default, skip_serializing_if = "is_false")]
     pub quarantine: bool,
     pub quarantine_reason: Option<QuarantineReason>,
+    /// It would cancel the unfinished todos of its subject.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub cancel: bool,
     pub fault: Option<Fault>,
 }
 
@@ -54,9 +67,10 @@ pub struct Decided {
 
 impl Ruling {
     /// A ruling with no once key and no work order.
-    pub fn from_trace(trace: Trace) -> Self {
+    pub fn new(trace: Trace, subject: Option<String>) -> Self {
         Self {
             trace,
+            subject,
             once_hash: None,
             work_order: None,
             overridden: None,
@@ -66,53 +80,97 @@ impl Ruling {
     pub fn for_ping() -> Self {
         let mut trace = Trace::new(Stage::Default, RuleAction::to_drop(), None);
         trace.outcome = Some(Outcome::Ping);
-        Self::from_trace(trace)
+        Self::new(trace, None)
     }
 
-    /// The ruling on a new delivery. The gate quarantines a stranger's, unless the rules drop it:
-    /// nobody needs to review what would make no todo.
-    pub fn on_arrival(webhook: &Webhook, facts: &Facts, verdict: Verdict) -> Self {
-        let trace = trace_of(webhook, facts, verdict);
-        let of_rules = Self::with_options(webhook, facts, trace);
+    /// The ruling on a new delivery. The gate quarantines a stranger's, unless the rules drop it or
+    /// say `cancel`: nobody needs to review what would make no todo.
+    pub fn on_arrival(webhook: &Webhook, facts: &Facts, output: RulesOutput) -> Self {
+        let trace = trace_of(webhook, facts, output.verdict);
+        let mut of_rules = Self::new(trace, output.subject);
+        of_rules.add_options(webhook, facts);
         if !of_rules.trace.is_from_stranger() || of_rules.trace.action.drop {
             return of_rules;
         }
+        if of_rules.trace.action.cancel {
+            if !of_rules.may_cancel_untrusted(facts) {
+                of_rules.trace.outcome = Some(Outcome::UntrustedCancel);
+            }
+            return of_rules;
+        }
+
         let actor = of_rules.trace.actor.clone();
         let distrust = facts.assess(webhook).and_then(|found| found.distrust);
         let mut trace = Trace::new(Stage::TrustGate, RuleAction::to_quarantine(), actor);
         trace.cause = Some(QuarantineReason::UntrustedActor.to_string());
         trace.gate_reason = distrust.map(|distrust| distrust.to_string());
-        Self {
-            overridden: Some(Box::new(of_rules)),
-            ..Self::from_trace(trace)
+        let mut of_gate = Self::new(trace, of_rules.subject.clone());
+        of_gate.overridden = Some(Box::new(of_rules));
+        of_gate
+    }
+
+    /// Whether a delivery that the gate does not trust may cancel all the same.
+    ///
+    /// A cancel puts no text before an agent, so a trusted sender may cancel whoever the authors are.
+    /// And whoever opened a thread may close it, but must not steer that to another subject.
+    fn may_cancel_untrusted(&self, facts: &Facts) -> bool {
+        let actor = self.trace.actor.as_ref();
+        if actor.is_some_and(|actor| actor.sender_trusted == Some(true)) {
+            return true;
         }
+        let forge = facts.forge.as_ref();
+        forge.is_some_and(|forge| forge.is_closed_by_opener())
+            && self.subject.as_deref() == facts.default_subject()
     }
 
     /// The ruling on a delivery that the operator releases, which the gate does not stop.
-    pub fn on_release(webhook: &Webhook, facts: &Facts, verdict: Verdict) -> Self {
-        let mut trace = trace_of(webhook, facts, verdict);
+    pub fn on_release(webhook: &Webhook, facts: &Facts, output: RulesOutput) -> Self {
+        let mut trace = trace_of(webhook, facts, output.verdict);
         if trace.stage != Stage::Fault {
             trace.stage = Stage::Release;
             trace.cause = None;
         }
-        Self::with_options(webhook, facts, trace)
+        let mut ruling = Self::new(trace, output.subject);
+        ruling.add_options(webhook, facts);
+        ruling
     }
 
     /// Adds the once key and the work order, if the trace's action asks for them.
-    fn with_options(webhook: &Webhook, facts: &Facts, trace: Trace) -> Self {
-        let mut ruling = Self::from_trace(trace);
-        if ruling.trace.action.once
-            && let Some(queue) = &ruling.trace.action.queue
-            && let Some(subject) = facts.subject_key()
-        {
-            let key = format!("{queue} {subject}");
-            ruling.once_hash = Some(sha256(format!("{} {key}", webhook.id)));
-            ruling.trace.once_key = Some(one_line(&key, LONGEST_SHOWN_ONCE_KEY));
+    fn add_options(&mut self, webhook: &Webhook, facts: &Facts) {
+        if let Some(key) = self.once_key(facts) {
+            // The hashes are stored, so their form must stay.
+            let scope = match self.trace.action.once {
+                Once::Subject => format!("subject {}", webhook.id),
+                Once::Issue | Once::No => webhook.id.to_string(),
+            };
+            self.once_hash = Some(sha256(format!("{scope} {key}")));
+            self.trace.once_key = Some(one_line(&key, LONGEST_SHOWN_ONCE_KEY));
         }
-        if ruling.trace.action.work_order {
-            ruling.work_order = Some(work_order(webhook, facts, &ruling.trace));
+        if self.trace.action.work_order {
+            self.work_order = Some(work_order(webhook, facts, &self.trace));
         }
-        ruling
+    }
+
+    fn once_key(&self, facts: &Facts) -> Option<String> {
+        let action = &self.trace.action;
+        let about = match action.once {
+            Once::No => return None,
+            Once::Issue => facts.issue_key()?,
+            Once::Subject => self.subject.as_deref()?,
+        };
+        Some(format!("{} {about}", action.queue.as_ref()?))
+    }
+
+    /// Whether the action is `cancel`, and the delivery may cancel.
+    pub fn cancels(&self) -> bool {
+        self.trace.action.cancel && self.trace.outcome != Some(Outcome::UntrustedCancel)
+    }
+
+    pub fn subject_to_cancel(&self) -> Option<&str> {
+        if !self.cancels() {
+            return None;
+        }
+        self.subject.as_deref()
     }
 
     /// Fails if the rules did not run, because the server could not start a rule worker. That is no
@@ -140,7 +198,7 @@ impl Ruling {
         match self.quarantine_reason() {
             Some(QuarantineReason::RuleFault) => Disposition::Faulted,
             Some(_) => Disposition::Quarantined,
-            None if self.trace.action.drop => Disposition::Dropped,
+            None if self.trace.action.drop || self.trace.action.cancel => Disposition::Dropped,
             None => Disposition::Routed,
         }
     }
@@ -180,6 +238,7 @@ impl Ruling {
             endpoints,
             quarantine: quarantine_reason.is_some(),
             quarantine_reason,
+            cancel: self.cancels(),
             fault: trace.faults.first().cloned(),
         };
         Decided { decision, trace }
@@ -209,18 +268,22 @@ fn trace_of(webhook: &Webhook, facts: &Facts, verdict: Verdict) -> Trace {
             trace.stage = Stage::Fault;
             trace.action = RuleAction::to_quarantine();
             trace.cause = Some(cause.to_string());
+            // The default action can fail too, by its `subject`.
+            let rule = rules.get(rule_index);
             trace.faults.push(Fault {
                 rule_index,
-                rule_id: rules[rule_index].id.clone(),
+                rule_id: rule.map_or("default_action", |rule| &rule.id).to_owned(),
                 cause,
                 detail,
             });
             rule_index
         }
     };
-    trace.rule_index = Some(deciding_index);
-    trace.rule_id = Some(rules[deciding_index].id.clone());
-    trace.rule_name = rules[deciding_index].name.clone();
+    if let Some(rule) = rules.get(deciding_index) {
+        trace.rule_index = Some(deciding_index);
+        trace.rule_id = Some(rule.id.clone());
+        trace.rule_name = rule.name.clone();
+    }
     trace
 }
 

@@ -8,6 +8,7 @@ use serde_with::skip_serializing_none;
 
 use super::{action::RuleAction, gate::Actor};
 use crate::{
+    base::{TodoId, text::count},
     db::{json_columns, word_columns},
     rules::FaultCause,
 };
@@ -33,6 +34,7 @@ pub enum Outcome {
     Repeat,
     Unroutable,
     Discarded,
+    UntrustedCancel,
 }
 
 #[derive(
@@ -94,6 +96,8 @@ pub struct Trace {
     /// Why the trust gate held the delivery, in words.
     pub gate_reason: Option<String>,
     pub outcome: Option<Outcome>,
+    /// The todos that the action `cancel` ended.
+    pub canceled: Option<Vec<TodoId>>,
 }
 
 json_columns!(Trace);
@@ -112,6 +116,7 @@ impl Trace {
             actor,
             gate_reason: None,
             outcome: None,
+            canceled: None,
         }
     }
 
@@ -157,11 +162,16 @@ impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ending = match self.outcome {
             Some(Outcome::Ping) => return f.write_str("a ping only tests the connection"),
-            Some(Outcome::Repeat) => "; an earlier delivery already made the todo",
+            Some(Outcome::Repeat) => "; another delivery already made the todo",
             Some(Outcome::Unroutable) => "; no active target has that queue",
             Some(Outcome::Discarded) => "; discarded by the operator",
+            Some(Outcome::UntrustedCancel) => "; a stranger's delivery cancels nothing",
             None => "",
         };
-        write!(f, "{}{ending}", self.what_decided())
+        write!(f, "{}{ending}", self.what_decided())?;
+        if let Some(canceled) = &self.canceled {
+            write!(f, "; it canceled {}", count(canceled.len(), "todo"))?;
+        }
+        Ok(())
     }
 }

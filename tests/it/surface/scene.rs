@@ -101,7 +101,9 @@ impl Scene {
         .await;
         let token = post("/tokens".into(), json!({"name": title})).await;
 
-        let id = if action.contains("event") || action.contains("quarantine") {
+        let id = if action.contains("reroute") {
+            owner.get(&format!("/todos/{id}")).await["event_id"].take()
+        } else if action.contains("event") || action.contains("quarantine") {
             held["event_id"].clone()
         } else if action.contains("/tokens") {
             token["id"].clone()

@@ -7,10 +7,12 @@ mod hmac_source;
 mod lifecycle;
 mod limits;
 mod quarantine;
+mod reroute;
 mod routing;
 mod rule_edits;
 mod samples;
 mod senders;
+mod subject_rules;
 
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;

@@ -6,7 +6,7 @@
 use crate::{
     base::{Error, Result, Version, WebhookId},
     server::web::{form, format, visit::Visit},
-    webhooks::{RuleAction, RuleDraft, Rules, SetRules},
+    webhooks::{Once, RuleAction, RuleDraft, Rules, SetRules},
 };
 
 pub struct Draft {
@@ -112,7 +112,7 @@ fn typed_action(visit: &Visit, prefix: &str) -> RuleAction {
             endpoints: list("endpoints"),
             payload_fields: list("payload_fields"),
             exclusive: is_ticked("exclusive"),
-            once: is_ticked("once"),
+            once: if is_ticked("once") { Once::Issue } else { Once::No },
             work_order: is_ticked("work_order"),
             ..RuleAction::to_queue(queue)
         };

@@ -65,9 +65,15 @@ fn fault(cause: FaultCause) -> Verdict {
     }
 }
 
+fn output(facts: &Facts, verdict: Verdict) -> RulesOutput {
+    let subject = facts.default_subject().map(str::to_owned);
+    RulesOutput { verdict, subject }
+}
+
 fn ruling(action: Value, login: &str, verdict: Verdict) -> Ruling {
     let webhook = webhook(action);
-    Ruling::on_arrival(&webhook, &issue_by(&webhook, login, 1), verdict)
+    let facts = issue_by(&webhook, login, 1);
+    Ruling::on_arrival(&webhook, &facts, output(&facts, verdict))
 }
 
 /// The disposition, followed by the reason for quarantine or by the recipients.
@@ -141,7 +147,13 @@ fn the_gate_overrides_every_action_but_drop() {
 fn a_release_passes_the_gate_but_not_a_failed_rule() {
     let webhook = webhook(json!({"queue": "build"}));
     let facts = issue_by(&webhook, "eve", 1);
-    let released = |verdict| outcome(&Ruling::on_release(&webhook, &facts, verdict));
+    let released = |verdict| {
+        outcome(&Ruling::on_release(
+            &webhook,
+            &facts,
+            output(&facts, verdict),
+        ))
+    };
     assert_eq!(released(Verdict::Matched(0)), "routed b c");
     assert_eq!(released(fault(FaultCause::Error)), "faulted rule_fault");
 }
@@ -151,7 +163,7 @@ fn the_once_key_follows_the_issue() {
     let webhook = webhook(json!({"queue": "build", "once": true}));
     let key = |number| {
         let facts = issue_by(&webhook, "ada", number);
-        let ruling = Ruling::on_arrival(&webhook, &facts, Verdict::Matched(0));
+        let ruling = Ruling::on_arrival(&webhook, &facts, output(&facts, Verdict::Matched(0)));
         ruling.once_hash.unwrap()
     };
     assert_eq!(key(1), key(1));
