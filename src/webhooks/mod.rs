@@ -13,11 +13,11 @@
 //! | `intake` | From a sender's request to a stored event and its todos |
 //! | `history` | Listing, showing and replaying events |
 
-pub mod history;
+mod history;
 mod intake;
 mod manage;
 mod placement;
-pub mod quarantine;
+mod quarantine;
 mod retry;
 mod routing;
 pub mod store;
@@ -44,33 +44,3 @@ pub use routing::{
     trusted_actors::{Match, TrustedActors},
 };
 pub use store::routes::Route;
-
-// TRANSITIONAL: all that follows, and the `pub` of `history` and `quarantine` above.
-pub use QuarantineReason as HoldReason;
-pub mod replay {
-    pub use super::{Replay, Replayed, replay_as_operator, replay_webhook_event};
-}
-pub mod routes {
-    pub use super::{Route, manage::*};
-}
-pub mod rule_edits {
-    pub use super::manage::*;
-}
-pub mod rule_set {
-    pub use super::{Params, Rule, RuleAction as Action, RuleDraft as Draft, RuleSet};
-}
-pub mod tester {
-    pub use super::manage::*;
-}
-pub mod trust {
-    pub use super::{Actor, Match, TrustedActors, change_trusted_actors as change, manage::*};
-}
-pub mod wiring {
-    pub use super::manage::*;
-}
-impl RuleSet {
-    pub fn unlabel(message: &str) -> Option<(usize, &str)> {
-        let (index, rest) = message.strip_prefix("rules[")?.split_once(']')?;
-        Some((index.parse().ok()?, &rest[rest.find(": ")?..]))
-    }
-}

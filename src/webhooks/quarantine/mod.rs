@@ -17,11 +17,3 @@ pub use discard::{DiscardDelivery, Discarded, discard_delivery};
 pub use list::{ListQuarantined, QuarantinePage, QuarantinedDelivery, list_quarantined};
 pub use release::{ReleaseDelivery, Released, release_delivery};
 pub use trust::{TrustDelivery, trust_delivery};
-
-// TRANSITIONAL: the old names.
-pub use self::{
-    DiscardDelivery as DiscardHeld, ListQuarantined as ListHeld, QuarantinePage as HeldPage,
-    QuarantinedDelivery as HeldItem, ReleaseDelivery as ReleaseHeld, TrustDelivery as TrustHeld,
-    discard_delivery as discard, list_quarantined as list, release_delivery as release,
-    trust_delivery as trust,
-};

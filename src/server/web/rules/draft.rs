@@ -112,7 +112,11 @@ fn typed_action(visit: &Visit, prefix: &str) -> RuleAction {
             endpoints: list("endpoints"),
             payload_fields: list("payload_fields"),
             exclusive: is_ticked("exclusive"),
-            once: if is_ticked("once") { Once::Issue } else { Once::No },
+            once: if is_ticked("once") {
+                Once::Issue
+            } else {
+                Once::No
+            },
             work_order: is_ticked("work_order"),
             ..RuleAction::to_queue(queue)
         };
