@@ -4,8 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::grant::Grant;
-// TRANSITIONAL: use `access::store::credentials`.
-pub use super::store::credentials::{end_all, revoke};
 use crate::{
     base::{CredentialId, EndpointId, OwnerId, Time, TodoId},
     db::word_columns,

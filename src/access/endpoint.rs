@@ -59,12 +59,6 @@ impl Endpoint {
         self.state() == EndpointState::Active && !self.owner_suspended
     }
 
-    /// TRANSITIONAL. Whether work that was begun on one of two readings of an active endpoint stands under the other.
-    pub fn is_like(&self, other: &Self) -> bool {
-        (&self.terms, &self.pauses, self.has_hooks)
-            == (&other.terms, &other.pauses, other.has_hooks)
-    }
-
     pub fn require_active(&self) -> Result<()> {
         if self.is_active() {
             return Ok(());

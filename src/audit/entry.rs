@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::store::history::NewRow;
 use crate::{
-    access::{OwnerPermit, Permit},
+    access::{Authority, OwnerAuthority},
     base::{EndpointId, OwnerId, Result, Time, TodoId, json, sha256},
     db::Tx,
     node::Refusal,
@@ -23,7 +23,7 @@ pub struct Entry(NewRow);
 
 impl Entry {
     /// An entry about the authority's endpoint.
-    pub fn new(authority: &Permit, action: impl ToString) -> Self {
+    pub fn new(authority: &Authority, action: impl ToString) -> Self {
         let endpoint = authority.endpoint();
         let mut entry = Self::of(
             &endpoint.owner_id,
@@ -36,7 +36,7 @@ impl Entry {
     }
 
     /// An entry about no one endpoint.
-    pub fn by(authority: &OwnerPermit, action: impl ToString) -> Self {
+    pub fn by(authority: &OwnerAuthority, action: impl ToString) -> Self {
         Self::of(
             authority.owner(),
             None,

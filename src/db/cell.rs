@@ -142,26 +142,6 @@ impl<T: Decode> Decode for Option<T> {
     }
 }
 
-/// The rest of a row, as it came.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Undecoded(Vec<Cell<'static>>);
-
-impl Decode for Undecoded {
-    fn decode(cells: &mut Cells) -> Result<Self> {
-        Ok(Self(cells.collect()))
-    }
-}
-
-impl Undecoded {
-    pub fn decode<T: Decode>(&self) -> Result<T> {
-        T::decode(&mut self.0.clone().into_iter())
-    }
-
-    pub fn size(&self) -> usize {
-        self.0.iter().map(Cell::size).sum()
-    }
-}
-
 macro_rules! tuples {
     ($(($($part:ident)*))*) => {$(
         impl<$($part: Decode),*> Decode for ($($part,)*) {

@@ -24,7 +24,7 @@ mod tx;
 use std::path::Path;
 
 pub use backup::backup;
-pub use cell::{Cell, Cells, Decode, Encode, Undecoded};
+pub use cell::{Cell, Cells, Decode, Encode};
 pub(crate) use cell::{json_columns, record, sql, word_columns};
 pub use copy::{Copied, copy};
 pub use in_use::{claim_unused, lock_sqlite_file};
@@ -102,14 +102,6 @@ impl Db {
             Backend::Postgres(db) => db.write(job).await,
         };
         self.outages.watch(result)
-    }
-
-    /// TRANSITIONAL: goes once every job is a `Mutation` or says that it has no authority.
-    pub async fn legacy_write<T: Send + 'static>(
-        &self,
-        job: impl AsyncFnOnce(&Tx) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        self.write_without_authority(job).await
     }
 
     /// Sends a signal to every node, apart from any change.
