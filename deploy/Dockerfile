@@ -10,7 +10,7 @@ COPY . .
 RUN cargo install --locked --path . --profile dist --root /out
 
 FROM debian:bookworm-slim
-RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/* \
+RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates tzdata && rm -rf /var/lib/apt/lists/* \
     && useradd --system --home-dir /data switchboard && install -d -m 700 -o switchboard /data
 COPY --from=build /out/bin/switchboard /usr/local/bin/
 USER switchboard

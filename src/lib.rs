@@ -20,6 +20,7 @@ mod outbound;
 mod retention;
 mod rules;
 mod runner;
+mod schedules;
 mod server;
 mod sources;
 mod todos;

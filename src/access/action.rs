@@ -7,7 +7,7 @@
 pub enum Action {
     /// Look at anything. A permit for this cannot run a mutation.
     Read,
-    /// Push, retry, release and cancel todos.
+    /// Push, retry, release and cancel todos, and run a schedule.
     ManageTodos,
     /// Pause and resume queues.
     ManageQueues,
@@ -20,6 +20,8 @@ pub enum Action {
     ManageWebhooks,
     /// Make, change and test notify hooks.
     ManageHooks,
+    /// Make and delete schedules.
+    ManageSchedules,
     ReplayEvents,
     /// List, make and end operator tokens, and approve and disconnect OAuth clients.
     ManageCredentials,

@@ -177,6 +177,12 @@ impl OwnerPermit {
         self.for_endpoint_having(node, Belonging::Hook, id).await
     }
 
+    /// Authorizes the operator for the endpoint that has this schedule.
+    pub async fn for_schedule(&self, node: Node, id: &str) -> Result<Permit> {
+        self.for_endpoint_having(node, Belonging::Schedule, id)
+            .await
+    }
+
     /// Returns `NotFound` for another owner's object, so that ids cannot be probed.
     async fn for_endpoint_having(&self, node: Node, kind: Belonging, id: &str) -> Result<Permit> {
         let find = async |reader: &Reader| Endpoint::having(reader, kind, id.trim()).await;

@@ -36,10 +36,14 @@ pub enum Webhook {}
 /// The endpoint that has the notify hook which the path names.
 pub enum Hook {}
 
+/// The endpoint that has the schedule which the path names.
+pub enum Schedule {}
+
 impl NamedInArguments for Owner {}
 impl NamedInArguments for Todo {}
 impl NamedInArguments for Webhook {}
 impl NamedInArguments for Hook {}
+impl NamedInArguments for Schedule {}
 
 impl Object for Owner {
     type Permit = OwnerPermit;
@@ -78,5 +82,13 @@ impl Object for Hook {
 
     async fn authorize(node: Node, operator: OwnerPermit, id: &str) -> Result<Permit> {
         operator.for_hook(node, id).await
+    }
+}
+
+impl Object for Schedule {
+    type Permit = Permit;
+
+    async fn authorize(node: Node, operator: OwnerPermit, id: &str) -> Result<Permit> {
+        operator.for_schedule(node, id).await
     }
 }

@@ -17,6 +17,7 @@ use crate::{
     endpoints::{self, doctor, exposure, transfer, usage},
     hooks,
     node::Node,
+    schedules,
     todos::{self, manage, queues},
     webhooks::{self, WebhookRef},
 };
@@ -131,6 +132,26 @@ routes! {
     /// Hide one kind of finding until it has a new cause
     DISMISS_FINDING: Post "/endpoints/{ref}/dismiss", DismissFindings on Endpoint,
         fn(doctor::Dismiss) -> doctor::Dismissed = doctor::dismiss;
+
+    // Schedules
+
+    /// Have a todo made at set times
+    CREATE_SCHEDULE: Post "/endpoints/{ref}/schedules", ManageSchedules on Endpoint,
+        fn(schedules::CreateSchedule) -> schedules::CreatedSchedule = schedules::create,
+        created if |_| true;
+
+    /// List schedules
+    LIST_SCHEDULES: Get "/schedules", Read on Owner,
+        fn(schedules::ListSchedules) -> schedules::Schedules = schedules::list;
+
+    /// Make a schedule's todo now, unless its last is unfinished
+    RUN_SCHEDULE: Post "/schedules/{id}/run", ManageTodos on Schedule,
+        fn(schedules::ScheduleRef) -> todos::Pushed = schedules::run,
+        created if |pushed| pushed.created;
+
+    /// Delete a schedule; its todos stay
+    DELETE_SCHEDULE: Delete "/schedules/{id}", ManageSchedules on Schedule,
+        fn(schedules::ScheduleRef) -> schedules::DeletedSchedule = schedules::delete;
 
     // Webhooks
 

@@ -65,6 +65,7 @@ ids! {
     HookId "hk",
     NoticeId "msg",
     ClientId "cl",
+    ScheduleId "sc",
 }
 
 /// Events are numbered by the database.

@@ -8,7 +8,7 @@ use super::{
     failure::{EXIT_CODES, Outcome},
     fleet,
     global::Global,
-    hook, info, login, out, serve, todo, token, webhook, worker,
+    hook, info, login, out, schedule, serve, todo, token, webhook, worker,
 };
 use crate::node::Settings;
 
@@ -45,6 +45,9 @@ pub enum Command {
     /// See where deliveries went and why, and replay them
     #[command(subcommand)]
     Event(event::Command),
+    /// Have todos made at set times
+    #[command(subcommand)]
+    Schedule(schedule::Command),
     /// Have a URL called when an endpoint has work or trouble
     #[command(subcommand)]
     Hook(hook::Command),
@@ -73,6 +76,7 @@ impl Command {
             Self::Webhook(command) => command.run(global).await,
             Self::Quarantine(command) => command.run(&Api::connect(global).await?).await,
             Self::Event(command) => command.run(Api::connect(global).await?).await,
+            Self::Schedule(command) => command.run(global).await,
             Self::Hook(command) => command.run(global).await,
             Self::Login(command) => command.run(global).await,
             Self::Token(command) => command.run(global).await,

@@ -21,6 +21,7 @@ mod info;
 mod input;
 mod login;
 mod out;
+mod schedule;
 mod serve;
 mod terms;
 mod todo;

@@ -21,6 +21,7 @@ use crate::{
     },
     db::{Lock, Reader, Tx},
     node::Node,
+    schedules,
     todos::{self, queues},
     webhooks,
 };
@@ -163,6 +164,15 @@ async fn require_droppable(reader: &Reader, endpoint: &Endpoint, queue: &str) ->
             quoted(queue),
             endpoint.terms.queues.join(", ")
         )));
+    }
+
+    for schedule in schedules::of_endpoint(reader, &endpoint.id).await? {
+        if schedule.queue == queue {
+            let fix =
+                Fix::new("delete it first").command(format!("schedule delete {}", schedule.id));
+            let cause = format!("the schedule {} feeds {queue}", quoted(&schedule.name));
+            return Err(Error::conflict(cause).with_fix(fix));
+        }
     }
 
     let live = todos::store::count_live(reader, &endpoint.id, queue).await?;

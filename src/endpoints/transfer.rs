@@ -20,6 +20,7 @@ use crate::{
     base::{EndpointId, Error, Fix, Result},
     db::{Lock, Reader, Tx},
     node::Node,
+    schedules,
     todos::{self, MoveCursor, MovedBatch},
     webhooks,
 };
@@ -37,6 +38,8 @@ pub struct Moved {
     pub webhooks: i64,
     /// Routes from other webhooks, which now lead to `to`.
     pub routes: i64,
+    #[serde(default)]
+    pub schedules: i64,
     /// Dead letters included.
     pub todos: i64,
     pub dead_letters: i64,
@@ -137,15 +140,20 @@ impl Mutation for MoveStart {
         for (queue, _) in webhooks::fed_queues(tx, from).await? {
             needed_queues.insert(queue);
         }
+        for schedule in schedules::of_endpoint(tx, &from.id).await? {
+            needed_queues.insert(schedule.queue);
+        }
         require_queues(&to, &needed_queues)?;
 
         let leftovers = leftovers_of_move(tx, from, &to).await?;
         let handed_over = webhooks::hand_over(tx, from, &to).await?;
+        let schedules = schedules::hand_over(tx, &from.id, &to.id).await?;
         let summary = json!({
             "from": from.slug,
             "to": to.slug,
             "webhooks": handed_over.webhooks,
             "routes": handed_over.routes,
+            "schedules": schedules,
             "todos": unfinished,
         });
         for side in [from, &to] {
@@ -163,6 +171,7 @@ impl Mutation for MoveStart {
             to: to.slug,
             webhooks: handed_over.webhooks,
             routes: handed_over.routes,
+            schedules,
             leftovers,
             ..Moved::default()
         };

@@ -37,6 +37,8 @@ pub enum Stat {
     Faulted,
     /// A notify hook's attempts, by outcome.
     Notified,
+    /// A schedule's ticks, by whether they made a todo.
+    Ticked,
 }
 
 impl Stat {
@@ -52,7 +54,8 @@ impl Stat {
             | Self::Delivered
             | Self::Matched
             | Self::Faulted
-            | Self::Notified => None,
+            | Self::Notified
+            | Self::Ticked => None,
         }
     }
 

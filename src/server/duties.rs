@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::{audit, base::Result, encryption, hooks, node::Node, retention, todos};
+use crate::{audit, base::Result, encryption, hooks, node::Node, retention, schedules, todos};
 
 pub fn start(node: Node) {
     audit::on_flush(node, |tx, counted| {
@@ -13,6 +13,7 @@ pub fn start(node: Node) {
         Box::pin(hooks::alert_refusals(tx, refusals, counts))
     });
     every(node, Duration::from_millis(500), todos::sweep);
+    every(node, Duration::from_millis(500), schedules::tick_due);
     every(node, Duration::from_secs(2), todos::nudge);
     every(node, Duration::from_secs(1), audit::flush);
     every(node, Duration::from_secs(60), forget_idle_rates);

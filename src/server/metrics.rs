@@ -109,6 +109,12 @@ const COUNTERS: [CounterMetric; 11] = [
         label: "outcome",
         help: "Calls to notify hooks",
     },
+    CounterMetric {
+        stat: Stat::Ticked,
+        name: "schedule_ticks",
+        label: "outcome",
+        help: "Ticks of schedules",
+    },
 ];
 
 type Labels<const N: usize> = [(&'static str, String); N];

@@ -64,12 +64,13 @@ pub async fn push(node: Node, permit: Permit, args: Push) -> Result<Pushed> {
     permit.run(node, push).await
 }
 
-struct PreparedPush {
-    queue: Option<String>,
-    kind: String,
-    event: NewEvent,
-    duplicates: Duplicates,
-    handling: Handling,
+/// A todo that no sender delivered, with the event that it will point at.
+pub struct PreparedPush {
+    pub queue: Option<String>,
+    pub kind: String,
+    pub event: NewEvent,
+    pub duplicates: Duplicates,
+    pub handling: Handling,
 }
 
 impl PreparedPush {
@@ -113,7 +114,7 @@ fn parse_handling(args: &Push) -> Result<Handling> {
 }
 
 /// The payload stays text, because a tree would round its long numbers.
-fn compact_payload(payload: &RawValue) -> Result<String> {
+pub fn compact_payload(payload: &RawValue) -> Result<String> {
     json::compact(payload.get()).ok_or_else(|| {
         Error::invalid("is nested too deeply, or holds half a surrogate pair").in_field("payload")
     })
@@ -132,7 +133,20 @@ impl Mutation for PreparedPush {
     const LOCK: Lock = Lock::Shared;
 
     async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Pushed> {
-        let endpoint = authority.endpoint();
+        let pushed = self.store(node, tx, authority.endpoint()).await?;
+        if pushed.created {
+            Entry::new(authority, "push")
+                .todo(&pushed.id)
+                .record(tx)
+                .await?;
+        }
+        Ok(pushed)
+    }
+}
+
+impl PreparedPush {
+    /// Makes the todo, or returns the live one that it repeats. The caller has locked `endpoint`.
+    pub async fn store(self, node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<Pushed> {
         endpoint.require_active()?;
         let queue = endpoint.queue(self.queue.as_deref())?;
 
@@ -154,10 +168,7 @@ impl Mutation for PreparedPush {
                         ..About::default()
                     },
                 };
-                let todo = new.insert_with(node, tx, endpoint, self.handling).await?;
-                let entry = Entry::new(authority, "push").todo(&todo.head.id);
-                entry.record(tx).await?;
-                todo
+                new.insert_with(node, tx, endpoint, self.handling).await?
             }
         };
         Ok(Pushed {

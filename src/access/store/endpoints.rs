@@ -15,6 +15,7 @@ pub enum Belonging {
     Todo,
     Webhook,
     Hook,
+    Schedule,
 }
 
 impl Endpoint {
@@ -115,6 +116,10 @@ impl Endpoint {
             ),
             Belonging::Hook => sql!(
                 "SELECT {} FROM endpoints WHERE id = (SELECT endpoint_id FROM hooks WHERE id = $1)",
+                Endpoint::COLUMNS
+            ),
+            Belonging::Schedule => sql!(
+                "SELECT {} FROM endpoints WHERE id = (SELECT endpoint_id FROM schedules WHERE id = $1)",
                 Endpoint::COLUMNS
             ),
         };

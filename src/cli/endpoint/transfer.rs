@@ -42,5 +42,8 @@ fn print_move(moved: &Moved) {
         moved.to,
         count(moved.leases_released, "lease"),
     );
+    if moved.schedules > 0 {
+        say!("Also moved {}.", count(moved.schedules, "schedule"));
+    }
     leftovers::print("Still to see to:", &moved.leftovers);
 }

@@ -1,7 +1,7 @@
 //! `switchboard todo`.
 
 mod command;
-mod json_flag;
+pub(super) mod json_flag;
 mod manage;
 mod push;
 mod read;

@@ -7,6 +7,7 @@ mod limits;
 mod manage;
 pub mod notices;
 mod queues;
+mod schedules;
 
 use crate::harness::*;
 

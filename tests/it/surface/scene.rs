@@ -107,6 +107,9 @@ impl Scene {
             held["event_id"].clone()
         } else if action.contains("/tokens") {
             token["id"].clone()
+        } else if action.contains("/schedules/") {
+            let hourly = json!({"name": title, "title": title, "every_seconds": 3600});
+            post(format!("/endpoints/{}/schedules", endpoint.slug), hourly).await["id"].take()
         } else if action.contains("/webhooks/") {
             json!(webhook_id)
         } else {
@@ -117,7 +120,7 @@ impl Scene {
             "event_id": held["event_id"], "queue": queue, "target_queue": queue, "target_endpoint_id": sibling.id, "to": sibling.slug,
             "rule_id": "first", "position": 0, "expr": "true", "action": {"drop": true}, "rules": [], "source_type": "generic",
             "trusted_actors": {"allow_all": true}, "signing_secret": "another-secret", "default_lease_ttl_seconds": 600,
-            "lease_token": claimed["lease_token"], "name": title, "title": title, "url": format!("{url}/2"), "target_url": url,
+            "lease_token": claimed["lease_token"], "every_seconds": 3600, "name": title, "title": title, "url": format!("{url}/2"), "target_url": url,
         });
         let last_step = |url: &str| url.rsplit('/').next().unwrap().to_owned();
         let mut secrets = [
@@ -151,7 +154,9 @@ impl Scene {
                 .is_some_and(|names| names.iter().any(|required| required == name))
         };
         let wanted = |name: &&String| {
-            required(name) || ["lease_token", "target_url", "event_id"].contains(&name.as_str())
+            required(name)
+                || ["lease_token", "target_url", "event_id", "every_seconds"]
+                    .contains(&name.as_str())
         };
         let names = schema["properties"]
             .as_object()
