@@ -42,7 +42,7 @@ struct CounterMetric {
     help: &'static str,
 }
 
-const COUNTERS: [CounterMetric; 11] = [
+const COUNTERS: [CounterMetric; 12] = [
     CounterMetric {
         stat: Stat::Created,
         name: "todos_created",
