@@ -10,5 +10,3 @@ pub mod routes;
 
 pub use object::{Endpoint, NamedInArguments, Object};
 pub use route::{Method, ROOT, Route, Segment, Spec, Visitor};
-// TRANSITIONAL: `Object`.
-pub use object::Object as Subject;

@@ -68,42 +68,4 @@ impl Api {
             Err(error) => Err(self.login.explain(error).into()),
         }
     }
-
-    /// TRANSITIONAL: `send` or `send_for`.
-    pub async fn get<T: DeserializeOwned>(
-        &self,
-        path: &[&str],
-        query: &impl Serialize,
-    ) -> Outcome<Answer<T>> {
-        self.call(reqwest::Method::GET, path, query).await
-    }
-
-    /// TRANSITIONAL: `send` or `send_for`.
-    pub async fn post<T: DeserializeOwned>(
-        &self,
-        path: &[&str],
-        body: &impl Serialize,
-    ) -> Outcome<Answer<T>> {
-        self.call(reqwest::Method::POST, path, body).await
-    }
-
-    /// TRANSITIONAL: `send` or `send_for`.
-    pub async fn call<T: DeserializeOwned>(
-        &self,
-        method: reqwest::Method,
-        path: &[&str],
-        arguments: &impl Serialize,
-    ) -> Outcome<Answer<T>> {
-        let method = match method.as_str() {
-            "GET" => api::Method::Get,
-            "PUT" => api::Method::Put,
-            "PATCH" => api::Method::Patch,
-            "DELETE" => api::Method::Delete,
-            _ => api::Method::Post,
-        };
-        match self.client.send_to_path(method, path, arguments).await {
-            Ok(json) => Answer::parse(json, self.global),
-            Err(error) => Err(self.login.explain(error).into()),
-        }
-    }
 }

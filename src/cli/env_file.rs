@@ -93,14 +93,6 @@ impl EnvFile {
     }
 }
 
-/// TRANSITIONAL: `EnvFile::read`.
-pub fn read(path: &Path) -> Outcome<HashMap<String, String>> {
-    let settings = EnvFile::read(path)?.settings.into_iter();
-    Ok(settings
-        .map(|(name, setting)| (name, setting.value))
-        .collect())
-}
-
 /// `earlier` with the endpoint's two lines set, and all its other lines kept.
 pub fn with_endpoint(earlier: &str, mcp_url: &str, token: &Secret) -> String {
     let mut text = String::new();

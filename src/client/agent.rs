@@ -85,15 +85,6 @@ impl AgentClient {
         path.rsplit('/').next().unwrap_or_default()
     }
 
-    /// TRANSITIONAL: `call_as`.
-    pub async fn call(
-        &self,
-        verb: Verb,
-        arguments: &impl Serialize,
-    ) -> ClientResult<Box<serde_json::value::RawValue>> {
-        self.call_as(verb, arguments).await
-    }
-
     /// A request to the MCP URL, with the credential.
     pub fn request(&self, method: Method) -> RequestBuilder {
         self.http

@@ -59,11 +59,7 @@ impl OperatorClient {
     ) -> ClientResult<Reply<O>> {
         let mut fields = fields_of(arguments)?;
         fields.extend(fields_of(&BTreeMap::from([("ref", endpoint)]))?);
-        let json = self.exchange(&route.spec, fields).await?;
-        Ok(Reply {
-            json,
-            output: PhantomData,
-        })
+        self.exchange(&route.spec, fields).await
     }
 
     /// Calls a route with JSON that a person wrote, and leaves it to the server to name its faults.
@@ -72,53 +68,14 @@ impl OperatorClient {
         route: Route<T, A, O>,
         arguments: &impl Serialize,
     ) -> ClientResult<Reply<O>> {
-        let json = self.exchange(&route.spec, fields_of(arguments)?).await?;
-        Ok(Reply {
-            json,
-            output: PhantomData,
-        })
+        self.exchange(&route.spec, fields_of(arguments)?).await
     }
 
-    async fn exchange(&self, spec: &Spec, mut fields: Fields) -> ClientResult<Box<RawValue>> {
-        let mut steps = Vec::new();
-        for segment in spec.segments() {
-            match segment {
-                Segment::Literal(step) => steps.push(step.to_owned()),
-                Segment::Parameter(name) => steps.push(take_parameter(&mut fields, name)?),
-            }
-        }
-        self.request(spec.method, &steps, fields).await
-    }
-
-    /// TRANSITIONAL: for commands that still write their own paths.
-    pub async fn send_to_path(
-        &self,
-        method: api::Method,
-        path: &[&str],
-        arguments: &impl Serialize,
-    ) -> ClientResult<Box<RawValue>> {
-        let steps: ClientResult<Vec<_>> = path
-            .iter()
-            .map(|step| path_step(step.to_string()))
-            .collect();
-        self.request(method, &steps?, fields_of(arguments)?).await
-    }
-
-    async fn request(
-        &self,
-        method: api::Method,
-        steps: &[String],
-        fields: Fields,
-    ) -> ClientResult<Box<RawValue>> {
-        let mut url = self.server.clone();
-        if let Ok(mut path) = url.path_segments_mut() {
-            path.pop_if_empty();
-            path.extend(ROOT.split('/').skip(1));
-            path.extend(steps);
-        }
-        let mut request = self.http.request(method.into(), url);
+    async fn exchange<O>(&self, spec: &Spec, mut fields: Fields) -> ClientResult<Reply<O>> {
+        let url = self.url_of(spec, &mut fields)?;
+        let mut request = self.http.request(spec.method.into(), url);
         request = request.bearer_auth(self.token.expose());
-        if method.has_body() {
+        if spec.method.has_body() {
             request = request.json(&fields);
         } else {
             for (name, value) in &fields {
@@ -128,10 +85,30 @@ impl OperatorClient {
             }
         }
         let response = http::send(&self.server, request).await?;
-        response
+        let json = response
             .json()
             .await
-            .map_err(|error| ClientError::transport(&self.server, &error))
+            .map_err(|error| ClientError::transport(&self.server, &error))?;
+        Ok(Reply {
+            json,
+            output: PhantomData,
+        })
+    }
+
+    /// Fills the route's path, and removes from `fields` those that it used.
+    fn url_of(&self, spec: &Spec, fields: &mut Fields) -> ClientResult<Url> {
+        let mut url = self.server.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty();
+            path.extend(ROOT.split('/').skip(1));
+            for segment in spec.segments() {
+                match segment {
+                    Segment::Literal(step) => path.push(step),
+                    Segment::Parameter(name) => path.push(&take_parameter(fields, name)?),
+                };
+            }
+        }
+        Ok(url)
     }
 }
 
@@ -147,14 +124,11 @@ fn unquoted(value: &RawValue) -> String {
 
 /// Removes the field that fills the path parameter `name`.
 fn take_parameter(fields: &mut Fields, name: &str) -> ClientResult<String> {
-    match fields.remove(name) {
-        Some(value) => path_step(unquoted(&value)),
-        None => Err(ClientError::Usage(format!("{name} is required"))),
-    }
-}
-
-/// Refuses a step that a URL would drop or resolve, which would lead to another route.
-fn path_step(step: String) -> ClientResult<String> {
+    let Some(value) = fields.remove(name) else {
+        return Err(ClientError::Usage(format!("{name} is required")));
+    };
+    let step = unquoted(&value);
+    // A URL would drop or resolve such a step, which would lead to another route.
     if matches!(step.trim(), "" | "." | "..") {
         return Err(ClientError::Usage(format!(
             "{} cannot be used here; give a slug or an id",

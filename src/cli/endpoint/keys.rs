@@ -83,7 +83,7 @@ async fn refuse_file_of_another(api: &Api, path: &Path, slug: &str) -> Outcome {
     if !path.is_file() {
         return Ok(());
     }
-    let settings = env_file::read(path)?;
+    let settings = env_file::EnvFile::read(path)?;
     let Some(url) = settings.get(env_file::URL) else {
         return Ok(());
     };

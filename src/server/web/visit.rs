@@ -16,7 +16,7 @@ use super::{
     page::{PageError, render},
 };
 use crate::{
-    api::{Route, Subject},
+    api::{Object, Route},
     base::{Error, Result, Time, Version, page},
     node::Node,
     server::{
@@ -83,19 +83,19 @@ impl FromRequest<Node> for Visit {
 impl Visit {
     /// Does what a request to `route` would do. If the route acts on an endpoint, a todo or a
     /// webhook, that is the one in this page's path.
-    pub async fn call<S: Subject, A, O>(&self, route: Route<S, A, O>, arguments: A) -> Result<O> {
+    pub async fn call<T: Object, A, O>(&self, route: Route<T, A, O>, arguments: A) -> Result<O> {
         let operation = route.operation;
         let permit = self.permit(route).await?;
         operation(self.node, permit, arguments).await
     }
 
     /// Authorizes the person for `route` without calling it, as before asking a question.
-    pub fn permit<S: Subject, A, O>(
+    pub fn permit<T: Object, A, O>(
         &self,
-        route: Route<S, A, O>,
-    ) -> impl Future<Output = Result<S::Permit>> + Send {
+        route: Route<T, A, O>,
+    ) -> impl Future<Output = Result<T::Permit>> + Send {
         let operator = self.session.authorize(route.action);
-        S::authorize(self.node, operator, &self.path_parameter)
+        T::authorize(self.node, operator, &self.path_parameter)
     }
 }
 
