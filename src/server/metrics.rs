@@ -237,6 +237,7 @@ impl Metrics {
 
     fn add_depths(&self, survey: &Survey, now: Time, registry: &mut Registry) {
         let todos = Family::<Labels<2>, Gauge>::default();
+        let waiting = Family::<Labels<2>, Gauge>::default();
         let mut oldest_by_queue = BTreeMap::<String, Time>::new();
         for depth in survey.all_depths() {
             let queue = self.queue_label(&depth.queue);
@@ -249,10 +250,16 @@ impl Metrics {
                 let labels = [("queue", queue.clone()), ("state", state.to_owned())];
                 todos.get_or_create(&labels).inc_by(count);
             }
+            for (reason, count) in [("subject", depth.waiting), ("time", depth.delayed)] {
+                let labels = [("queue", queue.clone()), ("waiting_for", reason.to_owned())];
+                waiting.get_or_create(&labels).inc_by(count);
+            }
             let oldest = oldest_by_queue.entry(queue).or_insert(now);
             *oldest = depth.oldest_ready_at.unwrap_or(now).min(*oldest);
         }
         registry.register("queue_todos", "Unfinished todos, over all endpoints", todos);
+        let help = "Pending todos that are not ready yet";
+        registry.register("queue_waiting_todos", help, waiting);
 
         let ages = Family::<Labels<1>, Gauge>::default();
         for (queue, oldest) in oldest_by_queue {

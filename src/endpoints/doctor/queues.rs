@@ -33,8 +33,9 @@ fn stalled(endpoint: &Endpoint, row: &QueueRow) -> Option<Finding> {
     let slug = &endpoint.slug;
     let queue = &row.queue;
     let summary = format!(
-        "Queue {queue} is stalled: {}, and {stall}",
-        count(row.unfinished(), "unfinished todo")
+        "Queue {queue} is stalled: {}{}, and {stall}",
+        count(row.unfinished(), "unfinished todo"),
+        not_ready(row)
     );
     let pause = |reason: &str| {
         let queue = positional(queue);
@@ -79,6 +80,21 @@ fn stalled(endpoint: &Endpoint, row: &QueueRow) -> Option<Finding> {
     Some(finding)
 }
 
+/// Says how many of a queue's unfinished todos no worker could take yet, if there are any.
+fn not_ready(row: &QueueRow) -> String {
+    let mut parts = Vec::new();
+    if row.waiting > 0 {
+        parts.push(format!("{} behind others of the same subject", row.waiting));
+    }
+    if row.delayed > 0 {
+        parts.push(format!("{} delayed", row.delayed));
+    }
+    if parts.is_empty() {
+        return String::new();
+    }
+    format!(" ({})", parts.join(", "))
+}
+
 /// A pause is meant to be short. It is reported once its backlog has waited as long as would make
 /// any other queue stalled. A dismissal lasts a week.
 fn paused_backlog(fleet: &Fleet, endpoint: &Endpoint, row: &QueueRow) -> Option<Finding> {
@@ -92,7 +108,8 @@ fn paused_backlog(fleet: &Fleet, endpoint: &Endpoint, row: &QueueRow) -> Option<
     let queue = &row.queue;
     let summary = format!(
         "Queue {queue} is paused, and has kept {} waiting for up to {}",
-        count(row.pending, "todo"),
+        // The pause does not keep a delayed todo waiting.
+        count(row.pending - row.delayed, "todo"),
         waited.rounded()
     );
     let finding = Finding::on(endpoint, Kind::PausedBacklog, summary)

@@ -26,6 +26,7 @@ pub async fn list(visit: Visit) -> Page {
         event_type: visit.field("kind"),
         disposition: visit.word("disposition")?,
         webhook_id: visit.field("webhook"),
+        subject: visit.field("subject"),
         cursor: visit.field("cursor"),
         ..ListEvents::default()
     };

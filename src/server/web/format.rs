@@ -17,7 +17,7 @@ use serde_json::Value;
 use crate::{
     base::{Error, Span, Surface, Time, json, text::count},
     events::TrustMode,
-    todos::{Row, ShownState, queues::Status},
+    todos::{Row, ShownState, WaitingFor, queues::Status},
     webhooks::WebhookRow,
 };
 
@@ -197,11 +197,16 @@ impl Label {
     }
 }
 
-/// People tell a retry from a dead letter, though the API calls both failed.
+/// People tell more states apart than the API does, such as a retry from a dead letter.
 pub fn todo_state(todo: &Row) -> Label {
     match todo.state {
-        ShownState::Pending => Label::new("pending", "calm"),
+        ShownState::Pending => match todo.waiting_for {
+            Some(WaitingFor::Subject) => Label::new("waiting", "calm"),
+            Some(WaitingFor::Time) => Label::new("delayed", "calm"),
+            None => Label::new("pending", "calm"),
+        },
         ShownState::Claimed => Label::new("claimed", "busy"),
+        ShownState::Done if todo.canceled => Label::new("canceled", "calm"),
         ShownState::Done => Label::new("done", "ok"),
         ShownState::Failed if todo.dead_letter => Label::new("dead letter", "bad"),
         ShownState::Failed => Label::new("retrying", "warn"),

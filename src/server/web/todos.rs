@@ -15,6 +15,7 @@ use crate::{
     base::Result,
     todos::{
         AttemptRow, Detail, GetTodo, ListTodos, Outcome, PayloadOptions, Row, Search, ShownState,
+        WaitingFor,
         manage::{FoundPage, One, SearchAll},
     },
 };
@@ -56,6 +57,7 @@ fn search_of(visit: &Visit) -> Result<SearchAll> {
     };
     let list = ListTodos {
         queue: visit.field("queue"),
+        subject: visit.field("subject"),
         state,
         cursor: visit.field("cursor"),
         ..ListTodos::default()
@@ -81,6 +83,18 @@ struct OneTodo<'a> {
 }
 
 impl OneTodo<'_> {
+    /// Only a canceled todo's result is the server's own. Any other is a worker's word.
+    fn superseded_by(&self) -> Option<&str> {
+        if !self.todo.canceled {
+            return None;
+        }
+        self.detail.result.as_ref()?["superseded_by"].as_str()
+    }
+
+    fn waits_for_subject(&self) -> bool {
+        self.todo.waiting_for == Some(WaitingFor::Subject)
+    }
+
     fn ending(&self, attempt: &AttemptRow) -> Label {
         match attempt.outcome {
             None => Label::new("Working", "busy"),
@@ -139,8 +153,7 @@ pub async fn cancel(visit: Visit) -> Page {
     if !visit.is_confirmed().await? {
         return visit.ask(Question {
             heading: "Cancel this todo?".into(),
-            lead: "It becomes done without being worked, and a worker that holds it loses the \
-                   lease.",
+            lead: "It ends without being worked, and a worker that holds it loses the lease.",
             button: "Cancel the todo",
             destructive: true,
             cancel: Some(path_of_todo(&visit)),

@@ -8,6 +8,7 @@ mod manage;
 pub mod notices;
 mod queues;
 mod schedules;
+mod waiting;
 
 use crate::harness::*;
 

@@ -2,6 +2,7 @@ mod actions;
 mod chromium;
 mod safety;
 mod scene;
+mod subjects;
 mod terms;
 mod wording;
 

@@ -42,12 +42,13 @@ impl Draft {
 
     pub fn of_form(visit: &Visit) -> Result<Self> {
         let mut rules = Vec::new();
-        while let Some(rule) = typed_rule(visit, rules.len()) {
-            rules.push(rule);
+        // Every rule in the form has an action, so the first without one is past the end.
+        while visit.field(&format!("{}.action", rules.len())).is_some() {
+            rules.push(typed_rule(visit, rules.len())?);
         }
         Ok(Self {
             rules,
-            otherwise: typed_action(visit, "otherwise"),
+            otherwise: typed_action(visit, "otherwise")?,
             params: visit.fields.one("params").into(),
             version: visit.version_seen()?,
         })
@@ -79,52 +80,78 @@ impl Draft {
     }
 }
 
-fn typed_rule(visit: &Visit, index: usize) -> Option<RuleDraft> {
-    // Every rule in the form has an action, so the first without one is past the end.
-    visit.field(&format!("{index}.action"))?;
-    let expr = visit.fields.one(&format!("{index}.expr"));
-    Some(RuleDraft {
+fn typed_rule(visit: &Visit, index: usize) -> Result<RuleDraft> {
+    Ok(RuleDraft {
         id: visit.field(&format!("{index}.id")),
         name: visit.field(&format!("{index}.name")),
-        // Browsers send every line break as CRLF.
-        expr: expr.replace("\r\n", "\n"),
-        action: typed_action(visit, &index.to_string()),
+        expr: typed_expression(visit, &format!("{index}.expr")),
+        action: typed_action(visit, &index.to_string())?,
         ..RuleDraft::default()
     })
 }
 
-/// Reads the action in the fields that start with `prefix`. Options count only beside a queue.
-fn typed_action(visit: &Visit, prefix: &str) -> RuleAction {
-    let field = |name: &str| visit.fields.one(&format!("{prefix}.{name}"));
-    let is_ticked = |name: &str| !field(name).is_empty();
-    let list = |name: &str| {
-        let entries = form::list(field(name));
+/// Browsers send every line break as CRLF.
+fn typed_expression(visit: &Visit, name: &str) -> String {
+    visit.fields.one(name).replace("\r\n", "\n")
+}
+
+/// Reads the action in the fields that start with `prefix`. An option counts only beside an action
+/// that takes it.
+fn typed_action(visit: &Visit, prefix: &str) -> Result<RuleAction> {
+    let name = |option: &str| format!("{prefix}.{option}");
+    let field = |option: &str| visit.fields.one(&name(option));
+    let is_ticked = |option: &str| !field(option).is_empty();
+    let list = |option: &str| {
+        let entries = form::list(field(option));
         if entries.is_empty() {
             None
         } else {
             Some(entries)
         }
     };
+    let mut subject = None;
+    if !field("subject").trim().is_empty() {
+        subject = Some(typed_expression(visit, &name("subject")));
+    }
 
     let choice = field("action");
     if let Some(queue) = choice.strip_prefix("queue ") {
-        return RuleAction {
+        return Ok(RuleAction {
+            subject,
+            delay: visit.field(&name("delay")),
+            supersede: visit.word(&name("supersede"))?,
+            priority: visit.word(&name("priority"))?,
             endpoints: list("endpoints"),
             payload_fields: list("payload_fields"),
             exclusive: is_ticked("exclusive"),
-            once: if is_ticked("once") {
-                Once::Issue
-            } else {
-                Once::No
+            once: match field("once") {
+                "" => Once::No,
+                "subject" => Once::Subject,
+                _ => Once::Issue,
             },
             work_order: is_ticked("work_order"),
             ..RuleAction::to_queue(queue)
-        };
+        });
     }
-    match choice {
+    Ok(match choice {
+        "cancel" => RuleAction {
+            cancel: true,
+            subject,
+            queues: list("queues"),
+            ..RuleAction::default()
+        },
         "drop" => RuleAction::to_drop(),
         "quarantine" => RuleAction::to_quarantine(),
         _ => RuleAction::default(),
+    })
+}
+
+/// The value of the `<select>` for an action's `once`.
+pub fn once_of(action: &RuleAction) -> &'static str {
+    match action.once {
+        Once::No => "",
+        Once::Issue => "issue",
+        Once::Subject => "subject",
     }
 }
 
@@ -132,6 +159,8 @@ fn typed_action(visit: &Visit, prefix: &str) -> RuleAction {
 pub fn choice_of(action: &RuleAction) -> String {
     if let Some(queue) = &action.queue {
         format!("queue {queue}")
+    } else if action.cancel {
+        "cancel".into()
     } else if action.drop {
         "drop".into()
     } else if action.quarantine {

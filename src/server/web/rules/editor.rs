@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use askama::Template;
 
 use super::{
-    draft::{Draft, choice_of},
+    draft::{Draft, choice_of, once_of},
     trial::Trial,
 };
 use crate::{
@@ -167,6 +167,10 @@ impl Editor {
             .into_iter()
             .map(|queue| RuleAction::to_queue(queue))
             .collect();
+        actions.push(RuleAction {
+            cancel: true,
+            ..RuleAction::default()
+        });
         actions.push(RuleAction::to_drop());
         actions.push(RuleAction::to_quarantine());
         actions.iter().map(choice_of).collect()
@@ -176,9 +180,20 @@ impl Editor {
         choice_of(action)
     }
 
+    fn once(&self, action: &RuleAction) -> &'static str {
+        once_of(action)
+    }
+
+    /// An option as its field shows it, which is empty if the option is not set.
+    fn shown(&self, option: &Option<impl ToString>) -> String {
+        option.as_ref().map(ToString::to_string).unwrap_or_default()
+    }
+
     fn has_options(&self, action: &RuleAction) -> bool {
-        let queue = action.queue.as_deref();
-        queue.is_some_and(|queue| *action != RuleAction::to_queue(queue))
+        match &action.queue {
+            Some(queue) => *action != RuleAction::to_queue(queue),
+            None => action.subject.is_some() || action.queues.is_some(),
+        }
     }
 
     /// How often a rule has matched, if it is saved with this very expression.
