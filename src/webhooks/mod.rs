@@ -23,12 +23,11 @@ mod routing;
 pub mod store;
 
 pub use history::{
-    EventDetail, EventPage, EventRow, EventTodo, EventViewer, GetEvent, ListEvents, Replay,
-    Replayed, get_webhook_event, list_webhook_events, replay_as_operator, replay_webhook_event,
+    EventDetail, EventPage, EventRow, EventTodo, GetEvent, ListEvents, Replay, Replayed,
+    get_webhook_event, list_webhook_events, replay_as_operator, replay_webhook_event,
 };
 pub use intake::{Answer, Arrival, IngestTarget, Receipt, Reroute, receive, reroute_event};
 pub use manage::*;
-pub use placement::Placed;
 pub use quarantine::{
     DiscardDelivery, Discarded, ListQuarantined, QuarantinePage, QuarantinedDelivery,
     ReleaseDelivery, Released, TrustDelivery, discard_delivery, list_quarantined, release_delivery,
@@ -38,7 +37,7 @@ pub use routing::{
     action::RuleAction,
     gate::Actor,
     once::Once,
-    rule_set::{Params, Rule, RuleDraft, RuleSet},
+    rule_set::{Rule, RuleDraft, RuleSet},
     ruling::{Decided, Decision},
     trace::{Outcome, QuarantineReason, Trace},
     trusted_actors::{Match, TrustedActors},

@@ -8,4 +8,3 @@ mod viewer;
 pub use detail::{EventDetail, EventTodo, GetEvent, get_webhook_event};
 pub use list::{EventPage, EventRow, ListEvents, list_webhook_events};
 pub use replay::{Replay, Replayed, replay_as_operator, replay_webhook_event};
-pub use viewer::EventViewer;

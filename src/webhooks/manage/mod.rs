@@ -21,28 +21,22 @@ mod wiring;
 
 pub use create::{CreateWebhook, Minted, create_webhook, mint_generic};
 pub use delete::{DeletedWebhook, delete_webhook};
-pub use destinations::Destinations;
 pub use keys::{Revealed, RotateWebhook, SetSecret, rotate_webhook, set_secret};
-pub use list::{
-    AllWebhooks, Ceiling, OwnWebhooks, Refusals, WebhookRow, all_webhooks, get_webhook,
-    list_webhooks,
-};
+pub use list::{AllWebhooks, OwnWebhooks, WebhookRow, all_webhooks, get_webhook, list_webhooks};
 pub use lookup::WebhookRef;
 pub use routes::{
     RouteRef, Routed, Routes, Unrouted, add_webhook_route, list_webhook_routes,
     remove_webhook_route,
 };
 pub use rule_edits::{
-    AddRule, MoveRule, RemoveRule, RuleFile, SetRules, UpdateRule, add_webhook_rule,
-    move_webhook_rule, put_rules, remove_webhook_rule, set_webhook_rules, update_webhook_rule,
+    RuleFile, SetRules, add_webhook_rule, move_webhook_rule, put_rules, remove_webhook_rule,
+    set_webhook_rules, update_webhook_rule,
 };
 pub use rule_list::{CountedRule, Rules, list_webhook_rules};
 pub use rule_tester::{TestRules, Tested, test_webhook_rules};
-pub use rule_trial::DryRun;
 pub(super) use trust::save_trusted_actors;
 pub use trust::{
-    ChangeTrust, DeleteTrustedActors, PutTrustedActors, SetTrustedActors, Trust,
-    change_trusted_actors, clear_trusted_actors, delete_trusted_actors, put_trusted_actors,
-    set_trusted_actors,
+    ChangeTrust, DeleteTrustedActors, PutTrustedActors, Trust, change_trusted_actors,
+    clear_trusted_actors, delete_trusted_actors, put_trusted_actors, set_trusted_actors,
 };
-pub use wiring::{HandedOver, Wiring, fed_queues, hand_over, wirings};
+pub use wiring::{Wiring, fed_queues, hand_over, wirings};
