@@ -14,7 +14,7 @@ use super::{
 use crate::{
     access::{Authority, Endpoint, Mutation, Permit},
     audit::Entry,
-    base::{Code, Error, Fix, Result, ScheduleId, Time, text},
+    base::{Code, Error, Fix, Result, ScheduleId, Time, json, text},
     db::{Lock, Tx},
     node::Node,
     todos::{LONGEST_TITLE, check_subject, compact_payload, short_line},

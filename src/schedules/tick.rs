@@ -70,16 +70,17 @@ pub async fn make_todo(
     if !payload.is_empty() {
         event.body = payload;
     }
+    event.subject = Some(subject_for(&schedule.name));
     node.disk().require_room_for(event.body.len())?;
     let push = PreparedPush {
         queue: Some(schedule.queue.clone()),
         kind: "task".into(),
-        event,
         duplicates: Duplicates::WhileLive(sha256(&*schedule.id)),
         handling: Handling {
-            subject: Some(subject_for(&schedule.name)),
+            subject: event.subject.clone(),
             ..Handling::default()
         },
+        event,
     };
     push.store(node, tx, endpoint).await
 }

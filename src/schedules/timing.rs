@@ -78,7 +78,10 @@ impl Timing {
     pub fn local_time(&self, time: Time) -> String {
         let zone = time_zone(self.timezone.as_deref());
         match (Timestamp::from_millisecond(time.0), zone) {
-            (Ok(instant), Ok(zone)) => instant.to_zoned(zone).strftime("%a %F %T %Z").to_string(),
+            (Ok(instant), Ok(zone)) => instant
+                .to_zoned_datetime(zone)
+                .strftime("%a %F %T %Z")
+                .to_string(),
             // The CLI's machine may lack a zone that the server has.
             _ => time.to_string(),
         }
@@ -87,7 +90,7 @@ impl Timing {
     fn next_cron_tick(&self, line: &str, now: Time) -> Result<Time> {
         let zone = time_zone(self.timezone.as_deref())?;
         let now = Timestamp::from_second(now.0 / 1000).map_err(Error::internal)?;
-        match parse_cron(line)?.find_next_occurrence(&now.to_zoned(zone), false) {
+        match parse_cron(line)?.find_next_occurrence(&now.to_zoned_datetime(zone), false) {
             Ok(next) => Ok(next.timestamp().into()),
             Err(_) => {
                 let cause = format!(
