@@ -39,14 +39,8 @@ pub struct Handling {
 }
 
 impl NewTodo {
-    /// TRANSITIONAL: goes once every caller gives a `Handling`.
-    pub async fn insert(self, node: Node, tx: &Tx, endpoint: &Endpoint) -> Result<Todo> {
-        self.insert_with(node, tx, endpoint, Handling::default())
-            .await
-    }
-
     /// The caller has locked `endpoint`, and checked that it is active and has the queue.
-    pub async fn insert_with(
+    pub async fn insert(
         self,
         node: Node,
         tx: &Tx,
@@ -80,7 +74,7 @@ impl NewTodo {
         enqueue(node, tx, endpoint, Todo::new(head, life)).await
     }
 
-    /// Like [`Self::insert_with`], for a hand-off. The todo goes on with its parent's subject.
+    /// Like [`Self::insert`], for a hand-off. The todo goes on with its parent's subject.
     pub(super) async fn insert_child(
         self,
         node: Node,

@@ -168,7 +168,7 @@ impl PreparedPush {
                         ..About::default()
                     },
                 };
-                new.insert_with(node, tx, endpoint, self.handling).await?
+                new.insert(node, tx, endpoint, self.handling).await?
             }
         };
         Ok(Pushed {

@@ -141,7 +141,7 @@ impl Placement {
                 title: self.title.clone(),
                 about: self.about.clone(),
             };
-            let todo = new_todo.insert_with(node, tx, recipient, handling).await?;
+            let todo = new_todo.insert(node, tx, recipient, handling).await?;
             placed.push(Placed::created(todo));
         }
 

@@ -13,5 +13,5 @@ pub(super) mod rings;
 pub(super) mod rows;
 pub(super) mod subjects;
 
-pub use counts::{QueueCount, count_live, count_unfinished};
+pub use counts::{count_live, count_unfinished};
 pub use subjects::endpoints_with_subject;
