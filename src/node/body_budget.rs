@@ -2,8 +2,8 @@
 //!
 //! Memory is reserved before a body is read, from the [`Pool`] for that kind of body. Each pool
 //! has a capacity, and one *share* (an endpoint, an owner or an address) may hold only a part of
-//! it. So a client that stalls holds up its own share, of one pool: never another endpoint, and
-//! never a claim behind an upload.
+//! it. So one client that stalls holds up only its own share of one pool, and a claim never waits
+//! behind an upload. Several shares that stall together can still fill a pool.
 
 use std::{sync::Arc, time::Duration};
 

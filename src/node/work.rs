@@ -21,7 +21,7 @@ use crate::base::{Error, Result};
 
 /// A job up to this size runs at once, since handing it to a thread would cost about as much.
 const LARGEST_INLINE: usize = 32 << 10;
-/// An inline job that took this long lets other requests run, as its caller may have many more.
+/// After an inline job this long, the task yields, because its caller may have many more jobs.
 const YIELD_AFTER: Duration = Duration::from_micros(100);
 const LARGEST_SMALL: usize = 1 << 20;
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// No webhook trusts this many actors, so further names could not change the gate's decision.
+/// More than any trust list holds, so further names could not change the gate's decision.
 const MAX_AUTHORS: usize = 1000;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub struct Authorship {
     /// Whether the sender counts as an author too: the event is an edit or a push, or it names no
     /// author.
     pub sender_wrote: bool,
-    /// Set when the payload has text whose author cannot be told.
+    /// Set when the payload has text whose author is unknown.
     pub doubt: Option<Doubt>,
 }
 

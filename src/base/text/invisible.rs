@@ -145,7 +145,7 @@ impl Neighbours {
 }
 
 /// Whether a character's script may shape a letter by its neighbours, as Arabic and the Indic
-/// scripts do. Those that do not are listed, so that a rare script is never harmed.
+/// scripts do. Any script that is not in `UNSHAPED` counts, so that a rare one is never harmed.
 fn is_shaped(character: char) -> bool {
     const UNSHAPED: [Script; 10] = [
         Script::Common,

@@ -70,7 +70,7 @@ impl Connections {
     /// Takes in a new connection. If the server is full, this closes another and waits for that.
     pub async fn add(&'static self) -> Connection {
         if self.free_places.available_permits() == 0 {
-            // Were the last few idle ones closed, a new one might go before it had sent a request.
+            // Some idle connections are spared, so that a new one has time to send its request.
             let fewest_idle = self.capacity / 8;
             self.table.lock().unwrap().close_one(fewest_idle);
         }
@@ -182,7 +182,7 @@ impl Connection {
         table.idle.insert(state.tick, self.closer.clone());
     }
 
-    /// Counts this connection against `share`, unless that has its most already.
+    /// Counts this connection against `share`, or refuses if the share is at its limit.
     pub fn mark_busy(&self, share: String) -> Result<()> {
         let mut state = self.state.lock().unwrap();
         let mut table = self.all.table.lock().unwrap();

@@ -81,7 +81,8 @@ impl Socket {
         }
     }
 
-    /// No body budget counts the bytes between requests, so few connections may send many.
+    /// No body budget covers the bytes read between requests, such as headers. So only a few
+    /// connections may send more of them than fit in the usual buffer.
     fn count_read(&mut self, bytes: usize) -> io::Result<()> {
         let exchange = &self.exchange;
         if exchange.is_serving.load(Ordering::Relaxed) || self.large_buffer.is_some() {

@@ -5,7 +5,7 @@
 //!
 //! 1. Every account in the payload is an author, unless it stands under a key that is known to
 //!    bring no text of its own, as an assignee does.
-//! 2. A post without an account to show for it is a [`Doubt`].
+//! 2. A post that names no account as its author is a [`Doubt`].
 //! 3. The sender is an author too, unless the action is known to leave the text as it was.
 //!
 //! Anyone can put any name on a commit. So the account of a commit's author must be trusted, but
@@ -140,8 +140,8 @@ const ACTIONS_WITHOUT_EDITS: &[&str] = &[
     "untyped",
 ];
 
-/// A workflow run that one of these set off takes the title of its thread, without naming who
-/// wrote that.
+/// Triggers whose workflow runs take the title of an issue or discussion, without naming its
+/// author.
 const THREAD_TRIGGERS: &[&str] = &[
     "issues",
     "issue_comment",
@@ -180,7 +180,8 @@ pub fn authorship(forge: Source, payload: &Outline) -> Authorship {
     }
     for (key, member) in members {
         let is_searched = POSTS.contains(&key.as_str()) && member.is_object();
-        // A top-level `user` is someone who was invited. A milestone beside a post only files it.
+        // A top-level `user` is someone who was invited. A milestone beside a post is treated like
+        // a label: its maker is no author.
         let is_bystander = key == "user" || (key == "milestone" && has_post);
         if !is_searched && !is_bystander {
             search_member(&mut found, key, member);
