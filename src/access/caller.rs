@@ -11,7 +11,7 @@ use crate::{
     node::{Node, Refusal, Stat},
 };
 
-/// An agent that has been authenticated, with its endpoint as that was at the time.
+/// An agent that has been authenticated, with its endpoint as it was at that moment.
 #[derive(Debug, Clone)]
 pub struct Caller {
     pub credential_id: CredentialId,
@@ -92,7 +92,7 @@ impl Caller {
         &self.endpoint
     }
 
-    /// The endpoint's grant, cut down by the credential's own limit.
+    /// The verbs that are in both the endpoint's grant and the credential's own limit.
     pub fn verbs(&self) -> Grant {
         self.verbs
     }
@@ -109,7 +109,7 @@ impl Caller {
             .add(Stat::Seen, &endpoint.id, "", endpoint.now);
     }
 
-    /// Has history show that a call to `verb` was refused.
+    /// Records in history that a call to `verb` was refused.
     pub(super) fn note_refusal(&self, node: Node, verb: Verb) {
         let refusal = Refusal {
             owner_id: self.endpoint.owner_id.clone(),

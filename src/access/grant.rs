@@ -123,8 +123,8 @@ impl Grant {
     pub fn headline(self) -> String {
         let mut risky = Vec::new();
         for family in self.risky_families() {
-            let held = self & Self::family(family);
-            risky.push(format!("{} {family}", held.len()));
+            let granted = self & Self::family(family);
+            risky.push(format!("{} {family}", granted.len()));
         }
         if risky.is_empty() {
             return self.len().to_string();

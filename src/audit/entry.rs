@@ -98,7 +98,7 @@ impl Entry {
         self
     }
 
-    /// Has entries with this key share one row, which sums their counts.
+    /// Makes entries with this key share one row, which sums their counts.
     pub fn fold(mut self, key: &str) -> Self {
         self.0.fold_key = Some(sha256(key));
         self

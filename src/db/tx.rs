@@ -106,7 +106,8 @@ impl Tx {
     /// Takes the lock called `name`, from the next statement to the end of the job.
     ///
     /// To avoid deadlock, every job takes its locks in this order: the owner, endpoints by id, an
-    /// endpoint's claims, a webhook's row, a todo's row.
+    /// endpoint's claims, a webhook's row, a todo's row. A subject's lock comes after the endpoints,
+    /// and before the row of any todo of that subject.
     pub fn lock(&self, name: &str, lock: Lock) {
         match &self.connection {
             // SQLite runs one job at a time.
@@ -131,7 +132,7 @@ impl Tx {
         }
     }
 
-    /// Has this job's changes rolled back even if it succeeds. Its result is still returned.
+    /// Rolls this job's changes back even if it succeeds. Its result is still returned.
     pub fn roll_back_at_end(&self) {
         *self.ending.lock().unwrap() = Ending::RollBack;
     }

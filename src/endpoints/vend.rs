@@ -197,8 +197,8 @@ impl OwnerMutation for NewEndpoint {
     }
 }
 
-/// Finds the active namesake that has the queues and verbs asked for. It is a conflict if there
-/// are active namesakes and none has them.
+/// Among the endpoints of the same name, finds an active one that has the queues and verbs asked
+/// for. Returns `Conflict` if some are active and none has them.
 fn find_equivalent<'a>(namesakes: &'a [Endpoint], asked: &Terms) -> Result<Option<&'a Endpoint>> {
     let closest = namesakes
         .iter()

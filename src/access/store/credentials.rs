@@ -55,8 +55,8 @@ pub async fn revoke(tx: &Tx, owner: &OwnerId, id: &CredentialId) -> Result<bool>
     Ok(true)
 }
 
-/// Has every credential of an endpoint end at `end`, unless it ends sooner. The endpoint is locked
-/// exclusively.
+/// Makes every credential of an endpoint expire at `end`, unless it expires sooner. The endpoint
+/// must be locked exclusively.
 pub async fn end_all(tx: &Tx, endpoint: &EndpointId, end: Time) -> Result<()> {
     // Descendants end with their ancestors, so only the first of each line is changed.
     let shorten = "

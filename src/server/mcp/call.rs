@@ -78,7 +78,7 @@ fn parse_arguments(text: Option<&RawValue>) -> Result<Value> {
     }
 }
 
-/// The turns to read of each endpoint.
+/// For each endpoint, a semaphore that lets [`READS_AT_ONCE`] reads run at a time.
 #[derive(Default)]
 struct ReadTurns(Shares<Semaphore>);
 

@@ -48,8 +48,8 @@ enum Checked {
     Refused(Response),
 }
 
-/// Holds a call to the rules of its revision. Those with a handshake ask only for a well-formed
-/// request. For any other, `rmcp` knows the rules, and what must be added to the result.
+/// Checks a call against the rules of its MCP revision. A revision with a handshake asks only for a
+/// well-formed request. For any other, `rmcp` knows the rules, and what must be added to the result.
 async fn check_envelope(
     node: Node,
     caller: &Caller,
