@@ -161,6 +161,8 @@ pub fn body(text: &str) -> String {
 
 /// This builds no tree, which would drop a repeated key that an agent is still given.
 fn indent_json(text: &str) -> Option<String> {
+    // Indenting parses each number, and would round a long one.
+    json::require_exact_numbers(text).ok()?;
     let mut input = serde_json::Deserializer::from_str(text);
     let mut output = serde_json::Serializer::pretty(Vec::new());
     serde_transcode::transcode(&mut input, &mut output).ok()?;

@@ -52,7 +52,7 @@ async fn saving_the_rule_editor_untouched_keeps_every_option() {
         .clone()
         .map(|action| json!({"expr": "false", "action": action}));
     let default_action = json!({"queue": "inbox", "supersede": "waiting", "priority": "low"});
-    let file = json!({"rules": rules, "default_action": default_action});
+    let file = json!({"rules": rules, "default_action": default_action, "params": {}});
     scene.server.api(&format!("PUT {path}"), file).await.ok();
 
     let fields = form_fields(&scene.browser.get(&path).await.text);
@@ -108,4 +108,27 @@ async fn pages_show_why_a_todo_waits_and_never_call_a_canceled_one_done() {
     let list = page("/todos?subject=a%2Fb%231").await;
     assert!(list.contains(&second) && !list.contains(&later));
     assert!(list.contains(">canceled<") && !list.contains(">done<"));
+}
+
+#[tokio::test]
+async fn pages_round_no_long_number() {
+    let scene = Scene::set().await;
+    let long_number = "123456789012345678901234567890";
+    let object = format!(r#"{{"n": {long_number}}}"#);
+    let delivery = scene
+        .server
+        .http
+        .post(&scene.endpoint.ingest_url)
+        .body(object.clone());
+    let id = text(&send(delivery).await.ok()["id"]);
+    let page = scene.browser.get(&format!("/todos/{id}")).await;
+    assert!(page.text.contains(long_number));
+
+    let path = scene.path("/webhooks/{id}/rules");
+    let form = [("do", "save"), ("params", &object)];
+    scene
+        .browser
+        .post(&path, &form)
+        .await
+        .refused(400, "send it as a string");
 }

@@ -4,7 +4,7 @@
 //! action start with `otherwise.`.
 
 use crate::{
-    base::{Error, Result, Version, WebhookId},
+    base::{Error, Result, Version, WebhookId, json},
     server::web::{form, format, visit::Visit},
     webhooks::{Once, RuleAction, RuleDraft, Rules, SetRules},
 };
@@ -59,6 +59,7 @@ impl Draft {
             "" => "{}",
             text => text,
         };
+        json::require_exact_numbers(params).map_err(|error| error.in_field("$params"))?;
         let params = serde_json::from_str(params).map_err(|error| {
             Error::invalid(format!(
                 "$params must be one JSON object; it goes wrong at line {}, column {}",
