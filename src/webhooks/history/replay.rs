@@ -110,7 +110,7 @@ impl Mutation for Approval {
     const LOCK: Lock = Lock::Shared;
 
     async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Url> {
-        let url = self.choose_url(node, Some(authority.endpoint()))?;
+        let url = self.choose_url(node, Some(authority))?;
         node.rates.replays.check(authority.share())?;
         let entry = Entry::new(authority, Verb::ReplayWebhookEvent);
         self.record(tx, entry, &url).await?;
@@ -131,12 +131,13 @@ impl OwnerMutation for Approval {
 }
 
 impl Approval {
-    fn choose_url(&self, node: Node, endpoint: Option<&Endpoint>) -> Result<Url> {
+    fn choose_url(&self, node: Node, authority: Option<&Authority>) -> Result<Url> {
+        let endpoint = authority.map(|authority| authority.endpoint());
         let asked = self.0.target_url.as_deref();
         let asked = asked.filter(|url| !url.trim().is_empty());
         let bound = endpoint.filter(|endpoint| !endpoint.terms.replay_targets.is_empty());
         let Some(bound) = bound else {
-            let asked = asked.ok_or_else(|| no_url_given(endpoint))?;
+            let asked = asked.ok_or_else(|| no_url_given(self.0.id, authority))?;
             return outbound::check_url(node, asked);
         };
 
@@ -161,15 +162,16 @@ impl Approval {
     }
 }
 
-fn no_url_given(endpoint: Option<&Endpoint>) -> Error {
-    let Some(endpoint) = endpoint else {
-        return Code::ReplayTargetRequired.because("say where to send it with target_url");
-    };
-    let error = Code::ReplayTargetRequired.because(
-        "say where to send it with target_url; an endpoint with no replay targets may use any URL, \
-         and has no default",
-    );
-    error.with_fix(set_targets("limit it to a default", endpoint))
+fn no_url_given(id: EventId, authority: Option<&Authority>) -> Error {
+    let mut cause = "say where to send it with target_url".to_owned();
+    let mut fix = Fix::new("name a URL").command(format!("event replay {id} --to URL"));
+    if let Some(authority) = authority {
+        cause.push_str("; an endpoint with no replay targets may use any URL, and has no default");
+        if authority.caller().is_some() {
+            fix = set_targets("limit it to a default", authority.endpoint());
+        }
+    }
+    Code::ReplayTargetRequired.because(cause).with_fix(fix)
 }
 
 fn set_targets(advice: &str, endpoint: &Endpoint) -> Fix {

@@ -142,7 +142,7 @@ async fn a_refusal_stores_nothing_and_does_not_use_up_the_delivery_id() {
     send(endpoint.http.post(format!("{}0", endpoint.ingest_url)))
         .await
         .refused(404, "no webhook");
-    send(endpoint.http.get(&endpoint.ingest_url))
+    send(endpoint.http.put(&endpoint.ingest_url))
         .await
         .refused(405, "method");
     assert_eq!(server.db.count("events").await, 0);

@@ -47,7 +47,8 @@ async fn the_gate_trusts_whom_its_list_and_match_say() {
         ),
         (
             json!({"logins": ["ada"], "match": "author"}),
-            [true, false, true, true, false],
+            // The third has no action, so its sender may have edited it.
+            [true, false, false, true, false],
         ),
         (
             json!({"logins": ["ada"], "match": "both"}),
@@ -179,7 +180,7 @@ async fn a_release_that_would_make_no_todo_leaves_everything_as_it_was() {
         (
             "true",
             json!({"queue": "inbox", "once": true}),
-            "an earlier delivery",
+            "already made the todo",
         ),
         ("true", json!({"drop": true}), "matched: drop"),
         ("true", json!({"quarantine": true}), "matched: quarantine"),

@@ -238,7 +238,7 @@ async fn the_tester_gives_intakes_answer_and_stores_nothing() {
                 .cloned()
                 .collect::<Vec<_>>()
                 .join(" "),
-            "source kind webhook_id trust_mode verified content_type size headers payload issue artifact actor release"
+            "source kind webhook_id trust_mode verified content_type size headers payload subject forge issue artifact actor release"
         );
         assert!(stored.get("envelope").is_none());
     }

@@ -220,7 +220,7 @@ async fn a_bad_option_is_refused_when_it_is_saved() {
         (
             json!({"queue": "inbox", "once": "issue"}),
             400,
-            "\"subject\"",
+            "once is true, false or",
         ),
         (json!({"queue": "inbox", "priority": "top"}), 400, "high"),
         (
