@@ -26,5 +26,5 @@ mod worker;
 
 pub use params::check_params;
 pub use pool::Pool;
-pub use verdict::{Fault, FaultCause, Program, Verdict};
+pub use verdict::{FaultCause, Program, Verdict};
 pub use worker::worker_main;

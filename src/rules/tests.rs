@@ -152,6 +152,7 @@ fn a_literal_pattern_that_cannot_compile_is_refused_in_every_function_and_place(
         r#"match("(a)\\1"; "g")"#,
         r#"capture("(" + "a")"#,
         r#"scan("[")"#,
+        r#"test(["(", "i"])"#,
         r#"splits("*")"#,
         r#"split("("; null)"#,
         r#"sub("("; "")"#,
@@ -187,6 +188,7 @@ fn a_header_name_with_capitals_is_refused_with_its_lower_case_form() {
     for expr in [
         r#".headers["X-GitHub-Event"] == "push""#,
         r#".headers."X-GitHub-Event""#,
+        r#"getpath(["headers", "X-GitHub-Event"])"#,
         r#".["headers"]["X-GitHub-Event"]?"#,
         r#".n > 1 and (.headers | has("X-GitHub-Event"))"#,
         r#"select(.n) | if .headers | .["X-GitHub-Event"] then 1 else 0 end"#,

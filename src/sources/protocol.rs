@@ -42,6 +42,7 @@ impl Protocol<'_> {
 
     pub fn identify(self, delivery: &Delivery) -> Identity {
         let format = generic::format_of(self.source, delivery);
+        let cloud_event_id = generic::cloud_event_id(delivery);
         let mut description = match format {
             Source::Generic | Source::Telemetry | Source::Hmac => generic::describe(delivery),
             Source::Github => github::describe(delivery),
@@ -57,7 +58,7 @@ impl Protocol<'_> {
         if let Some(id_header) = self.hmac.and_then(|settings| settings.id_header.as_ref()) {
             description.id = delivery.header(id_header);
         } else if self.source.is_catch_all() {
-            description.id = generic::delivery_id(delivery);
+            description.id = generic::delivery_id(delivery).or(cloud_event_id.as_deref());
         }
         Identity::new(format, description)
     }

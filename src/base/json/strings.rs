@@ -36,7 +36,7 @@ pub fn without_invisible(json: &str) -> Cow<'_, str> {
     Cow::Owned(cleaned)
 }
 
-/// A string that may hold more than ASCII.
+/// A string that may hold more than printable ASCII.
 struct UnusualString {
     /// Where it stands in the JSON, with its quotes.
     place: Range<usize>,
@@ -44,7 +44,7 @@ struct UnusualString {
 }
 
 fn unusual_strings(json: &str) -> impl Iterator<Item = UnusualString> {
-    // Most payloads are plain throughout, which two quick scans can tell.
+    // Most payloads are plain throughout, which a few quick scans can tell.
     let mut position = if is_plain(json) { json.len() } else { 0 };
     iter::from_fn(move || {
         loop {
@@ -60,7 +60,11 @@ fn unusual_strings(json: &str) -> impl Iterator<Item = UnusualString> {
 }
 
 fn is_plain(json: &str) -> bool {
-    json.is_ascii() && !json.contains("\\u")
+    let unusual_spellings = [r"\u", r"\b", r"\f", "\x7f"];
+    json.is_ascii()
+        && !unusual_spellings
+            .iter()
+            .any(|spelling| json.contains(spelling))
 }
 
 /// Finds the first string at or after `from`, which must not be inside a string.
@@ -128,6 +132,14 @@ mod tests {
         let json = r#"["\\u200b","\ud83d\udc69\u200d\ud83d\udcbb"]"#;
         assert!(!has_invisible(json));
         assert_eq!(without_invisible(json), json);
+    }
+
+    #[test]
+    fn control_characters_are_hidden_text_but_line_breaks_are_not() {
+        for json in [r#""a\bb""#, r#""a\fb""#, r#""a\u0001b""#, "\"a\x7fb\""] {
+            assert_eq!(without_invisible(json), r#""ab""#);
+        }
+        assert!(!has_invisible(r#""a\r\n\tb \\b""#));
     }
 
     #[test]

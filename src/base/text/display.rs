@@ -17,13 +17,11 @@ pub fn is_unprintable(character: char) -> bool {
 /// Returns one trimmed line of at most `max_chars` characters. Invisible characters are removed,
 /// and control characters become spaces.
 pub fn one_line(text: &str, max_chars: usize) -> String {
-    let visible = without_invisible(text);
-    let mut characters = visible.trim_matches(is_blank).chars();
+    let spaced = text.replace(is_blank, " ");
+    let visible = without_invisible(&spaced);
+    let mut characters = visible.trim().chars();
 
-    let mut line = String::new();
-    for character in characters.by_ref().take(max_chars) {
-        line.push(if is_blank(character) { ' ' } else { character });
-    }
+    let mut line: String = characters.by_ref().take(max_chars).collect();
     if characters.next().is_none() {
         return line;
     }

@@ -6,7 +6,7 @@
 //! judged by the visible characters on either side of it. What those need stays, which is one
 //! selector and one joiner or mark at most, or the tags of a known flag. The rest of the run goes.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::RangeInclusive};
 
 use icu_properties::props::{
     BidiClass, BinaryProperty, DefaultIgnorableCodePoint, Emoji, EnumeratedProperty,
@@ -24,6 +24,13 @@ const RIGHT_TO_LEFT_MARK: char = '\u{200f}';
 const KEYCAP: char = '\u{20e3}';
 const BLACK_FLAG: char = '\u{1f3f4}';
 
+const HIEROGLYPHS: RangeInclusive<char> = '\u{13000}'..='\u{143ff}';
+const HIEROGLYPH_CONTROLS: RangeInclusive<char> = '\u{13430}'..='\u{1343f}';
+/// The selectors that are in use. With all 240, each ideograph could carry a byte.
+const IDEOGRAPH_SELECTORS: RangeInclusive<char> = '\u{e0100}'..='\u{e011f}';
+/// A few names may each need a selector. More than this must also be sparse.
+const MAX_DENSE_SELECTORS: usize = 8;
+
 /// The tags of the flags of England, Scotland and Wales, which are the only ones that Unicode
 /// recommends. Any other sequence shows as a plain black flag, whatever it spells.
 const FLAG_TAGS: [&str; 3] = [
@@ -34,8 +41,16 @@ const FLAG_TAGS: [&str; 3] = [
 
 /// Whether a character shows as nothing. It may still be needed where it stands.
 pub fn is_invisible(character: char) -> bool {
+    if character.is_control() {
+        return !matches!(character, '\t' | '\n' | '\r');
+    }
+    if character.is_ascii() {
+        return false;
+    }
     let is_annotation_mark = matches!(character, '\u{fff9}'..='\u{fffb}');
-    !character.is_ascii() && (is_annotation_mark || DefaultIgnorableCodePoint::for_char(character))
+    is_annotation_mark
+        || HIEROGLYPH_CONTROLS.contains(&character)
+        || DefaultIgnorableCodePoint::for_char(character)
 }
 
 /// Whether [`without_invisible`] would remove anything.
@@ -45,21 +60,34 @@ pub fn has_invisible(text: &str) -> bool {
 
 /// Removes the invisible characters that no script or emoji needs.
 pub fn without_invisible(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || !text.contains(is_invisible) {
+    if !text.contains(is_invisible) {
         return Cow::Borrowed(text);
     }
     let mut kept = String::with_capacity(text.len());
     let mut rest = text;
+    let selectors_carry_data = has_dense_selectors(text);
     while let Some(run_start) = rest.find(is_invisible) {
         let (before, from_run) = rest.split_at(run_start);
         let after = from_run.trim_start_matches(is_invisible);
         let run = &from_run[..from_run.len() - after.len()];
         kept.push_str(before);
-        kept.push_str(Neighbours::new(before, after).needed_part(run));
+        if !selectors_carry_data || !run.starts_with(is_ideograph_selector) {
+            kept.push_str(Neighbours::new(before, after).needed_part(run));
+        }
         rest = after;
     }
     kept.push_str(rest);
     Cow::Owned(kept)
+}
+
+fn is_ideograph_selector(character: char) -> bool {
+    IDEOGRAPH_SELECTORS.contains(&character)
+}
+
+/// Whether over a quarter of a text's ideographs have a selector, which no real text needs.
+fn has_dense_selectors(text: &str) -> bool {
+    let selectors = text.matches(is_ideograph_selector).count();
+    selectors > MAX_DENSE_SELECTORS && 4 * selectors > text.matches(Ideographic::for_char).count()
 }
 
 /// The visible characters around a run of invisible ones. A space stands for the end of the text.
@@ -67,6 +95,8 @@ struct Neighbours {
     previous: char,
     /// The last character before the run that is not a mark which all scripts share.
     previous_base: char,
+    /// The last letter before the run, past any digits and punctuation.
+    previous_letter: char,
     next: char,
 }
 
@@ -76,6 +106,10 @@ impl Neighbours {
         Self {
             previous: before.chars().next_back().unwrap_or(' '),
             previous_base: before.chars().rfind(is_base).unwrap_or(' '),
+            previous_letter: before
+                .chars()
+                .rfind(|last| last.is_alphabetic())
+                .unwrap_or(' '),
             next: after.chars().next().unwrap_or(' '),
         }
     }
@@ -112,8 +146,8 @@ impl Neighbours {
                     matches!(base, '\u{2200}'..='\u{22ff}' | '\u{2a00}'..='\u{2aff}');
                 Ideographic::for_char(base) || is_shaped(base) || is_mathematical
             }
-            // Ideographic variants. With all 240 selectors, each ideograph could carry a byte.
-            '\u{e0100}'..='\u{e011f}' => Ideographic::for_char(base),
+            _ if is_ideograph_selector(selector) => Ideographic::for_char(base),
+            _ if HIEROGLYPH_CONTROLS.contains(&selector) => HIEROGLYPHS.contains(&base),
             '\u{180b}'..='\u{180d}' | '\u{180f}' => Script::for_char(base) == Script::Mongolian,
             _ => false,
         }
@@ -127,9 +161,10 @@ impl Neighbours {
             JOINER | NON_JOINER | GRAPHEME_JOINER => sides.into_iter().any(is_shaped),
             ZERO_WIDTH_SPACE => sides.into_iter().all(is_written_without_spaces),
             LEFT_TO_RIGHT_MARK | RIGHT_TO_LEFT_MARK | ARABIC_LETTER_MARK => {
-                sides.into_iter().any(is_right_to_left)
+                is_right_to_left(self.previous_letter) || sides.into_iter().any(is_right_to_left)
             }
             MONGOLIAN_VOWEL_SEPARATOR => Script::for_char(self.next) == Script::Mongolian,
+            _ if HIEROGLYPH_CONTROLS.contains(&control) => HIEROGLYPHS.contains(&self.previous),
             // Fillers stand for the missing consonant or vowel of a Hangul syllable.
             '\u{115f}' => matches!(self.next, '\u{1161}'..='\u{11a7}'),
             '\u{1160}' => matches!(self.previous, '\u{1100}'..='\u{115e}'),
@@ -204,6 +239,9 @@ mod tests {
             ("Malayalam at the end of a word", "അവന്\u{200d} "),
             ("Khmer words", "ខ្ញុំ\u{200b}ទៅ"),
             ("Hebrew with a direction mark", "שלום\u{200f}!"),
+            ("a direction mark after a number", "שלום 5\u{200f}!"),
+            ("stacked hieroglyphs", "\u{13000}\u{13430}\u{13001}"),
+            ("lines and tabs", "a\r\n\tb"),
             ("Mongolian", "ᠭ\u{180b}\u{180e}ᠠ"),
             ("a Japanese name", "葛\u{e0100}城"),
             ("an Arabic number sign, which is visible", "\u{600}١٢"),
@@ -227,6 +265,7 @@ mod tests {
             ),
             ("a\u{fe0f}1\u{fe0f}b\u{e0100}é\u{fe00}", "a1bé"),
             ("😀\u{e0158}\u{fe03}\u{e0159}", "😀"),
+            ("a\u{1}b\u{1b}c\u{7f}d\u{9b}e\u{13430}f", "abcdef"),
             ("😀\u{200d}x", "😀x"),
             ("❤\u{fe0f}\u{fe0f}\u{e0041}", "❤\u{fe0f}"),
             ("🏴\u{e0072}\u{e006d}\u{e0072}\u{e0066}\u{e007f}", "🏴"),
@@ -236,6 +275,12 @@ mod tests {
             assert_eq!(without_invisible(text), visible);
             assert!(has_invisible(text), "{text:?}");
         }
+    }
+
+    #[test]
+    fn selectors_on_most_ideographs_go_and_sparse_ones_stay() {
+        assert_eq!(without_invisible(&"葛\u{e0101}".repeat(9)), "葛".repeat(9));
+        assert!(!has_invisible(&"葛\u{e0101}城市役所".repeat(9)));
     }
 
     #[test]

@@ -31,7 +31,7 @@ pub struct Create {
         requires = "trust"
     )]
     matching: Option<Match>,
-    /// For gitlab: also let through events that name nobody, such as a release
+    /// For a forge: also let through events that name nobody, such as a GitLab release
     #[arg(long, conflicts_with = "trust_all")]
     allow_unnamed: bool,
     /// Trust everyone, as for a private repository

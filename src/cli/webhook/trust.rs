@@ -38,7 +38,7 @@ pub struct Flags {
         group = "change"
     )]
     matching: Option<Match>,
-    /// For gitlab: also let through events that name nobody, such as a release
+    /// For a forge: also let through events that name nobody, such as a GitLab release
     #[arg(long, group = "change", conflicts_with_all = ["no_allow_unnamed", "all"])]
     allow_unnamed: bool,
     /// Hold those events again

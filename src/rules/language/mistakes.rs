@@ -121,6 +121,7 @@ impl<'s> Checker<'s> {
             ("sub" | "gsub", [pattern, _, flags @ ..]) => {
                 self.check_regex(name, pattern, flags.first())?
             }
+            ("getpath", [Term::Arr(Some(path))]) => self.check_listed_path(path, input)?,
             ("has", [key]) if input == Known::Headers => self.check_header_name(key)?,
             _ => {}
         }
@@ -140,6 +141,10 @@ impl<'s> Checker<'s> {
 
     /// `function` is the slice of the expression that names the function.
     fn check_regex(&self, function: &str, pattern: &Term, flags: Option<&Term>) -> Result<()> {
+        if matches!(pattern, Term::Arr(_)) {
+            let problem = r#"a regex is a string; give its flags after a semicolon: ("a"; "i")"#;
+            return Err(invalid_at(self.expr, function, problem));
+        }
         let pattern = literal(pattern).unwrap_or_default();
         let compiled = match flags.map(literal) {
             None => regexes::compile(&pattern, ""),
@@ -156,6 +161,19 @@ impl<'s> Checker<'s> {
             problem.push_str(r#"; to say that something does not match, write test("…") | not"#);
         }
         Err(invalid_at(self.expr, function, &problem))
+    }
+
+    /// Checks the elements of a path that is written as a list, such as `"headers", "via"`.
+    fn check_listed_path(&self, path: &Term, input: Known) -> Result<()> {
+        match (input, path) {
+            (Known::Headers, name) => self.check_header_name(name),
+            (Known::RuleInput, Term::BinOp(first, BinaryOp::Comma, name))
+                if literal(first).as_deref() == Some("headers") =>
+            {
+                self.check_header_name(name)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn check_header_name(&self, key: &Term) -> Result<()> {

@@ -56,6 +56,13 @@ pub fn delivery_id<'a>(delivery: &Delivery<'a>) -> Option<&'a str> {
         .or_else(|| pagerduty_id(delivery))
 }
 
+/// Returns the id of a CloudEvent in binary mode, which is unique only together with its source.
+pub fn cloud_event_id(delivery: &Delivery) -> Option<String> {
+    let source = delivery.header("Ce-Source")?;
+    let id = delivery.header("Ce-Id")?;
+    Some(format!("{source} {id}"))
+}
+
 /// PagerDuty's `X-Webhook-Id` names a delivery. Other senders use that header for the subscription,
 /// which all their deliveries share.
 fn pagerduty_id<'a>(delivery: &Delivery<'a>) -> Option<&'a str> {

@@ -55,18 +55,22 @@ fn every_author_is_found_wherever_the_text_stands() {
         (json!({"action": "unanswered", "old_answer": eve, "discussion": ada}), "ada eve"),
         (json!({"action": "resolved", "thread": {"comments": [ada, eve]}, "pull_request": ada}), "ada eve"),
         (json!({"action": "completed", "workflow_run": {"actor": account("eve"), "triggering_actor": account("ada")}}),
-            "eve ada"),
+            "eve ada +sender"),
         (json!({"action": "completed", "workflow_run": {"actor": account("ada"),
-            "head_repository": {"full_name": "eve/app", "owner": account("eve")}}}), "ada eve"),
-        (json!({"action": "sub_issue_added", "parent_issue": ada, "sub_issue": eve}), "ada eve"),
-        (json!({"action": "blocked_by_added", "blocked_issue": ada, "blocking_issue": eve}), "ada eve"),
+            "head_repository": {"full_name": "eve/app", "owner": account("eve")}}}), "ada eve +sender"),
+        (json!({"action": "opened", "pull_request": {"user": account("ada"),
+            "head": {"repo": {"full_name": "eve/app", "owner": account("eve")}}}}), "ada eve"),
+        (json!({"action": "created", "personal_access_token_request": {"owner": account("eve")}}), "eve +sender"),
+        (json!({"action": "completed", "workflow_job": {}, "deployment": {"creator": account("ada")}}), "ada +sender"),
+        (json!({"action": "sub_issue_added", "parent_issue": ada, "sub_issue": eve}), "ada eve +sender"),
+        (json!({"action": "blocked_by_added", "blocked_issue": ada, "blocking_issue": eve}), "ada eve +sender"),
         (json!({"action": "transferred", "issue": ada, "changes": {"new_issue": eve}}), "ada eve"),
-        (json!({"action": "requested", "pull_requests": [eve]}), "eve"),
+        (json!({"action": "requested", "pull_requests": [eve]}), "eve +sender"),
         (json!({"action": "published", "release": {"author": account("ada"), "assets": [{"uploader": account("eve")}]}}),
             "ada eve +sender"),
-        (json!({"action": "closed", "milestone": {"creator": account("eve")}}), "eve"),
-        (json!({"action": "dismissed", "alert": {"dismissed_by": account("eve"), "dismissed_comment": "words"}}), "eve"),
-        (json!({"action": "created", "not_yet_invented": {"drafted_by": account("eve")}}), "eve"),
+        (json!({"action": "closed", "milestone": {"creator": account("eve")}}), "eve +sender"),
+        (json!({"action": "dismissed", "alert": {"dismissed_by": account("eve"), "dismissed_comment": "words"}}), "eve +sender"),
+        (json!({"action": "created", "not_yet_invented": {"drafted_by": account("eve")}}), "eve +sender"),
     ]);
 }
 
@@ -85,7 +89,11 @@ fn text_without_a_known_author_is_a_doubt() {
         (json!({"action": "created", "comment": ada, "issue": post("a\u{202e}da")}), "ada UnnamedAuthor"),
         (json!({"action": "created", "not_yet_invented": [{"body": "words"}]}), "+sender UnnamedAuthor"),
         (json!({"action": "completed", "workflow_run": {"event": "issue_comment", "actor": account("ada")}}),
-            "ada UnnamedAuthor"),
+            "ada +sender UnnamedAuthor"),
+        (json!({"workflow_run": {"event": "pull_request_review", "pull_requests": [],
+            "head_repository": {"full_name": "acme/app"}}}), "+sender UnnamedAuthor"),
+        (json!({"workflow_run": {"event": "pull_request_target", "head_repository": null}}), "+sender DeletedAuthor"),
+        (json!({"action": "opened", "issue": "words"}), "+sender UnknownFormat"),
         (json!({"action": "resolved", "pull_request": ada, "thread": {"comments": long_thread}}), "ada TooLarge"),
     ]);
     for source in [Source::Github, Source::Gitlab] {
@@ -125,6 +133,7 @@ fn people_who_are_only_mentioned_are_no_authors() {
     assert_github(Source::Github, &[
         (json!({"action": "milestoned", "pull_request": pull_request, "milestone": milestone}), "ada"),
         (json!({"action": "review_requested", "pull_request": pull_request, "requested_reviewer": eve}), "ada"),
+        (json!({"action": "published", "package": {"owner": eve}, "comment": "the sender's"}), "+sender"),
         (json!({"action": "added", "member": eve, "organization": account("acme")}), "+sender"),
     ]);
 }
@@ -204,7 +213,21 @@ fn a_sender_is_named_exactly_or_not_at_all() {
     ] {
         let authorship = source.authorship(&payload.into()).unwrap();
         assert_eq!(authorship.sender.as_deref(), sender);
-        assert_eq!(authorship.names_nobody(), sender.is_none());
+    }
+}
+
+#[test]
+fn an_event_that_points_at_a_user_does_not_name_nobody() {
+    for (payload, names_nobody) in [
+        (json!({"object_kind": "release"}), true),
+        (json!({"object_kind": "build", "user": {"id": 7}}), false),
+        (
+            json!({"user_username": "eve", "group_access": "Guest"}),
+            false,
+        ),
+    ] {
+        let authorship = Source::Gitlab.authorship(&payload.into()).unwrap();
+        assert_eq!(authorship.names_nobody(), names_nobody);
     }
 }
 

@@ -158,6 +158,13 @@ fn each_source_finds_its_delivery_id_and_kind() {
         ),
         (Generic, vec![("svix-id", "d")], Some("d"), None),
         (
+            Generic,
+            vec![("Ce-Source", "/jobs"), ("Ce-Id", "1")],
+            Some("/jobs 1"),
+            None,
+        ),
+        (Generic, vec![("Ce-Id", "1")], None, None),
+        (
             Hmac,
             vec![("X-Atlassian-Webhook-Identifier", "d")],
             Some("d"),

@@ -122,7 +122,7 @@ pub struct ChangeTrust {
     pub remove: Vec<String>,
     #[serde(rename = "match")]
     pub matching: Option<Match>,
-    /// For gitlab: whether to let through events that name nobody, such as a release
+    /// For a forge: whether to let through events that name nobody, such as a GitLab release
     pub allow_unnamed: Option<bool>,
     /// Refuse the change unless the webhook still has this version
     pub if_version: Option<Version>,

@@ -61,20 +61,20 @@ pub struct Assessment {
 }
 
 pub fn assess(list: &TrustedActors, people: &Authorship) -> Assessment {
-    let mut of_sender = None;
-    let mut of_authors = None;
-    let passes_unasked = list.allow_all || (list.allow_unnamed && people.names_nobody());
-    if !passes_unasked {
-        of_sender = distrust_of_sender(list, people);
-        of_authors = distrust_of_authors(list, people);
+    let mut sender_distrust = None;
+    let mut author_distrust = None;
+    let skips_the_list = list.allow_all || (list.allow_unnamed && people.names_nobody());
+    if !skips_the_list {
+        sender_distrust = distrust_of_sender(list, people);
+        author_distrust = distrust_of_authors(list, people);
     }
-    let sender_trusted = of_sender.is_none();
-    let author_trusted = of_authors.is_none();
+    let sender_trusted = sender_distrust.is_none();
+    let author_trusted = author_distrust.is_none();
 
     let distrust = match list.matching.unwrap_or_default() {
-        Match::Sender => of_sender,
-        Match::Author => of_authors,
-        Match::Both => of_sender.or(of_authors),
+        Match::Sender => sender_distrust,
+        Match::Author => author_distrust,
+        Match::Both => sender_distrust.or(author_distrust),
     };
     let actor = Actor {
         sender: people.sender.clone(),

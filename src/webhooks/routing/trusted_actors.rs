@@ -32,7 +32,7 @@ pub struct TrustedActors {
     /// Trust everyone; goes with no other field
     #[serde(default, skip_serializing_if = "is_false")]
     pub allow_all: bool,
-    /// For gitlab: also let through events that name nobody, such as a release
+    /// For a forge: also let through events that name nobody, such as a GitLab release
     #[serde(default, skip_serializing_if = "is_false")]
     pub allow_unnamed: bool,
 }
@@ -153,8 +153,8 @@ impl TrustedActors {
                 "a {source} webhook takes logins, not actor_ids"
             )));
         }
-        if source != Source::Gitlab && self.allow_unnamed {
-            let cause = format!("only a gitlab webhook takes this; leave it out for {source}");
+        if !source.is_forge() && self.allow_unnamed {
+            let cause = format!("only a forge's webhook takes this; leave it out for {source}");
             return Err(Error::invalid(cause).in_field("allow_unnamed"));
         }
         Ok(())

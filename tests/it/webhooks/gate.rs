@@ -92,6 +92,24 @@ async fn a_gitlab_event_that_names_nobody_passes_only_once_the_operator_allows_i
     server.cli("webhook trust a --no-allow-unnamed").await.ok();
     assert_eq!(deliver(release).await["quarantined"], true);
 
-    let github = server.cli("webhook create a --source github --allow-unnamed");
-    github.await.fails(1, "only a gitlab webhook");
+    let cairn = server.cli("webhook create a --source cairn --allow-unnamed");
+    cairn.await.fails(1, "only a forge's webhook");
+}
+
+#[tokio::test]
+async fn a_github_advisory_which_names_nobody_can_be_allowed_too() {
+    let server = Server::start().await;
+    let trust = json!({"logins": ["ada"], "allow_unnamed": true});
+    let settings = json!({"source_type": "github", "trusted_actors": trust});
+    let webhook = Webhook::create(&server, &server.vend(json!({})).await, settings).await;
+    let mut advisory = json!({"action": "published", "security_advisory": {"summary": "A bug"}});
+    assert_eq!(
+        webhook.deliver("security_advisory", advisory.clone()).await["created"],
+        1
+    );
+    advisory["sender"] = json!({"id": 7});
+    assert_eq!(
+        webhook.deliver("security_advisory", advisory).await["quarantined"],
+        true
+    );
 }

@@ -6,7 +6,7 @@
 //! 1. Every account in the payload is an author, unless it stands under a key that is known to
 //!    bring no text of its own, as an assignee does.
 //! 2. A post that names no account as its author is a [`Doubt`].
-//! 3. The sender is an author too, unless the action is known to leave the text as it was.
+//! 3. The sender is an author too, unless the action is known to leave a post as it was.
 //!
 //! Anyone can put any name on a commit. So the account of a commit's author must be trusted, but
 //! it never stands in for the sender, who answers for the commits that name no account.
@@ -59,14 +59,13 @@ const BYSTANDERS: &[&str] = &[
     "requester",
     "reviewers",
     "sender",
-    // Where the event happened, and who owns that place.
+    // Where the event happened.
     "account",
     "base",
     "enterprise",
     "head",
     "installation",
     "organization",
-    "owner",
     // The people that an event about membership or sponsorship concerns.
     "blocked_user",
     "invitation",
@@ -77,13 +76,25 @@ const BYSTANDERS: &[&str] = &[
     "team",
 ];
 
+/// Objects whose `owner` only has them, and wrote nothing of the event. So does a repository's.
+const PROPERTY_KEYS: &[&str] = &[
+    "app",
+    "changes",
+    "head_repository",
+    "package",
+    "performed_via_github_app",
+    "projects_v2",
+    "registry_package",
+    "repository",
+];
+
 /// Keys that hold whatever data the sender chose, in which nothing is an account.
-const SENDERS_DATA: &[&str] = &["client_payload", "inputs", "npm_metadata", "payload"];
+const FREE_FORM_KEYS: &[&str] = &["client_payload", "inputs", "npm_metadata", "payload"];
 
 const COMMITS: &[&str] = &["commit", "commits", "head_commit"];
 
 /// Keys of people who are authors only if they left a note, each with the keys of such notes.
-const NOTE_WRITERS: &[(&str, &[&str])] = &[
+const AUTHORS_IF_COMMENTED: &[(&str, &[&str])] = &[
     ("dismissed_by", &["dismissed_comment"]),
     ("dismisser", &["dismiss_comment"]),
     ("enabled_by", &["commit_title", "commit_message"]),
@@ -149,6 +160,9 @@ const THREAD_TRIGGERS: &[&str] = &[
     "discussion_comment",
 ];
 
+/// A run that one of these set off has the repository itself as its head, even for a fork.
+const REVIEW_TRIGGERS: &[&str] = &["pull_request_review", "pull_request_review_comment"];
+
 /// The login that both forges show in place of every deleted account.
 const GHOST: &str = "ghost";
 
@@ -161,21 +175,30 @@ pub fn authorship(forge: Source, payload: &Outline) -> Authorship {
         found.add_doubt(Doubt::UnknownFormat);
         return found;
     };
-    if !payload.is_complete_apart_from(&[COMMITS, SENDERS_DATA].concat()) {
+    if !payload.is_complete_apart_from(&[COMMITS, FREE_FORM_KEYS].concat()) {
         found.add_doubt(Doubt::TooLarge);
+    }
+
+    if found.sender.is_none() && !payload["sender"].is_null() {
+        found.add_doubt(Doubt::UnnamedAuthor);
     }
 
     let mut has_post = false;
     for &key in POSTS {
         let post = &payload[key];
         if !post.is_object() {
+            // A deployment's review and a wiki's edit have their sender's `comment` as a string.
+            let is_senders_comment = key == "comment" && post.is_string();
+            if !post.is_null() && !is_senders_comment {
+                found.add_doubt(Doubt::UnknownFormat);
+            }
             continue;
         }
         has_post = true;
         if forge == Source::Gitea && key == "review" && post["user"].is_null() {
             add_sender_as_reviewer(&mut found);
         } else {
-            search_post(&mut found, post);
+            search_post(&mut found, key, post);
         }
     }
     for (key, member) in members {
@@ -187,10 +210,13 @@ pub fn authorship(forge: Source, payload: &Outline) -> Authorship {
             search_member(&mut found, key, member);
         }
     }
+    add_owner_of_fork(&mut found, payload);
     add_source_of_run(&mut found, payload);
 
     let action = payload.text("/action").unwrap_or_default();
-    found.sender_wrote = found.author.is_none() || !ACTIONS_WITHOUT_EDITS.contains(&action);
+    // Only of a post is it known that the named author wrote all that is new.
+    let has_authored_post = has_post && found.author.is_some();
+    found.sender_wrote = !has_authored_post || !ACTIONS_WITHOUT_EDITS.contains(&action);
     found
 }
 
@@ -203,7 +229,7 @@ fn add_sender_as_reviewer(found: &mut Authorship) {
 }
 
 fn search_member(found: &mut Authorship, key: &str, member: &Value) {
-    if BYSTANDERS.contains(&key) || SENDERS_DATA.contains(&key) {
+    if BYSTANDERS.contains(&key) || FREE_FORM_KEYS.contains(&key) {
         return;
     }
     match member {
@@ -216,8 +242,8 @@ fn search_member(found: &mut Authorship, key: &str, member: &Value) {
         Value::Object(_) if member["login"].is_string() => add_account(found, member),
         // A repository's name and description are its owner's, who is no author.
         Value::Object(_) if member["full_name"].is_string() => {}
-        Value::Object(_) if looks_like_post(member) => search_post(found, member),
-        Value::Object(_) => search_object(found, member),
+        Value::Object(_) if looks_like_post(member) => search_post(found, key, member),
+        Value::Object(_) => search_object(found, key, member),
         _ => {}
     }
 }
@@ -228,17 +254,18 @@ fn looks_like_post(object: &Value) -> bool {
 }
 
 /// Searches an object that must name its author.
-fn search_post(found: &mut Authorship, post: &Value) {
+fn search_post(found: &mut Authorship, key: &str, post: &Value) {
     let names_author = AUTHOR_KEYS.iter().any(|key| post.get(key).is_some());
     // Gitea credits a post that it imported to the importer, and keeps the real name as text.
     let is_imported = post.text("/original_author").is_some();
     if !names_author || is_imported {
         found.add_doubt(Doubt::UnnamedAuthor);
     }
-    search_object(found, post);
+    search_object(found, key, post);
 }
 
-fn search_object(found: &mut Authorship, object: &Value) {
+/// Searches the object that stands under `object_key`.
+fn search_object(found: &mut Authorship, object_key: &str, object: &Value) {
     for key in AUTHOR_KEYS {
         if let Some(account) = object.get(key) {
             add_account(found, account);
@@ -246,10 +273,14 @@ fn search_object(found: &mut Authorship, object: &Value) {
     }
     for (key, member) in object.as_object().into_iter().flatten() {
         let key = key.as_str();
-        if AUTHOR_KEYS.contains(&key) || key == "milestone" {
+        let is_mere_owner = key == "owner" && PROPERTY_KEYS.contains(&object_key);
+        if AUTHOR_KEYS.contains(&key) || key == "milestone" || is_mere_owner {
             continue;
         }
-        match NOTE_WRITERS.iter().find(|(writer, _)| *writer == key) {
+        match AUTHORS_IF_COMMENTED
+            .iter()
+            .find(|(writer, _)| *writer == key)
+        {
             Some((_, notes)) if has_any_text(object, notes) => add_account(found, member),
             Some(_) => {}
             None => search_member(found, key, member),
@@ -281,18 +312,40 @@ fn add_commit_author(found: &mut Authorship, commit: &Value) {
     }
 }
 
+/// Anyone can open a pull request from someone else's fork, whose owner then wrote the name of its
+/// branch and the description of its repository.
+fn add_owner_of_fork(found: &mut Authorship, payload: &Value) {
+    let pull = &payload["pull_request"];
+    let Some(head_name) = pull.text("/head/repo/full_name") else {
+        return;
+    };
+    let own_names = [
+        pull.text("/base/repo/full_name"),
+        payload.text("/repository/full_name"),
+    ];
+    if !own_names.contains(&Some(head_name)) {
+        add_account(found, &pull["head"]["repo"]["owner"]);
+    }
+}
+
 /// A workflow run shows a title, a branch and a commit message that its actor need not have
 /// written: a maintainer who labels a stranger's pull request is the actor of the run that follows.
 fn add_source_of_run(found: &mut Authorship, payload: &Value) {
     let run = &payload["workflow_run"];
-    let head_repository = &run["head_repository"];
-    if let Some(name) = head_repository.text("/full_name")
-        && payload.text("/repository/full_name") != Some(name)
-    {
-        add_account(found, &head_repository["owner"]);
-    }
     let trigger = run.text("/event").unwrap_or_default();
-    if THREAD_TRIGGERS.contains(&trigger) {
+    // GitHub lists no pull request that comes from a fork.
+    let lists_pull_request = run["pull_requests"][0].is_object();
+    let is_review_of_fork = REVIEW_TRIGGERS.contains(&trigger) && !lists_pull_request;
+    if THREAD_TRIGGERS.contains(&trigger) || is_review_of_fork {
         found.add_doubt(Doubt::UnnamedAuthor);
+    }
+
+    let head_repository = &run["head_repository"];
+    match head_repository.text("/full_name") {
+        Some(name) if payload.text("/repository/full_name") == Some(name) => {}
+        Some(_) => add_account(found, &head_repository["owner"]),
+        // The fork has been deleted.
+        None if trigger.starts_with("pull_request") => found.add_doubt(Doubt::DeletedAuthor),
+        None => {}
     }
 }

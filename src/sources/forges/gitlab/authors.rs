@@ -27,6 +27,9 @@ const POSTS: &[&str] = &[
     "project_snippet",
 ];
 
+/// The top-level keys under which an event may point at a user.
+const USER_KEYS: &[&str] = &["user", "user_id", "user_name", "user_username"];
+
 /// Keys that may hold long lists, and never hold an author.
 const LISTS_WITHOUT_AUTHORS: &[&str] = &["commits", "builds"];
 
@@ -79,6 +82,12 @@ pub fn authorship(payload: &Outline) -> Authorship {
     };
     if !payload.is_complete_apart_from(LISTS_WITHOUT_AUTHORS) {
         found.add_doubt(Doubt::TooLarge);
+    }
+
+    // An event that points at someone, but not as its sender, must not pass as naming nobody.
+    let mentions_user = USER_KEYS.iter().any(|key| !payload[key].is_null());
+    if found.sender.is_none() && mentions_user {
+        found.add_doubt(Doubt::UnnamedAuthor);
     }
 
     let kind = payload.text("/object_kind").unwrap_or_default();
