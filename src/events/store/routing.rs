@@ -1,8 +1,7 @@
 //! Events as webhooks use them: how a delivery was routed, and lists of deliveries.
 //!
-//! A list bounds its rows with pairs such as `(webhook_id, id) < ($1, $2)`, and orders them by the
-//! same pair, so that only that pair's index gives the order. With `webhook_id = $1`, PostgreSQL
-//! may walk back through everyone's events to find the few of a quiet webhook.
+//! A list writes `id + 0`, as the indexes by owner, webhook and subject do. That keeps PostgreSQL from
+//! walking back through the primary key, past everyone's events, to find the few that match.
 
 use crate::{
     base::{EventId, OwnerId, Result, Time, WebhookId},
@@ -107,14 +106,13 @@ pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Event>> {
     if let Some(subject) = &filter.subject {
         let of_subject = sql!(
             "SELECT {} FROM events
-             WHERE owner_id = $1 AND subject IS NOT NULL
-                AND (subject, id) > ($9, $2) AND (subject, id) < ($9, $3)
+             WHERE owner_id = $1 AND subject = $9 AND id + 0 > $2 AND id + 0 < $3
                 AND received_at >= $4
                 AND (CAST($5 AS TEXT) IS NULL OR source = $5)
                 AND (CAST($6 AS TEXT) IS NULL OR lower(event_type) = lower($6))
                 AND (CAST($7 AS TEXT) IS NULL OR disposition = $7)
                 AND (CAST($10 AS TEXT) IS NULL OR webhook_id = $10)
-             ORDER BY subject DESC, id DESC LIMIT $8",
+             ORDER BY id + 0 DESC LIMIT $8",
             Event::COLUMNS
         );
         params.push(subject);
@@ -125,27 +123,28 @@ pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Event>> {
     let Some(webhook) = &filter.webhook else {
         let of_owner = sql!(
             "SELECT {} FROM events
-             WHERE (owner_id, id) > ($1, $2) AND (owner_id, id) < ($1, $3)
+             WHERE owner_id = $1 AND id + 0 > $2 AND id + 0 < $3
                 AND received_at >= $4
                 AND (CAST($5 AS TEXT) IS NULL OR source = $5)
                 AND (CAST($6 AS TEXT) IS NULL OR lower(event_type) = lower($6))
                 AND (CAST($7 AS TEXT) IS NULL OR disposition = $7)
-             ORDER BY owner_id DESC, id DESC LIMIT $8",
+             ORDER BY id + 0 DESC LIMIT $8",
             Event::COLUMNS
         );
         return reader.all(of_owner, &params).await;
     };
 
-    // `|| ''` keeps the planner off the owner's index, since the webhook's is wanted.
+    // All of a webhook's events have one owner, so only the first is asked for it. A condition on
+    // each row would make PostgreSQL expect few, and sort them all.
     let of_webhook = sql!(
         "SELECT {} FROM events
-         WHERE owner_id || '' = $1
-            AND (webhook_id, id) > ($9, $2) AND (webhook_id, id) < ($9, $3)
+         WHERE webhook_id = $9 AND id + 0 > $2 AND id + 0 < $3
+            AND $1 = (SELECT owner_id FROM events WHERE webhook_id = $9 ORDER BY id + 0 LIMIT 1)
             AND received_at >= $4
             AND (CAST($5 AS TEXT) IS NULL OR source = $5)
             AND (CAST($6 AS TEXT) IS NULL OR lower(event_type) = lower($6))
             AND (CAST($7 AS TEXT) IS NULL OR disposition = $7)
-         ORDER BY webhook_id DESC, id DESC LIMIT $8",
+         ORDER BY id + 0 DESC LIMIT $8",
         Event::COLUMNS
     );
     params.push(webhook);

@@ -37,8 +37,9 @@ async fn add_from_stranger(tx: &Tx, webhook: &Webhook, event: EventId) -> Result
         return Ok(());
     }
     let last_to_go = number - MOST_FROM_STRANGERS;
-    let oldest = store::quarantine::delete_strangers_up_to(tx, &webhook.id, last_to_go).await?;
-    for event in oldest {
+    while let Some(event) =
+        store::quarantine::delete_oldest_stranger(tx, &webhook.id, last_to_go).await?
+    {
         events::store::routing::delete(tx, event).await?;
     }
     Ok(())

@@ -72,7 +72,7 @@ record! {
 }
 
 /// Lists the webhooks whose rules were last saved by `saved_before`, and have since seen at least
-/// `deliveries` deliveries.
+/// `deliveries` deliveries. `id + 0` selects the index `events_by_webhook`.
 pub async fn settled_rules(
     reader: &Reader,
     owner: &OwnerId,
@@ -88,7 +88,7 @@ pub async fn settled_rules(
                SELECT received_at
                FROM events
                WHERE events.webhook_id = webhooks.id
-               ORDER BY events.id DESC
+               ORDER BY events.id + 0 DESC
                LIMIT 1 OFFSET $3
            )",
         SettledRules::COLUMNS

@@ -14,12 +14,11 @@ record! {
         pub created_at: Time,
         pub rotated_at: Option<Time>,
         pub quarantined: i64 = "(SELECT count(*) FROM holds WHERE holds.webhook_id = webhooks.id)",
-        /// Written as a range, so that only the index `events_by_webhook` gives the order. With `=`,
-        /// PostgreSQL walks back through all events to find the last one of a quiet webhook.
+        /// `id + 0` selects the index `events_by_webhook`, in place of the primary key.
         pub last_delivery_at: Option<Time> = "(
             SELECT received_at FROM events
-            WHERE events.webhook_id BETWEEN webhooks.id AND webhooks.id
-            ORDER BY events.webhook_id DESC, events.id DESC
+            WHERE events.webhook_id = webhooks.id
+            ORDER BY events.id + 0 DESC
             LIMIT 1
         )",
     }

@@ -58,19 +58,19 @@ pub async fn insert_from_stranger(tx: &Tx, webhook: &Webhook, event: EventId) ->
     .await
 }
 
-/// Removes the strangers' deliveries that are numbered up to `number`, and returns their events.
+/// Removes the oldest stranger's delivery if its number is at most `number`, and returns its event.
 /// A row that is locked is being released, and is left alone.
-pub async fn delete_strangers_up_to(
+pub async fn delete_oldest_stranger(
     tx: &Tx,
     webhook: &WebhookId,
     number: i64,
-) -> Result<Vec<EventId>> {
-    tx.all(
+) -> Result<Option<EventId>> {
+    tx.optional(
         "DELETE FROM holds
-         WHERE event_id IN (
+         WHERE event_id = (
             SELECT event_id FROM holds
             WHERE webhook_id = $1 AND stranger_number <= $2
-            ORDER BY stranger_number LIMIT 100
+            ORDER BY stranger_number LIMIT 1
             FOR UPDATE SKIP LOCKED
          )
          RETURNING event_id",
@@ -134,8 +134,8 @@ pub struct Filter {
 /// Newest first. Each combination of filters has its own statement and index, so that a page reads
 /// only the rows that it shows.
 ///
-/// `|| ''` keeps the planner off the owner's index where the webhook's is wanted. `+ 0` keeps it
-/// from walking `events` in order, in place of looking each one up.
+/// `|| ''` keeps the planner off the owner's index where the webhook's is wanted. `event_id + 0` is
+/// how those indexes spell it, which keeps the planner off the primary keys.
 pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Listed>> {
     let Filter {
         owner,
@@ -146,27 +146,27 @@ pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Listed>> {
     match (&filter.webhook, &filter.reason) {
         (None, None) => {
             let statement = sql!(
-                "SELECT {} FROM holds JOIN events ON events.id = event_id + 0
-                 WHERE holds.owner_id = $1 AND event_id < $2
-                 ORDER BY event_id DESC LIMIT $3",
+                "SELECT {} FROM holds JOIN events ON events.id = event_id
+                 WHERE holds.owner_id = $1 AND event_id + 0 < $2
+                 ORDER BY event_id + 0 DESC LIMIT $3",
                 Listed::COLUMNS
             );
             reader.all(statement, &[owner, before, limit]).await
         }
         (None, Some(reason)) => {
             let statement = sql!(
-                "SELECT {} FROM holds JOIN events ON events.id = event_id + 0
-                 WHERE holds.owner_id = $1 AND reason = $4 AND event_id < $2
-                 ORDER BY event_id DESC LIMIT $3",
+                "SELECT {} FROM holds JOIN events ON events.id = event_id
+                 WHERE holds.owner_id = $1 AND reason = $4 AND event_id + 0 < $2
+                 ORDER BY event_id + 0 DESC LIMIT $3",
                 Listed::COLUMNS
             );
             reader.all(statement, &[owner, before, limit, reason]).await
         }
         (Some(webhook), None) => {
             let statement = sql!(
-                "SELECT {} FROM holds JOIN events ON events.id = event_id + 0
-                 WHERE holds.owner_id || '' = $1 AND holds.webhook_id = $4 AND event_id < $2
-                 ORDER BY event_id DESC LIMIT $3",
+                "SELECT {} FROM holds JOIN events ON events.id = event_id
+                 WHERE holds.owner_id || '' = $1 AND holds.webhook_id = $4 AND event_id + 0 < $2
+                 ORDER BY event_id + 0 DESC LIMIT $3",
                 Listed::COLUMNS
             );
             reader
@@ -175,10 +175,10 @@ pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Listed>> {
         }
         (Some(webhook), Some(reason)) => {
             let statement = sql!(
-                "SELECT {} FROM holds JOIN events ON events.id = event_id + 0
+                "SELECT {} FROM holds JOIN events ON events.id = event_id
                  WHERE holds.owner_id || '' = $1 AND holds.webhook_id = $4 AND reason = $5
-                    AND event_id < $2
-                 ORDER BY event_id DESC LIMIT $3",
+                    AND event_id + 0 < $2
+                 ORDER BY event_id + 0 DESC LIMIT $3",
                 Listed::COLUMNS
             );
             reader
