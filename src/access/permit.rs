@@ -29,6 +29,12 @@ impl Caller {
         permit
     }
 
+    /// Checks that the credential still works and still has `verb`. It counts nothing.
+    pub async fn reauthorize(&self, node: Node, verb: Verb) -> Result<()> {
+        self.refresh(node).await?.permit(verb)?;
+        Ok(())
+    }
+
     pub(super) fn permit(&self, verb: Verb) -> Result<Permit> {
         if !self.verbs().has(verb) {
             return Err(self.refusal(verb));

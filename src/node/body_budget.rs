@@ -39,7 +39,7 @@ pub struct BodyBudget {
 impl Default for BodyBudget {
     fn default() -> Self {
         Self {
-            small_deliveries: Pool::new(8 * MIB, 32 * MIB),
+            small_deliveries: Pool::new(2 * MIB, 32 * MIB),
             large_deliveries: Pool::new(Self::LARGEST, 3 * Self::LARGEST),
             inflated: Pool::new(Self::LARGEST, 2 * Self::LARGEST),
             calls: Pool::new(4 * MIB, 32 * MIB),
@@ -140,7 +140,7 @@ struct Reserved {
 
 impl Reservation {
     /// Ties this reservation to `body`, so that it ends when the last copy of the bytes is dropped.
-    pub fn hold(self, body: Vec<u8>) -> Bytes {
+    pub fn attach_to(self, body: Vec<u8>) -> Bytes {
         Bytes::from_owner(ReservedBody {
             body,
             _reservation: self,
@@ -168,7 +168,7 @@ mod tests {
     #[tokio::test]
     async fn a_share_waits_for_its_own_bodies_and_all_wait_for_a_full_pool() {
         let pool = Pool::new(10, 15);
-        let body = pool.reserve("a", 10).await.unwrap().hold(Vec::new());
+        let body = pool.reserve("a", 10).await.unwrap().attach_to(Vec::new());
         assert!(pool.reserve("a", 1).now_or_never().is_none());
 
         let _other = pool.reserve("b", 5).await.unwrap();

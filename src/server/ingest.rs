@@ -138,7 +138,7 @@ async fn inflate(node: Node, endpoint_id: &EndpointId, gzip: Bytes) -> Result<By
     let job = move || {
         let mut body = Vec::with_capacity(size);
         gunzip(&gzip, size, &mut body)?;
-        Ok(reservation.hold(body))
+        Ok(reservation.attach_to(body))
     };
     node.work.run(endpoint_id, work_size, job).await?
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use serde_with::skip_serializing_none;
 
 use super::{
-    refusal::{Reason, Refusal, Verdict},
+    refusal::{OauthResult, Reason, Refusal},
     resource::Resource,
 };
 use crate::{
@@ -98,7 +98,7 @@ impl LockedConsent {
     }
 
     /// Issues the first tokens. A second use means that the code has leaked, and ends the consent.
-    pub async fn spend_code(self, tx: &Tx, request: &ClientRequest) -> Result<Verdict<Tokens>> {
+    pub async fn spend_code(self, tx: &Tx, request: &ClientRequest) -> Result<OauthResult<Tokens>> {
         if self.refreshed_at.is_none() {
             return self.issue_tokens(tx, request).await;
         }
@@ -107,7 +107,11 @@ impl LockedConsent {
         Ok(Err(invalid_grant(cause)))
     }
 
-    pub async fn issue_tokens(&self, tx: &Tx, request: &ClientRequest) -> Result<Verdict<Tokens>> {
+    pub async fn issue_tokens(
+        &self,
+        tx: &Tx,
+        request: &ClientRequest,
+    ) -> Result<OauthResult<Tokens>> {
         let endpoint = match &self.endpoint_id {
             Some(id) => Some(Endpoint::load(tx, id).await?),
             None => None,

@@ -7,7 +7,7 @@ use super::{
     approval::ConsentRequest,
     cleanup,
     consent::{ClientRequest, LockedConsent, Tokens},
-    refusal::{Reason, Refusal, Verdict},
+    refusal::{OauthResult, Reason, Refusal},
     resource::Resource,
     user_code::UserCode,
 };
@@ -80,7 +80,7 @@ pub async fn find(node: Node, permit: OwnerPermit, code: &UserCode) -> Result<Co
 }
 
 /// Answers a device with its tokens once it is approved, and until then with the reason why not.
-pub async fn poll(node: Node, request: ClientRequest, code: Secret) -> Verdict<Tokens> {
+pub async fn poll(node: Node, request: ClientRequest, code: Secret) -> OauthResult<Tokens> {
     let poll = async move |tx: &Tx| {
         let client_id = &request.client.id;
         if let Some(waiting) = device_requests::lock_by_device_code(tx, &code, client_id).await? {

@@ -7,7 +7,7 @@ use url::Url;
 use super::{
     consent::{ClientRequest, LockedConsent, Tokens, invalid_grant},
     pkce::Challenge,
-    refusal::{Reason, Verdict},
+    refusal::{OauthResult, Reason},
 };
 use crate::{
     accounts::store::{consents, refresh_tokens},
@@ -27,7 +27,11 @@ pub struct CodeExchange {
     pub redirect_uri: Option<String>,
 }
 
-pub async fn redeem(node: Node, request: ClientRequest, exchange: CodeExchange) -> Verdict<Tokens> {
+pub async fn redeem(
+    node: Node,
+    request: ClientRequest,
+    exchange: CodeExchange,
+) -> OauthResult<Tokens> {
     let challenge = Challenge::answered_by(&exchange.verifier)?;
     let redirect_uri = exchange.redirect_uri.map(normalize);
     let redeem = async move |tx: &Tx| {
@@ -59,7 +63,7 @@ fn normalize(uri: String) -> String {
     }
 }
 
-pub async fn refresh(node: Node, request: ClientRequest, token: Secret) -> Verdict<Tokens> {
+pub async fn refresh(node: Node, request: ClientRequest, token: Secret) -> OauthResult<Tokens> {
     let refresh = async move |tx: &Tx| rotate_refresh_token(tx, &request, &token).await;
     node.db.write_without_authority(refresh).await?
 }
@@ -68,7 +72,7 @@ async fn rotate_refresh_token(
     tx: &Tx,
     request: &ClientRequest,
     token: &Secret,
-) -> Result<Verdict<Tokens>> {
+) -> Result<OauthResult<Tokens>> {
     let unknown = || invalid_grant("this refresh token is unknown, has lapsed or was revoked");
     let Some(unlocked) = refresh_tokens::find_live(tx, token).await? else {
         return Ok(Err(unknown()));
@@ -98,7 +102,7 @@ async fn rotate_refresh_token(
 }
 
 /// Ends the whole consent of an access or refresh token. An unknown token is no error (RFC 7009).
-pub async fn revoke(node: Node, token: Secret, client_id: Option<String>) -> Verdict<()> {
+pub async fn revoke(node: Node, token: Secret, client_id: Option<String>) -> OauthResult<()> {
     let revoke = async move |tx: &Tx| {
         let Some(id) = consent_of_token(tx, &token).await? else {
             return Ok(Ok(()));

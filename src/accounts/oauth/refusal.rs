@@ -6,7 +6,7 @@ use crate::base::{Code, Error, Surface};
 
 /// An answer to a client. A job returns one as its value when a refusal must still commit, as it
 /// must when a replay ends a consent.
-pub type Verdict<T> = Result<T, Refusal>;
+pub type OauthResult<T> = Result<T, Refusal>;
 
 /// The error codes of RFC 6749, 7591, 8628 and 8707.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

@@ -17,7 +17,7 @@ use super::{
     request::ApiRequest,
 };
 use crate::{
-    access::Operator,
+    access::{Action, Operator},
     api::ROOT,
     base::{Error, Result},
     node::Node,
@@ -92,8 +92,13 @@ async fn serve(
     if !came_with_headers {
         operator = operator.refresh(node).await?;
     }
-    let permit = operator.authorize(handler.spec().action);
-    let success = handler.run(node, permit, request).await?;
+    let action = handler.spec().action;
+    let outcome = handler.run(node, operator.authorize(action), request).await;
+    // A read may have waited behind others, and has no transaction in which to be checked again.
+    if action == Action::Read {
+        operator.refresh(node).await?;
+    }
+    let success = outcome?;
     Ok(http::json_response(
         success.status,
         success.body.into_bytes(),

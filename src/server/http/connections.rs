@@ -97,11 +97,11 @@ impl Table {
     }
 
     fn close_one(&mut self, fewest_idle: usize) {
-        let largest_share = self.busy_by_share.values_mut();
         let candidates = if self.idle.len() > fewest_idle {
             &mut self.idle
         } else {
-            let largest_share = largest_share.max_by_key(|busy| busy.len());
+            let shares = self.busy_by_share.values_mut();
+            let largest_share = shares.max_by_key(|busy| busy.len());
             largest_share.unwrap_or(&mut self.idle)
         };
         if let Some((_, closer)) = candidates.pop_first() {

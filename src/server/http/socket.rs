@@ -32,7 +32,7 @@ pub struct Exchange {
     pub connection: Connection,
     is_serving: AtomicBool,
     /// Bytes read while no request was being served: headers, or the rest of a refused body.
-    unclaimed_bytes: AtomicUsize,
+    bytes_between_requests: AtomicUsize,
     answer_bytes: AtomicUsize,
 }
 
@@ -41,15 +41,16 @@ impl Exchange {
         Self {
             connection,
             is_serving: AtomicBool::new(false),
-            unclaimed_bytes: AtomicUsize::new(0),
+            bytes_between_requests: AtomicUsize::new(0),
             answer_bytes: AtomicUsize::new(0),
         }
     }
 
     pub fn begin_request(&self) {
+        // It counts against no share until the request has been authenticated.
         self.connection.mark_idle();
         self.is_serving.store(true, Ordering::Relaxed);
-        self.unclaimed_bytes.store(0, Ordering::Relaxed);
+        self.bytes_between_requests.store(0, Ordering::Relaxed);
     }
 
     pub fn end_request(&self, answer_bytes: usize) {
@@ -88,7 +89,9 @@ impl Socket {
         if exchange.is_serving.load(Ordering::Relaxed) || self.large_buffer.is_some() {
             return Ok(());
         }
-        let earlier = exchange.unclaimed_bytes.fetch_add(bytes, Ordering::Relaxed);
+        let earlier = exchange
+            .bytes_between_requests
+            .fetch_add(bytes, Ordering::Relaxed);
         if earlier + bytes > LARGEST_READ {
             let allowed = exchange.connection.allow_large_buffer();
             self.large_buffer = Some(allowed.ok_or(io::ErrorKind::OutOfMemory)?);

@@ -81,28 +81,28 @@ impl Upload {
             let received = if is_large_delivery(share, size) {
                 timeout_at(deadline, self.receive_steadily(size)).await
             } else {
-                timeout_at(deadline, self.receive_past(size)).await
+                timeout_at(deadline, self.receive_more_than(size)).await
             };
             received.map_err(|_| too_slow("took over 30 s to arrive"))??;
             if self.received.len() <= size {
-                return Ok(reservation.hold(std::mem::take(&mut self.received)));
+                return Ok(reservation.attach_to(std::mem::take(&mut self.received)));
             }
         }
         Err(too_large(limit))
     }
 
-    /// Like [`Self::receive_past`], but gives up on a client that is too slow.
+    /// Like [`Self::receive_more_than`], but gives up on a client that is too slow.
     async fn receive_steadily(&mut self, size: usize) -> Result<()> {
         while self.rest.is_some() && self.received.len() <= size {
             let goal = size.min(self.received.len() + BodyBudget::SMALL);
-            let progress = timeout(TIME_TO_PROGRESS, self.receive_past(goal)).await;
+            let progress = timeout(TIME_TO_PROGRESS, self.receive_more_than(goal)).await;
             progress.map_err(|_| too_slow("came at under 256 KiB in 5 s"))??;
         }
         Ok(())
     }
 
     /// Receives until the body ends, or until more than `size` bytes of it have come.
-    async fn receive_past(&mut self, size: usize) -> Result<()> {
+    async fn receive_more_than(&mut self, size: usize) -> Result<()> {
         if let Some(length) = self.length {
             let missing = length.saturating_sub(self.received.len());
             self.received.reserve_exact(missing);

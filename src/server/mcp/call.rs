@@ -53,15 +53,23 @@ pub async fn answer(
     Ok(json_response(StatusCode::OK, body))
 }
 
+/// A write checks its credential again in its transaction. A read has none, and its caller can make
+/// it wait behind other work, so it is checked again when it is done. Its answer then holds nothing
+/// from after a revocation.
 async fn run(node: Node, caller: &Caller, call: Call) -> Result<Rendered> {
-    let tool = Tool::of(call.verb);
-    let mut turn = None;
-    if tool.only_reads() {
-        turn = Some(ReadTurn::take(node, caller).await?);
+    if !Tool::of(call.verb).only_reads() {
+        return run_tool(node, caller, call).await;
     }
-    let refreshed = turn.as_ref().and_then(|turn| turn.refreshed.as_ref());
-    let permit = refreshed.unwrap_or(caller).authorize(node, call.verb)?;
+    let verb = call.verb;
+    let _turn = take_turn_to_read(node, caller).await?;
+    let outcome = run_tool(node, caller, call).await;
+    caller.reauthorize(node, verb).await?;
+    outcome
+}
 
+async fn run_tool(node: Node, caller: &Caller, call: Call) -> Result<Rendered> {
+    let tool = Tool::of(call.verb);
+    let permit = caller.authorize(node, call.verb)?;
     let text = call.arguments;
     let size = text.as_ref().map_or(0, |text| text.get().len());
     let read = move || tool.conform(parse_arguments(text.as_deref())?);
@@ -82,28 +90,11 @@ fn parse_arguments(text: Option<&RawValue>) -> Result<Value> {
 #[derive(Default)]
 struct ReadTurns(Shares<Semaphore>);
 
-struct ReadTurn {
-    _permit: OwnedSemaphorePermit,
-    /// The caller as it is after a wait, during which its credential may have changed.
-    refreshed: Option<Caller>,
-}
-
-impl ReadTurn {
-    async fn take(node: Node, caller: &Caller) -> Result<Self> {
-        let ReadTurns(by_endpoint) = node.cache();
-        let endpoint_id = &caller.endpoint().id;
-        let turns = by_endpoint.get_or_create(endpoint_id, || Semaphore::new(READS_AT_ONCE));
-        if let Ok(permit) = turns.clone().try_acquire_owned() {
-            return Ok(Self {
-                _permit: permit,
-                refreshed: None,
-            });
-        }
-        Ok(Self {
-            _permit: turns.acquire_owned().await.map_err(Error::internal)?,
-            refreshed: Some(caller.refresh(node).await?),
-        })
-    }
+async fn take_turn_to_read(node: Node, caller: &Caller) -> Result<OwnedSemaphorePermit> {
+    let ReadTurns(by_endpoint) = node.cache();
+    let endpoint_id = &caller.endpoint().id;
+    let turns = by_endpoint.get_or_create(endpoint_id, || Semaphore::new(READS_AT_ONCE));
+    turns.acquire_owned().await.map_err(Error::internal)
 }
 
 /// Resolves if the client cancels a waiting claim. SDKs keep the connection open when they give

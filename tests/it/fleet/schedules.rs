@@ -103,7 +103,7 @@ async fn the_operator_creates_runs_lists_and_deletes_one_and_history_says_so() {
     );
 
     server
-        .cli("endpoint edit triage --drop-queue chores -y")
+        .cli("endpoint edit triage --drop-queue chores")
         .await
         .fails(1, "sweep");
     server.cli(&format!("schedule delete {id} -y")).await.ok();

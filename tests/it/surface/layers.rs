@@ -113,6 +113,17 @@ fn sql_is_only_in_stores() {
 }
 
 #[test]
+fn only_access_says_what_authorizes_a_write() {
+    let mut authorizing = Vec::new();
+    for (path, code) in sources() {
+        if code.contains("impl Authorize for") {
+            authorizing.push(path);
+        }
+    }
+    assert_eq!(authorizing, [Path::new("access/authority.rs")]);
+}
+
+#[test]
 fn the_word_lane_is_left_only_in_wire_names() {
     let lane = regex::Regex::new(r"(?i)\blanes?\b").unwrap();
     for (folder, extension) in [("src", "rs"), ("docs", "md"), ("templates", "html")] {

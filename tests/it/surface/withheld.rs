@@ -198,3 +198,41 @@ async fn no_page_serves_a_session_that_ended_while_the_form_was_withheld() {
     scene.owner.api(&revoke_operator, Value::Null).await.ok();
     assert_all_refused(&server, requests, asks_to_sign_in).await;
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_read_that_waited_while_its_credential_ended_is_refused_on_postgres() {
+    let (server, scene) = scene_with_every_verb().await;
+    let (operator, revoke_operator) = doomed_token(&scene).await;
+    let (blocker, connection) = tokio_postgres::connect(&server.db.url(), tokio_postgres::NoTls)
+        .await
+        .unwrap();
+    tokio::spawn(connection);
+    blocker
+        .batch_execute("BEGIN; LOCK TABLE ingest_keys")
+        .await
+        .unwrap();
+
+    let end_credentials = async {
+        let waiting =
+            "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        eventually("both reads waiting", async || {
+            (server.db.count(waiting).await == 2).then_some(())
+        })
+        .await;
+        let rotate = format!("POST /endpoints/{}/rotate", scene.endpoint.slug);
+        for line in [revoke_operator, rotate] {
+            scene.owner.api(&line, Value::Null).await.ok();
+        }
+        blocker.batch_execute("COMMIT").await.unwrap();
+    };
+    let list = format!("GET /endpoints/{}/webhooks", scene.endpoint.slug);
+    let (_, by_operator, ()) = tokio::join!(
+        scene
+            .endpoint
+            .refused("list_webhooks", json!({}), "forbidden"),
+        operator.api(&list, Value::Null),
+        end_credentials,
+    );
+    by_operator.refused(401, "unauthorized");
+}
