@@ -20,6 +20,7 @@ mod grant;
 mod mutation;
 mod operator;
 mod permit;
+mod recheck;
 pub mod store;
 pub mod terms;
 mod verb;

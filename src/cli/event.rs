@@ -177,7 +177,7 @@ fn print_detail(detail: &EventDetail) {
         let header = ["TODO", "ENDPOINT", "QUEUE", "STATE"];
         out::table(header, detail.todos.iter().map(todo_row), "");
     }
-    if detail.held.is_some() {
+    if detail.quarantine_reason.is_some() {
         let id = event.id;
         say!("\nTo let it through: switchboard quarantine release {id}");
     }
@@ -207,7 +207,7 @@ fn proof(detail: &EventDetail) -> &str {
 }
 
 fn outcome(detail: &EventDetail) -> String {
-    if let Some(reason) = &detail.held {
+    if let Some(reason) = &detail.quarantine_reason {
         return format!("held in quarantine ({reason})");
     }
     if detail.event.disposition != Disposition::Routed {

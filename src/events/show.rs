@@ -76,7 +76,7 @@ pub async fn show(
         let mut shown = request.apply(body.payload());
         shown.routing = body.routing;
         if shown.payload.as_ref().map_or(0, Payload::size) > BodyBudget::SMALL {
-            shown._reservation = body.room;
+            shown._reservation = body.reservation;
         }
         shown
     };

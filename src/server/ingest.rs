@@ -103,7 +103,7 @@ fn acknowledge(receipt: Receipt, source: Source) -> Response {
             Json(json!({"challenge": challenge})).into_response()
         }
         Receipt::Handshake(None) => StatusCode::OK.into_response(),
-        Receipt::Taken(answer) => match source {
+        Receipt::Stored(answer) => match source {
             // Slack would show a body to the person who typed the command.
             Source::Slack => StatusCode::OK.into_response(),
             // Linear retries on any other status.

@@ -38,7 +38,7 @@ pub use routing::{
     gate::Actor,
     once::Once,
     rule_set::{Rule, RuleDraft, RuleSet},
-    ruling::{Decided, Decision},
+    ruling::{Decision, TracedDecision},
     trace::{Outcome, QuarantineReason, Trace},
     trusted_actors::{Match, TrustedActors},
 };

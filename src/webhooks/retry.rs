@@ -3,11 +3,11 @@
 use crate::base::{Code, Error};
 
 /// How often work is prepared again before its caller is told to come back.
-pub const MOST_ATTEMPTS: usize = 50;
+pub const MOST_TRIES: usize = 50;
 
 /// How a job ended that first checks what it was prepared from.
 #[derive(Debug)]
-pub enum Attempt<T> {
+pub enum Try<T> {
     Done(T),
     /// The webhook has changed, so nothing was stored. Prepare the work again.
     WebhookChanged,

@@ -21,7 +21,7 @@ pub struct Body {
     pub content_type: Option<String>,
     pub routing: Option<Value>,
     /// The body's part of the body budget. Keep it for as long as the bytes are in memory.
-    pub room: Reservation,
+    pub reservation: Reservation,
     is_payload: bool,
 }
 
@@ -45,7 +45,7 @@ impl Decode for MaybeBody {
             bytes,
             content_type,
             routing,
-            room: Reservation::default(),
+            reservation: Reservation::default(),
             is_payload: is_payload == Some(true),
         })))
     }
@@ -59,7 +59,7 @@ impl Body {
     /// event's `payload_size`, and is reserved from `share`, an endpoint's or an owner's id.
     pub async fn read(node: Node, share: &str, id: EventId, size: i64) -> Result<Self> {
         let size = size as usize;
-        let room = node.body_budget.reserve(share, size).await;
+        let reservation = node.body_budget.reserve(share, size).await;
         let job = async move |reader: &Reader| select(reader, id).await;
         let found = if size <= BodyBudget::SMALL {
             node.db.read_by_key(job).await?
@@ -67,7 +67,10 @@ impl Body {
             node.db.read(job).await?
         };
         let body = found.ok_or_else(|| Error::not_found(format!("no event {id}")))?;
-        Ok(Self { room, ..body })
+        Ok(Self {
+            reservation,
+            ..body
+        })
     }
 
     /// Parses the whole body, so call it inside `node.work.run`.

@@ -43,7 +43,8 @@ pub struct EventDetail {
     pub content_type: Option<String>,
     pub source_ip: Option<String>,
     /// Why it is in quarantine, while it is.
-    pub held: Option<String>,
+    #[serde(rename = "held")]
+    pub quarantine_reason: Option<String>,
     pub todos: Vec<EventTodo>,
     pub headers: Headers,
     pub payload: String,
@@ -77,11 +78,11 @@ pub async fn get_webhook_event(
         content_type: event.content_type.clone(),
         source_ip: event.source_ip.clone(),
         event: event.into(),
-        held: quarantine_reason.map(|reason| reason.to_string()),
+        quarantine_reason: quarantine_reason.map(|reason| reason.to_string()),
         todos,
         headers: body.headers,
         payload,
-        _reservation: body.room,
+        _reservation: body.reservation,
     })
 }
 

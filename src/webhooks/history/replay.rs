@@ -1,7 +1,8 @@
 //! Sends a stored delivery to a URL.
 //!
 //! A replay is approved and written to history in a transaction, and sent only after that has
-//! committed. So no body leaves without a record, or after its credential was revoked.
+//! committed. So no body leaves without a record, or after its credential was revoked. The body is
+//! read first, since that can wait for memory, and nothing may wait between approval and sending.
 
 use std::time::Instant;
 
@@ -63,8 +64,9 @@ pub struct Replayed {
 /// An endpoint replays any of its owner's events, within its own replay targets.
 pub async fn replay_webhook_event(node: Node, permit: Permit, args: Replay) -> Result<Replayed> {
     let event = find_event(node, &permit, args.id).await?;
+    let body = Body::read(node, permit.share(), event.id, event.payload_size).await?;
     let url = permit.run(node, Approval(args)).await?;
-    send(node, &permit, &event, url).await
+    send(node, event.id, &body, url).await
 }
 
 /// The operator is bound by the replay targets of the endpoint that has the event's webhook, and by
@@ -75,17 +77,13 @@ pub async fn replay_as_operator(
     args: Replay,
 ) -> Result<Replayed> {
     let event = find_event(node, &operator, args.id).await?;
+    let body = Body::read(node, operator.share(), event.id, event.payload_size).await?;
     let endpoint = endpoint_of_webhook(node, &event).await?;
-    match endpoint.and_then(|endpoint| operator.permit(endpoint)) {
-        Some(permit) => {
-            let url = permit.run(node, Approval(args)).await?;
-            send(node, &permit, &event, url).await
-        }
-        None => {
-            let url = operator.run(node, Approval(args)).await?;
-            send(node, &operator, &event, url).await
-        }
-    }
+    let url = match endpoint.and_then(|endpoint| operator.permit(endpoint)) {
+        Some(permit) => permit.run(node, Approval(args)).await?,
+        None => operator.run(node, Approval(args)).await?,
+    };
+    send(node, event.id, &body, url).await
 }
 
 async fn find_event(node: Node, viewer: &impl EventViewer, id: EventId) -> Result<Event> {
@@ -181,8 +179,7 @@ fn set_targets(advice: &str, endpoint: &Endpoint) -> Fix {
         .page(format!("/endpoints/{slug}/edit"))
 }
 
-async fn send(node: Node, sender: &impl EventViewer, event: &Event, url: Url) -> Result<Replayed> {
-    let body = Body::read(node, sender.share(), event.id, event.payload_size).await?;
+async fn send(node: Node, id: EventId, body: &Body, url: Url) -> Result<Replayed> {
     let headers = forwarded_headers(&body.headers);
     let started = Instant::now();
     let answer = match outbound::post(node, url.as_str(), headers, body.bytes.clone()).await {
@@ -193,7 +190,7 @@ async fn send(node: Node, sender: &impl EventViewer, event: &Event, url: Url) ->
         }
     };
     Ok(Replayed {
-        id: event.id,
+        id,
         target_url: url.into(),
         delivered: true,
         response_status: answer.status.as_u16(),

@@ -18,11 +18,11 @@ use crate::{
     webhooks::{
         placement::{Occasion, Placed, Placement},
         quarantine,
-        retry::Attempt,
+        retry::Try,
         routing::{
             facts::Facts,
             judge::judge,
-            ruling::Decided,
+            ruling::TracedDecision,
             trace::{Outcome, Trace},
         },
     },
@@ -48,7 +48,7 @@ pub async fn route_and_store(
     node: Node,
     target: &IngestTarget,
     incoming: Incoming,
-) -> Result<Attempt<Answer>> {
+) -> Result<Try<Answer>> {
     let webhook = target.webhook();
     let ruling = judge(node, webhook, &incoming.facts, None).await;
     if retries_after_refusal(webhook.source) {
@@ -91,7 +91,7 @@ struct StoreDelivery {
 }
 
 impl StoreDelivery {
-    async fn run(&self, tx: &Tx) -> Result<Attempt<Answer>> {
+    async fn run(&self, tx: &Tx) -> Result<Try<Answer>> {
         let (targets, admission) = try_join(
             self.target.lock_and_reload(tx, &self.other_endpoints),
             admit(tx, &self.event, &self.duplicates),
@@ -99,7 +99,7 @@ impl StoreDelivery {
         .await?;
         let Some(targets) = targets else {
             tx.roll_back_at_end();
-            return Ok(Attempt::WebhookChanged);
+            return Ok(Try::WebhookChanged);
         };
         let first_active = first_active(&targets)?;
 
@@ -115,7 +115,7 @@ impl StoreDelivery {
                 earlier_delivery(tx, event_id).await?
             }
         };
-        Ok(Attempt::Done(Answer::new(stored, self.event.trust_mode)))
+        Ok(Try::Done(Answer::new(stored, self.event.trust_mode)))
     }
 
     /// Does what the ruling says with a new event. If that is to quarantine it, the hooks of
@@ -127,7 +127,7 @@ impl StoreDelivery {
         targets: &[Endpoint],
         first_active: &Endpoint,
     ) -> Result<Stored> {
-        let Decided { decision, trace } = self.placement.ruling.decide(targets);
+        let TracedDecision { decision, trace } = self.placement.ruling.decide(targets);
         let mut stored = Stored {
             event_id,
             disposition: decision.disposition,

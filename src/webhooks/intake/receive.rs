@@ -11,20 +11,20 @@ use super::{
 use crate::{
     base::Result,
     node::Node,
-    webhooks::retry::{Attempt, MOST_ATTEMPTS, too_many_changes},
+    webhooks::retry::{MOST_TRIES, Try, too_many_changes},
 };
 
 #[derive(Debug)]
 pub enum Receipt {
     /// The delivery is on disk.
-    Taken(Answer),
+    Stored(Answer),
     /// A test of the connection, with the challenge to echo if it has one. Nothing is stored.
     Handshake(Option<String>),
 }
 
 pub async fn receive(node: Node, target: &mut IngestTarget, arrival: Arrival) -> Result<Receipt> {
     let arrival = Arc::new(arrival);
-    for attempt in 0..MOST_ATTEMPTS {
+    for earlier_tries in 0..MOST_TRIES {
         let incoming = match read(node, target, &arrival).await? {
             Request::Delivery(incoming) => *incoming,
             Request::Handshake(challenge) => {
@@ -33,12 +33,12 @@ pub async fn receive(node: Node, target: &mut IngestTarget, arrival: Arrival) ->
                 return Ok(Receipt::Handshake(challenge));
             }
         };
-        if attempt == 0 {
+        if earlier_tries == 0 {
             charge(node, target, incoming.stored_size())?;
         }
         match route_and_store(node, target, incoming).await? {
-            Attempt::Done(answer) => return Ok(Receipt::Taken(answer)),
-            Attempt::WebhookChanged => target.refresh(node).await?,
+            Try::Done(answer) => return Ok(Receipt::Stored(answer)),
+            Try::WebhookChanged => target.refresh(node).await?,
         }
     }
     Err(too_many_changes())

@@ -23,11 +23,11 @@ use crate::{
     webhooks::{
         placement::{Occasion, Placed, Placement},
         quarantine,
-        retry::{Attempt, MOST_ATTEMPTS, too_many_changes},
+        retry::{MOST_TRIES, Try, too_many_changes},
         routing::{
             facts::Facts,
             judge::judge,
-            ruling::Decided,
+            ruling::TracedDecision,
             trace::{Outcome, Trace},
         },
         store::{self, webhooks::WebhookWithTargets},
@@ -44,11 +44,11 @@ pub struct Reroute {
 }
 
 pub async fn reroute_event(node: Node, operator: OwnerPermit, args: Reroute) -> Result<Answer> {
-    for _ in 0..MOST_ATTEMPTS {
+    for _ in 0..MOST_TRIES {
         let rerouting = Rerouting::prepare(node, &operator, &args).await?;
         let endpoint_id = &rerouting.wired.webhook.endpoint_id;
         let permit = operator.for_endpoint(node, endpoint_id).await?;
-        if let Attempt::Done(answer) = permit.run(node, rerouting).await? {
+        if let Try::Done(answer) = permit.run(node, rerouting).await? {
             return Ok(answer);
         }
     }
@@ -98,7 +98,7 @@ async fn webhook_of(reader: &Reader, event: &Event) -> Result<WebhookWithTargets
 }
 
 impl Mutation for Rerouting {
-    type Output = Attempt<Answer>;
+    type Output = Try<Answer>;
     const LOCK: Lock = Lock::Shared;
 
     fn other_endpoints(&self) -> Vec<EndpointId> {
@@ -113,7 +113,7 @@ impl Mutation for Rerouting {
         let webhook = &self.wired.webhook;
         let present = store::webhooks::find(tx, &webhook.id).await?;
         if present.map(|present| present.version) != Some(webhook.version) {
-            return Ok(Attempt::WebhookChanged);
+            return Ok(Try::WebhookChanged);
         }
         let mut targets = Vec::new();
         for id in &self.wired.target_ids {
@@ -123,7 +123,7 @@ impl Mutation for Rerouting {
         let before = self.lock_event(tx).await?;
         let existing = Todo::of_event(tx, self.event.id).await?;
 
-        let Decided { decision, trace } = self.placement.ruling.decide(&targets);
+        let TracedDecision { decision, trace } = self.placement.ruling.decide(&targets);
         let mut stored = Stored {
             event_id: self.event.id,
             disposition: decision.disposition,
@@ -149,7 +149,7 @@ impl Mutation for Rerouting {
 
         let existing = existing.into_iter().map(Placed::existing);
         stored.todos.extend(existing);
-        Ok(Attempt::Done(Answer::new(stored, self.event.trust_mode)))
+        Ok(Try::Done(Answer::new(stored, self.event.trust_mode)))
     }
 }
 

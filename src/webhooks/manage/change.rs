@@ -11,7 +11,7 @@ use crate::{
     db::{Lock, Tx},
     node::Node,
     webhooks::{
-        retry::{Attempt, MOST_ATTEMPTS, too_many_changes},
+        retry::{MOST_TRIES, Try, too_many_changes},
         routing::webhook::Webhook,
         store,
     },
@@ -45,9 +45,9 @@ pub async fn run_change<C: WebhookChange>(
     change: C,
 ) -> Result<C::Output> {
     let id = change.webhook_id().clone();
-    for _ in 0..MOST_ATTEMPTS {
+    for _ in 0..MOST_TRIES {
         let mutation = OnLockedRow(change.clone());
-        if let Attempt::Done(output) = permit.run(node, mutation).await? {
+        if let Try::Done(output) = permit.run(node, mutation).await? {
             return Ok(output);
         }
         let operator = permit.operator().ok_or_else(|| no_such_webhook(&id))?;
@@ -59,7 +59,7 @@ pub async fn run_change<C: WebhookChange>(
 struct OnLockedRow<C>(C);
 
 impl<C: WebhookChange> Mutation for OnLockedRow<C> {
-    type Output = Attempt<C::Output>;
+    type Output = Try<C::Output>;
     const LOCK: Lock = C::LOCK;
 
     fn other_endpoints(&self) -> Vec<EndpointId> {
@@ -70,9 +70,9 @@ impl<C: WebhookChange> Mutation for OnLockedRow<C> {
         let change = self.0;
         let id = change.webhook_id().trim().to_owned();
         let Some(webhook) = store::webhooks::lock(tx, &id, &authority.endpoint().id).await? else {
-            return Ok(Attempt::WebhookChanged);
+            return Ok(Try::WebhookChanged);
         };
         let output = change.apply(node, tx, authority, webhook).await?;
-        Ok(Attempt::Done(output))
+        Ok(Try::Done(output))
     }
 }

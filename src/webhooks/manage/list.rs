@@ -139,7 +139,9 @@ pub async fn get_webhook(node: Node, permit: Permit, args: WebhookRef) -> Result
     let webhook = find_webhook(node, &permit, &args.webhook_id).await?;
     audit::flush_for_report(node).await;
     let load = async move |reader: &Reader| WebhookRow::load(node, reader, &webhook.id).await;
-    node.db.read(load).await
+    let row = node.db.read(load).await?;
+    permit.require_still_valid(node).await?;
+    Ok(row)
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -171,16 +173,18 @@ impl Ceiling {
 /// One endpoint's webhooks, newest first.
 pub async fn list_webhooks(node: Node, permit: Permit, _: Nothing) -> Result<OwnWebhooks> {
     audit::flush_for_report(node).await;
+    let endpoint = permit.endpoint().clone();
     let list = async move |reader: &Reader| {
-        let endpoint = permit.endpoint();
         let mut webhooks = Vec::new();
         for (webhook, details) in store::listing::of_endpoint(reader, &endpoint.id).await? {
             webhooks.push(WebhookRow::with_url(node, reader, webhook, details).await?);
         }
-        let ceiling = Ceiling::of(reader, endpoint).await?;
+        let ceiling = Ceiling::of(reader, &endpoint).await?;
         Ok(OwnWebhooks { webhooks, ceiling })
     };
-    node.db.read(list).await
+    let own = node.db.read(list).await?;
+    permit.require_still_valid(node).await?;
+    Ok(own)
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -191,12 +195,15 @@ pub struct AllWebhooks {
 /// All of an owner's webhooks, newest first, without their URLs.
 pub async fn all_webhooks(node: Node, operator: OwnerPermit, _: Nothing) -> Result<AllWebhooks> {
     audit::flush_for_report(node).await;
+    let owner = operator.owner().clone();
     let list = async move |reader: &Reader| {
         let mut webhooks = Vec::new();
-        for (webhook, details) in store::listing::of_owner(reader, operator.owner()).await? {
+        for (webhook, details) in store::listing::of_owner(reader, &owner).await? {
             webhooks.push(WebhookRow::without_url(reader, webhook, details).await?);
         }
         Ok(AllWebhooks { webhooks })
     };
-    node.db.read(list).await
+    let all = node.db.read(list).await?;
+    operator.require_still_valid(node).await?;
+    Ok(all)
 }

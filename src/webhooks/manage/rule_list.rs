@@ -65,7 +65,9 @@ pub async fn list_webhook_rules(node: Node, permit: Permit, args: WebhookRef) ->
     let webhook = find_webhook(node, &permit, &args.webhook_id).await?;
     audit::flush_for_report(node).await;
     let list = async move |reader: &Reader| Rules::of(reader, webhook).await;
-    node.db.read(list).await
+    let rules = node.db.read(list).await?;
+    permit.require_still_valid(node).await?;
+    Ok(rules)
 }
 
 impl Rules {

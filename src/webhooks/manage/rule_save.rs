@@ -12,7 +12,7 @@ use super::{
     lookup::find_webhook,
     rule_checks::checked_rules,
     rule_list::Rules,
-    rule_trial::try_rules,
+    rule_trial::{DryRun, try_rules},
 };
 use crate::{
     access::{Authority, Permit, Verb},
@@ -21,7 +21,7 @@ use crate::{
     db::Tx,
     node::{Node, Stat},
     webhooks::{
-        retry::{Attempt, MOST_ATTEMPTS, too_many_changes},
+        retry::{MOST_TRIES, Try, too_many_changes},
         routing::{reserved_rules::check_agents_edit, rule_set::RuleSet, webhook::Webhook},
         store,
     },
@@ -41,7 +41,7 @@ pub async fn save_rules(
     permit: Permit,
     edit: RuleEdit<'_, impl Fn(&mut RuleSet) -> Result<()>>,
 ) -> Result<Rules> {
-    for _ in 0..MOST_ATTEMPTS {
+    for _ in 0..MOST_TRIES {
         let webhook = find_webhook(node, &permit, edit.webhook_id).await?;
         webhook.version.require(edit.if_version, &webhook.id)?;
         let mut rules = webhook.rules.clone();
@@ -53,8 +53,10 @@ pub async fn save_rules(
         // Removing a rule must work whatever the others do, since it is the way out of a faulty set.
         let mut dry_run = None;
         if edit.verb != Verb::RemoveWebhookRule {
-            rules = checked_rules(node, &permit, &webhook, rules).await?;
-            dry_run = Some(try_rules(node, &webhook, &rules).await?);
+            // A refusal can quote a recent delivery, and never reaches the transaction's own check.
+            let outcome = check_and_try(node, &permit, &webhook, &mut rules).await;
+            permit.require_still_valid(node).await?;
+            dry_run = Some(outcome?);
         }
 
         // Matches that were flushed after the save would count for the new expressions.
@@ -65,11 +67,22 @@ pub async fn save_rules(
             verb: edit.verb,
             rules,
         };
-        if let Attempt::Done(saved) = run_change(node, permit.clone(), save).await? {
+        if let Try::Done(saved) = run_change(node, permit.clone(), save).await? {
             return Ok(Rules { dry_run, ..saved });
         }
     }
     Err(too_many_changes())
+}
+
+/// Brings `rules` into the form in which they are stored, and tries them on recent deliveries.
+async fn check_and_try(
+    node: Node,
+    permit: &Permit,
+    webhook: &Webhook,
+    rules: &mut RuleSet,
+) -> Result<DryRun> {
+    *rules = checked_rules(node, permit, webhook, rules.clone()).await?;
+    try_rules(node, webhook, rules).await
 }
 
 #[derive(Clone)]
@@ -81,7 +94,7 @@ struct RuleSave {
 }
 
 impl WebhookChange for RuleSave {
-    type Output = Attempt<Rules>;
+    type Output = Try<Rules>;
 
     fn webhook_id(&self) -> &WebhookId {
         &self.webhook_id
@@ -93,9 +106,9 @@ impl WebhookChange for RuleSave {
         tx: &Tx,
         authority: &Authority,
         mut webhook: Webhook,
-    ) -> Result<Attempt<Rules>> {
+    ) -> Result<Try<Rules>> {
         if webhook.version != self.based_on {
-            return Ok(Attempt::WebhookChanged);
+            return Ok(Try::WebhookChanged);
         }
         if webhook.rules != self.rules {
             let old_rules = std::mem::replace(&mut webhook.rules, self.rules);
@@ -108,7 +121,7 @@ impl WebhookChange for RuleSave {
                 .await?;
             forget_matches(tx, &webhook, &old_rules).await?;
         }
-        Ok(Attempt::Done(Rules::of(tx, webhook).await?))
+        Ok(Try::Done(Rules::of(tx, webhook).await?))
     }
 }
 

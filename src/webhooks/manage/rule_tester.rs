@@ -27,7 +27,7 @@ use crate::{
             headers::{OwnSecrets, redact},
             judge::judge,
             rule_set::{Params, RuleDraft, RuleSet},
-            ruling::Decided,
+            ruling::TracedDecision,
             webhook::Webhook,
         },
         store,
@@ -62,7 +62,7 @@ pub struct TestRules {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Tested {
     #[serde(flatten)]
-    pub decided: Decided,
+    pub decided: TracedDecision,
     /// The subject that its todos would have, or that it would cancel.
     pub subject: Option<String>,
     pub once_key: Option<String>,
@@ -74,17 +74,24 @@ pub struct Tested {
     pub envelope: Option<Payload>,
     pub actor: Option<Actor>,
     /// The trust gate would hold it.
-    #[serde(default, skip_serializing_if = "is_false")]
-    pub held: bool,
-    pub rules_would: Option<Decided>,
+    #[serde(rename = "held", default, skip_serializing_if = "is_false")]
+    pub quarantined: bool,
+    pub rules_would: Option<TracedDecision>,
     /// Says that the sample is broken JSON, which the rules see as one string.
     pub warning: Option<String>,
 }
 
 pub async fn test_webhook_rules(node: Node, permit: Permit, args: TestRules) -> Result<Tested> {
-    let mut webhook = find_webhook(node, &permit, &args.webhook_id).await?;
+    // An error can tell what is stored too, so the permit is checked whatever the outcome.
+    let outcome = run_test(node, &permit, args).await;
+    permit.require_still_valid(node).await?;
+    outcome
+}
+
+async fn run_test(node: Node, permit: &Permit, args: TestRules) -> Result<Tested> {
+    let mut webhook = find_webhook(node, permit, &args.webhook_id).await?;
     let rules = rules_to_try(&webhook.rules, &args)?;
-    webhook.rules = checked_rules(node, &permit, &webhook, rules).await?;
+    webhook.rules = checked_rules(node, permit, &webhook, rules).await?;
 
     let Specimen { facts, warning } = match (args.event_id, args.payload) {
         (Some(id), None) if args.headers.is_none() => Specimen::stored(node, &webhook, id).await?,
@@ -114,7 +121,7 @@ pub async fn test_webhook_rules(node: Node, permit: Permit, args: TestRules) -> 
         Ok(Tested {
             decided: ruling.decide(&targets),
             repeat: taken_by.is_some() && taken_by != args.event_id,
-            held: ruling.overridden.is_some(),
+            quarantined: ruling.overridden.is_some(),
             rules_would: ruling.overridden.map(|rules| rules.decide(&targets)),
             subject: ruling.subject,
             once_key: ruling.trace.once_key,

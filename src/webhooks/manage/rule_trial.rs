@@ -13,7 +13,7 @@ use crate::{
     node::Node,
     webhooks::{
         routing::{
-            facts::Facts, judge::judge, rule_set::RuleSet, ruling::Decided, trace::Trace,
+            facts::Facts, judge::judge, rule_set::RuleSet, ruling::TracedDecision, trace::Trace,
             webhook::Webhook,
         },
         store,
@@ -87,7 +87,7 @@ async fn decide_by_rules(
     webhook: &Webhook,
     facts: &Facts,
     targets: &[Endpoint],
-) -> Result<Decided> {
+) -> Result<TracedDecision> {
     let ruling = judge(node, webhook, facts, None).await;
     ruling.require_rules_ran()?;
     Ok(ruling.of_rules().decide(targets))

@@ -13,7 +13,7 @@ use crate::{
     events::{self, Disposition},
     node::Node,
     webhooks::{
-        retry::{Attempt, MOST_ATTEMPTS, too_many_changes},
+        retry::{MOST_TRIES, Try, too_many_changes},
         routing::trace::{Outcome, Trace},
     },
 };
@@ -41,14 +41,14 @@ pub async fn discard_delivery(
     args: DiscardDelivery,
 ) -> Result<Discarded> {
     let note = args.reason.map(|note| one_line(&note, LONGEST_NOTE));
-    for _ in 0..MOST_ATTEMPTS {
+    for _ in 0..MOST_TRIES {
         let delivery = Quarantined::find(node, &operator, args.event_id).await?;
         let permit = delivery.permit.clone();
         let discard = Discard {
             delivery,
             note: note.clone(),
         };
-        if let Attempt::Done(discarded) = permit.run(node, discard).await? {
+        if let Try::Done(discarded) = permit.run(node, discard).await? {
             return Ok(discarded);
         }
     }
@@ -61,7 +61,7 @@ struct Discard {
 }
 
 impl Mutation for Discard {
-    type Output = Attempt<Discarded>;
+    type Output = Try<Discarded>;
     const LOCK: Lock = Lock::Shared;
 
     fn other_endpoints(&self) -> Vec<EndpointId> {
@@ -70,7 +70,7 @@ impl Mutation for Discard {
 
     async fn apply(self, _: Node, tx: &Tx, authority: &Authority) -> Result<Self::Output> {
         let Some(targets) = self.delivery.locked_targets(tx).await? else {
-            return Ok(Attempt::WebhookChanged);
+            return Ok(Try::WebhookChanged);
         };
         self.delivery.take_out(tx, &targets).await?;
 
@@ -81,7 +81,7 @@ impl Mutation for Discard {
 
         let entry = self.delivery.entry(authority, "discard_delivery");
         entry.after(&json!({"note": self.note})).record(tx).await?;
-        Ok(Attempt::Done(Discarded {
+        Ok(Try::Done(Discarded {
             event_id,
             discarded: true,
         }))

@@ -14,11 +14,11 @@ use crate::{
     node::{Node, Stat},
     webhooks::{
         placement::{Occasion, Placed, Placement},
-        retry::{Attempt, MOST_ATTEMPTS, too_many_changes},
+        retry::{MOST_TRIES, Try, too_many_changes},
         routing::{
             action::RuleAction,
             facts::Facts,
-            ruling::{Decided, Ruling},
+            ruling::{Ruling, TracedDecision},
             trace::{Outcome, Stage, Trace},
         },
     },
@@ -49,7 +49,7 @@ pub async fn release_delivery(
     operator: OwnerPermit,
     args: ReleaseDelivery,
 ) -> Result<Released> {
-    for _ in 0..MOST_ATTEMPTS {
+    for _ in 0..MOST_TRIES {
         let delivery = Quarantined::find(node, &operator, args.event_id).await?;
         let facts = delivery.facts(node).await?;
         let ruling = match &args.queue {
@@ -63,7 +63,7 @@ pub async fn release_delivery(
         };
         let permit = delivery.permit.clone();
         let release = DeliveryRelease::new(delivery, facts, ruling);
-        if let Attempt::Done(released) = permit.run(node, release).await? {
+        if let Try::Done(released) = permit.run(node, release).await? {
             return Ok(released);
         }
     }
@@ -76,7 +76,7 @@ pub struct DeliveryRelease {
 }
 
 impl Mutation for DeliveryRelease {
-    type Output = Attempt<Released>;
+    type Output = Try<Released>;
     const LOCK: Lock = Lock::Shared;
 
     fn other_endpoints(&self) -> Vec<EndpointId> {
@@ -85,10 +85,10 @@ impl Mutation for DeliveryRelease {
 
     async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Self::Output> {
         let Some(targets) = self.delivery.locked_targets(tx).await? else {
-            return Ok(Attempt::WebhookChanged);
+            return Ok(Try::WebhookChanged);
         };
         let released = self.release_to(node, tx, authority, &targets).await?;
-        Ok(Attempt::Done(released))
+        Ok(Try::Done(released))
     }
 }
 
@@ -112,7 +112,7 @@ impl DeliveryRelease {
         let event_id = self.delivery.event.id;
         self.delivery.take_out(tx, targets).await?;
 
-        let Decided {
+        let TracedDecision {
             decision,
             mut trace,
         } = self.placement.ruling.decide(targets);

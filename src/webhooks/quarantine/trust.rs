@@ -15,7 +15,7 @@ use crate::{
     sources::{Authorship, Source},
     webhooks::{
         manage::save_trusted_actors,
-        retry::{Attempt, MOST_ATTEMPTS, too_many_changes},
+        retry::{MOST_TRIES, Try, too_many_changes},
         routing::gate,
         store,
     },
@@ -32,11 +32,11 @@ pub async fn trust_delivery(
     operator: OwnerPermit,
     args: TrustDelivery,
 ) -> Result<Released> {
-    for _ in 0..MOST_ATTEMPTS {
+    for _ in 0..MOST_TRIES {
         let delivery = Quarantined::find(node, &operator, args.event_id).await?;
         let permit = delivery.permit.clone();
         let mutation = TrustAndRelease::prepare(node, delivery).await?;
-        if let Attempt::Done(released) = permit.run(node, mutation).await? {
+        if let Try::Done(released) = permit.run(node, mutation).await? {
             return Ok(released);
         }
     }
@@ -85,7 +85,7 @@ fn nobody_to_trust(delivery: &Quarantined, authorship: &Authorship) -> Error {
 }
 
 impl Mutation for TrustAndRelease {
-    type Output = Attempt<Released>;
+    type Output = Try<Released>;
     const LOCK: Lock = Lock::Shared;
 
     fn other_endpoints(&self) -> Vec<EndpointId> {
@@ -95,7 +95,7 @@ impl Mutation for TrustAndRelease {
     async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Self::Output> {
         let delivery = &self.release.delivery;
         let Some(targets) = delivery.locked_targets(tx).await? else {
-            return Ok(Attempt::WebhookChanged);
+            return Ok(Try::WebhookChanged);
         };
         let endpoint_id = &authority.endpoint().id;
         let webhook = store::webhooks::lock(tx, &delivery.webhook.id, endpoint_id).await?;
@@ -115,6 +115,6 @@ impl Mutation for TrustAndRelease {
             .release_to(node, tx, authority, &targets)
             .await?;
         released.trusted = added;
-        Ok(Attempt::Done(released))
+        Ok(Try::Done(released))
     }
 }

@@ -117,7 +117,7 @@ impl Facts {
         let webhook = webhook.clone();
         let parse = move || {
             let mut facts = Self::parse(&webhook, body.headers, &body.bytes);
-            facts.reservation = body.room;
+            facts.reservation = body.reservation;
             facts
         };
         node.work.run(share, size, parse).await

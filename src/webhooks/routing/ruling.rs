@@ -60,7 +60,8 @@ pub struct Decision {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Decided {
+#[schemars(rename = "Decided")]
+pub struct TracedDecision {
     pub decision: Decision,
     pub trace: Trace,
 }
@@ -214,7 +215,7 @@ impl Ruling {
     }
 
     /// What becomes of the delivery on a webhook that has these targets.
-    pub fn decide(&self, targets: &[Endpoint]) -> Decided {
+    pub fn decide(&self, targets: &[Endpoint]) -> TracedDecision {
         let action = &self.trace.action;
         let mut trace = self.trace.clone();
         let mut disposition = self.expected_disposition();
@@ -241,7 +242,7 @@ impl Ruling {
             cancel: self.cancels(),
             fault: trace.faults.first().cloned(),
         };
-        Decided { decision, trace }
+        TracedDecision { decision, trace }
     }
 }
 

@@ -4,7 +4,7 @@ use crate::{
     api::routes,
     base::{Code, Result},
     server::web::{format, visit::Visit, webhooks::recent_events},
-    webhooks::{Decided, EventRow, SetRules, TestRules},
+    webhooks::{EventRow, SetRules, TestRules, TracedDecision},
 };
 
 #[derive(Default)]
@@ -17,8 +17,8 @@ pub struct Trial {
 
 pub struct TriedEvent {
     pub event: EventRow,
-    pub saved: Decided,
-    pub draft: Decided,
+    pub saved: TracedDecision,
+    pub draft: TracedDecision,
     /// Whether the trust gate holds it, whatever the rules say.
     pub is_untrusted: bool,
 }
@@ -58,7 +58,7 @@ impl Trial {
                 event,
                 saved: by_saved.rules_would.unwrap_or(by_saved.decided),
                 draft: by_draft.rules_would.unwrap_or(by_draft.decided),
-                is_untrusted: by_draft.held,
+                is_untrusted: by_draft.quarantined,
             });
         }
         trial.rows.sort_by_key(|row| !row.is_changed());
