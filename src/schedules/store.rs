@@ -69,7 +69,7 @@ pub async fn due(reader: &Reader) -> Result<Vec<Due>> {
     reader.all(select, &[]).await
 }
 
-/// Locks one of an endpoint's schedules. The endpoint's lock comes first.
+/// Locks one of an endpoint's schedules. The caller has locked the endpoint.
 pub async fn lock(tx: &Tx, endpoint: &EndpointId, id: &ScheduleId) -> Result<Option<Schedule>> {
     let select = sql!(
         "SELECT {} FROM schedules WHERE id = $1 AND endpoint_id = $2 FOR UPDATE",
@@ -106,8 +106,8 @@ pub async fn delete(tx: &Tx, id: &ScheduleId) -> Result<()> {
     Ok(())
 }
 
-/// Gives `to` the schedules of `from`, but for those whose name it has already. Returns how many it
-/// got. Both endpoints are locked exclusively.
+/// Moves the schedules of `from` to `to`, except those whose name is taken there. Returns how many
+/// moved. The caller has locked both endpoints exclusively.
 pub async fn hand_over(tx: &Tx, from: &EndpointId, to: &EndpointId) -> Result<i64> {
     let update = "
         UPDATE schedules SET endpoint_id = $2

@@ -13,7 +13,7 @@ use crate::{
     todos::{Duplicates, Handling, PreparedPush, Pushed},
 };
 
-/// A duty calls this twice a second.
+/// Serves every schedule that is due. A background duty calls this twice a second.
 pub async fn tick_due(node: Node) -> Result<()> {
     let all_due = node
         .db

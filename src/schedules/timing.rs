@@ -1,4 +1,4 @@
-//! When a schedule ticks. There is no I/O here, but for reading the system's time zones.
+//! When a schedule ticks. The only I/O here is reading the system's time zones.
 
 use std::fmt;
 
