@@ -48,6 +48,9 @@ pub async fn cancel_subject(
 
 /// A hand-off or a move may take the work to a further endpoint while this waits for a lock. So it
 /// looks again until it finds no endpoint that it has not locked.
+///
+/// The caller has locked those that it knew of, in order. A further one is locked out of order, and
+/// can deadlock with a job that locks both exclusively. PostgreSQL then fails one of the two whole.
 async fn lock_endpoints_and_subject(
     tx: &Tx,
     owner: &OwnerId,

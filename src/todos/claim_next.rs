@@ -97,7 +97,7 @@ pub async fn claim_next(node: Node, permit: Permit, args: ClaimNext) -> Result<N
 
     let mut locks = RowLocks::Skip;
     loop {
-        let claim = ClaimOldest {
+        let claim = ClaimFront {
             queue: queue.clone(),
             request: request.clone(),
             locks,
@@ -166,7 +166,7 @@ enum RowLocks {
     Wait,
 }
 
-struct ClaimOldest {
+struct ClaimFront {
     queue: Option<String>,
     request: LeaseRequest,
     locks: RowLocks,
@@ -179,7 +179,7 @@ enum Try {
     Obstructed,
 }
 
-impl Mutation for ClaimOldest {
+impl Mutation for ClaimFront {
     type Output = Try;
     const LOCK: Lock = Lock::Shared;
 
@@ -220,7 +220,7 @@ impl Mutation for ClaimOldest {
     }
 }
 
-impl ClaimOldest {
+impl ClaimFront {
     async fn claim_front(
         &self,
         node: Node,

@@ -39,7 +39,7 @@ pub struct Selection {
     /// Its dead letters
     #[arg(long)]
     dead: bool,
-    /// Its waiting todos; `retry` takes those that wait for a retry
+    /// Its todos that wait for a retry; `cancel` also takes all pending ones
     #[arg(long)]
     pending: bool,
     /// Its todos under a lease (cancel only)
@@ -139,12 +139,12 @@ async fn act_on_one(
 /// Goes on past a todo that is refused, and fails at the end if any was.
 async fn act_on_each(api: &Api, action: Action, ids: &[String], endpoint: Option<&str>) -> Outcome {
     let tell = |row: &Row| {
-        say!(
-            "{} {}; it is {}.",
-            past_tense(action),
-            row.id,
-            show::state(row)
-        )
+        let done = past_tense(action);
+        if row.canceled {
+            say!("{done} {}.", row.id);
+        } else {
+            say!("{done} {}; it is {}.", row.id, show::state(row));
+        }
     };
     if let [id] = ids {
         return act_on_one(api, action, id, endpoint).await?.show(tell);

@@ -33,7 +33,7 @@ pub struct ListFlags {
     /// Only this subject, such as acme/app#12
     #[arg(long)]
     subject: Option<String>,
-    /// Only this state
+    /// Only this state. Waiting and delayed todos are pending, and canceled ones are done
     #[arg(long, ignore_case = true)]
     state: Option<ShownState>,
     /// Only dead letters (operator)

@@ -190,6 +190,9 @@ impl Life {
     /// Renews the lease. Without a length it renews by the claim's, and never shortens the lease.
     pub fn heartbeat(&mut self, now: Time, proof: &Proof, length: Option<Span>) -> Result<()> {
         let claimed_length = Span(self.own_attempt(proof)?.claimer.lease_seconds);
+        if !self.is_live() {
+            return Err(self.conflict("there is no lease to renew; stop work on it"));
+        }
         if self.state != State::Claimed {
             return Err(self.conflict("there is no lease to renew; stop, or claim it again"));
         }

@@ -224,7 +224,7 @@ async fn the_cli_delays_a_release_fails_for_good_and_shows_a_cancel_as_one() {
             .cli(&format!("todo cancel {id}"))
             .await
             .ok()
-            .contains("it is canceled")
+            .starts_with("Canceled")
     );
     as_worker(&format!("heartbeat {id}"))
         .await
@@ -297,4 +297,60 @@ async fn workers_and_pushers_that_race_on_two_nodes_work_each_subject_alone_and_
     let workers = join_all((0..SUBJECTS.len() * 2).map(worker));
     let (pushed, _) = tokio::join!(join_all(SUBJECTS.map(pusher)), workers);
     assert_eq!(worked.into_inner(), HashMap::from_iter(pushed));
+}
+
+#[tokio::test]
+async fn a_cancel_follows_a_hand_off_and_a_bulk_retry_skips_what_was_superseded() {
+    let server = Server::start().await;
+    let review = server.vend(json!({})).await;
+    let build = server.vend(json!({"handoff_to": [review.slug]})).await;
+    let stop = json!({"cancel": true, "subject": "1"});
+    let work = json!({"queue": "inbox", "subject": "1", "supersede": "waiting"});
+    let rules = json!({"rules": [
+        {"id": "stop", "expr": ".payload.stop == true", "action": stop},
+        {"id": "work", "expr": "true", "action": work},
+    ]});
+    let route = format!("PUT /webhooks/{}/rules", build.webhook_id);
+    server.api(&route, rules).await.ok();
+    let superseded = build.deliver(json!({})).await;
+    let id = build.deliver(json!({})).await;
+    assert_eq!(next_id(&build).await, id);
+    let handoff = json!({"id": id, "next": {"to": review.slug, "title": "review"}});
+    let child = text(&build.ok("complete", handoff).await["next_id"]);
+
+    let request = build.http.post(&build.ingest_url);
+    send(request.json(&json!({"stop": true}))).await.ok();
+    assert_eq!(get(&review, &child).await["canceled"], true);
+
+    let retry = format!("todo retry --endpoint {} --done-since 1h -y", build.slug);
+    server.cli(&retry).await.ok();
+    assert_eq!(get(&build, &id).await["state"], "pending");
+    assert_eq!(get(&build, &superseded).await["canceled"], true);
+}
+
+#[tokio::test]
+async fn format_4s_marks_and_cancels_are_carried_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let db = Database::Sqlite(folder.path().join("old.db"));
+    db.execute(include_str!("../../data/format-4.sql")).await;
+    let more = r#"
+        DELETE FROM marks;
+        INSERT INTO marks
+            SELECT (SELECT min(id) FROM endpoints), column1, column2
+            FROM (VALUES ('clock *', 1), ('budget opens', 2), ('clock ci/main', 3),
+                         ('granted', 4), ('dismissed refused_verbs', 5));
+        UPDATE todos SET state = 'done', attempts = '[]', result = '{"canceled":true}'
+            WHERE id = (SELECT min(id) FROM todos)"#;
+    db.execute(more).await;
+    db.execute(include_str!("../../../migrations/0005/queue.sql"))
+        .await;
+    for row in [
+        "endpoint_clocks WHERE restarted_at = 1 AND budget_opens_at = 2",
+        "queue_clocks WHERE queue = 'ci/main' AND restarted_at = 3",
+        "grant_widenings WHERE widened_at = 4",
+        "dismissals WHERE kind = 'refused_verbs' AND dismissed_at = 5",
+        "todos WHERE canceled = 1",
+    ] {
+        assert_eq!(db.count(row).await, 1, "{row}");
+    }
 }
