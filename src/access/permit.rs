@@ -206,6 +206,12 @@ impl OwnerPermit {
         Some(Permit::for_operator(self.clone(), endpoint))
     }
 
+    /// Checks the credential again, after a read that has had to wait.
+    pub async fn require_still_valid(&self, node: Node) -> Result<()> {
+        self.operator.refresh(node).await?;
+        Ok(())
+    }
+
     pub(super) async fn reauthorize_to_write(&self, reader: &Reader) -> Result<Self> {
         if self.action == Action::Read {
             return Err(Error::internal("a permit to read was used to write"));

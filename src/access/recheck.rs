@@ -4,7 +4,7 @@
 //! could otherwise show a credential what was stored after it was revoked. So it calls this once it
 //! has read everything, and before it answers.
 
-use super::permit::{Holder, OwnerPermit, Permit};
+use super::permit::{Holder, Permit};
 use crate::{base::Result, node::Node};
 
 impl Permit {
@@ -13,12 +13,5 @@ impl Permit {
             Holder::Agent { caller, verb } => caller.reauthorize(node, *verb).await,
             Holder::Operator(operator) => operator.require_still_valid(node).await,
         }
-    }
-}
-
-impl OwnerPermit {
-    pub async fn require_still_valid(&self, node: Node) -> Result<()> {
-        self.operator.refresh(node).await?;
-        Ok(())
     }
 }
