@@ -126,7 +126,7 @@ fn row(schedule: &ScheduleRow) -> [String; 7] {
         schedule.endpoint.clone(),
         out::line(&schedule.name),
         schedule.timing.to_string(),
-        out::when(schedule.next_at),
+        out::or_blank(schedule.next_at.map(out::when)),
         out::or_blank(schedule.last_at.map(out::when)),
         schedule.skipped.to_string(),
     ]

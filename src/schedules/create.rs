@@ -133,6 +133,7 @@ impl Mutation for NewSchedule {
         let schedule = Schedule {
             id: ScheduleId::mint(),
             endpoint_id: endpoint.id.clone(),
+            endpoint_revoked_at: None,
             endpoint_slug: endpoint.slug.clone(),
             name: self.name,
             timing: self.timing,

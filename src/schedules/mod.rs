@@ -14,6 +14,6 @@ mod timing;
 
 pub use create::{CreateSchedule, CreatedSchedule, create};
 pub use manage::{DeletedSchedule, ListSchedules, ScheduleRef, Schedules, delete, list, run};
-pub use schedule::ScheduleRow;
+pub use schedule::{Schedule, ScheduleRow};
 pub use store::{hand_over, of_endpoint};
 pub use tick::tick_due;

@@ -16,6 +16,8 @@ record! {
         pub endpoint_id: EndpointId,
         pub endpoint_slug: String =
             "(SELECT slug FROM endpoints WHERE endpoints.id = schedules.endpoint_id)",
+        pub endpoint_revoked_at: Option<Time> =
+            "(SELECT revoked_at FROM endpoints WHERE endpoints.id = schedules.endpoint_id)",
         pub name: String,
         pub timing: Timing,
         pub title: String,
@@ -24,6 +26,13 @@ record! {
         pub next_at: Time,
         pub last_at: Option<Time>,
         pub skipped: i64,
+    }
+}
+
+impl Schedule {
+    /// A revoked endpoint's schedules never tick, unless they are moved.
+    pub fn is_stopped(&self) -> bool {
+        self.endpoint_revoked_at.is_some()
     }
 }
 
@@ -44,7 +53,8 @@ pub struct ScheduleRow {
     pub title: String,
     pub queue: String,
     pub created_at: Time,
-    pub next_at: Time,
+    /// When it is next due, or null if its endpoint is revoked.
+    pub next_at: Option<Time>,
     /// When it last made a todo.
     pub last_at: Option<Time>,
     /// Ticks that made no todo.
@@ -53,6 +63,7 @@ pub struct ScheduleRow {
 
 impl From<Schedule> for ScheduleRow {
     fn from(schedule: Schedule) -> Self {
+        let next_at = (!schedule.is_stopped()).then_some(schedule.next_at);
         Self {
             id: schedule.id,
             name: schedule.name,
@@ -62,7 +73,7 @@ impl From<Schedule> for ScheduleRow {
             title: schedule.title,
             queue: schedule.queue,
             created_at: schedule.created_at,
-            next_at: schedule.next_at,
+            next_at,
             last_at: schedule.last_at,
             skipped: schedule.skipped,
         }

@@ -12,6 +12,7 @@ use crate::{
     db::Reader,
     hooks::{self, Hook},
     node::Stat,
+    schedules::{self, Schedule},
     todos,
     webhooks::Wiring,
 };
@@ -30,6 +31,7 @@ pub enum LeftoverKind {
     Hook,
     Handoff,
     Pause,
+    Schedule,
 }
 
 #[skip_serializing_none]
@@ -94,6 +96,13 @@ pub(super) async fn of_key(
     if !endpoint.is_active() {
         leftovers.extend(handoffs(surroundings, "NEW_ENDPOINT"));
     }
+    for schedule in schedules::of_endpoint(reader, &endpoint.id).await? {
+        if schedule.is_stopped() {
+            let text = format!("schedule {}, which no longer ticks", schedule.name);
+            let leftover = Leftover::new(LeftoverKind::Schedule, text);
+            leftovers.push(leftover.fixed_by(move_command(endpoint)));
+        }
+    }
     Ok(leftovers)
 }
 
@@ -122,6 +131,29 @@ pub async fn leftovers_of_move(
             let text = format!("{queue} is paused on {} but not on {}", from.slug, to.slug);
             let command = format!("queue pause {queue} --endpoint {}", to.slug);
             leftovers.push(Leftover::new(LeftoverKind::Pause, text).fixed_by(command));
+        }
+    }
+    leftovers.extend(schedules_left_behind(reader, from, to).await?);
+    Ok(leftovers)
+}
+
+/// A schedule cannot move to an endpoint that has one of the same name.
+async fn schedules_left_behind(
+    reader: &Reader,
+    from: &Endpoint,
+    to: &Endpoint,
+) -> Result<Vec<Leftover>> {
+    let already_there = schedules::of_endpoint(reader, &to.id).await?;
+    let mut leftovers = Vec::new();
+    for schedule in schedules::of_endpoint(reader, &from.id).await? {
+        let has_same_name = |other: &Schedule| other.name == schedule.name;
+        if already_there.iter().any(has_same_name) {
+            let text = format!(
+                "schedule {} stays with {}, because {} has one of that name",
+                schedule.name, from.slug, to.slug
+            );
+            let command = format!("schedule delete {}", schedule.id);
+            leftovers.push(Leftover::new(LeftoverKind::Schedule, text).fixed_by(command));
         }
     }
     Ok(leftovers)

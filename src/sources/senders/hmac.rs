@@ -35,8 +35,10 @@ pub struct HmacSettings {
     pub header: String,
     /// What stands before the signature, such as sha256=
     pub prefix: Option<String>,
+    /// The hash of the HMAC; default sha256
     #[serde(default)]
     pub hash: HmacHash,
+    /// How the signature is written; default hex
     #[serde(default)]
     pub encoding: HmacEncoding,
     /// What is signed: text with {body}, and perhaps {timestamp} and {id}; default {body}

@@ -167,3 +167,24 @@ async fn an_expired_endpoints_ticks_are_skipped_and_a_move_takes_its_schedule_al
     tick(&server, HOUR).await;
     assert_eq!(finish_next(&new).await["title"], "Sweep");
 }
+
+#[tokio::test]
+async fn a_revocation_and_a_move_name_the_schedule_that_they_leave_idle() {
+    let server = Server::start().await;
+    let old = server.vend(json!({})).await;
+    let new = server.vend(json!({})).await;
+    hourly(&server, &old).await;
+    hourly(&server, &new).await;
+
+    let revoke = format!("endpoint revoke {} -y", old.slug);
+    let said = server.cli(&revoke).await.ok();
+    assert!(said.contains("schedule sweep, which no longer"), "{said}");
+    let listed = server.get("/schedules").await;
+    assert!(listed["schedules"][0]["next_at"].is_null());
+    assert!(listed["schedules"][1]["next_at"].is_string());
+
+    let move_it = format!("POST /endpoints/{}/move", old.slug);
+    let moved = server.api(&move_it, json!({"to": new.slug})).await.ok();
+    assert_eq!(moved["schedules"], 0);
+    assert!(moved.to_string().contains("has one of that name"));
+}

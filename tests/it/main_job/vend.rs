@@ -347,7 +347,7 @@ async fn a_stored_login_goes_only_to_its_own_server_and_workers_never_use_it() {
     .await
     .fails(1, "no login for");
     server
-        .cli("todo list")
+        .cli("todo next")
         .await
         .fails(2, "SWITCHBOARD_MCP_URL");
     assert!(
