@@ -9,15 +9,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0002_webhooks.sql"),
     include_str!("../../migrations/0003_hooks.sql"),
     include_str!("../../migrations/0004_accounts.sql"),
-    concat!(
-        include_str!("../../migrations/0005/lead.sql"),
-        include_str!("../../migrations/0005/sources.sql"),
-        include_str!("../../migrations/0005/queue.sql"),
-        include_str!("../../migrations/0005/webhooks.sql"),
-        include_str!("../../migrations/0005/endpoints.sql"),
-        include_str!("../../migrations/0005/accounts.sql"),
-        include_str!("../../migrations/0005/pages.sql"),
-    ),
+    include_str!("../../migrations/0005_subjects.sql"),
 ];
 
 /// `clock_shift` is added to the clock. Only tests set it, by writing to the database themselves.

@@ -342,7 +342,7 @@ async fn format_4s_marks_and_cancels_are_carried_over() {
         UPDATE todos SET state = 'done', attempts = '[]', result = '{"canceled":true}'
             WHERE id = (SELECT min(id) FROM todos)"#;
     db.execute(more).await;
-    db.execute(include_str!("../../../migrations/0005/queue.sql"))
+    db.execute(include_str!("../../../migrations/0005_subjects.sql"))
         .await;
     for row in [
         "endpoint_clocks WHERE restarted_at = 1 AND budget_opens_at = 2",
