@@ -329,7 +329,7 @@ async fn a_cancel_follows_a_hand_off_and_a_bulk_retry_skips_what_was_superseded(
 }
 
 #[tokio::test]
-async fn format_4s_marks_and_cancels_are_carried_over() {
+async fn format_4s_marks_cancels_and_notices_are_carried_over() {
     let folder = tempfile::tempdir().unwrap();
     let db = Database::Sqlite(folder.path().join("old.db"));
     db.execute(include_str!("../../data/format-4.sql")).await;
@@ -339,6 +339,7 @@ async fn format_4s_marks_and_cancels_are_carried_over() {
             SELECT (SELECT min(id) FROM endpoints), column1, column2
             FROM (VALUES ('clock *', 1), ('budget opens', 2), ('clock ci/main', 3),
                          ('granted', 4), ('dismissed refused_verbs', 5));
+        INSERT INTO notices SELECT 'ntc_1', min(id), '{}', 'inbox', 6, 1, 7 FROM hooks;
         UPDATE todos SET state = 'done', attempts = '[]', result = '{"canceled":true}'
             WHERE id = (SELECT min(id) FROM todos)"#;
     db.execute(more).await;
@@ -350,6 +351,7 @@ async fn format_4s_marks_and_cancels_are_carried_over() {
         "grant_widenings WHERE widened_at = 4",
         "dismissals WHERE kind = 'refused_verbs' AND dismissed_at = 5",
         "todos WHERE canceled = 1",
+        "outbox WHERE id = 'ntc_1' AND tag = 'inbox' AND attempts = 1 AND due_at = 7",
     ] {
         assert_eq!(db.count(row).await, 1, "{row}");
     }
