@@ -124,10 +124,9 @@ async fn the_largest_bodies_at_once_are_all_stored_listed_and_checked_while_an_e
     }
     .ok("list_todos", json!({"payload_fields": ["n"]}))
     .await;
-    assert_eq!(
-        listed["todos"][senders().min(50) - 1]["payload"],
-        json!({"n": 1})
-    );
+    // A page stops at 8 MiB of payloads, but always has one todo.
+    assert_eq!(listed["todos"].as_array().unwrap().len(), 1);
+    assert_eq!(listed["todos"][0]["payload"], json!({"n": 1}));
     assert_peak_under_400_mb(&server);
 }
 
