@@ -108,7 +108,7 @@ impl RerouteFlags {
         } else if answer.repeat {
             "makes nothing: another delivery already made the todo"
         } else if answer.dropped {
-            "makes nothing: the rules drop it"
+            "makes nothing: the rules give it no queue"
         } else {
             "makes nothing new"
         };

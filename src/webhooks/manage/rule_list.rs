@@ -74,7 +74,8 @@ impl Rules {
     pub(super) async fn of(reader: &Reader, webhook: Webhook) -> Result<Self> {
         let destinations = Destinations::of(reader, &webhook).await?;
         let targets = store::routes::targets(reader, &webhook.id).await?;
-        let warning = unserved_warning(&webhook, &targets);
+        let warning = unserved_warning(&webhook, &targets)
+            .or_else(|| Warning::about_once_and_supersede(&webhook));
 
         let totals = audit::totals(reader, &webhook.id, Stat::Matched, Time(0)).await?;
         let mut rules = Vec::new();

@@ -35,6 +35,20 @@ impl Warning {
         None
     }
 
+    /// Says that an action has both `once` and `supersede`, of which only `once` can take effect.
+    pub fn about_once_and_supersede(webhook: &Webhook) -> Option<Self> {
+        let mut actions = webhook.rules.actions();
+        if !actions.any(|action| action.supersede.is_some() && !action.once.is_no()) {
+            return None;
+        }
+        let problem = "An action has both once and supersede: a later delivery is a repeat, so it \
+                       supersedes nothing";
+        Some(Self {
+            problem: problem.to_owned(),
+            command: None,
+        })
+    }
+
     pub fn for_api(&self) -> String {
         match &self.command {
             Some(command) => format!("{}: `switchboard {command}`.", self.problem),
