@@ -207,7 +207,7 @@ async fn for_a_day_after_rotation_both_secrets_sign() {
         server.advance(wait).await;
         deliver_and_finish(&endpoint, json!({})).await;
         let call = receiver.call(n).await;
-        assert_eq!(call.is_signed_by(&new), true);
+        assert!(call.is_signed_by(&new));
         assert_eq!(call.is_signed_by(&old), old_signs);
         drained(&server).await;
     }
