@@ -275,7 +275,9 @@ async fn gzip_is_inflated_up_to_the_limit_and_counts_as_stored_bytes() {
 
     post(1000).await.refused(413, "25 MiB");
     post(25).await.ok();
-    post(25)
+    // The allowance grows back while a slow machine stores a body, so one more may fit.
+    let refusal = async || Some(post(25).await).filter(|reply| reply.status != 202);
+    eventually("a refusal", refusal)
         .await
         .refused(429, "SWITCHBOARD_STORED_MIB_PER_SECOND");
     is_served(&quiet).await;
