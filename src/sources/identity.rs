@@ -20,12 +20,12 @@ pub struct Identity {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DuplicateRule {
     /// Those with the same delivery id, for as long as the event is kept.
-    SameId,
+    DeliveryId,
     /// Those with the same body, whatever their id, for as long as the event is kept.
-    SameBody,
+    Body,
     /// Those with the same body, while a todo made from it is live. A sender without ids may well
     /// send the same words about a new event.
-    SameBodyWhileLive,
+    BodyWhileLive,
 }
 
 /// What a sender says of a delivery, before it is cut to size and made safe to show.
@@ -41,11 +41,11 @@ impl Identity {
         let delivery_id = description.id.filter(|id| is_identifier(id));
         let duplicates = if format == Source::Linear {
             // Linear signs no id, and its deliveries verify for hours. Each body holds its time.
-            DuplicateRule::SameBody
+            DuplicateRule::Body
         } else if delivery_id.is_some() {
-            DuplicateRule::SameId
+            DuplicateRule::DeliveryId
         } else {
-            DuplicateRule::SameBodyWhileLive
+            DuplicateRule::BodyWhileLive
         };
         let kind = description.kind.map(|kind| one_line(kind, MAX_KIND_CHARS));
         let default_what = format!("{format} {}", kind.as_deref().unwrap_or("delivery"));

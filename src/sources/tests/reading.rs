@@ -221,13 +221,16 @@ fn each_source_finds_its_delivery_id_and_kind() {
 fn duplicates_go_by_id_where_there_is_one_but_by_body_for_linear() {
     let bare = Request::json(json!({}));
     let with_id = bare.clone().with("Linear-Delivery", "d");
-    assert_eq!(with_id.identify(Generic).duplicates, DuplicateRule::SameId);
+    assert_eq!(
+        with_id.identify(Generic).duplicates,
+        DuplicateRule::DeliveryId
+    );
     assert_eq!(
         bare.identify(Generic).duplicates,
-        DuplicateRule::SameBodyWhileLive
+        DuplicateRule::BodyWhileLive
     );
-    assert_eq!(with_id.identify(Linear).duplicates, DuplicateRule::SameBody);
-    assert_eq!(bare.identify(Linear).duplicates, DuplicateRule::SameBody);
+    assert_eq!(with_id.identify(Linear).duplicates, DuplicateRule::Body);
+    assert_eq!(bare.identify(Linear).duplicates, DuplicateRule::Body);
 }
 
 #[test]

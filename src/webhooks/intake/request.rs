@@ -94,9 +94,11 @@ pub fn read(node: Node, target: &IngestTarget, arrival: &Arrival) -> Result<Requ
 fn duplicates(webhook: &WebhookId, identity: &Identity, body: &[u8]) -> Duplicates {
     let body_key = || sha256(format!("{webhook} body {}", hex::encode(sha256(body))));
     match (identity.duplicates, &identity.delivery_id) {
-        (DuplicateRule::SameId, Some(id)) => Duplicates::Ever(sha256(format!("{webhook} id {id}"))),
-        (DuplicateRule::SameBody, _) => Duplicates::Ever(body_key()),
-        (DuplicateRule::SameBodyWhileLive, _) | (DuplicateRule::SameId, None) => {
+        (DuplicateRule::DeliveryId, Some(id)) => {
+            Duplicates::Ever(sha256(format!("{webhook} id {id}")))
+        }
+        (DuplicateRule::Body, _) => Duplicates::Ever(body_key()),
+        (DuplicateRule::BodyWhileLive, _) | (DuplicateRule::DeliveryId, None) => {
             Duplicates::WhileLive(body_key())
         }
     }
