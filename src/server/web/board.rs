@@ -2,6 +2,7 @@
 //! endpoint's page.
 
 use askama::Template;
+use serde_json::json;
 
 use super::{
     chart::Chart,
@@ -14,7 +15,6 @@ use super::{
 use crate::{
     api::routes,
     base::{Result, text},
-    endpoints::doctor::Dismiss,
     server::arguments,
     todos::queues::{ListQueues, Pause, QueueRow, ReadActivity},
 };
@@ -102,20 +102,25 @@ pub async fn show(visit: Visit) -> Page {
 pub async fn pause(visit: Visit) -> Page {
     visit.require(routes::PAUSE_QUEUE)?;
     let outcome = visit.call(routes::PAUSE_QUEUE, named_queue(&visit)).await;
-    return_home(visit, outcome, Done::Paused).await
+    let queue = describe_queue(&visit);
+    let done = Done::new(format!(
+        "Paused {queue}. Deliveries still arrive, and wait."
+    ));
+    return_home(visit, outcome.map(|_| done)).await
 }
 
 pub async fn resume(visit: Visit) -> Page {
     visit.require(routes::RESUME_QUEUE)?;
     let outcome = visit.call(routes::RESUME_QUEUE, named_queue(&visit)).await;
-    return_home(visit, outcome, Done::Resumed).await
+    let done = Done::new(format!("Resumed {}.", describe_queue(&visit)));
+    return_home(visit, outcome.map(|_| done)).await
 }
 
 pub async fn dismiss(visit: Visit) -> Page {
     visit.require(routes::DISMISS_FINDING)?;
-    let kind = arguments::decode(visit.fields.one("kind").into())?;
-    let outcome = visit.call(routes::DISMISS_FINDING, Dismiss { kind }).await;
-    return_home(visit, outcome, Done::Dismissed).await
+    let dismissal = arguments::decode(json!({"kind": visit.fields.one("kind")}))?;
+    let outcome = visit.call(routes::DISMISS_FINDING, dismissal).await;
+    return_home(visit, outcome.map(|_| Done::new("Dismissed."))).await
 }
 
 fn named_queue(visit: &Visit) -> Pause {
@@ -126,11 +131,15 @@ fn named_queue(visit: &Visit) -> Pause {
     }
 }
 
-/// Leads back to the page that had the button, which the form names as its `home`.
-async fn return_home<T>(visit: Visit, outcome: Result<T>, done: Done) -> Page {
-    if visit.fields.one("home") == "board" {
-        visit.conclude(outcome, done, "/", show).await
+fn describe_queue(visit: &Visit) -> String {
+    format!("{} on {}", visit.fields.one("queue"), visit.path_parameter)
+}
+
+/// Leads back to the page that had the button.
+async fn return_home(visit: Visit, outcome: Result<Done>) -> Page {
+    if visit.home.path == "/" {
+        visit.conclude(outcome, "/", show).await
     } else {
-        endpoint::conclude(visit, outcome, done).await
+        endpoint::conclude(visit, outcome).await
     }
 }

@@ -193,7 +193,8 @@ pub async fn narrow(visit: Visit) -> Page {
         ..Edit::default()
     };
     let outcome = visit.call(routes::EDIT_ENDPOINT, edit).await;
-    conclude(visit, outcome, Done::Narrowed).await
+    let done = Done::new("Narrowed. Open sessions are bound by the smaller grant already.");
+    conclude(visit, outcome.map(|_| done)).await
 }
 
 pub async fn rotate(visit: Visit) -> Page {
@@ -214,7 +215,7 @@ pub async fn rotate(visit: Visit) -> Page {
         .call(routes::ROTATE_ENDPOINT, Rotate { grace_seconds })
         .await
     {
-        Ok(rotated) => visit.render(&NewKey {
+        Ok(rotated) => visit.show_once(&NewKey {
             visit: &visit,
             endpoint: &rotated.endpoint,
             reveal: &rotated.reveal,
@@ -236,7 +237,13 @@ pub async fn revoke(visit: Visit) -> Page {
         });
     }
     let outcome = visit.call(routes::REVOKE_ENDPOINT, Nothing {}).await;
-    conclude(visit, outcome, Done::Revoked).await
+    let outcome = outcome.map(|revoked| {
+        let slug = revoked.slug;
+        Done::new(format!(
+            "Revoked. Every credential of {slug} has stopped working."
+        ))
+    });
+    conclude(visit, outcome).await
 }
 
 pub async fn disconnect(visit: Visit) -> Page {
@@ -255,7 +262,13 @@ pub async fn disconnect(visit: Visit) -> Page {
         id: visit.fields.one("client").into(),
     };
     let outcome = visit.call(routes::DISCONNECT_CLIENT, client).await;
-    conclude(visit, outcome, Done::Removed).await
+    let outcome = outcome.map(|client| {
+        Done::new(format!(
+            "Disconnected {}.",
+            text::quoted(&client.client_name)
+        ))
+    });
+    conclude(visit, outcome).await
 }
 
 /// What all questions about taking authority away have in common.
@@ -273,8 +286,8 @@ fn path_of(endpoint: &Endpoint) -> String {
 }
 
 /// Ends a form by leading back to the endpoint's page.
-pub async fn conclude<T>(visit: Visit, outcome: Result<T>, done: Done) -> Page {
+pub async fn conclude(visit: Visit, outcome: Result<Done>) -> Page {
     let permit = visit.permit(routes::GET_ENDPOINT).await?;
     let path = path_of(permit.endpoint());
-    visit.conclude(outcome, done, &path, show).await
+    visit.conclude(outcome, &path, show).await
 }

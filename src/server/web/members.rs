@@ -10,9 +10,9 @@ use super::{
 };
 use crate::{
     access::Role,
-    accounts::members::{AddMember, Members, MembersLeftover, RemoveMember},
+    accounts::members::{AddMember, AddedMember, Members, MembersLeftover, RemoveMember},
     api::routes,
-    base::{Result, json::Nothing},
+    base::json::Nothing,
 };
 
 const PATH: &str = "/members";
@@ -33,12 +33,17 @@ pub async fn list(visit: Visit) -> Page {
 
 async fn render(visit: Visit, stays_live: Vec<MembersLeftover>) -> Page {
     let listed = visit.call(routes::LIST_MEMBERS, Nothing {}).await?;
-    visit.render(&MemberList {
+    let page = MemberList {
         visit: &visit,
         listed,
         roles: Role::VARIANTS,
         stays_live,
-    })
+    };
+    if page.stays_live.is_empty() {
+        visit.render(&page)
+    } else {
+        visit.show_once(&page)
+    }
 }
 
 pub async fn add(visit: Visit) -> Page {
@@ -48,7 +53,24 @@ pub async fn add(visit: Visit) -> Page {
         role: visit.fields.one("role").parse()?,
     };
     let outcome = visit.call(routes::ADD_MEMBER, member).await;
-    conclude(visit, outcome.map(|added| added.stays_live), Done::Saved).await
+    match outcome {
+        Ok(added) => conclude(visit, describe_role(&added), added.stays_live).await,
+        Err(error) => list(visit.with_error(error)).await,
+    }
+}
+
+fn describe_role(added: &AddedMember) -> Done {
+    let email = &added.member.email;
+    let role = added.member.role;
+    match added.role_before {
+        None => Done::new(format!("Added {email}, as {role}.")),
+        Some(before) if before == role => {
+            Done::warning(format!("The role of {email} was {role} already."))
+        }
+        Some(before) => Done::new(format!(
+            "Changed the role of {email} from {before} to {role}."
+        )),
+    }
 }
 
 pub async fn remove(visit: Visit) -> Page {
@@ -68,18 +90,19 @@ pub async fn remove(visit: Visit) -> Page {
     let outcome = visit
         .call(routes::REMOVE_MEMBER, RemoveMember { email })
         .await;
-    conclude(
-        visit,
-        outcome.map(|removed| removed.stays_live),
-        Done::Removed,
-    )
-    .await
+    match outcome {
+        Ok(removed) => {
+            let done = Done::new(format!("Removed {}.", removed.member.email));
+            conclude(visit, done, removed.stays_live).await
+        }
+        Err(error) => list(visit.with_error(error)).await,
+    }
 }
 
 /// A redirect would lose the list of what stays live, so that is shown in the answer to the form.
-async fn conclude(visit: Visit, outcome: Result<Vec<MembersLeftover>>, done: Done) -> Page {
-    match outcome {
-        Ok(stays_live) if !stays_live.is_empty() => render(visit, stays_live).await,
-        outcome => visit.conclude(outcome, done, PATH, list).await,
+async fn conclude(visit: Visit, done: Done, stays_live: Vec<MembersLeftover>) -> Page {
+    if stays_live.is_empty() {
+        return visit.redirect(done, PATH);
     }
+    render(visit, stays_live).await
 }

@@ -1,6 +1,7 @@
 //! Quarantined deliveries, which the pages call held, and the three things to do with one.
 
 use askama::Template;
+use serde_json::json;
 
 use super::{
     confirm::Question,
@@ -12,9 +13,10 @@ use super::{
 use crate::{
     api::routes,
     base::Result,
+    server::arguments,
     webhooks::{
         DiscardDelivery, ListQuarantined, QuarantinePage, QuarantineReason, ReleaseDelivery,
-        TrustDelivery,
+        Released,
     },
 };
 
@@ -47,7 +49,8 @@ pub async fn release(visit: Visit) -> Page {
         queue: visit.field("queue"),
     };
     let outcome = visit.call(routes::RELEASE_QUARANTINED, release).await;
-    conclude(visit, outcome, Done::Released).await
+    let outcome = outcome.map(|released| Done::new(describe_release(&released)));
+    conclude(visit, outcome).await
 }
 
 pub async fn trust(visit: Visit) -> Page {
@@ -61,11 +64,13 @@ pub async fn trust(visit: Visit) -> Page {
             ..about_delivery(&visit).await?
         });
     }
-    let trust = TrustDelivery {
-        event_id: events::id_in_path(&visit)?,
-    };
+    let trust = arguments::decode(json!({"event_id": events::id_in_path(&visit)?}))?;
     let outcome = visit.call(routes::TRUST_QUARANTINED, trust).await;
-    conclude(visit, outcome, Done::Trusted).await
+    conclude(
+        visit,
+        outcome.map(|released| Done::new(describe_release(&released))),
+    )
+    .await
 }
 
 pub async fn discard(visit: Visit) -> Page {
@@ -84,7 +89,19 @@ pub async fn discard(visit: Visit) -> Page {
         reason: None,
     };
     let outcome = visit.call(routes::DISCARD_QUARANTINED, discard).await;
-    conclude(visit, outcome, Done::Discarded).await
+    let outcome =
+        outcome.map(|discarded| Done::new(format!("Discarded event {}.", discarded.event_id)));
+    conclude(visit, outcome).await
+}
+
+fn describe_release(released: &Released) -> String {
+    let mut queues: Vec<&str> = released.todos.iter().map(|todo| &*todo.queue).collect();
+    queues.dedup();
+    format!(
+        "Released event {} to the queue {}.",
+        released.event_id,
+        queues.join(", ")
+    )
 }
 
 /// What the questions about a delivery have in common: its title, and who is behind it.
@@ -98,12 +115,13 @@ async fn about_delivery(visit: &Visit) -> Result<Question> {
     }
     Ok(Question {
         facts,
-        cancel: Some(PATH.into()),
+        cancel: Some(visit.home_or(PATH)),
         ..Question::default()
     })
 }
 
 /// A refusal is shown on the event's page, which has its trace and a field for naming a queue.
-async fn conclude<T>(visit: Visit, outcome: Result<T>, done: Done) -> Page {
-    visit.conclude(outcome, done, PATH, events::show).await
+async fn conclude(visit: Visit, outcome: Result<Done>) -> Page {
+    let path = visit.home_or(PATH);
+    visit.conclude(outcome, &path, events::show).await
 }

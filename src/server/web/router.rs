@@ -6,8 +6,8 @@ use axum::{
 };
 
 use super::{
-    assets, board, endpoint, endpoint_list, events, members, quarantine, rules, terms, todos,
-    webhooks,
+    assets, board, endpoint, endpoint_list, events, members, quarantine, rules, terms, todo_forms,
+    todos, webhooks,
 };
 use crate::node::Node;
 
@@ -33,9 +33,9 @@ pub fn routes() -> Router<Node> {
         .route("/endpoints/{slug}/dismiss", post(board::dismiss))
         .route("/todos", get(todos::list))
         .route("/todos/{id}", get(todos::show))
-        .route("/todos/{id}/retry", post(todos::retry))
-        .route("/todos/{id}/release", post(todos::release))
-        .route("/todos/{id}/cancel", post(todos::cancel))
+        .route("/todos/{id}/retry", post(todo_forms::retry))
+        .route("/todos/{id}/release", post(todo_forms::release))
+        .route("/todos/{id}/cancel", post(todo_forms::cancel))
         .route("/webhooks", get(webhooks::list))
         .route("/webhooks/{id}", get(webhooks::show))
         .route("/webhooks/{id}/trust", post(webhooks::set_trust))

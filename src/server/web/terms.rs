@@ -125,7 +125,7 @@ pub async fn vend(visit: Visit) -> Page {
         return visit.ask(vend_question(&vended));
     };
     let webhook = vended.webhook.as_ref();
-    visit.render(&NewKey {
+    visit.show_once(&NewKey {
         visit: &visit,
         endpoint: &vended.endpoint,
         reveal,
@@ -209,7 +209,8 @@ pub async fn edit(visit: Visit) -> Page {
     };
 
     if is_confirmed || edited.changes.is_empty() {
-        return Done::Saved.redirect_to(&format!("/endpoints/{}", endpoint.slug));
+        let path = format!("/endpoints/{}", endpoint.slug);
+        return visit.redirect(Done::new("Saved."), &path);
     }
     let question = edit_question(&visit, endpoint, edited).await?;
     visit.ask(question)

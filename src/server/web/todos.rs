@@ -3,8 +3,6 @@
 use askama::Template;
 
 use super::{
-    confirm::Question,
-    done::Done,
     format::{self, Label},
     trace::Trace,
     visit::{Page, Visit},
@@ -16,7 +14,7 @@ use crate::{
     todos::{
         AttemptRow, Detail, GetTodo, ListTodos, Outcome, PayloadOptions, Row, Search, ShownState,
         WaitingFor,
-        manage::{FoundPage, One, SearchAll},
+        manage::{FoundPage, SearchAll},
     },
 };
 
@@ -115,7 +113,7 @@ impl OneTodo<'_> {
 pub async fn show(visit: Visit) -> Page {
     let permit = visit.permit(routes::GET_TODO).await?;
     let request = GetTodo {
-        id: todo_in_path(&visit).id,
+        id: visit.path_parameter.clone().into(),
         attempts_limit: Some(ATTEMPTS_SHOWN),
         // With no view named, the endpoint's own applies, and a very large payload is left out.
         payload: PayloadOptions::default(),
@@ -128,58 +126,4 @@ pub async fn show(visit: Visit) -> Page {
         todo: &detail.todo.row,
         trace: Trace::of(&detail.todo.shown.routing),
     })
-}
-
-pub async fn retry(visit: Visit) -> Page {
-    visit.require(routes::RETRY_TODO)?;
-    let outcome = visit.call(routes::RETRY_TODO, todo_in_path(&visit)).await;
-    conclude(visit, outcome, Done::Retried).await
-}
-
-pub async fn release(visit: Visit) -> Page {
-    visit.permit(routes::RELEASE_TODO).await?;
-    if !visit.is_confirmed().await? {
-        return visit.ask(Question {
-            heading: "Take this todo from its worker?".into(),
-            lead: "Its worker loses the lease and can no longer complete it. It goes to the back \
-                   of its queue.",
-            button: "Release the todo",
-            destructive: true,
-            cancel: Some(path_of_todo(&visit)),
-            ..Question::default()
-        });
-    }
-    let outcome = visit.call(routes::RELEASE_TODO, todo_in_path(&visit)).await;
-    conclude(visit, outcome, Done::Released).await
-}
-
-pub async fn cancel(visit: Visit) -> Page {
-    visit.permit(routes::CANCEL_TODO).await?;
-    if !visit.is_confirmed().await? {
-        return visit.ask(Question {
-            heading: "Cancel this todo?".into(),
-            lead: "It ends without being worked, and a worker that holds it loses the lease.",
-            button: "Cancel the todo",
-            destructive: true,
-            cancel: Some(path_of_todo(&visit)),
-            ..Question::default()
-        });
-    }
-    let outcome = visit.call(routes::CANCEL_TODO, todo_in_path(&visit)).await;
-    conclude(visit, outcome, Done::Canceled).await
-}
-
-fn todo_in_path(visit: &Visit) -> One {
-    One {
-        id: visit.path_parameter.clone().into(),
-    }
-}
-
-fn path_of_todo(visit: &Visit) -> String {
-    format!("/todos/{}", visit.path_parameter)
-}
-
-async fn conclude(visit: Visit, outcome: Result<Row>, done: Done) -> Page {
-    let path = path_of_todo(&visit);
-    visit.conclude(outcome, done, &path, show).await
 }

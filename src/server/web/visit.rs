@@ -1,5 +1,7 @@
 //! One request of a signed-in person: who asks, about what, and with which fields.
 
+use std::fmt::Display;
+
 use askama::Template;
 use axum::{
     RequestExt,
@@ -8,17 +10,17 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use serde::de::DeserializeOwned;
-use url::form_urlencoded;
 
 use super::{
     can::Can,
     form,
     format::When,
+    home::Home,
     page::{PageError, render},
 };
 use crate::{
     api::{Object, Route},
-    base::{Error, Result, Time, Version, page},
+    base::{Error, Result, Time, Version, page, random_hex},
     node::Node,
     server::{
         arguments,
@@ -41,6 +43,9 @@ pub struct Visit {
     pub fields: Fields,
     pub is_form: bool,
     pub uri: Uri,
+    pub home: Home,
+    /// Goes into every form of the page that is rendered now, so that a repeat can be recognised.
+    pub form_id: String,
     pub now: Time,
     /// Why the form was refused. The page shows this above what was typed.
     pub error: Option<Error>,
@@ -68,8 +73,15 @@ impl FromRequest<Node> for Visit {
             Ok(now) => now,
             Err(error) => return Err(PageError::from(error).into_response()),
         };
+        let home = if is_form {
+            Home::of_form(&uri, &fields)
+        } else {
+            Home::of_page(&uri)
+        };
         Ok(Self {
             node,
+            home,
+            form_id: random_hex::<16>(),
             can: Can::of(&session.operator),
             session,
             path_parameter,
@@ -114,6 +126,23 @@ impl Visit {
         match self.fields.one(name).trim() {
             "" => None,
             text => Some(text.to_owned()),
+        }
+    }
+
+    /// Returns what an input should hold: what was typed if its form was refused, or else `saved`.
+    pub fn typed(&self, name: &str, saved: impl Display) -> String {
+        let was_sent = self.is_form && !self.fields.all(name).is_empty();
+        if was_sent && self.error.is_some() {
+            return self.fields.one(name).into();
+        }
+        saved.to_string()
+    }
+
+    /// Returns the path of the page that had the form, for a button that several pages have.
+    pub fn home_or(&self, path: &str) -> String {
+        match self.field("came_from") {
+            Some(_) => self.home.path.clone(),
+            None => path.into(),
         }
     }
 
@@ -162,8 +191,12 @@ impl Visit {
         Ok(render(status, page))
     }
 
-    /// Has the page that is rendered next say why the form was refused.
+    /// Has the page that is rendered next say why the form was refused, and keep its filters.
     pub fn with_error(mut self, error: Error) -> Self {
+        if self.is_form {
+            let fields = self.fields.iter().chain(self.home.filters.iter());
+            self.fields = fields.cloned().collect();
+        }
         self.error = Some(http::name_request(error));
         self
     }
@@ -176,17 +209,7 @@ impl Visit {
     /// Returns a link to this page with one parameter replaced, or removed if `value` is empty. Any
     /// cursor that the page had is dropped.
     pub fn link_with(&self, name: &str, value: &str) -> String {
-        let mut query = form_urlencoded::Serializer::new(String::new());
-        for (key, text) in Fields::of_query(&self.uri).iter() {
-            let is_dropped = [name, "cursor", "done"].contains(&key.as_str());
-            if !is_dropped && !text.is_empty() {
-                query.append_pair(key, text);
-            }
-        }
-        if !value.is_empty() {
-            query.append_pair(name, value);
-        }
-        format!("?{}", query.finish())
+        self.home.link_with(name, value)
     }
 
     pub fn when(&self, at: &Time) -> When {

@@ -146,18 +146,36 @@ pub async fn set_trust(visit: Visit) -> Page {
         if_version: visit.version_seen()?,
     };
     let outcome = visit.call(routes::SET_TRUSTED_ACTORS, request).await;
-    conclude(visit, outcome, Done::Saved).await
+    let outcome = outcome.map(|trust| describe_trust(&trust.trusted_actors, webhook.quarantined));
+    conclude(visit, outcome).await
+}
+
+/// Trust applies to later deliveries, which surprises someone who came to let a held one in.
+fn describe_trust(trusted: &TrustedActors, quarantined: i64) -> Done {
+    let saved = format!("Saved. This webhook now trusts {trusted}.");
+    match quarantined {
+        0 => Done::new(saved),
+        1 => Done::warning(format!(
+            "{saved} 1 delivery stays held until you release it."
+        )),
+        _ => Done::warning(format!(
+            "{saved} {quarantined} deliveries stay held until you release them."
+        )),
+    }
 }
 
 pub async fn add_route(visit: Visit) -> Page {
     visit.require(routes::ADD_WEBHOOK_ROUTE)?;
     let route = named_route(&visit);
     let outcome = visit.call(routes::ADD_WEBHOOK_ROUTE, route).await;
-    let done = match &outcome {
-        Ok(routed) if routed.warning.is_some() => Done::RoutedToNoQueue,
-        _ => Done::Saved,
-    };
-    conclude(visit, outcome, done).await
+    let target = visit.fields.one("target").trim();
+    let outcome = outcome.map(|routed| match routed.warning {
+        None => Done::new(format!("Saved. This webhook now feeds {target} too.")),
+        Some(_) => Done::warning(format!(
+            "Saved. But {target} gets nothing until it has a queue that this webhook feeds."
+        )),
+    });
+    conclude(visit, outcome).await
 }
 
 pub async fn remove_route(visit: Visit) -> Page {
@@ -174,7 +192,11 @@ pub async fn remove_route(visit: Visit) -> Page {
         });
     }
     let outcome = visit.call(routes::REMOVE_WEBHOOK_ROUTE, route).await;
-    conclude(visit, outcome, Done::Removed).await
+    let outcome = outcome.map(|unrouted| {
+        let target = unrouted.target_endpoint_id;
+        Done::new(format!("Removed. This webhook no longer feeds {target}."))
+    });
+    conclude(visit, outcome).await
 }
 
 pub fn webhook_in_path(visit: &Visit) -> WebhookRef {
@@ -204,7 +226,7 @@ fn path_of_webhook(visit: &Visit) -> String {
     format!("/webhooks/{}", visit.path_parameter)
 }
 
-async fn conclude<T>(visit: Visit, outcome: Result<T>, done: Done) -> Page {
+async fn conclude(visit: Visit, outcome: Result<Done>) -> Page {
     let path = path_of_webhook(&visit);
-    visit.conclude(outcome, done, &path, show).await
+    visit.conclude(outcome, &path, show).await
 }
