@@ -8,11 +8,25 @@ use axum::{
 
 use crate::{base::sha256, node::Node, server::http::header_text};
 
+/// One file for each job, served as one. What all pages share comes first, so that a page can override it.
+const STYLESHEET: &str = concat!(
+    include_str!("../../../assets/css/base.css"),
+    include_str!("../../../assets/css/frame.css"),
+    include_str!("../../../assets/css/panels.css"),
+    include_str!("../../../assets/css/tables.css"),
+    include_str!("../../../assets/css/forms.css"),
+    include_str!("../../../assets/css/verbs.css"),
+    include_str!("../../../assets/css/board.css"),
+    include_str!("../../../assets/css/rules.css"),
+    include_str!("../../../assets/css/deliveries.css"),
+    include_str!("../../../assets/css/story.css"),
+    include_str!("../../../assets/css/approvals.css"),
+    include_str!("../../../assets/css/usage.css"),
+    include_str!("../../../assets/css/fleet.css"),
+);
+
 pub fn stylesheet() -> MethodRouter<Node> {
-    asset(
-        "text/css; charset=utf-8",
-        include_str!("../../../assets/app.css"),
-    )
+    asset("text/css; charset=utf-8", STYLESHEET)
 }
 
 pub fn script() -> MethodRouter<Node> {

@@ -66,7 +66,10 @@ async fn open_issue(server: &Server, webhook: &Value, login: &str) -> Value {
 
 impl Scene {
     pub async fn set() -> Self {
-        let server = Server::start().await;
+        Self::on(Server::start().await).await
+    }
+
+    pub async fn on(server: Server) -> Self {
         let endpoint = server.vend(json!({"name": MARKUP, "verbs": ["all"]})).await;
         let forge = json!({"source_type": "github", "trusted_actors": {"logins": ["mara"]}});
         let made = server
@@ -134,20 +137,5 @@ impl Scene {
             .filter(|route| route.has_page)
             .map(|route| self.path(route.path))
             .collect()
-    }
-
-    /// For the scripts that drive Chromium.
-    pub fn described(&self) -> Vec<u8> {
-        let Self {
-            server,
-            endpoint,
-            webhook,
-            ..
-        } = self;
-        let scene = json!({
-            "url": server.url, "token": server.token, "slug": endpoint.slug, "ingest_url": endpoint.ingest_url,
-            "webhook": webhook, "pages": self.pages(),
-        });
-        scene.to_string().into()
     }
 }

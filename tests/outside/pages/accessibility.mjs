@@ -1,51 +1,43 @@
-// Runs axe-core on every page of the scene, light and dark, and checks that none is wider than a phone.
-import assert from "node:assert/strict";
-import { json } from "node:stream/consumers";
+// What every page must pass: axe-core in both themes, and fitting a phone and a finger.
 import axe from "axe-core";
-import { launch, operator, signIn } from "./chromium.mjs";
 
-const scene = await json(process.stdin);
-const browser = await launch();
-const faults = [];
+const NARROWEST_PHONE = { width: 360, height: 800 };
+const FINGER = 44;
+const CONTROLS = "button, .button, select, summary, .top nav a, input:not([type=checkbox], [type=radio])";
 
-async function inspect(page) {
-  await page.waitForLoadState();
-  const where = await page.title();
+/** Only colours differ between the themes. */
+const RULES = { light: {}, dark: { runOnly: ["color-contrast", "link-in-text-block"] } };
+
+async function axeFaults(page) {
+  const faults = [];
   await page.evaluate(axe.source);
-  // Only colours differ between the themes.
-  for (const [colorScheme, options] of [
-    ["light", {}],
-    ["dark", { runOnly: ["color-contrast", "link-in-text-block"] }],
-  ]) {
+  for (const [colorScheme, rules] of Object.entries(RULES)) {
     await page.emulateMedia({ colorScheme });
-    const { violations } = await page.evaluate(`axe.run(${JSON.stringify({ ...options, preload: false })})`);
-    for (const { id, nodes } of violations.filter(({ impact }) => ["serious", "critical"].includes(impact))) {
-      faults.push(`${where}, ${colorScheme}: ${id} at ${nodes.map((node) => node.target).join(" and ")}`);
+    const options = { ...rules, preload: false, resultTypes: ["violations"] };
+    const violations = await page.evaluate(`axe.run(${JSON.stringify(options)}).then((found) => found.violations)`);
+    for (const { id, nodes } of violations) {
+      faults.push(`${colorScheme}: ${id} at ${nodes.map((node) => node.target).join(" and ")}`);
     }
   }
-  const desktop = page.viewportSize();
-  await page.setViewportSize({ width: 360, height: 800 });
-  if ((await page.evaluate("document.documentElement.scrollWidth")) > 360) faults.push(`${where}: wider than a phone`);
-  await page.setViewportSize(desktop);
+  await page.emulateMedia({ colorScheme: "light" });
+  return faults;
 }
 
-async function press(page, name) {
-  await Promise.all([page.waitForEvent("load"), page.getByRole("button", { name }).click()]);
-  await inspect(page);
+async function phoneFaults(page) {
+  await page.setViewportSize(NARROWEST_PHONE);
+  const faults = await page.locator(CONTROLS).evaluateAll((controls, finger) => {
+    const isShown = (control) => control.checkVisibility() && !control.closest(".unseen");
+    const isSmall = (control) => Math.min(control.offsetWidth, control.offsetHeight) < finger;
+    return controls.filter(isShown).filter(isSmall).map((control) => `too small for a finger: ${control.outerHTML}`);
+  }, FINGER);
+  const width = await page.evaluate("document.documentElement.scrollWidth");
+  if (width > NARROWEST_PHONE.width) faults.push("wider than a phone");
+  return faults;
 }
 
-try {
-  const page = await signIn(browser, operator(scene.url, scene.token), faults);
-  for (const path of scene.pages) {
-    await page.goto(path);
-    await inspect(page);
-  }
-  await page.goto(`/webhooks/${scene.webhook}/rules`);
-  await press(page, "Try on");
-  await page.goto(`/endpoints/${scene.slug}`);
-  await press(page, "Rotate key");
-  await press(page, "Rotate the key");
-  assert.deepEqual(faults, []);
-} finally {
-  await browser.close();
+export async function accessibilityFaults(page) {
+  const viewport = page.viewportSize();
+  const faults = [...(await axeFaults(page)), ...(await phoneFaults(page))];
+  await page.setViewportSize(viewport);
+  return faults;
 }

@@ -1,0 +1,73 @@
+// The mock of GitHub, in this process, with a maintainer `ada`, a stranger `mallory` and the connection's `bot`.
+import assert from "node:assert/strict";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { settle } from "../github/controls.mjs";
+import { serve } from "../github/server.mjs";
+import { GitHub } from "../github/state.mjs";
+import { listen } from "./listen.mjs";
+
+const LABELS = ["bug", "question", "agent"];
+
+export class Forge {
+  #folder = mkdtempSync(join(tmpdir(), "github-mock-"));
+  #github = new GitHub(this.#folder, join(this.#folder, "violations"));
+  #tokens = new Map();
+  #listener;
+
+  static async start() {
+    const forge = new Forge();
+    writeFileSync(forge.#github.violationsFile, "");
+    forge.#listener = await listen((request, response) => serve(forge.#github, request, response));
+    forge.#github.url = forge.url;
+    return forge;
+  }
+
+  get url() {
+    return this.#listener.url;
+  }
+
+  /** An account is made when its login is first used. */
+  tokenOf(login) {
+    if (!this.#tokens.has(login)) this.#tokens.set(login, this.#github.addUser(login));
+    return this.#tokens.get(login);
+  }
+
+  /** The body of `POST /connections`. */
+  connection(name = "github") {
+    return { name, kind: "github", url: this.url, token: this.tokenOf("bot") };
+  }
+
+  /** Calls GitHub's API with a line such as `GET /repos/acme/app/labels`, and waits for the webhooks that this causes. */
+  async api(login, line, body) {
+    const [method, path] = line.split(" ");
+    const headers = { authorization: `Bearer ${this.tokenOf(login)}` };
+    const response = await fetch(`${this.url}/api/v3${path}`, { method, headers, body: JSON.stringify(body) });
+    const answer = await response.text();
+    assert(response.ok, `${line}: ${answer}`);
+    await settle(this.#github);
+    return answer && JSON.parse(answer);
+  }
+
+  /** Makes a repository such as `acme/app`, with `README.md` on `main`. */
+  async addRepository(repo) {
+    const [owner, name] = repo.split("/");
+    await this.api("ada", `POST /orgs/${owner}/repos`, { name, auto_init: true });
+    this.tokenOf("bot");
+    await this.api("ada", `PUT /repos/${repo}/collaborators/bot`, { permission: "admin" });
+    for (const label of LABELS) await this.api("ada", `POST /repos/${repo}/labels`, { name: label, color: "00aabb" });
+  }
+
+  /** Returns the issue's number. */
+  async openIssue(login, repo, title, body = "") {
+    return (await this.api(login, `POST /repos/${repo}/issues`, { title, body })).number;
+  }
+
+  stop() {
+    this.#listener.close();
+    const violations = readFileSync(this.#github.violationsFile, "utf8");
+    rmSync(this.#folder, { recursive: true });
+    assert.equal(violations, "");
+  }
+}
