@@ -17,7 +17,26 @@ pub fn is_child_of_up() -> bool {
 /// Asks for SIGTERM when the parent ends, if the parent is an `up`.
 pub fn hold() {
     if is_child_of_up() {
-        #[cfg(target_os = "linux")]
-        let _ = rustix::process::set_parent_process_death_signal(Some(Signal::TERM));
+        terminate_with_parent();
     }
+}
+
+#[cfg(target_os = "linux")]
+fn terminate_with_parent() {
+    let _ = rustix::process::set_parent_process_death_signal(Some(Signal::TERM));
+}
+
+/// Only Linux sends a signal for the parent's death, so here a thread watches for it.
+#[cfg(not(target_os = "linux"))]
+fn terminate_with_parent() {
+    use std::{thread, time::Duration};
+
+    use rustix::process::{getpid, kill_process};
+
+    thread::spawn(|| {
+        while is_child_of_up() {
+            thread::sleep(Duration::from_millis(500));
+        }
+        let _ = kill_process(getpid(), Signal::TERM);
+    });
 }

@@ -97,6 +97,8 @@ impl Command {
 async fn work(flags: WorkFlags, console: Console) -> Outcome {
     let options = flags.options;
     runner::check_options(&options).map_err(as_mistake_in_flag)?;
+    // This comes first, since nothing else that the user could mend would help.
+    runner::check_system(&options, std::env::consts::OS)?;
     let prompt = options
         .prompt_file
         .as_deref()

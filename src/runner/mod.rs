@@ -27,4 +27,4 @@ pub use bridge::bridge;
 pub use connection::Connection;
 pub use console::{Console, Writers};
 pub use git::changed_files;
-pub use work::{Progress, Secrets, check_options, work};
+pub use work::{Progress, Secrets, check_options, check_system, work};

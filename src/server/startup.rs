@@ -20,6 +20,8 @@ use crate::{
 
 /// How many connections may wait in the kernel to be accepted.
 const BACKLOG: u32 = 4096;
+/// macOS reports no hard limit on open files, yet may refuse a soft limit above this `OPEN_MAX`.
+const MOST_OPEN_FILES_ON_MACOS: u64 = 10_240;
 
 pub struct Started {
     pub node: Node,
@@ -63,7 +65,12 @@ pub async fn start(settings: Settings) -> Result<Started> {
 /// Each connection is an open file, and the soft limit is often only 1,024.
 fn raise_open_file_limit() {
     let mut limit = getrlimit(Resource::Nofile);
-    limit.current = limit.maximum;
+    limit.current = match limit.maximum {
+        None if cfg!(target_os = "macos") => limit
+            .current
+            .map(|current| current.max(MOST_OPEN_FILES_ON_MACOS)),
+        maximum => maximum,
+    };
     if let Err(error) = setrlimit(Resource::Nofile, limit) {
         tracing::debug!("the limit on open files stays as it was: {error}");
     }

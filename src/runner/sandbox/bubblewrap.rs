@@ -215,11 +215,6 @@ impl Line {
 }
 
 fn find_bubblewrap() -> Result<PathBuf> {
-    if !cfg!(target_os = "linux") {
-        return Err(cannot_make(
-            "it needs Linux; run `work` in a Linux virtual machine, which can reach a server anywhere",
-        ));
-    }
     programs::find("bwrap").ok_or_else(|| {
         cannot_make("`bwrap` is not on PATH; install the package bubblewrap, as with `apt install bubblewrap`")
     })

@@ -24,5 +24,5 @@ mod supervisor;
 mod verdict;
 mod worker;
 
-pub use options::{Secrets, check_options};
+pub use options::{Secrets, check_options, check_system};
 pub use supervisor::{Progress, work};

@@ -52,6 +52,21 @@ pub fn check_options(options: &WorkOptions) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a sandbox on a system that has none. `system` is named as by [`std::env::consts::OS`].
+pub fn check_system(options: &WorkOptions, system: &str) -> Result<()> {
+    if system == "linux" || !options.is_sandboxed() {
+        return Ok(());
+    }
+    let without_sandbox = match options.agent {
+        Some(_) => "the agent has no shell and no files",
+        None => "the command can do all that you can",
+    };
+    Err(Error::invalid(format!(
+        "the sandbox needs Linux, and this is {system}; run `work` in a Linux virtual machine, \
+         which can reach a server anywhere. With --no-sandbox it runs here, and {without_sandbox}"
+    )))
+}
+
 pub fn gateway_settings(options: &WorkOptions) -> Result<gateway::Settings> {
     let mut allowed_hosts = Vec::new();
     for host in entries(&options.allow_host) {
@@ -103,4 +118,27 @@ pub fn claim_options(options: &WorkOptions) -> ClaimOptions {
 fn host_and_process() -> String {
     let host = whoami::hostname().unwrap_or_else(|_| "localhost".into());
     format!("{host}:{}", std::process::id())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_sandbox_needs_linux() {
+        for (table, is_refused) in [
+            ("command = ['x']", false),
+            ("command = ['x']\nsandbox = true", true),
+            ("agent = 'claude'", true),
+            ("agent = 'claude'\nsandbox = false", false),
+        ] {
+            let options: WorkOptions = toml::from_str(table).unwrap();
+            assert!(check_system(&options, "linux").is_ok(), "{table}");
+            let on_macos = check_system(&options, "macos");
+            assert_eq!(on_macos.is_err(), is_refused, "{table}");
+            if let Err(error) = on_macos {
+                assert!(error.message().contains("needs Linux, and this is macos"));
+            }
+        }
+    }
 }
