@@ -1,5 +1,6 @@
 //! Real servers on real databases, and small clients for them.
 
+pub mod crash;
 mod database;
 mod endpoint;
 pub mod forge;

@@ -4,9 +4,9 @@ use std::{
 };
 
 use futures_util::{StreamExt, future::join_all, stream};
-use proptest::{prelude::*, strategy::ValueTree, test_runner::TestRunner};
+use proptest::test_runner::TestRunner;
 
-use crate::harness::*;
+use crate::harness::{crash::*, *};
 
 #[tokio::test]
 async fn thirty_two_workers_drain_two_thousand_todos_exactly_once() {
@@ -64,20 +64,6 @@ impl Ledger {
     }
 }
 
-/// The JSON of a success; `None` when the server died first.
-async fn acknowledged(request: reqwest::RequestBuilder) -> Option<Value> {
-    let response = request.send().await.ok()?;
-    assert!(response.status().is_success(), "{response:?}");
-    response.json().await.ok()
-}
-
-async fn tool(endpoint: &Endpoint, verb: &str, arguments: Value) -> Option<Value> {
-    let params = json!({"name": verb, "arguments": arguments});
-    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
-    let mut answer = acknowledged(endpoint.request(reqwest::Method::POST).json(&call)).await?;
-    Some(answer["result"]["structuredContent"].take())
-}
-
 async fn vend_until_killed(server: &Server, ledger: &Mutex<Ledger>) -> Option<()> {
     loop {
         let request = server
@@ -121,17 +107,16 @@ async fn work_until_killed(endpoint: &Endpoint, ledger: &Mutex<Ledger>) -> Optio
     }
 }
 
-/// `CRASH_KILLS=200` makes this the long run.
 #[tokio::test]
 async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
-    let kills = std::env::var("CRASH_KILLS").map_or(8, |kills| kills.parse().unwrap());
+    let kills = kills(8);
     let server = Server::start().await;
     let ledger = Mutex::new(Ledger::default());
     let mut runner = TestRunner::deterministic();
     let endpoint = server.vend(json!({"max_attempts": 1000})).await;
     for _ in 0..kills {
         let moment =
-            ledger.lock().unwrap().sent + (5..80usize).new_tree(&mut runner).unwrap().current();
+            ledger.lock().unwrap().sent + draw(5..80, &mut runner);
         let kill = async {
             eventually("enough deliveries", async || {
                 (ledger.lock().unwrap().sent >= moment).then_some(())

@@ -1,12 +1,12 @@
 //! Exactly once: through lost answers, `kill -9` and a second node.
 
-use std::{ops::Range, time::Duration};
+use std::time::Duration;
 
 use futures_util::future::join_all;
-use proptest::{prelude::*, strategy::ValueTree, test_runner::TestRunner};
+use proptest::test_runner::TestRunner;
 
 use super::desk::{Desk, one_file};
-use crate::harness::{forge::*, *};
+use crate::harness::{crash::draw, forge::*, *};
 
 fn posts(desk: &Desk) -> usize {
     desk.proxy
@@ -14,10 +14,6 @@ fn posts(desk: &Desk) -> usize {
         .iter()
         .filter(|line| line.starts_with("POST"))
         .count()
-}
-
-fn draw(range: Range<usize>, runner: &mut TestRunner) -> usize {
-    range.new_tree(runner).unwrap().current()
 }
 
 #[tokio::test(flavor = "multi_thread")]
