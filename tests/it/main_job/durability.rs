@@ -115,8 +115,7 @@ async fn what_was_acknowledged_survives_kill_9_at_any_moment() {
     let mut runner = TestRunner::deterministic();
     let endpoint = server.vend(json!({"max_attempts": 1000})).await;
     for _ in 0..kills {
-        let moment =
-            ledger.lock().unwrap().sent + draw(5..80, &mut runner);
+        let moment = ledger.lock().unwrap().sent + draw(5..80, &mut runner);
         let kill = async {
             eventually("enough deliveries", async || {
                 (ledger.lock().unwrap().sent >= moment).then_some(())
