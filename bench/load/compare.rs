@@ -1,20 +1,12 @@
 //! Throughput, latency and memory, in alternating rounds: beside the peers, or of several binaries.
 
-use std::{
-    io::Write,
-    time::{Duration, Instant},
-};
-
-use serde::Deserialize;
-use tokio::process::Command;
-
 use crate::{
-    database::{clear_cluster, cluster_url},
-    machine::MachineTime,
+    generator::Generator,
+    machine::{self, MachineTime},
     options::Options,
+    round::{self, Rate, Round},
     server::Launch,
     statistics::{median, median_and_range, print_table_head},
-    workload::{Endpoint, payload},
 };
 
 /// The peers whose promise matches ours.
@@ -22,62 +14,82 @@ const PEERS: [&str; 2] = ["pg-boss", "graphile-worker"];
 /// This one can lose hold of 500 jobs in a crash.
 const BATCHED_PEER: &str = "graphile-worker-batched";
 
-/// One round's figures. The peers print them as JSON.
-#[derive(Deserialize)]
-struct Round {
-    enqueue_per_second: Option<f64>,
-    with_rules_per_second: Option<f64>,
-    drain_per_second: Option<f64>,
-    latency_median_ms: Option<f64>,
-    rss_mb: Option<f64>,
-    workers_mb: Option<f64>,
-}
-
+/// A column of the tables.
 struct Measure {
     title: &'static str,
     of: fn(&Round) -> Option<f64>,
 }
 
-const MEASURES: [Measure; 6] = [
-    Measure {
-        title: "Accepted/s",
-        of: |round| round.enqueue_per_second,
+const ACCEPTED: Measure = Measure {
+    title: "Accepted/s",
+    of: |round| Some(round.accepted.per_second()),
+};
+const ACCEPTED_CPU: Measure = Measure {
+    title: "Generator's µs",
+    of: |round| Some(round.accepted.generator_microseconds()),
+};
+const THROUGH_RULES: Measure = Measure {
+    title: "Through 10 rules/s",
+    of: |round| round.through_rules.as_ref().map(Rate::per_second),
+};
+const THROUGH_RULES_CPU: Measure = Measure {
+    title: "Generator's µs",
+    of: |round| {
+        round
+            .through_rules
+            .as_ref()
+            .map(Rate::generator_microseconds)
     },
-    Measure {
-        title: "Through 10 rules/s",
-        of: |round| round.with_rules_per_second,
-    },
-    Measure {
-        title: "Claim + complete/s",
-        of: |round| round.drain_per_second,
-    },
-    Measure {
-        title: "To waiting worker, ms",
-        of: |round| round.latency_median_ms,
-    },
-    Measure {
-        title: "Peak memory, MB",
-        of: |round| round.rss_mb,
-    },
-    Measure {
-        title: "Rule workers, MB",
-        of: |round| round.workers_mb,
-    },
+};
+const DRAINED: Measure = Measure {
+    title: "Claim + complete/s",
+    of: |round| Some(round.drained.per_second()),
+};
+const DRAINED_CPU: Measure = Measure {
+    title: "Generator's µs",
+    of: |round| Some(round.drained.generator_microseconds()),
+};
+const LATENCY: Measure = Measure {
+    title: "To a waiting worker, ms",
+    of: |round| Some(round.latency_ms),
+};
+const MEMORY: Measure = Measure {
+    title: "Peak memory, MB",
+    of: |round| Some(round.memory_mb),
+};
+const RULE_WORKERS: Measure = Measure {
+    title: "Rule workers, MB",
+    of: |round| round.rule_workers_mb,
+};
+
+const FIGURES: [Measure; 9] = [
+    ACCEPTED,
+    ACCEPTED_CPU,
+    THROUGH_RULES,
+    THROUGH_RULES_CPU,
+    DRAINED,
+    DRAINED_CPU,
+    LATENCY,
+    MEMORY,
+    RULE_WORKERS,
 ];
+const RATIOS: [Measure; 5] = [ACCEPTED, THROUGH_RULES, DRAINED, LATENCY, MEMORY];
+
+enum Kind {
+    Server(Launch, Generator),
+    Peer(&'static str),
+}
 
 struct Contender {
-    name: String,
-    /// `None` for a peer.
-    launch: Option<Launch>,
+    kind: Kind,
     rounds: Vec<Round>,
 }
 
 impl Contender {
-    fn new(name: &str, launch: Option<Launch>) -> Self {
-        Self {
-            name: name.to_owned(),
-            launch,
-            rounds: Vec::new(),
+    fn name(&self) -> String {
+        match &self.kind {
+            Kind::Server(launch, generator) => format!("{}, {}", launch.name, generator.name()),
+            Kind::Peer(peer) => (*peer).to_owned(),
         }
     }
 
@@ -85,42 +97,47 @@ impl Contender {
         self.rounds.iter().filter_map(measure.of).collect()
     }
 
-    /// A peer of like promise is a baseline, and so is any binary on the same database.
-    fn is_baseline_for(&self, ours: &Launch) -> bool {
-        match &self.launch {
-            Some(launch) => launch.store() == ours.store(),
-            None => self.name != BATCHED_PEER,
+    /// A server is set against each peer of like promise, and against any other binary that had the
+    /// same database and load.
+    fn is_compared_with(&self, other: &Self) -> bool {
+        match (&self.kind, &other.kind) {
+            (Kind::Server(ours, our_load), Kind::Server(theirs, their_load)) => {
+                ours.name != theirs.name && ours.store() == theirs.store() && our_load == their_load
+            }
+            (Kind::Server(..), Kind::Peer(peer)) => PEERS.contains(peer),
+            (Kind::Peer(_), _) => false,
         }
     }
 }
 
 pub async fn run(options: &Options) {
-    let mut contenders = Vec::new();
-    for launch in options.launches() {
-        contenders.push(Contender::new(&launch.name, Some(launch.clone())));
-    }
-    if options.has_peers() {
-        for peer in PEERS.into_iter().chain([BATCHED_PEER]) {
-            contenders.push(Contender::new(peer, None));
-        }
-    }
-
+    let mut contenders = contenders(options);
     let machine_time = MachineTime::now();
     for number in 1..=options.rounds {
-        eprintln!("round {number} of {}", options.rounds);
         for contender in &mut contenders {
-            let round = match &contender.launch {
-                Some(launch) => measure_server(launch, options).await,
-                None => measure_peer(&contender.name, options.jobs).await,
+            let round = match &contender.kind {
+                Kind::Server(launch, generator) => {
+                    round::of_server(launch, *generator, options).await
+                }
+                Kind::Peer(peer) => round::of_peer(peer, options).await,
             };
+            eprintln!(
+                "round {number} of {}: {}: {:.0} accepted and {:.0} done a second",
+                options.rounds,
+                contender.name(),
+                round.accepted.per_second(),
+                round.drained.per_second(),
+            );
             contender.rounds.push(round);
         }
     }
 
     println!(
-        "\nMedians (ranges) of {} rounds, in batches of {} jobs. Switchboard's rate limits are off.",
-        options.rounds, options.jobs
+        "\nMedians (ranges) of {} rounds. Each rate is of at least {} s, in batches of {} jobs.",
+        options.rounds, options.seconds, options.jobs
     );
+    println!("Switchboard's rate limits are off.");
+    println!("The processor is {}.", machine::processor());
     println!(
         "The host gave {:.1}% of this machine's CPU time to others.",
         machine_time.percent_stolen_since()
@@ -129,110 +146,62 @@ pub async fn run(options: &Options) {
     print_ratios(&contenders);
 }
 
-async fn measure_server(launch: &Launch, options: &Options) -> Round {
-    let server = launch.start().await;
-    let plain = Endpoint::vend(&server, "plain", payload()).await;
-    let with_rules = Endpoint::vend(&server, "ruled", payload()).await;
-    with_rules.add_ten_rules(&server).await;
-
-    let plain_rates = measure_rates(&plain, options).await;
-    let latency_ms = plain.latency_ms().await;
-    let rates_with_rules = measure_rates(&with_rules, options).await;
-    Round {
-        enqueue_per_second: Some(plain_rates.accepted),
-        with_rules_per_second: Some(rates_with_rules.accepted),
-        drain_per_second: Some(plain_rates.done),
-        latency_median_ms: Some(latency_ms),
-        rss_mb: Some(server.process().peak_memory_mb()),
-        workers_mb: Some(server.process().children_mb()),
-    }
-}
-
-/// Jobs a second.
-struct Rates {
-    accepted: f64,
-    done: f64,
-}
-
-/// Fills and drains `endpoint`. The peers do one batch, so beside them this does too.
-async fn measure_rates(endpoint: &Endpoint, options: &Options) -> Rates {
-    let end = Instant::now() + Duration::from_secs(options.seconds);
-    let mut jobs = 0.0;
-    let mut filling = Duration::ZERO;
-    let mut draining = Duration::ZERO;
-    loop {
-        let delivered = endpoint.fill(options.jobs).await;
-        filling += delivered.took;
-        draining += endpoint.drain(&delivered).await.took;
-        jobs += options.jobs as f64;
-        if options.has_peers() || Instant::now() >= end {
-            return Rates {
-                accepted: jobs / filling.as_secs_f64(),
-                done: jobs / draining.as_secs_f64(),
-            };
+fn contenders(options: &Options) -> Vec<Contender> {
+    let mut kinds = Vec::new();
+    for launch in options.launches() {
+        for generator in &options.generators {
+            kinds.push(Kind::Server(launch.clone(), *generator));
         }
     }
+    if options.has_peers() {
+        kinds.extend(PEERS.map(Kind::Peer));
+    }
+    if options.batched_peer {
+        kinds.push(Kind::Peer(BATCHED_PEER));
+    }
+    let with_no_rounds = |kind| Contender {
+        kind,
+        rounds: Vec::new(),
+    };
+    kinds.into_iter().map(with_no_rounds).collect()
 }
 
-async fn measure_peer(peer: &str, jobs: usize) -> Round {
-    let mut payload_file = tempfile::NamedTempFile::new().unwrap();
-    payload_file.write_all(payload().as_bytes()).unwrap();
-    clear_cluster().await;
-
-    let mut command = Command::new("node");
-    command
-        .args(["bench/peers/peer.mjs", peer, "--jobs", &jobs.to_string()])
-        .arg("--payload")
-        .arg(payload_file.path())
-        .env("DATABASE_URL", cluster_url())
-        // Switchboard asks for this on its own connections.
-        .env("PGOPTIONS", "-c default_toast_compression=lz4");
-    let output = command.output().await.unwrap();
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{peer}: {complaint}");
-    serde_json::from_slice(&output.stdout).unwrap()
-}
-
-fn print_head(corner: &str) {
+fn print_head(corner: &str, measures: &[Measure]) {
     let mut titles = vec![corner];
-    titles.extend(MEASURES.map(|measure| measure.title));
+    titles.extend(measures.iter().map(|measure| measure.title));
     print_table_head(&titles);
 }
 
 fn print_figures(contenders: &[Contender]) {
-    print_head("");
+    print_head("", &FIGURES);
     for contender in contenders {
-        let cells = MEASURES.map(|measure| median_and_range(&contender.samples(&measure)));
-        println!("| {} | {} |", contender.name, cells.join(" | "));
+        let cells = FIGURES.map(|measure| median_and_range(&contender.samples(&measure)));
+        println!("| {} | {} |", contender.name(), cells.join(" | "));
     }
 }
 
-/// Sets each binary against the peers, and against the binaries that were named before it.
 fn print_ratios(contenders: &[Contender]) {
     let mut rows = Vec::new();
-    for (index, ours) in contenders.iter().enumerate() {
-        let Some(launch) = &ours.launch else {
-            continue;
-        };
-        let peers = contenders.iter().filter(|other| other.launch.is_none());
-        for other in contenders[..index].iter().chain(peers) {
-            if other.is_baseline_for(launch) {
-                let cells = MEASURES.map(|measure| ratio(ours, other, &measure));
+    for ours in contenders {
+        for other in contenders {
+            if ours.is_compared_with(other) {
+                let cells = RATIOS.map(|measure| ratio(ours, other, &measure));
                 let cells = cells.join(" | ");
-                rows.push(format!("| {} to {} | {cells} |", ours.name, other.name));
+                rows.push(format!("| {} to {} | {cells} |", ours.name(), other.name()));
             }
         }
     }
     if !rows.is_empty() {
-        print_head("Ratio of medians");
+        print_head("Ratio of medians", &RATIOS);
         println!("{}", rows.join("\n"));
     }
 }
 
 fn ratio(ours: &Contender, other: &Contender, measure: &Measure) -> String {
-    let theirs = other.samples(measure);
-    if theirs.is_empty() {
+    let our_samples = ours.samples(measure);
+    let their_samples = other.samples(measure);
+    if our_samples.is_empty() || their_samples.is_empty() {
         return "–".to_owned();
     }
-    format!("{:.2}×", median(&ours.samples(measure)) / median(&theirs))
+    format!("{:.2}×", median(&our_samples) / median(&their_samples))
 }

@@ -4,12 +4,23 @@ use std::fs;
 
 use rustix::process::{Resource, getrlimit, setrlimit};
 
+use crate::http::between;
+
 const TICKS_PER_SECOND: f64 = 100.0;
 
 pub fn raise_open_file_limit() {
     let mut limit = getrlimit(Resource::Nofile);
     limit.current = limit.maximum;
     setrlimit(Resource::Nofile, limit).unwrap();
+}
+
+/// Names the processor. Checking a signature is several times faster with SHA instructions.
+pub fn processor() -> String {
+    let facts = fs::read_to_string("/proc/cpuinfo").unwrap();
+    let model = between(&facts, "model name\t: ", '\n').unwrap_or("unknown");
+    let has_sha = facts.contains(" sha_ni") || facts.contains(" sha2");
+    let with = if has_sha { "with" } else { "without" };
+    format!("{model}, {with} SHA instructions")
 }
 
 /// The machine's processor time since it started, in ticks.
@@ -41,6 +52,12 @@ pub struct Process {
 }
 
 impl Process {
+    pub fn this() -> Self {
+        Self {
+            id: std::process::id(),
+        }
+    }
+
     pub fn memory_mb(&self) -> f64 {
         megabytes(&self.read("status"), "VmRSS:")
     }
@@ -62,9 +79,10 @@ impl Process {
         total
     }
 
+    /// The processor time of this process, and of the children that it has waited for.
     pub fn cpu_seconds(&self) -> f64 {
         let stat = self.read("stat");
-        let user_and_system = stat.split(' ').skip(13).take(2);
+        let user_and_system = stat.split(' ').skip(13).take(4);
         let ticks = user_and_system.map(|ticks| ticks.parse::<f64>().unwrap());
         ticks.sum::<f64>() / TICKS_PER_SECOND
     }

@@ -7,12 +7,14 @@ mod clone;
 mod compare;
 mod database;
 mod fleet_file;
+mod generator;
 mod http;
 mod idle;
 mod machine;
 mod neighbours;
 mod noise;
 mod options;
+mod round;
 mod runs;
 mod server;
 mod start;
@@ -20,6 +22,7 @@ mod statistics;
 mod steady;
 mod subjects;
 mod workload;
+mod wrk;
 
 use clap::Parser;
 

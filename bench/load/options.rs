@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{database::Store, server::Launch};
+use crate::{database::Store, generator::Generator, server::Launch};
 
 #[derive(clap::Parser)]
 pub struct Options {
@@ -14,14 +14,17 @@ pub struct Options {
     #[arg(long = "server", value_name = "PATH")]
     pub servers: Vec<PathBuf>,
     /// How many times `compare` and `subjects` measure each contender
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = 3)]
     pub rounds: usize,
     /// Jobs in each batch
     #[arg(long, default_value_t = 10_000)]
     pub jobs: usize,
-    /// With no peers, repeat batches for this long in each round: once plain, and once with rules
+    /// The least time that `compare` spends on each rate in a round
     #[arg(long, default_value_t = 10)]
     pub seconds: u64,
+    /// The load generators of `compare`
+    #[arg(long = "generator", default_values = ["own", "wrk"])]
+    pub generators: Vec<Generator>,
     /// Waiting todos that `subjects` stores
     #[arg(long, default_value_t = 1_000_000)]
     pub backlog: usize,
@@ -43,6 +46,9 @@ pub struct Options {
     /// Leave the peers out
     #[arg(long)]
     alone: bool,
+    /// Add graphile-worker with its batching on, which makes a weaker promise
+    #[arg(long)]
+    pub batched_peer: bool,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,

@@ -13,12 +13,14 @@ use sha2::{Digest, Sha256};
 use tokio::time::sleep;
 
 use crate::{
-    http::{Connection, bearer, between, path},
+    http::{Connection, bearer, between, path, request},
+    machine::Process,
     server::Server,
     statistics::{median, milliseconds},
 };
 
-const CLIENTS: usize = 32;
+pub const CLIENTS: usize = 32;
+pub const LATENCY_SAMPLES: usize = 101;
 /// A claim shows a larger payload only when it asks for the full view.
 const LARGEST_SHOWN_UNASKED: usize = 256 << 10;
 
@@ -79,11 +81,30 @@ pub struct Batch {
     /// Sorted.
     pub todo_ids: Vec<String>,
     pub took: Duration,
+    /// The load generator's own processor time.
+    pub cpu_seconds: f64,
+}
+
+impl Batch {
+    /// Times `work`, which returns the ids of its todos.
+    pub async fn measure(work: impl Future<Output = Vec<String>>) -> Self {
+        let cpu_before = Process::this().cpu_seconds();
+        let began = Instant::now();
+        let mut todo_ids = work.await;
+        let took = began.elapsed();
+        let cpu_seconds = Process::this().cpu_seconds() - cpu_before;
+        todo_ids.sort();
+        Self {
+            todo_ids,
+            took,
+            cpu_seconds,
+        }
+    }
 }
 
 /// An endpoint with the default grant, fed by a signed GitHub webhook.
 pub struct Endpoint {
-    addr: SocketAddr,
+    pub addr: SocketAddr,
     mcp_line: String,
     mcp_headers: String,
     webhook_id: String,
@@ -131,16 +152,38 @@ impl Endpoint {
         server.api("PUT", &path, rules).await;
     }
 
-    /// Returns the new todo's id.
-    pub async fn deliver(&self, connection: &mut Connection) -> String {
-        let number = self.deliveries_sent.get();
-        self.deliveries_sent.set(number + 1);
-        let headers = format!(
+    /// Sets aside `count` numbers for deliveries, and returns the first.
+    pub fn take_delivery_numbers(&self, count: usize) -> usize {
+        let first = self.deliveries_sent.get();
+        self.deliveries_sent.set(first + count);
+        first
+    }
+
+    fn delivery_headers(&self, delivery_id: &str) -> String {
+        format!(
             "x-github-event: push\r\n\
-             x-github-delivery: {number}\r\n\
+             x-github-delivery: {delivery_id}\r\n\
              x-hub-signature-256: sha256={}\r\n",
             self.signature
-        );
+        )
+    }
+
+    /// The bytes of a delivery, for another program to send.
+    pub fn delivery_request(&self, delivery_id: &str) -> Vec<u8> {
+        let headers = self.delivery_headers(delivery_id);
+        request(&self.ingest_line, &headers, self.body.as_bytes())
+    }
+
+    /// The bytes of a call of a verb, for another program to send.
+    pub fn call_request(&self, verb: &str, arguments: &str) -> Vec<u8> {
+        let message = tool_call(verb, arguments);
+        request(&self.mcp_line, &self.mcp_headers, message.as_bytes())
+    }
+
+    /// Returns the new todo's id.
+    pub async fn deliver(&self, connection: &mut Connection) -> String {
+        let number = self.take_delivery_numbers(1);
+        let headers = self.delivery_headers(&number.to_string());
         let answer = connection.call(&self.ingest_line, &headers, &self.body);
         let receipt = answer.await.body;
         let todo_id = between(receipt, r#""id":""#, '"');
@@ -199,7 +242,7 @@ impl Endpoint {
         self.on_every_client(send).await
     }
 
-    /// Drains the endpoint, and checks that exactly the `delivered` todos were done, each once.
+    /// Drains the endpoint, and checks the result.
     pub async fn drain(&self, delivered: &Batch) -> Batch {
         let work = async |connection: &mut Connection| {
             let claim = self.claim(connection, 0).await?;
@@ -207,6 +250,12 @@ impl Endpoint {
             Some(claim.todo_id)
         };
         let done = self.on_every_client(work).await;
+        self.check_drained(delivered, &done).await;
+        done
+    }
+
+    /// Checks that exactly the `delivered` todos were done, each once.
+    pub async fn check_drained(&self, delivered: &Batch, done: &Batch) {
         let is_each_once = done.todo_ids.windows(2).all(|pair| pair[0] != pair[1]);
         assert!(is_each_once, "a job was done twice");
         assert!(done.todo_ids == delivered.todo_ids, "a job was lost");
@@ -217,7 +266,6 @@ impl Endpoint {
             let left = self.call(&mut connection, "list_todos", &arguments).await;
             assert!(left.contains(r#""todos":[]"#), "{left}");
         }
-        done
     }
 
     /// Repeats `step` on each client until it gives no todo.
@@ -233,12 +281,8 @@ impl Endpoint {
             }
             todo_ids
         };
-        let began = Instant::now();
-        let by_client = join_all(connections.into_iter().map(client)).await;
-        let took = began.elapsed();
-        let mut todo_ids = by_client.concat();
-        todo_ids.sort();
-        Batch { todo_ids, took }
+        let clients = join_all(connections.into_iter().map(client));
+        Batch::measure(async { clients.await.concat() }).await
     }
 
     /// The median time from starting to send a delivery until a waiting worker holds its todo.
@@ -246,7 +290,7 @@ impl Endpoint {
         let mut sender = Connection::open(self.addr).await;
         let mut worker = Connection::open(self.addr).await;
         let mut samples = Vec::new();
-        for _ in 0..200 {
+        for _ in 0..LATENCY_SAMPLES {
             let wait = async {
                 let claim = self.claim(&mut worker, 10).await.unwrap();
                 (claim, Instant::now())

@@ -1,5 +1,6 @@
 // Each peer, set up for its best figures. Opening one gives:
 //   enqueue(job)      stores one job
+//   enqueueAll(jobs)  stores many at once, which is not timed
 //   work(handler)     starts the workers; resolves to a function that stops them
 //   unfinished        SQL that is true while a job's completion is not stored
 //   tuneForLatency()  where the peer must choose between throughput and latency
@@ -37,6 +38,7 @@ async function pgBoss({ connectionString, schema, workers }) {
 
   return {
     enqueue: (job) => boss.send(queue, job),
+    enqueueAll: (jobs) => boss.insert(queue, jobs.map((data) => ({ data }))),
     work: (handler) => (queue === QUEUE ? fetchInLoops(handler) : waitForNotices(handler)),
     unfinished: `SELECT EXISTS (SELECT FROM ${schema}.job WHERE state <> 'completed')`,
     // NOTIFY slows inserts, so the throughput rounds go without it.
@@ -55,6 +57,7 @@ async function graphileWorker({ connectionString, schema, workers }, batching = 
 
   return {
     enqueue: (job) => utils.addJob(QUEUE, job),
+    enqueueAll: (jobs) => utils.addJobs(jobs.map((payload) => ({ identifier: QUEUE, payload }))),
     async work(handler) {
       // A copy, since the library keeps what it has worked out for an object.
       const runner = await run({ preset: structuredClone(preset), logger, noHandleSignals: true, crontab: "", taskList: { [QUEUE]: handler } });
