@@ -24,10 +24,11 @@ const WORKERS: usize = 3;
 const POSTS_PER_LIFE: usize = 2;
 /// The maintainer waits while this many posts have no reply, so that a round of polling stays short.
 const MOST_UNANSWERED_POSTS: usize = 6;
-const POSTS_PER_ISSUE: usize = 4;
+/// Polling reads again each issue that has changed lately, so many issues would make its rounds long.
+const POSTS_PER_ISSUE: usize = 6;
 const MOST_STEPS_PER_LIFE: usize = 30;
 /// A server that has run out of work takes no more steps, and is killed after this long a pause.
-const LONGEST_PAUSE: Duration = Duration::from_millis(400);
+const LONGEST_PAUSE: Duration = Duration::from_millis(600);
 /// The time that passes between two lives. It outlasts every lease: a todo's, an action's and a poll's.
 const OUTAGE_SECONDS: i64 = 60;
 
