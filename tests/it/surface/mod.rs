@@ -9,6 +9,7 @@ mod layers;
 mod leaks;
 mod overload;
 mod permissions;
+mod release;
 mod scene;
 mod withheld;
 
