@@ -1,4 +1,4 @@
-//! The configuration in docs/reverse-proxy.md, on real nginx.
+//! The configuration in docs/operations.md, on real nginx.
 
 use std::{fs, time::Duration};
 
@@ -14,7 +14,7 @@ async fn behind_nginx_a_stream_survives_45_s_of_quiet_and_rings_at_once() {
     let public = format!("http://127.0.0.1:{port}");
     let server = Server::with(&[("BASE_URL", &public), ("TRUSTED_PROXIES", "127.0.0.1")]).await;
 
-    let page = doc("reverse-proxy.md");
+    let page = doc("operations.md");
     let (_, rest) = page.split_once("```nginx").unwrap();
     let (documented, _) = rest.split_once("```").unwrap();
     let site: Vec<_> = documented

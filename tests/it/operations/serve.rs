@@ -11,7 +11,7 @@ async fn the_docs_list_every_setting_with_its_default() {
         .await
         .ok();
     let help = help.split_whitespace().collect::<Vec<_>>().join(" ");
-    let page = doc("operations.md");
+    let page = doc("settings.md");
     let table = page
         .split("## ")
         .find(|section| section.starts_with("Settings"))

@@ -83,7 +83,7 @@ async fn metrics_count_what_happened_and_name_no_secret_or_id() {
     ] {
         assert!(!metrics.contains(word), "{word}");
     }
-    let page = doc("operations.md");
+    let page = doc("metrics.md");
     for name in metrics
         .lines()
         .filter_map(|line| line.strip_prefix("# TYPE switchboard_")?.split(' ').next())

@@ -63,11 +63,37 @@ async fn the_table_of_verbs_is_the_catalogue() {
         .map(row)
         .collect();
     assert!(
-        fs::read_to_string(checkout().join("docs/grants.md"))
+        fs::read_to_string(checkout().join("docs/terms.md"))
             .unwrap()
             .ends_with(&table),
-        "docs/grants.md should end:\n{table}"
+        "docs/terms.md should end:\n{table}"
     );
+}
+
+/// The anchors that a forge gives to a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let is_kept = |letter: char| letter.is_alphanumeric() || " -_".contains(letter);
+    let mut anchors = captures(r"(?m)^#+ (.*)$", page);
+    for anchor in &mut anchors {
+        anchor.retain(is_kept);
+        *anchor = anchor.to_lowercase().replace(' ', "-");
+    }
+    anchors
+}
+
+#[test]
+fn every_link_to_a_heading_finds_it() {
+    for (path, text) in pages() {
+        for link in captures(r"\]\(([^):]*#[^)]+)\)", &text) {
+            let (file, anchor) = link.split_once('#').unwrap();
+            let target = match file {
+                "" => text.clone(),
+                _ => fs::read_to_string(path.with_file_name(file)).unwrap(),
+            };
+            let is_found = anchors(&target).contains(&anchor.to_owned());
+            assert!(is_found, "{} links to {link}", path.display());
+        }
+    }
 }
 
 #[test]

@@ -24,7 +24,7 @@ switchboard webhook rules set triage --file examples/forge-rules.json
 
 /// Runs the shell blocks under one heading of the guide, with `event` for N.
 async fn guide(server: &Server, heading: &str, event: &Value) -> String {
-    let page = include_str!("../../../docs/github-guide.md");
+    let page = include_str!("../../../docs/guide.md");
     let section = page
         .split("\n## ")
         .find(|section| section.starts_with(heading))
