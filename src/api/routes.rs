@@ -288,7 +288,7 @@ routes! {
 
     /// Remove a connection and its links; its unsent actions fail
     REMOVE_CONNECTION: Delete "/connections/{name}", ManageConnections on Owner,
-        fn(links::ConnectionRef) -> links::RemovedConnection = links::remove_connection;
+        fn(links::ConnectionRemoval) -> links::RemovedConnection = links::remove_connection;
 
     /// Give a webhook's todos an origin in these repositories
     LINK_WEBHOOK: Put "/webhooks/{webhook_id}/link", ManageConnections on Webhook,
@@ -369,6 +369,10 @@ routes! {
     /// Write the fleet file for what the server has, with no secret
     EXPORT_FLEET: Get "/fleet", Read on Owner,
         fn(Nothing) -> fleet::Exported = fleet::export;
+
+    /// List the objects that a fleet file manages
+    LIST_MANAGED: Get "/fleet/managed", Read on Owner,
+        fn(Nothing) -> fleet::ManagedObjects = fleet::list_managed;
 
     /// Say what applying a fleet file would change, and change nothing
     PLAN_FLEET: Post "/fleet/plan", Read on Owner,

@@ -14,8 +14,8 @@ use crate::{
     base::{json::Nothing, text::count},
     forge::Kind,
     links::{
-        AddConnection, CheckedConnection, CheckedRepo, ConnectionRef, ConnectionRow,
-        ConnectionSecret, SetConnectionSecret,
+        AddConnection, CheckedConnection, CheckedRepo, ConnectionRef, ConnectionRemoval,
+        ConnectionRow, ConnectionSecret, SetConnectionSecret,
     },
 };
 
@@ -124,14 +124,22 @@ impl Command {
             Self::Check { name } => check(&api, ConnectionRef { name }).await,
             Self::Secret { name, secret } => {
                 let secret = secret.read()?;
-                set_secret(&api, SetConnectionSecret { name, secret }).await
+                set_secret(
+                    &api,
+                    SetConnectionSecret {
+                        name,
+                        if_id: None,
+                        secret,
+                    },
+                )
+                .await
             }
             Self::Remove { name, consent } => {
                 consent.ask(&format!(
                     "Remove {}? Its links go too, and its unsent actions fail.",
                     out::line(&name)
                 ))?;
-                remove(&api, ConnectionRef { name }).await
+                remove(&api, ConnectionRemoval { name, if_id: None }).await
             }
         }
     }
@@ -232,7 +240,7 @@ async fn set_secret(api: &Api, args: SetConnectionSecret) -> Outcome {
     })
 }
 
-async fn remove(api: &Api, args: ConnectionRef) -> Outcome {
+async fn remove(api: &Api, args: ConnectionRemoval) -> Outcome {
     let answer = api.send(routes::REMOVE_CONNECTION, &args).await?;
     answer.show(|removed| {
         let links = count(removed.unlinked.len(), "link");

@@ -44,6 +44,18 @@ impl Connection {
         })
     }
 
+    /// Refuses a change that was meant for an earlier connection of the same name.
+    pub fn require_id(&self, seen: Option<&ConnectionId>) -> Result<()> {
+        match seen {
+            Some(seen) if *seen != self.id => Err(Error::conflict(format!(
+                "{} has been removed and added again since you looked; look again, then repeat \
+                 your change",
+                self.name
+            ))),
+            _ => Ok(()),
+        }
+    }
+
     /// Makes no call, and is cheap.
     pub fn client(&self, node: Node) -> Result<Box<dyn Forge>> {
         let account = Account {
@@ -85,6 +97,8 @@ impl Connection {
 }
 
 fn no_such_connection(typed: &str) -> Error {
-    let fix = Fix::new("see which there are").command("connection list");
+    let fix = Fix::new("see which there are")
+        .command("connection list")
+        .page("/connections");
     Error::not_found(format!("no connection {}", quoted(typed))).with_fix(fix)
 }

@@ -12,6 +12,7 @@
 //! | `check` | Compiling a file's rules and running its tests |
 //! | `starter` | The file and the prompts that `init` writes |
 //! | `store` | What the last apply left |
+//! | `managed` | Listing that for the operator |
 //! | `inventory` | The server's objects, as specs |
 //! | `plan` | Matching the two sides, and saying what would change and what that widens |
 //! | `apply` | Making the changes, in one transaction, by the operations that the CLI uses |
@@ -22,6 +23,7 @@ mod check;
 mod export;
 mod file;
 mod inventory;
+mod managed;
 mod plan;
 pub mod starter;
 mod store;
@@ -30,4 +32,6 @@ pub use apply::{Applied, ApplyFleet, Installed, NewSecrets, apply, install};
 pub use check::{Checked, check};
 pub use export::{Exported, export};
 pub use file::{FleetFile, Kind, SecretPlace, schema};
+pub use managed::{ManagedObjects, list_managed};
 pub use plan::{Change, ChangeAction, Listed, Plan, PlanFleet, plan};
+pub use store::ManagedObject;

@@ -1,5 +1,7 @@
 //! The table `fleet_objects`: what an apply made or adopted, as that apply left it.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::file::Kind;
@@ -20,6 +22,31 @@ record! {
         /// A keyed hash of the secret that the file last led to.
         pub secret_digest: Option<Vec<u8>>,
     }
+}
+
+record! {
+    #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+    pub struct ManagedObject in "fleet_objects" {
+        pub kind: Kind,
+        /// The name of its table in the file.
+        pub name: String,
+        pub id: String = "object_id",
+    }
+}
+
+impl ManagedObject {
+    /// Its table in the file, such as `endpoints.triage`.
+    pub fn table(&self) -> String {
+        self.kind.path(&self.name)
+    }
+}
+
+pub async fn list(reader: &Reader, owner: &OwnerId) -> Result<Vec<ManagedObject>> {
+    let select = sql!(
+        "SELECT {} FROM fleet_objects WHERE owner_id = $1 ORDER BY kind, name",
+        ManagedObject::COLUMNS
+    );
+    reader.all(select, &[owner]).await
 }
 
 pub async fn of_owner(reader: &Reader, owner: &OwnerId) -> Result<Vec<Managed>> {

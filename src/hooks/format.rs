@@ -39,6 +39,7 @@ const DISCORD_SUPPRESS_EMBEDS: u32 = 1 << 2;
     clap::ValueEnum,
     strum::Display,
     strum::EnumString,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

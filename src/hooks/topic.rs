@@ -62,7 +62,7 @@ word_columns!(Topic);
 json_columns!(Vec<Topic>);
 
 impl Topic {
-    const DEFAULTS: [Self; 2] = [Self::TodoReady, Self::TodoDeadLettered];
+    pub const DEFAULTS: [Self; 2] = [Self::TodoReady, Self::TodoDeadLettered];
 
     /// Parses comma-separated lists into sorted topics. No list at all means the default topics.
     pub fn resolve(lists: &[String]) -> Result<Vec<Self>> {

@@ -2,20 +2,30 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{
     link_removal::{lock_all_endpoints, unlink_all},
-    list::{ConnectionRef, ConnectionRow},
+    list::ConnectionRow,
 };
 use crate::{
     access::{OwnerAuthority, OwnerMutation, OwnerPermit},
     audit::Entry,
-    base::{Result, WebhookId},
+    base::{ConnectionId, Result, WebhookId},
     connections::{Connection, store},
     db::{Lock, Tx},
     node::Node,
     todos,
 };
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ConnectionRemoval {
+    /// The connection's name
+    pub name: String,
+    /// Refuse unless the connection of that name has this id
+    pub if_id: Option<ConnectionId>,
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct RemovedConnection {
@@ -28,14 +38,9 @@ pub struct RemovedConnection {
 pub async fn remove_connection(
     node: Node,
     operator: OwnerPermit,
-    args: ConnectionRef,
+    args: ConnectionRemoval,
 ) -> Result<RemovedConnection> {
-    let removal = ConnectionRemoval { name: args.name };
-    operator.run(node, removal).await
-}
-
-pub struct ConnectionRemoval {
-    pub name: String,
+    operator.run(node, args).await
 }
 
 impl OwnerMutation for ConnectionRemoval {
@@ -44,6 +49,7 @@ impl OwnerMutation for ConnectionRemoval {
 
     async fn apply(self, node: Node, tx: &Tx, authority: &OwnerAuthority) -> Result<Self::Output> {
         let connection = Connection::named(tx, authority.owner(), &self.name).await?;
+        connection.require_id(self.if_id.as_ref())?;
         let before = ConnectionRow::of(tx, connection.clone()).await?;
         lock_all_endpoints(tx, authority).await?;
         unlink_all(tx, authority, &connection).await?;

@@ -45,10 +45,13 @@ pub async fn add_connection(
     operator.run(node, save).await
 }
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SetConnectionSecret {
     /// The connection's name
     pub name: String,
+    /// Refuse unless the connection of that name has this id
+    pub if_id: Option<ConnectionId>,
     #[serde(flatten)]
     pub secret: ConnectionSecret,
 }
@@ -61,6 +64,7 @@ pub async fn set_connection_secret(
     let find =
         async |reader: &Reader| Connection::named(reader, operator.owner(), &args.name).await;
     let connection = node.db.read_by_key(find).await?;
+    connection.require_id(args.if_id.as_ref())?;
     let mut save = ConnectionSave::prepare(AddConnection {
         name: connection.name,
         kind: connection.kind,
@@ -133,7 +137,8 @@ impl ConnectionSave {
         match (&self.expected, existing) {
             (Expected::None, Some(_)) => {
                 let fix = Fix::new("choose another name, or give that one a new secret")
-                    .command(format!("connection secret {name} --token-file FILE"));
+                    .command(format!("connection secret {name} --token-file FILE"))
+                    .page(format!("/connections/{name}"));
                 Err(Error::conflict(format!("there is a connection {name} already")).with_fix(fix))
             }
             (Expected::This(id), found) if found.map(|found| &found.id) != Some(id) => Err(

@@ -108,7 +108,9 @@ impl Installation {
         let token = ingest_keys::current_token(reader, &node.vault, &webhook.id).await?;
         let secret = ingest_keys::current_secret(reader, &node.vault, &webhook.id).await?;
         let Some(secret) = secret else {
-            let fix = Fix::new("set it").command(format!("webhook secret {}", webhook.id));
+            let fix = Fix::new("set it")
+                .command(format!("webhook secret {}", webhook.id))
+                .page(format!("/webhooks/{}#secret", webhook.id));
             return Err(Error::conflict("the webhook has no signing secret yet").with_fix(fix));
         };
         let connection = Connection::named(reader, &webhook.owner_id, &link.connection).await?;

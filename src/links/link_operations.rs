@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     access::{Mutation, OwnerAuthority, OwnerMutation, Permit},
-    base::{Error, Result, WebhookId},
+    base::{Error, Result, Surface, WebhookId},
     connections::Link,
     db::{Lock, Reader, Tx},
     node::Node,
@@ -27,6 +27,9 @@ pub struct Linked {
     /// The repositories on which the hook was made or updated.
     pub installed: Vec<String>,
     pub warning: Option<String>,
+    /// The same warning, without a command.
+    #[serde(skip)]
+    pub page_warning: Option<String>,
 }
 
 pub async fn link_webhook(node: Node, permit: Permit, args: PutLink) -> Result<Linked> {
@@ -46,7 +49,8 @@ pub async fn link_webhook(node: Node, permit: Permit, args: PutLink) -> Result<L
     let link = run_under_owner_lock(node, &permit, &webhook.id, save).await?;
     let installed = install_hooks(node, &permit, &webhook.id).await?;
     Ok(Linked {
-        warning: warning(&webhook.id, &link, agent_has_secret),
+        warning: warning(&webhook.id, &link, agent_has_secret, Surface::Api),
+        page_warning: warning(&webhook.id, &link, agent_has_secret, Surface::Page),
         webhook_id: webhook.id,
         link,
         installed,
@@ -56,15 +60,24 @@ pub async fn link_webhook(node: Node, permit: Permit, args: PutLink) -> Result<L
 /// What the operator should know about a link that has just been saved.
 pub async fn link_warning(reader: &Reader, id: &WebhookId, link: &Link) -> Result<Option<String>> {
     let agent_has_secret = store::links::has_key_by_agent(reader, id).await?;
-    Ok(warning(id, link, agent_has_secret))
+    Ok(warning(id, link, agent_has_secret, Surface::Api))
 }
 
-fn warning(id: &WebhookId, link: &Link, agent_has_secret: bool) -> Option<String> {
+fn warning(
+    id: &WebhookId,
+    link: &Link,
+    agent_has_secret: bool,
+    surface: Surface,
+) -> Option<String> {
     let mut sentences = Vec::new();
     if agent_has_secret {
+        let how = match surface {
+            Surface::Page => " by rotating the webhook".to_owned(),
+            Surface::Api | Surface::Agent => format!(": `switchboard webhook rotate {id}`"),
+        };
         sentences.push(format!(
             "An agent made or rotated this webhook, and whoever has its secret can choose an \
-             origin. Replace the secret: `switchboard webhook rotate {id}`."
+             origin. Replace the secret{how}."
         ));
     }
     for pattern in &link.repos {

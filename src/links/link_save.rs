@@ -38,6 +38,14 @@ pub struct PutLink {
     pub poll_seconds: Option<i64>,
 }
 
+/// The source of the webhooks that can be linked to this kind of forge.
+pub(super) fn source_for(kind: Kind) -> Source {
+    match kind {
+        Kind::Github => Source::Github,
+        Kind::Gitea => Source::Gitea,
+    }
+}
+
 /// The owner and all its endpoints must be locked exclusively.
 pub struct LinkSave {
     webhook_id: WebhookId,
@@ -75,16 +83,15 @@ impl LinkSave {
     ) -> Result<Connection> {
         let connection =
             Connection::chosen(reader, &webhook.owner_id, &self.link.connection).await?;
-        let needed = match connection.kind {
-            Kind::Github => Source::Github,
-            Kind::Gitea => Source::Gitea,
-        };
+        let needed = source_for(connection.kind);
         if webhook.source != needed || !webhook.is_signed() {
             let cause = format!(
                 "{} is a {} webhook, and a link to {} needs a signed {needed} one",
                 webhook.id, webhook.source, connection.name
             );
-            let fix = Fix::new("make one").command(format!("webhook create REF --source {needed}"));
+            let fix = Fix::new("make one")
+                .command(format!("webhook create REF --source {needed}"))
+                .page(format!("/webhooks/new?source={needed}"));
             return Err(Error::invalid(cause).with_fix(fix));
         }
         Ok(connection)

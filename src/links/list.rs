@@ -4,13 +4,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::link_save::source_for;
 use crate::{
     access::OwnerPermit,
-    base::{Result, Time, WebhookId, json::Nothing},
+    base::{ConnectionId, Result, Time, WebhookId, json::Nothing},
     connections::{self, Connection},
     db::Reader,
     forge::Kind,
     node::Node,
+    sources::Source,
     webhooks::store::links,
 };
 
@@ -23,6 +25,7 @@ pub struct ConnectionRef {
 #[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ConnectionRow {
+    pub id: ConnectionId,
     pub name: String,
     pub kind: Kind,
     pub url: String,
@@ -37,9 +40,14 @@ pub struct ConnectionRow {
 }
 
 impl ConnectionRow {
+    pub fn can_link(&self, source: Source) -> bool {
+        source == source_for(self.kind)
+    }
+
     pub(super) async fn of(reader: &Reader, connection: Connection) -> Result<Self> {
         let linked = links::through(reader, &connection).await?;
         Ok(Self {
+            id: connection.id,
             name: connection.name,
             kind: connection.kind,
             url: connection.url,

@@ -267,6 +267,16 @@ pub struct CaughtUp {
     pub redelivered: i64,
 }
 
+impl CaughtUp {
+    pub fn sentence(&self) -> String {
+        match self.redelivered {
+            0 => "No delivery is missing.".into(),
+            1 => "Asked GitHub to repeat 1 delivery.".into(),
+            many => format!("Asked GitHub to repeat {many} deliveries."),
+        }
+    }
+}
+
 pub async fn catch_up(node: Node, permit: Permit, args: WebhookRef) -> Result<CaughtUp> {
     let webhook = webhooks::find_webhook(node, &permit, &args.webhook_id).await?;
     let hooks = node
@@ -311,6 +321,7 @@ fn cannot_catch_up(webhook: &Webhook) -> Error {
         "webhook link {} --connection NAME --repos OWNER/NAME",
         webhook.id
     );
+    let page = format!("/webhooks/{}/link", webhook.id);
     if webhook.is_polled() {
         return Error::invalid("this webhook polls, and so catches up by itself");
     }
@@ -318,9 +329,16 @@ fn cannot_catch_up(webhook: &Webhook) -> Error {
         Source::Github => Error::invalid(
             "GitHub is asked to repeat deliveries only on a hook that the server installed",
         )
-        .with_fix(Fix::new("install one").command(format!("{link} --install"))),
-        Source::Gitea => Error::invalid("Gitea has no API that repeats a delivery")
-            .with_fix(Fix::new("to lose none, poll").command(format!("{link} --poll 30s"))),
+        .with_fix(
+            Fix::new("install one")
+                .command(format!("{link} --install"))
+                .page(page),
+        ),
+        Source::Gitea => Error::invalid("Gitea has no API that repeats a delivery").with_fix(
+            Fix::new("to lose none, poll")
+                .command(format!("{link} --poll 30s"))
+                .page(page),
+        ),
         source => Error::invalid(format!(
             "only GitHub can be asked to repeat deliveries, and this is a {source} webhook"
         )),

@@ -108,7 +108,8 @@ impl NewSchedule {
                 text::quoted(&self.name)
             );
             let fix = Fix::new("choose another name, or delete that one")
-                .command(format!("schedule delete {}", namesake.id));
+                .command(format!("schedule delete {}", namesake.id))
+                .page(format!("/schedules/{}", namesake.id));
             return Err(Error::conflict(cause).with_fix(fix));
         }
         if existing.len() >= MOST_SCHEDULES {

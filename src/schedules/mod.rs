@@ -16,7 +16,7 @@ pub use create::{CreateSchedule, CreatedSchedule, NewSchedule, create};
 pub use manage::{
     DeletedSchedule, ListSchedules, ScheduleDeletion, ScheduleRef, Schedules, delete, list, run,
 };
-pub use schedule::{Schedule, ScheduleRow};
+pub use schedule::{Schedule, ScheduleRow, subject_for};
 pub use store::{hand_over, of_endpoint, of_owner, with_payloads};
 pub use tick::tick_due;
 pub use timing::Timing;

@@ -9,9 +9,5 @@ use crate::{
 pub async fn run(api: &Api, webhook: &Named) -> Outcome {
     let webhook = webhook.reference(api).await?;
     let answer = api.send(routes::CATCH_UP_WEBHOOK, &webhook).await?;
-    answer.show(|caught_up| match caught_up.redelivered {
-        0 => say!("No delivery is missing."),
-        1 => say!("Asked GitHub to repeat 1 delivery."),
-        many => say!("Asked GitHub to repeat {many} deliveries."),
-    })
+    answer.show(|caught_up| say!("{}", caught_up.sentence()))
 }

@@ -1,7 +1,5 @@
 //! `event reroute`.
 
-use serde::Deserialize;
-
 use super::{batch::for_each_event, named::Named};
 use crate::{
     api::routes,
@@ -11,8 +9,7 @@ use crate::{
         api::Api,
         out::{Consent, say},
     },
-    events::Disposition,
-    webhooks::{self, EventRow, ListEvents, Reroute, Trace},
+    webhooks::{self, ListEvents, Reroute},
 };
 
 const LARGEST_PAGE: i64 = 200;
@@ -40,11 +37,16 @@ impl RerouteFlags {
     pub async fn run(self, api: &Api) -> Outcome {
         let dry_run = self.dry_run;
         let send = async |id| {
-            api.send(routes::REROUTE_EVENT, &Reroute { id, dry_run })
-                .await
+            let request = Reroute {
+                id,
+                dry_run,
+                if_version: None,
+            };
+            api.send(routes::REROUTE_EVENT, &request).await
         };
         let print = |answer: &webhooks::Answer| {
-            say!("Event {} {}.", answer.event_id, self.outcome(answer));
+            let outcome = answer.reroute_outcome(dry_run);
+            say!("Event {} {outcome}.", answer.event_id);
         };
         if let [only] = self.events[..] {
             return send(only).await?.show(print);
@@ -77,7 +79,7 @@ impl RerouteFlags {
         let mut ids = Vec::new();
         loop {
             let page = api.send(routes::LIST_EVENTS, &query).await?.value;
-            let events = page.events.iter().filter(|event| can_be_rerouted(event));
+            let events = page.events.iter().filter(|event| event.can_be_rerouted());
             ids.extend(events.map(|event| event.id));
             if page.next_cursor.is_none() {
                 break;
@@ -87,43 +89,4 @@ impl RerouteFlags {
         ids.reverse();
         Ok(ids)
     }
-
-    fn outcome(&self, answer: &webhooks::Answer) -> String {
-        let mut made = Vec::new();
-        for todo in answer.todos.iter().filter(|todo| todo.created) {
-            if self.dry_run {
-                made.push(format!("a todo on {}", todo.queue));
-            } else {
-                made.push(format!("{} on {}", todo.id, todo.queue));
-            }
-        }
-        if !made.is_empty() {
-            let verb = if self.dry_run { "would make" } else { "made" };
-            return format!("{verb} {}", made.join(", "));
-        }
-        let outcome = if answer.quarantined && self.dry_run {
-            "would be held in quarantine"
-        } else if answer.quarantined {
-            "is now held in quarantine"
-        } else if answer.repeat {
-            "makes nothing: another delivery already made the todo"
-        } else if answer.dropped {
-            "makes nothing: the rules give it no queue"
-        } else {
-            "makes nothing new"
-        };
-        outcome.to_owned()
-    }
-}
-
-fn can_be_rerouted(event: &EventRow) -> bool {
-    if matches!(
-        event.disposition,
-        Disposition::Quarantined | Disposition::Faulted
-    ) {
-        return false;
-    }
-    let routing = event.routing.as_ref();
-    let trace = routing.and_then(|routing| Trace::deserialize(routing).ok());
-    trace.is_some_and(|trace| trace.outcome != Some(webhooks::Outcome::Discarded))
 }

@@ -60,7 +60,12 @@ fn finding(fleet: &Fleet, backlog: &Backlog) -> Option<Finding> {
         "action list --endpoint {} --state {}",
         endpoint.slug, backlog.state
     );
+    let page = format!(
+        "/approvals?endpoint={}&state={}",
+        endpoint.slug, backlog.state
+    );
     let finding = Finding::on(endpoint, kind, summary)
+        .page(page)
         .advise_command("List them", &list)
         .advise_command(advice, command);
     Some(finding.fixed_by_dismissal())

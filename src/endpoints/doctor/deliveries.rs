@@ -61,6 +61,7 @@ fn refused_deliveries(fleet: &Fleet, refusals: &Refusals) -> Option<Finding> {
     let set_secret = format!("webhook secret {id} --secret-file FILE");
     let finding = match reason.as_str() {
         "unauthorized" => finding
+            .page(format!("/webhooks/{id}#secret"))
             .advise("Their signatures are wrong")
             .advise_command("Give both sides one secret", &set_secret)
             .fixed_by_dismissal(),
@@ -186,6 +187,7 @@ async fn unmatched_rules(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>>
         );
         let finding = Finding::on(endpoint, Kind::UnmatchedRules, summary)
             .of_webhook(id)
+            .page(format!("/webhooks/{id}/rules"))
             .advise_command(
                 "Test a delivery that should have matched",
                 &format!("webhook rules test {id} --event N"),
@@ -203,7 +205,7 @@ fn disabled_hook(fleet: &Fleet, hook: &Hook) -> Option<Finding> {
     let id = &hook.id;
     let summary = format!("Hook {id} to {} is disabled: {reason}", hook.origin);
     let finding = Finding::on(endpoint, Kind::DisabledHook, summary)
-        .page(format!("/endpoints/{}#hooks", endpoint.slug))
+        .page(format!("/hooks/{id}"))
         .advise("Rotating it enables it, with a new signing secret")
         .advise_command(
             "If it is not needed, remove it",

@@ -115,6 +115,7 @@ fn expiring_token(token: &OperatorAccess, time_left: Span, renewal: Span) -> Fin
         flags += &format!(" --role {}", token.role);
     }
     Finding::new(Kind::ExpiringToken, summary)
+        .page("/tokens".into())
         .advise("Make a new one of the same name, and give it to whatever uses this one")
         .advise_command("If nothing does, revoke it", &format!("token revoke {id}"))
         .fixed_by(&format!("token create {flags} -- {name}"))
@@ -125,6 +126,7 @@ fn expiring_login(node: Node, login: &OperatorAccess, time_left: Span) -> Findin
     let id = &login.id;
     let summary = format!("The OAuth login {id} has lain unused, and expires in {time_left}");
     Finding::new(Kind::ExpiringToken, summary)
+        .page("/tokens".into())
         .advise("Use it once to keep it, or sign in again on the machine that has it")
         .advise_command(
             "If nobody needs it, revoke it",

@@ -54,6 +54,7 @@ async fn outdated_hooks(
     );
     let finding = Finding::on(endpoint, Kind::OutdatedHook, summary)
         .of_webhook(&webhook.id)
+        .page(format!("/webhooks/{}#link", webhook.id))
         .advise("Install it again, or the forge's deliveries are lost")
         .fixed_by(&link.install_command(&webhook.id));
     Ok(Some(finding))
@@ -74,6 +75,7 @@ fn exposed_link(endpoint: &Endpoint, webhook: &Webhook) -> Finding {
     );
     Finding::on(endpoint, Kind::ExposedLink, summary)
         .of_webhook(id)
+        .page(format!("/webhooks/{id}#secret"))
         .advise_command("Replace the secret", &format!("webhook rotate {id}"))
         .fixed_by_dismissal()
 }

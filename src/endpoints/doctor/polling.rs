@@ -36,6 +36,7 @@ fn stalled_poll(fleet: &Fleet, webhook: &Webhook, status: &PollStatus) -> Option
     let check = format!("connection check {connection}");
     let finding = Finding::on(endpoint, Kind::PollingFailing, summary)
         .of_webhook(&webhook.id)
+        .page(format!("/connections/{connection}"))
         .advise("Polling keeps its place, and goes on from there once the cause has passed")
         .advise_command("If it lasts, check the connection", &check)
         .fixed_by(&check);

@@ -38,12 +38,10 @@ fn stranded_todos(fleet: &Fleet, ended: &Endpoint) -> Option<Finding> {
         ended.state(),
         count(unfinished, "unfinished todo")
     );
-    let finding = Finding::on(ended, Kind::StrandedTodos, summary)
-        .page(format!("/todos?endpoint={slug}"))
-        .advise_command(
-            "Move them to an endpoint that works, or give them up",
-            &format!("todo cancel --endpoint {slug} --pending --claimed --dead"),
-        );
+    let finding = Finding::on(ended, Kind::StrandedTodos, summary).advise_command(
+        "Move them to an endpoint that works, or give them up",
+        &format!("todo cancel --endpoint {slug} --pending --claimed --dead"),
+    );
     Some(fixed_by_move(finding, fleet, ended))
 }
 
@@ -85,6 +83,7 @@ fn ended_handoff(fleet: &Fleet, endpoint: &Endpoint) -> Option<Finding> {
 /// vends one first.
 pub(super) fn fixed_by_move(finding: Finding, fleet: &Fleet, ended: &Endpoint) -> Finding {
     let slug = &ended.slug;
+    let finding = finding.page(format!("/endpoints/{slug}/move"));
     if let Some(successor) = successor(fleet, ended) {
         return finding.fixed_by(&format!("endpoint move {slug} --to {}", successor.slug));
     }

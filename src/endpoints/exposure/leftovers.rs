@@ -274,7 +274,7 @@ fn live_routes(surroundings: &Surroundings, wiring: &Wiring) -> Vec<Leftover> {
 fn notify_hook(surroundings: &Surroundings, hook: &Hook) -> Leftover {
     let id = &hook.id;
     let text = format!("notify hook {id} to {}", hook.origin);
-    let page = format!("/endpoints/{}#hooks", surroundings.endpoint.slug);
+    let page = format!("/hooks/{}", hook.id);
     let leftover = Leftover::new(LeftoverKind::Hook, text).shown_at(page);
     if is_an_agent(&hook.created_by) {
         leftover

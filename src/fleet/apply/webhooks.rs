@@ -55,7 +55,7 @@ pub async fn prune_connection(job: &mut Job<'_>, pair: &Pair<ConnectionSpec>) ->
         return Ok(());
     }
     let name = pair.name.clone();
-    let removal = ConnectionRemoval { name }.apply(job.node, job.tx, job.authority);
+    let removal = ConnectionRemoval { name, if_id: None }.apply(job.node, job.tx, job.authority);
     for id in removal.await?.unlinked {
         job.warn(pair, Some(format!("The webhook {id} has lost its link.")));
     }

@@ -8,7 +8,7 @@ use crate::base::{Error, Result};
 const LONGEST: usize = 8192;
 
 /// The last steps of paths such as `/endpoints/SLUG/edit` that have a page as well as a form.
-const FORMS_WITH_PAGES: [&str; 2] = ["edit", "rules"];
+const FORMS_WITH_PAGES: [&str; 6] = ["edit", "rules", "link", "reroute", "move", "bulk"];
 
 /// A path on this server, with its query. The default is the board.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl ReturnTo {
     pub fn nearest_page(uri: &Uri) -> Self {
         let steps: Vec<&str> = uri.path().split('/').skip(1).collect();
         let page = match steps[..] {
-            [section @ ("quarantine" | "members"), _, ..] => format!("/{section}"),
+            [section @ ("quarantine" | "members" | "tokens"), _, ..] => format!("/{section}"),
             [section, id, form] if !FORMS_WITH_PAGES.contains(&form) => format!("/{section}/{id}"),
             _ => return Self::page(uri),
         };

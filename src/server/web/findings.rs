@@ -40,12 +40,18 @@ impl<'a> Findings<'a> {
         self.all.iter().find(|finding| finding.kind.is_about_disk())
     }
 
-    /// The page on which to act, or for someone who may not edit an endpoint, the one that shows it.
+    /// The page on which to act, or for someone who may not act there, one that they can open.
     fn page<'f>(&self, finding: &'f Finding) -> &'f str {
         if self.visit.can.manage_endpoints {
             return &finding.page;
         }
-        finding.page.trim_end_matches("/edit")
+        if finding.page == "/tokens" {
+            return "/";
+        }
+        finding
+            .page
+            .trim_end_matches("/edit")
+            .trim_end_matches("/move")
     }
 
     fn tone(&self, finding: &Finding) -> &'static str {

@@ -1,5 +1,7 @@
 //! Parsing what a person typed into a field. `label` is what the form calls the field.
 
+use serde_json::value::RawValue;
+
 use crate::base::{
     Error, Result, Span,
     text::{entries, quoted},
@@ -9,6 +11,17 @@ use crate::base::{
 pub fn list(text: &str) -> Vec<String> {
     let lines: Vec<&str> = text.lines().collect();
     entries(&lines).map(String::from).collect()
+}
+
+/// Checks that a field holds JSON, unless it is blank.
+pub fn json(label: &str, text: &str) -> Result<Option<Box<RawValue>>> {
+    if text.trim().is_empty() {
+        return Ok(None);
+    }
+    match RawValue::from_string(text.into()) {
+        Ok(json) => Ok(Some(json)),
+        Err(cause) => Err(Error::invalid(format!("{label} is not JSON: {cause}"))),
+    }
 }
 
 /// Parses a whole number, unless the field is empty.

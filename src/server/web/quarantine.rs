@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{
     confirm::Question,
     done::Done,
-    events, format,
+    events, format, managed,
     trace::Trace,
     visit::{Page, Visit},
 };
@@ -53,9 +53,12 @@ pub async fn release(visit: Visit) -> Page {
     conclude(visit, outcome).await
 }
 
-pub async fn trust(visit: Visit) -> Page {
+pub async fn trust(mut visit: Visit) -> Page {
     visit.require(routes::TRUST_QUARANTINED)?;
     if !visit.is_confirmed().await? {
+        if let Some(id) = events::load(&visit).await?.event.webhook_id {
+            visit.managed = managed::find(&visit, crate::fleet::Kind::Webhook, &id).await?;
+        }
         return visit.ask(Question {
             heading: "Trust who sent this?".into(),
             lead: "Later deliveries from them to this webhook will reach agents without your \

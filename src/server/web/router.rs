@@ -6,8 +6,9 @@ use axum::{
 };
 
 use super::{
-    assets, board, endpoint, endpoint_list, events, members, quarantine, rules, terms, todo_forms,
-    todos, webhooks,
+    assets, board, bulk, connections, endpoint, endpoint_list, events, hooks, links, members, push,
+    quarantine, reroute, rules, schedules, terms, todo_forms, todos, tokens, transfer,
+    webhook_creation, webhook_forms, webhooks,
 };
 use crate::node::Node;
 
@@ -31,6 +32,12 @@ pub fn routes() -> Router<Node> {
         .route("/endpoints/{slug}/pause", post(board::pause))
         .route("/endpoints/{slug}/resume", post(board::resume))
         .route("/endpoints/{slug}/dismiss", post(board::dismiss))
+        .route(
+            "/endpoints/{slug}/move",
+            get(transfer::show).post(transfer::start),
+        )
+        .route("/endpoints/{slug}/bulk", get(bulk::show).post(bulk::run))
+        .route("/todos/new", get(push::show).post(push::push))
         .route("/todos", get(todos::list))
         .route("/todos/{id}", get(todos::show))
         .route("/todos/{id}/retry", post(todo_forms::retry))
@@ -42,6 +49,44 @@ pub fn routes() -> Router<Node> {
         .route("/webhooks/{id}/route", post(webhooks::add_route))
         .route("/webhooks/{id}/unroute", post(webhooks::remove_route))
         .route("/webhooks/{id}/rules", get(rules::show).post(rules::edit))
+        .route(
+            "/webhooks/new",
+            get(webhook_creation::show).post(webhook_creation::create),
+        )
+        .route("/webhooks/{id}/rotate", post(webhook_forms::rotate))
+        .route("/webhooks/{id}/secret", post(webhook_forms::set_secret))
+        .route("/webhooks/{id}/delete", post(webhook_forms::delete))
+        .route("/webhooks/{id}/link", get(links::editor).post(links::save))
+        .route("/webhooks/{id}/unlink", post(links::unlink))
+        .route("/webhooks/{id}/catch-up", post(links::catch_up))
+        .route(
+            "/webhooks/{id}/reroute",
+            get(reroute::show).post(reroute::run),
+        )
+        .route(
+            "/connections",
+            get(connections::list).post(connections::add),
+        )
+        .route("/connections/{name}", get(connections::show))
+        .route("/connections/{name}/check", post(connections::check))
+        .route("/connections/{name}/secret", post(connections::set_secret))
+        .route("/connections/{name}/remove", post(connections::remove))
+        .route("/hooks", get(hooks::list))
+        .route("/hooks/new", get(hooks::show_form).post(hooks::create))
+        .route("/hooks/{id}", get(hooks::show))
+        .route("/hooks/{id}/test", post(hooks::test))
+        .route("/hooks/{id}/rotate", post(hooks::rotate))
+        .route("/hooks/{id}/delete", post(hooks::delete))
+        .route("/schedules", get(schedules::list))
+        .route(
+            "/schedules/new",
+            get(schedules::show_form).post(schedules::create),
+        )
+        .route("/schedules/{id}", get(schedules::show))
+        .route("/schedules/{id}/run", post(schedules::run))
+        .route("/schedules/{id}/delete", post(schedules::delete))
+        .route("/tokens", get(tokens::list).post(tokens::create))
+        .route("/tokens/{id}/revoke", post(tokens::revoke))
         .route("/events", get(events::list))
         .route("/events/{id}", get(events::show))
         .route("/events/{id}/replay", post(events::replay))

@@ -16,11 +16,13 @@ use super::{
     form,
     format::When,
     home::Home,
+    managed,
     page::{PageError, render},
 };
 use crate::{
     api::{Object, Route},
     base::{Error, Result, Time, Version, page, random_hex},
+    fleet::ManagedObject,
     node::Node,
     server::{
         arguments,
@@ -49,6 +51,8 @@ pub struct Visit {
     pub now: Time,
     /// Why the form was refused. The page shows this above what was typed.
     pub error: Option<Error>,
+    /// Set if a fleet file manages what the page is about.
+    pub managed: Option<ManagedObject>,
 }
 
 impl FromRequest<Node> for Visit {
@@ -78,7 +82,7 @@ impl FromRequest<Node> for Visit {
         } else {
             Home::of_page(&uri)
         };
-        Ok(Self {
+        let mut visit = Self {
             node,
             home,
             form_id: random_hex::<16>(),
@@ -90,7 +94,13 @@ impl FromRequest<Node> for Visit {
             uri,
             now,
             error: None,
-        })
+            managed: None,
+        };
+        match managed::of_path(&visit).await {
+            Ok(managed) => visit.managed = managed,
+            Err(error) => return Err(PageError::from(error).into_response()),
+        }
+        Ok(visit)
     }
 }
 
@@ -101,6 +111,19 @@ impl Visit {
     pub async fn call<T: Object, A, O>(&self, route: Route<T, A, O>, arguments: A) -> Result<O> {
         let operation = route.operation;
         let permit = self.permit(route).await?;
+        operation(self.node, permit, arguments).await
+    }
+
+    /// The same for an object that is not in this page's path, such as one that a form has chosen.
+    pub async fn call_on<T: Object, A, O>(
+        &self,
+        route: Route<T, A, O>,
+        reference: &str,
+        arguments: A,
+    ) -> Result<O> {
+        let operation = route.operation;
+        let operator = self.session.authorize(route.privilege)?;
+        let permit = T::authorize(self.node, operator, reference).await?;
         operation(self.node, permit, arguments).await
     }
 

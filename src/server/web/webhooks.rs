@@ -33,7 +33,8 @@ pub async fn list(visit: Visit) -> Page {
     let mut webhooks = listed.webhooks;
     webhooks.retain(|row| {
         let source = row.source_type.to_string();
-        visit.matches_search(&[&row.endpoint_slug, &row.target_queue, &source])
+        let name = row.name.as_deref().unwrap_or_default();
+        visit.matches_search(&[name, &row.endpoint_slug, &row.target_queue, &source])
     });
     // Those that hold or refuse deliveries come first.
     webhooks.sort_by_key(|row| row.quarantined == 0 && row.refusals.is_empty());

@@ -3,6 +3,7 @@
 mod detail;
 mod list;
 mod replay;
+mod reroutable;
 mod viewer;
 
 pub use detail::{EventDetail, EventTodo, GetEvent, get_webhook_event};

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     access::{Authority, Endpoint, Mutation, OwnerPermit},
     audit::Entry,
-    base::{EndpointId, Error, EventId, Fix, Result, json::is_false},
+    base::{EndpointId, Error, EventId, Fix, Result, Version, json::is_false},
     db::{Lock, Reader, Tx},
     events::{self, Disposition, Event},
     node::{Node, Stat},
@@ -41,6 +41,9 @@ pub struct Reroute {
     /// Say what it would make, and make nothing
     #[serde(default, skip_serializing_if = "is_false")]
     pub dry_run: bool,
+    /// Refuse unless the event's webhook has this version
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub if_version: Option<Version>,
 }
 
 pub async fn reroute_event(node: Node, operator: OwnerPermit, args: Reroute) -> Result<Answer> {
@@ -53,6 +56,36 @@ pub async fn reroute_event(node: Node, operator: OwnerPermit, args: Reroute) -> 
         }
     }
     Err(too_many_changes())
+}
+
+impl Answer {
+    /// Says what a reroute did, or in a dry run would do, as the rest of a sentence about its event.
+    pub fn reroute_outcome(&self, is_dry_run: bool) -> String {
+        let mut made = Vec::new();
+        for todo in self.todos.iter().filter(|todo| todo.created) {
+            if is_dry_run {
+                made.push(format!("a todo on {}", todo.queue));
+            } else {
+                made.push(format!("{} on {}", todo.id, todo.queue));
+            }
+        }
+        if !made.is_empty() {
+            let verb = if is_dry_run { "would make" } else { "made" };
+            return format!("{verb} {}", made.join(", "));
+        }
+        let outcome = if self.quarantined && is_dry_run {
+            "would be held in quarantine"
+        } else if self.quarantined {
+            "is now held in quarantine"
+        } else if self.repeat {
+            "makes nothing: another delivery already made the todo"
+        } else if self.dropped {
+            "makes nothing: the rules give it no queue"
+        } else {
+            "makes nothing new"
+        };
+        outcome.to_owned()
+    }
 }
 
 struct Rerouting {
@@ -70,6 +103,10 @@ impl Rerouting {
             Ok((event, wired))
         };
         let (event, wired) = node.db.read_by_key(find).await?;
+        wired
+            .webhook
+            .version
+            .require(args.if_version, &wired.webhook.id)?;
         let facts = Facts::of_event(node, &wired.webhook, &event).await?;
         let ruling = judge(node, &wired.webhook, &facts, None).await;
         ruling.require_rules_ran()?;

@@ -1,5 +1,6 @@
 mod actions;
 mod chromium;
+mod managed;
 mod roles;
 mod safety;
 mod scene;

@@ -24,6 +24,16 @@ fn button_targets(page: &str) -> Vec<&str> {
     targets
 }
 
+/// A page that is only a form opens for the role that may send it.
+fn role_to_open(path: &str) -> &'static str {
+    match path.rsplit('/').next().unwrap() {
+        _ if path == "/todos/new" => "maintainer",
+        "bulk" | "reroute" => "maintainer",
+        "vend" | "edit" | "new" | "link" | "move" | "tokens" => "admin",
+        _ => "viewer",
+    }
+}
+
 #[tokio::test]
 async fn a_role_is_shown_no_link_and_no_button_that_it_cannot_use() {
     let scene = Scene::set().await;
@@ -35,8 +45,9 @@ async fn a_role_is_shown_no_link_and_no_button_that_it_cannot_use() {
         let mut buttons = std::collections::BTreeSet::new();
         for path in scene.pages() {
             let page = browser.get(&path).await;
-            if path.ends_with("/vend") || path.ends_with("/edit") {
-                page.refused(403, "needs the role admin");
+            let needed = role_to_open(&path);
+            if needed != "viewer" && needed != role {
+                page.refused(403, &format!("needs the role {needed}"));
                 continue;
             }
             assert_eq!(page.status, 200, "{path}");

@@ -3,6 +3,14 @@ use crate::{accounts::Browser, harness::*};
 
 const ESCAPED: &str = "&#39;&#62;&#60;img src=x onerror=alert(1)&#62;";
 
+/// The pages on which the scene has no text of a person or a sender.
+const WITHOUT_MARKUP: [&str; 4] = [
+    "/endpoints/vend",
+    "/webhooks/new",
+    "/webhooks/{id}/link",
+    "/hooks/{id}",
+];
+
 #[track_caller]
 fn assert_only_text(path: &str, page: &Reply) {
     assert!(
@@ -32,14 +40,15 @@ async fn markup_shows_as_text_on_every_page() {
         .await
         .ok();
     let typed = url::form_urlencoded::byte_serialize(MARKUP.as_bytes()).collect::<String>();
+    let without_markup = WITHOUT_MARKUP.map(|route| scene.path(route));
     for path in scene
         .pages()
         .into_iter()
-        .filter(|path| path != "/endpoints/vend")
+        .filter(|path| !without_markup.contains(path))
     {
-        // The list of webhooks shows nobody's text but what is typed into its search.
+        // These lists show none of the scene's markup but what is typed into their search.
         let page = browser
-            .get(&if path == "/webhooks" {
+            .get(&if path == "/webhooks" || path == "/hooks" {
                 format!("{path}?q={typed}")
             } else {
                 path.clone()

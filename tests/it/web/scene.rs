@@ -1,11 +1,13 @@
 //! One of everything that a page can show, with markup wherever a person or a sender writes text.
 
+use axum::{Json, Router};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
+use tokio::net::TcpListener;
 
 use crate::{
     accounts::{Browser, operator_with},
-    harness::*,
+    harness::{forge::ALLOW_LOOPBACK, *},
 };
 
 pub const MARKUP: &str = r#""'><img src=x onerror=alert(1)>"#;
@@ -20,6 +22,11 @@ pub struct Scene {
     /// For GitHub, with one rule. It has routed one delivery and holds another.
     pub webhook: String,
     pub held: String,
+    pub hook: String,
+    pub hook_url: String,
+    pub schedule: String,
+    /// The id of an operator token.
+    pub token: String,
 }
 
 pub struct PageRoute {
@@ -64,9 +71,18 @@ async fn open_issue(server: &Server, webhook: &Value, login: &str) -> Value {
     send(request.header("x-note", MARKUP).body(body)).await.ok()
 }
 
+/// Stands for a forge and for a hook's receiver: it answers every request with an account.
+async fn serve_account() -> String {
+    let account = async || Json(json!({"login": MARKUP}));
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, Router::new().fallback(account)).into_future());
+    url
+}
+
 impl Scene {
     pub async fn set() -> Self {
-        Self::on(Server::start().await).await
+        Self::on(Server::with(&[ALLOW_LOOPBACK]).await).await
     }
 
     pub async fn on(server: Server) -> Self {
@@ -109,7 +125,27 @@ impl Scene {
             .api("POST /members", member)
             .await
             .ok();
+
+        let slug = &endpoint.slug;
+        let hook_url = serve_account().await;
+        let connection =
+            json!({"name": "forge", "kind": "gitea", "url": hook_url, "token": "a-token"});
+        server.api("POST /connections", connection).await.ok();
+        let hook = json!({"name": "chat", "url": hook_url, "types": ["action.failed"]});
+        let hook = server
+            .api(&format!("POST /endpoints/{slug}/hooks"), hook)
+            .await
+            .ok();
+        let schedule = json!({"name": "sweep", "title": MARKUP, "every_seconds": 366 * 86_400});
+        let schedule = server
+            .api(&format!("POST /endpoints/{slug}/schedules"), schedule)
+            .await
+            .ok();
         Self {
+            hook: text(&hook["hook_id"]),
+            hook_url,
+            schedule: text(&schedule["id"]),
+            token: text(&script["id"]),
             browser: Browser::signed_in(&server).await,
             server,
             endpoint,
@@ -124,10 +160,14 @@ impl Scene {
         let id = match route.split('/').nth(1).unwrap() {
             "todos" => &self.todo,
             "webhooks" => &self.webhook,
+            "hooks" => &self.hook,
+            "schedules" => &self.schedule,
+            "tokens" => &self.token,
             _ => &self.held,
         };
         route
             .replace("{slug}", &self.endpoint.slug)
+            .replace("{name}", "forge")
             .replace("{id}", id)
     }
 
