@@ -70,6 +70,10 @@ routes! {
     GET_EXPOSURE: Get "/endpoints/{ref}/reach", Read on Endpoint,
         fn(exposure::ShowExposure) -> exposure::Exposure = exposure::exposure;
 
+    /// Map every way from a webhook, by its rules and by hand-offs, to a repository
+    MAP_FLEET: Get "/fleet/map", Read on Owner,
+        fn(Nothing) -> endpoints::map::FleetMap = endpoints::map::map;
+
     /// Hand its webhooks and unfinished todos to another endpoint
     MOVE_ENDPOINT: Post "/endpoints/{ref}/move", ManageEndpoints on Endpoint,
         fn(transfer::Move) -> transfer::Moved = transfer::transfer;

@@ -9,6 +9,9 @@ pub use entry::Entry;
 pub use flush::{flush, flush_for_report, on_flush};
 pub use history::{HistoryPage, ListHistory, history, latest_entry};
 pub use store::{
-    counters::{Total, forget, forget_old_counts, hourly_activity, totals, totals_by_endpoint},
+    counters::{
+        Total, forget, forget_old_counts, hourly_activity, totals, totals_by_endpoint,
+        totals_by_webhook,
+    },
     history::{HistoryEntry, entries_of_member, forget_old, last_entry_id, set_file_hash},
 };

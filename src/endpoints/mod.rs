@@ -8,6 +8,7 @@ mod edit;
 pub mod exposure;
 mod keys;
 mod list;
+pub mod map;
 mod store;
 pub mod transfer;
 mod vend;

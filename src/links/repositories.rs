@@ -26,6 +26,17 @@ pub struct Repository {
     pub repo: RepoPattern,
 }
 
+impl Repository {
+    /// Whether some repository is both this and `other`, either of which may have a `*`.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let covers = |wide: &RepoPattern, narrow: &RepoPattern| {
+            wide.is_same_as(narrow) || narrow.exact().is_some_and(|repo| wide.matches(repo))
+        };
+        self.connection == other.connection
+            && (covers(&self.repo, &other.repo) || covers(&other.repo, &self.repo))
+    }
+}
+
 impl fmt::Display for Repository {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.connection, self.repo)
@@ -89,5 +100,32 @@ impl Repositories {
             }
         }
         has_grown
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn repository(connection: &str, repo: &str) -> Repository {
+        Repository {
+            connection: connection.into(),
+            repo: RepoPattern::parse(repo).unwrap(),
+        }
+    }
+
+    #[test]
+    fn repositories_overlap_by_name_or_by_owner_on_one_connection() {
+        let app = repository("github", "acme/app");
+        for (other, expected) in [
+            (repository("github", "Acme/App"), true),
+            (repository("github", "acme/*"), true),
+            (repository("github", "acme/site"), false),
+            (repository("github", "other/*"), false),
+            (repository("gitea", "acme/app"), false),
+        ] {
+            assert_eq!(app.overlaps(&other), expected, "{other}");
+            assert_eq!(other.overlaps(&app), expected, "{other}");
+        }
     }
 }

@@ -78,6 +78,17 @@ pub async fn totals_by_endpoint(
     reader.all(totals, &[owner, &stat, &since]).await
 }
 
+/// The counts of all of an owner's webhooks, by name and over all time.
+pub async fn totals_by_webhook(reader: &Reader, owner: &OwnerId, stat: Stat) -> Result<Vec<Total>> {
+    let totals = sql!(
+        "SELECT {} FROM counters
+         WHERE subject IN (SELECT id FROM webhooks WHERE owner_id = $1) AND stat = $2
+         GROUP BY subject, name",
+        Total::COLUMNS
+    );
+    reader.all(totals, &[owner, &stat]).await
+}
+
 record! {
     #[derive(Debug, Clone)]
     pub struct HourlyActivity in "counters" {

@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{power::Power, surroundings::Surroundings};
-use crate::access::{Family, Grant, Verb};
+use crate::{
+    access::{Family, Grant, Verb},
+    base::WebhookId,
+};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Ability {
@@ -95,4 +98,13 @@ pub(super) fn reads(surroundings: &Surroundings) -> Vec<String> {
         }
     }
     slugs
+}
+
+/// The webhooks that a thief could read, change or post to. No verb reaches another endpoint's.
+pub(super) fn webhooks(surroundings: &Surroundings) -> Vec<WebhookId> {
+    if !surroundings.verbs.has_any(Family::WebhookAdmin) {
+        return Vec::new();
+    }
+    let own = surroundings.webhooks.iter();
+    own.map(|wiring| wiring.webhook_id.clone()).collect()
 }

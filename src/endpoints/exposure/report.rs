@@ -15,7 +15,7 @@ use crate::{
         store::live_credentials::{self, LiveCredential},
     },
     audit,
-    base::Result,
+    base::{Result, WebhookId},
     db::Reader,
     links::{Repositories, Repository},
     node::Node,
@@ -44,6 +44,9 @@ pub struct Exposure {
     pub feeds: Vec<String>,
     /// Other endpoints whose deliveries the thief could read.
     pub reads: Vec<String>,
+    /// Its own webhooks, if it has verbs with which the thief could read, change or post to them.
+    #[serde(default)]
+    pub webhooks: Vec<WebhookId>,
     /// Where its forge verbs could act, beside any origin that the operator pushes.
     #[serde(default)]
     pub repositories: Vec<Repository>,
@@ -77,6 +80,7 @@ pub async fn exposure(node: Node, permit: Permit, args: ShowExposure) -> Result<
             cannot: abilities::cannot(&surroundings),
             feeds: abilities::feeds(&surroundings),
             reads: abilities::reads(&surroundings),
+            webhooks: abilities::webhooks(&surroundings),
             repositories: repositories(reader, endpoint, surroundings.verbs).await?,
             stays_live,
         })

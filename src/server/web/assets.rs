@@ -1,4 +1,4 @@
-//! The stylesheet, the script and the icon, served from the binary.
+//! The stylesheet, the scripts and the icon, served from the binary.
 
 use axum::{
     http::{HeaderMap, StatusCode, header},
@@ -33,6 +33,14 @@ pub fn script() -> MethodRouter<Node> {
     asset(
         "text/javascript; charset=utf-8",
         include_str!("../../../assets/app.js"),
+    )
+}
+
+/// The script that draws the wires of the fleet's picture.
+pub fn wires() -> MethodRouter<Node> {
+    asset(
+        "text/javascript; charset=utf-8",
+        include_str!("../../../assets/wires.js"),
     )
 }
 

@@ -24,6 +24,9 @@ use crate::{
 /// The most bytes of one payload or result that a page shows.
 const LONGEST_BLOCK: usize = 128 << 10;
 
+/// The most names that a sentence lists.
+const MOST_NAMED: usize = 5;
+
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
@@ -231,6 +234,22 @@ pub fn slug_stem(slug: &str) -> &str {
         Some((stem, _)) => stem,
         None => slug,
     }
+}
+
+/// Lists the first few of `names`, and counts the rest.
+pub fn some_of(names: &[impl AsRef<str>]) -> String {
+    let (named, rest) = names.split_at(names.len().min(MOST_NAMED));
+    let named: Vec<&str> = named.iter().map(AsRef::as_ref).collect();
+    let named = named.join(", ");
+    if rest.is_empty() {
+        return named;
+    }
+    format!("{named} and {} more", rest.len())
+}
+
+pub fn some_endpoints(slugs: &[String]) -> String {
+    let stems: Vec<&str> = slugs.iter().map(|slug| slug_stem(slug)).collect();
+    some_of(&stems)
 }
 
 /// Names what shows a delivery to be genuine.

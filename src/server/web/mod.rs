@@ -30,6 +30,7 @@ mod links;
 mod managed;
 mod members;
 mod page;
+mod picture;
 mod push;
 mod quarantine;
 mod reroute;

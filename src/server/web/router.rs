@@ -6,9 +6,9 @@ use axum::{
 };
 
 use super::{
-    assets, board, bulk, connections, endpoint, endpoint_list, events, hooks, links, members, push,
-    quarantine, reroute, rules, schedules, terms, todo_forms, todos, tokens, transfer,
-    webhook_creation, webhook_forms, webhooks,
+    assets, board, bulk, connections, endpoint, endpoint_list, events, hooks, links, members,
+    picture, push, quarantine, reroute, rules, schedules, terms, todo_forms, todos, tokens,
+    transfer, webhook_creation, webhook_forms, webhooks,
 };
 use crate::node::Node;
 
@@ -16,8 +16,10 @@ pub fn routes() -> Router<Node> {
     Router::new()
         .route("/assets/app.css", assets::stylesheet())
         .route("/assets/app.js", assets::script())
+        .route("/assets/wires.js", assets::wires())
         .route("/assets/icon.svg", assets::icon())
         .route("/", get(board::show))
+        .route("/fleet", get(picture::show))
         .route("/endpoints", get(endpoint_list::show))
         .route("/endpoints/vend", get(terms::wizard).post(terms::vend))
         .route("/endpoints/{slug}", get(endpoint::show))

@@ -5,6 +5,7 @@ mod doctor;
 mod handoff;
 mod limits;
 mod manage;
+mod map;
 pub mod notices;
 mod queues;
 mod schedules;

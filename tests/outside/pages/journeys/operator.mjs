@@ -31,10 +31,10 @@ async function vend(page, name) {
 
 export async function vendWithAndWithoutJavaScript({ page, signIn, inspect }) {
   const scripted = await vend(page, "scripted");
+  await inspect(page, "key");
   await press(page, "Copy the key");
   await see(page, "Copied");
   assert.equal(await page.evaluate("navigator.clipboard.readText()"), scripted.token);
-  await inspect(page, "key");
   const unscripted = await vend(await signIn({ javaScriptEnabled: false }), "unscripted");
 
   const ticked = ["list_todos", "get_todo", "claim", "claim_next", "complete", "fail", "heartbeat", "list_webhooks"];
@@ -64,7 +64,7 @@ export async function keepADisclosureOpen({ page, api }) {
   await see(page, "paused from elsewhere");
   assert.equal(await page.locator("details[open] > summary:focus").count(), 1);
   await press(page, "Resume");
-  await see(page, "Resumed.");
+  await see(page, "Resumed");
 }
 
 export async function releaseFromQuarantine({ page, api }) {
