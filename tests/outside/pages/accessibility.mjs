@@ -3,7 +3,7 @@ import axe from "axe-core";
 
 const NARROWEST_PHONE = { width: 360, height: 800 };
 const FINGER = 44;
-const CONTROLS = "button, .button, select, summary, .top nav a, input:not([type=checkbox], [type=radio])";
+const TARGETS = "a[href], button, input, select, summary, textarea";
 
 /** Only colours differ between the themes. */
 const RULES = { light: {}, dark: { runOnly: ["color-contrast", "link-in-text-block"] } };
@@ -23,13 +23,37 @@ async function axeFaults(page) {
   return faults;
 }
 
+/** Runs in the page, and returns the markup of each target that a finger could miss. */
+function findSmallTargets(targets, finger) {
+  const style = (element, part) => element.ownerDocument.defaultView.getComputedStyle(element, part);
+  const isShown = (target) => target.checkVisibility({ visibilityProperty: true }) && !target.closest(".unseen, .skip");
+
+  // As in WCAG, a link in a sentence is as high as its line.
+  function isInSentence(target) {
+    for (let part = target; style(part).display === "inline"; part = part.parentElement) {
+      const isWords = (node) => node.nodeType === node.TEXT_NODE && node.data.trim() !== "";
+      if ([...part.parentElement.childNodes].some(isWords)) return true;
+    }
+    return false;
+  }
+
+  // A press on a checkbox's label counts, and so does one on the row or the box that a link is stretched over.
+  function sizeOf(target) {
+    const stretch = style(target, "::after");
+    if (stretch.position === "absolute") return [parseFloat(stretch.width), parseFloat(stretch.height)];
+    const area = target.matches("[type=checkbox], [type=radio]") ? (target.labels[0] ?? target) : target;
+    return [area.offsetWidth, area.offsetHeight];
+  }
+
+  const isSmall = (target) => Math.min(...sizeOf(target)) < finger;
+  const small = targets.filter((target) => isShown(target) && !isInSentence(target) && isSmall(target));
+  return small.map((target) => target.outerHTML);
+}
+
 async function phoneFaults(page) {
   await page.setViewportSize(NARROWEST_PHONE);
-  const faults = await page.locator(CONTROLS).evaluateAll((controls, finger) => {
-    const isShown = (control) => control.checkVisibility() && !control.closest(".unseen");
-    const isSmall = (control) => Math.min(control.offsetWidth, control.offsetHeight) < finger;
-    return controls.filter(isShown).filter(isSmall).map((control) => `too small for a finger: ${control.outerHTML}`);
-  }, FINGER);
+  const small = await page.locator(TARGETS).evaluateAll(findSmallTargets, FINGER);
+  const faults = small.map((markup) => `too small for a finger: ${markup}`);
   const width = await page.evaluate("document.documentElement.scrollWidth");
   if (width > NARROWEST_PHONE.width) faults.push("wider than a phone");
   return faults;

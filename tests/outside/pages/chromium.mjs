@@ -1,4 +1,5 @@
 // Chromium, watched for anything that a page should never do.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { required } from "../environment.mjs";
@@ -17,6 +18,16 @@ function isRefusal(message) {
   return /status of 4\d\d/.test(message.text()) && !message.location().url.includes("/assets/");
 }
 
+/** Serves the stylesheet and the scripts from the checkout, so that a change to them needs no build. */
+async function useAssetsOfCheckout(profile) {
+  const read = (path) => readFileSync(join(import.meta.dirname, "../../..", path), "utf8");
+  const sheets = read("src/server/web/assets.rs").match(/assets\/css\/\w+\.css/g);
+  await profile.route("**/assets/app.css", (route) => route.fulfill({ contentType: "text/css", body: sheets.map(read).join("") }));
+  await profile.route("**/assets/*.js", (route) => {
+    return route.fulfill({ contentType: "text/javascript", body: read(new URL(route.request().url()).pathname) });
+  });
+}
+
 /** A browser profile. `faults` gathers script errors, dialogs, and requests for anywhere but `baseURL`. */
 export async function newProfile(browser, baseURL, faults, options = {}) {
   const profile = await browser.newContext({ baseURL, viewport: DESKTOP, ...options });
@@ -32,6 +43,7 @@ export async function newProfile(browser, baseURL, faults, options = {}) {
   profile.on("request", (request) => {
     if (new URL(request.url()).origin !== baseURL) faults.push(`asked ${request.url()}`);
   });
+  if (process.env.STYLES === "checkout") await useAssetsOfCheckout(profile);
   return profile;
 }
 

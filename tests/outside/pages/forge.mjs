@@ -59,6 +59,15 @@ export class Forge {
     for (const label of LABELS) await this.api("ada", `POST /repos/${repo}/labels`, { name: label, color: "00aabb" });
   }
 
+  /** Puts a file on `main`, as `ada`. */
+  async commitFile(repo, path, content) {
+    const head = await this.api("ada", `GET /repos/${repo}/commits/main`);
+    const entry = { path, mode: "100644", type: "blob", content };
+    const tree = await this.api("ada", `POST /repos/${repo}/git/trees`, { base_tree: head.commit.tree.sha, tree: [entry] });
+    const commit = await this.api("ada", `POST /repos/${repo}/git/commits`, { message: `Add ${path}`, tree: tree.sha, parents: [head.sha] });
+    await this.api("ada", `PATCH /repos/${repo}/git/refs/heads/main`, { sha: commit.sha });
+  }
+
   /** Returns the issue's number. */
   async openIssue(login, repo, title, body = "") {
     return (await this.api(login, `POST /repos/${repo}/issues`, { title, body })).number;

@@ -1,100 +1,69 @@
-// See scripts/screenshots. The stylesheet comes from the checkout, so a change to it needs no build.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { DatabaseSync } from "node:sqlite";
+// See scripts/screenshots.
+import assert from "node:assert/strict";
+import { mkdirSync } from "node:fs";
 import { required } from "../environment.mjs";
-import { launch, operator, signIn } from "./chromium.mjs";
+import { accessibilityFaults } from "./accessibility.mjs";
+import { launch, newProfile, photograph, press, signIn } from "./chromium.mjs";
+import { operator } from "./clients.mjs";
 import { playDay } from "./demo.mjs";
+import { Forge } from "./forge.mjs";
+import { startOnSqlite } from "./installation.mjs";
 
 const [folder, ...wanted] = process.argv.slice(2);
-const SCREENS = { desktop: { width: 1280, height: 760 }, phone: { width: 390, height: 800 } };
-const STYLESHEET = join(import.meta.dirname, "../../../assets/app.css");
 
-async function listening(server) {
-  for await (const line of createInterface(server.stdout)) {
-    if (line.includes("listening")) return line.match(/http:\/\/[^\s"]+/)[0];
-  }
-  throw new Error("the server did not start");
-}
+const LISTS = ["fleet", "approvals", "todos", "events", "quarantine", "usage", "endpoints", "webhooks", "connections", "hooks", "schedules", "members"];
 
-function scenes({ endpoint, todo, webhook, event }) {
-  const press = (page, name) => page.getByRole("button", { name }).click();
+/** By the name of each picture: a path, and perhaps what to do there first. */
+function scenes({ fleet, todo, webhook, event, subject }) {
   const review = async (page) => {
     await page.locator("[name=name]").fill("changelog-writer");
     await press(page, "Review");
   };
   return {
     board: ["/"],
-    fix: ["/", (page) => page.getByText("Fix", { exact: true }).nth(1).click()],
-    endpoints: ["/endpoints"],
-    endpoint: [`/endpoints/${endpoint}`],
-    todos: ["/todos"],
+    ...Object.fromEntries(LISTS.map((list) => [list, [`/${list}`]])),
+    exposure: [`/fleet?endpoint=${fleet.triage.slug}`],
+    story: [`/subjects?subject=${encodeURIComponent(subject)}`],
+    endpoint: [`/endpoints/${fleet.responder.slug}`],
+    editor: [`/endpoints/${fleet.builder.slug}/edit`],
     todo: [`/todos/${todo}`],
-    webhooks: ["/webhooks"],
     webhook: [`/webhooks/${webhook}`],
-    events: ["/events"],
     event: [`/events/${event}`],
-    quarantine: ["/quarantine"],
     wizard: ["/endpoints/vend"],
     review: ["/endpoints/vend", review],
-    narrow: [`/endpoints/${endpoint}`, (page) => press(page, "Narrow")],
-    rules: [
-      `/webhooks/${webhook}/rules`,
-      async (page) => {
-        await page.locator("textarea").nth(1).fill('.issue.title // "" | test("(?i)checkout|invoice")');
-        await press(page, "Try on");
-      },
-    ],
+    narrow: [`/endpoints/${fleet.responder.slug}`, (page) => press(page, "Narrow")],
+    rules: [`/webhooks/${webhook}/rules`, (page) => press(page, "Try on")],
     // Last, because it adds an endpoint.
-    reveal: ["/endpoints/vend", (page) => review(page).then(() => press(page, "Vend the endpoint"))],
+    key: ["/endpoints/vend", (page) => review(page).then(() => press(page, "Vend the endpoint"))],
   };
 }
 
-async function photograph(api, subjects) {
-  const browser = await launch();
+async function photographAll(browser, url, api, subjects) {
   const faults = [];
-  const page = await signIn(browser, api, faults);
-  await page.route("**/assets/app.css", (route) => route.fulfill({ path: STYLESHEET }));
+  const page = await signIn(await newProfile(browser, url, faults), api);
   for (const [name, [path, act]] of Object.entries(scenes(subjects))) {
     if (wanted.length > 0 && !wanted.includes(name)) continue;
-    await page.goto(path);
+    const response = await page.goto(path);
+    if (!response.ok()) faults.push(`${path} answered ${response.status()}`);
     await act?.(page);
     await page.waitForLoadState();
-    for (const [screen, size] of Object.entries(SCREENS)) {
-      // As tall as the page, so that what sticks to the bottom is in its place.
-      await page.setViewportSize(size);
-      await page.setViewportSize({ ...size, height: await page.evaluate("document.documentElement.scrollHeight") });
-      for (const colorScheme of ["light", "dark"]) {
-        await page.emulateMedia({ colorScheme });
-        const file = join(folder, `${name}-${screen}-${colorScheme}.png`);
-        await page.screenshot({ path: file, caret: "initial" });
-      }
-    }
+    for (const fault of await accessibilityFaults(page)) faults.push(`${name}: ${fault}`);
+    await photograph(page, folder, name);
   }
-  await browser.close();
-  if (faults.length > 0) throw new Error(faults.join("\n"));
+  assert(faults.length === 0, faults.join("\n"));
 }
 
-const data = mkdtempSync(join(tmpdir(), "switchboard-"));
-const settings = { DATA_DIR: data, ADDR: "127.0.0.1:0", WEBHOOK_RATE_RPS: "0", MCP_RATE_RPS: "0" };
-const env = Object.fromEntries(Object.entries(settings).map(([name, value]) => [`SWITCHBOARD_${name}`, value]));
-const server = spawn(required("SWITCHBOARD_BINARY"), ["serve"], { env, stdio: ["ignore", "pipe", "ignore"] });
-const exited = once(server, "exit");
+mkdirSync(folder, { recursive: true });
+const installation = await startOnSqlite(required("SWITCHBOARD_BINARY"));
+const forge = await Forge.start();
+const browser = await launch();
 try {
-  const base = await listening(server);
-  server.stdout.resume();
-  const api = operator(base, JSON.parse(readFileSync(join(data, "local.json"))).access_token);
-  const database = new DatabaseSync(join(data, "switchboard.db"));
-  database.exec("PRAGMA busy_timeout = 30000");
-  const advance = (seconds) => database.exec(`UPDATE installation SET clock_shift = clock_shift + ${seconds * 1000}`);
-  await photograph(api, await playDay(api, advance));
+  const [url] = installation.nodes;
+  const api = operator(url, installation.token);
+  await photographAll(browser, url, api, await playDay(api, installation.advance, forge));
   console.log(`The pictures are in ${folder}`);
 } finally {
-  server.kill();
-  await exited;
-  rmSync(data, { recursive: true });
+  await browser.close();
+  await installation.stop();
+  forge.stop();
 }

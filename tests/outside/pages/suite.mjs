@@ -3,7 +3,7 @@
 //
 // tests/it/web/chromium.rs starts the nodes and describes them on standard input. To run on a binary of your own
 // instead, set SWITCHBOARD_BINARY. JOURNEYS picks journeys by a part of FILE/FUNCTION, and SCREENSHOTS names a folder
-// for pictures of each inspected page, and of each failure.
+// for pictures of each inspected page, and of each failure. STYLES=checkout serves assets/ as it is now, not as it was built.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
