@@ -4,6 +4,8 @@ const REFRESH_MS = 2000;
 const LONGEST_PAUSE_MS = 30_000;
 /** How long a pointer that rests on a button keeps its region from changing. */
 const AIM_MS = 10_000;
+/** How long a page waits for the answer to its form before it lets another be sent. */
+const RESEND_MS = 10_000;
 
 /**
  * Makes `shown` equal to `fresh` by changing only what differs, so focus and selections survive.
@@ -15,6 +17,8 @@ function patch(shown, fresh) {
     if (shown.nodeValue !== fresh.nodeValue) shown.nodeValue = fresh.nodeValue;
     return;
   }
+  // A form keeps its id, so that the server knows a second click for a repeat of the first.
+  if (shown.getAttribute("name") === "form_id" && fresh.getAttribute("name") === "form_id") return;
   for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     // Whether a disclosure is open is the reader's choice.
@@ -66,7 +70,7 @@ addEventListener("pointermove", () => (pointerMovedAt = performance.now()));
  * @param {Element} region
  */
 function isAimedAt(region) {
-  return performance.now() - pointerMovedAt < AIM_MS && region.querySelector("td button:hover") !== null;
+  return performance.now() - pointerMovedAt < AIM_MS && region.querySelector("form button:hover") !== null;
 }
 
 /** @param {Document} page */
@@ -139,12 +143,12 @@ document.addEventListener("click", (event) => {
   }
 });
 
-// A key is shown once, in the answer to the first click; a second click would replace that with a refusal.
-let confirmedAt = -Infinity;
+// The server carries a form out once, but a key is shown only in the first answer, which a second click would replace.
+let sentAt = -Infinity;
 addEventListener("submit", (event) => {
-  if (event.submitter?.getAttribute("name") !== "once") return;
-  if (event.timeStamp - confirmedAt < 10_000) event.preventDefault();
-  else confirmedAt = event.timeStamp;
+  if (!(event.target instanceof HTMLFormElement) || event.target.method !== "post") return;
+  if (event.timeStamp - sentAt < RESEND_MS) event.preventDefault();
+  else sentAt = event.timeStamp;
 });
 
 // Some browsers keep even an uncacheable page for the Back button, and would show it after a sign-out.
@@ -155,7 +159,9 @@ addEventListener("pageshow", (event) => {
 // The message about what a form achieved is shown only briefly, since the live page may soon contradict it.
 const done = document.getElementById("done");
 if (done) {
-  history.replaceState(null, "", location.pathname);
+  const address = new URL(location.href);
+  address.searchParams.delete("done");
+  history.replaceState(null, "", address);
   setTimeout(() => (done.style.visibility = "hidden"), 10_000);
 }
 

@@ -69,8 +69,9 @@ INSERT INTO grant_widenings (endpoint_id, widened_at)
 CREATE TABLE dismissals (
     endpoint_id TEXT NOT NULL REFERENCES endpoints ON DELETE CASCADE,
     kind TEXT NOT NULL,
+    topic TEXT NOT NULL DEFAULT '', -- which of them; empty for all
     dismissed_at INTEGER NOT NULL,
-    PRIMARY KEY (endpoint_id, kind)
+    PRIMARY KEY (endpoint_id, kind, topic)
 ) WITHOUT ROWID;
 INSERT INTO dismissals (endpoint_id, kind, dismissed_at)
     SELECT endpoint_id, substr(name, 11), at FROM marks WHERE name LIKE 'dismissed %';

@@ -59,3 +59,12 @@ WHERE actor LIKE 'operator:%';
 -- Who last approved, rejected or retried an action, as history has them.
 ALTER TABLE actions ADD COLUMN actor TEXT;
 ALTER TABLE actions ADD COLUMN actor_name TEXT;
+
+-- The forms that browsers have sent, so that a repeat gets the first one's answer.
+CREATE TABLE sent_forms (
+    hash BLOB PRIMARY KEY,
+    settled_at INTEGER, -- null while it is being carried out
+    location TEXT,      -- where it led; null if its answer was a page that shows once
+    expires_at INTEGER NOT NULL
+);
+CREATE INDEX sent_forms_by_expiry ON sent_forms (expires_at);

@@ -76,7 +76,11 @@ impl Authorize for EndpointCheck {
         }
         let endpoints = self.other_endpoints.iter();
         Endpoint::lock_all(tx, endpoints.chain([&self.permit.endpoint().id]), self.lock);
-        reauthorize(tx, &self.permit).await.map(Authority)
+        let permit = reauthorize(tx, &self.permit).await?;
+        let endpoint = permit.endpoint();
+        let seen = self.permit.endpoint_version_seen();
+        endpoint.version.require(seen, &endpoint.slug)?;
+        Ok(Authority(permit))
     }
 }
 

@@ -35,7 +35,7 @@ pub enum Kind {
     Browser,
     // What a person approved. It opens nothing itself; the tokens issued under it end with it.
     Consent,
-    // A form that a browser has sent. It opens nothing, and only stops that form from working twice.
+    // A form that a browser sent to an earlier release. It opens nothing, and stays until it expires.
     Form,
 }
 

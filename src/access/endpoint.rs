@@ -60,14 +60,24 @@ impl Endpoint {
     }
 
     pub fn require_active(&self) -> Result<()> {
-        if self.is_active() {
-            return Ok(());
+        let slug = &self.slug;
+        match self.state() {
+            EndpointState::Active => Ok(()),
+            EndpointState::Revoked => Err(Error::conflict(format!(
+                "{slug} is revoked; vend a new endpoint and use that"
+            ))),
+            EndpointState::Expired => {
+                Err(Error::conflict(format!("{slug} is expired")).with_fix(self.renewal()))
+            }
         }
-        Err(Error::conflict(format!(
-            "{} is {}; vend a new endpoint and use that",
-            self.slug,
-            self.state()
-        )))
+    }
+
+    /// The way to bring an expired endpoint back.
+    pub fn renewal(&self) -> Fix {
+        let slug = &self.slug;
+        Fix::new("give it a new lifetime")
+            .command(format!("endpoint edit {slug} --ttl 30d"))
+            .page(format!("/endpoints/{slug}/edit"))
     }
 
     /// Returns the queue with this name, or the first queue if none is named.

@@ -33,7 +33,7 @@ pub use endpoint::{Endpoint, EndpointState, Pauses};
 pub use grant::{Catalogue, Grant, catalogue};
 pub use mutation::{Mutation, OwnerMutation};
 pub use operator::{Operator, local_owner};
-pub use permit::{OwnerPermit, Permit};
+pub use permit::{OwnerPermit, Permit, Seen};
 pub use privilege::Privilege;
 pub use role::Role;
 pub use terms::{Budget, Terms, View, queue_name};

@@ -7,7 +7,7 @@ use super::{
     privilege::Privilege, store::Belonging, verb::Verb,
 };
 use crate::{
-    base::{Error, Fix, Result, TodoId, text::quoted},
+    base::{Error, Fix, Result, TodoId, Version, text::quoted},
     db::Reader,
     node::{Node, Stat},
 };
@@ -52,6 +52,7 @@ impl Caller {
         Ok(Permit {
             endpoint: self.endpoint.clone(),
             holder: Holder::Agent { caller, verb },
+            seen: None,
         })
     }
 
@@ -88,6 +89,14 @@ impl Operator {
 pub struct Permit {
     endpoint: Arc<Endpoint>,
     pub(super) holder: Holder,
+    seen: Option<Seen>,
+}
+
+/// The version of an object that a person was looking at when they asked for a change.
+#[derive(Debug, Clone, Copy)]
+pub enum Seen {
+    Endpoint(Version),
+    Webhook(Version),
 }
 
 #[derive(Debug, Clone)]
@@ -101,6 +110,27 @@ impl Permit {
         Self {
             endpoint: Arc::new(endpoint),
             holder: Holder::Operator(operator),
+            seen: None,
+        }
+    }
+
+    /// Has every change under this permit refused if its object is no longer as it was `seen`.
+    pub fn having_seen(mut self, seen: Seen) -> Self {
+        self.seen = Some(seen);
+        self
+    }
+
+    pub(super) fn endpoint_version_seen(&self) -> Option<Version> {
+        match self.seen {
+            Some(Seen::Endpoint(version)) => Some(version),
+            _ => None,
+        }
+    }
+
+    pub fn webhook_version_seen(&self) -> Option<Version> {
+        match self.seen {
+            Some(Seen::Webhook(version)) => Some(version),
+            _ => None,
         }
     }
 

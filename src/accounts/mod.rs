@@ -7,6 +7,7 @@
 pub mod address;
 mod allow_list;
 pub mod fleets;
+pub mod forms;
 mod issuer;
 pub mod local;
 pub mod members;

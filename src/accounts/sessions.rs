@@ -261,33 +261,3 @@ async fn revoke(node: Node, owner: OwnerId, id: CredentialId) -> Result<()> {
     node.db.write_without_authority(revoke).await?;
     Ok(())
 }
-
-/// Whether a form that works only once has been sent before.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FormUse {
-    First,
-    Repeated,
-}
-
-/// Uses up the one-time token of a form that this session sent.
-pub async fn spend_form(node: Node, session: &OwnerPermit, token: &str) -> Result<FormUse> {
-    let token = token.to_owned();
-    session.run(node, SpendForm { token }).await
-}
-
-struct SpendForm {
-    token: String,
-}
-
-impl OwnerMutation for SpendForm {
-    type Output = FormUse;
-
-    async fn apply(self, _: Node, tx: &Tx, authority: &OwnerAuthority) -> Result<FormUse> {
-        let expires_at = tx.now().await? + BROWSER_LIFETIME;
-        if sessions::insert_form_if_new(tx, authority, &self.token, expires_at).await? {
-            Ok(FormUse::First)
-        } else {
-            Ok(FormUse::Repeated)
-        }
-    }
-}

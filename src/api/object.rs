@@ -1,8 +1,8 @@
 //! What a route acts on, which decides the permit that its operation is given.
 
 use crate::{
-    access::{OwnerPermit, Permit},
-    base::Result,
+    access::{OwnerPermit, Permit, Seen},
+    base::{Result, Version},
     node::Node,
 };
 
@@ -16,6 +16,11 @@ pub trait Object: 'static {
         operator: OwnerPermit,
         parameter: &str,
     ) -> impl Future<Output = Result<Self::Permit>> + Send;
+
+    /// Has changes refused unless the object still has `version`, if it is of a kind that has one.
+    fn having_seen(permit: Self::Permit, _: Version) -> Self::Permit {
+        permit
+    }
 }
 
 /// An object of routes whose path parameters are all fields of their arguments.
@@ -63,6 +68,10 @@ impl Object for Endpoint {
     async fn authorize(node: Node, operator: OwnerPermit, reference: &str) -> Result<Permit> {
         operator.for_endpoint(node, reference).await
     }
+
+    fn having_seen(permit: Permit, version: Version) -> Permit {
+        permit.having_seen(Seen::Endpoint(version))
+    }
 }
 
 impl Object for Todo {
@@ -78,6 +87,10 @@ impl Object for Webhook {
 
     async fn authorize(node: Node, operator: OwnerPermit, id: &str) -> Result<Permit> {
         operator.for_webhook(node, id).await
+    }
+
+    fn having_seen(permit: Permit, version: Version) -> Permit {
+        permit.having_seen(Seen::Webhook(version))
     }
 }
 

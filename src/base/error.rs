@@ -50,6 +50,7 @@ impl Code {
             cause: cause.into(),
             fix: None,
             outage: None,
+            is_partial: false,
         }
     }
 
@@ -147,6 +148,8 @@ pub struct Error {
     pub cause: String,
     pub fix: Option<Box<Fix>>,
     pub outage: Option<Box<Outage>>,
+    /// The operation has several steps, and had committed some before it failed.
+    pub is_partial: bool,
 }
 
 /// Why the database could not be used. It is for the log and for `doctor`, and never for the caller.
@@ -197,6 +200,11 @@ impl Error {
     pub fn with_code(mut self, code: Code) -> Self {
         self.code = code;
         self
+    }
+
+    /// Whether the operation is known to have had no effect. A failure may have come after a commit.
+    pub fn changed_nothing(&self) -> bool {
+        !self.is_partial && self.code.http_status() < 500
     }
 
     /// The field, the cause and the fix as one sentence for `surface`.

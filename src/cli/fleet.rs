@@ -28,6 +28,9 @@ pub enum Command {
         #[arg(long, value_name = "KIND", requires = "endpoint")]
         #[arg(value_parser = dismissible_kind())]
         dismiss: Option<Kind>,
+        /// Hide only the finding that has this topic, as its fix gives it
+        #[arg(long, requires = "dismiss")]
+        topic: Option<String>,
     },
 }
 
@@ -70,7 +73,8 @@ impl Command {
             Self::Doctor {
                 endpoint: Some(endpoint),
                 dismiss: Some(kind),
-            } => dismiss(&api, &endpoint, kind).await,
+                topic,
+            } => dismiss(&api, &endpoint, kind, topic).await,
             Self::Doctor { endpoint, .. } => doctor(&api, endpoint).await,
         }
     }
@@ -105,6 +109,7 @@ impl From<PauseFlags> for Pause {
             queue: flags.queue,
             endpoint: flags.endpoint,
             reason: flags.reason,
+            if_reason: None,
         }
     }
 }
@@ -161,9 +166,14 @@ async fn doctor(api: &Api, endpoint: Option<String>) -> Outcome {
     }
 }
 
-async fn dismiss(api: &Api, endpoint: &str, kind: Kind) -> Outcome {
+async fn dismiss(api: &Api, endpoint: &str, kind: Kind, topic: Option<String>) -> Outcome {
+    let dismissal = Dismiss {
+        kind,
+        topic,
+        as_of: None,
+    };
     let answer = api
-        .send_for(routes::DISMISS_FINDING, endpoint, &Dismiss { kind })
+        .send_for(routes::DISMISS_FINDING, endpoint, &dismissal)
         .await?;
     answer.show(|dismissed| {
         say!(

@@ -40,7 +40,14 @@ impl Command {
         match self {
             Self::Add { email, role } => {
                 let added = api
-                    .send(routes::ADD_MEMBER, &AddMember { email, role })
+                    .send(
+                        routes::ADD_MEMBER,
+                        &AddMember {
+                            email,
+                            role,
+                            if_role: None,
+                        },
+                    )
                     .await?;
                 added.show(print_added)
             }

@@ -38,6 +38,8 @@ record! {
     pub struct Dismissal in "dismissals" {
         pub endpoint_id: EndpointId,
         pub kind: String,
+        /// Which finding of that kind, or empty for all of them.
+        pub topic: String,
         pub dismissed_at: Time,
     }
 }
@@ -53,11 +55,18 @@ pub async fn dismissals(reader: &Reader, owner: &OwnerId) -> Result<Vec<Dismissa
     reader.all(select, &[owner]).await
 }
 
-pub async fn record_dismissal(tx: &Tx, authority: &Authority, kind: &str) -> Result<()> {
-    let endpoint = authority.endpoint();
-    let upsert = "INSERT INTO dismissals (endpoint_id, kind, dismissed_at)
-                  VALUES ($1, $2, $3)
-                  ON CONFLICT (endpoint_id, kind) DO UPDATE SET dismissed_at = $3";
-    tx.defer(upsert, &[&endpoint.id, &kind, &endpoint.now])
+/// A dismissal from an older page does not undo a later one.
+pub async fn record_dismissal(tx: &Tx, dismissal: &Dismissal) -> Result<()> {
+    let upsert = "INSERT INTO dismissals (endpoint_id, kind, topic, dismissed_at)
+                  VALUES ($1, $2, $3, $4)
+                  ON CONFLICT (endpoint_id, kind, topic) DO UPDATE SET dismissed_at = $4
+                  WHERE dismissals.dismissed_at < $4";
+    let Dismissal {
+        endpoint_id,
+        kind,
+        topic,
+        dismissed_at,
+    } = dismissal;
+    tx.defer(upsert, &[endpoint_id, kind, topic, dismissed_at])
         .await
 }

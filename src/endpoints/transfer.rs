@@ -83,6 +83,7 @@ async fn run_to_end(node: Node, permit: Permit, start: MoveStart) -> Result<Move
 }
 
 fn stopped_part_way(mut error: Error) -> Error {
+    error.is_partial = true;
     error.cause = format!(
         "the move stopped part way, and running it again finishes it: {}",
         error.cause

@@ -6,10 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::store;
 use crate::{
     access::{Endpoint, EndpointState, Family, Grant, OwnerPermit, Verb},
     audit::{self, Total},
-    base::{Error, OwnerId, Result, Span, Time, Version},
+    base::{Error, OwnerId, Result, Span, Time, Version, json::is_false},
     db::Reader,
     node::{Node, Stat},
 };
@@ -58,6 +59,9 @@ pub struct VerbUse {
     pub refused: i64,
     pub last_used_at: Option<Time>,
     pub last_refused_at: Option<Time>,
+    /// The verb was refused, and the endpoint has been granted it since.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub granted_since: bool,
     /// Grants a refused verb. Absent if the endpoint holds it: a narrower credential was refused.
     pub add_command: Option<String>,
 }
@@ -80,11 +84,17 @@ impl EndpointAudit {
         self.verbs.iter().filter(|verb_use| verb_use.refused > 0)
     }
 
-    fn of(endpoint: &Endpoint, since: Time, calls: &[Total], refusals: &[Total]) -> Self {
+    fn of(
+        endpoint: &Endpoint,
+        since: Time,
+        granted_at: Time,
+        calls: &[Total],
+        refusals: &[Total],
+    ) -> Self {
         let mut verbs = Vec::new();
         let mut used = Vec::new();
         for &verb in Verb::ALL {
-            let verb_use = VerbUse::of(endpoint, verb, calls, refusals);
+            let verb_use = VerbUse::of(endpoint, verb, granted_at, calls, refusals);
             if verb_use.calls > 0 {
                 used.push(verb);
             }
@@ -115,7 +125,19 @@ impl EndpointAudit {
 }
 
 impl VerbUse {
-    fn of(endpoint: &Endpoint, verb: Verb, calls: &[Total], refusals: &[Total]) -> Self {
+    /// Whether it has been refused, and no wider grant has answered that.
+    pub fn is_still_refused(&self) -> bool {
+        self.refused > 0 && !self.granted_since
+    }
+
+    /// `granted_at` is when the endpoint's grant last gained a verb.
+    fn of(
+        endpoint: &Endpoint,
+        verb: Verb,
+        granted_at: Time,
+        calls: &[Total],
+        refusals: &[Total],
+    ) -> Self {
         let called = calls.iter().find(|total| total.name == verb.name());
         let refused = refusals.iter().find(|total| total.name == verb.name());
         let granted = endpoint.terms.verbs.has(verb);
@@ -133,6 +155,7 @@ impl VerbUse {
             refused: refused.map_or(0, |total| total.count),
             last_used_at: called.map(|total| total.last_at),
             last_refused_at: refused.map(|total| total.last_at),
+            granted_since: granted && refused.is_some_and(|total| total.last_at <= granted_at),
             add_command,
         }
     }
@@ -177,13 +200,21 @@ pub async fn audit(node: Node, operator: OwnerPermit, args: Audit) -> Result<Aud
         let mut calls = totals_by_id(reader, owner, Stat::Called, since).await?;
         let mut refusals = totals_by_id(reader, owner, Stat::Refused, since).await?;
 
+        let widenings = store::grant_widenings(reader, owner).await?;
+        let widened_at: HashMap<_, _> = widenings
+            .into_iter()
+            .map(|widening| (widening.endpoint_id, widening.widened_at))
+            .collect();
+
         let mut audits = Vec::new();
         for endpoint in endpoints {
             let own_calls = calls.remove(&*endpoint.id).unwrap_or_default();
             let own_refusals = refusals.remove(&*endpoint.id).unwrap_or_default();
+            let granted_at = widened_at.get(&endpoint.id).unwrap_or(&endpoint.created_at);
             audits.push(EndpointAudit::of(
                 &endpoint,
                 since,
+                *granted_at,
                 &own_calls,
                 &own_refusals,
             ));

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     access::{Mutation, OwnerAuthority, OwnerMutation, Permit},
-    base::{Error, Result, Surface, WebhookId},
+    base::{Error, Result, Surface, Version, WebhookId},
     connections::Link,
     db::{Lock, Reader, Tx},
     node::Node,
@@ -47,7 +47,12 @@ pub async fn link_webhook(node: Node, permit: Permit, args: PutLink) -> Result<L
     }
 
     let link = run_under_owner_lock(node, &permit, &webhook.id, save).await?;
-    let installed = install_hooks(node, &permit, &webhook.id).await?;
+    let installed = install_hooks(node, &permit, &webhook.id)
+        .await
+        .map_err(|error| Error {
+            is_partial: true,
+            ..error
+        })?;
     Ok(Linked {
         warning: warning(&webhook.id, &link, agent_has_secret, Surface::Api),
         page_warning: warning(&webhook.id, &link, agent_has_secret, Surface::Page),
@@ -115,6 +120,7 @@ async fn run_under_owner_lock<M: Mutation>(
             node,
             OnWebhook {
                 webhook_id,
+                seen: permit.webhook_version_seen(),
                 mutation,
             },
         )
@@ -124,6 +130,7 @@ async fn run_under_owner_lock<M: Mutation>(
 /// Applies a mutation to whichever endpoint has the webhook once the owner is locked.
 struct OnWebhook<M> {
     webhook_id: WebhookId,
+    seen: Option<Version>,
     mutation: M,
 }
 
@@ -135,6 +142,7 @@ impl<M: Mutation> OwnerMutation for OnWebhook<M> {
         lock_all_endpoints(tx, authority).await?;
         let found = store::webhooks::find(tx, self.webhook_id.trim()).await?;
         let webhook = found.ok_or_else(|| webhooks::no_such_webhook(&self.webhook_id))?;
+        webhook.version.require(self.seen, &webhook.id)?;
         let authority = authority
             .lock_endpoint(tx, &webhook.endpoint_id, M::LOCK)
             .await?;

@@ -19,6 +19,7 @@ use crate::{
 };
 
 pub fn router(node: Node) -> Router {
+    let carry_out_once = middleware::from_fn_with_state(node, web::carry_out_once);
     Router::new()
         .route("/healthz", get(health))
         .merge(ingest::routes())
@@ -28,7 +29,7 @@ pub fn router(node: Node) -> Router {
         .merge(api::routes())
         .merge(signin::routes())
         .merge(oauth::routes())
-        .merge(web::routes())
+        .merge(web::routes().route_layer(carry_out_once))
         .merge(metrics::routes(node))
         .method_not_allowed_fallback(wrong_method)
         .fallback(no_route)

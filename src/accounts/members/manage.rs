@@ -48,6 +48,9 @@ pub struct AddMember {
     pub email: String,
     /// For someone who is a member already, their new role
     pub role: Role,
+    /// Refuse unless they are still a member with this role
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub if_role: Option<Role>,
 }
 
 #[skip_serializing_none]
@@ -68,6 +71,24 @@ pub async fn add(node: Node, permit: OwnerPermit, mut args: AddMember) -> Result
     permit.run(node, args).await
 }
 
+impl AddMember {
+    /// Without this, changing a role from an old list would let a removed member back in.
+    fn require_role_seen(&self, member: Option<&Member>) -> Result<()> {
+        let Some(seen) = self.if_role else {
+            return Ok(());
+        };
+        let change = match member {
+            Some(member) if member.role == seen => return Ok(()),
+            Some(member) => format!("made {}", member.role),
+            None => "removed".into(),
+        };
+        let email = &self.email;
+        Err(Error::conflict(format!(
+            "{email} has been {change} since you looked; look again, then repeat your change"
+        )))
+    }
+}
+
 impl OwnerMutation for AddMember {
     type Output = AddedMember;
 
@@ -77,6 +98,7 @@ impl OwnerMutation for AddMember {
         let owner = authority.owner();
         require_not_the_owner(tx, owner, &self.email).await?;
         let before = members::find(tx, owner, &self.email).await?;
+        self.require_role_seen(before.as_ref())?;
         let member = members::save(tx, authority, &self.email, self.role).await?;
 
         let entry = match &before {

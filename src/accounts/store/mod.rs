@@ -12,5 +12,6 @@ pub mod login_links;
 pub mod members;
 pub mod people;
 pub mod refresh_tokens;
+pub mod sent_forms;
 pub mod sessions;
 pub mod sign_ins;

@@ -41,6 +41,7 @@ pub async fn print_after_edit(api: &Api, edited: &Edited) {
     }
     let request = ShowExposure {
         verbs: Some(before.to_string()),
+        revoked: None,
     };
     let mut leftovers = fetch(api, &edited.endpoint.slug, request).await;
     // The endpoint goes on, so only its todos and what the wider grant could touch are of interest.

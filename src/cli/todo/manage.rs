@@ -116,6 +116,7 @@ async fn act_on_one(
 ) -> Outcome<Answer<Row>> {
     let one = One {
         id: id.to_owned().into(),
+        if_attempts_total: None,
     };
     if endpoint.is_some() {
         let without_payload = GetTodo {

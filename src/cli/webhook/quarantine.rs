@@ -130,7 +130,11 @@ impl Command {
                 answer.show(print_page)
             }
             Self::Trust { event } => {
-                let request = TrustDelivery { event_id: event };
+                let request = TrustDelivery {
+                    event_id: event,
+                    dry_run: false,
+                    only: None,
+                };
                 let answer = api.send(routes::TRUST_QUARANTINED, &request).await?;
                 answer.show(print_released)
             }

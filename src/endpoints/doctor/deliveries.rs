@@ -3,9 +3,10 @@
 use super::{
     finding::{Finding, Kind},
     fleet::{Fleet, WEEK},
-    succession::fixed_by_move,
+    succession::{advise_renewal, fixed_by_move},
 };
 use crate::{
+    access::EndpointState,
     audit::store::used_names::rules_matched,
     base::{Result, text::count},
     db::Reader,
@@ -49,7 +50,10 @@ fn refused_deliveries(fleet: &Fleet, refusals: &Refusals) -> Option<Finding> {
         "gone" => has_accepted_since || endpoint.is_active(),
         _ => false,
     };
-    if is_mended || fleet.is_dismissed_since(endpoint, Kind::RefusedDeliveries, *last_at) {
+    let topic = format!("{id}:{reason}");
+    if is_mended
+        || fleet.is_topic_dismissed_since(endpoint, Kind::RefusedDeliveries, &topic, *last_at)
+    {
         return None;
     }
 
@@ -57,7 +61,9 @@ fn refused_deliveries(fleet: &Fleet, refusals: &Refusals) -> Option<Finding> {
         "Webhook {id} refused deliveries as {reason}, last {}",
         fleet.ago(*last_at)
     );
-    let finding = Finding::on(endpoint, Kind::RefusedDeliveries, summary).of_webhook(id);
+    let finding = Finding::on(endpoint, Kind::RefusedDeliveries, summary)
+        .of_webhook(id)
+        .about(&topic);
     let set_secret = format!("webhook secret {id} --secret-file FILE");
     let finding = match reason.as_str() {
         "unauthorized" => finding
@@ -72,6 +78,10 @@ fn refused_deliveries(fleet: &Fleet, refusals: &Refusals) -> Option<Finding> {
                 &set_secret,
             )
             .fixed_by_dismissal(),
+        "gone" if endpoint.state() == EndpointState::Expired => {
+            fixed_by_move(advise_renewal(finding, endpoint), fleet, endpoint)
+                .advise("Or move the webhook to an endpoint that works")
+        }
         "gone" => fixed_by_move(finding, fleet, endpoint)
             .advise("Its endpoint has ended, so move the webhook to one that works")
             .advise_command(
@@ -98,7 +108,8 @@ fn quarantined_deliveries(fleet: &Fleet, quarantined: &Quarantined) -> Option<Fi
         last_at,
         ..
     } = quarantined;
-    if fleet.is_dismissed_since(endpoint, Kind::HeldDeliveries, *last_at) {
+    let topic = format!("{id}:{reason}");
+    if fleet.is_topic_dismissed_since(endpoint, Kind::HeldDeliveries, &topic, *last_at) {
         return None;
     }
 
@@ -111,6 +122,7 @@ fn quarantined_deliveries(fleet: &Fleet, quarantined: &Quarantined) -> Option<Fi
         fleet.ago(*last_at)
     );
     let finding = Finding::on(endpoint, Kind::HeldDeliveries, summary)
+        .about(&topic)
         .of_webhook(id)
         .page(format!("/quarantine?webhook={id}"))
         .advise_command("Read them", "quarantine list");
@@ -175,7 +187,7 @@ async fn unmatched_rules(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>>
             }
         }
         if unmatched.is_empty()
-            || fleet.is_dismissed_since(endpoint, Kind::UnmatchedRules, webhook.saved_at)
+            || fleet.is_topic_dismissed_since(endpoint, Kind::UnmatchedRules, id, webhook.saved_at)
         {
             continue;
         }
@@ -186,6 +198,7 @@ async fn unmatched_rules(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>>
             unmatched.join(", ")
         );
         let finding = Finding::on(endpoint, Kind::UnmatchedRules, summary)
+            .about(id)
             .of_webhook(id)
             .page(format!("/webhooks/{id}/rules"))
             .advise_command(

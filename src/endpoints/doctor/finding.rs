@@ -143,6 +143,8 @@ pub struct Finding {
     pub fix: String,
     pub queue: Option<String>,
     pub webhook_id: Option<WebhookId>,
+    /// Tells it from the endpoint's other findings of its kind, so that it can be dismissed alone.
+    pub topic: Option<String>,
     /// What is wrong, in one sentence with no full stop.
     pub summary: String,
     /// What to do, naming no command.
@@ -163,6 +165,7 @@ impl Finding {
             fix: String::new(),
             queue: None,
             webhook_id: None,
+            topic: None,
             summary,
             advice: String::new(),
             page: "/".into(),
@@ -191,6 +194,11 @@ impl Finding {
     pub(super) fn of_webhook(mut self, id: &WebhookId) -> Self {
         self.webhook_id = Some(id.clone());
         self.page = format!("/webhooks/{id}");
+        self
+    }
+
+    pub(super) fn about(mut self, topic: &str) -> Self {
+        self.topic = Some(topic.into());
         self
     }
 
@@ -231,7 +239,10 @@ impl Finding {
     }
 
     pub(super) fn fixed_by_dismissal(self) -> Self {
-        let command = format!("doctor {} --dismiss {}", self.endpoint, self.kind);
+        let mut command = format!("doctor {} --dismiss {}", self.endpoint, self.kind);
+        if let Some(topic) = &self.topic {
+            command += &format!(" --topic={topic}");
+        }
         self.fixed_by(&command)
     }
 }

@@ -22,7 +22,7 @@ pub(super) struct Fleet {
     pub all: Vec<Endpoint>,
     examined: HashMap<EndpointId, Endpoint>,
     widened_at: HashMap<EndpointId, Time>,
-    dismissed_at: HashMap<(EndpointId, Kind), Time>,
+    dismissed_at: HashMap<(EndpointId, Kind, String), Time>,
 }
 
 impl Fleet {
@@ -51,7 +51,7 @@ impl Fleet {
         }
         for dismissal in store::dismissals(reader, owner).await? {
             if let Ok(kind) = dismissal.kind.parse() {
-                let key = (dismissal.endpoint_id, kind);
+                let key = (dismissal.endpoint_id, kind, dismissal.topic);
                 fleet.dismissed_at.insert(key, dismissal.dismissed_at);
             }
         }
@@ -81,10 +81,28 @@ impl Fleet {
         widened_at.copied().unwrap_or(endpoint.created_at)
     }
 
-    /// Whether the operator has dismissed findings of this kind at or after `time`.
+    /// Whether the operator has dismissed all findings of this kind at or after `time`.
     pub fn is_dismissed_since(&self, endpoint: &Endpoint, kind: Kind, time: Time) -> bool {
-        let dismissed_at = self.dismissed_at.get(&(endpoint.id.clone(), kind));
-        dismissed_at.is_some_and(|dismissed_at| *dismissed_at >= time)
+        self.has_dismissal(endpoint, kind, "", time)
+    }
+
+    /// Whether the operator has dismissed the finding with this topic, or all of its kind.
+    pub fn is_topic_dismissed_since(
+        &self,
+        endpoint: &Endpoint,
+        kind: Kind,
+        topic: &str,
+        time: Time,
+    ) -> bool {
+        self.is_dismissed_since(endpoint, kind, time)
+            || self.has_dismissal(endpoint, kind, topic, time)
+    }
+
+    fn has_dismissal(&self, endpoint: &Endpoint, kind: Kind, topic: &str, since: Time) -> bool {
+        let dismissed_at = self
+            .dismissed_at
+            .get(&(endpoint.id.clone(), kind, topic.into()));
+        dismissed_at.is_some_and(|dismissed_at| *dismissed_at >= since)
     }
 
     pub fn ago(&self, time: Time) -> String {

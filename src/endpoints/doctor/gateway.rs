@@ -24,7 +24,7 @@ pub(super) async fn examine(
     let Some(refusal) = refusals.iter().find(|refusal| refusal.name == GATEWAY) else {
         return Ok(None);
     };
-    if fleet.is_dismissed_since(endpoint, Kind::RefusedVerbs, refusal.last_at) {
+    if fleet.is_topic_dismissed_since(endpoint, Kind::RefusedVerbs, GATEWAY, refusal.last_at) {
         return Ok(None);
     }
     let Some(entry) = audit::latest_entry(reader, &endpoint.id, BLOCKED_ACTION).await? else {
@@ -38,6 +38,7 @@ pub(super) async fn examine(
         fleet.ago(refusal.last_at)
     );
     let mut finding = Finding::on(endpoint, Kind::RefusedVerbs, summary)
+        .about(GATEWAY)
         .page(format!("/endpoints/{slug}#history"))
         .advise("That can be a prompt injection")
         .advise_command("See all of them", &format!("endpoint history {slug}"));

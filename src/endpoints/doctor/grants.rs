@@ -20,6 +20,9 @@ use crate::{
 /// An admin verb counts as unused once it has had no call for this long.
 const UNUSED_FOR: Span = Span::days(30);
 
+/// The topic of refused verbs, whose kind the gateway's finding shares.
+const VERBS: &str = "verbs";
+
 pub(super) async fn examine(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     let refusals = totals_by_id(reader, &fleet.owner, Stat::Refused, fleet.now - WEEK).await?;
@@ -43,7 +46,8 @@ fn refused_verbs(fleet: &Fleet, endpoint: &Endpoint, refusals: &[Total]) -> Opti
         };
         let was_granted_since =
             endpoint.terms.verbs.has(verb) && fleet.granted_at(endpoint) >= refusal.last_at;
-        let is_dismissed = fleet.is_dismissed_since(endpoint, Kind::RefusedVerbs, refusal.last_at);
+        let is_dismissed =
+            fleet.is_topic_dismissed_since(endpoint, Kind::RefusedVerbs, VERBS, refusal.last_at);
         if !was_granted_since && !is_dismissed {
             verbs.push(verb);
             last_at = last_at.max(Some(refusal.last_at));
@@ -59,6 +63,7 @@ fn refused_verbs(fleet: &Fleet, endpoint: &Endpoint, refusals: &[Total]) -> Opti
         fleet.ago(last_at)
     );
     let finding = Finding::on(endpoint, Kind::RefusedVerbs, summary)
+        .about(VERBS)
         .page(format!("/endpoints/{slug}#history"))
         .advise("That can be a prompt injection or a stolen key")
         .advise_command("See who asked", &format!("endpoint history {slug}"))

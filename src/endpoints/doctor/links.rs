@@ -21,9 +21,10 @@ pub(super) async fn examine(node: Node, reader: &Reader, fleet: &Fleet) -> Resul
         };
         findings.extend(outdated_hooks(node, reader, endpoint, &webhook).await?);
         if store::links::has_key_by_agent(reader, &webhook.id).await?
-            && !fleet.is_dismissed_since(
+            && !fleet.is_topic_dismissed_since(
                 endpoint,
                 Kind::ExposedLink,
+                &webhook.id,
                 keyed_at(reader, &webhook).await?,
             )
         {
@@ -74,6 +75,7 @@ fn exposed_link(endpoint: &Endpoint, webhook: &Webhook) -> Finding {
          where on the forge a todo acts"
     );
     Finding::on(endpoint, Kind::ExposedLink, summary)
+        .about(id)
         .of_webhook(id)
         .page(format!("/webhooks/{id}#secret"))
         .advise_command("Replace the secret", &format!("webhook rotate {id}"))

@@ -100,7 +100,12 @@ fn not_ready(row: &QueueRow) -> String {
 fn paused_backlog(fleet: &Fleet, endpoint: &Endpoint, row: &QueueRow) -> Option<Finding> {
     let waited: Span = row.paused_backlog?;
     if waited < endpoint.terms.stall_after()
-        || fleet.is_dismissed_since(endpoint, Kind::PausedBacklog, fleet.now - WEEK)
+        || fleet.is_topic_dismissed_since(
+            endpoint,
+            Kind::PausedBacklog,
+            &row.queue,
+            fleet.now - WEEK,
+        )
     {
         return None;
     }
@@ -113,11 +118,15 @@ fn paused_backlog(fleet: &Fleet, endpoint: &Endpoint, row: &QueueRow) -> Option<
         waited.rounded()
     );
     let finding = Finding::on(endpoint, Kind::PausedBacklog, summary)
+        .about(queue)
         .in_queue(queue, "pending")
         .advise("Resume it once its worker is ready")
         .advise_command(
             "If it is meant to wait, dismiss this for a week",
-            &format!("doctor {slug} --dismiss {}", Kind::PausedBacklog),
+            &format!(
+                "doctor {slug} --dismiss {} --topic={queue}",
+                Kind::PausedBacklog
+            ),
         )
         .fixed_by(&format!(
             "queue resume --endpoint {slug} {}",

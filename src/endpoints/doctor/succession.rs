@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     access::{
-        Endpoint, Grant,
+        Endpoint, EndpointState, Grant,
         terms::{Format, TERMS, Term},
     },
     base::{Span, json, text::count},
@@ -38,11 +38,23 @@ fn stranded_todos(fleet: &Fleet, ended: &Endpoint) -> Option<Finding> {
         ended.state(),
         count(unfinished, "unfinished todo")
     );
-    let finding = Finding::on(ended, Kind::StrandedTodos, summary).advise_command(
+    let mut finding = Finding::on(ended, Kind::StrandedTodos, summary);
+    if ended.state() == EndpointState::Expired {
+        finding = advise_renewal(finding, ended);
+    }
+    let finding = finding.advise_command(
         "Move them to an endpoint that works, or give them up",
         &format!("todo cancel --endpoint {slug} --pending --claimed --dead"),
     );
     Some(fixed_by_move(finding, fleet, ended))
+}
+
+/// A renewal is advice and never the fix, because it makes the endpoint's old keys work again.
+pub(super) fn advise_renewal(finding: Finding, expired: &Endpoint) -> Finding {
+    finding.advise_command(
+        "If the endpoint should go on, give it a new lifetime",
+        &format!("endpoint edit {} --ttl 30d", expired.slug),
+    )
 }
 
 fn ended_handoff(fleet: &Fleet, endpoint: &Endpoint) -> Option<Finding> {

@@ -188,14 +188,14 @@ async fn webhooks_and_routing(
     for wiring in &surroundings.webhooks {
         let live_routes = live_routes(surroundings, wiring);
         let leftover = webhook(surroundings, wiring, urls_read_at);
-        leftovers.push(if leftover.exposed {
-            leftover
-        } else if endpoint.is_active() || !live_routes.is_empty() {
-            leftover.remark("which goes on taking deliveries")
-        } else {
-            leftover
+        let takes_deliveries = endpoint.is_active() || !live_routes.is_empty();
+        leftovers.push(match (leftover.exposed, takes_deliveries) {
+            (true, true) => leftover,
+            (true, false) => leftover.remark("and whose senders are refused"),
+            (false, true) => leftover.remark("which goes on taking deliveries"),
+            (false, false) => leftover
                 .remark("whose senders are refused until it has a live endpoint")
-                .fixed_by(move_command(endpoint))
+                .fixed_by(move_command(endpoint)),
         });
         leftovers.extend(live_routes);
     }

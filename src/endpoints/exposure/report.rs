@@ -27,6 +27,8 @@ use crate::{
 pub struct ShowExposure {
     /// Answer as if the endpoint held these comma-separated verbs and presets; default: its grant
     pub verbs: Option<String>,
+    /// Answer as if the endpoint had been revoked
+    pub revoked: Option<bool>,
 }
 
 /// It errs towards saying too much: an endpoint is named if any use of the verbs could get there.
@@ -55,13 +57,17 @@ pub struct Exposure {
 }
 
 pub async fn exposure(node: Node, permit: Permit, args: ShowExposure) -> Result<Exposure> {
-    let verbs = match args.verbs {
+    let verbs = match &args.verbs {
         Some(list) => Grant::resolve(&[list])?,
         None => permit.endpoint().terms.verbs,
     };
     audit::flush_for_report(node).await;
     let report = async move |reader: &Reader| {
-        let endpoint = permit.endpoint();
+        let mut endpoint = permit.endpoint().clone();
+        if args.revoked == Some(true) {
+            endpoint.revoked_at.get_or_insert(endpoint.now);
+        }
+        let endpoint = &endpoint;
         let mut surroundings = Surroundings::load(reader, endpoint, verbs).await?;
         // What stays live depends on the verbs that the key had, even if it has ended.
         let stays_live = leftovers::of_key(reader, &surroundings).await?;

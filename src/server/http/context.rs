@@ -9,6 +9,7 @@ tokio::task_local! {
     static CONTEXT: Context;
 }
 
+#[derive(Clone)]
 pub struct Context {
     pub id: String,
     pub exchange: Arc<Exchange>,
@@ -19,6 +20,11 @@ impl Context {
     pub fn scope<F: Future>(self, serving: F) -> impl Future<Output = F::Output> {
         CONTEXT.scope(self, serving)
     }
+}
+
+/// Lets `work` go on as part of the present request in a task of its own.
+pub fn in_this_request<F: Future>(work: F) -> impl Future<Output = F::Output> {
+    CONTEXT.with(Context::clone).scope(work)
 }
 
 /// Counts the request's connection against `share` until the answer has ended.

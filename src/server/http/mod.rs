@@ -12,7 +12,7 @@ mod socket;
 mod upload;
 
 pub use client_ip::ClientIp;
-pub use context::{name_request, request_id};
+pub use context::{in_this_request, name_request, request_id};
 pub use headers::{bearer, header_text};
 pub use listener::listen;
 pub use response::{challenge, json_response, refusal, status_of};

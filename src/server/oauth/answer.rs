@@ -52,8 +52,8 @@ impl Answer {
         }
     }
 
-    /// Unlike other forms, this one is read even if its session has ended, so that the screen can
-    /// come back with the same verbs ticked. It returns that screen in place of an answer.
+    /// If the session has ended, this returns the screen, with the same verbs ticked, in place of an
+    /// answer.
     async fn read(node: Node, request: Request) -> Result<Result<Self, ReturnTo>> {
         let (parts, body) = request.into_parts();
         let upload = Upload::new(body);

@@ -1,6 +1,7 @@
 //! Signing a browser in and out, and knowing it on later requests.
 
 mod cookies;
+mod late_form;
 mod return_to;
 mod routes;
 mod session;

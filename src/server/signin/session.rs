@@ -2,12 +2,12 @@
 
 use axum::{
     extract::{FromRequest, FromRequestParts, Request},
-    http::{HeaderMap, Method, Uri, request::Parts},
+    http::{HeaderMap, Method, request::Parts},
     response::{IntoResponse, Redirect, Response},
 };
 use subtle::ConstantTimeEq;
 
-use super::{cookies, return_to::ReturnTo};
+use super::{cookies, late_form, return_to::ReturnTo};
 use crate::{
     access::{Operator, OwnerPermit, Privilege},
     accounts::{address, sessions::Account},
@@ -15,7 +15,7 @@ use crate::{
     node::Node,
     server::{
         fields::{Fields, LARGEST_FORM},
-        http::{Share, Upload, header_text},
+        http::{ClientIp, Share, Upload},
         web::PageError,
     },
 };
@@ -85,6 +85,7 @@ impl FromRequestParts<Node> for Session {
 }
 
 /// A form that a signed-in person sent from one of our pages.
+#[derive(Clone)]
 pub struct Posted {
     pub session: Session,
     pub fields: Fields,
@@ -94,21 +95,29 @@ impl FromRequest<Node> for Posted {
     type Rejection = Response;
 
     async fn from_request(request: Request, node: &Node) -> Result<Self, Response> {
-        let (mut parts, body) = request.into_parts();
+        let (parts, body) = request.into_parts();
         let upload = Upload::new(body);
-        // A stranger's body is never read.
-        let session = Session::from_request_parts(&mut parts, node).await?;
-        let limit = if parts.uri.path().starts_with("/webhooks/") {
-            LARGEST_RULES_FORM
-        } else {
-            LARGEST_FORM
+        let session = Session::find(node, &parts.headers)
+            .await
+            .map_err(error_page)?;
+        let share = match &session {
+            Some(session) => Share::Owner(session.operator.owner()),
+            None if late_form::is_from_our_page(node, &parts) => {
+                admit_stranger(node, &parts).map_err(error_page)?
+            }
+            None => return Err(late_form::redirect_to_sign_in(&parts)),
         };
-        let share = Share::Owner(session.operator.owner());
+        let limit = largest_form_at(parts.uri.path());
         let body = upload.read(node, share, limit).await.map_err(error_page)?;
-        let posted = Self::check(node, session, Fields::parse(&body)).await;
-        posted
-            .map_err(error_page)?
-            .ok_or_else(|| redirect_to_sign_in(&parts))
+        let fields = Fields::parse(&body);
+
+        let posted = match session {
+            Some(session) => Self::check(node, session, fields.clone())
+                .await
+                .map_err(error_page)?,
+            None => None,
+        };
+        posted.ok_or_else(|| late_form::hand_back(&parts, &fields))
     }
 }
 
@@ -126,6 +135,23 @@ impl Posted {
     }
 }
 
+/// A form without a session is read within the limits of its sender's address.
+fn admit_stranger(node: Node, parts: &Parts) -> Result<Share<'static>> {
+    let from = parts.extensions.get::<ClientIp>().copied();
+    let from = from.ok_or_else(|| Error::internal("a request has no client address"))?;
+    from.admit(node)?;
+    Ok(Share::Anonymous(from))
+}
+
+/// In bytes.
+fn largest_form_at(path: &str) -> usize {
+    if path.starts_with("/webhooks/") {
+        LARGEST_RULES_FORM
+    } else {
+        LARGEST_FORM
+    }
+}
+
 fn error_page(error: Error) -> Response {
     PageError::from(error).into_response()
 }
@@ -134,8 +160,5 @@ fn redirect_to_sign_in(parts: &Parts) -> Response {
     if matches!(parts.method, Method::GET | Method::HEAD) {
         return Redirect::to(&ReturnTo::page(&parts.uri).sign_in_path()).into_response();
     }
-    // A form cannot be sent again, so signing in leads back to the form's page.
-    let referrer = header_text(&parts.headers, "referer").and_then(|url| url.parse::<Uri>().ok());
-    let form_page = ReturnTo::nearest_page(&referrer.unwrap_or_default());
-    Redirect::to(&form_page.signed_out_path()).into_response()
+    late_form::redirect_to_sign_in(parts)
 }

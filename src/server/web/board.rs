@@ -118,9 +118,14 @@ pub async fn resume(visit: Visit) -> Page {
 
 pub async fn dismiss(visit: Visit) -> Page {
     visit.require(routes::DISMISS_FINDING)?;
-    let dismissal = arguments::decode(json!({"kind": visit.fields.one("kind")}))?;
+    let dismissal = arguments::decode(json!({
+        "kind": visit.fields.one("kind"),
+        "topic": visit.field("topic"),
+        "as_of": visit.field("as_of"),
+    }))?;
     let outcome = visit.call(routes::DISMISS_FINDING, dismissal).await;
-    return_home(visit, outcome.map(|_| Done::new("Dismissed."))).await
+    let done = Done::new("Dismissed. It returns if its cause does.");
+    return_home(visit, outcome.map(|_| done)).await
 }
 
 fn named_queue(visit: &Visit) -> Pause {
@@ -128,6 +133,7 @@ fn named_queue(visit: &Visit) -> Pause {
         queue: visit.fields.one("queue").into(),
         endpoint: Some(visit.path_parameter.clone()),
         reason: None,
+        if_reason: visit.fields.all("if_reason").pop(),
     }
 }
 

@@ -7,9 +7,8 @@ use askama::Template;
 
 use super::visit::{Page, Visit};
 use crate::{
-    access::{Family, Grant, Privilege},
-    accounts::sessions::{self, FormUse},
-    base::{Error, Result, random_hex},
+    access::{Family, Grant},
+    base::{Result, random_hex},
     endpoints::exposure::Leftover,
 };
 
@@ -20,6 +19,9 @@ pub struct Question {
     pub lead: &'static str,
     /// Pairs of a label and a value.
     pub facts: Vec<(String, String)>,
+    /// Fields that name what the question shows, so that a yes applies to nothing else. They replace
+    /// the form's own fields of those names.
+    pub pinned: Vec<(&'static str, String)>,
     /// What outlasts the authority that is being taken away.
     pub leftovers: Vec<Leftover>,
     /// The verbs that are about to be granted. Their families' warnings are shown.
@@ -53,18 +55,28 @@ impl Visit {
         })
     }
 
-    /// Whether this form is a yes to [`Visit::ask`]. The same yes a second time is refused.
+    /// Whether this form is a yes to [`Visit::ask`].
     pub async fn is_confirmed(&self) -> Result<bool> {
-        let Some(token) = self.field("once") else {
-            return Ok(false);
-        };
-        let permit = self.session.authorize(Privilege::SignIn)?;
-        match sessions::spend_form(self.node, &permit, &token).await? {
-            FormUse::First => Ok(true),
-            FormUse::Repeated => Err(Error::conflict(
-                "That form was sent before, so nothing was done this time. A key is shown only \
-                 once: if you missed one, rotate it from its endpoint's page.",
-            )),
+        Ok(self.field("once").is_some())
+    }
+}
+
+impl QuestionPage<'_> {
+    /// The fields that the answer sends.
+    fn fields(&self) -> Vec<(&str, &str)> {
+        let pinned = &self.question.pinned;
+        let mut fields = Vec::new();
+        for (name, value) in self.visit.fields.iter() {
+            if !pinned
+                .iter()
+                .any(|(replaced, _)| *replaced == name.as_str())
+            {
+                fields.push((name.as_str(), value.as_str()));
+            }
         }
+        for (name, value) in pinned {
+            fields.push((*name, value.as_str()));
+        }
+        fields
     }
 }

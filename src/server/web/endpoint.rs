@@ -197,12 +197,14 @@ pub async fn narrow(visit: Visit) -> Page {
     conclude(visit, outcome.map(|_| done)).await
 }
 
+/// Rotating and revoking name no version. An agent can change its endpoint's version, and a thief
+/// must not be able to put off the end of a stolen key.
 pub async fn rotate(visit: Visit) -> Page {
     let permit = visit.permit(routes::ROTATE_ENDPOINT).await?;
     let endpoint = permit.endpoint();
     if !visit.is_confirmed().await? {
         return visit.ask(Question {
-            heading: format!("Replace the key of {}?", endpoint.agent_name),
+            heading: format!("Replace the key of {}?", endpoint.slug),
             lead: "Its earlier keys end, and so does every OAuth client’s access. Its todos and \
                    ingest URLs stay.",
             offers_grace: true,
@@ -230,10 +232,13 @@ pub async fn revoke(visit: Visit) -> Page {
     let endpoint = permit.endpoint();
     if !visit.is_confirmed().await? {
         return visit.ask(Question {
-            heading: format!("Revoke {}?", endpoint.agent_name),
+            heading: format!("Revoke {}?", endpoint.slug),
             lead: "Every credential of this endpoint stops working at once. This cannot be undone.",
+            leftovers: leftovers::of_revocation(&visit).await?,
             button: "Revoke the endpoint",
-            ..taking_authority(&visit, endpoint).await?
+            destructive: true,
+            cancel: Some(path_of(endpoint)),
+            ..Question::default()
         });
     }
     let outcome = visit.call(routes::REVOKE_ENDPOINT, Nothing {}).await;
@@ -249,8 +254,18 @@ pub async fn revoke(visit: Visit) -> Page {
 pub async fn disconnect(visit: Visit) -> Page {
     let permit = visit.permit(routes::DISCONNECT_CLIENT).await?;
     if !visit.is_confirmed().await? {
+        let client = named_client(&visit).await?;
+        let name = text::quoted(&client.client_name);
+        let mut facts = vec![(
+            "Approved".into(),
+            format::exact(&client.approved_at).to_string(),
+        )];
+        if let Some(approver) = client.approved_by {
+            facts.push(("Approved by".into(), approver));
+        }
         return visit.ask(Question {
-            heading: "Disconnect this client?".into(),
+            heading: format!("Disconnect {name} from {}?", permit.endpoint().slug),
+            facts,
             lead: "Its tokens stop working at once. To come back it needs your approval again.",
             button: "Disconnect",
             destructive: true,
@@ -269,6 +284,13 @@ pub async fn disconnect(visit: Visit) -> Page {
         ))
     });
     conclude(visit, outcome).await
+}
+
+async fn named_client(visit: &Visit) -> Result<ConnectedClient> {
+    let clients = visit.call(routes::LIST_CLIENTS, Nothing {}).await?;
+    let id = visit.fields.one("client");
+    let named = clients.into_iter().find(|client| &*client.id == id);
+    named.ok_or_else(|| Error::not_found("that client is no longer connected"))
 }
 
 /// What all questions about taking authority away have in common.

@@ -152,7 +152,7 @@ async fn load(visit: &Visit) -> Result<Vec<ListedEndpoint>> {
             None => &[],
         };
         let used = verbs.iter().filter(|row| row.calls > 0);
-        let refused = verbs.iter().filter(|row| row.refused > 0);
+        let refused = verbs.iter().filter(|row| row.is_still_refused());
         endpoints.push(ListedEndpoint {
             is_listening: listening.contains(&row.slug),
             used: used.map(|row| row.verb).collect(),

@@ -3,6 +3,7 @@
 use askama::Template;
 
 use super::{
+    done::Done,
     format,
     trace::{self, Trace},
     visit::{Page, Visit},
@@ -43,34 +44,42 @@ struct OneEvent<'a> {
     visit: &'a Visit,
     detail: EventDetail,
     trace: Option<Trace>,
-    /// The result of the replay that this request made.
-    replayed: Option<Replayed>,
 }
 
 pub async fn show(visit: Visit) -> Page {
-    render(visit, None).await
-}
-
-pub async fn replay(visit: Visit) -> Page {
-    visit.require(routes::REPLAY_EVENT)?;
-    let replay = Replay {
-        id: id_in_path(&visit)?,
-        target_url: visit.field("target_url"),
-    };
-    match visit.call(routes::REPLAY_EVENT, replay).await {
-        Ok(replayed) => render(visit, Some(replayed)).await,
-        Err(error) => render(visit.with_error(error), None).await,
-    }
-}
-
-async fn render(visit: Visit, replayed: Option<Replayed>) -> Page {
     let detail = load(&visit).await?;
     visit.render(&OneEvent {
         visit: &visit,
         trace: Trace::of(&detail.event.routing),
         detail,
-        replayed,
     })
+}
+
+pub async fn replay(visit: Visit) -> Page {
+    visit.require(routes::REPLAY_EVENT)?;
+    let id = id_in_path(&visit)?;
+    let replay = Replay {
+        id,
+        target_url: visit.field("target_url"),
+    };
+    let outcome = visit.call(routes::REPLAY_EVENT, replay).await;
+    let outcome = outcome.map(|replayed| describe_replay(&replayed));
+    visit
+        .conclude(outcome, &format!("/events/{id}"), show)
+        .await
+}
+
+/// The sentence travels in a URL, so it leaves out the target's, which may hold a secret.
+fn describe_replay(replayed: &Replayed) -> Done {
+    let sentence = format!(
+        "Replayed. The target answered {} in {} ms.",
+        replayed.response_status, replayed.response_ms
+    );
+    if replayed.response_status < 300 {
+        Done::new(sentence)
+    } else {
+        Done::warning(sentence)
+    }
 }
 
 pub fn id_in_path(visit: &Visit) -> Result<EventId> {

@@ -70,6 +70,7 @@ impl<'a> Findings<'a> {
             finding.kind,
             finding.queue,
             finding.webhook_id,
+            finding.topic,
             finding.fix,
         ]);
         let hash = sha256(json::text(&identity));

@@ -14,3 +14,13 @@ pub async fn of(visit: &Visit) -> Result<Vec<Leftover>> {
         .await?;
     Ok(exposure.stays_live)
 }
+
+/// Lists what would become of all that feeds the endpoint, if it were revoked.
+pub async fn of_revocation(visit: &Visit) -> Result<Vec<Leftover>> {
+    let as_if_revoked = ShowExposure {
+        revoked: Some(true),
+        ..ShowExposure::default()
+    };
+    let exposure = visit.call(routes::GET_EXPOSURE, as_if_revoked).await?;
+    Ok(exposure.stays_live)
+}

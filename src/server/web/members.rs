@@ -27,6 +27,16 @@ struct MemberList<'a> {
     stays_live: Vec<MembersLeftover>,
 }
 
+impl MemberList<'_> {
+    /// What a field of the form for a new member holds. A member's row has fields of the same names.
+    fn typed_for_new(&self, name: &str, default: &str) -> String {
+        if self.visit.field("if_role").is_some() {
+            return default.into();
+        }
+        self.visit.typed(name, default)
+    }
+}
+
 pub async fn list(visit: Visit) -> Page {
     render(visit, Vec::new()).await
 }
@@ -51,6 +61,7 @@ pub async fn add(visit: Visit) -> Page {
     let member = AddMember {
         email: visit.fields.one("email").into(),
         role: visit.fields.one("role").parse()?,
+        if_role: visit.word("if_role")?,
     };
     let outcome = visit.call(routes::ADD_MEMBER, member).await;
     match outcome {

@@ -33,6 +33,7 @@ mod page;
 mod picture;
 mod push;
 mod quarantine;
+mod repeats;
 mod reroute;
 mod revelation;
 mod router;
@@ -51,5 +52,6 @@ mod webhook_forms;
 mod webhooks;
 
 pub use page::{PageError, render};
+pub use repeats::carry_out_once;
 pub use router::routes;
 pub use verbs::Verbs;

@@ -1,7 +1,6 @@
 //! Quarantined deliveries, which the pages call held, and the three things to do with one.
 
 use askama::Template;
-use serde_json::json;
 
 use super::{
     confirm::Question,
@@ -13,10 +12,9 @@ use super::{
 use crate::{
     api::routes,
     base::Result,
-    server::arguments,
     webhooks::{
         DiscardDelivery, ListQuarantined, QuarantinePage, QuarantineReason, ReleaseDelivery,
-        Released,
+        Released, TrustDelivery,
     },
 };
 
@@ -55,25 +53,46 @@ pub async fn release(visit: Visit) -> Page {
 
 pub async fn trust(mut visit: Visit) -> Page {
     visit.require(routes::TRUST_QUARANTINED)?;
-    if !visit.is_confirmed().await? {
-        if let Some(id) = events::load(&visit).await?.event.webhook_id {
-            visit.managed = managed::find(&visit, crate::fleet::Kind::Webhook, &id).await?;
+    let is_confirmed = visit.is_confirmed().await?;
+    let shown = visit.fields.all("trusting");
+    let trust = TrustDelivery {
+        event_id: events::id_in_path(&visit)?,
+        dry_run: !is_confirmed,
+        only: if shown.is_empty() { None } else { Some(shown) },
+    };
+    match visit.call(routes::TRUST_QUARANTINED, trust).await {
+        Ok(trial) if !is_confirmed => {
+            if let Some(id) = events::load(&visit).await?.event.webhook_id {
+                visit.managed = managed::find(&visit, crate::fleet::Kind::Webhook, &id).await?;
+            }
+            let question = trust_question(&visit, trial).await?;
+            visit.ask(question)
         }
-        return visit.ask(Question {
-            heading: "Trust who sent this?".into(),
-            lead: "Later deliveries from them to this webhook will reach agents without your \
-                   review.",
-            button: "Trust and release",
-            ..about_delivery(&visit).await?
-        });
+        outcome => {
+            let outcome = outcome.map(|released| Done::new(describe_release(&released)));
+            conclude(visit, outcome).await
+        }
     }
-    let trust = arguments::decode(json!({"event_id": events::id_in_path(&visit)?}))?;
-    let outcome = visit.call(routes::TRUST_QUARANTINED, trust).await;
-    conclude(
-        visit,
-        outcome.map(|released| Done::new(describe_release(&released))),
-    )
-    .await
+}
+
+/// `trial` is what trusting would do.
+async fn trust_question(visit: &Visit, trial: Released) -> Result<Question> {
+    let mut question = about_delivery(visit).await?;
+    question.facts.push(("Goes to".into(), queues_of(&trial)));
+    if trial.trusted.is_empty() {
+        question.heading = "Release this delivery?".into();
+        question.lead = "Whoever is behind it has been trusted since it arrived.";
+        question.button = "Release";
+        return Ok(question);
+    }
+    question.heading = format!("Trust {}?", trial.trusted.join(" and "));
+    question.lead =
+        "Later deliveries from them to this webhook will reach agents without your review.";
+    question.button = "Trust and release";
+    for name in trial.trusted {
+        question.pinned.push(("trusting", name));
+    }
+    Ok(question)
 }
 
 pub async fn discard(visit: Visit) -> Page {
@@ -98,13 +117,21 @@ pub async fn discard(visit: Visit) -> Page {
 }
 
 fn describe_release(released: &Released) -> String {
+    let event = released.event_id;
+    let release = format!(
+        "Released event {event} to the queue {}.",
+        queues_of(released)
+    );
+    if released.trusted.is_empty() {
+        return release;
+    }
+    format!("Trusted {}. {release}", released.trusted.join(" and "))
+}
+
+fn queues_of(released: &Released) -> String {
     let mut queues: Vec<&str> = released.todos.iter().map(|todo| &*todo.queue).collect();
     queues.dedup();
-    format!(
-        "Released event {} to the queue {}.",
-        released.event_id,
-        queues.join(", ")
-    )
+    queues.join(", ")
 }
 
 /// What the questions about a delivery have in common: its title, and who is behind it.

@@ -1,18 +1,15 @@
 //! Retrying, releasing and canceling a todo.
 
-use serde_json::json;
-
 use super::{
     confirm::Question,
     done::Done,
-    todos,
+    form, todos,
     visit::{Page, Visit},
 };
 use crate::{
-    access::Endpoint,
+    access::{Endpoint, EndpointState},
     api::routes,
     base::Result,
-    server::arguments,
     todos::{Detail, GetTodo, PayloadOptions, Row, WaitingFor, manage::One},
 };
 
@@ -54,21 +51,33 @@ pub async fn cancel(visit: Visit) -> Page {
     conclude(visit, outcome.map(|_| Done::new("Canceled."))).await
 }
 
-/// Names the todo in the path, as it was when the person looked at it.
+/// Names the todo in the path, as it was when the person looked at it. A todo's version is the
+/// number of attempts that it has had.
 fn todo_seen(visit: &Visit) -> Result<One> {
-    arguments::decode(json!({"id": visit.path_parameter}))
+    Ok(One {
+        id: visit.path_parameter.clone().into(),
+        if_attempts_total: form::number("version", visit.fields.one("version"))?,
+    })
 }
 
 /// Adds to `deed` whether a worker can now claim the todo.
 fn requeued(deed: &str, todo: &Row, endpoint: &Endpoint) -> Done {
     let queue = &todo.queue;
-    if !endpoint.is_active() {
-        return Done::warning(format!(
-            "{deed} But {} is {}, so nobody can claim this todo until it is moved to an active \
-             endpoint.",
-            endpoint.slug,
-            endpoint.state()
-        ));
+    let slug = &endpoint.slug;
+    match endpoint.state() {
+        EndpointState::Active => {}
+        EndpointState::Expired => {
+            return Done::warning(format!(
+                "{deed} But {slug} is expired, so nobody can claim this todo until the endpoint is \
+                 given a new lifetime."
+            ));
+        }
+        EndpointState::Revoked => {
+            return Done::warning(format!(
+                "{deed} But {slug} is revoked, so nobody can claim this todo until it is moved to \
+                 an active endpoint."
+            ));
+        }
     }
     if endpoint.pauses.contains_key(queue) {
         return Done::warning(format!(
@@ -108,6 +117,7 @@ async fn about_todo(visit: &Visit, endpoint: &Endpoint) -> Result<Question> {
     }
     Ok(Question {
         facts,
+        pinned: vec![("version", detail.attempts_total.to_string())],
         destructive: true,
         cancel: Some(path_of_todo(visit)),
         ..Question::default()

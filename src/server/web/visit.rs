@@ -66,7 +66,10 @@ impl FromRequest<Node> for Visit {
             Err(_) => String::new(),
         };
         let (session, fields) = if is_form {
-            let posted = Posted::from_request(request, node).await?;
+            let Some(posted) = request.extensions_mut().remove::<Posted>() else {
+                let error = Error::internal("a form was not read on the way to its handler");
+                return Err(PageError::from(error).into_response());
+            };
             (posted.session, posted.fields)
         } else {
             let (mut parts, _) = request.into_parts();
@@ -133,12 +136,20 @@ impl Visit {
     }
 
     /// Authorizes the person for `route` without calling it, as before asking a question.
+    ///
+    /// If the form names a version, the permit changes its endpoint or webhook only at that version.
     pub fn permit<T: Object, A, O>(
         &self,
         route: Route<T, A, O>,
     ) -> impl Future<Output = Result<T::Permit>> + Send {
         let operator = self.session.authorize(route.privilege);
-        async move { T::authorize(self.node, operator?, &self.path_parameter).await }
+        async move {
+            let permit = T::authorize(self.node, operator?, &self.path_parameter).await?;
+            Ok(match self.version_seen()? {
+                Some(version) => T::having_seen(permit, version),
+                None => permit,
+            })
+        }
     }
 }
 
@@ -222,6 +233,12 @@ impl Visit {
         }
         self.error = Some(http::name_request(error));
         self
+    }
+
+    /// Whether this page answers a form, and so appears under a pointer that may be about to click
+    /// a second time.
+    pub fn answers_form(&self) -> bool {
+        self.is_form || self.done().is_some()
     }
 
     /// Whether the path starts with this section of the top bar, such as `todos`.

@@ -2,12 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::action::Action;
 use crate::{
     access::{Authority, Mutation, Permit},
     audit::Entry,
-    base::{Result, TodoId},
+    base::{Error, Result, TodoId},
     db::{Lock, Tx},
     node::Node,
     todos::{
@@ -19,9 +20,12 @@ use crate::{
     },
 };
 
+#[skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct One {
     pub id: TodoId,
+    /// Refuse unless the todo's `attempts_total` is still this, so that no later attempt is touched
+    pub if_attempts_total: Option<i64>,
 }
 
 pub async fn retry(node: Node, permit: Permit, args: One) -> Result<Row> {
@@ -39,11 +43,26 @@ pub async fn cancel(node: Node, permit: Permit, args: One) -> Result<Row> {
 struct ActOnOne {
     action: Action,
     id: TodoId,
+    if_attempts_total: Option<i64>,
 }
 
 impl ActOnOne {
-    fn new(action: Action, One { id }: One) -> Self {
-        Self { action, id }
+    fn new(action: Action, args: One) -> Self {
+        Self {
+            action,
+            id: args.id,
+            if_attempts_total: args.if_attempts_total,
+        }
+    }
+
+    fn require_attempts_seen(&self, attempts_total: i64) -> Result<()> {
+        match self.if_attempts_total {
+            Some(seen) if seen != attempts_total => Err(Error::conflict(format!(
+                "{} has been claimed since you looked; look again before you {} it",
+                self.id, self.action
+            ))),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -57,6 +76,7 @@ impl Mutation for ActOnOne {
             line::lock_subject_of(tx, endpoint, &self.id).await?;
         }
         let Locked { mut todo, now } = change::lock(node, tx, authority, &self.id).await?;
+        self.require_attempts_seen(todo.life.attempts_total)?;
         self.action.check(endpoint, &todo.head.queue)?;
         self.action.apply_to(&mut todo, now)?;
         if self.action == Action::Retry {

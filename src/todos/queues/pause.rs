@@ -31,6 +31,8 @@ pub struct Pause {
     pub endpoint: Option<String>,
     /// Up to 200 characters, kept in history and shown while it is paused
     pub reason: Option<String>,
+    /// Refuse if the queue is paused for another reason than this, which is empty for none
+    pub if_reason: Option<String>,
 }
 
 pub async fn pause(node: Node, operator: OwnerPermit, args: Pause) -> Result<Queues> {
@@ -62,6 +64,7 @@ async fn switch_all(
         direction,
         queue: args.queue.trim().to_owned(),
         reason,
+        if_reason: args.if_reason,
     };
     let ids =
         endpoints_with_queue(node, &operator, &switch.queue, args.endpoint.as_deref()).await?;
@@ -117,6 +120,23 @@ struct Switch {
     direction: Direction,
     queue: String,
     reason: Option<String>,
+    if_reason: Option<String>,
+}
+
+impl Switch {
+    /// Keeps a person from lifting a pause whose reason they have not read.
+    fn require_reason_seen(&self, endpoint: &Endpoint) -> Result<()> {
+        let (Some(seen), Some(reason)) = (&self.if_reason, endpoint.pauses.get(&self.queue)) else {
+            return Ok(());
+        };
+        if seen == reason.as_deref().unwrap_or_default() {
+            return Ok(());
+        }
+        Err(Error::conflict(format!(
+            "{} on {} has been paused for another reason since you looked; read it first",
+            self.queue, endpoint.slug
+        )))
+    }
 }
 
 impl Mutation for Switch {
@@ -125,6 +145,7 @@ impl Mutation for Switch {
 
     async fn apply(self, _: Node, tx: &Tx, authority: &Authority) -> Result<Endpoint> {
         let before = authority.endpoint();
+        self.require_reason_seen(before)?;
         let queue = &self.queue;
         let mut endpoint = before.clone();
         let earlier_reason = endpoint.pauses.remove(queue).flatten();

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     access::{Authority, Mutation, Permit},
-    base::{EndpointId, Result, WebhookId},
+    base::{EndpointId, Result, Version, WebhookId},
     db::{Lock, Tx},
     node::Node,
     webhooks::{
@@ -48,8 +48,10 @@ pub async fn run_change<C: WebhookChange>(
     change: C,
 ) -> Result<C::Output> {
     let id = change.webhook_id().clone();
+    let seen = permit.webhook_version_seen();
     for _ in 0..MOST_TRIES {
-        let mutation = OnLockedRow(change.clone());
+        let change = change.clone();
+        let mutation = OnLockedRow { change, seen };
         if let Try::Done(output) = permit.run(node, mutation).await? {
             return Ok(output);
         }
@@ -59,24 +61,28 @@ pub async fn run_change<C: WebhookChange>(
     Err(too_many_changes())
 }
 
-struct OnLockedRow<C>(C);
+struct OnLockedRow<C> {
+    change: C,
+    seen: Option<Version>,
+}
 
 impl<C: WebhookChange> Mutation for OnLockedRow<C> {
     type Output = Try<C::Output>;
     const LOCK: Lock = C::LOCK;
 
     fn other_endpoints(&self) -> Vec<EndpointId> {
-        self.0.other_endpoints()
+        self.change.other_endpoints()
     }
 
     async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Self::Output> {
-        let change = self.0;
+        let Self { change, seen } = self;
         let id = change.webhook_id().trim().to_owned();
         let Some(webhook) = store::webhooks::lock(tx, &id, &authority.endpoint().id).await? else {
             return Ok(Try::WebhookChanged);
         };
         require_targets_in_scope(node, tx, authority, &webhook.id).await?;
         require_unlinked_for_agent(node, authority, &webhook)?;
+        webhook.version.require(seen, &webhook.id)?;
         let output = change.apply(node, tx, authority, webhook).await?;
         Ok(Try::Done(output))
     }

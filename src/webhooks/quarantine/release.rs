@@ -7,7 +7,7 @@ use serde_with::skip_serializing_none;
 
 use super::quarantined::Quarantined;
 use crate::{
-    access::{Authority, Endpoint, Mutation, OwnerPermit, queue_name},
+    access::{Authority, Endpoint, EndpointState, Mutation, OwnerPermit, queue_name},
     base::{EndpointId, Error, EventId, Fix, Result},
     db::{Lock, Tx},
     events::{self, Disposition},
@@ -153,6 +153,8 @@ fn makes_no_todo(event_id: EventId, trace: &Trace, targets: &[Endpoint]) -> Erro
     let fix = if targets.iter().any(Endpoint::is_active) {
         Fix::new("change the rules or routes, discard it, or release it to a queue")
             .command(format!("quarantine release {event_id} --queue QUEUE"))
+    } else if targets[0].state() == EndpointState::Expired {
+        targets[0].renewal()
     } else {
         Fix::new("first move the webhook to an active endpoint")
             .command(format!("endpoint move {} --to REF", targets[0].slug))

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     access::{Authority, Mutation, OwnerPermit, Verb},
-    base::{EndpointId, Error, EventId, Fix, Result},
+    base::{EndpointId, Error, EventId, Fix, Result, json::is_false, text::quoted},
     db::{Lock, Tx},
     node::Node,
     sources::{Authorship, Source},
@@ -25,6 +25,12 @@ use crate::{
 #[schemars(rename = "TrustHeld")]
 pub struct TrustDelivery {
     pub event_id: EventId,
+    /// Say who would be trusted and where the delivery would go, and change nothing
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub dry_run: bool,
+    /// Refuse if anyone but these would be trusted
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub only: Option<Vec<String>>,
 }
 
 pub async fn trust_delivery(
@@ -35,7 +41,7 @@ pub async fn trust_delivery(
     for _ in 0..MOST_TRIES {
         let delivery = Quarantined::find(node, &operator, args.event_id).await?;
         let permit = delivery.permit.clone();
-        let mutation = TrustAndRelease::prepare(node, delivery).await?;
+        let mutation = TrustAndRelease::prepare(node, delivery, &args).await?;
         if let Try::Done(released) = permit.run(node, mutation).await? {
             return Ok(released);
         }
@@ -45,17 +51,28 @@ pub async fn trust_delivery(
 
 struct TrustAndRelease {
     names: Vec<String>,
+    dry_run: bool,
     release: DeliveryRelease,
 }
 
 impl TrustAndRelease {
-    async fn prepare(node: Node, mut delivery: Quarantined) -> Result<Self> {
+    async fn prepare(node: Node, mut delivery: Quarantined, args: &TrustDelivery) -> Result<Self> {
         let facts = delivery.facts(node).await?;
         let mut list = delivery.webhook.trust.clone().unwrap_or_default();
         let authorship = facts.authorship.clone().unwrap_or_default();
         let names = gate::names_to_trust(&list, &authorship);
         if names.is_empty() {
             return Err(nobody_to_trust(&delivery, &authorship));
+        }
+        if let Some(shown) = &args.only
+            && let Some(other) = names
+                .iter()
+                .find(|name| !shown.iter().any(|seen| seen.eq_ignore_ascii_case(name)))
+        {
+            return Err(Error::conflict(format!(
+                "this would also trust {}; look again before you trust the delivery",
+                quoted(other)
+            )));
         }
 
         // The rules must see the actor as trusted, as they will on every later delivery.
@@ -64,6 +81,7 @@ impl TrustAndRelease {
         let ruling = delivery.judge(node, &facts).await?;
         Ok(Self {
             names,
+            dry_run: args.dry_run,
             release: DeliveryRelease::new(delivery, facts, ruling),
         })
     }
@@ -90,6 +108,10 @@ impl Mutation for TrustAndRelease {
 
     fn other_endpoints(&self) -> Vec<EndpointId> {
         self.release.other_endpoints()
+    }
+
+    fn is_dry_run(&self) -> bool {
+        self.dry_run
     }
 
     async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Self::Output> {

@@ -237,7 +237,9 @@ async fn a_held_delivery_is_replayed_to_a_listener_and_discarded() {
     scene.server.stop().await;
     scene.server.set("OUTBOUND_ALLOW_CIDRS", "127.0.0.1/32");
     scene.server.resume().await;
-    assert!(replay().await.text.contains("answered 20"));
+    let replayed = replay().await;
+    let page = scene.browser.get(replayed.header("location")).await;
+    assert!(page.text.contains("answered 20"));
     assert_eq!(
         inbox.ok("claim_next", json!({})).await["todo"]["payload"]["sender"]["login"],
         "stranger"

@@ -1,5 +1,6 @@
 mod actions;
 mod chromium;
+mod forms;
 mod managed;
 mod roles;
 mod safety;
