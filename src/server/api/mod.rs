@@ -2,6 +2,7 @@
 //! describes them in an OpenAPI document.
 
 mod handler;
+mod old_cli;
 mod openapi;
 mod request;
 mod router;

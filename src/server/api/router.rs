@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{
     handler::{HANDLERS, Handler},
-    openapi,
+    old_cli, openapi,
     request::ApiRequest,
 };
 use crate::{
@@ -101,8 +101,6 @@ async fn serve(
         operator.refresh(node).await?;
     }
     let success = outcome?;
-    Ok(http::json_response(
-        success.status,
-        success.body.into_bytes(),
-    ))
+    let body = old_cli::adapt(&parts.headers, handler.spec(), success.body)?;
+    Ok(http::json_response(success.status, body.into_bytes()))
 }
