@@ -110,7 +110,11 @@ pub async fn claim_next(node: Node, permit: Permit, args: ClaimNext) -> Result<N
             }
             Try::Obstructed => {
                 sweep::settle_one_batch(node, &endpoint.id).await?;
-                locks = RowLocks::Wait;
+                locks = match locks {
+                    RowLocks::Skip => RowLocks::Wait,
+                    // Another has taken the front, and those behind it may be free.
+                    RowLocks::Wait => RowLocks::Skip,
+                };
             }
             Try::Empty(blocked) => {
                 let Some(waiter) = &mut waiter else {
@@ -207,6 +211,10 @@ impl Mutation for ClaimFront {
         for queue in &in_order {
             if let Some(attempt) = self.claim_front(node, tx, authority, queue).await? {
                 return Ok(Try::Claimed(Box::new(attempt)));
+            }
+            // A try that has waited may hold a lock, so it must not wait for another.
+            if matches!(self.locks, RowLocks::Wait) {
+                break;
             }
         }
 

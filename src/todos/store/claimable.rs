@@ -9,12 +9,12 @@
 //! and settling it makes it pending or dead. The sweep does so twice a second, and a claim that
 //! finds a due todo does so at once, so a claim never depends on the sweep.
 
-use super::rows::Locked;
+use super::rows::{self, Locked};
 use crate::{
     base::{EndpointId, Result, Time, TodoId},
     db::{Reader, Tx, record, sql},
     events::{Body, MaybeBody},
-    todos::{handling::Priority, todo::Todo},
+    todos::{handling::Priority, life::State, todo::Todo},
 };
 
 record! {
@@ -79,17 +79,16 @@ pub async fn try_lock_front(
     tx.optional(lock, &[endpoint, &queue]).await
 }
 
-/// Locks the front, and waits for whoever has locked it.
+/// Locks the front, and waits for whoever has locked it. Finds nothing if they have taken it.
+///
+/// One statement would go on to wait for the next todo while it kept the lock on the first, and so
+/// could deadlock with a job that locks both, such as the sweep.
 pub async fn lock_front(tx: &Tx, endpoint: &EndpointId, queue: &str) -> Result<Option<Locked>> {
-    let lock = sql!(
-        "SELECT {}
-         FROM (SELECT {} FROM todos
-               WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
-               ORDER BY priority, ready_at, id LIMIT 1 FOR UPDATE) AS locked",
-        Locked::COLUMNS,
-        Todo::columns()
-    );
-    tx.optional(lock, &[endpoint, &queue]).await
+    let Some(front) = place_of_front(tx, endpoint, queue).await? else {
+        return Ok(None);
+    };
+    let locked = rows::lock(tx, endpoint, &front.id).await?;
+    Ok(locked.filter(|locked| locked.todo.life.state == State::Pending))
 }
 
 /// The endpoints that have a pending todo. It probes each once, however long its backlog.

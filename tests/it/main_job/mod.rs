@@ -9,6 +9,7 @@ mod leases;
 mod mcp;
 mod model;
 mod payloads;
+mod row_locks;
 mod serve;
 mod subject_model;
 mod subjects;
