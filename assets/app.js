@@ -79,7 +79,8 @@ function fleetOf(page) {
 }
 
 async function refresh() {
-  const response = await fetch(location.href, { redirect: "manual", signal: AbortSignal.timeout(15_000) });
+  const headers = { "x-live-update": "1" };
+  const response = await fetch(location.href, { headers, redirect: "manual", signal: AbortSignal.timeout(15_000) });
   if (!response.ok) return response.status >= 500 ? "Reconnecting…" : "Out of date: reload";
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   // Another tab has switched fleets, and this page must not show one fleet under another's name.

@@ -14,6 +14,7 @@ ALTER TABLE history ADD COLUMN by_agent INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX history_of_agents ON history (at) WHERE by_agent = 1;
 CREATE INDEX history_by_owner_and_action ON history (owner_id, action, id);
 CREATE INDEX history_by_endpoint_and_action ON history (endpoint_id, action, id);
+CREATE INDEX history_by_todo ON history (todo_id, id) WHERE todo_id IS NOT NULL AND action <> 'push';
 
 CREATE TABLE schedules (
     id TEXT PRIMARY KEY,
@@ -162,6 +163,10 @@ CREATE INDEX holds_by_stranger_number ON holds (webhook_id, stranger_number)
 -- What the event is about, such as a pull request. Null if it has no subject.
 ALTER TABLE events ADD COLUMN subject TEXT;
 CREATE INDEX events_by_subject ON events (owner_id, subject, (id + 0)) WHERE subject IS NOT NULL;
+
+-- How often an event that has a subject came again, so that its story can say so.
+ALTER TABLE events ADD COLUMN duplicates INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE events ADD COLUMN last_duplicate_at INTEGER;
 
 -- The key is that of `"once": "subject"`, which a rule that cancels frees again.
 ALTER TABLE once_keys ADD COLUMN is_for_subject INTEGER NOT NULL DEFAULT 0;

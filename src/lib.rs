@@ -29,6 +29,7 @@ mod runner;
 mod schedules;
 mod server;
 mod sources;
+mod story;
 mod todos;
 mod webhooks;
 mod work_options;

@@ -19,8 +19,8 @@ mod stage;
 mod text;
 
 pub use manage::{
-    ActionDetail, ActionPage, ActionRef, ListActions, ListedAction, approve, list, reject, retry,
-    show,
+    ActionDetail, ActionPage, ActionRef, DecideAction, FileDiff, GetDiff, ListActions,
+    ListedAction, ProposalDiff, approve, count_awaiting_approval, diff, list, reject, retry, show,
 };
 pub use read::{
     Checkout, Extra, GetCheckout, GetThread, ShownComment, ThreadPage, fetch, get_checkout,

@@ -8,5 +8,5 @@ mod object;
 mod route;
 pub mod routes;
 
-pub use object::{Endpoint, NamedInArguments, Object};
+pub use object::{Action, Endpoint, NamedInArguments, Object};
 pub use route::{Method, ROOT, Route, Segment, Spec, Visitor};

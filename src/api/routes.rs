@@ -17,7 +17,7 @@ use crate::{
     endpoints::{self, doctor, exposure, transfer, verb_use},
     fleet, hooks, links,
     node::Node,
-    polling, schedules,
+    polling, schedules, story,
     todos::{self, manage, queues, runs},
     webhooks::{self, WebhookRef},
 };
@@ -155,17 +155,31 @@ routes! {
     GET_ACTION: Get "/actions/{id}", Read on Action,
         fn(actions::ActionRef) -> actions::ActionDetail = actions::show;
 
+    /// Show a proposal as a diff against the commit on which it is made
+    GET_ACTION_DIFF: Get "/actions/{id}/diff", Read on Action,
+        fn(actions::GetDiff) -> actions::ProposalDiff = actions::diff;
+
     /// Send an action that awaits approval
     APPROVE_ACTION: Post "/actions/{id}/approve", DecideActions on Action,
-        fn(actions::ActionRef) -> actions::ListedAction = actions::approve;
+        fn(actions::DecideAction) -> actions::ListedAction = actions::approve;
 
     /// Give up an action that awaits approval, is queued or has failed
     REJECT_ACTION: Post "/actions/{id}/reject", DecideActions on Action,
-        fn(actions::ActionRef) -> actions::ListedAction = actions::reject;
+        fn(actions::DecideAction) -> actions::ListedAction = actions::reject;
 
     /// Send an action again that has failed
     RETRY_ACTION: Post "/actions/{id}/retry", DecideActions on Action,
-        fn(actions::ActionRef) -> actions::ListedAction = actions::retry;
+        fn(actions::DecideAction) -> actions::ListedAction = actions::retry;
+
+    // Stories
+
+    /// List the subjects of recent events
+    LIST_SUBJECTS: Get "/subjects", Read on Owner,
+        fn(story::ListSubjects) -> story::Subjects = story::list_subjects;
+
+    /// Tell a subject's story: each event, what was decided, and each todo, attempt and action
+    TELL_STORY: Get "/story", Read on Owner,
+        fn(story::TellStory) -> story::Story = story::tell;
 
     // Schedules
 

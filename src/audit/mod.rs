@@ -13,5 +13,7 @@ pub use store::{
         Total, forget, forget_old_counts, hourly_activity, totals, totals_by_endpoint,
         totals_by_webhook,
     },
-    history::{HistoryEntry, entries_of_member, forget_old, last_entry_id, set_file_hash},
+    history::{
+        HistoryEntry, entries_of_member, entries_of_todo, forget_old, last_entry_id, set_file_hash,
+    },
 };

@@ -1,4 +1,4 @@
-//! `action list`, `show`, `approve`, `reject` and `retry`.
+//! `action list`, `show`, `diff`, `approve`, `reject` and `retry`.
 
 use super::{
     api::Api,
@@ -8,11 +8,11 @@ use super::{
 };
 use crate::{
     actions::{
-        ActionDetail, ActionRef, ListActions, ListedAction,
+        ActionDetail, ActionRef, DecideAction, FileDiff, GetDiff, ListActions, ListedAction,
         content::{Content, FileChange, Proposal, ProposalPull, Review},
     },
     api::routes,
-    base::text::{is_invisible, is_unprintable},
+    base::text::spell_out_hidden,
     todos::actions::ActionState,
 };
 
@@ -22,6 +22,8 @@ pub enum Command {
     List(ListFlags),
     /// Show an action, with exactly what it sends
     Show(Which),
+    /// Show a proposal as a diff
+    Diff(Which),
     /// Send an action that awaits approval
     Approve(Which),
     /// Give up an action that awaits approval, is queued or has failed
@@ -71,11 +73,16 @@ impl Command {
                     .await?
                     .show(show);
             }
+            Self::Diff(which) => return diff(&api, which).await,
             Self::Approve(which) => (routes::APPROVE_ACTION, which),
             Self::Reject(which) => (routes::REJECT_ACTION, which),
             Self::Retry(which) => (routes::RETRY_ACTION, which),
         };
-        let answer = api.send(route, &which.into()).await?;
+        let decision = DecideAction {
+            id: which.id.into(),
+            changed_at: None,
+        };
+        let answer = api.send(route, &decision).await?;
         answer.show(|action| say!("{} is {}.", action.row.id, action.row.state))
     }
 }
@@ -188,15 +195,43 @@ fn show_proposal(proposal: &Proposal) {
     proposal.files.iter().for_each(show_file);
 }
 
-fn show_file(file: &FileChange) {
-    let mode = match file.executable {
+async fn diff(api: &Api, which: Which) -> Outcome {
+    let request = GetDiff {
+        id: which.id.into(),
+        path: None,
+    };
+    let answer = api.send(routes::GET_ACTION_DIFF, &request).await?;
+    answer.show(|diff| diff.files.iter().for_each(show_file_diff))
+}
+
+fn show_file_diff(file: &FileDiff) {
+    let mut heading = format!(
+        "File {}, {}{}",
+        file.path,
+        file.change,
+        mode_change(file.executable)
+    );
+    if let Some(reason) = &file.not_compared {
+        heading = format!("{heading} (not compared: {reason})");
+    }
+    match file.binary_bytes {
+        Some(bytes) => show_text(&heading, &format!("{bytes} bytes that are not text")),
+        None => show_text(&heading, &spell_out_hidden(&file.patch)),
+    }
+}
+
+fn mode_change(executable: Option<bool>) -> &'static str {
+    match executable {
         Some(true) => ", made executable",
         Some(false) => ", no longer executable",
         None => "",
-    };
-    let heading = format!("File {}{mode}", file.path);
+    }
+}
+
+fn show_file(file: &FileChange) {
+    let heading = format!("File {}{}", file.path, mode_change(file.executable));
     if let Some(text) = &file.content {
-        show_text(&heading, &with_hidden_spelled_out(text));
+        show_text(&heading, &spell_out_hidden(text));
     } else if let Ok(Some(bytes)) = file.bytes() {
         say!(
             "\n{}: {} bytes that are not text; --json has them",
@@ -211,32 +246,4 @@ fn show_file(file: &FileChange) {
 fn show_text(heading: &str, text: &str) {
     say!("\n{}:", out::line(heading));
     say!("{}", out::block(text));
-}
-
-/// A file goes out unchanged, so whoever approves it must see what a terminal would not show. A lone
-/// carriage return, for one, ends a comment in Python.
-fn with_hidden_spelled_out(file: &str) -> String {
-    let mut shown = String::new();
-    for character in file.replace("\r\n", "\n").chars() {
-        let is_hidden = is_unprintable(character) || is_invisible(character);
-        if is_hidden && character != '\n' && character != '\t' {
-            shown.extend(character.escape_unicode());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_is_shown_with_its_hidden_characters() {
-        assert_eq!(
-            with_hidden_spelled_out("# é\rrun()\r\n\ta\u{200b}\u{202e}\n"),
-            "# é\\u{d}run()\n\ta\\u{200b}\\u{202e}\n"
-        );
-    }
 }

@@ -9,7 +9,7 @@ use super::{
     failure::{EXIT_CODES, Outcome},
     fleet, fleet_file,
     global::Global,
-    hook, info, login, member, out, schedule, serve, todo, token, usage, webhook, worker,
+    hook, info, login, member, out, schedule, serve, story, todo, token, usage, webhook, worker,
 };
 use crate::node::Settings;
 
@@ -39,6 +39,8 @@ pub enum Command {
     Worker(worker::Command),
     #[command(flatten)]
     Fleet(fleet::Command),
+    /// Tell all that happened about one issue or pull request, and why
+    Story(story::Flags),
     /// Sum the model tokens that runs have used
     Usage(usage::Flags),
     /// Connect senders, and say whom to trust and where their deliveries go
@@ -88,6 +90,7 @@ impl Command {
             Self::Todo(command) => command.run(global).await,
             Self::Worker(command) => command.run().await,
             Self::Fleet(command) => command.run(global).await,
+            Self::Story(flags) => flags.run(global).await,
             Self::Usage(flags) => flags.run(global).await,
             Self::Webhook(command) => command.run(global).await,
             Self::Connection(command) => command.run(global).await,

@@ -28,6 +28,7 @@ mod member;
 mod out;
 mod schedule;
 mod serve;
+mod story;
 mod terms;
 mod todo;
 mod token;

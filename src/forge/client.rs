@@ -73,6 +73,10 @@ pub trait Forge: Send + Sync {
         paths: &[&str],
     ) -> Result<HashMap<String, Entry>>;
 
+    /// The bytes of the file whose [`Entry`] has this `sha`, or `None` if the forge finds them too
+    /// many to give.
+    async fn blob(&self, repo: &Repo, sha: &str) -> Result<Option<Vec<u8>>>;
+
     /// Passes on one request of a `git fetch`. The answer's body is left to be streamed.
     async fn fetch(&self, repo: &Repo, request: &GitFetch) -> Result<reqwest::Response>;
 

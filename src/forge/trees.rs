@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 
 use super::{
@@ -135,6 +136,21 @@ async fn read_tree(api: &Api, repo: &Repo, sha: &str) -> Result<Vec<TreeEntry>> 
     let path = format!("git/trees/{}", escape(sha));
     let items_of = |page: Tree| page.tree.unwrap_or_default();
     api.list_within(repo, READ, &path, items_of).await
+}
+
+pub async fn blob(api: &Api, repo: &Repo, sha: &str) -> Result<Option<Vec<u8>>> {
+    #[derive(Deserialize)]
+    struct Blob {
+        size: usize,
+        /// Base64, which GitHub breaks into lines. Gitea leaves it out for a large file.
+        content: Option<String>,
+    }
+    let blob: Blob = api
+        .get(repo, READ, &format!("git/blobs/{}", escape(sha)))
+        .await?;
+    let base64 = blob.content.unwrap_or_default().replace('\n', "");
+    let bytes = BASE64_STANDARD.decode(base64).ok();
+    Ok(bytes.filter(|bytes| bytes.len() == blob.size))
 }
 
 /// What the commit's parent has at each of the paths that it changes.

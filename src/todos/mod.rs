@@ -25,6 +25,7 @@ mod change;
 mod claim;
 mod claim_next;
 mod close;
+mod course;
 mod create;
 mod default_lease;
 mod doorbell;
@@ -66,6 +67,7 @@ pub use claim_next::{ClaimNext, Next, claim_next};
 pub use close::{
     Closed, Complete, Fail, LONGEST_SUMMARY, Release, Report, complete, fail, release,
 };
+pub use course::{Course, find_todo};
 pub use create::{Handling, NewTodo};
 pub use default_lease::{get_default_lease, set_default_lease};
 pub use doorbell::{Doorbell, Ring};
@@ -76,6 +78,7 @@ pub use heartbeat::Heartbeat;
 pub use lease::end_leases;
 pub use lease_watch::{WaitingHeartbeat, waiting_heartbeat};
 pub use life::{MOST_BLOCKED, Outcome, Usage, UsageCounts};
+pub use limits::Reason as Limit;
 pub use line_term::apply_one_per_subject;
 pub use list::{ListTodos, Search, TodoPage, list_todos, search};
 pub use payload_filter::PayloadOptions;

@@ -12,6 +12,7 @@ mod main_job;
 mod operations;
 mod polling;
 mod runner;
+mod story;
 mod surface;
 mod teams;
 mod web;

@@ -1,12 +1,15 @@
 //! Approving, rejecting and retrying an action.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
+use serde_with::skip_serializing_none;
 
-use super::view::{ActionRef, ListedAction, not_found};
+use super::view::{ListedAction, not_found};
 use crate::{
     access::{Authority, Mutation, Permit},
     audit::Entry,
-    base::{ActionId, Error, Fix, Result},
+    base::{ActionId, Error, Fix, Result, Time},
     db::{Lock, Tx},
     node::Node,
     outbound::outbox,
@@ -16,30 +19,42 @@ use crate::{
     },
 };
 
-pub async fn approve(node: Node, permit: Permit, args: ActionRef) -> Result<ListedAction> {
+// What an action sends never changes, so its id names that. But it can come to wait a second time,
+// for a graver reason, which only `changed_at` tells.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct DecideAction {
+    pub id: ActionId,
+    /// The action's changed_at as it was shown; the decision is refused if it has changed since
+    pub changed_at: Option<Time>,
+}
+
+pub async fn approve(node: Node, permit: Permit, args: DecideAction) -> Result<ListedAction> {
     permit
         .run(node, Decide::new(Decision::Approve, &args))
         .await
 }
 
-pub async fn reject(node: Node, permit: Permit, args: ActionRef) -> Result<ListedAction> {
+pub async fn reject(node: Node, permit: Permit, args: DecideAction) -> Result<ListedAction> {
     permit.run(node, Decide::new(Decision::Reject, &args)).await
 }
 
-pub async fn retry(node: Node, permit: Permit, args: ActionRef) -> Result<ListedAction> {
+pub async fn retry(node: Node, permit: Permit, args: DecideAction) -> Result<ListedAction> {
     permit.run(node, Decide::new(Decision::Retry, &args)).await
 }
 
 struct Decide {
     decision: Decision,
     id: ActionId,
+    seen_changed_at: Option<Time>,
 }
 
 impl Decide {
-    fn new(decision: Decision, action: &ActionRef) -> Self {
+    fn new(decision: Decision, args: &DecideAction) -> Self {
         Self {
             decision,
-            id: action.trimmed(),
+            id: args.id.trim().to_owned().into(),
+            seen_changed_at: args.changed_at,
         }
     }
 }
@@ -53,6 +68,7 @@ impl Mutation for Decide {
         let locked = LockedAction::lock(tx, &self.id).await?;
         let mut locked = locked.ok_or_else(|| not_found(&self.id))?;
         let before = locked.action.state;
+        require_unchanged(&locked.action, self.seen_changed_at)?;
         let after = before.after(self.decision)?;
         if after == ActionState::Queued {
             require_standing_origin(tx, &locked.action).await?;
@@ -76,6 +92,16 @@ impl Mutation for Decide {
             .await?;
         Ok(ListedAction::of(action, endpoint))
     }
+}
+
+fn require_unchanged(action: &Action, seen_changed_at: Option<Time>) -> Result<()> {
+    if seen_changed_at.is_some_and(|seen| seen != action.changed_at) {
+        let state = action.state.to_string().replace('_', " ");
+        return Err(Error::conflict(format!(
+            "the action has changed since it was shown, and is now {state}; read it again"
+        )));
+    }
+    Ok(())
 }
 
 async fn require_standing_origin(tx: &Tx, action: &Action) -> Result<()> {

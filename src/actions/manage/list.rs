@@ -90,3 +90,10 @@ pub async fn list(node: Node, operator: OwnerPermit, args: ListActions) -> Resul
     };
     node.db.read(list).await
 }
+
+pub async fn count_awaiting_approval(node: Node, operator: OwnerPermit) -> Result<i64> {
+    let count = async move |reader: &Reader| {
+        lists::count(reader, operator.owner(), ActionState::AwaitingApproval).await
+    };
+    node.db.read(count).await
+}

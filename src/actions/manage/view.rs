@@ -10,7 +10,10 @@ use crate::{
     connections::ShownOrigin,
     db::Reader,
     node::Node,
-    todos::actions::{Action, ActionRow, ApprovalReason, store::rows},
+    todos::{
+        actions::{Action, ActionRow, ApprovalReason, store::rows},
+        find_todo,
+    },
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -35,7 +38,11 @@ pub struct ListedAction {
     pub todo_id: TodoId,
     /// The slug of the endpoint that staged it.
     pub endpoint: String,
+    /// Its todo's.
+    pub subject: Option<String>,
     pub origin: ShownOrigin,
+    /// The web address of the forge that the origin is on.
+    pub forge_url: String,
     /// Why it waits for a person.
     pub approval_reason: Option<ApprovalReason>,
     /// The credential that last approved, rejected or retried it, as history has it.
@@ -48,11 +55,14 @@ pub struct ListedAction {
 }
 
 impl ListedAction {
-    pub(super) fn of(action: Action, endpoint: &Endpoint) -> Self {
+    /// `endpoint` is the one that staged it.
+    pub fn of(action: Action, endpoint: &Endpoint) -> Self {
         Self {
             todo_id: action.todo_id.clone(),
             endpoint: endpoint.slug.clone(),
+            subject: action.subject.clone(),
             origin: action.origin.clone().into(),
+            forge_url: action.origin.forge_url.clone(),
             approval_reason: action.approval_reason,
             actor: action.actor.clone(),
             actor_name: action.actor_name.clone(),
@@ -67,20 +77,26 @@ impl ListedAction {
 pub struct ActionDetail {
     #[serde(flatten)]
     pub action: ListedAction,
+    pub todo_title: String,
     /// Exactly what is sent, but for a hidden marker at the end of each text.
     pub content: Content,
 }
 
 pub async fn show(node: Node, permit: Permit, args: ActionRef) -> Result<ActionDetail> {
-    let id = args.trimmed();
-    let find = async |reader: &Reader| rows::find(reader, &id).await;
-    let action = node
-        .db
-        .read_by_key(find)
-        .await?
-        .ok_or_else(|| not_found(&id))?;
+    let (action, content) = load(node, &args).await?;
+    let find = async |reader: &Reader| find_todo(reader, &action.todo_id).await;
+    let todo = node.db.read_by_key(find).await?;
     Ok(ActionDetail {
+        todo_title: todo.head.title,
         action: ListedAction::of(action, permit.endpoint()),
-        content: Content::load(node, &id).await?,
+        content,
     })
+}
+
+pub(super) async fn load(node: Node, which: &ActionRef) -> Result<(Action, Content)> {
+    let id = which.trimmed();
+    let find = async |reader: &Reader| rows::find(reader, &id).await;
+    let found = node.db.read_by_key(find).await?;
+    let action = found.ok_or_else(|| not_found(&id))?;
+    Ok((action, Content::load(node, &id).await?))
 }

@@ -187,6 +187,19 @@ pub async fn entries_of_member(
     reader.all(of_member, &[owner, &email, &action]).await
 }
 
+/// The newest entries about a todo. They leave out its push, which is thus spared an index entry.
+pub async fn entries_of_todo(
+    reader: &Reader,
+    todo: &TodoId,
+    limit: i64,
+) -> Result<Vec<HistoryEntry>> {
+    let of_todo = sql!(
+        "SELECT {} FROM history WHERE todo_id = $1 AND action <> 'push' ORDER BY id DESC LIMIT $2",
+        HistoryEntry::COLUMNS
+    );
+    reader.all(of_todo, &[todo, &limit]).await
+}
+
 /// The id of the owner's newest entry, or 0.
 pub async fn last_entry_id(reader: &Reader, owner: &OwnerId) -> Result<i64> {
     let select = "SELECT id FROM history WHERE owner_id = $1 ORDER BY id DESC LIMIT 1";

@@ -1,6 +1,6 @@
 //! Untrusted text in titles, names and error messages.
 
-use super::invisible::without_invisible;
+use super::invisible::{is_invisible, without_invisible};
 use crate::base::{Error, Result};
 
 const MAX_QUOTED_BYTES: usize = 80;
@@ -12,6 +12,21 @@ pub fn is_unprintable(character: char) -> bool {
     let is_isolate = matches!(character, '\u{2066}'..='\u{2069}');
     let is_tag = matches!(character, '\u{e0000}'..='\u{e007f}');
     character.is_control() || is_separator_or_override || is_isolate || is_tag
+}
+
+/// Writes each character that a screen would not show, or would obey, as in `\u{202e}`. A carriage
+/// return is one unless a line feed follows it: alone, it ends a comment in Python.
+pub fn spell_out_hidden(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.replace("\r\n", "\n").chars() {
+        let is_hidden = is_unprintable(character) || is_invisible(character);
+        if is_hidden && character != '\n' && character != '\t' {
+            shown.extend(character.escape_unicode());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
 }
 
 /// Returns one trimmed line of at most `max_chars` characters. Invisible characters are removed,
@@ -61,6 +76,14 @@ mod tests {
     use super::*;
 
     const SCOTLAND: &str = "🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}";
+
+    #[test]
+    fn hidden_characters_are_spelled_out() {
+        assert_eq!(
+            spell_out_hidden("# é\rrun()\r\n\ta\u{200b}\u{202e}\x1b[2J\n"),
+            "# é\\u{d}run()\n\ta\\u{200b}\\u{202e}\\u{1b}[2J\n"
+        );
+    }
 
     #[test]
     fn a_line_loses_what_is_invisible_and_keeps_its_emoji() {

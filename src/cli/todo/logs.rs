@@ -27,6 +27,7 @@ impl LogsFlags {
     pub async fn run(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
         let request = GetLogs {
+            tail: None,
             id: self.id.into(),
             attempt: self.attempt,
             offset: None,

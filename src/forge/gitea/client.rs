@@ -135,6 +135,10 @@ impl Forge for Gitea {
         trees::entries(&self.api, repo, sha, paths).await
     }
 
+    async fn blob(&self, repo: &Repo, sha: &str) -> Result<Option<Vec<u8>>> {
+        trees::blob(&self.api, repo, sha).await
+    }
+
     async fn fetch(&self, repo: &Repo, request: &GitFetch) -> Result<reqwest::Response> {
         self.api.fetch(repo, request).await
     }

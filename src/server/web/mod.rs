@@ -7,6 +7,10 @@
 //! A page is live if it marks a region `data-live`. The script then fetches the whole page again and
 //! patches that region, so everything has one rendering.
 
+mod action;
+mod action_list;
+mod action_preview;
+mod action_words;
 mod assets;
 mod board;
 mod bulk;
@@ -15,6 +19,7 @@ mod chart;
 mod choices;
 mod confirm;
 mod connections;
+mod diff;
 mod done;
 mod endpoint;
 mod endpoint_list;
@@ -27,7 +32,9 @@ mod hooks;
 mod key;
 mod leftovers;
 mod links;
+mod log;
 mod managed;
+mod markdown;
 mod members;
 mod page;
 mod picture;
@@ -39,6 +46,7 @@ mod revelation;
 mod router;
 mod rules;
 mod schedules;
+mod story;
 mod terms;
 mod todo_forms;
 mod todos;

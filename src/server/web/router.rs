@@ -6,9 +6,9 @@ use axum::{
 };
 
 use super::{
-    assets, board, bulk, connections, endpoint, endpoint_list, events, hooks, links, members,
-    picture, push, quarantine, reroute, rules, schedules, terms, todo_forms, todos, tokens,
-    transfer, webhook_creation, webhook_forms, webhooks,
+    action, action_list, assets, board, bulk, connections, endpoint, endpoint_list, events, hooks,
+    links, log, members, picture, push, quarantine, reroute, rules, schedules, story, terms,
+    todo_forms, todos, tokens, transfer, webhook_creation, webhook_forms, webhooks,
 };
 use crate::node::Node;
 
@@ -40,8 +40,15 @@ pub fn routes() -> Router<Node> {
         )
         .route("/endpoints/{slug}/bulk", get(bulk::show).post(bulk::run))
         .route("/todos/new", get(push::show).post(push::push))
+        .route("/subjects", get(story::show))
+        .route("/approvals", get(action_list::show))
+        .route("/actions/{id}", get(action::show))
+        .route("/actions/{id}/approve", post(action::approve))
+        .route("/actions/{id}/reject", post(action::reject))
+        .route("/actions/{id}/retry", post(action::retry))
         .route("/todos", get(todos::list))
         .route("/todos/{id}", get(todos::show))
+        .route("/todos/{id}/log", get(log::show))
         .route("/todos/{id}/retry", post(todo_forms::retry))
         .route("/todos/{id}/release", post(todo_forms::release))
         .route("/todos/{id}/cancel", post(todo_forms::cancel))

@@ -20,6 +20,8 @@ use super::{
     page::{PageError, render},
 };
 use crate::{
+    access::Privilege,
+    actions,
     api::{Object, Route},
     base::{Error, Result, Time, Version, page, random_hex},
     fleet::ManagedObject,
@@ -44,6 +46,10 @@ pub struct Visit {
     /// The form of a POST, which has passed the CSRF check, or the query of a GET.
     pub fields: Fields,
     pub is_form: bool,
+    /// The script asks, and will use only the page's live regions.
+    pub is_live_update: bool,
+    /// How many actions await approval, for the top bar.
+    pub awaiting_approval: i64,
     pub uri: Uri,
     pub home: Home,
     /// Goes into every form of the page that is rendered now, so that a repeat can be recognised.
@@ -61,6 +67,7 @@ impl FromRequest<Node> for Visit {
     async fn from_request(mut request: Request, node: &Node) -> Result<Self, Response> {
         let uri = request.uri().clone();
         let is_form = request.method() == Method::POST;
+        let is_live_update = request.headers().contains_key("x-live-update");
         let path_parameter = match request.extract_parts::<Path<String>>().await {
             Ok(Path(parameter)) => parameter.trim().to_owned(),
             Err(_) => String::new(),
@@ -80,6 +87,10 @@ impl FromRequest<Node> for Visit {
             Ok(now) => now,
             Err(error) => return Err(PageError::from(error).into_response()),
         };
+        let awaiting_approval = match count_awaiting_approval(node, &session).await {
+            Ok(count) => count,
+            Err(error) => return Err(PageError::from(error).into_response()),
+        };
         let home = if is_form {
             Home::of_form(&uri, &fields)
         } else {
@@ -94,6 +105,8 @@ impl FromRequest<Node> for Visit {
             path_parameter,
             fields,
             is_form,
+            is_live_update,
+            awaiting_approval,
             uri,
             now,
             error: None,
@@ -105,6 +118,11 @@ impl FromRequest<Node> for Visit {
         }
         Ok(visit)
     }
+}
+
+async fn count_awaiting_approval(node: Node, session: &Session) -> Result<i64> {
+    let operator = session.authorize(Privilege::Read)?;
+    actions::count_awaiting_approval(node, operator).await
 }
 
 /// Calling the API's routes.

@@ -54,6 +54,9 @@ pub struct QueueRow {
     pub paused: bool,
     /// Why it is paused, limited or stalled.
     pub reason: Option<String>,
+    /// The limit that keeps its ready todos from being claimed.
+    #[serde(skip)]
+    pub limit: Option<Reason>,
     /// Also set on a `limited` queue whose slots or budget go to a worker that completes nothing.
     #[serde(skip)]
     pub stall: Option<Stall>,
@@ -210,6 +213,7 @@ impl Survey {
             status,
             paused: facts.is_paused,
             reason,
+            limit: facts.binding_limit(),
             stall,
             paused_backlog: facts.paused_backlog(),
             last_completion_at: depth.last_completion_at,

@@ -31,6 +31,8 @@ pub struct GetLogs {
     pub attempt: Option<i64>,
     /// next_offset of an earlier answer, to get only what has come since
     pub offset: Option<i64>,
+    /// Only this many bytes from the end
+    pub tail: Option<i64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -47,6 +49,9 @@ pub async fn logs(node: Node, permit: Permit, args: GetLogs) -> Result<Logs> {
     let offset = args.offset.unwrap_or(0);
     if offset < 0 {
         return Err(Error::invalid("must be 0 or more").in_field("offset"));
+    }
+    if args.tail.is_some_and(|tail| tail < 0) {
+        return Err(Error::invalid("must be 0 or more").in_field("tail"));
     }
     let read = async move |reader: &Reader| {
         let endpoint = permit.endpoint();
@@ -69,7 +74,11 @@ pub async fn logs(node: Node, permit: Permit, args: GetLogs) -> Result<Logs> {
             todo_id: args.id,
             seq: attempt.seq,
         };
-        let excerpt = log_storage::read(reader, &log, offset).await?;
+        let start = match args.tail {
+            Some(tail) => offset.max(log.end(reader).await? - tail),
+            None => offset,
+        };
+        let excerpt = log_storage::read(reader, &log, start).await?;
         Ok(Logs {
             attempt: Some(attempt.seq),
             finished: is_finished(attempt, endpoint.now),

@@ -11,7 +11,7 @@ use crate::{
     access::Endpoint,
     base::{EndpointId, EventId, Result, Time, TodoId, json},
     db::{Reader, Tx},
-    events::{self, Disposition, NewEvent},
+    events::{self, Disposition, NewEvent, TrustMode},
     node::{Node, Stat},
     sources::Source,
     todos::{Admission, Duplicates, Todo, admit},
@@ -115,6 +115,10 @@ impl StoreDelivery {
             }
             Admission::Duplicate(event_id) => {
                 self.count(tx, Stat::Delivered, "duplicate".to_owned(), now);
+                // Polling reads each happening more than once, which is not the sender's doing.
+                if self.event.trust_mode != TrustMode::Polled {
+                    events::store::duplicates::count_one(tx, event_id).await?;
+                }
                 earlier_delivery(tx, event_id).await?
             }
         };

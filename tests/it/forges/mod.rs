@@ -8,4 +8,4 @@ mod installing;
 mod origins;
 mod severing;
 mod story;
-mod stub;
+pub mod stub;

@@ -259,6 +259,7 @@ async fn route_cells(
     }
     let path = match template {
         "/webhooks/w/{token}" => scene.endpoint.ingest_url.replace(&world.server.url, ""),
+        "/api/v1/story" => format!("{path}?subject=acme/app%231"),
         "/git/{id}/info/refs" => format!("{path}?service=git-upload-pack"),
         "/.well-known/oauth-protected-resource/{*path}" => path.replace("{*path}", "api"),
         _ if template.contains("/clients/") => {

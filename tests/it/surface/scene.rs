@@ -42,17 +42,26 @@ async fn action_to_decide(
     lease: Value,
     route: &str,
 ) -> Value {
+    let (verb, mut arguments) = if route.ends_with("/diff") {
+        let files = json!([{"path": "a.txt", "content": "a"}]);
+        (
+            "propose_change",
+            json!({"title": "Mend it", "files": files}),
+        )
+    } else {
+        ("add_comment", json!({"body": "Some text"}))
+    };
     let is_to_fail = route.ends_with("/retry");
     if !is_to_fail {
         let edit = format!("PATCH /endpoints/{}", endpoint.slug);
         owner
-            .api(&edit, json!({"needs_approval": ["add_comment"]}))
+            .api(&edit, json!({"needs_approval": [verb]}))
             .await
             .ok();
     }
-    let mut comment = lease.clone();
-    comment["body"] = json!("Some text");
-    let id = endpoint.ok("add_comment", comment).await["id"].take();
+    arguments["id"] = lease["id"].clone();
+    arguments["lease_token"] = lease["lease_token"].clone();
+    let id = endpoint.ok(verb, arguments).await["id"].take();
     endpoint.ok("complete", lease).await;
     // The canned forge takes no comments.
     let path = format!("/actions/{}", text(&id));

@@ -1,4 +1,5 @@
 mod actions;
+mod approvals;
 mod chromium;
 mod forms;
 mod managed;

@@ -7,6 +7,7 @@ use tokio::net::TcpListener;
 
 use crate::{
     accounts::{Browser, operator_with},
+    forges::stub,
     harness::{forge::ALLOW_LOOPBACK, *},
 };
 
@@ -27,6 +28,8 @@ pub struct Scene {
     pub schedule: String,
     /// The id of an operator token.
     pub token: String,
+    /// A comment that awaits approval, on an endpoint of its own.
+    pub action: String,
 }
 
 pub struct PageRoute {
@@ -78,6 +81,28 @@ async fn serve_account() -> String {
     let url = format!("http://{}", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, Router::new().fallback(account)).into_future());
     url
+}
+
+async fn comment_awaiting_approval(server: &Server) -> String {
+    let mut connection = stub::connection(&stub::stub_forge().await);
+    connection["name"] = json!("replies");
+    server.api("POST /connections", connection).await.ok();
+    let terms = json!({
+        "queue": "replies", "webhook": false,
+        "verbs": ["todo", "add_comment"], "needs_approval": ["add_comment"],
+    });
+    let endpoint = server.vend(terms).await;
+    let origin = json!({"connection": "replies", "repo": "acme/app", "number": 1});
+    let todo = json!({"title": MARKUP, "subject": MARKUP, "origin": origin});
+    let push = format!("POST /endpoints/{}/todos", endpoint.slug);
+    let id = server.api(&push, todo).await.ok()["id"].take();
+    let token = endpoint.ok("claim", json!({"id": id})).await["lease_token"].take();
+    let comment = json!({"id": id, "lease_token": token, "body": MARKUP});
+    let action = text(&endpoint.ok("add_comment", comment).await["id"]);
+    endpoint
+        .ok("complete", json!({"id": id, "lease_token": token}))
+        .await;
+    action
 }
 
 impl Scene {
@@ -147,6 +172,7 @@ impl Scene {
             schedule: text(&schedule["id"]),
             token: text(&script["id"]),
             browser: Browser::signed_in(&server).await,
+            action: comment_awaiting_approval(&server).await,
             server,
             endpoint,
             todo,
@@ -158,6 +184,7 @@ impl Scene {
     /// A route's path, leading to this scene's object.
     pub fn path(&self, route: &str) -> String {
         let id = match route.split('/').nth(1).unwrap() {
+            "actions" => &self.action,
             "todos" => &self.todo,
             "webhooks" => &self.webhook,
             "hooks" => &self.hook,

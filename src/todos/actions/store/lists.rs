@@ -40,6 +40,11 @@ pub async fn of_endpoint(
     reader.all(list, &[endpoint, &state, &before, &limit]).await
 }
 
+pub async fn count(reader: &Reader, owner: &OwnerId, state: ActionState) -> Result<i64> {
+    let count = "SELECT count(*) FROM actions WHERE state = $2 AND owner_id = $1";
+    reader.one(count, &[owner, &state]).await
+}
+
 record! {
     /// An endpoint's actions in one state.
     pub struct Backlog in "actions" {

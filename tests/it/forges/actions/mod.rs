@@ -2,6 +2,7 @@
 
 mod approval;
 mod desk;
+mod diffs;
 mod exclusive_labels;
 mod hijack;
 mod life;

@@ -58,6 +58,13 @@ function createBlob({ repo, body }) {
   return created({ sha: repo.git.writeBlob(Buffer.from(body.content, body.encoding ?? "utf-8")) });
 }
 
+function getBlob({ repo, parameters }) {
+  const sha = parameters.file_sha;
+  const bytes = found(repo.git.bytes(["cat-file", "blob", sha]));
+  const lines = bytes.toString("base64").replace(/.{1,60}/g, "$&\n");
+  return { sha, size: bytes.length, encoding: "base64", content: lines };
+}
+
 function createTree({ repo: { git }, body }) {
   const entries = body.tree.map((entry) => ("content" in entry ? { ...entry, sha: git.writeBlob(entry.content) } : entry));
   const isMissing = ({ path }) => git.run(["cat-file", "-e", `${body.base_tree}:${path}`]) === null;
@@ -131,6 +138,7 @@ export default [
   ["POST ~/git/refs", write("contents"), createReference],
   ["PATCH ~/git/refs/{ref}", write("contents"), updateReference],
   ["POST ~/git/blobs", write("contents"), createBlob],
+  ["GET ~/git/blobs/{file_sha}", read("contents"), getBlob],
   ["POST ~/git/trees", write("contents"), createTree],
   ["GET ~/git/trees/{tree_sha}", read("contents"), getTree],
   ["POST ~/git/commits", write("contents"), createCommit],
