@@ -161,5 +161,20 @@ export async function playDay(api, advance, forge) {
   await issue("ines");
   for (const endpoint of [reviewer, reviewer, reviewer, triage]) await run(endpoint, "Reading the thread\n");
   await call(responder, "claim_next", { wait_seconds: 1 });
-  return { fleet, todo: dead.todo.id, webhook: webhook.webhook_id, event: held.event_id, subject: `acme/shop#${told}` };
+  // Made last, and for a notice that the day no longer causes, so that it is never called.
+  const hook = await api(`POST /endpoints/${upgrader.slug}/hooks`, { url: `${forge.url}/chat`, format: "slack", types: ["todo.dead_lettered"] });
+  const { actions } = await api("GET /actions");
+
+  // One object for each section of the pages.
+  const objects = {
+    actions: actions.find((action) => action.verb === "propose_change").id,
+    connections: "github",
+    endpoints: responder.slug,
+    events: held.event_id,
+    hooks: hook.hook_id,
+    schedules: schedule.id,
+    todos: dead.todo.id,
+    webhooks: webhook.webhook_id,
+  };
+  return { fleet, subject: `acme/shop#${told}`, objects };
 }

@@ -1,6 +1,7 @@
 // See scripts/screenshots.
 import assert from "node:assert/strict";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { required } from "../environment.mjs";
 import { accessibilityFaults } from "./accessibility.mjs";
 import { launch, newProfile, photograph, press, signIn } from "./chromium.mjs";
@@ -11,28 +12,30 @@ import { startOnSqlite } from "./installation.mjs";
 
 const [folder, ...wanted] = process.argv.slice(2);
 
-const LISTS = ["fleet", "approvals", "todos", "events", "quarantine", "usage", "endpoints", "webhooks", "connections", "hooks", "schedules", "members"];
+/** Every route that shows a page, such as `/todos/{id}`. */
+function pageRoutes() {
+  const router = readFileSync(join(import.meta.dirname, "../../../src/server/web/router.rs"), "utf8");
+  return [...router.matchAll(/"(\/[^"]*)",\s*get\(/g)].map(([, route]) => route);
+}
 
 /** By the name of each picture: a path, and perhaps what to do there first. */
-function scenes({ fleet, todo, webhook, event, subject }) {
+function scenes({ fleet, subject, objects }) {
+  const pages = {};
+  for (const route of pageRoutes()) {
+    const section = route.split("/")[1];
+    pages[route.match(/\w+/g)?.join("-") ?? "board"] = [route.replace(/\{\w+\}/, objects[section])];
+  }
   const review = async (page) => {
     await page.locator("[name=name]").fill("changelog-writer");
     await press(page, "Review");
   };
   return {
-    board: ["/"],
-    ...Object.fromEntries(LISTS.map((list) => [list, [`/${list}`]])),
+    ...pages,
     exposure: [`/fleet?endpoint=${fleet.triage.slug}`],
     story: [`/subjects?subject=${encodeURIComponent(subject)}`],
-    endpoint: [`/endpoints/${fleet.responder.slug}`],
-    editor: [`/endpoints/${fleet.builder.slug}/edit`],
-    todo: [`/todos/${todo}`],
-    webhook: [`/webhooks/${webhook}`],
-    event: [`/events/${event}`],
-    wizard: ["/endpoints/vend"],
     review: ["/endpoints/vend", review],
     narrow: [`/endpoints/${fleet.responder.slug}`, (page) => press(page, "Narrow")],
-    rules: [`/webhooks/${webhook}/rules`, (page) => press(page, "Try on")],
+    tried: [`/webhooks/${objects.webhooks}/rules`, (page) => press(page, "Try on")],
     // Last, because it adds an endpoint.
     key: ["/endpoints/vend", (page) => review(page).then(() => press(page, "Vend the endpoint"))],
   };
