@@ -68,3 +68,20 @@ CREATE TABLE sent_forms (
     expires_at INTEGER NOT NULL
 );
 CREATE INDEX sent_forms_by_expiry ON sent_forms (expires_at);
+
+-- The search index, which `src/events/search/` describes. A duty fills it, also with older data.
+CREATE TABLE search_segments (
+    number INTEGER PRIMARY KEY,
+    row_count INTEGER NOT NULL, -- its events and their todos
+    oldest_todo_id TEXT,
+    newest_todo_id TEXT
+);
+CREATE TABLE search_slices (
+    id INTEGER PRIMARY KEY,
+    bits BLOB NOT NULL
+);
+
+-- Todos that a release or a reroute made, until the search index has them.
+CREATE TABLE late_todos (
+    todo_id TEXT PRIMARY KEY REFERENCES todos ON DELETE CASCADE
+) WITHOUT ROWID;

@@ -19,6 +19,7 @@ mod events;
 mod fleet;
 mod forge;
 mod hooks;
+mod indexing;
 mod links;
 mod node;
 mod outbound;

@@ -14,6 +14,14 @@ use crate::{
 };
 
 const ENDPOINTS: usize = 1000;
+/// The stored titles are made of these. Their number is prime, so that they combine in many ways.
+const WORDS: [&str; 31] = [
+    "login", "fails", "after", "upgrade", "timeout", "when", "cache", "is", "empty", "crash", "on",
+    "startup", "add", "support", "for", "proxy", "docs", "broken", "link", "slow", "query", "with",
+    "large", "table", "remove", "unused", "flag", "memory", "leak", "in", "parser",
+];
+/// The newest events are not in the search index until there are this many of them.
+const UNINDEXED_EVENTS: usize = 8192;
 
 pub async fn run(options: &Options) {
     for launch in options.launches() {
@@ -30,8 +38,10 @@ pub async fn run(options: &Options) {
         let cookie = sign_in(&server).await;
 
         server.database.load(&stored_todos(0..10_000)).await;
+        let_index_catch_up(&server, 10_000).await;
         let with_few = time_operations(&server, &endpoint, &cookie).await;
         server.database.load(&stored_todos(10_000..1_000_000)).await;
+        let_index_catch_up(&server, 1_000_000).await;
         let_counts_catch_up(&server).await;
         let with_many = time_operations(&server, &endpoint, &cookie).await;
 
@@ -60,6 +70,15 @@ async fn let_counts_catch_up(server: &Server) {
         let operator = &server.operator_header;
         connection.call("GET /api/v1/queues", operator, "").await;
         sleep(Duration::from_secs(6)).await;
+    }
+}
+
+async fn let_index_catch_up(server: &Server, todos: usize) {
+    let indexed = "SELECT CAST(coalesce(sum(row_count), 0) AS REAL) FROM search_segments";
+    // The index counts each todo and its event.
+    let expected = 2 * (todos - UNINDEXED_EVENTS);
+    while server.database.number(indexed).await < expected as f64 {
+        sleep(Duration::from_secs(1)).await;
     }
 }
 
@@ -96,6 +115,18 @@ async fn time_operations(
     times.push(("Queue list", time_get("GET /api/v1/queues", operator).await));
     times.push(("Board", time_get("GET /", cookie).await));
     times.push(("/metrics", time_get("GET /metrics", &scraper).await));
+    for (name, line) in [
+        ("Search, a hit", "GET /api/v1/todos?q=login+crash"),
+        ("Search, a miss", "GET /api/v1/todos?q=deadlock"),
+        // Half of the titles have the one word, and the rest have the other.
+        (
+            "Search, a miss of common words",
+            "GET /api/v1/todos?q=opened+closed",
+        ),
+        ("Search of events, a miss", "GET /api/v1/events?q=deadlock"),
+    ] {
+        times.push((name, time_get(line, operator).await));
+    }
     times
 }
 
@@ -110,13 +141,16 @@ fn stored_todos(Range { start, end }: Range<usize>) -> String {
     let event_id = format!("{} + n", 1_000_000_000 + 1000 * start);
     let is_pending = format!("n / {ENDPOINTS} % 2 = 0");
     let about = json!({"source": "operator", "kind": "task", "payload_size": 2});
+    let title = stored_title();
+    // The search index passes over events that have only just arrived.
+    let earlier = now - 60_000;
     format!(
         "BEGIN;
 
          WITH RECURSIVE {numbers}
          INSERT INTO events
             (id, owner_id, source, title, trust_mode, payload_size, received_at, disposition)
-         SELECT {event_id}, 'own_local', 'operator', 'Stored', 'internal', 2, {now}, 'routed'
+         SELECT {event_id}, 'own_local', 'operator', {title}, 'internal', 2, {earlier}, 'routed'
          FROM numbers;
 
          WITH RECURSIVE {numbers}
@@ -129,7 +163,7 @@ fn stored_todos(Range { start, end }: Range<usize>) -> String {
          INSERT INTO todos
             (id, endpoint_id, queue, event_id, about, title, created_at,
              state, ready_at, ended_at, attempt, attempts_total, attempts)
-         SELECT 'td_0' || ({event_id}), places.id, 'inbox', {event_id}, '{about}', 'Stored', {now},
+         SELECT 'td_0' || ({event_id}), places.id, 'inbox', {event_id}, '{about}', {title}, {now},
             CASE WHEN {is_pending} THEN 'pending' ELSE 'done' END,
             CASE WHEN {is_pending} THEN {now} END,
             CASE WHEN NOT {is_pending} THEN {now} END,
@@ -138,4 +172,20 @@ fn stored_todos(Range { start, end }: Range<usize>) -> String {
 
          COMMIT"
     )
+}
+
+/// An expression for the title of todo `n`: `Issue #7 opened in acme/app: slow leak in cache`.
+fn stored_title() -> String {
+    let mut cases = String::new();
+    for (place, word) in WORDS.iter().enumerate() {
+        cases += &format!(" WHEN {place} THEN ' {word}'");
+    }
+    let mut title = "'Issue #' || n || CASE n % 2 WHEN 0 THEN ' opened' ELSE ' closed' END \
+                     || ' in acme/app:'"
+        .to_owned();
+    let count = WORDS.len();
+    for digit in 0..4 {
+        title += &format!(" || CASE n / {} % {count}{cases} END", count.pow(digit));
+    }
+    title
 }

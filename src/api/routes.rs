@@ -330,6 +330,10 @@ routes! {
     GET_EVENT: Get "/events/{id}", Read on Owner,
         fn(webhooks::GetEvent) -> webhooks::EventDetail = webhooks::get_webhook_event;
 
+    /// Show what people wrote in an event: each title, text and author
+    GET_EXCERPT: Get "/events/{id}/excerpt", Read on Owner,
+        fn(webhooks::GetExcerpt) -> webhooks::Excerpt = webhooks::get_excerpt;
+
     /// Send a stored delivery to a URL
     REPLAY_EVENT: Post "/events/{id}/replay", ReplayEvents on Owner,
         fn(webhooks::Replay) -> webhooks::Replayed = webhooks::replay_as_operator;

@@ -48,6 +48,7 @@ impl Code {
             code: self,
             field: None,
             cause: cause.into(),
+            page_cause: None,
             fix: None,
             outage: None,
             is_partial: false,
@@ -146,6 +147,8 @@ pub struct Error {
     /// The argument, setting or file at fault, by its name in the API.
     pub field: Option<String>,
     pub cause: String,
+    /// What a page says instead, if the cause names the API's fields or counts in seconds.
+    pub page_cause: Option<Box<str>>,
     pub fix: Option<Box<Fix>>,
     pub outage: Option<Box<Outage>>,
     /// The operation has several steps, and had committed some before it failed.
@@ -192,6 +195,12 @@ impl Error {
         self
     }
 
+    /// Gives the cause in the words of the pages' forms.
+    pub fn on_page(mut self, cause: impl Into<Box<str>>) -> Self {
+        self.page_cause = Some(cause.into());
+        self
+    }
+
     pub fn with_fix(mut self, fix: Fix) -> Self {
         self.fix = Some(Box::new(fix));
         self
@@ -209,9 +218,13 @@ impl Error {
 
     /// The field, the cause and the fix as one sentence for `surface`.
     pub fn wording(&self, surface: Surface) -> String {
+        let cause: &str = match &self.page_cause {
+            Some(cause) if surface == Surface::Page => cause,
+            _ => &self.cause,
+        };
         let mut sentence = match &self.field {
-            Some(field) => format!("{field}: {}", self.cause),
-            None => self.cause.clone(),
+            Some(field) => format!("{field}: {cause}"),
+            None => cause.to_owned(),
         };
         if let Some(fix) = &self.fix {
             sentence.push_str("; ");

@@ -12,6 +12,7 @@ pub fn limit(asked: Option<i64>) -> i64 {
 
 pub fn bad_cursor() -> Error {
     Error::invalid("cursor must be the next_cursor of an earlier page; leave it out to start again")
+        .on_page("this link leads to no page of the list; start again from the first")
 }
 
 /// The id below which a page of numbered rows starts.

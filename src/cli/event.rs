@@ -59,6 +59,9 @@ pub struct ListFlags {
     /// Only events about this subject, such as acme/app#12
     #[arg(long)]
     subject: Option<String>,
+    /// Only titles that hold all these words, in any order and letter case
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
     /// A duration such as 2h, a date, an RFC 3339 time, or the last event already seen
     #[arg(long)]
     since: Option<String>,
@@ -110,6 +113,7 @@ impl ListFlags {
             disposition,
             webhook_id: webhook_id.map(|id| id.to_string()),
             subject: self.subject,
+            q: self.search,
             since: self.since,
             limit: self.limit,
             cursor: self.cursor,

@@ -151,7 +151,8 @@ fn check_ceiling(terms: &Terms) -> Result<()> {
     if has_ceiling && !terms.verbs.has(Verb::CreateWebhook) {
         let fix = Fix::new("grant it, or make the webhook yourself").command("webhook create");
         let cause = "webhook_max and source_types need the verb create_webhook";
-        return Err(Error::invalid(cause).with_fix(fix));
+        let on_page = "a webhook ceiling and its sources need the verb create_webhook";
+        return Err(Error::invalid(cause).on_page(on_page).with_fix(fix));
     }
     Ok(())
 }

@@ -93,7 +93,10 @@ impl KeyRotation {
         let grace = Span(args.grace_seconds.unwrap_or(0));
         if !(Span(0)..=LONGEST_GRACE).contains(&grace) {
             let cause = format!("must be from 0 to {} ({LONGEST_GRACE})", LONGEST_GRACE.0);
-            return Err(Error::invalid(cause).in_field("grace_seconds"));
+            let on_page = format!("must be at most {LONGEST_GRACE}");
+            return Err(Error::invalid(cause)
+                .on_page(on_page)
+                .in_field("grace_seconds"));
         }
         Ok(Self { grace })
     }

@@ -37,9 +37,9 @@ impl Fields {
         let mut root = None;
         for (index, path) in entries(paths).enumerate() {
             if index == MAX_PATHS || path.len() > MAX_PATH_BYTES {
-                return Err(Error::invalid(format!(
-                    "payload_fields takes up to {MAX_PATHS} paths of {MAX_PATH_BYTES} bytes"
-                )));
+                let limit = format!("up to {MAX_PATHS} paths of {MAX_PATH_BYTES} bytes");
+                let error = Error::invalid(format!("payload_fields takes {limit}"));
+                return Err(error.on_page(format!("a todo can show {limit}")));
             }
             root.get_or_insert_with(Self::default).add(path)?;
         }

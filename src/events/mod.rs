@@ -9,6 +9,7 @@ mod event;
 mod fields;
 mod form;
 mod payload;
+pub mod search;
 mod show;
 pub mod store;
 

@@ -90,7 +90,8 @@ impl ConnectionSecret {
             }),
             _ => Err(Error::invalid(
                 "give either a token, or a GitHub App's app_id and private_key",
-            )),
+            )
+            .on_page("give either a token, or a GitHub App's id and private key")),
         }
     }
 }

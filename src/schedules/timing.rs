@@ -56,9 +56,13 @@ impl Timing {
                     "must be from 1 to {} ({LONGEST_INTERVAL}), not {seconds}",
                     LONGEST_INTERVAL.0
                 );
-                Err(Error::invalid(cause).in_field("every_seconds"))
+                let on_page = format!("must be from 1s to {LONGEST_INTERVAL}");
+                Err(Error::invalid(cause)
+                    .on_page(on_page)
+                    .in_field("every_seconds"))
             }
-            _ => Err(Error::invalid("give exactly one of cron and every_seconds")),
+            _ => Err(Error::invalid("give exactly one of cron and every_seconds")
+                .on_page("give either a cron line or an interval")),
         }
     }
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use crate::{
-    actions, audit, base::Result, encryption, hooks, node::Node, polling, retention, schedules,
-    todos,
+    actions, audit, base::Result, encryption, hooks, indexing, node::Node, polling, retention,
+    schedules, todos,
 };
 
 pub fn start(node: Node) {
@@ -24,6 +24,7 @@ pub fn start(node: Node) {
     tokio::spawn(actions::send_actions(node));
     tokio::spawn(todos::queues::watch(node));
     tokio::spawn(retention::run(node));
+    tokio::spawn(indexing::run(node));
     tokio::spawn(polling::run_polls(node));
     tokio::spawn(polling::keep_catching_up(node));
     tokio::spawn(encryption::stop_when_key_changes(node));

@@ -6,6 +6,7 @@
 //! | [`Source`] | The kinds of sender, and what each needs from the operator |
 //! | [`Protocol`] | Verifies and identifies one webhook's deliveries |
 //! | `facts` | What the trust gate and the rules are told about a delivery |
+//! | [`Passage`] | What people wrote in a delivery, for an operator to read |
 //! | `senders` | One file for each sender: its signature, its id and its titles |
 //! | `forges` | The payloads of GitHub, Gitea and GitLab: authors, events and titles |
 //!
@@ -17,6 +18,7 @@ mod delivery;
 mod facts;
 mod forges;
 mod identity;
+mod passages;
 mod protocol;
 mod secret;
 mod senders;
@@ -31,6 +33,7 @@ pub use authorship::{Authorship, Doubt};
 pub use delivery::{Delivery, Handshake};
 pub use forges::{Deed, ForgeEvent, Issue, ReviewVerdict};
 pub use identity::{DuplicateRule, Identity};
+pub use passages::Passage;
 pub use protocol::Protocol;
 pub use senders::{
     cairn::Artifact,

@@ -14,6 +14,7 @@ use super::{
     payload_filter::{PayloadFilter, PayloadOptions},
     store::lists::{self, Filter},
     sweep,
+    text_search::TextSearch,
     todo::Todo,
     view::{FullRow, Row, ShownState},
 };
@@ -21,7 +22,7 @@ use crate::{
     access::{Endpoint, Permit},
     base::{EndpointId, Result, page},
     db::Reader,
-    events::{Payload, Shown},
+    events::{Payload, Shown, search::Words},
     node::Node,
 };
 
@@ -57,7 +58,7 @@ pub struct Search {
     pub list: ListTodos,
     /// Only dead letters, or none of them
     pub dead: Option<bool>,
-    /// Text in the title, or a todo's id
+    /// Words that are all in the title or id, in any order and letter case
     pub q: Option<String>,
 }
 
@@ -76,6 +77,7 @@ pub(super) struct Query {
     /// The stored states in which wanted todos may be found.
     pub stored_states: Vec<State>,
     pub filter: Filter,
+    pub words: Option<Words>,
     pub limit: i64,
 }
 
@@ -87,13 +89,11 @@ impl Query {
             Some(id) if id.starts_with("td_") => id,
             Some(_) => return Err(page::bad_cursor()),
         };
-        let text = search.q.as_deref().map(str::trim);
         let filter = Filter {
             queue: list.queue.as_deref().map(|name| name.trim().to_owned()),
             subject: list.subject.clone().filter(|subject| !subject.is_empty()),
             from: String::new(),
             before: before.to_owned(),
-            text: text.filter(|text| !text.is_empty()).map(str::to_owned),
         };
 
         let mut states = State::VARIANTS.to_vec();
@@ -107,6 +107,7 @@ impl Query {
             wanted_states: states.clone(),
             stored_states: states,
             filter,
+            words: search.q.as_deref().and_then(Words::parse),
             limit: page::limit(list.limit),
         })
     }
@@ -125,6 +126,23 @@ impl Query {
 
     pub fn wants(&self, state: State) -> bool {
         self.wanted_states.contains(&state)
+    }
+
+    /// Finds the newest todos of these endpoints that have `words`, and one more than the limit.
+    pub async fn find_words(
+        &self,
+        reader: &Reader,
+        words: &Words,
+        endpoints: &[EndpointId],
+    ) -> Result<Vec<Todo>> {
+        let search = TextSearch {
+            words,
+            endpoint_ids: endpoints.iter().map(EndpointId::to_string).collect(),
+            states: &self.stored_states,
+            filter: &self.filter,
+            limit: self.limit as usize + 1,
+        };
+        search.run(reader).await
     }
 
     /// Merges the newest matches of one endpoint in one state into `todos`, which keeps one more
@@ -194,6 +212,9 @@ pub async fn search(node: Node, permit: Permit, args: Search) -> Result<TodoPage
 
 async fn read_newest(node: Node, endpoint: EndpointId, query: Query) -> Result<Vec<Todo>> {
     let read = async move |reader: &Reader| {
+        if let Some(words) = &query.words {
+            return query.find_words(reader, words, &[endpoint]).await;
+        }
         let mut todos = Vec::new();
         for &state in &query.stored_states {
             query

@@ -54,6 +54,7 @@ pub mod store;
 mod succession;
 mod supersede;
 mod sweep;
+mod text_search;
 mod todo;
 mod transfer;
 mod unsent;

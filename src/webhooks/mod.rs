@@ -25,8 +25,9 @@ pub mod store;
 mod trust_at_origin;
 
 pub use history::{
-    EventDetail, EventPage, EventRow, EventTodo, GetEvent, ListEvents, Replay, Replayed,
-    get_webhook_event, list_webhook_events, replay_as_operator, replay_webhook_event,
+    EventDetail, EventPage, EventRow, EventTodo, Excerpt, GetEvent, GetExcerpt, ListEvents, Replay,
+    Replayed, get_excerpt, get_webhook_event, list_webhook_events, replay_as_operator,
+    replay_webhook_event,
 };
 pub use intake::{
     Answer, Arrival, IngestTarget, PolledDelivery, Receipt, Reroute, receive, receive_polled,
@@ -42,7 +43,7 @@ pub use routing::{
     action::RuleAction,
     gate::Actor,
     once::Once,
-    rule_set::{Params, Rule, RuleDraft, RuleSet},
+    rule_set::{Params, Rule, RuleDraft, RuleSet, rule_title},
     ruling::{Decision, TracedDecision},
     trace::{Outcome, QuarantineReason, Trace},
     trusted_actors::{Match, TrustedActors},

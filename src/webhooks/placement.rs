@@ -14,7 +14,7 @@ use crate::{
     db::Tx,
     events::Event,
     node::Node,
-    todos::{About, Handling, NewTodo, RoutedBy, Supersession, Todo},
+    todos::{self, About, Handling, NewTodo, RoutedBy, Supersession, Todo},
 };
 
 /// After this many todos in a row from our own echoes, agents are taken to be answering each other.
@@ -160,6 +160,9 @@ impl Placement {
                 about: about.clone(),
             };
             let todo = new_todo.insert(node, tx, recipient, handling).await?;
+            if occasion.is_by_operator {
+                todos::store::search::mark_late(tx, &todo.head.id).await?;
+            }
             placed.push(Placed::created(todo));
         }
 

@@ -147,10 +147,10 @@ impl Format {
     pub(super) fn check_bounds(self, value: &Value) -> Result<()> {
         match self {
             Self::Count { least, most } => require_within(value, least, most),
-            Self::Seconds { least, most } => require_within(value, least.0, most.0),
+            Self::Seconds { least, most } => require_span_within(value, least, most),
             Self::Rate { unit, most } => {
                 require_within(&value[unit], 1, most).map_err(|error| error.in_field(unit))?;
-                require_within(&value["window_seconds"], 1, LONGEST_WINDOW.0)
+                require_span_within(&value["window_seconds"], Span(1), LONGEST_WINDOW)
                     .map_err(|error| error.in_field("window_seconds"))
             }
             _ => Ok(()),
@@ -243,6 +243,12 @@ fn require_within(value: &Value, least: i64, most: i64) -> Result<()> {
             "must be from {least} to {most}, not {value}"
         ))),
     }
+}
+
+/// The API takes a span in seconds, and a form takes it with its unit.
+fn require_span_within(seconds: &Value, least: Span, most: Span) -> Result<()> {
+    require_within(seconds, least.0, most.0)
+        .map_err(|error| error.on_page(format!("must be from {least} to {most}")))
 }
 
 fn write_seconds(value: &Value) -> String {

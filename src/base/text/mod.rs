@@ -8,4 +8,4 @@ mod words;
 pub use display::{is_unprintable, name, one_line, quoted, spell_out_hidden};
 pub use hidden::without_hidden;
 pub use invisible::{has_invisible, is_invisible, without_invisible};
-pub use words::{count, entries, nearest};
+pub use words::{capitalized, count, entries, nearest};

@@ -23,6 +23,13 @@ pub fn entries<S: AsRef<str>>(lists: &[S]) -> impl Iterator<Item = &str> {
         .filter(|entry| !entry.is_empty())
 }
 
+/// Gives a text a capital first letter, as for the start of a line.
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}
+
 /// Writes a number with its noun: `1 todo`, `2 todos`.
 pub fn count<N: Display>(number: N, noun: &str) -> String {
     let number = number.to_string();

@@ -39,7 +39,7 @@ pub struct ListFlags {
     /// Only dead letters (operator)
     #[arg(long)]
     dead: bool,
-    /// Only titles or ids that hold this text (operator)
+    /// Only titles or ids that hold all these words, in any order and letter case (operator)
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
     /// At most this many, up to 200 [default: 50]

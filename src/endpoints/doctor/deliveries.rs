@@ -12,7 +12,7 @@ use crate::{
     db::Reader,
     hooks::{self, Hook},
     webhooks::{
-        QuarantineReason,
+        QuarantineReason, rule_title,
         store::doctor::{self as store, Quarantined, Refusals},
     },
 };
@@ -181,9 +181,9 @@ async fn unmatched_rules(reader: &Reader, fleet: &Fleet) -> Result<Vec<Finding>>
         };
         let id = &webhook.id;
         let mut unmatched = Vec::new();
-        for rule in &webhook.rules.rules {
+        for (index, rule) in webhook.rules.rules.iter().enumerate() {
             if !matched.contains(id, &rule.id) {
-                unmatched.push(rule.id.as_str());
+                unmatched.push(rule_title(index, &rule.id, rule.name.as_deref()));
             }
         }
         if unmatched.is_empty()

@@ -6,6 +6,7 @@ pub mod duplicates;
 mod events;
 pub mod retention;
 pub mod routing;
+pub mod search;
 pub mod subjects;
 
 pub use bodies::{Body, MaybeBody};

@@ -58,6 +58,7 @@ pub async fn find_of_webhook(
 }
 
 /// Which of an owner's events to list.
+#[derive(Clone)]
 pub struct Filter {
     pub owner: OwnerId,
     pub webhook: Option<String>,
@@ -141,6 +142,40 @@ pub async fn list_of_endpoints(
         &filter.limit,
     ];
     reader.all(of_endpoints, &params).await
+}
+
+/// Those of these events that pass the filter, newest first. The filter's limit does not apply.
+pub async fn list_among(
+    reader: &Reader,
+    filter: &Filter,
+    ids: &Vec<EventId>,
+) -> Result<Vec<Event>> {
+    // `|| ''` leaves the planner only the primary key.
+    let among = sql!(
+        "SELECT {} FROM events
+         WHERE id IN numbers($1) AND owner_id || '' = $2 AND id + 0 > $3 AND id + 0 < $4
+            AND received_at >= $5
+            AND (CAST($6 AS TEXT) IS NULL OR source = $6)
+            AND (CAST($7 AS TEXT) IS NULL OR lower(event_type) = lower($7))
+            AND (CAST($8 AS TEXT) IS NULL OR disposition = $8)
+            AND (CAST($9 AS TEXT) IS NULL OR subject || '' = $9)
+            AND (CAST($10 AS TEXT) IS NULL OR webhook_id || '' = $10)
+         ORDER BY id + 0 DESC",
+        Event::COLUMNS
+    );
+    let params: [&dyn Encode; 10] = [
+        ids,
+        &filter.owner,
+        &filter.after,
+        &filter.before,
+        &filter.received_from,
+        &filter.source,
+        &filter.event_type,
+        &filter.disposition,
+        &filter.subject,
+        &filter.webhook,
+    ];
+    reader.all(among, &params).await
 }
 
 /// Newest first.

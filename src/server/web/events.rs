@@ -4,7 +4,8 @@ use askama::Template;
 
 use super::{
     done::Done,
-    format,
+    excerpt::{self, Excerpt},
+    format, names,
     trace::{self, Trace},
     visit::{Page, Visit},
 };
@@ -19,6 +20,8 @@ use crate::{
 struct EventList<'a> {
     visit: &'a Visit,
     page: EventPage,
+    /// The name of the webhook that the list is narrowed to.
+    webhook: Option<String>,
 }
 
 pub async fn list(visit: Visit) -> Page {
@@ -28,13 +31,16 @@ pub async fn list(visit: Visit) -> Page {
         disposition: visit.word("disposition")?,
         webhook_id: visit.field("webhook"),
         subject: visit.field("subject"),
+        q: visit.field("q"),
         cursor: visit.field("cursor"),
         ..ListEvents::default()
     };
     let page = visit.call(routes::LIST_EVENTS, filter).await?;
+    let webhook = names::of_webhook(&visit, visit.fields.one("webhook").trim()).await?;
     visit.render(&EventList {
         visit: &visit,
         page,
+        webhook,
     })
 }
 
@@ -43,13 +49,23 @@ pub async fn list(visit: Visit) -> Page {
 struct OneEvent<'a> {
     visit: &'a Visit,
     detail: EventDetail,
+    excerpt: Excerpt,
+    /// The name of its webhook, unless it has none or that has been deleted.
+    webhook: Option<String>,
     trace: Option<Trace>,
 }
 
 pub async fn show(visit: Visit) -> Page {
+    let excerpt = excerpt::whole(&visit, id_in_path(&visit)?).await?;
     let detail = load(&visit).await?;
+    let webhook = match &detail.event.webhook_id {
+        Some(id) => names::of_webhook(&visit, id).await?,
+        None => None,
+    };
     visit.render(&OneEvent {
         visit: &visit,
+        excerpt,
+        webhook,
         trace: Trace::of(&detail.event.routing),
         detail,
     })

@@ -2,7 +2,7 @@
 
 use askama::{Template, filters::HtmlSafe};
 
-use super::{format, visit::Visit};
+use super::{format, names, visit::Visit};
 use crate::{
     api::routes,
     base::{Result, json, sha256, text},
@@ -28,7 +28,10 @@ impl<'a> Findings<'a> {
     /// Examines one endpoint, or all of them.
     pub async fn load(visit: &'a Visit, endpoint: Option<String>) -> Result<Self> {
         let on_board = endpoint.is_none();
-        let examined = visit.call(routes::DOCTOR, Examine { endpoint }).await?;
+        let mut examined = visit.call(routes::DOCTOR, Examine { endpoint }).await?;
+        let shown = examined.findings.iter_mut().take(SHOWN_AT_MOST);
+        let summaries = shown.map(|finding| &mut finding.summary).collect();
+        names::put_in(visit, summaries).await?;
         Ok(Self {
             visit,
             on_board,

@@ -14,6 +14,7 @@ use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::field_label::field_label;
 use crate::{
     base::{Error, Span, Surface, Time, json, text::count},
     events::TrustMode,
@@ -81,8 +82,10 @@ pub struct Refusal {
 impl HtmlSafe for Refusal {}
 
 pub fn refusal(error: &Error) -> Refusal {
+    let mut labelled = error.clone();
+    labelled.field = error.field.as_deref().map(field_label);
     Refusal {
-        wording: error.wording(Surface::Page),
+        wording: labelled.wording(Surface::Page),
         fix_page: error.fix.as_ref().and_then(|fix| fix.page.clone()),
     }
 }
@@ -173,21 +176,25 @@ fn indent_json(text: &str) -> Option<String> {
     String::from_utf8(output.into_inner()).ok()
 }
 
-/// Cuts a long text off, and spells out its invisible characters: whoever reviews a quarantined
-/// delivery must see all that a model would read.
+/// Cuts a long text off, and spells out its invisible characters.
 fn block(text: &str) -> String {
+    let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_BLOCK));
+    let shown = spell_out_invisible(start);
+    if rest.is_empty() {
+        return shown;
+    }
+    let more = size(&(rest.len() as i64));
+    format!("{shown}\n… and {more} more, which the CLI shows")
+}
+
+/// Whoever reviews a stranger's text must see all that a model would read.
+pub fn spell_out_invisible(text: &str) -> String {
     static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"[\p{Default_Ignorable_Code_Point}\p{Control}\u2028\u2029--[\t\n\r]]")
             .expect("a valid pattern")
     });
-    let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_BLOCK));
     let spell_out = |found: &Captures| found[0].escape_unicode().to_string();
-    let shown = INVISIBLE.replace_all(start, spell_out);
-    if rest.is_empty() {
-        return shown.into();
-    }
-    let more = size(&(rest.len() as i64));
-    format!("{shown}\n… and {more} more, which the CLI shows")
+    INVISIBLE.replace_all(text, spell_out).into()
 }
 
 /// A word or two, with the tone in which to show them.

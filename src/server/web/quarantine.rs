@@ -5,7 +5,9 @@ use askama::Template;
 use super::{
     confirm::Question,
     done::Done,
-    events, format, managed,
+    events,
+    excerpt::{self, Excerpt},
+    format, managed,
     trace::Trace,
     visit::{Page, Visit},
 };
@@ -25,6 +27,8 @@ const PATH: &str = "/quarantine";
 struct QuarantineList<'a> {
     visit: &'a Visit,
     page: QuarantinePage,
+    /// One for each of the page's items.
+    excerpts: Vec<Excerpt>,
 }
 
 pub async fn list(visit: Visit) -> Page {
@@ -34,9 +38,14 @@ pub async fn list(visit: Visit) -> Page {
         ..ListQuarantined::default()
     };
     let page = visit.call(routes::LIST_QUARANTINE, filter).await?;
+    let mut excerpts = Vec::new();
+    for item in &page.items {
+        excerpts.push(excerpt::preview(&visit, item.event_id).await?);
+    }
     visit.render(&QuarantineList {
         visit: &visit,
         page,
+        excerpts,
     })
 }
 

@@ -3,14 +3,15 @@
 use askama::Template;
 
 use super::{
+    excerpt::{self, Excerpt},
     format::{self, Label},
     trace::Trace,
     visit::{Page, Visit},
 };
 use crate::{
-    access::Endpoint,
+    access::{Endpoint, View},
     api::routes,
-    base::Result,
+    base::{EventId, Result},
     todos::{
         AttemptRow, Detail, GetTodo, ListTodos, Outcome, PayloadOptions, Row, Search, ShownState,
         WaitingFor,
@@ -77,6 +78,7 @@ struct OneTodo<'a> {
     endpoint: &'a Endpoint,
     detail: &'a Detail,
     todo: &'a Row,
+    excerpt: Excerpt,
     trace: Option<Trace>,
 }
 
@@ -112,6 +114,7 @@ impl OneTodo<'_> {
 
 pub async fn show(visit: Visit) -> Page {
     let permit = visit.permit(routes::GET_TODO).await?;
+    let excerpt = excerpt::whole(&visit, event_of(&visit).await?).await?;
     let request = GetTodo {
         id: visit.path_parameter.clone().into(),
         attempts_limit: Some(ATTEMPTS_SHOWN),
@@ -124,6 +127,19 @@ pub async fn show(visit: Visit) -> Page {
         endpoint: permit.endpoint(),
         detail: &detail,
         todo: &detail.todo.row,
+        excerpt,
         trace: Trace::of(&detail.todo.shown.routing),
     })
+}
+
+async fn event_of(visit: &Visit) -> Result<EventId> {
+    let request = GetTodo {
+        id: visit.path_parameter.clone().into(),
+        attempts_limit: Some(1),
+        payload: PayloadOptions {
+            payload_view: Some(View::None),
+            ..PayloadOptions::default()
+        },
+    };
+    Ok(visit.call(routes::GET_TODO, request).await?.event_id)
 }

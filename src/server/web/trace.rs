@@ -54,6 +54,12 @@ impl Trace {
     }
 }
 
+/// Whom a stored trace names as a delivery's author, or else as its sender.
+pub fn writer(routing: &Option<Value>) -> Option<String> {
+    let actor = Trace::of(routing)?.0.actor?;
+    actor.author.or(actor.sender)
+}
+
 pub fn tone(disposition: &Disposition) -> &'static str {
     match disposition {
         Disposition::Routed => "ok",

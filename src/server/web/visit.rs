@@ -24,6 +24,7 @@ use crate::{
     actions,
     api::{Object, Route},
     base::{Error, Result, Time, Version, page, random_hex},
+    events::search::Words,
     fleet::ManagedObject,
     node::Node,
     server::{
@@ -215,12 +216,9 @@ impl Visit {
         Ok(version.map(Version))
     }
 
-    /// Whether one of `texts` holds what was typed in the search box.
+    /// Whether `texts` hold every word that was typed in the search box.
     pub fn matches_search(&self, texts: &[&str]) -> bool {
-        let wanted = self.fields.one("q").trim().to_lowercase();
-        texts
-            .iter()
-            .any(|text| text.to_lowercase().contains(&wanted))
+        Words::parse(self.fields.one("q")).is_none_or(|words| words.are_in(texts))
     }
 
     /// Cuts a whole list down to the page that the query asks for, and returns the next one's cursor.

@@ -2,7 +2,8 @@
 //!
 //! Todos are indexed in *runs*, one for each endpoint and state, because an index over all of them
 //! would cost every claim a write. So a search asks each run for its newest match, and then merges
-//! runs, newest first, until the rest cannot reach the page.
+//! runs, newest first, until the rest cannot reach the page. A search for words goes by
+//! `text_search` instead.
 
 use std::collections::HashMap;
 
@@ -98,11 +99,19 @@ async fn read_newest(
     query: Query,
 ) -> Result<(Vec<Todo>, HashMap<EndpointId, Endpoint>)> {
     let read = async move |reader: &Reader| {
-        let runs = match only_endpoint {
-            Some(endpoint_id) => runs_of_endpoint(&endpoint_id, &query),
-            None => runs_of_owner(reader, &owner, &query).await?,
+        let todos = if let Some(words) = &query.words {
+            let endpoint_ids = match only_endpoint {
+                Some(endpoint_id) => vec![endpoint_id],
+                None => lists::endpoint_ids(reader, &owner).await?,
+            };
+            query.find_words(reader, words, &endpoint_ids).await?
+        } else {
+            let runs = match only_endpoint {
+                Some(endpoint_id) => runs_of_endpoint(&endpoint_id, &query),
+                None => runs_of_owner(reader, &owner, &query).await?,
+            };
+            merge(reader, query, runs).await?
         };
-        let todos = merge(reader, query, runs).await?;
         let mut endpoints = HashMap::new();
         for todo in &todos {
             let id = &todo.head.endpoint_id;

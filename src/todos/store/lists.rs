@@ -24,20 +24,6 @@ pub struct Filter {
     pub from: String,
     /// Only ids below this one.
     pub before: String,
-    /// Only todos with this text in their title or id. Both databases fold only ASCII letters.
-    pub text: Option<String>,
-}
-
-impl Filter {
-    /// The text as a pattern for `LIKE … ESCAPE '!'`.
-    fn pattern(&self) -> Option<String> {
-        let text = self.text.as_ref()?.to_ascii_lowercase();
-        let escaped = text
-            .replace('!', "!!")
-            .replace('%', "!%")
-            .replace('_', "!_");
-        Some(format!("%{escaped}%"))
-    }
 }
 
 record! {
@@ -75,53 +61,61 @@ pub async fn newest(
     let in_any_queue = sql!(
         "SELECT {}, {} FROM todos
          WHERE endpoint_id = $1 AND state = $2
-           AND id || '' < $3 AND id || '' >= $6
-           AND (CAST($4 AS TEXT) IS NULL
-                OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
-         ORDER BY id || '' DESC LIMIT $5",
+           AND id || '' < $3 AND id || '' >= $5
+         ORDER BY id || '' DESC LIMIT $4",
         Head::COLUMNS,
         Progress::COLUMNS
     );
     let in_one_queue = sql!(
         "SELECT {}, {} FROM todos
-         WHERE endpoint_id = $1 AND queue = $7 AND state = $2
-           AND '' || id < $3 AND '' || id >= $6
-           AND (CAST($4 AS TEXT) IS NULL
-                OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
-         ORDER BY '' || id DESC LIMIT $5",
+         WHERE endpoint_id = $1 AND queue = $6 AND state = $2
+           AND '' || id < $3 AND '' || id >= $5
+         ORDER BY '' || id DESC LIMIT $4",
         Head::COLUMNS,
         Progress::COLUMNS
     );
     let of_one_subject = sql!(
         "SELECT {}, {} FROM todos
-         WHERE subject = $7 AND state = $2 AND endpoint_id || '' = $1
-           AND id || '' < $3 AND id || '' >= $6
-           AND (CAST($8 AS TEXT) IS NULL OR queue = $8)
-           AND (CAST($4 AS TEXT) IS NULL
-                OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
-         ORDER BY id || '' DESC LIMIT $5",
+         WHERE subject = $6 AND state = $2 AND endpoint_id || '' = $1
+           AND id || '' < $3 AND id || '' >= $5
+           AND (CAST($7 AS TEXT) IS NULL OR queue = $7)
+         ORDER BY id || '' DESC LIMIT $4",
         Head::COLUMNS,
         Progress::COLUMNS
     );
     let Filter { before, from, .. } = filter;
-    let pattern = filter.pattern();
     let rows = match (&filter.subject, &filter.queue) {
         (Some(subject), queue) => {
-            let params: Params = &[
-                endpoint, &state, before, &pattern, &limit, from, subject, queue,
-            ];
+            let params: Params = &[endpoint, &state, before, &limit, from, subject, queue];
             reader.all(of_one_subject, params).await?
         }
         (None, None) => {
-            let params: Params = &[endpoint, &state, before, &pattern, &limit, from];
+            let params: Params = &[endpoint, &state, before, &limit, from];
             reader.all(in_any_queue, params).await?
         }
         (None, Some(queue)) => {
-            let params: Params = &[endpoint, &state, before, &pattern, &limit, from, queue];
+            let params: Params = &[endpoint, &state, before, &limit, from, queue];
             reader.all(in_one_queue, params).await?
         }
     };
     Ok(rows.into_iter().map(listed).collect())
+}
+
+/// The todos with these ids, newest first and without their attempts.
+pub async fn by_ids(reader: &Reader, ids: &Vec<String>) -> Result<Vec<Todo>> {
+    let by_ids = sql!(
+        "SELECT {}, {} FROM todos WHERE id IN ids($1) ORDER BY id DESC",
+        Head::COLUMNS,
+        Progress::COLUMNS
+    );
+    let rows = reader.all(by_ids, &[ids]).await?;
+    Ok(rows.into_iter().map(listed).collect())
+}
+
+/// The endpoints whose todos an owner's list may show.
+pub async fn endpoint_ids(reader: &Reader, owner: &OwnerId) -> Result<Vec<EndpointId>> {
+    let of_owner = "SELECT id FROM endpoints WHERE owner_id = $1";
+    reader.all(of_owner, &[owner]).await
 }
 
 /// For each of an owner's endpoints, the id of the newest match in this state.
@@ -135,41 +129,34 @@ pub async fn newest_id_by_endpoint(
         SELECT endpoints.id,
                (SELECT id FROM todos
                 WHERE endpoint_id = endpoints.id AND state = $2 AND id || '' < $3
-                  AND (CAST($4 AS TEXT) IS NULL
-                       OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
                 ORDER BY id || '' DESC LIMIT 1)
         FROM endpoints WHERE owner_id = $1";
     let in_one_queue = "
         SELECT endpoints.id,
                (SELECT id FROM todos
-                WHERE endpoint_id = endpoints.id AND queue = $5 AND state = $2 AND '' || id < $3
-                  AND (CAST($4 AS TEXT) IS NULL
-                       OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
+                WHERE endpoint_id = endpoints.id AND queue = $4 AND state = $2 AND '' || id < $3
                 ORDER BY '' || id DESC LIMIT 1)
         FROM endpoints WHERE owner_id = $1";
     let of_one_subject = "
         SELECT endpoints.id,
                (SELECT id FROM todos
-                WHERE subject = $5 AND state = $2 AND endpoint_id || '' = endpoints.id || ''
+                WHERE subject = $4 AND state = $2 AND endpoint_id || '' = endpoints.id || ''
                   AND id || '' < $3
-                  AND (CAST($6 AS TEXT) IS NULL OR queue = $6)
-                  AND (CAST($4 AS TEXT) IS NULL
-                       OR lower(title) LIKE $4 ESCAPE '!' OR id LIKE $4 ESCAPE '!')
+                  AND (CAST($5 AS TEXT) IS NULL OR queue = $5)
                 ORDER BY id || '' DESC LIMIT 1)
         FROM endpoints WHERE owner_id = $1";
     let before = &filter.before;
-    let pattern = filter.pattern();
     match (&filter.subject, &filter.queue) {
         (Some(subject), queue) => {
-            let params: Params = &[owner, &state, before, &pattern, subject, queue];
+            let params: Params = &[owner, &state, before, subject, queue];
             reader.all(of_one_subject, params).await
         }
         (None, None) => {
-            let params: Params = &[owner, &state, before, &pattern];
+            let params: Params = &[owner, &state, before];
             reader.all(in_any_queue, params).await
         }
         (None, Some(queue)) => {
-            let params: Params = &[owner, &state, before, &pattern, queue];
+            let params: Params = &[owner, &state, before, queue];
             reader.all(in_one_queue, params).await
         }
     }

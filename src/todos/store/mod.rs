@@ -12,6 +12,7 @@ pub(super) mod results;
 pub mod retention;
 pub(super) mod rings;
 pub(super) mod rows;
+pub mod search;
 pub(super) mod subjects;
 pub mod usage;
 

@@ -5,11 +5,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use super::viewer::{EventViewer, list_visible};
+use super::{
+    search::search_visible,
+    viewer::{EventViewer, list_visible},
+};
 use crate::{
     base::{Error, EventId, Result, Span, Time, WebhookId, page, text::quoted},
     db::Reader,
-    events::{Disposition, Event, TrustMode, store::routing::Filter},
+    events::{Disposition, Event, TrustMode, search::Words, store::routing::Filter},
     node::Node,
     sources::Source,
 };
@@ -27,6 +30,8 @@ pub struct ListEvents {
     pub webhook_id: Option<String>,
     /// Only events about this subject, such as acme/app#12
     pub subject: Option<String>,
+    /// Only events with all these words in their title
+    pub q: Option<String>,
     /// An RFC 3339 time, a duration such as 2h, or the id of the last event already seen
     pub since: Option<String>,
     /// Default 50, at most 200
@@ -104,7 +109,11 @@ pub async fn list_webhook_events(
         None => {}
     }
 
-    let list = async move |reader: &Reader| list_visible(reader, &viewer, &filter).await;
+    let words = args.q.as_deref().and_then(Words::parse);
+    let list = async move |reader: &Reader| match &words {
+        Some(words) => search_visible(reader, &viewer, &filter, words).await,
+        None => list_visible(reader, &viewer, &filter).await,
+    };
     let mut events = node.db.read(list).await?;
     let next_cursor = page::cut(&mut events, limit, |event| event.id.to_string());
     Ok(EventPage {

@@ -174,7 +174,8 @@ fn no_url_given(id: EventId, authority: Option<&Authority>) -> Error {
             fix = set_targets("limit it to a default", authority.endpoint());
         }
     }
-    Code::ReplayTargetRequired.because(cause).with_fix(fix)
+    let error = Code::ReplayTargetRequired.because(cause).with_fix(fix);
+    error.on_page("there is no replay target to send it to")
 }
 
 fn set_targets(advice: &str, endpoint: &Endpoint) -> Fix {

@@ -19,6 +19,7 @@ mod sample;
 mod scope;
 mod steps;
 mod summary;
+mod titles;
 mod trust;
 mod warning;
 mod wiring;
@@ -44,6 +45,7 @@ pub use rule_tester::{TestRules, Tested, test_webhook_rules};
 pub use rule_trial::{DryRun, try_rules};
 pub use sample::{Sample, SampleOutcome, judge_sample};
 pub use steps::WebhookSteps;
+pub use titles::webhook_titles;
 pub(super) use trust::save_trusted_actors;
 pub use trust::{
     ChangeTrust, DeleteTrustedActors, PutTrustedActors, Trust, change_trusted_actors,

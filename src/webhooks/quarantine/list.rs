@@ -44,6 +44,9 @@ pub struct QuarantinedDelivery {
     pub received_at: Time,
     /// The reason in words.
     pub why: String,
+    /// The same reason, with a rule's title in place of its id.
+    #[serde(skip)]
+    pub page_why: String,
 }
 
 impl From<Listed> for QuarantinedDelivery {
@@ -55,6 +58,7 @@ impl From<Listed> for QuarantinedDelivery {
             title: row.title,
             received_at: row.received_at,
             why: row.trace.to_string(),
+            page_why: row.trace.page_sentence(),
             actor: row.trace.actor,
         }
     }

@@ -132,10 +132,12 @@ impl RuleAction {
             ));
         }
         if self.queue.is_none() && !self.queue_options().is_empty() {
-            return Err(Code::InvalidRule.because(
-                "endpoints, exclusive, once, delay, supersede, priority, payload_fields and \
+            return Err(Code::InvalidRule
+                .because(
+                    "endpoints, exclusive, once, delay, supersede, priority, payload_fields and \
                  work_order go only with queue",
-            ));
+                )
+                .on_page("these options go only with a queue; clear them, or choose a queue"));
         }
         if self.subject.is_some() && self.queue.is_none() && !self.cancel {
             return Err(Code::InvalidRule.because("subject goes only with queue or cancel"));
@@ -180,7 +182,8 @@ impl RuleAction {
             && Fields::parse(paths)?.is_none()
         {
             return Err(Code::InvalidRule
-                .because("payload_fields names no path; leave it out to show the whole payload"));
+                .because("payload_fields names no path; leave it out to show the whole payload")
+                .on_page("the fields name no path; leave them blank to show the whole payload"));
         }
         Ok(())
     }

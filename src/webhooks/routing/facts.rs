@@ -1,10 +1,10 @@
 //! What is known of a delivery, whether it has just arrived, was stored, or is a sample.
 
-use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use serde::Serialize;
 
 use super::{
     gate::{self, Actor, Assessment},
+    headers,
     linked::{LinkFacts, LinkedDelivery},
     webhook::Webhook,
 };
@@ -102,14 +102,7 @@ impl Facts {
 
     /// Reads a body and its redacted headers. This is heavy, so call it through `node.work`.
     pub fn parse(webhook: &Webhook, headers: Headers, body: &[u8]) -> Self {
-        let mut header_map = HeaderMap::new();
-        for (name, value) in &headers {
-            if let Ok(name) = name.parse::<HeaderName>()
-                && let Ok(value) = value.parse::<HeaderValue>()
-            {
-                header_map.append(name, value);
-            }
-        }
+        let header_map = headers::restore(&headers);
         let content_type = headers.get("content-type").map(String::as_str);
         let payload = Payload::read(body, content_type);
         let outline = payload.outline();

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use regex::{Captures, Regex};
 
 use crate::{base::Secret, events::Headers};
@@ -77,6 +77,19 @@ fn redact_query_parameters(value: &str) -> String {
         }
     };
     QUERY_PARAMETER.replace_all(value, replacement).into_owned()
+}
+
+/// Turns stored headers back into those of a request.
+pub fn restore(stored: &Headers) -> HeaderMap {
+    let mut restored = HeaderMap::new();
+    for (name, value) in stored {
+        if let Ok(name) = name.parse::<HeaderName>()
+            && let Ok(value) = value.parse::<HeaderValue>()
+        {
+            restored.append(name, value);
+        }
+    }
+    restored
 }
 
 #[cfg(test)]

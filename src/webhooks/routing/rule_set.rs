@@ -20,6 +20,7 @@ use crate::{
 const MOST_RULES: usize = 32;
 const LONGEST_ID: usize = 64;
 const LONGEST_NAME: usize = 200;
+const MADE_UP_ID_BYTES: usize = 4;
 
 /// The value of `$params`.
 pub type Params = Map<String, Value>;
@@ -34,6 +35,16 @@ pub struct Rule {
     pub own: bool,
     pub expr: String,
     pub action: RuleAction,
+}
+
+/// Names a rule for people: by its name, or by an id that someone chose, or else by its place.
+pub fn rule_title(index: usize, id: &str, name: Option<&str>) -> String {
+    let is_hash = |end: &str| end.len() == 2 * MADE_UP_ID_BYTES && hex::decode(end).is_ok();
+    match name {
+        Some(name) => format!("rule “{name}”"),
+        None if id.strip_prefix("rule_").is_some_and(is_hash) => format!("rule {}", index + 1),
+        None => format!("rule {id}"),
+    }
 }
 
 #[skip_serializing_none]
@@ -138,10 +149,12 @@ impl RuleSet {
     pub fn position_of(&self, id: &str) -> Result<usize> {
         let position = self.rules.iter().position(|rule| rule.id == id.trim());
         position.ok_or_else(|| {
-            Code::RuleNotFound.because(format!(
-                "no rule {}; list_webhook_rules shows their ids",
-                quoted(id)
-            ))
+            Code::RuleNotFound
+                .because(format!(
+                    "no rule {}; list_webhook_rules shows their ids",
+                    quoted(id)
+                ))
+                .on_page("that rule is no longer there")
         })
     }
 
@@ -174,7 +187,7 @@ impl RuleSet {
         let mut attempt = 0;
         loop {
             let hash = sha256(format!("{attempt} {expr}"));
-            let id = format!("rule_{}", hex::encode(&hash[..4]));
+            let id = format!("rule_{}", hex::encode(&hash[..MADE_UP_ID_BYTES]));
             if self.rules.iter().all(|rule| rule.id != id) {
                 return id;
             }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{action::RuleAction, gate::Actor};
+use super::{action::RuleAction, gate::Actor, rule_set::rule_title};
 use crate::{
     base::{TodoId, text::count},
     db::{json_columns, word_columns},
@@ -142,31 +142,24 @@ impl Trace {
         format!("{sender} is not trusted")
     }
 
-    fn what_decided(&self) -> String {
-        if let Some(fault) = self.faults.first() {
-            if fault.cause == FaultCause::NoWorker {
-                return format!("the rules could not be run ({fault})");
-            }
-            return format!("rule {} failed ({fault})", fault.rule_id);
-        }
-        let action = &self.action;
-        match (self.stage, &self.rule_id) {
-            (Stage::TrustGate, _) => self.why_untrusted(),
-            (Stage::Release, Some(rule)) => format!("released, and rule {rule} matched: {action}"),
-            (Stage::Release, None) => format!("released: {action}"),
-            (_, Some(rule)) => format!("rule {rule} matched: {action}"),
-            (_, None) => format!("no rule matched: {action}"),
-        }
+    /// The deciding rule as people know it, unless the default action decided.
+    pub fn rule_title(&self) -> Option<String> {
+        let index = self.rule_index?;
+        let id = self.rule_id.as_ref()?;
+        Some(rule_title(index, id, self.rule_name.as_deref()))
     }
-}
 
-/// One sentence for people. It may contain a stranger's login.
-impl fmt::Display for Trace {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// One sentence for a page, which names a rule by its title. It may contain a stranger's login.
+    pub fn page_sentence(&self) -> String {
+        self.sentence(self.rule_title())
+    }
+
+    /// `rule` is what to call the deciding rule.
+    fn sentence(&self, rule: Option<String>) -> String {
         let ending = match self.outcome {
-            Some(Outcome::Ping) => return f.write_str("a ping only tests the connection"),
+            Some(Outcome::Ping) => return "a ping only tests the connection".into(),
             Some(Outcome::Own) => {
-                return f.write_str("it reports our own action, and no rule with own took it");
+                return "it reports our own action, and no rule with own took it".into();
             }
             Some(Outcome::Loop) => "; held, as our own actions keep making todos on this subject",
             Some(Outcome::Repeat) => "; another delivery already made the todo",
@@ -175,10 +168,40 @@ impl fmt::Display for Trace {
             Some(Outcome::UntrustedCancel) => "; a stranger's delivery cancels nothing",
             None => "",
         };
-        write!(f, "{}{ending}", self.what_decided())?;
-        if let Some(canceled) = &self.canceled {
-            write!(f, "; it canceled {}", count(canceled.len(), "todo"))?;
+        let decision = self.what_decided(rule);
+        match &self.canceled {
+            Some(ids) => format!(
+                "{decision}{ending}; it canceled {}",
+                count(ids.len(), "todo")
+            ),
+            None => format!("{decision}{ending}"),
         }
-        Ok(())
+    }
+
+    fn what_decided(&self, rule: Option<String>) -> String {
+        if let Some(fault) = self.faults.first() {
+            if fault.cause == FaultCause::NoWorker {
+                return format!("the rules could not be run ({fault})");
+            }
+            let culprit = rule.as_deref().unwrap_or("the default action");
+            return format!("{culprit} failed ({fault})");
+        }
+        let action = &self.action;
+        match (self.stage, rule) {
+            (Stage::TrustGate, _) => self.why_untrusted(),
+            (Stage::Release, Some(rule)) => format!("released, and {rule} matched: {action}"),
+            (Stage::Release, None) => format!("released: {action}"),
+            (_, Some(rule)) => format!("{rule} matched: {action}"),
+            (_, None) => format!("no rule matched: {action}"),
+        }
+    }
+}
+
+/// One sentence that names a rule by its id, which commands take. It may contain a stranger's login.
+impl fmt::Display for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let of_fault = self.faults.first().map(|fault| &fault.rule_id);
+        let id = of_fault.or(self.rule_id.as_ref());
+        f.write_str(&self.sentence(id.map(|id| format!("rule {id}"))))
     }
 }

@@ -64,3 +64,21 @@ pub async fn of_owner(reader: &Reader, id: &OwnerId) -> Result<Vec<(Webhook, Det
     );
     reader.all(statement, &[id]).await
 }
+
+record! {
+    /// What a webhook's title is made from.
+    pub struct Named in "webhooks" {
+        pub id: String,
+        pub name: Option<String>,
+        pub source: String,
+        pub target_queue: String,
+    }
+}
+
+pub async fn named(reader: &Reader, owner: &OwnerId, ids: &Vec<String>) -> Result<Vec<Named>> {
+    let statement = sql!(
+        "SELECT {} FROM webhooks WHERE id IN ids($1) AND owner_id = $2",
+        Named::COLUMNS
+    );
+    reader.all(statement, &[ids, owner]).await
+}

@@ -393,7 +393,7 @@ async fn a_rule_is_said_never_to_match_only_after_a_week_and_twenty_deliveries()
     mend(
         &server,
         "unmatched_rules",
-        "1 rule that no delivery has matched in 7d: typo.",
+        "1 rule that no delivery has matched in 7d: rule typo.",
     )
     .await;
 

@@ -19,8 +19,8 @@ const HOT_STATEMENTS: &[(&str, Option<&str>)] = &[
         "endpoint_id = .1 AND state = .2\\s+AND id",
         Some("todos_by_endpoint"),
     ),
-    ("endpoint_id = .1 AND queue = .7", Some("todos_by_queue")),
-    ("subject = .7", Some("todos_by_subject")),
+    ("endpoint_id = .1 AND queue = .6", Some("todos_by_queue")),
+    ("subject = .6", Some("todos_by_subject")),
     ("state = 'waiting' AND subject = .2", Some("todos_in_line")),
 ];
 

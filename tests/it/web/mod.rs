@@ -3,6 +3,7 @@ mod approvals;
 mod chromium;
 mod forms;
 mod managed;
+mod reading;
 mod roles;
 mod safety;
 mod scene;

@@ -11,6 +11,7 @@ mod reroute;
 mod routing;
 mod rule_edits;
 mod samples;
+mod search;
 mod senders;
 mod subject_rules;
 

@@ -1,0 +1,44 @@
+//! Showing a webhook by its name, where an operation's answer has only its id.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use regex::{Captures, Regex};
+
+use super::visit::Visit;
+use crate::{api::routes, base::Result, webhooks};
+
+static WEBHOOK_ID: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\bwh_[0-9a-f]+\b").expect("a valid pattern"));
+
+/// Returns `None` for a webhook that has been deleted, or that is not this owner's.
+pub async fn of_webhook(visit: &Visit, id: &str) -> Result<Option<String>> {
+    Ok(load(visit, ids_in(id)).await?.remove(id))
+}
+
+/// Replaces each webhook's id in these sentences with its name.
+pub async fn put_in(visit: &Visit, sentences: Vec<&mut String>) -> Result<()> {
+    let ids = sentences.iter().flat_map(|text| ids_in(text)).collect();
+    let names = load(visit, ids).await?;
+    let name = |id: &Captures| match names.get(&id[0]) {
+        Some(name) => format!("“{name}”"),
+        None => id[0].to_owned(),
+    };
+    for sentence in sentences {
+        *sentence = WEBHOOK_ID.replace_all(sentence, &name).into_owned();
+    }
+    Ok(())
+}
+
+fn ids_in(text: &str) -> Vec<String> {
+    let found = WEBHOOK_ID.find_iter(text);
+    found.map(|id| id.as_str().to_owned()).collect()
+}
+
+async fn load(visit: &Visit, ids: Vec<String>) -> Result<HashMap<String, String>> {
+    if ids.is_empty() {
+        return Ok(HashMap::new());
+    }
+    // This is a part of what that route would answer, at a fraction of its cost.
+    let operator = visit.permit(routes::LIST_WEBHOOKS).await?;
+    webhooks::webhook_titles(visit.node, operator, ids).await
+}
