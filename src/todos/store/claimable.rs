@@ -82,7 +82,7 @@ pub async fn try_lock_front(
 /// Locks the front, and waits for whoever has locked it. Finds nothing if they have taken it.
 ///
 /// One statement would go on to wait for the next todo while it kept the lock on the first, and so
-/// could deadlock with a job that locks both, such as the sweep.
+/// could deadlock with a claim that saw them in another order, or with the sweep.
 pub async fn lock_front(tx: &Tx, endpoint: &EndpointId, queue: &str) -> Result<Option<Locked>> {
     let Some(front) = place_of_front(tx, endpoint, queue).await? else {
         return Ok(None);
