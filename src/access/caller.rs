@@ -8,7 +8,7 @@ use super::{
 use crate::{
     base::{Code, CredentialId, Error, Result, Secret, Time, TodoId},
     db::Reader,
-    node::{Node, Refusal, Stat},
+    node::{Batchable, Batches, Node, Refusal, Stat},
 };
 
 /// An agent that has been authenticated, with its endpoint as it was at that moment.
@@ -31,8 +31,12 @@ pub struct Caller {
 
 impl Caller {
     pub async fn authenticate(node: Node, token: &Secret) -> Result<Self> {
-        let load = async |reader: &Reader| Self::load(reader, token.hash()).await;
-        node.db.read_by_key(load).await
+        let token_hash = token.hash();
+        let name = hex::encode(&token_hash);
+        let batches: &Batches<Authentication> = node.cache();
+        batches
+            .run(&name, Authentication { node, token_hash })
+            .await
     }
 
     /// Authenticates the same credential again, as is needed once a request's body has arrived.
@@ -128,6 +132,27 @@ impl Caller {
             todo_id,
         };
         node.counters.refuse(refusal, self.endpoint.now);
+    }
+}
+
+/// The lookup of a credential. Requests that bring the same one at once can share it.
+#[derive(Clone)]
+struct Authentication {
+    node: Node,
+    token_hash: Vec<u8>,
+}
+
+impl Batchable for Authentication {
+    type Output = Caller;
+
+    async fn run_alone(self) -> Result<Caller> {
+        let load = async |reader: &Reader| Caller::load(reader, self.token_hash).await;
+        self.node.db.read_by_key(load).await
+    }
+
+    async fn run_together(batch: Vec<Self>) -> Result<Vec<Option<Caller>>> {
+        let caller = batch[0].clone().run_alone().await?;
+        Ok(vec![Some(caller); batch.len()])
     }
 }
 

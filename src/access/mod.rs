@@ -13,6 +13,7 @@
 
 mod admin_scope;
 mod authority;
+mod batch;
 mod caller;
 pub mod credential;
 mod endpoint;
@@ -28,6 +29,7 @@ pub mod terms;
 mod verb;
 
 pub use authority::{Authority, OwnerAuthority};
+pub use batch::BatchMutation;
 pub use caller::Caller;
 pub use endpoint::{Endpoint, EndpointState, Pauses};
 pub use grant::{Catalogue, Grant, catalogue};

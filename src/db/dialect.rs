@@ -7,6 +7,7 @@
 //! | `FOR UPDATE`, `SKIP LOCKED` | Row locks. SQLite runs one job at a time, and drops them |
 //! | `IN numbers($1)` | Membership in a `Vec<i64>`, as the first parameter only |
 //! | `IN ids($1)` | The same for a `Vec<String>` of ids, which hold no punctuation but `_` |
+//! | `IN keys($1)` | The same for a few values of a unique index, which is then probed for each |
 //!
 //! One planner hint works on both: `column || ''` keeps a planner off that column's index. A
 //! statement that uses it says which index it wants instead.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    cell::Decode,
+    cell::{Decode, Encode},
     lock::Lock,
     postgres,
     reader::{Connection, Params, Reader, encode},
@@ -82,6 +82,39 @@ impl Tx {
                 self.note_failure(link.defer(sql, encode(params)?).await)
             }
         }
+    }
+
+    /// Like [`Self::defer`], for `INSERT … VALUES (…)`. PostgreSQL writes consecutive rows of one
+    /// table with one statement.
+    pub async fn defer_insert(&self, sql: &'static str, row: Params<'_>) -> Result<()> {
+        match &self.connection {
+            Connection::Sqlite(_) => self.run(sql, row).await.map(drop),
+            Connection::Postgres(link) => {
+                let sql = postgres::DIALECT.translate_cached(sql);
+                self.note_failure(link.defer_insert(sql, encode(row)?).await)
+            }
+        }
+    }
+
+    /// Runs `INSERT … VALUES (…) ON CONFLICT … RETURNING …` for each of `rows` in turn, and gives all
+    /// that was returned. PostgreSQL does so with one statement.
+    pub async fn insert_all<T: Decode, const N: usize>(
+        &self,
+        sql: &'static str,
+        rows: &[[&dyn Encode; N]],
+    ) -> Result<Vec<T>> {
+        if let Connection::Postgres(link) = &self.connection
+            && rows.len() > 1
+        {
+            let sql = postgres::DIALECT.translate_cached(sql);
+            let rows = rows.iter().map(|row| encode(row)).collect::<Result<_>>()?;
+            return self.note_failure(link.insert_all(sql, rows).await)?.all();
+        }
+        let mut returned = Vec::new();
+        for row in rows {
+            returned.extend(self.all(sql, row).await?);
+        }
+        Ok(returned)
     }
 
     /// Like [`Reader::all`], but the statement may write or lock rows.

@@ -17,6 +17,15 @@ pub enum Duplicates {
     WhileLive(Vec<u8>),
 }
 
+impl Duplicates {
+    pub fn key(&self) -> Option<&Vec<u8>> {
+        match self {
+            Self::Allowed => None,
+            Self::Ever(key) | Self::WhileLive(key) => Some(key),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Admission {
     New(EventId),
@@ -33,10 +42,7 @@ impl Admission {
 
 /// A unique index decides which event has a key, so two that arrive together cannot both be new.
 pub async fn admit(tx: &Tx, event: &NewEvent, rule: &Duplicates) -> Result<Admission> {
-    let key = match rule {
-        Duplicates::Allowed => None,
-        Duplicates::Ever(key) | Duplicates::WhileLive(key) => Some(key),
-    };
+    let key = rule.key();
     // The insert is tried again whenever the key turns out to be free after all.
     loop {
         if let Some(id) = event.insert(tx, key).await? {

@@ -79,7 +79,7 @@ pub struct Claimed {
 pub async fn claim(node: Node, permit: Permit, args: Claim) -> Result<Claimed> {
     let claim = ClaimById {
         id: args.id,
-        request: LeaseRequest::parse(&args.options)?,
+        request: LeaseRequest::parse(&permit, &args.options)?,
     };
     let filter = PayloadFilter::parse(&args.options.payload)?;
     let attempt = permit.run(node, claim).await?;
@@ -91,22 +91,25 @@ pub async fn claim(node: Node, permit: Permit, args: Claim) -> Result<Claimed> {
 pub(super) struct LeaseRequest {
     length: Option<Span>,
     claimant: Option<String>,
+    session_digest: Option<String>,
     is_fenced: bool,
     wants_todo_token: bool,
 }
 
 impl LeaseRequest {
-    pub fn parse(options: &ClaimOptions) -> Result<Self> {
+    pub fn parse(permit: &Permit, options: &ClaimOptions) -> Result<Self> {
         if let Some(claimant) = &options.claimant
             && claimant.len() > LONGEST_CLAIMANT
         {
             let cause = format!("must be at most {LONGEST_CLAIMANT} bytes");
             return Err(Error::invalid(cause).in_field("claimant"));
         }
+        let caller = lease::require_agent(permit)?;
         let wants_todo_token = options.delegate == Some(true);
         Ok(Self {
             length: options.lease_ttl_seconds.map(lease::clamp_length),
             claimant: options.claimant.clone(),
+            session_digest: caller.session.as_deref().map(lease::digest),
             is_fenced: wants_todo_token || options.require_fence == Some(true),
             wants_todo_token,
         })
@@ -167,7 +170,7 @@ pub(super) async fn start_attempt(
         credential_id: caller.credential_id.clone(),
         claimant: request.claimant,
         token_digest: lease::digest(lease_token.expose()),
-        session_digest: caller.session.as_deref().map(lease::digest),
+        session_digest: request.session_digest,
         is_fenced: request.is_fenced,
         lease_seconds: lease_length.0,
     };

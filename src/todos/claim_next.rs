@@ -7,6 +7,9 @@
 //!
 //! Each try is a job of its own. PostgreSQL keeps its lock on a row that was claimed just as a
 //! statement reached it, so two claims that went on to wait in the same job could deadlock.
+//!
+//! Usual claims of one queue that overlap are made as a batch, which locks all of their todos with
+//! one statement.
 
 use futures_util::future::{try_join, try_join_all};
 use schemars::JsonSchema;
@@ -21,13 +24,13 @@ use super::{
     lease,
     limits::{self, Blocked, Reason},
     payload_filter::PayloadFilter,
-    store::claimable,
+    store::{claimable, rows::Locked},
     sweep,
     view::FullRow,
 };
 use crate::{
-    access::{Authority, Endpoint, Mutation, Permit},
-    base::{Result, Span},
+    access::{Authority, BatchMutation, Endpoint, Mutation, Permit},
+    base::{EndpointId, Result, Span},
     db::{Lock, Reader, Tx},
     events::MaybeBody,
     node::{Interest, Node, Stat, Waiter},
@@ -80,7 +83,7 @@ impl Next {
 
 pub async fn claim_next(node: Node, permit: Permit, args: ClaimNext) -> Result<Next> {
     let endpoint = permit.endpoint();
-    let request = LeaseRequest::parse(&args.options)?;
+    let request = LeaseRequest::parse(&permit, &args.options)?;
     let filter = PayloadFilter::parse(&args.options.payload)?;
     let queue = match &args.queue {
         Some(name) => Some(endpoint.queue(Some(name))?),
@@ -102,7 +105,7 @@ pub async fn claim_next(node: Node, permit: Permit, args: ClaimNext) -> Result<N
             request: request.clone(),
             locks,
         };
-        match permit.run(node, claim).await? {
+        match permit.run_batched(node, claim).await? {
             Try::Claimed(attempt) => {
                 drop(waiter);
                 let claimed = render_claim(node, *attempt, &filter).await;
@@ -164,12 +167,13 @@ async fn wait_for_change(
 }
 
 /// What a try does about a todo that another job has locked.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum RowLocks {
     Skip,
     Wait,
 }
 
+#[derive(Clone)]
 struct ClaimFront {
     queue: Option<String>,
     request: LeaseRequest,
@@ -228,6 +232,60 @@ impl Mutation for ClaimFront {
     }
 }
 
+impl BatchMutation for ClaimFront {
+    type Rows = Vec<(Locked, MaybeBody)>;
+
+    /// The claim's one queue, if nothing but the lack of a todo can stop the claim.
+    fn batch_name<'a>(&'a self, endpoint: &'a Endpoint) -> Option<&'a str> {
+        if self.locks == RowLocks::Wait || endpoint.terms.limits_claims() {
+            return None;
+        }
+        let queue = match (&self.queue, endpoint.terms.queues.as_slice()) {
+            (Some(named), queues) if queues.contains(named) => named,
+            (None, [only]) => only,
+            _ => return None,
+        };
+        if endpoint.pauses.contains_key(queue) {
+            return None;
+        }
+        Some(queue)
+    }
+
+    async fn lock_rows(
+        batch: &[Self],
+        queue: &str,
+        tx: &Tx,
+        endpoint_id: &EndpointId,
+    ) -> Result<Self::Rows> {
+        claimable::try_lock_first(tx, endpoint_id, queue, batch.len()).await
+    }
+
+    async fn apply_all(
+        batch: Vec<Self>,
+        queue: &str,
+        todos: Self::Rows,
+        node: Node,
+        tx: &Tx,
+        authority: &Authority,
+    ) -> Result<Vec<Option<Try>>> {
+        let claims = batch.len();
+        let mut tries = Vec::new();
+        for (claim, (locked, body)) in batch.into_iter().zip(todos) {
+            let mut attempt = start_attempt(node, tx, authority, locked, claim.request).await?;
+            attempt.body = body.0;
+            tries.push(Some(Try::Claimed(Box::new(attempt))));
+        }
+        if tries.len() < claims {
+            if may_have_work(tx, authority.endpoint(), &[queue.to_owned()]).await? {
+                tries.resize_with(claims, || Some(Try::Obstructed));
+            } else {
+                tries.resize_with(claims, || Some(Try::Empty(None)));
+            }
+        }
+        Ok(tries)
+    }
+}
+
 impl ClaimFront {
     async fn claim_front(
         &self,
@@ -238,7 +296,9 @@ impl ClaimFront {
     ) -> Result<Option<StartedAttempt>> {
         let endpoint_id = &authority.endpoint().id;
         let front = match self.locks {
-            RowLocks::Skip => claimable::try_lock_front(tx, endpoint_id, queue).await?,
+            RowLocks::Skip => claimable::try_lock_first(tx, endpoint_id, queue, 1)
+                .await?
+                .pop(),
             RowLocks::Wait => claimable::lock_front(tx, endpoint_id, queue)
                 .await?
                 .map(|locked| (locked, MaybeBody::default())),

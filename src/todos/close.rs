@@ -2,6 +2,8 @@
 //!
 //! Only a hand-off asks for room on the disk. Finishing work is what the disk's reserve is for.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,12 +17,12 @@ use super::{
     lease,
     life::{Acceptance, Closing, NextTry, Note, Outcome, Proof},
     line, results,
-    store::rows::Locked,
+    store::rows::{self, Locked},
     todo::Todo,
     view::Row,
 };
 use crate::{
-    access::{Authority, Endpoint, Mutation, Permit},
+    access::{Authority, BatchMutation, Endpoint, Mutation, Permit},
     base::{Code, EndpointId, Error, Result, Secret, Span, TodoId, json},
     db::{Lock, Tx},
     node::Node,
@@ -102,7 +104,7 @@ pub async fn complete(node: Node, permit: Permit, args: Complete) -> Result<Clos
     if let Some(next) = args.next {
         end.handoff = Some(PreparedHandoff::prepare(node, &permit, next).await?);
     }
-    permit.run(node, end).await
+    permit.run_batched(node, end).await
 }
 
 pub async fn fail(node: Node, permit: Permit, args: Fail) -> Result<Closed> {
@@ -110,7 +112,7 @@ pub async fn fail(node: Node, permit: Permit, args: Fail) -> Result<Closed> {
     if args.retry == Some(false) {
         end.closing.next_try = NextTry::Never;
     }
-    permit.run(node, end).await
+    permit.run_batched(node, end).await
 }
 
 pub async fn release(node: Node, permit: Permit, args: Release) -> Result<Closed> {
@@ -120,9 +122,10 @@ pub async fn release(node: Node, permit: Permit, args: Release) -> Result<Closed
             .map_err(|error| error.in_field("delay_seconds"))?;
         end.closing.next_try = NextTry::After(delay);
     }
-    permit.run(node, end).await
+    permit.run_batched(node, end).await
 }
 
+#[derive(Clone)]
 struct AttemptEnd {
     id: TodoId,
     proof: Proof,
@@ -168,13 +171,82 @@ impl Mutation for AttemptEnd {
 
     async fn apply(self, node: Node, tx: &Tx, authority: &Authority) -> Result<Closed> {
         let endpoint = authority.endpoint();
-        let outcome = self.closing.outcome;
-        let max_attempts = endpoint.terms.attempts_allowed();
-        // A hand-off locks the subject so that a cancel sees either the parent or the new todo.
-        if endpoint.terms.one_per_subject || self.handoff.is_some() {
+        if self.needs_subject(endpoint) {
             line::lock_subject_of(tx, endpoint, &self.id).await?;
         }
-        let Locked { mut todo, now } = change::lock(node, tx, authority, &self.id).await?;
+        let locked = change::lock(node, tx, authority, &self.id).await?;
+        self.close(node, tx, authority, locked).await
+    }
+}
+
+impl BatchMutation for AttemptEnd {
+    type Rows = Vec<Locked>;
+
+    fn batch_name<'a>(&'a self, endpoint: &'a Endpoint) -> Option<&'a str> {
+        if self.needs_subject(endpoint) {
+            return None;
+        }
+        Some("any todo")
+    }
+
+    async fn lock_rows(
+        batch: &[Self],
+        _name: &str,
+        tx: &Tx,
+        endpoint_id: &EndpointId,
+    ) -> Result<Vec<Locked>> {
+        let ids = batch.iter().map(|end| end.id.to_string()).collect();
+        rows::try_lock_all(tx, endpoint_id, ids).await
+    }
+
+    async fn apply_all(
+        batch: Vec<Self>,
+        _name: &str,
+        todos: Vec<Locked>,
+        node: Node,
+        tx: &Tx,
+        authority: &Authority,
+    ) -> Result<Vec<Option<Closed>>> {
+        let endpoint = authority.endpoint();
+        let mut by_id = HashMap::new();
+        for mut locked in todos {
+            locked.todo.settle(endpoint, locked.now);
+            // Queueing staged actions locks further rows.
+            if locked.todo.life.staged_seq.is_none() {
+                by_id.insert(locked.todo.head.id.clone(), locked);
+            }
+        }
+
+        let mut outputs = Vec::new();
+        for end in batch {
+            let closed = match by_id.remove(&end.id) {
+                Some(locked) => Some(end.close(node, tx, authority, locked).await?),
+                None => None,
+            };
+            outputs.push(closed);
+        }
+        Ok(outputs)
+    }
+}
+
+impl AttemptEnd {
+    /// A hand-off locks the subject so that a cancel sees either the parent or the new todo.
+    fn needs_subject(&self, endpoint: &Endpoint) -> bool {
+        endpoint.terms.one_per_subject || self.handoff.is_some()
+    }
+
+    /// Ends the attempt of a todo that is locked and settled.
+    async fn close(
+        self,
+        node: Node,
+        tx: &Tx,
+        authority: &Authority,
+        locked: Locked,
+    ) -> Result<Closed> {
+        let Locked { mut todo, now } = locked;
+        let endpoint = authority.endpoint();
+        let outcome = self.closing.outcome;
+        let max_attempts = endpoint.terms.attempts_allowed();
         let acceptance = todo
             .life
             .close(now, &self.proof, self.closing, max_attempts)?;

@@ -37,6 +37,7 @@ pub struct Handoff {
     pub payload: Option<Value>,
 }
 
+#[derive(Clone)]
 pub(super) struct PreparedHandoff {
     /// The target, as the caller named it.
     to: String,

@@ -85,7 +85,7 @@ impl Occasion {
 
 /// A ruling, with what its todos need to know of the delivery. It leaves out the payload, so that
 /// the payload's memory is free while the job waits for its transaction.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Placement {
     pub ruling: Ruling,
     webhook_id: WebhookId,
@@ -120,6 +120,14 @@ impl Placement {
     /// The targets that the ruling gives a todo.
     pub fn recipients<'a>(&self, targets: &'a [Endpoint]) -> Vec<&'a Endpoint> {
         self.ruling.trace.action.recipients(targets)
+    }
+
+    /// Whether storing the delivery's todos can lock a once key, a subject or an echo streak,
+    /// whatever the terms of their endpoints.
+    pub fn takes_locks(&self) -> bool {
+        let action = &self.ruling.trace.action;
+        let ends_other_todos = action.cancel || action.supersede.is_some();
+        ends_other_todos || self.ruling.once_hash.is_some() || self.link.is_some()
     }
 
     /// Makes a todo on each of `recipients`, which are locked.

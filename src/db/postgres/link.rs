@@ -18,11 +18,12 @@ use futures_util::{
     future::{try_join, try_join_all},
 };
 use tokio::{sync::Notify, time::timeout};
-use tokio_postgres::{Statement, error::SqlState};
+use tokio_postgres::{Statement, error::SqlState, types::ToSql};
 
 use super::{
     connect::DEADLINE,
     errors::{describe, failure},
+    many_rows,
     types::TYPES,
 };
 use crate::{
@@ -35,8 +36,8 @@ use crate::{
 };
 
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;";
-/// `try_join_all` starts its futures in order only while they are few.
-const MOST_QUEUED: usize = 8;
+/// `try_join_all` starts its futures in order only while they are at most 30.
+const MOST_QUEUED: usize = 28;
 /// Queueing a value copies it, which for a larger one costs more than the round trip saves.
 const LARGEST_QUEUED_VALUE: usize = 64 << 10;
 /// The driver's buffers never shrink, so a connection that has carried a larger value is closed.
@@ -47,6 +48,15 @@ type DriverResult<T> = Result<T, tokio_postgres::Error>;
 enum Queued {
     Script(String),
     Statement(Statement, Vec<Cell<'static>>),
+    Insert(QueuedInsert),
+}
+
+/// Rows for one table, which are sent as one statement.
+struct QueuedInsert {
+    sql: &'static str,
+    for_one: Statement,
+    for_many: Statement,
+    rows: Vec<Vec<Cell<'static>>>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -105,21 +115,61 @@ impl Link {
     }
 
     pub async fn defer(&self, sql: &str, params: Vec<Cell<'_>>) -> Result<()> {
-        let queue_is_full = self.queued.lock().unwrap().len() >= MOST_QUEUED;
-        let is_large = params.iter().any(|cell| cell.size() > LARGEST_QUEUED_VALUE);
-        if queue_is_full || is_large {
+        if !self.can_queue(&params) {
             self.run(sql, &params).await?;
             return Ok(());
         }
-        let statement = self
-            .with_deadline(self.client().prepare_cached(sql))
-            .await?;
+        let statement = self.prepare(sql).await?;
         let params = params.into_iter().map(Cell::into_owned).collect();
         self.queued
             .lock()
             .unwrap()
             .push(Queued::Statement(statement, params));
         Ok(())
+    }
+
+    /// Like [`Self::defer`], but inserts that follow each other into one table are sent as one.
+    pub async fn defer_insert(&self, sql: &'static str, row: Vec<Cell<'_>>) -> Result<()> {
+        if !self.can_queue(&row) {
+            self.run(sql, &row).await?;
+            return Ok(());
+        }
+        let row: Vec<_> = row.into_iter().map(Cell::into_owned).collect();
+        if let Some(Queued::Insert(queued)) = self.queued.lock().unwrap().last_mut()
+            && queued.sql == sql
+            && queued.rows.len() < MOST_QUEUED
+        {
+            queued.rows.push(row);
+            return Ok(());
+        }
+        let for_one = self.prepare(sql).await?;
+        let for_many = many_rows::statement(sql, for_one.params())?;
+        let insert = QueuedInsert {
+            sql,
+            for_one,
+            for_many: self.prepare(&for_many).await?,
+            rows: vec![row],
+        };
+        self.queued.lock().unwrap().push(Queued::Insert(insert));
+        Ok(())
+    }
+
+    fn can_queue(&self, params: &[Cell<'_>]) -> bool {
+        let queue_is_full = self.queued.lock().unwrap().len() >= MOST_QUEUED;
+        let is_large = params.iter().any(|cell| cell.size() > LARGEST_QUEUED_VALUE);
+        !queue_is_full && !is_large
+    }
+
+    async fn prepare(&self, sql: &str) -> Result<Statement> {
+        self.with_deadline(self.client().prepare_cached(sql)).await
+    }
+
+    /// Inserts all of `rows` at once. `sql` is written for one of them.
+    pub async fn insert_all(&self, sql: &str, rows: Vec<Vec<Cell<'_>>>) -> Result<Output> {
+        let for_one = self.prepare(sql).await?;
+        let for_many = many_rows::statement(sql, for_one.params())?;
+        let arrays = many_rows::arrays(rows);
+        self.with_deadline(self.query(&for_many, &arrays)).await
     }
 
     pub async fn run(&self, sql: &str, params: &[Cell<'_>]) -> Result<Output> {
@@ -130,7 +180,7 @@ impl Link {
         Ok(output)
     }
 
-    async fn query(&self, sql: &str, params: &[Cell<'_>]) -> DriverResult<Output> {
+    async fn query<P: ToSql + Sync>(&self, sql: &str, params: &[P]) -> DriverResult<Output> {
         let statement = self.client().prepare_cached(sql).await?;
         let stream = self
             .after_queued(self.client().query_raw(&statement, params))
@@ -223,6 +273,15 @@ impl Link {
             Queued::Script(script) => self.client().batch_execute(&script).await,
             Queued::Statement(statement, params) => {
                 self.client().execute_raw(&statement, params).await?;
+                Ok(())
+            }
+            Queued::Insert(queued) => {
+                if let [row] = queued.rows.as_slice() {
+                    self.client().execute_raw(&queued.for_one, row).await?;
+                } else {
+                    let arrays = many_rows::arrays(queued.rows);
+                    self.client().execute_raw(&queued.for_many, arrays).await?;
+                }
                 Ok(())
             }
         }

@@ -3,6 +3,7 @@
 mod connect;
 mod errors;
 mod link;
+mod many_rows;
 mod pool;
 mod relay;
 mod tls;

@@ -17,6 +17,12 @@ pub static DIALECT: Dialect = Dialect::new(&[
         "IN ids($1)",
         r#"= ANY(string_to_array(translate($1, '[]"', ''), ','))"#,
     ),
+    // The condition always holds, but makes the planner expect one key. For several it would scan a
+    // table that is still small, and keep that plan while the table grows.
+    (
+        "IN keys($1)",
+        "IN (SELECT value FROM json_array_elements_text(CAST(CAST($1 AS TEXT) AS JSON)) WHERE value || '' = value)",
+    ),
     (
         "now_ms()",
         "(SELECT CAST(floor(date_part('epoch', clock_timestamp()) * 1000) AS BIGINT) + clock_shift FROM installation)",

@@ -17,6 +17,7 @@ use crate::{
 pub static DIALECT: Dialect = Dialect::new(&[
     ("IN numbers($1)", "IN (SELECT value FROM json_each($1))"),
     ("IN ids($1)", "IN (SELECT value FROM json_each($1))"),
+    ("IN keys($1)", "IN (SELECT value FROM json_each($1))"),
     // SQLite numbers `$n` by first appearance, and `?n` by n.
     ("$", "?"),
     (" SKIP LOCKED", ""),

@@ -1,11 +1,13 @@
 //! Storing and finding one event.
 
+use std::collections::{BTreeMap, HashMap};
+
 use serde_json::Value;
 
 use super::bodies;
 use crate::{
     base::{Error, EventId, OwnerId, Result, Time, WebhookId},
-    db::{Reader, Tx, record, sql},
+    db::{Encode, Reader, Tx, record, sql},
     events::event::{Disposition, NewEvent, TrustMode},
 };
 
@@ -50,6 +52,54 @@ impl Event {
     }
 }
 
+const INSERT: &str = "
+    INSERT INTO events (
+        owner_id, webhook_id, duplicate_key, source, event_type, title, trust_mode,
+        verify_detail, external_id, content_type, source_ip, payload_size, disposition,
+        routing, subject, received_at
+    )
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, now_ms())
+    ON CONFLICT (duplicate_key) WHERE duplicate_key IS NOT NULL DO NOTHING
+    RETURNING id, duplicate_key";
+
+/// The parameters of [`INSERT`].
+struct Row<'a> {
+    event: &'a NewEvent,
+    duplicate_key: Option<&'a Vec<u8>>,
+    payload_size: i64,
+}
+
+impl<'a> Row<'a> {
+    fn new(event: &'a NewEvent, duplicate_key: Option<&'a Vec<u8>>) -> Self {
+        Self {
+            event,
+            duplicate_key,
+            payload_size: event.body.len() as i64,
+        }
+    }
+
+    fn params(&self) -> [&dyn Encode; 15] {
+        let event = self.event;
+        [
+            &event.owner_id,
+            &event.webhook_id,
+            &self.duplicate_key,
+            &event.source,
+            &event.event_type,
+            &event.title,
+            &event.trust_mode,
+            &event.verify_detail,
+            &event.external_id,
+            &event.content_type,
+            &event.source_ip,
+            &self.payload_size,
+            &event.disposition,
+            &event.routing,
+            &event.subject,
+        ]
+    }
+}
+
 impl NewEvent {
     /// Stores the event with its body. Returns `None`, and stores nothing, if another event has
     /// this duplicate key.
@@ -58,42 +108,36 @@ impl NewEvent {
         tx: &Tx,
         duplicate_key: Option<&Vec<u8>>,
     ) -> Result<Option<EventId>> {
-        let insert = "
-            INSERT INTO events (
-                owner_id, webhook_id, duplicate_key, source, event_type, title, trust_mode,
-                verify_detail, external_id, content_type, source_ip, payload_size, disposition,
-                routing, subject, received_at
-            )
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, now_ms())
-            ON CONFLICT (duplicate_key) WHERE duplicate_key IS NOT NULL DO NOTHING
-            RETURNING id";
-        let payload_size = self.body.len() as i64;
-        let id = tx
-            .optional(
-                insert,
-                &[
-                    &self.owner_id,
-                    &self.webhook_id,
-                    &duplicate_key,
-                    &self.source,
-                    &self.event_type,
-                    &self.title,
-                    &self.trust_mode,
-                    &self.verify_detail,
-                    &self.external_id,
-                    &self.content_type,
-                    &self.source_ip,
-                    &payload_size,
-                    &self.disposition,
-                    &self.routing,
-                    &self.subject,
-                ],
-            )
-            .await?;
+        let row = Row::new(self, duplicate_key);
+        let id = tx.optional(INSERT, &row.params()).await?;
         if let Some(id) = id {
             bodies::insert(tx, id, self).await?;
         }
         Ok(id)
+    }
+
+    /// Like [`Self::insert`], for several events by their duplicate keys. Returns the id of each
+    /// that was stored.
+    ///
+    /// An insert waits for another job's insert of the same key. The keys are in order, so two jobs
+    /// cannot wait for each other.
+    pub async fn insert_all(
+        tx: &Tx,
+        by_key: &BTreeMap<&Vec<u8>, &Self>,
+    ) -> Result<HashMap<Vec<u8>, EventId>> {
+        let mut rows = Vec::new();
+        for (key, event) in by_key {
+            rows.push(Row::new(event, Some(key)));
+        }
+        let params: Vec<_> = rows.iter().map(Row::params).collect();
+        let inserted: Vec<(EventId, Vec<u8>)> = tx.insert_all(INSERT, &params).await?;
+
+        let mut ids = HashMap::new();
+        for (id, key) in inserted {
+            bodies::insert(tx, id, by_key[&key]).await?;
+            ids.insert(key, id);
+        }
+        Ok(ids)
     }
 }
 

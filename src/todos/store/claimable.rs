@@ -14,6 +14,7 @@ use crate::{
     base::{EndpointId, Result, Time, TodoId},
     db::{Reader, Tx, record, sql},
     events::{Body, MaybeBody},
+    node::LARGEST_BATCH,
     todos::{handling::Priority, life::State, todo::Todo},
 };
 
@@ -52,31 +53,37 @@ pub async fn front(reader: &Reader, endpoint: &EndpointId, queue: &str) -> Resul
     reader.optional(front, &[endpoint, &queue]).await
 }
 
-/// Locks the first pending todo that nobody else has locked. A small body comes with it, which
-/// saves the claim a round trip.
+/// Locks the first `count` pending todos that nobody else has locked, up to the size of a batch. A
+/// small body comes with each, which saves the claim a round trip.
 ///
 /// Finds nothing while the endpoint has a due todo, because that one might belong ahead.
-pub async fn try_lock_front(
+pub async fn try_lock_first(
     tx: &Tx,
     endpoint: &EndpointId,
     queue: &str,
-) -> Result<Option<(Locked, MaybeBody)>> {
-    // `+ 0` hides the statistics on which PostgreSQL would choose to walk all events in order.
+    count: usize,
+) -> Result<Vec<(Locked, MaybeBody)>> {
+    // PostgreSQL must expect one row, or it would scan events and bodies while they are few, and keep
+    // that plan as they grow. The inner limit and the last condition only tell it so. `+ 0` hides the
+    // statistics on which it would choose to walk all events in order.
     let lock = sql!(
         "SELECT {}, headers, bytes, is_payload, content_type, routing
-         FROM (SELECT {} FROM todos
-               WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
-                 AND (SELECT min(ready_at) FROM todos
-                      WHERE endpoint_id = $1 AND state <> 'pending' AND ready_at <= now_ms()
-                     ) IS NULL
-               ORDER BY priority, ready_at, id LIMIT 1 FOR UPDATE SKIP LOCKED) AS locked
+         FROM (SELECT * FROM (
+                   SELECT {} FROM todos
+                   WHERE endpoint_id = $1 AND queue = $2 AND state = 'pending'
+                     AND (SELECT min(ready_at) FROM todos
+                          WHERE endpoint_id = $1 AND state <> 'pending' AND ready_at <= now_ms()
+                         ) IS NULL
+                   ORDER BY priority, ready_at, id LIMIT {LARGEST_BATCH} FOR UPDATE SKIP LOCKED
+               ) AS pending LIMIT $3) AS locked
          LEFT JOIN events ON events.id = locked.event_id + 0
-         LEFT JOIN bodies ON bodies.event_id = locked.event_id + 0 AND payload_size <= {}",
+         LEFT JOIN bodies ON bodies.event_id = locked.event_id + 0 AND payload_size <= {}
+         WHERE locked.queue || '' = $2",
         Locked::COLUMNS,
         Todo::columns(),
         Body::LARGEST_IN_A_JOB
     );
-    tx.optional(lock, &[endpoint, &queue]).await
+    tx.all(lock, &[endpoint, &queue, &(count as i64)]).await
 }
 
 /// Locks the front, and waits for whoever has locked it. Finds nothing if they have taken it.

@@ -20,7 +20,7 @@ record! {
 /// Inserts a todo that has had no attempt.
 pub async fn insert(tx: &Tx, todo: &Todo) -> Result<()> {
     let Todo { head, life, .. } = todo;
-    tx.defer(
+    tx.defer_insert(
         "INSERT INTO todos (id, endpoint_id, queue, event_id, about, title, created_at,
                             subject, priority, webhook_id, rule_id, succession,
                             state, ready_at, not_before, place_in_line,
@@ -118,6 +118,19 @@ pub async fn lock(tx: &Tx, endpoint: &EndpointId, id: &TodoId) -> Result<Option<
         Todo::columns()
     );
     tx.optional(lock, &[id, endpoint]).await
+}
+
+/// Locks those of `ids` that are this endpoint's, and that nobody else has locked.
+pub async fn try_lock_all(tx: &Tx, endpoint: &EndpointId, ids: Vec<String>) -> Result<Vec<Locked>> {
+    // `|| ''` leaves the planner only the primary key.
+    let lock = sql!(
+        "SELECT {}
+         FROM (SELECT {} FROM todos
+               WHERE id IN keys($1) AND endpoint_id || '' = $2 FOR UPDATE SKIP LOCKED) AS locked",
+        Locked::COLUMNS,
+        Todo::columns()
+    );
+    tx.all(lock, &[&ids, endpoint]).await
 }
 
 /// Locks all of an endpoint's todos that are stored as claimed.

@@ -1,4 +1,9 @@
 //! Routes a verified delivery, and stores it with its todos in one transaction.
+//!
+//! Deliveries to one URL that overlap share that transaction, if they need no lock but their
+//! endpoints'. A batch hands any other back, and also one that turns out to be a duplicate.
+
+use std::collections::BTreeMap;
 
 use futures_util::future::try_join;
 
@@ -11,8 +16,8 @@ use crate::{
     access::Endpoint,
     base::{EndpointId, EventId, Result, Time, TodoId, json},
     db::{Reader, Tx},
-    events::{self, Disposition, NewEvent, TrustMode},
-    node::{Node, Stat},
+    events::{self, Body, Disposition, NewEvent, TrustMode},
+    node::{Batchable, Batches, Node, Stat},
     sources::Source,
     todos::{Admission, Duplicates, Todo, admit},
     webhooks::{
@@ -71,9 +76,11 @@ pub async fn route_and_store(
         duplicates: incoming.duplicates,
         placement: Placement::new(webhook, incoming.facts, ruling),
     };
-    node.db
-        .write_without_authority(async move |tx| job.run(tx).await)
-        .await
+    if job.placement.takes_locks() || job.event.body.len() > Body::LARGEST_IN_A_JOB {
+        return job.run_alone().await;
+    }
+    let batches: &Batches<StoreDelivery> = node.cache();
+    batches.run(&target.batch_name(), job).await
 }
 
 /// Whether the sender is known to send a delivery again after a 503. Any other sender's delivery is
@@ -82,6 +89,7 @@ fn retries_after_refusal(source: Source) -> bool {
     matches!(source, Source::Stripe | Source::Standard | Source::Linear)
 }
 
+#[derive(Clone)]
 struct StoreDelivery {
     node: Node,
     target: IngestTarget,
@@ -92,8 +100,61 @@ struct StoreDelivery {
     placement: Placement,
 }
 
+impl Batchable for StoreDelivery {
+    type Output = Try<Answer>;
+
+    async fn run_alone(self) -> Result<Try<Answer>> {
+        let node = self.node;
+        let job = async move |tx: &Tx| self.store(tx).await;
+        node.db.write_without_authority(job).await
+    }
+
+    async fn run_together(batch: Vec<Self>) -> Result<Vec<Option<Try<Answer>>>> {
+        let node = batch[0].node;
+        let job = async move |tx: &Tx| store_all(tx, &batch).await;
+        node.db.write_without_authority(job).await
+    }
+}
+
+async fn store_all(tx: &Tx, batch: &[StoreDelivery]) -> Result<Vec<Option<Try<Answer>>>> {
+    let Some(targets) = batch[0].target.lock_and_reload(tx, &[]).await? else {
+        return Ok(Vec::new());
+    };
+    let first_active = first_active(&targets)?;
+
+    // Of several deliveries with one key, the first is stored and the rest are handed back.
+    let mut by_key = BTreeMap::new();
+    let mut keys = Vec::new();
+    for delivery in batch {
+        let mut stored_key = None;
+        if let Some(key) = delivery.duplicates.key()
+            && !by_key.contains_key(key)
+            && !delivery.takes_locks_on(&targets)
+        {
+            by_key.insert(key, &delivery.event);
+            stored_key = Some(key);
+        }
+        keys.push(stored_key);
+    }
+    let event_ids = NewEvent::insert_all(tx, &by_key).await?;
+
+    let mut answers = Vec::new();
+    for (delivery, key) in batch.iter().zip(keys) {
+        let Some(&event_id) = key.and_then(|key| event_ids.get(key)) else {
+            answers.push(None);
+            continue;
+        };
+        let admission = Admission::New(event_id);
+        let answer = delivery
+            .answer(tx, admission, &targets, first_active)
+            .await?;
+        answers.push(Some(Try::Done(answer)));
+    }
+    Ok(answers)
+}
+
 impl StoreDelivery {
-    async fn run(&self, tx: &Tx) -> Result<Try<Answer>> {
+    async fn store(&self, tx: &Tx) -> Result<Try<Answer>> {
         let (targets, admission) = try_join(
             self.target.lock_and_reload(tx, &self.other_endpoints),
             admit(tx, &self.event, &self.duplicates),
@@ -104,11 +165,30 @@ impl StoreDelivery {
             return Ok(Try::WebhookChanged);
         };
         let first_active = first_active(&targets)?;
+        let answer = self.answer(tx, admission, &targets, first_active).await?;
+        Ok(Try::Done(answer))
+    }
 
+    /// Whether these targets make the delivery lock its subject, or its webhook's quarantine.
+    fn takes_locks_on(&self, targets: &[Endpoint]) -> bool {
+        let ruling = &self.placement.ruling;
+        let keeps_lines = targets.iter().any(|target| target.terms.one_per_subject);
+        let is_quarantined = ruling.decide(targets).decision.quarantine_reason.is_some();
+        is_quarantined || (keeps_lines && ruling.subject.is_some())
+    }
+
+    /// Routes the event if it is new, and says what has become of it.
+    async fn answer(
+        &self,
+        tx: &Tx,
+        admission: Admission,
+        targets: &[Endpoint],
+        first_active: &Endpoint,
+    ) -> Result<Answer> {
         let now = first_active.now;
         let stored = match admission {
             Admission::New(event_id) => {
-                let stored = self.route(tx, event_id, &targets, first_active).await?;
+                let stored = self.route(tx, event_id, targets, first_active).await?;
                 self.mark_labels_echoed(tx, event_id).await?;
                 self.count_outcome(tx, &stored, now);
                 stored
@@ -122,7 +202,7 @@ impl StoreDelivery {
                 earlier_delivery(tx, event_id).await?
             }
         };
-        Ok(Try::Done(Answer::new(stored, self.event.trust_mode)))
+        Ok(Answer::new(stored, self.event.trust_mode))
     }
 
     /// Does what the ruling says with a new event. If that is to quarantine it, the hooks of

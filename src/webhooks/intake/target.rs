@@ -9,7 +9,7 @@ use crate::{
     access::Endpoint,
     base::{Code, EndpointId, Error, Fix, Result, Secret, WebhookId},
     db::{Lock, Reader, Tx},
-    node::{Node, Stat},
+    node::{Batchable, Batches, Node, Stat},
     sources::{Delivery, Source},
     webhooks::{
         routing::webhook::Webhook,
@@ -40,9 +40,9 @@ pub fn first_active(targets: &[Endpoint]) -> Result<&Endpoint> {
 impl IngestTarget {
     /// Returns `NotFound` if no webhook has this token, or the token's grace has ended.
     pub async fn find_by_token(node: Node, token: Secret) -> Result<Self> {
-        let key = find_key(node, &token).await?.ok_or_else(unknown_url)?;
-        let parsed = parsed_webhook(node, &key).await?;
-        Ok(Self { token, key, parsed })
+        let name = hex::encode(token.hash());
+        let batches: &Batches<Lookup> = node.cache();
+        batches.run(&name, Lookup { node, token }).await
     }
 
     /// The webhook with its current key, for a delivery that comes by no URL.
@@ -108,6 +108,12 @@ impl IngestTarget {
         &self.parsed.webhook
     }
 
+    /// Targets have the same name if [`Self::lock_and_reload`] of one does for the other.
+    pub(super) fn batch_name(&self) -> String {
+        let version = self.key.webhook_version.0;
+        format!("{} {version}", hex::encode(self.token.hash()))
+    }
+
     pub(super) fn token(&self) -> &Secret {
         &self.token
     }
@@ -156,6 +162,29 @@ impl IngestTarget {
         let reason = error.code.to_string();
         node.counters
             .add(Stat::Rejected, self.webhook_id(), &reason, self.key.now);
+    }
+}
+
+/// The lookup of a token. Requests that bring the same one at once can share it.
+#[derive(Clone)]
+struct Lookup {
+    node: Node,
+    token: Secret,
+}
+
+impl Batchable for Lookup {
+    type Output = IngestTarget;
+
+    async fn run_alone(self) -> Result<IngestTarget> {
+        let Self { node, token } = self;
+        let key = find_key(node, &token).await?.ok_or_else(unknown_url)?;
+        let parsed = parsed_webhook(node, &key).await?;
+        Ok(IngestTarget { token, key, parsed })
+    }
+
+    async fn run_together(batch: Vec<Self>) -> Result<Vec<Option<IngestTarget>>> {
+        let target = batch[0].clone().run_alone().await?;
+        Ok(vec![Some(target); batch.len()])
     }
 }
 

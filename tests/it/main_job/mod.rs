@@ -1,6 +1,7 @@
 //! Vend a narrow endpoint, deliver, ring, claim, complete.
 
 mod bad_input;
+mod batches;
 mod clients;
 mod doorbell;
 mod durability;
