@@ -130,7 +130,8 @@ async function copy(button) {
 function tickPreset(button) {
   const verbs = button.value.split(",");
   for (const box of button.form?.querySelectorAll("input") ?? []) {
-    if (box.name === "verb") box.checked = verbs.includes(box.value);
+    if (box.name !== "verb") continue;
+    box.checked = verbs.includes(box.value) || (button.name === "add_preset" && box.checked);
   }
 }
 
@@ -138,7 +139,7 @@ document.addEventListener("click", (event) => {
   const button = event.target instanceof Element && event.target.closest("button");
   if (!button) return;
   if (button.classList.contains("copy")) copy(button);
-  if (button.name === "preset") {
+  if (button.name === "preset" || button.name === "add_preset") {
     event.preventDefault();
     tickPreset(button);
   }

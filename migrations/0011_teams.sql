@@ -30,6 +30,9 @@ UPDATE credentials SET member_email = name WHERE kind = 'browser' AND owner_id =
 UPDATE credentials SET made_by = (SELECT email FROM people WHERE people.owner_id = credentials.owner_id)
 WHERE kind = 'consent';
 
+-- While a webhook trusts everyone, the list of trusted actors that it had before.
+ALTER TABLE webhooks ADD COLUMN earlier_trust TEXT;
+
 -- The browser's side of a credential of kind `browser`. One from an earlier format has no row.
 CREATE TABLE sessions (
     id TEXT PRIMARY KEY REFERENCES credentials ON DELETE CASCADE,

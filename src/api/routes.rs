@@ -252,6 +252,10 @@ routes! {
     SET_RULES: Put "/webhooks/{webhook_id}/rules", ManageWebhooks on Webhook,
         fn(webhooks::RuleFile) -> webhooks::Rules = webhooks::put_rules;
 
+    /// Check rules and try them on recent deliveries as a save would, and save nothing
+    PREVIEW_RULES: Post "/webhooks/{webhook_id}/rules/preview", Read on Webhook,
+        fn(webhooks::RuleFile) -> webhooks::RulePreview = webhooks::preview_rules;
+
     /// Try rules on an event or a sample
     TEST_RULES: Post "/webhooks/{webhook_id}/rules/test", Read on Webhook,
         fn(webhooks::TestRules) -> webhooks::Tested = webhooks::test_webhook_rules;

@@ -70,6 +70,11 @@ impl Time {
         Self(self.hour_number() * MILLISECONDS_IN_AN_HOUR)
     }
 
+    /// Midnight in UTC.
+    pub fn start_of_day(self) -> Self {
+        Self(self.0 - self.0.rem_euclid(24 * MILLISECONDS_IN_AN_HOUR))
+    }
+
     /// Whole seconds from `earlier` to this time; zero if it is not earlier.
     pub fn since(self, earlier: Self) -> Span {
         Span((self.0 - earlier.0).max(0) / 1000)
@@ -104,6 +109,18 @@ impl Span {
 
     pub fn duration(self) -> Duration {
         Duration::from_secs(self.0.try_into().unwrap_or(0))
+    }
+
+    /// Refuses a number that has no unit. Flags and the API read one as seconds, which is seldom what
+    /// a person means by `7`.
+    pub fn require_unit(written: &str) -> Result<(), Error> {
+        match written.trim().parse::<u64>() {
+            Ok(number) if number > 0 => Err(Error::invalid(format!(
+                "{number} has no unit; write {number}d for days, {number}h for hours, {number}m \
+                 for minutes or {number}s for seconds"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// Rounds down to whole days, hours or minutes, whichever is the largest that fits, for "4m ago".

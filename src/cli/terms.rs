@@ -3,7 +3,7 @@
 
 use clap::{Arg, ArgAction, ArgMatches, Command, error::ErrorKind};
 
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, out};
 use crate::{
     access::{
         Grant,
@@ -18,6 +18,7 @@ use crate::{
 #[derive(Debug)]
 pub struct TermFlags {
     pub changes: Changes,
+    pub typed_lifetime: Option<String>,
 }
 
 impl clap::Args for TermFlags {
@@ -34,6 +35,7 @@ impl clap::FromArgMatches for TermFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut flags = Self {
             changes: Changes::default(),
+            typed_lifetime: None,
         };
         flags.update_from_arg_matches(matches)?;
         Ok(flags)
@@ -48,6 +50,9 @@ impl clap::FromArgMatches for TermFlags {
                 .parse(&pieces.collect::<Vec<_>>())
                 .map_err(|error| clap::Error::raw(ErrorKind::InvalidValue, error.message()))?;
             self.changes.set(term, value);
+            if term.format == Format::Lifetime {
+                self.typed_lifetime = matches.get_one::<String>(term.field).cloned();
+            }
         }
         Ok(())
     }
@@ -88,6 +93,18 @@ fn help(term: &Term) -> String {
 /// Parses a flag that is a duration.
 pub fn span(text: &str) -> Result<Span, String> {
     Span::try_from(text.to_owned())
+}
+
+/// Checks a flag that is a duration, and keeps it as it was typed.
+pub fn typed_span(text: &str) -> Result<String, String> {
+    span(text).map(|_| text.to_owned())
+}
+
+/// A lifetime with no unit is seconds. That cannot be refused, since scripts may rely on it.
+pub fn warn_of_bare_lifetime(typed: Option<&str>) {
+    if let Some(Err(error)) = typed.map(Span::require_unit) {
+        out::warning(format!("--ttl is read as seconds: {}.", error.message()));
+    }
 }
 
 pub fn origin(typed: &str) -> Result<ChosenOrigin, String> {

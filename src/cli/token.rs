@@ -22,8 +22,8 @@ pub enum Command {
         /// What it is for
         name: String,
         /// End it after this long [default: never]
-        #[arg(long, value_name = "DURATION", value_parser = terms::span)]
-        ttl: Option<Span>,
+        #[arg(long, value_name = "DURATION", value_parser = terms::typed_span)]
+        ttl: Option<String>,
         /// viewer, maintainer or admin [default: admin]
         #[arg(long)]
         role: Option<Role>,
@@ -43,7 +43,11 @@ impl Command {
     pub async fn run(self, global: Global) -> Outcome {
         let api = Api::connect(global).await?;
         match self {
-            Self::Create { name, ttl, role } => create(&api, CreateToken { name, ttl, role }).await,
+            Self::Create { name, ttl, role } => {
+                terms::warn_of_bare_lifetime(ttl.as_deref());
+                let ttl = ttl.as_deref().map(str::parse::<Span>).transpose()?;
+                create(&api, CreateToken { name, ttl, role }).await
+            }
             Self::List => list(&api).await,
             Self::Revoke { id, consent } => revoke(&api, id, consent).await,
         }

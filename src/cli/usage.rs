@@ -1,12 +1,17 @@
 //! `switchboard usage`.
 
-use super::{Global, Outcome, api::Api, out, terms};
+use super::{
+    Global, Outcome,
+    api::Api,
+    out::{self, say},
+    terms,
+};
 use crate::{
     api::routes,
     base::Span,
     todos::{
         UsageCounts,
-        runs::{Grouping, SumUsage, UsageSums},
+        runs::{BudgetUse, Grouping, SumUsage, UsageSums},
     },
 };
 
@@ -59,6 +64,21 @@ fn print_sums(sums: &UsageSums) {
     }
     let if_empty = "No usage. `work` counts it under --agent or --model-api.";
     out::table(header, rows, if_empty);
+
+    if !sums.budgets.is_empty() {
+        say!("");
+        let header = ["ENDPOINT", "BUDGET", "USED", "SPENT FOR"];
+        out::table(header, sums.budgets.iter().map(budget_cells), "");
+    }
+}
+
+fn budget_cells(budget: &BudgetUse) -> [String; 4] {
+    [
+        budget.endpoint.clone(),
+        format!("{} {}/{}", budget.limit, budget.unit, budget.window()),
+        format!("{} ({}%)", budget.used, budget.percent()),
+        out::or_blank(budget.retry_after()),
+    ]
 }
 
 fn cells(name: &str, counts: UsageCounts) -> [String; 6] {

@@ -51,10 +51,32 @@ impl Change {
     }
 }
 
-/// Says what a change of terms opens up that is easily overlooked.
+/// Says what a change of terms opens up, or makes useless, that is easily overlooked.
 pub(super) fn warnings(before: &Terms, after: &Terms) -> Vec<&'static str> {
-    let warnings = [scope_warning(before, after), replay_warning(before, after)];
+    let warnings = [
+        scope_warning(before, after),
+        replay_warning(before, after),
+        ceiling_warning(before, after),
+        claim_warning(before, after),
+    ];
     warnings.into_iter().flatten().collect()
+}
+
+fn ceiling_warning(before: &Terms, after: &Terms) -> Option<&'static str> {
+    if before.has_useless_ceiling() || !after.has_useless_ceiling() {
+        return None;
+    }
+    Some(
+        "With a webhook ceiling of 0, or with no source, create_webhook can create nothing. Allow \
+         a webhook and a source, or drop the verb.",
+    )
+}
+
+fn claim_warning(before: &Terms, after: &Terms) -> Option<&'static str> {
+    if !before.can_claim() || after.can_claim() {
+        return None;
+    }
+    Some("With neither claim nor claim_next, it can work none of the todos that reach its queues.")
 }
 
 fn scope_warning(before: &Terms, after: &Terms) -> Option<&'static str> {
@@ -62,8 +84,8 @@ fn scope_warning(before: &Terms, after: &Terms) -> Option<&'static str> {
         return None;
     }
     Some(
-        "With no admin scope, its webhook-admin verbs reach every endpoint. To confine them, name \
-         the endpoints that they need, or none, with --admin-scope.",
+        "With no admin scope, its webhook-admin verbs reach every endpoint. To confine them, set \
+         the admin scope to the endpoints that they need, or to none.",
     )
 }
 

@@ -13,14 +13,14 @@ use super::{
 };
 use crate::{
     access::{Authority, Endpoint, EndpointState, Grant, Mutation, Permit},
-    audit::Entry,
+    audit::{self, Entry},
     base::{
-        Error, Fix, Result, Version, WebhookId,
+        Error, Fix, Result, Time, Version, WebhookId,
         json::is_false,
         text::{count, quoted},
     },
     db::{Lock, Reader, Tx},
-    node::Node,
+    node::{Node, Stat},
     schedules,
     todos::{self, queues},
     webhooks,
@@ -36,6 +36,8 @@ pub struct Edit {
     pub add_queues: Option<Vec<String>>,
     /// Refused for a queue that has live todos or that a webhook feeds
     pub drop_queues: Option<Vec<String>>,
+    /// Put these queues first, in this order; the first is used where none is named
+    pub queue_order: Option<Vec<String>>,
     #[serde(flatten)]
     pub changes: Changes,
     /// Show the difference, but change nothing
@@ -43,6 +45,8 @@ pub struct Edit {
     pub dry_run: bool,
     /// Refuse the edit unless the endpoint still has this version
     pub if_version: Option<Version>,
+    /// Refuse the edit if a verb that it drops has been called since this time
+    pub if_unused_since: Option<Time>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +61,9 @@ pub struct Edited {
 }
 
 pub async fn edit(node: Node, permit: Permit, args: Edit) -> Result<Edited> {
+    if args.if_unused_since.is_some() {
+        audit::flush_for_report(node).await;
+    }
     let edit = EndpointEdit::prepare(args)?;
     permit.run(node, edit).await
 }
@@ -72,6 +79,7 @@ pub struct EndpointEdit {
     excused_webhooks: Vec<WebhookId>,
     changes: Changes,
     if_version: Option<Version>,
+    if_unused_since: Option<Time>,
     dry_run: bool,
 }
 
@@ -83,18 +91,13 @@ impl EndpointEdit {
             dropped_verbs: named_verbs(args.drop_verbs)?,
             added_queues: queue_names(args.add_queues.iter().flatten())?,
             dropped_queues: queue_names(args.drop_queues.iter().flatten())?,
-            queue_order: Vec::new(),
+            queue_order: queue_names(args.queue_order.iter().flatten())?,
             excused_webhooks: Vec::new(),
             changes: args.changes,
             if_version: args.if_version,
+            if_unused_since: args.if_unused_since,
             dry_run: args.dry_run,
         })
-    }
-
-    /// Also puts the queues in this order. The first is the one that applies where none is named.
-    pub fn with_queue_order(mut self, queues: Vec<String>) -> Self {
-        self.queue_order = queues;
-        self
     }
 
     /// Drops a queue even if one of these webhooks feeds it. A fleet file says where its own
@@ -123,8 +126,10 @@ impl EndpointEdit {
             new.terms.queues.retain(|own| own != queue);
             new.pauses.remove(queue);
         }
-        let place = |queue: &String| self.queue_order.iter().position(|other| other == queue);
-        new.terms.queues.sort_by_key(place);
+        for queue in &self.queue_order {
+            require_queue(&new, queue)?;
+        }
+        new.terms.queues = queue_names(self.queue_order.iter().chain(&new.terms.queues))?;
         Ok(new)
     }
 }
@@ -148,6 +153,9 @@ impl Mutation for EndpointEdit {
         }
 
         let mut new = self.edited(node, tx, old).await?;
+        if let Some(since) = self.if_unused_since {
+            require_unused(tx, old, old.terms.verbs - new.terms.verbs, since).await?;
+        }
         let changes = Change::between(&old.terms, &new.terms);
         if !changes.is_empty() {
             new.save(tx).await?;
@@ -176,6 +184,41 @@ fn named_verbs(list: Option<Vec<String>>) -> Result<Grant> {
     }
 }
 
+async fn require_unused(
+    reader: &Reader,
+    endpoint: &Endpoint,
+    dropped: Grant,
+    since: Time,
+) -> Result<()> {
+    let calls = audit::totals(reader, &endpoint.id, Stat::Called, since).await?;
+    let mut used = dropped.names();
+    used.retain(|verb| calls.iter().any(|total| total.name == *verb));
+    if used.is_empty() {
+        return Ok(());
+    }
+    let slug = &endpoint.slug;
+    let fix = Fix::new("look at its new suggestion")
+        .command(format!("endpoint audit {slug}"))
+        .page(format!("/endpoints/{slug}"));
+    let cause = format!(
+        "{slug} has used {} in the meantime, so nothing was dropped",
+        used.join(", ")
+    );
+    Err(Error::conflict(cause).with_fix(fix))
+}
+
+fn require_queue(endpoint: &Endpoint, queue: &str) -> Result<()> {
+    if endpoint.terms.has_queue(queue) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "{} has no queue {}, only {}",
+        endpoint.slug,
+        quoted(queue),
+        endpoint.terms.queues.join(", ")
+    )))
+}
+
 async fn require_droppable(
     reader: &Reader,
     endpoint: &Endpoint,
@@ -183,13 +226,7 @@ async fn require_droppable(
     excused_webhooks: &[WebhookId],
 ) -> Result<()> {
     let slug = &endpoint.slug;
-    if !endpoint.terms.has_queue(queue) {
-        return Err(Error::invalid(format!(
-            "{slug} has no queue {}, only {}",
-            quoted(queue),
-            endpoint.terms.queues.join(", ")
-        )));
-    }
+    require_queue(endpoint, queue)?;
 
     for schedule in schedules::of_endpoint(reader, &endpoint.id).await? {
         if schedule.queue == queue {

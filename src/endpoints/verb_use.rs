@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 
 use super::store;
 use crate::{
-    access::{Endpoint, EndpointState, Family, Grant, OwnerPermit, Verb},
+    access::{Endpoint, EndpointState, Grant, OwnerPermit, Verb},
     audit::{self, Total},
     base::{Error, OwnerId, Result, Span, Time, Version, json::is_false},
     db::Reader,
@@ -165,18 +165,12 @@ impl VerbUse {
 ///
 /// Refused calls have no say: an injected agent could otherwise ask its way to a wider grant.
 fn suggest(granted: Grant, used: Grant) -> Option<Grant> {
-    // An endpoint that works todos keeps all the standard verbs. It needs `fail` even if it has
-    // not failed yet.
-    let needed = if used.has_any(Family::Todo) {
-        used | Grant::standard()
-    } else {
-        used
-    };
-    let kept = granted & needed;
-    if kept.is_empty() {
+    if (granted & used).is_empty() {
         return None;
     }
-    Some(kept)
+    // The standard verbs stay, used or not: they reach only the endpoint's own queues, and a quiet
+    // month does not mean that no todo will come.
+    Some(granted & (used | Grant::standard()))
 }
 
 pub async fn audit(node: Node, operator: OwnerPermit, args: Audit) -> Result<Audited> {
@@ -253,6 +247,12 @@ mod tests {
     fn a_worker_keeps_the_standard_verbs_and_the_admin_verbs_that_it_used() {
         let suggested = suggest(grant("all"), grant("claim,list_webhooks"));
         assert_eq!(suggested, Some(Grant::standard() | grant("list_webhooks")));
+    }
+
+    #[test]
+    fn an_endpoint_that_has_had_no_todo_yet_keeps_its_todo_verbs() {
+        let suggested = suggest(grant("all"), grant("get_default_lease"));
+        assert_eq!(suggested, Some(Grant::standard()));
     }
 
     #[test]

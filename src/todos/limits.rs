@@ -137,7 +137,10 @@ async fn check_budgets(reader: &Reader, endpoint: &Endpoint) -> Result<Option<Bl
     Ok(spent.max_by_key(|blocked| blocked.retry_after()))
 }
 
-async fn check_token_budget(reader: &Reader, endpoint: &Endpoint) -> Result<Option<Blocked>> {
+pub(super) async fn check_token_budget(
+    reader: &Reader,
+    endpoint: &Endpoint,
+) -> Result<Option<Blocked>> {
     let Some(budget) = endpoint.terms.token_budget else {
         return Ok(None);
     };
@@ -163,7 +166,10 @@ pub async fn note_tokens_spent(tx: &Tx, endpoint: &Endpoint) -> Result<()> {
     Ok(())
 }
 
-async fn check_claim_budget(reader: &Reader, endpoint: &Endpoint) -> Result<Option<Blocked>> {
+pub(super) async fn check_claim_budget(
+    reader: &Reader,
+    endpoint: &Endpoint,
+) -> Result<Option<Blocked>> {
     let Some(budget) = endpoint.terms.claim_budget else {
         return Ok(None);
     };

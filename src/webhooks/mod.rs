@@ -44,7 +44,7 @@ pub use routing::{
     gate::Actor,
     once::Once,
     rule_set::{Params, Rule, RuleDraft, RuleSet, rule_title},
-    ruling::{Decision, TracedDecision},
+    ruling::Decision,
     trace::{Outcome, QuarantineReason, Trace},
     trusted_actors::{Match, TrustedActors},
     webhook::{SecretMaker, Webhook},

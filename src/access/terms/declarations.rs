@@ -41,6 +41,7 @@ declare_terms! {
         help: "The only URLs that the endpoint may replay deliveries to",
         format: Format::Urls { most: 16 },
         unset: "any URL",
+        section: Section::Admin,
         verb: Some(Verb::ReplayWebhookEvent),
     }
     admin_scope: Option<Vec<String>> {
@@ -49,6 +50,7 @@ declare_terms! {
         help: "The other endpoints that its webhook-admin verbs may read and feed",
         format: Format::Endpoints { most: 64 },
         unset: "every endpoint",
+        section: Section::Admin,
         family: Some(Family::WebhookAdmin),
     }
     handoff_to: Vec<String> {
@@ -85,6 +87,7 @@ declare_terms! {
         help: "Most todos claimed at once",
         format: Format::Count { least: 1, most: 100_000 },
         unset: "no limit",
+        section: Section::Budgets,
     }
     claim_budget: Option<Budget> {
         flag: "budget",
@@ -92,6 +95,7 @@ declare_terms! {
         help: "Most claims in a rolling window, such as 100/1d",
         format: Format::Rate { unit: "claims", most: 1_000_000 },
         unset: "no limit",
+        section: Section::Budgets,
     }
     token_budget: Option<TokenBudget> {
         flag: "token-budget",
@@ -99,6 +103,7 @@ declare_terms! {
         help: "Model tokens in a rolling window at which claims stop, such as 5000000/1d",
         format: Format::Rate { unit: "tokens", most: 1_000_000_000_000 },
         unset: "no limit",
+        section: Section::Budgets,
     }
     payload_view: Option<View> {
         flag: "payload-view",
@@ -134,6 +139,7 @@ declare_terms! {
         help: "The labels that set_labels may add and remove: names, or patterns with *",
         format: Format::Labels { most: 200 },
         unset: "no label",
+        section: Section::Forge,
         verb: Some(Verb::SetLabels),
     }
     review_verdicts: Verdicts {
@@ -142,6 +148,7 @@ declare_terms! {
         help: "The verdicts that add_review may give: comment, approve or request_changes",
         format: Format::Choices { words: ReviewVerdict::VARIANTS },
         unset: "comment (default)",
+        section: Section::Forge,
         verb: Some(Verb::AddReview),
     }
     protected_paths: Vec<String> {
@@ -150,6 +157,7 @@ declare_terms! {
         help: "Further paths that propose_change may not touch, as in .gitignore; !pattern lifts one",
         format: Format::Paths { most: 200 },
         unset: "only the defaults",
+        section: Section::Forge,
         verb: Some(Verb::ProposeChange),
     }
     needs_approval: Vec<Verb> {
@@ -158,6 +166,7 @@ declare_terms! {
         help: "The forge verbs whose actions wait until a person approves them",
         format: Format::Choices { words: WRITING_VERBS },
         unset: "no verb",
+        section: Section::Forge,
     }
 }
 
@@ -256,6 +265,16 @@ impl Terms {
     /// Whether the endpoint has webhook-admin verbs that reach all of its owner's endpoints.
     pub fn has_unscoped_admin_verbs(&self) -> bool {
         self.verbs.has_any(Family::WebhookAdmin) && self.admin_scope.is_none()
+    }
+
+    /// Whether the endpoint holds `create_webhook` under a ceiling that refuses every call of it.
+    pub fn has_useless_ceiling(&self) -> bool {
+        let admits_nothing = self.webhook_max == 0 || self.source_types.is_empty();
+        self.verbs.has(Verb::CreateWebhook) && admits_nothing
+    }
+
+    pub fn can_claim(&self) -> bool {
+        self.verbs.has(Verb::Claim) || self.verbs.has(Verb::ClaimNext)
     }
 
     /// Sets the one term that an agent may change itself, within the bounds that the operator has.

@@ -1,11 +1,15 @@
 //! The kinds of value that a term can have: their schemas and bounds, and how people write them.
 
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::forge::{label_pattern, path_pattern};
-use crate::base::{
-    Error, Result, Span,
-    text::{entries, quoted},
+use crate::{
+    base::{
+        Error, Result, Span,
+        text::{entries, quoted},
+    },
+    sources::Source,
 };
 
 const LONGEST_WINDOW: Span = Span::days(366);
@@ -75,6 +79,15 @@ impl Format {
         }
     }
 
+    /// The words that a list's entries are chosen from, or none if they are typed freely.
+    pub fn entry_choices(self) -> Vec<String> {
+        match self {
+            Self::Choices { words } => words.iter().map(ToString::to_string).collect(),
+            Self::Sources => Source::VARIANTS.iter().map(ToString::to_string).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// What stands for the value in `--help`.
     pub fn placeholder(self) -> &'static str {
         match self {
@@ -141,6 +154,15 @@ impl Format {
                 let written = entries_and_blanks(pieces).into_iter();
                 written.map(|entry| self.entry(entry)).collect()
             }
+        }
+    }
+
+    /// Refuses text in which a duration has no unit. Only people are held to this, and no program.
+    pub fn require_unit(self, text: &str) -> Result<()> {
+        match (self, text.split_once('/')) {
+            (Self::Seconds { .. } | Self::Lifetime, _) => Span::require_unit(text),
+            (Self::Rate { .. }, Some((_, window))) => Span::require_unit(window),
+            _ => Ok(()),
         }
     }
 
@@ -267,6 +289,19 @@ mod tests {
         assert_eq!(Format::Switch.parse(&["YES"]).unwrap(), true);
         assert_eq!(Format::Switch.parse(&["false"]).unwrap(), false);
         assert!(Format::Switch.parse(&["maybe"]).is_err());
+    }
+
+    #[test]
+    fn a_bare_number_lacks_a_unit_only_where_it_is_a_duration() {
+        let rate = Format::Rate {
+            unit: "claims",
+            most: 10,
+        };
+        assert!(Format::Lifetime.require_unit(" 7 ").is_err());
+        assert!(rate.require_unit("5/1").is_err());
+        assert!(Format::Lifetime.require_unit("7s").is_ok());
+        assert!(rate.require_unit("5/d").is_ok());
+        assert!(Format::Labels { most: 1 }.require_unit("7").is_ok());
     }
 
     #[test]

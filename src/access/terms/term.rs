@@ -13,7 +13,10 @@ use crate::{
 pub enum Section {
     Ceiling,
     Lifetime,
-    Limits,
+    Budgets,
+    Todos,
+    Admin,
+    Forge,
 }
 
 #[derive(Debug)]
@@ -99,7 +102,7 @@ impl Term {
         help: "",
         format: Format::Switch,
         unset: "",
-        section: Section::Limits,
+        section: Section::Todos,
         verb: None,
         family: None,
         request_field: None,

@@ -100,6 +100,7 @@ impl Flags {
     async fn narrow(&self, api: &Api, audit: &EndpointAudit) -> Outcome {
         let mut request = Edit {
             drop_verbs: Some(audit.surplus().names()),
+            if_unused_since: Some(audit.observed_since),
             ..Edit::default()
         };
         // A person agreed to the endpoint as it was shown. With -y nobody looked, and an agent that

@@ -34,6 +34,9 @@ pub struct Flags {
     /// Remove a queue that has no live todo and no webhook
     #[arg(long, value_name = "QUEUE")]
     drop_queue: Vec<String>,
+    /// Put these queues first; the first is used where none is named
+    #[arg(long, value_name = "LIST")]
+    queue_order: Vec<String>,
     /// Show the difference, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -46,12 +49,14 @@ pub struct Flags {
 
 impl Flags {
     pub async fn run(self, global: Global) -> Outcome {
+        terms::warn_of_bare_lifetime(self.terms.typed_lifetime.as_deref());
         let mut request = Edit {
             verbs: terms::grant(&self.verbs)?.map(Grant::names),
             add_verbs: terms::grant(&self.add_verbs)?.map(Grant::names),
             drop_verbs: terms::grant(&self.drop_verbs)?.map(Grant::names),
             add_queues: terms::given(terms::split(&self.add_queue)),
             drop_queues: terms::given(terms::split(&self.drop_queue)),
+            queue_order: terms::given(terms::split(&self.queue_order)),
             changes: self.terms.changes,
             ..Edit::default()
         };
@@ -72,7 +77,11 @@ impl Flags {
 
         let edited = &answer.value;
         let gained_verbs = edited.endpoint.terms.verbs - difference::grant_before(edited);
-        print_warnings(gained_verbs, edited.warning.as_deref());
+        print_warnings(
+            gained_verbs,
+            &edited.endpoint.terms,
+            edited.warning.as_deref(),
+        );
         leftovers::print_after_edit(&api, edited).await;
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::{
-    access::{Family, Grant},
+    access::{Family, Grant, Terms},
     cli::out::{self, say},
     endpoints::Reveal,
 };
@@ -31,7 +31,7 @@ pub fn print_next_step(reveal: &Reveal, env_file: Option<&Path>) {
 
 /// Prints one warning for each risky family among the verbs that were granted. The server's own
 /// warning continues the first of them, if there is one.
-pub fn print_warnings(granted: Grant, from_server: Option<&str>) {
+pub fn print_warnings(granted: Grant, terms: &Terms, from_server: Option<&str>) {
     let mut warnings: Vec<String> = granted
         .risky_families()
         .filter_map(Family::warning)
@@ -42,6 +42,13 @@ pub fn print_warnings(granted: Grant, from_server: Option<&str>) {
             Some(first) => *first += &format!(" {from_server}"),
             None => warnings.push(from_server.into()),
         }
+    }
+    // The server's words are for pages too, and so name no flag.
+    if granted.has_any(Family::WebhookAdmin)
+        && terms.has_unscoped_admin_verbs()
+        && let Some(first) = warnings.first_mut()
+    {
+        *first += " The flag for an admin scope is --admin-scope.";
     }
     for warning in warnings {
         out::warning(warning);

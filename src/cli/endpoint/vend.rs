@@ -51,6 +51,7 @@ pub struct Flags {
 impl Flags {
     pub async fn run(self, global: Global) -> Outcome {
         let mut request = self.request()?;
+        terms::warn_of_bare_lifetime(self.terms.typed_lifetime.as_deref());
         let mut key_file = None;
         let mut taken_path = None;
         if let Some(path) = self.env_file.as_deref() {
@@ -86,7 +87,8 @@ impl Flags {
             _ => {}
         }
         answer.show(|vended| print_outcome(vended, self.env_file.as_deref()))?;
-        print_warnings(vended.endpoint.terms.verbs, vended.warning.as_deref());
+        let terms = &vended.endpoint.terms;
+        print_warnings(terms.verbs, terms, vended.warning.as_deref());
         print_differences(vended);
         Ok(())
     }

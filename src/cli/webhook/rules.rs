@@ -27,6 +27,9 @@ pub enum Command {
         /// JSON with rules, default_action and params; - is standard input
         #[arg(short, long)]
         file: PathBuf,
+        /// Show where recent deliveries would go, and save nothing
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Show where a delivery would go; it stores nothing
     Test(Test),
@@ -36,7 +39,12 @@ impl Command {
     pub async fn run(self, api: &Api) -> Outcome {
         match self {
             Self::Get(webhook) => get(api, &webhook).await,
-            Self::Set { webhook, file } => set(api, &webhook, &file).await,
+            Self::Set {
+                webhook,
+                file,
+                dry_run: true,
+            } => preview(api, &webhook, &file).await,
+            Self::Set { webhook, file, .. } => set(api, &webhook, &file).await,
             Self::Test(test) => test.run(api).await,
         }
     }
@@ -53,6 +61,29 @@ async fn get(api: &Api, webhook: &Named) -> Outcome {
             "default_action": listed.default_action,
         }));
     })
+}
+
+async fn preview(api: &Api, webhook: &Named, path: &Path) -> Outcome {
+    let mut request = rule_file::read(path)?;
+    request.insert("webhook_id".to_owned(), json!(webhook.id(api).await?));
+    let answer = api.send_json(routes::PREVIEW_RULES, &request).await?;
+    answer.show(|preview| {
+        let checked = count(preview.dry_run.checked, "recent event");
+        say!(
+            "Of {checked}, {} would go elsewhere.",
+            preview.dry_run.changed
+        );
+        for tried in preview.deliveries.iter().filter(|tried| tried.changed) {
+            say!(
+                "  {}: {}",
+                tried.event_id,
+                out::line(&tried.after.trace.to_string())
+            );
+        }
+        say!("Nothing was saved.");
+    })?;
+    print::warning(&answer.value.dry_run.warning);
+    Ok(())
 }
 
 async fn set(api: &Api, webhook: &Named, path: &Path) -> Outcome {

@@ -77,6 +77,12 @@ fn facts(row: &WebhookRow, routes: &[Route]) -> Vec<Fact> {
     if let Some(at) = row.rotated_at {
         facts.push(("Rotated", out::when(at)));
     }
+    if let Some(at) = row.grace_ends_at {
+        facts.push(("Earlier URL ends", out::when(at)));
+    }
+    if let Some(list) = &row.earlier_trusted_actors {
+        facts.push(("Trusted before", list.to_string()));
+    }
     for status in &row.polling {
         facts.push(("Polling", poll_status(status)));
     }

@@ -12,10 +12,11 @@ use super::{
 use crate::{
     access::{
         Endpoint, EndpointState, Family, Grant, Permit,
+        credential::Kind,
         store::live_credentials::{self, LiveCredential},
     },
     audit,
-    base::{Result, WebhookId},
+    base::{Result, Time, WebhookId},
     db::Reader,
     links::{Repositories, Repository},
     node::Node,
@@ -54,6 +55,17 @@ pub struct Exposure {
     pub repositories: Vec<Repository>,
     /// What a rotation, a revocation or a narrower grant does not end.
     pub stays_live: Vec<Leftover>,
+}
+
+impl Exposure {
+    /// When each key that is in its grace stops working. Only a rotation gives a key an end of its own.
+    pub fn grace_ends(&self) -> Vec<Time> {
+        let keys = self
+            .credentials
+            .iter()
+            .filter(|live| live.kind == Kind::Key);
+        keys.filter_map(|key| key.expires_at).collect()
+    }
 }
 
 pub async fn exposure(node: Node, permit: Permit, args: ShowExposure) -> Result<Exposure> {

@@ -103,11 +103,10 @@ pub async fn settle_queues(job: &mut Job<'_>, pair: &Pair<EndpointSpec>) -> Resu
     dropped.retain(|queue| !wanted.queues.contains(queue));
     let request = Edit {
         drop_queues: Some(dropped),
+        queue_order: Some(wanted.queues.clone()),
         ..Edit::default()
     };
-    let step = EndpointEdit::prepare(request)?
-        .with_queue_order(wanted.queues.clone())
-        .despite(job.done.webhook_ids.clone());
+    let step = EndpointEdit::prepare(request)?.despite(job.done.webhook_ids.clone());
     let edited = edit(job, pair, step).await;
     edited.map(drop).map_err(|error| error.in_field("queues"))
 }

@@ -111,6 +111,9 @@ impl TermValues {
             Some(Value::Array(entries)) => entries.iter().map(as_typed).collect(),
             Some(value) => vec![as_typed(value)],
         };
+        if term.format == Format::Lifetime {
+            term.format.require_unit(&pieces.concat())?;
+        }
         term.parse(&pieces).map(Some)
     }
 

@@ -170,16 +170,25 @@ async fn history_of(visit: &Visit, slug: &str) -> Result<HistoryPage> {
     visit.call(routes::LIST_HISTORY, filter).await
 }
 
-/// Drops the verbs that the page showed as surplus, even if one has been used since.
+/// Drops the verbs that the page showed as surplus, unless one has been used since.
 pub async fn narrow(visit: Visit) -> Page {
     let permit = visit.permit(routes::EDIT_ENDPOINT).await?;
     let endpoint = permit.endpoint();
     let surplus = Grant::resolve(&visit.fields.all("drop"))?;
-    if !visit.is_confirmed().await? {
+    let is_confirmed = visit.is_confirmed().await?;
+    let edit = Edit {
+        drop_verbs: Some(surplus.names()),
+        if_version: visit.version_seen()?,
+        if_unused_since: Some(audit_of(&visit, &endpoint.slug).await?.observed_since),
+        dry_run: !is_confirmed,
+        ..Edit::default()
+    };
+    let outcome = visit.call(routes::EDIT_ENDPOINT, edit).await;
+    if !is_confirmed && outcome.is_ok() {
         let kept = endpoint.terms.verbs - surplus;
         let kept_count = text::count(kept.len(), "verb");
         return visit.ask(Question {
-            heading: format!("Narrow {} to {kept_count}?", endpoint.agent_name),
+            heading: format!("Narrow {} to {kept_count}?", endpoint.slug),
             facts: vec![
                 ("Drop".into(), surplus.names().join(", ")),
                 ("Keep".into(), kept.names().join(", ")),
@@ -188,11 +197,6 @@ pub async fn narrow(visit: Visit) -> Page {
             ..taking_authority(&visit, endpoint).await?
         });
     }
-    let edit = Edit {
-        drop_verbs: Some(surplus.names()),
-        ..Edit::default()
-    };
-    let outcome = visit.call(routes::EDIT_ENDPOINT, edit).await;
     let done = Done::new("Narrowed. Open sessions are bound by the smaller grant already.");
     conclude(visit, outcome.map(|_| done)).await
 }

@@ -43,7 +43,7 @@ pub fn seconds(label: &str, text: &str) -> Result<Option<i64>> {
     if text.is_empty() {
         return Ok(None);
     }
-    match text.parse() {
+    match Span::require_unit(text).and_then(|()| text.parse()) {
         Ok(Span(seconds)) => Ok(Some(seconds)),
         Err(error) => Err(error.in_field(label)),
     }

@@ -8,7 +8,7 @@ use axum::{
 use super::{
     action, action_list, assets, board, bulk, connections, endpoint, endpoint_list, events, hooks,
     links, log, members, picture, push, quarantine, reroute, rules, schedules, story, terms,
-    todo_forms, todos, tokens, transfer, webhook_creation, webhook_forms, webhooks,
+    todo_forms, todos, tokens, transfer, usage, webhook_creation, webhook_forms, webhooks,
 };
 use crate::node::Node;
 
@@ -20,6 +20,7 @@ pub fn routes() -> Router<Node> {
         .route("/assets/icon.svg", assets::icon())
         .route("/", get(board::show))
         .route("/fleet", get(picture::show))
+        .route("/usage", get(usage::show))
         .route("/endpoints", get(endpoint_list::show))
         .route("/endpoints/vend", get(terms::wizard).post(terms::vend))
         .route("/endpoints/{slug}", get(endpoint::show))

@@ -1,8 +1,7 @@
 //! The form of an endpoint's terms: the wizard for a new endpoint, and the editor for an old one.
 //!
-//! Its fields come from the table of terms, and have the names that the API gives them. A form is
-//! sent twice: the first time it is a dry run, whose outcome is shown as a question, and the second
-//! time it is the answer.
+//! A form is sent twice: the first time it is a dry run, whose outcome is shown as a question, and
+//! the second time it is the answer.
 
 use askama::Template;
 use serde_json::Value;
@@ -11,19 +10,21 @@ use super::{
     confirm::Question,
     done::Done,
     form::list,
+    format::plain,
     key::NewKey,
     leftovers,
+    term_fields::{describe_blank, fields_of, typed_changes},
     verbs::{Verbs, families},
     visit::{Page, Visit},
 };
 use crate::{
     access::{
-        Endpoint, Grant, Terms, Verb,
+        Endpoint, EndpointState, Family, Grant, Terms, Verb,
         terms::{Format, Section, TERMS, Term},
     },
     api::routes,
-    base::{Error, Result, json},
-    endpoints::{Change, Changes, Edit, Edited, Vend, Vended},
+    base::{Error, Result},
+    endpoints::{Change, DEFAULT_QUEUE, Edit, Edited, Vend, Vended},
     server::fields::Fields,
 };
 
@@ -35,7 +36,28 @@ struct Form<'a> {
     endpoint: Option<&'a Endpoint>,
     fields: &'a Fields,
     verbs: Verbs,
-    presets: Vec<(&'static str, Grant)>,
+    presets: Vec<Preset>,
+}
+
+struct Preset {
+    name: &'static str,
+    grant: Grant,
+    /// Whether its button ticks further verbs, where the others replace the ticks.
+    adds: bool,
+}
+
+/// A preset with no todo verb would leave an endpoint unable to work, so it is added to the rest.
+fn presets() -> Vec<Preset> {
+    let mut presets = Vec::new();
+    for (name, grant) in [("default", Grant::standard())]
+        .into_iter()
+        .chain(Grant::presets())
+    {
+        let adds = !grant.has_any(Family::Todo);
+        presets.push(Preset { name, grant, adds });
+    }
+    presets.sort_by_key(|preset| preset.adds);
+    presets
 }
 
 impl Form<'_> {
@@ -47,32 +69,35 @@ impl Form<'_> {
     }
 
     /// What a blank field means.
-    fn placeholder(&self, term: &Term) -> &'static str {
+    fn placeholder(&self, term: &Term) -> String {
         if term.format == Format::Lifetime && self.endpoint.is_some() {
-            return "as it is; or never";
+            return "as it is; or never".into();
         }
-        term.unset
+        describe_blank(term)
+    }
+
+    fn is_ticked(&self, name: &str, word: &str) -> bool {
+        self.fields.all(name).iter().any(|ticked| ticked == word)
     }
 }
 
 fn render_form(visit: &Visit, endpoint: Option<&Endpoint>, fields: &Fields) -> Page {
     // Without JavaScript, a preset's button sends the form and gets it back with its verbs ticked.
-    let ticked = match visit.field("preset") {
+    let mut ticked = match visit.field("preset") {
         Some(preset) => vec![preset],
         None => fields.all("verb"),
     };
+    ticked.extend(visit.field("add_preset"));
     let verbs = Verbs {
         offered: Verb::ALL.iter().copied().collect(),
         ticked: Grant::resolve(&ticked).unwrap_or_default(),
     };
-    let mut presets = vec![("default", Grant::standard())];
-    presets.extend(Grant::presets());
     visit.render(&Form {
         visit,
         endpoint,
         fields,
         verbs,
-        presets,
+        presets: presets(),
     })
 }
 
@@ -92,17 +117,13 @@ fn render_refusal(visit: Visit, endpoint: Option<&Endpoint>, mut error: Error) -
 
 /// Whether the form was sent only to be shown again.
 fn is_unfinished(visit: &Visit) -> bool {
-    visit.field("preset").is_some() || visit.field("back").is_some()
+    let buttons = ["preset", "add_preset", "back"];
+    buttons.iter().any(|button| visit.field(button).is_some())
 }
 
 pub async fn wizard(visit: Visit) -> Page {
     visit.require(routes::VEND_ENDPOINT)?;
-    let standard = Terms {
-        queues: vec!["inbox".into()],
-        verbs: Grant::standard(),
-        ..Terms::default()
-    };
-    render_form(&visit, None, &fields_of(&standard).into_iter().collect())
+    render_form(&visit, None, &standard_fields())
 }
 
 pub async fn vend(visit: Visit) -> Page {
@@ -122,7 +143,7 @@ pub async fn vend(visit: Visit) -> Page {
     };
 
     let Some(reveal) = &vended.reveal else {
-        return visit.ask(vend_question(&vended));
+        return visit.ask(vend_question(&vended, &visit.fields));
     };
     let webhook = vended.webhook.as_ref();
     visit.show_once(&NewKey {
@@ -134,26 +155,35 @@ pub async fn vend(visit: Visit) -> Page {
 }
 
 fn vend_request(fields: &Fields) -> Result<Vend> {
-    let mut changes = typed_changes(fields, &Fields::default())?;
-    // The API gives `create_webhook` a ceiling of 1 unasked, but the blank field promises 0.
-    if fields.one("webhook_max").trim().is_empty()
-        && let Some(ceiling) = Term::requested_as("webhook_max")
-    {
-        changes.set(ceiling, ceiling.unset_value());
-    }
+    let verbs = ticked_verbs(fields)?;
     Ok(Vend {
         name: fields.one("name").into(),
         queues: Some(list(fields.one("queues"))),
-        verbs: Some(ticked_verbs(fields)?),
-        changes,
+        verbs: Some(verbs.names()),
+        changes: typed_changes(fields, &standard_fields(), verbs)?,
+        webhook: Some(fields.given("no_webhook").is_none()),
         ..Vend::default()
     })
 }
 
-fn vend_question(vended: &Vended) -> Question {
+fn standard_fields() -> Fields {
+    let standard = Terms {
+        queues: vec![DEFAULT_QUEUE.into()],
+        verbs: Grant::standard(),
+        ..Terms::default()
+    };
+    fields_of(&standard).into_iter().collect()
+}
+
+fn vend_question(vended: &Vended, fields: &Fields) -> Question {
     let terms = &vended.endpoint.terms;
+    let webhook = match fields.given("no_webhook") {
+        Some(_) => "none".into(),
+        None => format!("a secret URL that feeds {}", vended.queue),
+    };
     let mut facts = vec![
         ("Queues".into(), terms.queues.join(", ")),
+        ("Webhook".into(), webhook),
         ("Verbs".into(), terms.verbs.headline()),
     ];
     for (family, verbs) in families(terms.verbs) {
@@ -177,6 +207,10 @@ fn vend_question(vended: &Vended) -> Question {
 pub async fn editor(visit: Visit) -> Page {
     let permit = visit.permit(routes::EDIT_ENDPOINT).await?;
     let endpoint = permit.endpoint();
+    // An expired endpoint is edited to renew it.
+    if endpoint.state() == EndpointState::Revoked {
+        endpoint.require_active()?;
+    }
     render_form(&visit, Some(endpoint), &editor_fields(endpoint))
 }
 
@@ -208,9 +242,15 @@ pub async fn edit(visit: Visit) -> Page {
         Err(error) => return render_refusal(visit, Some(endpoint), error),
     };
 
-    if is_confirmed || edited.changes.is_empty() {
-        let path = format!("/endpoints/{}", endpoint.slug);
-        return visit.redirect(Done::new("Saved."), &path);
+    let path = format!("/endpoints/{}", endpoint.slug);
+    if edited.changes.is_empty() {
+        let done = Done::warning("Nothing was saved: those are its terms already.");
+        return visit.redirect(done, &path);
+    }
+    if is_confirmed {
+        let changed: Vec<_> = edited.changes.iter().map(label_of).collect();
+        let changed = changed.join(", ").to_lowercase();
+        return visit.redirect(Done::new(format!("Saved. Changed: {changed}.")), &path);
     }
     let question = edit_question(&visit, endpoint, edited).await?;
     visit.ask(question)
@@ -220,11 +260,13 @@ fn edit_request(fields: &Fields, endpoint: &Endpoint) -> Result<Edit> {
     let queues = list(fields.one("queues"));
     let mut dropped_queues = endpoint.terms.queues.clone();
     dropped_queues.retain(|queue| !queues.contains(queue));
+    let verbs = ticked_verbs(fields)?;
     Ok(Edit {
-        verbs: Some(ticked_verbs(fields)?),
-        add_queues: Some(queues),
+        verbs: Some(verbs.names()),
+        add_queues: Some(queues.clone()),
+        queue_order: Some(queues),
         drop_queues: Some(dropped_queues),
-        changes: typed_changes(fields, &editor_fields(endpoint))?,
+        changes: typed_changes(fields, &editor_fields(endpoint), verbs)?,
         if_version: Some(endpoint.version),
         ..Edit::default()
     })
@@ -234,7 +276,7 @@ async fn edit_question(visit: &Visit, endpoint: &Endpoint, edited: Edited) -> Re
     let before = endpoint.terms.verbs;
     let after = edited.endpoint.terms.verbs;
     let mut question = Question {
-        heading: format!("Change {}?", endpoint.agent_name),
+        heading: format!("Change {}?", endpoint.slug),
         facts: edited.changes.iter().map(describe_change).collect(),
         granting: after - before,
         button: "Save changes",
@@ -249,15 +291,26 @@ async fn edit_question(visit: &Visit, endpoint: &Endpoint, edited: Edited) -> Re
     Ok(question)
 }
 
-/// Returns a label and the change in words. Of the queues and the verbs it names only those that
-/// come and go.
-fn describe_change(change: &Change) -> (String, String) {
-    if let Some(term) = Term::stored_as(&change.field) {
-        return (
-            term.label.into(),
-            term.describe_change(&change.before, &change.after),
-        );
+fn label_of(change: &Change) -> &'static str {
+    match Term::stored_as(&change.field) {
+        Some(term) => term.label,
+        None if change.field == "queues" => "Queues",
+        None => "Verbs",
     }
+}
+
+/// Returns a label and the change in words. Of the verbs it names only those that come and go.
+fn describe_change(change: &Change) -> (String, String) {
+    let Change { before, after, .. } = change;
+    let words = match Term::stored_as(&change.field) {
+        Some(term) => term.describe_change(before, after),
+        None if change.field == "queues" => format!("{} → {}", plain(before), plain(after)),
+        None => added_and_dropped(change),
+    };
+    (label_of(change).into(), words)
+}
+
+fn added_and_dropped(change: &Change) -> String {
     let mut steps = Vec::new();
     let added = names_only_in(&change.after, &change.before);
     if !added.is_empty() {
@@ -267,7 +320,7 @@ fn describe_change(change: &Change) -> (String, String) {
     if !dropped.is_empty() {
         steps.push(format!("drop {}", dropped.join(", ")));
     }
-    (change.field.clone(), steps.join("; "))
+    steps.join("; ")
 }
 
 fn names_only_in<'a>(list: &'a Value, other: &Value) -> Vec<&'a str> {
@@ -280,63 +333,19 @@ fn names_only_in<'a>(list: &'a Value, other: &Value) -> Vec<&'a str> {
         .collect()
 }
 
-/// Fills in the form's fields, as pairs of a name and its text.
-fn fields_of(terms: &Terms) -> Vec<(String, String)> {
-    let mut fields = vec![("queues".into(), terms.queues.join(", "))];
-    for verb in terms.verbs.iter() {
-        fields.push(("verb".into(), verb.to_string()));
-    }
-    let stored = json::value(terms);
-    for term in TERMS {
-        // A lifetime counts from now, so filling it in would renew it on every save.
-        if term.format != Format::Lifetime {
-            fields.push((term.request_name().into(), term.write(&stored[term.field])));
-        }
-    }
-    fields
-}
-
 fn editor_fields(endpoint: &Endpoint) -> Fields {
     let mut fields = fields_of(&endpoint.terms);
     fields.push(("version".into(), endpoint.version.to_string()));
     fields.into_iter().collect()
 }
 
-/// Reads what was typed over `shown`. A field that is absent or left as it was changes nothing, and
-/// one that was emptied unsets its term.
-fn typed_changes(typed: &Fields, shown: &Fields) -> Result<Changes> {
-    let mut changes = Changes::default();
-    for term in TERMS {
-        let name = term.request_name();
-        let text = typed.one(name).trim();
-        if typed.all(name).is_empty() || text == shown.one(name) {
-            continue;
-        }
-        let value = parse_field(term, text).map_err(|error| error.in_field(name))?;
-        changes.set(term, value);
-    }
-    Ok(changes)
-}
-
-fn parse_field(term: &Term, text: &str) -> Result<Value> {
-    if text.is_empty() {
-        return Ok(term.unset_value());
-    }
-    if let Format::Urls { .. } = term.format {
-        // A URL may hold a comma, but never a space.
-        let urls = text.split_whitespace().map(|url| url.trim_end_matches(','));
-        return term.parse(&urls.collect::<Vec<_>>());
-    }
-    term.parse(&[text])
-}
-
 /// To the API an empty list means the default grant. Here it means that every box was unticked.
-fn ticked_verbs(fields: &Fields) -> Result<Vec<String>> {
+fn ticked_verbs(fields: &Fields) -> Result<Grant> {
     let verbs = fields.all("verb");
     if verbs.is_empty() {
         return Err(Error::invalid(
             "No verb is ticked. Tick at least one, or choose a preset.",
         ));
     }
-    Ok(verbs)
+    Grant::resolve(&verbs)
 }

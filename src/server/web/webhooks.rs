@@ -5,12 +5,12 @@ use askama::Template;
 use super::{
     confirm::Question,
     done::Done,
-    form, format, trace,
+    format, trace,
     visit::{Page, Visit},
 };
 use crate::{
     api::routes,
-    base::{Result, Version, json::Nothing},
+    base::{Result, json::Nothing},
     sources::Source,
     webhooks::{
         EventRow, ListEvents, PutTrustedActors, RouteRef, Routes, Rules, TrustedActors, WebhookRef,
@@ -67,12 +67,14 @@ struct TrustForm {
 }
 
 impl TrustForm {
-    fn saved(trusted: &TrustedActors) -> Self {
+    /// While everyone is trusted, the form holds the earlier list, so that one click restores it.
+    fn saved(webhook: &WebhookRow, trusted: &TrustedActors) -> Self {
+        let list = webhook.earlier_trusted_actors.as_ref().unwrap_or(trusted);
         Self {
             trusts_everyone: trusted.allow_all,
-            names: trusted.names().join(", "),
-            matching: trusted.matching.unwrap_or_default().to_string(),
-            allows_unnamed: trusted.allow_unnamed,
+            names: list.names().join(", "),
+            matching: list.matching.unwrap_or_default().to_string(),
+            allows_unnamed: list.allow_unnamed,
         }
     }
 
@@ -86,13 +88,14 @@ impl TrustForm {
     }
 
     /// Shows a refused form as it was typed, unless the webhook has changed since it was filled.
-    fn to_show(visit: &Visit, trusted: &TrustedActors, version: Version) -> Self {
+    fn to_show(visit: &Visit, webhook: &WebhookRow, trusted: &TrustedActors) -> Self {
         let was_sent = visit.is_form && visit.field("whom").is_some();
-        let is_out_of_date = matches!(visit.version_seen(), Ok(Some(seen)) if seen != version);
+        let is_out_of_date =
+            matches!(visit.version_seen(), Ok(Some(seen)) if seen != webhook.version);
         if was_sent && !is_out_of_date {
             Self::typed(visit)
         } else {
-            Self::saved(trusted)
+            Self::saved(webhook, trusted)
         }
     }
 }
@@ -104,7 +107,7 @@ pub async fn show(visit: Visit) -> Page {
     let routes = visit.call(routes::LIST_WEBHOOK_ROUTES, id).await?;
     let events = recent_events(&visit).await?;
     let trusted = webhook.trusted_actors.as_ref();
-    let trust = trusted.map(|trusted| TrustForm::to_show(&visit, trusted, webhook.version));
+    let trust = trusted.map(|trusted| TrustForm::to_show(&visit, &webhook, trusted));
     visit.render(&OneWebhook {
         visit: &visit,
         webhook,
@@ -124,7 +127,7 @@ pub async fn set_trust(visit: Visit) -> Page {
         return visit.ask(Question {
             heading: "Trust everyone?".into(),
             lead: "Anyone who can open an issue or leave a comment will be able to put text \
-                   before your agents.",
+                   before your agents. The list of names is kept, for when you go back to it.",
             button: "Trust everyone",
             destructive: true,
             cancel: Some(path_of_webhook(&visit)),
@@ -135,7 +138,7 @@ pub async fn set_trust(visit: Visit) -> Page {
     let trusted_actors = if typed.trusts_everyone {
         TrustedActors::everyone()
     } else {
-        let names = form::list(&typed.names);
+        let names = TrustedActors::split_names(webhook.source_type, &typed.names);
         TrustedActors {
             allow_unnamed: typed.allows_unnamed,
             ..TrustedActors::named(webhook.source_type, names, visit.word("match")?)

@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::budgets::BudgetUse;
 use crate::{
-    access::OwnerPermit,
+    access::{Endpoint, OwnerPermit},
     base::{Error, Result, Span, Time},
     db::Reader,
     node::Node,
@@ -45,6 +46,9 @@ pub struct UsageSums {
     /// Days are in order. Endpoints and subjects come by their tokens, the most first.
     pub groups: Vec<UsageGroup>,
     pub total: UsageCounts,
+    /// The budgets of active endpoints, the fullest first. Each has its own window, whatever `since` is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub budgets: Vec<BudgetUse>,
 }
 
 /// One sum, with the field that `by` names. Todos with no subject make a group without one.
@@ -90,8 +94,12 @@ pub async fn sum_usage(node: Node, operator: OwnerPermit, args: SumUsage) -> Res
         scope.since = node.db.now().await? - span;
     }
 
-    let read = async move |reader: &Reader| read_groups(reader, &scope, by).await;
-    let mut groups = node.db.read(read).await?;
+    let read = async move |reader: &Reader| {
+        let groups = read_groups(reader, &scope, by).await?;
+        let budgets = read_budgets(reader, &scope).await?;
+        Ok((groups, budgets))
+    };
+    let (mut groups, budgets) = node.db.read(read).await?;
     groups.sort_by(|left, right| left.name().cmp(&right.name()));
     if by != Grouping::Day {
         groups.sort_by_key(|group| Reverse(group.counts.charged_tokens()));
@@ -100,7 +108,24 @@ pub async fn sum_usage(node: Node, operator: OwnerPermit, args: SumUsage) -> Res
     for group in &groups {
         total += group.counts;
     }
-    Ok(UsageSums { by, groups, total })
+    Ok(UsageSums {
+        by,
+        groups,
+        total,
+        budgets,
+    })
+}
+
+async fn read_budgets(reader: &Reader, scope: &Scope) -> Result<Vec<BudgetUse>> {
+    let mut budgets = Vec::new();
+    for endpoint in Endpoint::all(reader, &scope.owner).await? {
+        let is_in_scope = scope.only.as_ref().is_none_or(|id| *id == endpoint.id);
+        if is_in_scope && endpoint.is_active() {
+            budgets.extend(BudgetUse::of(reader, &endpoint).await?);
+        }
+    }
+    budgets.sort_by_key(|budget| Reverse(budget.percent()));
+    Ok(budgets)
 }
 
 async fn read_groups(reader: &Reader, scope: &Scope, by: Grouping) -> Result<Vec<UsageGroup>> {

@@ -55,6 +55,11 @@ pub async fn nth_latest(
     reader.optional(nth_latest, &[endpoint, &nth]).await
 }
 
+pub async fn count_since(reader: &Reader, endpoint: &EndpointId, since: Time) -> Result<i64> {
+    let count = "SELECT count(*) FROM budget_claims WHERE endpoint_id = $1 AND at > $2";
+    reader.one(count, &[endpoint, &since]).await
+}
+
 pub async fn kept_by_endpoint(reader: &Reader) -> Result<Vec<KeptClaims>> {
     // `CROSS JOIN` has SQLite start from the endpoints, and probe each one's claims.
     let kept = sql!(

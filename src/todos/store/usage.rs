@@ -65,6 +65,14 @@ pub async fn latest_start_of(
     reader.one(latest, &[endpoint, &since, &tokens]).await
 }
 
+/// The tokens that the endpoint has been charged after `since`.
+pub async fn charged_since(reader: &Reader, endpoint: &EndpointId, since: Time) -> Result<i64> {
+    let charged = "
+        SELECT CAST(COALESCE(sum(input_tokens + output_tokens + cache_write_tokens), 0) AS BIGINT)
+        FROM model_usage WHERE endpoint_id = $1 AND at > $2";
+    reader.one(charged, &[endpoint, &since]).await
+}
+
 record! {
     pub struct Sums in "model_usage" {
         requests: i64 = "CAST(sum(requests) AS BIGINT)",

@@ -49,6 +49,8 @@ pub struct WebhookRow {
     pub secret_set: bool,
     pub trusted_actors: Option<TrustedActors>,
     pub allow_all: bool,
+    /// While it trusts everyone, the list that it had before.
+    pub earlier_trusted_actors: Option<TrustedActors>,
     pub link: Option<Link>,
     /// One for each repository that its link polls.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -58,6 +60,8 @@ pub struct WebhookRow {
     pub quarantined: i64,
     pub created_at: Time,
     pub rotated_at: Option<Time>,
+    /// While an earlier ingest URL is in its grace, the time at which the last one stops working.
+    pub grace_ends_at: Option<Time>,
     pub last_delivery_at: Option<Time>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<Refusals>,
@@ -133,6 +137,8 @@ impl WebhookRow {
             quarantined: details.quarantined,
             created_at: details.created_at,
             rotated_at: details.rotated_at,
+            grace_ends_at: details.grace_ends_at,
+            earlier_trusted_actors: details.earlier_trust,
             last_delivery_at: details.last_delivery_at,
         })
     }

@@ -12,6 +12,8 @@ mod routes;
 mod rule_checks;
 mod rule_edits;
 mod rule_list;
+mod rule_once;
+mod rule_preview;
 mod rule_save;
 mod rule_tester;
 mod rule_trial;
@@ -41,8 +43,9 @@ pub use rule_edits::{
     set_webhook_rules, update_webhook_rule,
 };
 pub use rule_list::{CountedRule, Rules, list_webhook_rules};
+pub use rule_preview::{RulePreview, preview_rules};
 pub use rule_tester::{TestRules, Tested, test_webhook_rules};
-pub use rule_trial::{DryRun, try_rules};
+pub use rule_trial::{DryRun, TriedDelivery, try_rules};
 pub use sample::{Sample, SampleOutcome, judge_sample};
 pub use steps::WebhookSteps;
 pub use titles::webhook_titles;

@@ -33,6 +33,15 @@ pub struct SetRules {
     pub params: Option<Params>,
 }
 
+impl SetRules {
+    pub(super) fn apply_to(&self, set: &mut RuleSet) -> Result<()> {
+        if let Some(params) = &self.params {
+            set.params = params.clone();
+        }
+        set.replace(&self.rules, self.default_action.clone())
+    }
+}
+
 pub async fn set_webhook_rules(node: Node, permit: Permit, args: SetRules) -> Result<Rules> {
     put_rules(node, permit, RuleFile::new(args, None)).await
 }
@@ -88,12 +97,7 @@ pub async fn put_rules(node: Node, permit: Permit, file: RuleFile) -> Result<Rul
         webhook_id: &args.webhook_id,
         if_version: file.if_version,
         verb: Verb::SetWebhookRules,
-        apply: |set: &mut RuleSet| {
-            if let Some(params) = &args.params {
-                set.params = params.clone();
-            }
-            set.replace(&args.rules, args.default_action.clone())
-        },
+        apply: |set: &mut RuleSet| args.apply_to(set),
     };
     save_rules(node, permit, edit).await
 }

@@ -172,11 +172,10 @@ impl WebhookChange for TrustChange {
             Edit::Replace(_) | Edit::InPlace(_) => Verb::SetTrustedActors,
         };
         let list = match self.edit {
-            Edit::Replace(list) => list,
-            Edit::Clear => TrustedActors::default(),
+            Edit::Replace(list) => list.normalized(webhook.source)?,
+            Edit::Clear => TrustedActors::default().normalized(webhook.source)?,
             Edit::InPlace(change) => edited(&webhook, &change)?,
         };
-        let list = list.normalized(webhook.source)?;
         save_trusted_actors(tx, authority, verb, &mut webhook, list.clone()).await?;
         Ok(Trust {
             allow_all: list.allow_all,
@@ -188,8 +187,12 @@ impl WebhookChange for TrustChange {
     }
 }
 
+/// The names that stay are not checked again, or a check that has become stricter would block this.
 fn edited(webhook: &Webhook, change: &ChangeTrust) -> Result<TrustedActors> {
-    let mut list = webhook.trust.clone().unwrap_or_default();
+    let mut list = webhook
+        .trust
+        .clone()
+        .unwrap_or_else(|| TrustedActors::nobody(webhook.source));
     if list.allow_all {
         return Err(Error::conflict(format!(
             "{} trusts everyone; give the whole list in its place",
@@ -204,6 +207,7 @@ fn edited(webhook: &Webhook, change: &ChangeTrust) -> Result<TrustedActors> {
     if let Some(allow_unnamed) = change.allow_unnamed {
         list.allow_unnamed = allow_unnamed;
     }
+    list.check_fields(webhook.source)?;
     Ok(list)
 }
 
@@ -220,6 +224,14 @@ pub async fn save_trusted_actors(
         return Ok(());
     }
     store::webhooks::save(tx, webhook).await?;
+    // Trusting everyone sets the list aside, so that it is at hand when that is undone.
+    let trusts_everyone = webhook.trust.as_ref().is_some_and(|list| list.allow_all);
+    let set_aside = if trusts_everyone {
+        old_list.clone()
+    } else {
+        None
+    };
+    store::webhooks::set_earlier_trust(tx, &webhook.id, &set_aside).await?;
     Entry::new(authority, verb)
         .before(&json!({"webhook_id": webhook.id, "trusted_actors": old_list}))
         .after(&json!({"webhook_id": webhook.id, "trusted_actors": webhook.trust}))

@@ -78,6 +78,18 @@ impl TrustedActors {
         }
     }
 
+    /// Splits what a person typed into names. Only an actor id can hold a space.
+    pub fn split_names(source: Source, typed: &str) -> Vec<String> {
+        let has_logins = source != Source::Cairn;
+        let is_separator =
+            |c: char| matches!(c, ',' | ';' | '\n') || (has_logins && c.is_whitespace());
+        let names = typed.split(is_separator).map(str::trim);
+        names
+            .filter(|name| !name.is_empty())
+            .map(String::from)
+            .collect()
+    }
+
     pub fn nobody(source: Source) -> Self {
         Self::named(source, Vec::new(), None)
     }
@@ -131,7 +143,7 @@ impl TrustedActors {
         Ok(normalized)
     }
 
-    fn check_fields(&self, source: Source) -> Result<()> {
+    pub fn check_fields(&self, source: Source) -> Result<()> {
         if !source.has_gate() {
             return Err(Error::invalid(format!(
                 "a {source} delivery names no actor; only github, gitea, gitlab and cairn take \
@@ -193,7 +205,8 @@ impl TrustedActors {
             return false;
         }
         // Such a login is a list or a pattern, and would never match anyone.
-        let is_list_or_pattern = name.contains(char::is_whitespace) || name.contains([',', '*']);
+        let is_list_or_pattern =
+            name.contains(char::is_whitespace) || name.contains([',', ';', '*']);
         self.logins.is_none() || !is_list_or_pattern
     }
 
@@ -235,5 +248,26 @@ impl fmt::Display for TrustedActors {
             f.write_str(", and events that name nobody")?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typed_list_is_split_at_whatever_no_name_can_hold() {
+        let logins = TrustedActors::split_names(Source::Github, "ada;grace, linus ken\r\n\r\nrob;");
+        assert_eq!(logins, ["ada", "grace", "linus", "ken", "rob"]);
+        let ids = TrustedActors::split_names(Source::Cairn, "Ada L; bot\r\n");
+        assert_eq!(ids, ["Ada L", "bot"]);
+    }
+
+    #[test]
+    fn a_list_is_never_taken_for_one_login() {
+        for written in ["ada;grace", "ada,grace", "ada grace"] {
+            let mut list = TrustedActors::nobody(Source::Github);
+            assert!(list.add(&[written.to_owned()]).is_err(), "{written}");
+        }
     }
 }

@@ -3,7 +3,7 @@
 use crate::{
     base::{EndpointId, OwnerId, Result, Time, WebhookId},
     db::{Reader, record, sql},
-    webhooks::routing::webhook::Webhook,
+    webhooks::routing::{trusted_actors::TrustedActors, webhook::Webhook},
 };
 
 record! {
@@ -14,6 +14,11 @@ record! {
         pub has_secret: bool = "ingest_keys.sealed_secret IS NOT NULL",
         pub created_at: Time,
         pub rotated_at: Option<Time>,
+        pub grace_ends_at: Option<Time> = "(
+            SELECT max(earlier.expires_at) FROM ingest_keys earlier
+            WHERE earlier.webhook_id = webhooks.id AND earlier.expires_at > now_ms()
+        )",
+        pub earlier_trust: Option<TrustedActors>,
         pub quarantined: i64 = "(SELECT count(*) FROM holds WHERE holds.webhook_id = webhooks.id)",
         /// `id + 0` selects the index `events_by_webhook`, in place of the primary key.
         pub last_delivery_at: Option<Time> = "(

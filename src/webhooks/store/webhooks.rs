@@ -4,7 +4,7 @@ use crate::{
     base::{EndpointId, OwnerId, Result, Time, Version, WebhookId},
     db::{Reader, Tx, record, sql},
     sources::Source,
-    webhooks::routing::webhook::Webhook,
+    webhooks::routing::{trusted_actors::TrustedActors, webhook::Webhook},
 };
 
 /// Who makes a webhook.
@@ -244,6 +244,15 @@ pub async fn mark_rules_saved(tx: &Tx, id: &WebhookId, at: Time) -> Result<()> {
     let statement = "UPDATE webhooks SET rules_saved_at = $2 WHERE id = $1";
     tx.execute(statement, &[id, &at]).await?;
     Ok(())
+}
+
+pub async fn set_earlier_trust(
+    tx: &Tx,
+    id: &WebhookId,
+    list: &Option<TrustedActors>,
+) -> Result<()> {
+    let statement = "UPDATE webhooks SET earlier_trust = $2 WHERE id = $1";
+    tx.defer(statement, &[id, list]).await
 }
 
 /// Gives one endpoint's webhooks to another, outside its ceiling. Returns how many there were.

@@ -155,3 +155,21 @@ async fn apply_does_not_bring_back_a_verb_dropped_since_the_audit() {
         Vec::from_iter(DEFAULT_GRANT.into_iter().filter(|verb| *verb != "release"))
     );
 }
+
+#[tokio::test]
+async fn narrowing_is_refused_if_it_would_drop_a_verb_that_was_used_since_the_audit() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({"verbs": ["all"]})).await;
+    let path = format!("/endpoints/{}", endpoint.slug);
+    let since = server.get(&path).await["created_at"].take();
+    endpoint.ok("list_webhooks", json!({})).await;
+
+    let narrow = async |verb: &str| {
+        let edit = json!({"drop_verbs": [verb], "if_unused_since": since});
+        server.api(&format!("PATCH {path}"), edit).await
+    };
+    narrow("webhook-admin")
+        .await
+        .refused(409, "has used list_webhooks");
+    narrow("delete_webhook").await.ok();
+}

@@ -164,3 +164,41 @@ async fn a_new_lifetime_revives_an_expired_endpoint_with_a_warning_but_never_a_r
         .await
         .refused(409, "revoked");
 }
+
+#[tokio::test]
+async fn queues_are_reordered_and_the_first_takes_a_push_that_names_none() {
+    let server = Server::start().await;
+    server
+        .vend(json!({"name": "scout", "queues": ["a", "b", "c"]}))
+        .await;
+    server.cli("endpoint edit scout --queue-order c").await.ok();
+    assert_eq!(
+        server.get("/endpoints/scout").await["queues"],
+        json!(["c", "a", "b"])
+    );
+    let pushed = server
+        .api("POST /endpoints/scout/todos", json!({"title": "x"}))
+        .await;
+    assert_eq!(pushed.ok()["queue"], "c");
+    let unknown = server
+        .api("PATCH /endpoints/scout", json!({"queue_order": ["d"]}))
+        .await;
+    unknown.refused(400, "has no queue");
+}
+
+#[tokio::test]
+async fn an_edit_that_makes_an_endpoint_useless_is_carried_out_with_a_warning() {
+    let server = Server::start().await;
+    server
+        .vend(json!({"name": "scout", "verbs": ["all"]}))
+        .await;
+    for (flags, warning) in [
+        ("--webhook-max 0", "create_webhook can create nothing"),
+        ("--drop-verbs todo", "can work none of the todos"),
+        ("--ttl 600", "--ttl is read as seconds"),
+    ] {
+        let ran = server.cli(&format!("endpoint edit scout {flags}")).await;
+        assert!(ran.stderr.contains(warning), "{}", ran.stderr);
+        ran.ok();
+    }
+}

@@ -294,7 +294,7 @@ async fn the_rule_editor_keeps_a_bad_draft_and_does_not_overwrite_a_newer_save()
         save(&version_in(&overtaken), "true\r\nand true")
             .await
             .status,
-        200
+        303
     );
     let saved = scene.server.get(&path).await;
     let action =

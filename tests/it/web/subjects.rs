@@ -63,7 +63,7 @@ async fn saving_the_rule_editor_untouched_keeps_every_option() {
             .map(|(name, value)| (name.as_str(), value.as_str())),
     );
     let saved = scene.browser.post(&path, &form).await;
-    assert!(saved.text.contains("Saved."), "{}", saved.text);
+    assert_eq!(saved.status, 303, "{}", saved.text);
 
     let listed = scene.server.get(&path).await;
     for (index, action) in actions.iter().enumerate() {

@@ -40,6 +40,8 @@ async fn a_refused_form_names_the_cause_and_keeps_the_input() {
     for (field, typed, cause) in [
         ("default_lease_ttl_seconds", "soon", "is not a duration"),
         ("ttl", "3M", "ambiguous"),
+        ("ttl", "7", "7 has no unit"),
+        ("token_budget", "500/7", "7 has no unit"),
         ("claim_budget", "0/1d", "Claim budget: must be from 1"),
         ("queues", "a b", "is not a queue name"),
         ("webhook_max", "two", "whole number"),
@@ -88,7 +90,7 @@ async fn reloading_a_reveal_makes_no_second_endpoint_or_key_on_any_node() {
             endpoints.as_array().unwrap().len(),
             &endpoints[0]["webhook_max"]
         ),
-        (1, &json!(0))
+        (1, &json!(1))
     );
 
     let endpoint = server.vend(json!({})).await;
@@ -297,9 +299,16 @@ async fn the_form_has_a_field_for_every_term_that_the_api_takes() {
     let schema = &edit["requestBody"]["content"]["application/json"]["schema"];
     let page = browser.get("/endpoints/vend").await.text;
     for name in schema["properties"].as_object().unwrap().keys() {
-        let is_term = !["verbs", "queues", "dry_run", "if_version"]
-            .iter()
-            .any(|ending| name.ends_with(ending));
+        let is_term = ![
+            "verbs",
+            "queues",
+            "queue_order",
+            "dry_run",
+            "if_version",
+            "if_unused_since",
+        ]
+        .iter()
+        .any(|ending| name.ends_with(ending));
         assert!(
             !is_term || page.contains(&format!("name=\"{name}\"")),
             "{name}"

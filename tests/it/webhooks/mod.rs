@@ -10,6 +10,7 @@ mod quarantine;
 mod reroute;
 mod routing;
 mod rule_edits;
+mod rule_preview;
 mod samples;
 mod search;
 mod senders;

@@ -4,18 +4,34 @@
 //! action start with `otherwise.`.
 
 use crate::{
-    base::{Error, Result, Version, WebhookId, json},
+    base::{Error, Result, Span, Version, WebhookId, json},
     server::web::{form, format, visit::Visit},
     webhooks::{Once, RuleAction, RuleDraft, Rules, SetRules},
 };
 
 pub struct Draft {
-    pub rules: Vec<RuleDraft>,
+    pub rows: Vec<Row>,
     /// An empty action stands for the webhook's own queue.
     pub otherwise: RuleAction,
     pub params: String,
     /// The webhook's version when this draft began.
     pub version: Option<Version>,
+}
+
+pub struct Row {
+    pub rule: RuleDraft,
+    /// A removed rule keeps its place in the form until the draft is saved. So the removal can be
+    /// undone, and no other rule's buttons move up to meet a second click.
+    pub is_removed: bool,
+}
+
+impl Row {
+    pub fn of(rule: RuleDraft) -> Self {
+        Self {
+            rule,
+            is_removed: false,
+        }
+    }
 }
 
 impl Draft {
@@ -34,7 +50,7 @@ impl Draft {
             format::pretty(&saved.params)
         };
         Self {
-            rules: rules.collect(),
+            rows: rules.map(Row::of).collect(),
             otherwise: saved.default_action.clone().unwrap_or_default(),
             params,
             version: Some(saved.version),
@@ -42,17 +58,28 @@ impl Draft {
     }
 
     pub fn of_form(visit: &Visit) -> Result<Self> {
-        let mut rules = Vec::new();
+        let mut rows = Vec::new();
         // Every rule in the form has an action, so the first without one is past the end.
-        while visit.field(&format!("{}.action", rules.len())).is_some() {
-            rules.push(typed_rule(visit, rules.len())?);
+        while visit.field(&format!("{}.action", rows.len())).is_some() {
+            rows.push(Row {
+                rule: typed_rule(visit, rows.len())?,
+                is_removed: visit.field(&format!("{}.removed", rows.len())).is_some(),
+            });
         }
         Ok(Self {
-            rules,
+            rows,
             otherwise: typed_action(visit, "otherwise")?,
             params: visit.fields.one("params").into(),
             version: visit.version_seen()?,
         })
+    }
+
+    /// The indexes of the rows that are not removed. A rule's place among them is its number, less one.
+    pub fn kept(&self) -> Vec<usize> {
+        let indexes = 0..self.rows.len();
+        indexes
+            .filter(|&index| !self.rows[index].is_removed)
+            .collect()
     }
 
     pub fn to_request(&self, webhook_id: &WebhookId) -> Result<SetRules> {
@@ -68,6 +95,14 @@ impl Draft {
                 error.column()
             ))
         })?;
+        let mut rules = Vec::new();
+        for (place, index) in self.kept().into_iter().enumerate() {
+            let rule = &self.rows[index].rule;
+            require_unit(&rule.action)
+                .map_err(|error| error.in_field(format!("rules[{place}]")))?;
+            rules.push(rule.clone());
+        }
+        require_unit(&self.otherwise)?;
         let default_action = if self.otherwise == RuleAction::default() {
             None
         } else {
@@ -75,11 +110,15 @@ impl Draft {
         };
         Ok(SetRules {
             webhook_id: webhook_id.clone(),
-            rules: self.rules.clone(),
+            rules,
             default_action,
             params: Some(params),
         })
     }
+}
+
+fn require_unit(action: &RuleAction) -> Result<()> {
+    action.delay.as_deref().map_or(Ok(()), Span::require_unit)
 }
 
 fn typed_rule(visit: &Visit, index: usize) -> Result<RuleDraft> {

@@ -5,18 +5,19 @@ use std::collections::BTreeSet;
 use askama::Template;
 
 use super::{
-    draft::{Draft, choice_of, once_of},
-    trial::Trial,
+    draft::{Draft, Row, choice_of, once_of},
+    trial::{Trial, describe_unmatched, verdict},
 };
 use crate::{
     api::routes,
-    base::{Code, Error, Result},
+    base::{Code, Error, Result, text::count},
     server::web::{
+        done::Done,
         format, trace,
         visit::{Page, Visit},
         webhooks::webhook_in_path,
     },
-    webhooks::{RuleAction, RuleDraft, RuleFile, RuleSet, Rules},
+    webhooks::{DryRun, RuleAction, RuleDraft, RuleFile, RuleSet, Rules},
 };
 
 #[derive(Template)]
@@ -34,23 +35,23 @@ struct Editor {
 enum Button {
     Add,
     Remove(usize),
+    Restore(usize),
     MoveUp(usize),
     MoveDown(usize),
-    Save,
     Try,
 }
 
 impl Button {
-    /// Parses a value such as `save` or `up 2`. Whatever is unknown only tries, which is harmless.
+    /// Parses a value such as `add` or `up 2`. Whatever is unknown only tries, which is harmless.
     fn parse(value: &str, rule_count: usize) -> Self {
         let (name, index) = value.split_once(' ').unwrap_or((value, ""));
         match (name, index.parse::<usize>()) {
             ("add", _) => Self::Add,
-            ("save", _) => Self::Save,
             (_, Ok(index)) if index >= rule_count => Self::Try,
             ("remove", Ok(index)) => Self::Remove(index),
-            ("up", Ok(index)) if index > 0 => Self::MoveUp(index),
-            ("down", Ok(index)) if index + 1 < rule_count => Self::MoveDown(index),
+            ("restore", Ok(index)) => Self::Restore(index),
+            ("up", Ok(index)) => Self::MoveUp(index),
+            ("down", Ok(index)) => Self::MoveDown(index),
             _ => Self::Try,
         }
     }
@@ -62,20 +63,43 @@ pub async fn show(visit: Visit) -> Page {
     Editor::new(visit, saved, draft).into_page()
 }
 
-/// Does what the pressed button says, and shows the form again.
+/// Saves the draft, or does what another button says and shows the form again.
 pub async fn edit(visit: Visit) -> Page {
     // Every other button changes only the draft, which anyone may try.
-    if visit.fields.one("do") == "save" {
+    let is_save = visit.fields.one("do") == "save";
+    if is_save {
         visit.require(routes::SET_RULES)?;
     }
     let saved = load_saved(&visit).await?;
     let draft = Draft::of_form(&visit)?;
-    let button = Button::parse(visit.fields.one("do"), draft.rules.len());
     let mut editor = Editor::new(visit, saved, draft);
+    if is_save {
+        let path = format!("/webhooks/{}", editor.saved.webhook_id);
+        return match editor.save().await {
+            Ok(done) => editor.visit.redirect(done, &path),
+            Err(error) => editor.with_error(error).into_page(),
+        };
+    }
+    let button = Button::parse(editor.visit.fields.one("do"), editor.draft.rows.len());
     if let Err(error) = editor.press(button).await {
         editor = editor.with_error(error);
     }
     editor.into_page()
+}
+
+fn describe_save(run: &DryRun) -> Done {
+    if run.checked == 0 {
+        return Done::new("Saved the rules. There was no trusted delivery to try them on.");
+    }
+    let saved = format!(
+        "Saved the rules. Of {}, {} would now go elsewhere.",
+        count(run.checked, "recent trusted event"),
+        run.changed
+    );
+    match describe_unmatched(run) {
+        Some(unmatched) => Done::warning(format!("{saved} {unmatched}")),
+        None => Done::new(saved),
+    }
 }
 
 async fn load_saved(visit: &Visit) -> Result<Rules> {
@@ -100,18 +124,22 @@ impl Editor {
     async fn press(&mut self, button: Button) -> Result<()> {
         match button {
             Button::Add => {
-                self.focus = Some(self.draft.rules.len());
-                self.draft.rules.push(RuleDraft {
+                self.focus = Some(self.draft.rows.len());
+                self.draft.rows.push(Row::of(RuleDraft {
                     action: RuleAction::to_queue(&self.saved.target_queue),
                     ..RuleDraft::default()
-                });
+                }));
             }
             Button::Remove(index) => {
-                self.draft.rules.remove(index);
+                self.draft.rows[index].is_removed = true;
+                self.focus = Some(index);
             }
-            Button::MoveUp(index) => self.move_rule(index, index - 1),
-            Button::MoveDown(index) => self.move_rule(index, index + 1),
-            Button::Save => self.save().await?,
+            Button::Restore(index) => {
+                self.draft.rows[index].is_removed = false;
+                self.focus = Some(index);
+            }
+            Button::MoveUp(index) => self.move_rule(index, self.row_above(&index)),
+            Button::MoveDown(index) => self.move_rule(index, self.row_below(&index)),
             Button::Try => {
                 let request = self.draft.to_request(&self.saved.webhook_id)?;
                 self.trial = Some(Trial::run(&self.visit, request).await?);
@@ -120,20 +148,18 @@ impl Editor {
         Ok(())
     }
 
-    fn move_rule(&mut self, from: usize, to: usize) {
-        self.draft.rules.swap(from, to);
-        self.focus = Some(to);
+    fn move_rule(&mut self, from: usize, to: Option<usize>) {
+        if let Some(to) = to {
+            self.draft.rows.swap(from, to);
+            self.focus = Some(to);
+        }
     }
 
-    async fn save(&mut self) -> Result<()> {
+    async fn save(&mut self) -> Result<Done> {
         let request = self.draft.to_request(&self.saved.webhook_id)?;
         let file = RuleFile::new(request, self.draft.version);
         let error = match self.visit.call(routes::SET_RULES, file).await {
-            Ok(saved) => {
-                self.draft = Draft::of_saved(&saved);
-                self.saved = saved;
-                return Ok(());
-            }
+            Ok(saved) => return Ok(describe_save(&saved.dry_run.unwrap_or_default())),
             Err(error) => error,
         };
 
@@ -152,9 +178,9 @@ impl Editor {
 
     /// The API names a rule by its index and its id, and the form by its number.
     fn with_error(mut self, mut error: Error) -> Self {
-        if let Some(index) = RuleSet::index_in(&error) {
-            error.field = Some(format!("Rule {}", index + 1));
-            self.focus = Some(index);
+        if let Some(place) = RuleSet::index_in(&error) {
+            error.field = Some(format!("Rule {}", place + 1));
+            self.focus = self.draft.kept().get(place).copied();
         }
         self.visit = self.visit.with_error(error);
         self
@@ -163,6 +189,19 @@ impl Editor {
 
 /// What the template asks.
 impl Editor {
+    /// The number of the rule in this row. Removed rules are not counted.
+    fn number(&self, index: &usize) -> usize {
+        self.draft.kept().partition_point(|kept| kept < index) + 1
+    }
+
+    fn row_above(&self, index: &usize) -> Option<usize> {
+        self.draft.kept().into_iter().rfind(|kept| kept < index)
+    }
+
+    fn row_below(&self, index: &usize) -> Option<usize> {
+        self.draft.kept().into_iter().find(|kept| kept > index)
+    }
+
     /// The values of an action's `<select>`. A queue that no target has any more is kept among them.
     fn choices(&self, action: &RuleAction) -> Vec<String> {
         let mut queues: BTreeSet<&String> = self.saved.grant.queues.iter().collect();

@@ -1,89 +1,85 @@
-//! Trying a draft beside the saved rules, on a webhook's latest deliveries.
+//! Trying a draft as a save would, and wording the outcome in the form's terms.
 
 use crate::{
     api::routes,
-    base::{Code, Result},
-    server::web::{format, visit::Visit, webhooks::recent_events},
-    webhooks::{EventRow, SetRules, TestRules, TracedDecision},
+    base::{Code, EventId, Result, WebhookId},
+    server::web::{format, visit::Visit},
+    webhooks::{DryRun, RuleFile, RulePreview, SetRules, TestRules, TriedDelivery},
 };
 
-#[derive(Default)]
 pub struct Trial {
-    /// Those that would go elsewhere come first.
-    pub rows: Vec<TriedEvent>,
+    /// In each of its lists, the deliveries that would go elsewhere come first.
+    pub preview: RulePreview,
     /// What the rules see of the newest delivery.
     pub input: Option<String>,
 }
 
-pub struct TriedEvent {
-    pub event: EventRow,
-    pub saved: TracedDecision,
-    pub draft: TracedDecision,
-    /// Whether the trust gate holds it, whatever the rules say.
-    pub is_untrusted: bool,
-}
-
 impl Trial {
     pub async fn run(visit: &Visit, draft: SetRules) -> Result<Self> {
-        let mut trial = Self::default();
-        for event in recent_events(visit).await? {
-            let test_of_saved = TestRules {
-                webhook_id: draft.webhook_id.clone(),
-                event_id: Some(event.id),
-                payload: None,
-                headers: None,
-                rules: None,
-                default_action: None,
-                params: None,
-                omit_envelope: trial.input.is_some(),
-            };
-            let test_of_draft = TestRules {
-                rules: Some(draft.rules.clone()),
-                default_action: draft.default_action.clone(),
-                params: draft.params.clone(),
-                omit_envelope: true,
-                ..test_of_saved.clone()
-            };
-            let by_draft = match visit.call(routes::TEST_RULES, test_of_draft).await {
-                Ok(tested) => tested,
-                // Retention has deleted the event since it was listed.
-                Err(error) if error.code == Code::NotFound => continue,
-                Err(error) => return Err(error),
-            };
-            let by_saved = visit.call(routes::TEST_RULES, test_of_saved).await?;
-            if let Some(input) = by_saved.envelope {
-                trial.input = Some(format::body(input.raw().get()));
-            }
-            trial.rows.push(TriedEvent {
-                event,
-                saved: by_saved.rules_would.unwrap_or(by_saved.decided),
-                draft: by_draft.rules_would.unwrap_or(by_draft.decided),
-                is_untrusted: by_draft.quarantined,
-            });
-        }
-        trial.rows.sort_by_key(|row| !row.is_changed());
-        Ok(trial)
-    }
+        let webhook_id = draft.webhook_id.clone();
+        let file = RuleFile::new(draft, None);
+        let mut preview = visit.call(routes::PREVIEW_RULES, file).await?;
 
-    pub fn changed(&self) -> usize {
-        self.rows.iter().filter(|row| row.is_changed()).count()
+        let all = preview.deliveries.iter().chain(&preview.from_strangers);
+        let newest = all.map(|tried| tried.event_id).max();
+        let input = match newest {
+            Some(event_id) => input_of(visit, webhook_id, event_id).await?,
+            None => None,
+        };
+        preview.deliveries.sort_by_key(|tried| !tried.changed);
+        preview.from_strangers.sort_by_key(|tried| !tried.changed);
+        Ok(Self { preview, input })
     }
 }
 
-impl TriedEvent {
-    pub fn is_changed(&self) -> bool {
-        self.saved.decision != self.draft.decision
+async fn input_of(
+    visit: &Visit,
+    webhook_id: WebhookId,
+    event_id: EventId,
+) -> Result<Option<String>> {
+    // With no rules, since saved ones that are no longer valid would have the test refused.
+    let test = TestRules {
+        webhook_id,
+        event_id: Some(event_id),
+        payload: None,
+        headers: None,
+        rules: Some(Vec::new()),
+        default_action: None,
+        params: None,
+        omit_envelope: false,
+    };
+    match visit.call(routes::TEST_RULES, test).await {
+        Ok(tested) => Ok(tested.envelope.map(|input| format::body(input.raw().get()))),
+        // Retention has deleted the event since it was tried.
+        Err(error) if error.code == Code::NotFound => Ok(None),
+        Err(error) => Err(error),
     }
+}
 
-    /// Words the draft's trace. It names rules by their numbers, as the form does, since a new rule
-    /// has no id yet.
-    pub fn verdict(&self) -> String {
-        let number = |index: usize| (index + 1).to_string();
-        let mut trace = self.draft.trace.clone();
-        trace.rule_id = trace.rule_index.map(number);
-        for fault in &mut trace.faults {
-            fault.rule_id = number(fault.rule_index);
-        }
-        trace.to_string()
+/// Rules are named by their numbers, as in the form, since a new rule has no id yet.
+fn number(index: usize) -> String {
+    (index + 1).to_string()
+}
+
+/// Words what the draft makes of a delivery.
+pub fn verdict(tried: &TriedDelivery) -> String {
+    let mut trace = tried.after.trace.clone();
+    trace.rule_id = trace.rule_index.map(number);
+    for fault in &mut trace.faults {
+        fault.rule_id = number(fault.rule_index);
+    }
+    trace.to_string()
+}
+
+/// Names the rules that matched no delivery, if there are any.
+pub fn describe_unmatched(run: &DryRun) -> Option<String> {
+    let numbers: Vec<_> = run.unmatched.iter().copied().map(number).collect();
+    match numbers.as_slice() {
+        [] => None,
+        [only] => Some(format!("Rule {only} matched no recent delivery.")),
+        _ => Some(format!(
+            "Rules {} matched no recent delivery.",
+            numbers.join(", ")
+        )),
     }
 }

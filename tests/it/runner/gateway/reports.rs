@@ -89,6 +89,30 @@ async fn a_report_that_is_sent_again_counts_once() {
 }
 
 #[tokio::test]
+async fn a_budget_is_shown_over_its_own_window_and_the_page_over_its_period() {
+    let server = Server::start().await;
+    let budget = json!({"tokens": 1000, "window_seconds": DAY});
+    let endpoint = server.vend(json!({"token_budget": budget})).await;
+    let work = async |tokens| {
+        let (report, _) = begin_run(&server, &endpoint, None).await;
+        post(&endpoint, &using(&report, tokens)).await.ok();
+        complete(&endpoint, &report).await;
+    };
+    work(5000).await;
+    let spent = server.get("/usage").await["budgets"][0].take();
+    assert!(spent["used"] == 5000 && spent["retry_after_seconds"].is_i64());
+    server.advance(10 * DAY).await;
+    work(250).await;
+    let printed = server.cli("usage").await.ok();
+    assert!(printed.contains("250 (25%)"), "{printed}");
+
+    let browser = crate::accounts::Browser::signed_in(&server).await;
+    for (path, total) in [("/usage", "<b>250</b>"), ("/usage?days=30", "<b>5,250</b>")] {
+        assert!(browser.get(path).await.text.contains(total), "{path}");
+    }
+}
+
+#[tokio::test]
 async fn usage_is_summed_by_endpoint_subject_and_day_and_outlasts_its_todos() {
     let server = Server::start().await;
     let small = server.vend(json!({"name": "small"})).await;

@@ -89,11 +89,11 @@ export async function editTryAndSaveARule({ page, api, inspect }) {
   await press(page, "Move up");
   await page.getByRole("group", { name: "Rule 1" }).getByText("Not saved yet").waitFor();
   await press(page, "Try on");
-  await see(page, "1 of 2 would go elsewhere");
+  await see(page, "From strangers");
   await inspect(page, "tried");
   assert.deepEqual(await saved(), before);
   await press(page, "Save rules");
-  await see(page, "Back to the webhook");
+  await see(page, "Saved the rules.");
   assert.deepEqual(await saved(), ['.issue.author == "stranger"', ...before]);
 }
 
