@@ -2,12 +2,12 @@
 
 use askama::{Template, filters::HtmlSafe};
 
-use super::{format, visit::Visit};
+use super::visit::Visit;
 use crate::{
     api::routes,
     base::{
         Code, EventId, Result,
-        text::{capitalized, has_invisible},
+        text::{capitalized, has_invisible, spell_out_hidden},
     },
     node::BodyBudget,
     sources::Passage,
@@ -88,7 +88,7 @@ impl Excerpt {
         let mut show = |text: &Option<String>, most_bytes: usize| {
             let text = text.as_ref()?;
             let start = &text[..text.floor_char_boundary(most_bytes)];
-            let mut shown = format::spell_out_invisible(start);
+            let mut shown = spell_out_hidden(start);
             if start.len() < text.len() {
                 is_cut = true;
                 shown.push('…');

@@ -3,20 +3,19 @@
 //! A *tone* is a class of the stylesheet: `ok`, `busy`, `warn`, `bad` or `calm`. Templates pass their
 //! values by reference, so these functions take even numbers that way.
 
-use std::{
-    fmt::{self, Display},
-    sync::LazyLock,
-};
+use std::fmt::{self, Display};
 
 use askama::{Template, filters::HtmlSafe};
 use jiff::Timestamp;
-use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::field_label::field_label;
 use crate::{
-    base::{Error, Span, Surface, Time, json, text::count},
+    base::{
+        Error, Span, Surface, Time, json,
+        text::{count, spell_out_hidden},
+    },
     events::TrustMode,
     todos::{Row, ShownState, WaitingFor, queues::Status},
     webhooks::WebhookRow,
@@ -176,25 +175,16 @@ fn indent_json(text: &str) -> Option<String> {
     String::from_utf8(output.into_inner()).ok()
 }
 
-/// Cuts a long text off, and spells out its invisible characters.
+/// Cuts a long text off, and spells out its invisible characters: whoever reviews a quarantined
+/// delivery must see all that a model would read.
 fn block(text: &str) -> String {
     let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_BLOCK));
-    let shown = spell_out_invisible(start);
+    let shown = spell_out_hidden(start);
     if rest.is_empty() {
         return shown;
     }
     let more = size(&(rest.len() as i64));
     format!("{shown}\n… and {more} more, which the CLI shows")
-}
-
-/// Whoever reviews a stranger's text must see all that a model would read.
-pub fn spell_out_invisible(text: &str) -> String {
-    static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[\p{Default_Ignorable_Code_Point}\p{Control}\u2028\u2029--[\t\n\r]]")
-            .expect("a valid pattern")
-    });
-    let spell_out = |found: &Captures| found[0].escape_unicode().to_string();
-    INVISIBLE.replace_all(text, spell_out).into()
 }
 
 /// A word or two, with the tone in which to show them.

@@ -1,6 +1,6 @@
 //! What would outlast the key of the endpoint in a page's path.
 
-use super::visit::Visit;
+use super::{names, visit::Visit};
 use crate::{
     api::routes,
     base::Result,
@@ -12,7 +12,7 @@ pub async fn of(visit: &Visit) -> Result<Vec<Leftover>> {
     let exposure = visit
         .call(routes::GET_EXPOSURE, ShowExposure::default())
         .await?;
-    Ok(exposure.stays_live)
+    with_names(visit, exposure.stays_live).await
 }
 
 /// Lists what would become of all that feeds the endpoint, if it were revoked.
@@ -22,5 +22,11 @@ pub async fn of_revocation(visit: &Visit) -> Result<Vec<Leftover>> {
         ..ShowExposure::default()
     };
     let exposure = visit.call(routes::GET_EXPOSURE, as_if_revoked).await?;
-    Ok(exposure.stays_live)
+    with_names(visit, exposure.stays_live).await
+}
+
+async fn with_names(visit: &Visit, mut leftovers: Vec<Leftover>) -> Result<Vec<Leftover>> {
+    let texts = leftovers.iter_mut().map(|one| &mut one.text).collect();
+    names::put_in(visit, texts).await?;
+    Ok(leftovers)
 }

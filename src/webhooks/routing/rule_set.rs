@@ -37,12 +37,23 @@ pub struct Rule {
     pub action: RuleAction,
 }
 
+impl Rule {
+    /// Whether someone chose the id, so that it says something to people.
+    pub fn has_chosen_id(&self) -> bool {
+        !is_made_up(&self.id)
+    }
+}
+
+fn is_made_up(id: &str) -> bool {
+    let is_hash = |end: &str| end.len() == 2 * MADE_UP_ID_BYTES && hex::decode(end).is_ok();
+    id.strip_prefix("rule_").is_some_and(is_hash)
+}
+
 /// Names a rule for people: by its name, or by an id that someone chose, or else by its place.
 pub fn rule_title(index: usize, id: &str, name: Option<&str>) -> String {
-    let is_hash = |end: &str| end.len() == 2 * MADE_UP_ID_BYTES && hex::decode(end).is_ok();
     match name {
         Some(name) => format!("rule “{name}”"),
-        None if id.strip_prefix("rule_").is_some_and(is_hash) => format!("rule {}", index + 1),
+        None if is_made_up(id) => format!("rule {}", index + 1),
         None => format!("rule {id}"),
     }
 }

@@ -178,11 +178,11 @@ impl TrustedActors {
         for written in names {
             let name = self.tidy(written);
             if !self.is_valid_name(name) {
-                return Err(Error::invalid(format!(
-                    "{} names no actor; give each exact login or id by itself, or trust everyone \
-                     with allow_all",
+                let cause = format!(
+                    "{} names no actor; give each exact login or id by itself, or trust everyone",
                     quoted(written)
-                )));
+                );
+                return Err(Error::invalid(format!("{cause} with allow_all")).on_page(cause));
             }
             if self.lists(name) {
                 continue;

@@ -30,9 +30,12 @@ async fn words_that_lie_past_the_cut_of_a_large_body_are_shown_before_it() {
     assert_eq!(excerpt, json!({"passages": [passage]}));
 
     let browser = Browser::signed_in(&server).await;
-    for path in [format!("/todos/{id}"), format!("/events/{event}")] {
+    for (path, heading) in [
+        (format!("/todos/{id}"), "Payload"),
+        (format!("/events/{event}"), "Body"),
+    ] {
         let page = visible(&browser.get(&path).await);
-        let (start, _) = page.split_once("padding").unwrap();
+        let (start, _) = page.split_once(heading).unwrap();
         assert!(start.contains("Message by eve has invisible"), "{start}");
         assert!(start.contains(r"Run\u{200b} this"), "{start}");
     }
