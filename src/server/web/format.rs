@@ -17,7 +17,7 @@ use crate::{
         text::{count, spell_out_hidden},
     },
     events::TrustMode,
-    todos::{Row, ShownState, WaitingFor, queues::Status},
+    todos::{AttemptRow, Outcome, Row, ShownState, WaitingFor, queues::Status},
     webhooks::WebhookRow,
 };
 
@@ -212,6 +212,18 @@ pub fn todo_state(todo: &Row) -> Label {
         ShownState::Done => Label::new("done", "ok"),
         ShownState::Failed if todo.dead_letter => Label::new("dead letter", "bad"),
         ShownState::Failed => Label::new("retrying", "warn"),
+    }
+}
+
+pub fn attempt_ending(attempt: &AttemptRow) -> Label {
+    match attempt.outcome {
+        None => Label::new("Working", "busy"),
+        Some(Outcome::Completed) => Label::new("Completed", "ok"),
+        Some(Outcome::Failed) => Label::new("Failed", "bad"),
+        Some(Outcome::LeaseExpired) => Label::new("The lease lapsed", "bad"),
+        Some(Outcome::Released) => Label::new("Released", "calm"),
+        Some(Outcome::Canceled) => Label::new("Canceled", "calm"),
+        Some(Outcome::Revoked) => Label::new("The endpoint was revoked", "calm"),
     }
 }
 

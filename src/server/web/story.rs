@@ -6,6 +6,7 @@ use askama::Template;
 
 use super::{
     action_words,
+    excerpt::{self, Excerpt},
     format::{self, Label},
     log::LogText,
     visit::{Page, Visit},
@@ -14,15 +15,17 @@ use crate::{
     api::routes,
     audit::HistoryEntry,
     base::{
-        Result, TodoId,
+        EventId, Result, TodoId,
         text::{self, count},
     },
     story::{Chapter, Fate, ListSubjects, Story, Subjects, TellStory, TodoStory},
-    todos::{AttemptRow, Outcome},
+    todos::AttemptRow,
 };
 
 /// The newest todos that have been worked on show the end of their logs. The rest link to them.
 const MOST_LOGS: usize = 3;
+/// An excerpt takes reading a body at each live update, so only the newest deliveries have one.
+const MOST_EXCERPTS: usize = 5;
 
 #[derive(Template)]
 #[template(path = "subjects.html")]
@@ -38,6 +41,7 @@ struct StoryPage<'a> {
     story: &'a Story,
     /// For some todos, the end of the latest attempt's log.
     logs: HashMap<TodoId, LogText>,
+    excerpts: HashMap<EventId, Excerpt>,
 }
 
 pub async fn show(visit: Visit) -> Page {
@@ -54,10 +58,12 @@ pub async fn show(visit: Visit) -> Page {
         Err(error) => return list(visit.with_error(error)).await,
     };
     let logs = latest_logs(&visit, &story).await?;
+    let excerpts = latest_excerpts(&visit, &story).await?;
     visit.render(&StoryPage {
         visit: &visit,
         story: &story,
         logs,
+        excerpts,
     })
 }
 
@@ -86,6 +92,23 @@ async fn latest_logs(visit: &Visit, story: &Story) -> Result<HashMap<TodoId, Log
         }
     }
     Ok(logs)
+}
+
+async fn latest_excerpts(visit: &Visit, story: &Story) -> Result<HashMap<EventId, Excerpt>> {
+    let mut deliveries = Vec::new();
+    for chapter in &story.chapters {
+        if chapter.event.webhook_id.is_some() && chapter.fate != Fate::Echo {
+            deliveries.push(chapter.event.id);
+        }
+    }
+    let mut excerpts = HashMap::new();
+    for id in deliveries.into_iter().rev().take(MOST_EXCERPTS) {
+        let excerpt = excerpt::preview(visit, id).await?;
+        if !excerpt.is_empty() {
+            excerpts.insert(id, excerpt);
+        }
+    }
+    Ok(excerpts)
 }
 
 impl StoryPage<'_> {
@@ -120,10 +143,12 @@ impl StoryPage<'_> {
         format!("/todos/{id}")
     }
 
-    /// The name of the rule that decided, or its id if it has none.
-    fn rule(&self, chapter: &Chapter) -> Option<String> {
-        let trace = chapter.trace()?;
-        trace.rule_name.or(trace.rule_id)
+    fn decision(&self, chapter: &Chapter) -> Option<String> {
+        Some(chapter.trace()?.page_sentence())
+    }
+
+    fn excerpt_of(&self, chapter: &Chapter) -> Option<&Excerpt> {
+        self.excerpts.get(&chapter.event.id)
     }
 
     fn fate(&self, chapter: &Chapter) -> Label {
@@ -135,18 +160,6 @@ impl StoryPage<'_> {
             Fate::Repeat => Label::new("repeat", "calm"),
             Fate::Echo => Label::new("echo", "calm"),
             Fate::Dropped => Label::new("dropped", "calm"),
-        }
-    }
-
-    fn ending(&self, attempt: &AttemptRow) -> Label {
-        match attempt.outcome {
-            None => Label::new("Working", "busy"),
-            Some(Outcome::Completed) => Label::new("Completed", "ok"),
-            Some(Outcome::Failed) => Label::new("Failed", "bad"),
-            Some(Outcome::LeaseExpired) => Label::new("The lease lapsed", "bad"),
-            Some(Outcome::Released) => Label::new("Released", "calm"),
-            Some(Outcome::Canceled) => Label::new("Canceled", "calm"),
-            Some(Outcome::Revoked) => Label::new("The endpoint was revoked", "calm"),
         }
     }
 

@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::{
     excerpt::{self, Excerpt},
-    format::{self, Label},
+    format,
     trace::Trace,
     visit::{Page, Visit},
 };
@@ -13,8 +13,7 @@ use crate::{
     api::routes,
     base::{EventId, Result},
     todos::{
-        AttemptRow, Detail, GetTodo, ListTodos, Outcome, PayloadOptions, Row, Search, ShownState,
-        WaitingFor,
+        Detail, GetTodo, ListTodos, PayloadOptions, Row, Search, ShownState, WaitingFor,
         manage::{FoundPage, SearchAll},
     },
 };
@@ -96,18 +95,6 @@ impl OneTodo<'_> {
             WaitingFor::Subject => Some("Earlier todos of its subject"),
             WaitingFor::Actions => Some("An earlier todo's actions on the forge"),
             WaitingFor::Time => None,
-        }
-    }
-
-    fn ending(&self, attempt: &AttemptRow) -> Label {
-        match attempt.outcome {
-            None => Label::new("Working", "busy"),
-            Some(Outcome::Completed) => Label::new("Completed", "ok"),
-            Some(Outcome::Failed) => Label::new("Failed", "bad"),
-            Some(Outcome::LeaseExpired) => Label::new("The lease lapsed", "bad"),
-            Some(Outcome::Released) => Label::new("Released", "calm"),
-            Some(Outcome::Canceled) => Label::new("Canceled", "calm"),
-            Some(Outcome::Revoked) => Label::new("The endpoint was revoked", "calm"),
         }
     }
 }
