@@ -237,7 +237,9 @@ pub async fn revoke(visit: Visit) -> Page {
     if !visit.is_confirmed().await? {
         return visit.ask(Question {
             heading: format!("Revoke {}?", endpoint.slug),
-            lead: "Every credential of this endpoint stops working at once. This cannot be undone.",
+            lead: "Every credential of this endpoint stops working at once, and no work can be handed \
+                   to it. A webhook that feeds no other endpoint answers 410 and keeps nothing. This \
+                   cannot be undone.",
             leftovers: leftovers::of_revocation(&visit).await?,
             button: "Revoke the endpoint",
             destructive: true,

@@ -92,6 +92,7 @@ async fn trust_question(visit: &Visit, trial: Released) -> Result<Question> {
         question.heading = "Release this delivery?".into();
         question.lead = "Whoever is behind it has been trusted since it arrived.";
         question.button = "Release";
+        question.pinned.push(("trusting", String::new()));
         return Ok(question);
     }
     question.heading = format!("Trust {}?", trial.trusted.join(" and "));

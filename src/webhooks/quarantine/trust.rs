@@ -28,7 +28,7 @@ pub struct TrustDelivery {
     /// Say who would be trusted and where the delivery would go, and change nothing
     #[serde(default, skip_serializing_if = "is_false")]
     pub dry_run: bool,
-    /// Refuse if anyone but these would be trusted
+    /// Refuse if anyone but these would be added to the trusted actors
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub only: Option<Vec<String>>,
 }
@@ -51,6 +51,7 @@ pub async fn trust_delivery(
 
 struct TrustAndRelease {
     names: Vec<String>,
+    only: Option<Vec<String>>,
     dry_run: bool,
     release: DeliveryRelease,
 }
@@ -64,16 +65,6 @@ impl TrustAndRelease {
         if names.is_empty() {
             return Err(nobody_to_trust(&delivery, &authorship));
         }
-        if let Some(shown) = &args.only
-            && let Some(other) = names
-                .iter()
-                .find(|name| !shown.iter().any(|seen| seen.eq_ignore_ascii_case(name)))
-        {
-            return Err(Error::conflict(format!(
-                "this would also trust {}; look again before you trust the delivery",
-                quoted(other)
-            )));
-        }
 
         // The rules must see the actor as trusted, as they will on every later delivery.
         list.add(&names)?;
@@ -81,10 +72,23 @@ impl TrustAndRelease {
         let ruling = delivery.judge(node, &facts).await?;
         Ok(Self {
             names,
+            only: args.only.clone(),
             dry_run: args.dry_run,
             release: DeliveryRelease::new(delivery, facts, ruling),
         })
     }
+}
+
+fn require_shown(added: &[String], shown: &[String]) -> Result<()> {
+    for name in added {
+        if !shown.iter().any(|seen| seen.eq_ignore_ascii_case(name)) {
+            return Err(Error::conflict(format!(
+                "this would also trust {}; look again before you trust the delivery",
+                quoted(name)
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn nobody_to_trust(delivery: &Quarantined, authorship: &Authorship) -> Error {
@@ -130,6 +134,9 @@ impl Mutation for TrustAndRelease {
 
         let mut list = webhook.trust.clone().unwrap_or_default();
         let added = list.add(&self.names)?;
+        if let Some(shown) = &self.only {
+            require_shown(&added, shown)?;
+        }
         save_trusted_actors(tx, authority, Verb::SetTrustedActors, &mut webhook, list).await?;
 
         let mut released = self

@@ -180,7 +180,7 @@ async fn no_page_serves_a_session_that_ended_while_the_form_was_withheld() {
     let pause = scene.path("POST /endpoints/{slug}/pause");
     let control = Withheld::start(&server, &pause, &headers, form.clone()).await;
     let control = control.unwrap().finish().await;
-    assert!(control.text.contains("done=paused"), "{}", control.text);
+    assert!(control.text.contains("+Paused+"), "{}", control.text);
 
     let mut requests = BTreeMap::new();
     for template in paths_outside_the_api() {

@@ -148,7 +148,8 @@ async fn the_sessions_and_tokens_of_format_4_are_admins_on_sqlite() {
             ("role", "viewer"),
         ];
         let added = send(server.http.post(&url).header("cookie", &cookie).form(&form)).await;
-        assert_eq!(added.header("location"), "/members?done=saved", "{name}");
+        let location = added.header("location");
+        assert!(location.starts_with("/members?done="), "{name}: {location}");
     }
     let members = operator.get("/members").await;
     assert_eq!(texts(&members["members"], "added_by"), ["ada@one.example"]);

@@ -28,7 +28,7 @@ async fn the_board_says_what_to_do_first_and_when_a_queue_is_stuck() {
         .await;
     assert!(browser.get("/").await.text.contains("Refused verb"));
     let dismissed = browser
-        .post(&dismiss, &[("kind", "refused_verbs"), ("home", "board")])
+        .post(&dismiss, &[("kind", "refused_verbs"), ("came_from", "/")])
         .await;
     assert!(
         !browser
@@ -41,7 +41,7 @@ async fn the_board_says_what_to_do_first_and_when_a_queue_is_stuck() {
     let paused = browser
         .post(
             &format!("/endpoints/{}/pause", endpoint.slug),
-            &[("queue", "inbox"), ("home", "board")],
+            &[("queue", "inbox"), ("came_from", "/")],
         )
         .await;
     assert!(
@@ -72,7 +72,10 @@ async fn long_lists_come_in_pages_with_dangerous_endpoints_first() {
         ("/webhooks", "<tr id=\"wh_"),
     ] {
         let first = browser.get(path).await.text;
-        assert!(first.contains("href=\"?cursor=50\""), "{path}");
+        assert!(
+            first.contains(&format!("href=\"{path}?cursor=50\"")),
+            "{path}"
+        );
         let second = browser.get(&format!("{path}?cursor=50")).await.text;
         assert_eq!(
             [first.matches(row).count(), second.matches(row).count()],
@@ -231,12 +234,6 @@ async fn a_held_delivery_is_replayed_to_a_listener_and_discarded() {
             )
             .await
     };
-    replay()
-        .await
-        .refused(400, "SWITCHBOARD_OUTBOUND_ALLOW_CIDRS");
-    scene.server.stop().await;
-    scene.server.set("OUTBOUND_ALLOW_CIDRS", "127.0.0.1/32");
-    scene.server.resume().await;
     let replayed = replay().await;
     let page = scene.browser.get(replayed.header("location")).await;
     assert!(page.text.contains("answered 20"));
@@ -244,6 +241,12 @@ async fn a_held_delivery_is_replayed_to_a_listener_and_discarded() {
         inbox.ok("claim_next", json!({})).await["todo"]["payload"]["sender"]["login"],
         "stranger"
     );
+
+    scene.server.stop().await;
+    scene.server.set("OUTBOUND_ALLOW_CIDRS", "");
+    scene.server.resume().await;
+    let refusal = replay().await;
+    refusal.refused(400, "SWITCHBOARD_OUTBOUND_ALLOW_CIDRS");
 
     confirm(&scene.browser, &scene.path("/quarantine/{id}/discard"), &[]).await;
     assert_eq!(scene.server.get("/quarantine").await["items"], json!([]));

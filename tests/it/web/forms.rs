@@ -2,7 +2,10 @@
 
 use reqwest::Method;
 
-use super::{between, scene::Scene};
+use super::{
+    between,
+    scene::{Scene, deliver_issue_event},
+};
 use crate::{accounts::Browser, harness::*};
 
 /// A form as a page has it, to be sent then or later.
@@ -210,6 +213,24 @@ async fn trusting_names_whom_it_trusts_and_trusts_nobody_else() {
     let answer = question.yes.send(browser).await;
     assert_has(&done(browser, &answer).await, "Trusted stranger. Released");
     assert_eq!(trusted().await, json!(["mara", "stranger"]));
+}
+
+#[tokio::test]
+async fn trusting_a_sender_goes_through_when_the_author_is_trusted_already() {
+    let server = Server::start().await;
+    let browser = Browser::signed_in(&server).await;
+    let endpoint = server.vend(json!({})).await;
+    let trusted = json!({"logins": ["mara"], "match": "both"});
+    let forge = json!({"source_type": "github", "trusted_actors": trusted});
+    let create = format!("POST /endpoints/{}/webhooks", endpoint.slug);
+    let webhook = server.api(&create, forge).await.ok();
+    let issue = json!({"number": 7, "title": "A bug", "user": {"login": "mara"}});
+    let edit = json!({"action": "edited", "issue": issue, "sender": {"login": "ines"}});
+    deliver_issue_event(&server, &webhook, &edit).await;
+
+    let button = Form::at(&browser, "/quarantine", "/trust").await;
+    let answer = button.ask(&browser).await.yes.send(&browser).await;
+    assert_has(&done(&browser, &answer).await, "Trusted ines. Released");
 }
 
 #[tokio::test]

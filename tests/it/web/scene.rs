@@ -59,7 +59,12 @@ pub fn routes() -> Vec<PageRoute> {
 
 async fn open_issue(server: &Server, webhook: &Value, login: &str) -> Value {
     let issue = json!({"number": 7, "title": MARKUP, "user": {"login": login}});
-    let body = json!({"action": "opened", "issue": issue, "sender": {"login": login}}).to_string();
+    let opened = json!({"action": "opened", "issue": issue, "sender": {"login": login}});
+    deliver_issue_event(server, webhook, &opened).await
+}
+
+pub async fn deliver_issue_event(server: &Server, webhook: &Value, payload: &Value) -> Value {
+    let body = payload.to_string();
     let mac = Hmac::<Sha256>::new_from_slice(text(&webhook["signing_secret"]).as_bytes())
         .unwrap()
         .chain_update(&body);
