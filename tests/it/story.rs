@@ -143,3 +143,25 @@ async fn a_long_story_is_told_from_its_end_and_a_blank_subject_is_refused() {
     let blank = server.api("GET /story?subject=", Value::Null).await;
     blank.refused(400, "subject");
 }
+
+#[tokio::test]
+async fn a_story_counts_the_duplicates_that_were_ignored() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    let rules = json!({"rules": [
+        {"expr": "true", "action": {"queue": "inbox", "subject": ".payload.about"}},
+    ]});
+    let line = format!("PUT /webhooks/{}/rules", endpoint.webhook_id);
+    server.api(&line, rules).await.ok();
+    for _ in 0..3 {
+        let delivery = client()
+            .post(&endpoint.ingest_url)
+            .header("x-delivery-id", "one");
+        send(delivery.json(&json!({"about": "acme/app#1"})))
+            .await
+            .ok();
+    }
+    let chapters = server.get(STORY).await["chapters"].take();
+    assert_eq!(texts(&chapters, "fate"), ["routed"]);
+    assert_eq!(chapters[0]["duplicates"], 2);
+}

@@ -28,8 +28,10 @@ struct OneAction<'a> {
 }
 
 impl OneAction<'_> {
+    /// The page for one of a proposal's files offers nothing, since a decision is about them all.
     fn offers(&self, decision: Decision) -> bool {
-        self.visit.can.decide_actions && self.action.row.state.after(decision).is_ok()
+        let shows_all = self.visit.fields.given("file").is_none();
+        shows_all && self.visit.can.decide_actions && self.action.row.state.after(decision).is_ok()
     }
 }
 

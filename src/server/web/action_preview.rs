@@ -37,4 +37,12 @@ impl Preview {
         }
         Ok(Self { content, diff })
     }
+
+    /// A further commit opens no pull request, so only its message says what it is for.
+    fn has_only_a_message(&self) -> bool {
+        let Content::Proposal(proposal) = &self.content else {
+            return false;
+        };
+        matches!(proposal.pull, ProposalPull::Existing { .. })
+    }
 }

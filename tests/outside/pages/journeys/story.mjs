@@ -43,6 +43,9 @@ export async function followASubject({ page, api, inspect, startForge }) {
     await see(page, told);
   }
 
+  await page.getByText("What was written").first().click();
+  await page.locator(".passage", { hasText: "Is the README bare?" }).waitFor();
+
   await run.report({ log: "Printed while watching\n" });
   await run.call("add_comment", { body: "I will add a title." });
   await run.call("complete", { summary: "Answered the issue." });
@@ -94,8 +97,11 @@ export async function approveOnAPhone({ page, api, inspect, signIn, startForge }
   await press(page, "Also waiting", "link");
   await page.locator(".diff .added", { hasText: SPELLED_OUT }).waitFor();
   await page.locator(".diff .removed").waitFor();
-  await see(page, "Too long to show here");
   await inspect(page, "proposal");
+  await press(page, "Read this file’s changes", "link");
+  await page.locator('.diff [data-line="3001"]').waitFor();
+  assert.equal(await page.locator("main button").count(), 0);
+  await page.goBack();
   await press(page, /^Reject$/);
   await see(page, "It was rejected by");
   await page.locator("#awaiting-approval").waitFor({ state: "hidden" });
