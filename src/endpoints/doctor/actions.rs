@@ -60,12 +60,13 @@ fn finding(fleet: &Fleet, backlog: &Backlog) -> Option<Finding> {
         "action list --endpoint {} --state {}",
         endpoint.slug, backlog.state
     );
-    let page = format!(
-        "/approvals?endpoint={}&state={}",
-        endpoint.slug, backlog.state
-    );
+    let page = match backlog.state {
+        ActionState::AwaitingApproval => "/approvals",
+        ActionState::Failed => "/approvals?show=failed",
+        _ => "/approvals?show=all",
+    };
     let finding = Finding::on(endpoint, kind, summary)
-        .page(page)
+        .page(page.into())
         .advise_command("List them", &list)
         .advise_command(advice, command);
     Some(finding.fixed_by_dismissal())

@@ -1,13 +1,13 @@
 //! One endpoint: what it holds, uses and exposes, and the ways to cut that down.
 
 use askama::Template;
-use serde_json::Value;
 
 use super::{
     confirm::Question,
     done::Done,
     findings::Findings,
     form, format,
+    history::Entries,
     key::NewKey,
     leftovers, verbs,
     visit::{Page, Visit},
@@ -16,7 +16,6 @@ use crate::{
     access::{Endpoint, EndpointState, Grant},
     accounts::oauth::{ConnectedClient, DisconnectClient},
     api::routes,
-    audit::{HistoryEntry, HistoryPage, ListHistory},
     base::{Error, Result, json::Nothing, text},
     endpoints::{
         Edit, EndpointRow, Rotate,
@@ -28,7 +27,6 @@ use crate::{
     webhooks::WebhookRow,
 };
 
-const HISTORY_ENTRIES_SHOWN: i64 = 10;
 const OTHER_ENDPOINTS_NAMED: usize = 5;
 
 #[derive(Template)]
@@ -43,7 +41,7 @@ struct EndpointPage<'a> {
     webhooks: Vec<WebhookRow>,
     hooks: Vec<HookRow>,
     clients: Vec<ConnectedClient>,
-    history: HistoryPage,
+    history: Entries<'a>,
 }
 
 struct AbilityGroup<'a> {
@@ -91,27 +89,6 @@ impl EndpointPage<'_> {
         }
         format!("{names} and {} more", rest.len())
     }
-
-    /// The person or the token, or else the first part of an actor such as `key:cr_…`.
-    fn actor(&self, entry: &HistoryEntry) -> String {
-        if let Some(name) = &entry.actor_name {
-            return name.clone();
-        }
-        let kind = entry.actor.split(':').next().unwrap_or_default();
-        kind.replace('_', " ")
-    }
-
-    /// The values that an entry has from before and after its change, with their headings.
-    fn sides<'e>(&self, entry: &'e HistoryEntry) -> Vec<(&'static str, &'e Value)> {
-        let mut sides = Vec::new();
-        if let Some(before) = &entry.before {
-            sides.push(("Before", before));
-        }
-        if let Some(after) = &entry.after {
-            sides.push(("After", after));
-        }
-        sides
-    }
 }
 
 pub async fn show(visit: Visit) -> Page {
@@ -120,7 +97,7 @@ pub async fn show(visit: Visit) -> Page {
     let findings = Findings::load(&visit, Some(slug.clone())).await?;
     let queues = queues_of(&visit, slug).await?;
     let audit = audit_of(&visit, slug).await?;
-    let history = history_of(&visit, slug).await?;
+    let history = Entries::of_endpoint(&visit, slug).await?;
     let exposure = visit
         .call(routes::GET_EXPOSURE, ShowExposure::default())
         .await?;
@@ -158,16 +135,6 @@ async fn audit_of(visit: &Visit, slug: &str) -> Result<EndpointAudit> {
     let mut audited = visit.call(routes::AUDIT_ENDPOINTS, filter).await?;
     let audit = audited.endpoints.pop();
     audit.ok_or_else(|| Error::internal("an endpoint has no audit"))
-}
-
-async fn history_of(visit: &Visit, slug: &str) -> Result<HistoryPage> {
-    let filter = ListHistory {
-        endpoint: Some(slug.into()),
-        action: None,
-        limit: Some(HISTORY_ENTRIES_SHOWN),
-        cursor: visit.field("cursor"),
-    };
-    visit.call(routes::LIST_HISTORY, filter).await
 }
 
 /// Drops the verbs that the page showed as surplus, unless one has been used since.

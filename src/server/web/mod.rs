@@ -30,6 +30,7 @@ mod field_label;
 mod findings;
 mod form;
 mod format;
+mod history;
 mod home;
 mod hooks;
 mod key;

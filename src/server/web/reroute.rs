@@ -14,6 +14,7 @@ use super::{
 use crate::{
     api::routes,
     base::{Code, Error, EventId, Result, Surface, Version, text::count},
+    events::Disposition,
     webhooks::{Answer, EventPage, EventRow, GetEvent, ListEvents, Reroute, WebhookRow},
 };
 
@@ -44,9 +45,13 @@ impl Preview<'_> {
         self.changing.iter().any(|trial| trial.can_be_ticked)
     }
 
+    /// A routed delivery has been worked already, so more todos from it are the person's own choice.
     fn is_ticked(&self, trial: &Trial) -> bool {
-        let ticked = self.visit.fields.all("ticked");
-        !self.visit.is_form || ticked.contains(&trial.event.id.to_string())
+        if self.visit.is_form {
+            let ticked = self.visit.fields.all("ticked");
+            return ticked.contains(&trial.event.id.to_string());
+        }
+        trial.event.disposition == Disposition::Dropped
     }
 }
 
@@ -54,7 +59,11 @@ pub async fn show(visit: Visit) -> Page {
     visit.require(routes::REROUTE_EVENT)?;
     let webhook = webhook_forms::load(&visit).await?;
     let since = visit.field("since").unwrap_or_else(|| DEFAULT_SINCE.into());
-    let page = candidates(&visit, &webhook, &since).await?;
+    let mut page = candidates(&visit, &webhook, &since).await?;
+    if visit.is_live_update {
+        // Only the top bar is live here, and each dry run takes a turn at the database's writer.
+        page.events.clear();
+    }
 
     let mut changing = Vec::new();
     let mut unchanged = Vec::new();

@@ -6,9 +6,10 @@ use axum::{
 };
 
 use super::{
-    action, action_list, assets, board, bulk, connections, endpoint, endpoint_list, events, hooks,
-    links, log, members, picture, push, quarantine, reroute, rules, schedules, story, terms,
-    todo_forms, todos, tokens, transfer, usage, webhook_creation, webhook_forms, webhooks,
+    action, action_list, assets, board, bulk, connections, endpoint, endpoint_list, events,
+    history, hooks, links, log, members, picture, push, quarantine, reroute, rules, schedules,
+    story, terms, todo_forms, todos, tokens, transfer, usage, webhook_creation, webhook_forms,
+    webhooks,
 };
 use crate::node::Node;
 
@@ -95,6 +96,7 @@ pub fn routes() -> Router<Node> {
         .route("/schedules/{id}", get(schedules::show))
         .route("/schedules/{id}/run", post(schedules::run))
         .route("/schedules/{id}/delete", post(schedules::delete))
+        .route("/history", get(history::show))
         .route("/tokens", get(tokens::list).post(tokens::create))
         .route("/tokens/{id}/revoke", post(tokens::revoke))
         .route("/events", get(events::list))

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     api::routes,
-    base::{Result, json::Nothing, text::count},
+    base::{json::Nothing, text::count},
     endpoints::{
         EndpointRow,
         transfer::{Move, Moved},

@@ -13,8 +13,8 @@ use crate::{
     base::{Result, json::Nothing},
     sources::Source,
     webhooks::{
-        EventRow, ListEvents, PutTrustedActors, RouteRef, Routes, Rules, TrustedActors, WebhookRef,
-        WebhookRow,
+        EventRow, ListEvents, PutTrustedActors, RouteRef, Routes, Rules, SecretMaker,
+        TrustedActors, WebhookRef, WebhookRow,
     },
 };
 

@@ -235,7 +235,7 @@ export async function rerouteWhatARuleDropped({ page, api, inspect }) {
   await setRules([]);
   await page.goto(`/webhooks/${webhook.webhook_id}`);
   await press(page, "Reroute deliveries", "link");
-  await page.getByLabel(/Reroute .*Unwanted/).uncheck();
+  await page.getByLabel("Unwanted").uncheck();
   await inspect(page, "preview");
   await setRules([{ expr: "true", action: { queue: "inbox" } }]);
   await press(page, "Reroute those ticked");
@@ -260,6 +260,9 @@ export async function makeAndRevokeAToken({ page, api }) {
   await press(page, "Revoke it");
   await see(page, "Revoked the token");
   assert.equal(await made(), undefined);
+  await page.goto("/history?q=revoke");
+  await see(page, "revoke_token");
+  assert.equal(await page.locator("#history li").count(), 1);
 }
 
 export async function seeThatAFleetFileManagesIt({ page, api, inspect }) {
