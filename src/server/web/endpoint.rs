@@ -27,7 +27,6 @@ use crate::{
     webhooks::WebhookRow,
 };
 
-const OTHER_ENDPOINTS_NAMED: usize = 5;
 
 #[derive(Template)]
 #[template(path = "endpoint.html")]
@@ -81,13 +80,7 @@ impl EndpointPage<'_> {
         if slugs.is_empty() {
             return "no other endpoint".into();
         }
-        let (named, rest) = slugs.split_at(slugs.len().min(OTHER_ENDPOINTS_NAMED));
-        let names: Vec<_> = named.iter().map(|slug| format::slug_stem(slug)).collect();
-        let names = names.join(", ");
-        if rest.is_empty() {
-            return names;
-        }
-        format!("{names} and {} more", rest.len())
+        format::some_endpoints(slugs)
     }
 }
 
