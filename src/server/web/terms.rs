@@ -102,15 +102,7 @@ fn render_form(visit: &Visit, endpoint: Option<&Endpoint>, fields: &Fields) -> P
 }
 
 /// Shows the form again as it was sent, under the reason for which it was refused.
-fn render_refusal(visit: Visit, endpoint: Option<&Endpoint>, mut error: Error) -> Page {
-    // A field within a term, such as `claim_budget.claims`, has no label of its own.
-    let name = error
-        .field
-        .as_deref()
-        .and_then(|field| field.split('.').next());
-    if let Some(term) = name.and_then(Term::requested_as) {
-        error.field = Some(term.label.into());
-    }
+fn render_refusal(visit: Visit, endpoint: Option<&Endpoint>, error: Error) -> Page {
     let visit = visit.with_error(error);
     render_form(&visit, endpoint, &visit.fields)
 }

@@ -42,7 +42,11 @@ async fn a_refused_form_names_the_cause_and_keeps_the_input() {
         ("ttl", "3M", "ambiguous"),
         ("ttl", "7", "7 has no unit"),
         ("token_budget", "500/7", "7 has no unit"),
-        ("claim_budget", "0/1d", "Claim budget: must be from 1"),
+        (
+            "claim_budget",
+            "0/1d",
+            "Claim budget, claims: must be from 1",
+        ),
         ("queues", "a b", "is not a queue name"),
         ("webhook_max", "two", "whole number"),
         ("webhook_max", "2", "need the verb create_webhook"),

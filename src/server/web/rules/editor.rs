@@ -6,7 +6,7 @@ use askama::Template;
 
 use super::{
     draft::{Draft, Row, choice_of, once_of},
-    trial::{Trial, describe_unmatched, verdict},
+    trial::{Trial, describe_unmatched},
 };
 use crate::{
     api::routes,

@@ -4,7 +4,7 @@ use crate::{
     api::routes,
     base::{Code, EventId, Result, WebhookId},
     server::web::{format, visit::Visit},
-    webhooks::{DryRun, RuleFile, RulePreview, SetRules, TestRules, TriedDelivery},
+    webhooks::{DryRun, RuleFile, RulePreview, SetRules, TestRules},
 };
 
 pub struct Trial {
@@ -56,24 +56,13 @@ async fn input_of(
     }
 }
 
-/// Rules are named by their numbers, as in the form, since a new rule has no id yet.
-fn number(index: usize) -> String {
-    (index + 1).to_string()
-}
-
-/// Words what the draft makes of a delivery.
-pub fn verdict(tried: &TriedDelivery) -> String {
-    let mut trace = tried.after.trace.clone();
-    trace.rule_id = trace.rule_index.map(number);
-    for fault in &mut trace.faults {
-        fault.rule_id = number(fault.rule_index);
-    }
-    trace.to_string()
-}
-
-/// Names the rules that matched no delivery, if there are any.
+/// Names the rules that matched no delivery, by their numbers in the form.
 pub fn describe_unmatched(run: &DryRun) -> Option<String> {
-    let numbers: Vec<_> = run.unmatched.iter().copied().map(number).collect();
+    let numbers: Vec<_> = run
+        .unmatched
+        .iter()
+        .map(|index| (index + 1).to_string())
+        .collect();
     match numbers.as_slice() {
         [] => None,
         [only] => Some(format!("Rule {only} matched no recent delivery.")),
