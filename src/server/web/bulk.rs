@@ -90,7 +90,7 @@ pub async fn run(visit: Visit) -> Page {
         return show(visit.with_error(Error::invalid("choose what to do"))).await;
     };
     let request = choice.request(visit.field("queue"));
-    if visit.is_confirmed().await? {
+    if visit.is_confirmed() {
         let outcome = run_to_end(&visit, request).await;
         return visit
             .conclude(outcome, &format!("/endpoints/{slug}"), show)

@@ -1,14 +1,14 @@
 //! Asking before something that cannot be undone.
 //!
-//! The question is a page that sends the same form again, with a token that works once. So the same
-//! handler asks and acts, and a reload cannot act twice.
+//! The question is a page that sends the same form again, with a token. So the same handler asks and
+//! acts, and `repeats` knows a reload by that token.
 
 use askama::Template;
 
 use super::visit::{Page, Visit};
 use crate::{
     access::{Family, Grant},
-    base::{Result, random_hex},
+    base::random_hex,
     endpoints::exposure::Leftover,
 };
 
@@ -56,8 +56,8 @@ impl Visit {
     }
 
     /// Whether this form is a yes to [`Visit::ask`].
-    pub async fn is_confirmed(&self) -> Result<bool> {
-        Ok(self.field("once").is_some())
+    pub fn is_confirmed(&self) -> bool {
+        self.field("once").is_some()
     }
 }
 

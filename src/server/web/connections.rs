@@ -149,7 +149,7 @@ async fn set_secret_as_typed(visit: &Visit) -> Result<ConnectionRow> {
 pub async fn remove(visit: Visit) -> Page {
     visit.require(routes::REMOVE_CONNECTION)?;
     let connection = load(&visit).await?;
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         let account = format!("{}{}", connection.url, as_login(&connection));
         let mut facts = vec![("Forge".to_owned(), account)];
         for webhook in linked_webhooks(&visit, &connection).await? {

@@ -27,7 +27,6 @@ use crate::{
     webhooks::WebhookRow,
 };
 
-
 #[derive(Template)]
 #[template(path = "endpoint.html")]
 struct EndpointPage<'a> {
@@ -135,7 +134,7 @@ pub async fn narrow(visit: Visit) -> Page {
     let permit = visit.permit(routes::EDIT_ENDPOINT).await?;
     let endpoint = permit.endpoint();
     let surplus = Grant::resolve(&visit.fields.all("drop"))?;
-    let is_confirmed = visit.is_confirmed().await?;
+    let is_confirmed = visit.is_confirmed();
     let edit = Edit {
         drop_verbs: Some(surplus.names()),
         if_version: visit.version_seen()?,
@@ -166,7 +165,7 @@ pub async fn narrow(visit: Visit) -> Page {
 pub async fn rotate(visit: Visit) -> Page {
     let permit = visit.permit(routes::ROTATE_ENDPOINT).await?;
     let endpoint = permit.endpoint();
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         return visit.ask(Question {
             heading: format!("Replace the key of {}?", endpoint.slug),
             lead: "Its earlier keys end, and so does every OAuth client’s access. Its todos and \
@@ -194,7 +193,7 @@ pub async fn rotate(visit: Visit) -> Page {
 pub async fn revoke(visit: Visit) -> Page {
     let permit = visit.permit(routes::REVOKE_ENDPOINT).await?;
     let endpoint = permit.endpoint();
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         return visit.ask(Question {
             heading: format!("Revoke {}?", endpoint.slug),
             lead: "Every credential of this endpoint stops working at once, and no work can be handed \
@@ -219,7 +218,7 @@ pub async fn revoke(visit: Visit) -> Page {
 
 pub async fn disconnect(visit: Visit) -> Page {
     let permit = visit.permit(routes::DISCONNECT_CLIENT).await?;
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         let client = named_client(&visit).await?;
         let name = text::quoted(&client.client_name);
         let mut facts = vec![(

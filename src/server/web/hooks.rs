@@ -201,7 +201,7 @@ fn describe_test(tested: TestedHook) -> Done {
 pub async fn rotate(visit: Visit) -> Page {
     visit.require(routes::ROTATE_HOOK)?;
     let hook = load(&visit).await?;
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         return visit.ask(Question {
             heading: format!("Rotate the hook {}?", title(&hook)),
             lead: "It gets a new signing secret, and is enabled if it was disabled.",
@@ -233,7 +233,7 @@ pub async fn rotate(visit: Visit) -> Page {
 pub async fn delete(visit: Visit) -> Page {
     visit.require(routes::DELETE_HOOK)?;
     let hook = load(&visit).await?;
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         let mut question = Question {
             heading: format!("Delete the hook {}?", title(&hook)),
             lead: "It is told of nothing more, and the notices that wait for it are dropped.",

@@ -136,7 +136,7 @@ pub async fn unlink(visit: Visit) -> Page {
     visit.require(routes::UNLINK_WEBHOOK)?;
     let webhook = webhook_forms::load(&visit).await?;
     if let Some(link) = &webhook.link
-        && !visit.is_confirmed().await?
+        && !visit.is_confirmed()
     {
         let mut question = Question {
             heading: format!("Unlink {}?", webhook_forms::describe(&webhook)),

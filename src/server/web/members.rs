@@ -87,7 +87,7 @@ fn describe_role(added: &AddedMember) -> Done {
 pub async fn remove(visit: Visit) -> Page {
     visit.require(routes::REMOVE_MEMBER)?;
     let email = visit.fields.one("email").to_owned();
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         return visit.ask(Question {
             heading: format!("Remove {email}?"),
             lead: "Their sessions, logins and tokens end at once. The endpoints that they made go \

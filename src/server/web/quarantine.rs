@@ -63,7 +63,7 @@ pub async fn release(visit: Visit) -> Page {
 
 pub async fn trust(mut visit: Visit) -> Page {
     visit.require(routes::TRUST_QUARANTINED)?;
-    let is_confirmed = visit.is_confirmed().await?;
+    let is_confirmed = visit.is_confirmed();
     let shown = visit.fields.all("trusting");
     let trust = TrustDelivery {
         event_id: events::id_in_path(&visit)?,
@@ -108,7 +108,7 @@ async fn trust_question(visit: &Visit, trial: Released) -> Result<Question> {
 
 pub async fn discard(visit: Visit) -> Page {
     visit.require(routes::DISCARD_QUARANTINED)?;
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         return visit.ask(Question {
             heading: "Discard this delivery?".into(),
             lead: "It stays among the events, and can never become a todo.",

@@ -141,7 +141,7 @@ fn describe_run(pushed: &Pushed) -> Done {
 pub async fn delete(visit: Visit) -> Page {
     visit.require(routes::DELETE_SCHEDULE)?;
     let schedule = load(&visit).await?;
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         return visit.ask(Question {
             heading: format!("Delete the schedule {}?", schedule.name),
             lead: "It makes no more todos. Those that it has made stay.",

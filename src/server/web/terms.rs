@@ -123,7 +123,7 @@ pub async fn vend(visit: Visit) -> Page {
     if is_unfinished(&visit) {
         return render_form(&visit, None, &visit.fields);
     }
-    let is_confirmed = visit.is_confirmed().await?;
+    let is_confirmed = visit.is_confirmed();
     let mut request = match vend_request(&visit.fields) {
         Ok(request) => request,
         Err(error) => return render_refusal(visit, None, error),
@@ -223,7 +223,7 @@ pub async fn edit(visit: Visit) -> Page {
     if is_unfinished(&visit) {
         return render_form(&visit, Some(endpoint), &visit.fields);
     }
-    let is_confirmed = visit.is_confirmed().await?;
+    let is_confirmed = visit.is_confirmed();
     let mut request = match edit_request(&visit.fields, endpoint) {
         Ok(request) => request,
         Err(error) => return render_refusal(visit, Some(endpoint), error),

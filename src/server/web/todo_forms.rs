@@ -23,7 +23,7 @@ pub async fn retry(visit: Visit) -> Page {
 
 pub async fn release(visit: Visit) -> Page {
     let permit = visit.permit(routes::RELEASE_TODO).await?;
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         return visit.ask(Question {
             heading: "Take this todo from its worker?".into(),
             lead: "Its worker loses the lease and can no longer complete it. It goes to the back \
@@ -39,7 +39,7 @@ pub async fn release(visit: Visit) -> Page {
 
 pub async fn cancel(visit: Visit) -> Page {
     let permit = visit.permit(routes::CANCEL_TODO).await?;
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         return visit.ask(Question {
             heading: "Cancel this todo?".into(),
             lead: "It ends without being worked, and a worker that holds it loses the lease.",

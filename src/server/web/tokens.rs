@@ -86,7 +86,7 @@ pub async fn revoke(visit: Visit) -> Page {
         return Err(Error::not_found("no live token has this id").into());
     };
     let named = format!("the {} {}", kind_of(&token), title(&token));
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         return visit.ask(Question {
             heading: format!("Revoke {named}?"),
             lead: "It stops working at once, and so does any browser that it signed in.",

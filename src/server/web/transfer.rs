@@ -51,7 +51,7 @@ pub async fn start(visit: Visit) -> Page {
         Ok(to) => to,
         Err(error) => return show(visit.with_error(error)).await,
     };
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         let from = &permit.endpoint().slug;
         return visit.ask(Question {
             heading: format!("Move the work of {from} to {to}?"),

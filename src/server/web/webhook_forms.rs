@@ -17,7 +17,7 @@ use crate::{
 pub async fn rotate(visit: Visit) -> Page {
     visit.require(routes::ROTATE_WEBHOOK)?;
     let webhook = load(&visit).await?;
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         let lead = match webhook.secret_origin {
             SecretMaker::Minted => {
                 "It gets a new ingest URL and a new signing secret. The sender needs both."
@@ -115,7 +115,7 @@ pub async fn set_secret(visit: Visit) -> Page {
 pub async fn delete(visit: Visit) -> Page {
     visit.require(routes::DELETE_WEBHOOK)?;
     let webhook = load(&visit).await?;
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         let mut question = Question {
             heading: format!("Delete {}?", describe(&webhook)),
             lead: "Its ingest URL stops working at once, and its rules and routes go with it. Its \

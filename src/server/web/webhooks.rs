@@ -123,7 +123,7 @@ pub async fn set_trust(visit: Visit) -> Page {
     let id = webhook_in_path(&visit);
     let webhook = visit.call(routes::GET_WEBHOOK, id.clone()).await?;
     let typed = TrustForm::typed(&visit);
-    if typed.trusts_everyone && !visit.is_confirmed().await? {
+    if typed.trusts_everyone && !visit.is_confirmed() {
         return visit.ask(Question {
             heading: "Trust everyone?".into(),
             lead: "Anyone who can open an issue or leave a comment will be able to put text \
@@ -185,7 +185,7 @@ pub async fn add_route(visit: Visit) -> Page {
 pub async fn remove_route(visit: Visit) -> Page {
     visit.permit(routes::REMOVE_WEBHOOK_ROUTE).await?;
     let route = named_route(&visit);
-    if !visit.is_confirmed().await? {
+    if !visit.is_confirmed() {
         return visit.ask(Question {
             heading: format!("Stop feeding {}?", route.target_endpoint_id),
             lead: "It keeps the todos that it has, and gets no more from here.",
