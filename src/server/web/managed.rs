@@ -3,63 +3,61 @@
 //! Every visit asks this of the object in its path, and the frame shows the answer. So no page or
 //! question that edits an object can leave it out.
 
-use super::visit::Visit;
+use axum::http::Uri;
+
 use crate::{
-    api::routes,
+    access::{OwnerPermit, Privilege},
     base::{Code, Result, json::Nothing},
-    fleet::{Kind, ManagedObject},
+    fleet::{self, Kind, ManagedObject},
+    links,
+    node::Node,
+    server::signin::Session,
 };
 
-/// Returns the fleet file's record of the object in the path, if it has one.
-pub async fn of_path(visit: &Visit) -> Result<Option<ManagedObject>> {
-    let Some(kind) = kind_in_path(visit) else {
-        return Ok(None);
-    };
-    let mut objects = list(visit, kind).await?;
-    if objects.is_empty() {
-        return Ok(None);
-    }
-    let Some(id) = id_in_path(visit, kind).await? else {
-        return Ok(None);
-    };
-    objects.retain(|object| object.id == id);
-    Ok(objects.pop())
-}
-
-/// The same, for a page that edits an object which its path does not name.
-pub async fn find(visit: &Visit, kind: Kind, id: &str) -> Result<Option<ManagedObject>> {
-    let objects = list(visit, kind).await?;
-    Ok(objects.into_iter().find(|object| object.id == id))
-}
-
-async fn list(visit: &Visit, kind: Kind) -> Result<Vec<ManagedObject>> {
-    let mut objects = visit.call(routes::LIST_MANAGED, Nothing {}).await?.objects;
-    objects.retain(|object| object.kind == kind);
-    Ok(objects)
-}
-
-fn kind_in_path(visit: &Visit) -> Option<Kind> {
-    if visit.path_parameter.is_empty() {
-        return None;
-    }
-    let section = visit.uri.path().split('/').nth(1)?;
+/// The kind of object that a path's parameter names, if a fleet file can have that kind.
+pub fn kind_in_path(uri: &Uri) -> Option<Kind> {
+    let section = uri.path().split('/').nth(1)?;
     section.strip_suffix('s')?.parse().ok()
 }
 
+/// Returns the fleet file's record of the object that `reference` names, as a path would.
+pub async fn find(
+    node: Node,
+    session: &Session,
+    kind: Kind,
+    reference: &str,
+) -> Result<Option<ManagedObject>> {
+    let operator = session.authorize(Privilege::Read)?;
+    let listed = fleet::list_managed(node, operator.clone(), Nothing {}).await?;
+    let mut objects = listed.objects;
+    objects.retain(|object| object.kind == kind);
+    if objects.is_empty() {
+        return Ok(None);
+    }
+    let Some(id) = id_of(node, operator, kind, reference).await? else {
+        return Ok(None);
+    };
+    Ok(objects.into_iter().find(|object| object.id == id))
+}
+
 /// A path names an endpoint by its slug or name, and a connection by its name.
-async fn id_in_path(visit: &Visit, kind: Kind) -> Result<Option<String>> {
+async fn id_of(
+    node: Node,
+    operator: OwnerPermit,
+    kind: Kind,
+    reference: &str,
+) -> Result<Option<String>> {
     match kind {
-        Kind::Endpoint => match visit.permit(routes::GET_ENDPOINT).await {
+        Kind::Endpoint => match operator.for_endpoint(node, reference).await {
             Ok(permit) => Ok(Some(permit.endpoint().id.to_string())),
             Err(error) if error.code == Code::NotFound => Ok(None),
             Err(error) => Err(error),
         },
         Kind::Connection => {
-            let listed = visit.call(routes::LIST_CONNECTIONS, Nothing {}).await?;
-            let mut connections = listed.connections.iter();
-            let found = connections.find(|row| row.name == visit.path_parameter);
+            let listed = links::list_connections(node, operator, Nothing {}).await?;
+            let found = listed.connections.iter().find(|row| row.name == reference);
             Ok(found.map(|row| row.id.to_string()))
         }
-        Kind::Webhook | Kind::Hook | Kind::Schedule => Ok(Some(visit.path_parameter.clone())),
+        Kind::Webhook | Kind::Hook | Kind::Schedule => Ok(Some(reference.into())),
     }
 }

@@ -73,7 +73,8 @@ pub async fn trust(mut visit: Visit) -> Page {
     match visit.call(routes::TRUST_QUARANTINED, trust).await {
         Ok(trial) if !is_confirmed => {
             if let Some(id) = events::load(&visit).await?.event.webhook_id {
-                visit.managed = managed::find(&visit, Kind::Webhook, &id).await?;
+                visit.managed =
+                    managed::find(visit.node, &visit.session, Kind::Webhook, &id).await?;
             }
             let question = trust_question(&visit, trial).await?;
             visit.ask(question)

@@ -113,9 +113,14 @@ impl FromRequest<Node> for Visit {
             error: None,
             managed: None,
         };
-        match managed::of_path(&visit).await {
-            Ok(managed) => visit.managed = managed,
-            Err(error) => return Err(PageError::from(error).into_response()),
+        if let Some(kind) = managed::kind_in_path(&visit.uri)
+            && !visit.path_parameter.is_empty()
+        {
+            let found = managed::find(node, &visit.session, kind, &visit.path_parameter).await;
+            match found {
+                Ok(managed) => visit.managed = managed,
+                Err(error) => return Err(PageError::from(error).into_response()),
+            }
         }
         Ok(visit)
     }
