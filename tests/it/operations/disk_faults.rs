@@ -139,6 +139,7 @@ async fn every_read_answers_with_a_full_disk_and_the_disk_is_named_on_sqlite() {
         }
         let path = template
             .replace("/api/v1", "")
+            .replace("/story", "/story?subject=any")
             .replace("{ref}", &endpoint.slug)
             .replace("{webhook_id}", &endpoint.webhook_id)
             .replace("/todos/{id}", &format!("/todos/{todo}"))
@@ -148,7 +149,11 @@ async fn every_read_answers_with_a_full_disk_and_the_disk_is_named_on_sqlite() {
             );
         let reply = server.api(&format!("GET {path}"), Value::Null).await;
         // This server has no action to show, and must read its database to say so.
-        let expected = if path == "/actions/{id}" { 404 } else { 200 };
+        let expected = if path.starts_with("/actions/{id}") {
+            404
+        } else {
+            200
+        };
         assert_eq!(reply.status, expected, "{path}: {}", reply.text);
     }
     let listed = endpoint.ok("list_todos", json!({})).await;
