@@ -165,5 +165,7 @@ async fn a_body_hides_nothing_from_its_reader_and_a_large_one_is_cut_off() {
         "{page}"
     );
     let page = shown("x".repeat(1 << 20)).await;
-    assert!(page.len() < 150_000 && page.contains("and 896.0 KiB more"));
+    // The page has 256 KiB of the text as an excerpt, and 128 KiB as the body.
+    assert!(page.len() < 420_000 && page.contains("and 896.0 KiB more"));
+    assert!(page.contains("There is more, which is too long to show here."));
 }
