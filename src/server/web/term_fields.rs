@@ -43,7 +43,7 @@ fn texts_of(term: &Term, value: &Value, verbs: Grant) -> Vec<String> {
             .map(String::from)
             .collect();
     }
-    if *value == blank_value(term, verbs) {
+    if term.is_unset(value) && *value == blank_value(term, verbs) {
         return Vec::new();
     }
     vec![term.describe(value)]

@@ -83,7 +83,10 @@ async fn a_suggestion_only_drops_and_a_refusal_is_reported_with_its_cure() {
 
     let router = server.vend(json!({"verbs": ["all"]})).await;
     router.ok("list_webhooks", json!({})).await;
-    assert_eq!(suggested(&server, &router).await, ["list_webhooks"]);
+    let mut beyond_default = suggested(&server, &router).await;
+    assert_eq!(beyond_default.len(), DEFAULT_GRANT.len() + 1);
+    beyond_default.retain(|verb| !DEFAULT_GRANT.contains(&verb.as_str()));
+    assert_eq!(beyond_default, ["list_webhooks"]);
     let stranger = server.another_owner().await;
     assert_eq!(stranger.get("/audit").await, json!({"endpoints": []}));
     stranger

@@ -17,7 +17,7 @@ use crate::{
         visit::{Page, Visit},
         webhooks::webhook_in_path,
     },
-    webhooks::{DryRun, RuleAction, RuleDraft, RuleFile, RuleSet, Rules},
+    webhooks::{RuleAction, RuleDraft, RuleFile, RuleSet, Rules},
 };
 
 #[derive(Template)]
@@ -87,19 +87,22 @@ pub async fn edit(visit: Visit) -> Page {
     editor.into_page()
 }
 
-fn describe_save(run: &DryRun) -> Done {
-    if run.checked == 0 {
-        return Done::new("Saved the rules. There was no trusted delivery to try them on.");
+fn describe_save(saved: Rules) -> Done {
+    let run = saved.dry_run.unwrap_or_default();
+    let tried = match run.checked {
+        0 => "There was no trusted delivery to try them on.".into(),
+        _ => format!(
+            "Of {}, {} would now go elsewhere.",
+            count(run.checked, "recent trusted event"),
+            run.changed
+        ),
+    };
+    let warnings = [saved.page_warning, describe_unmatched(&run)];
+    let warnings: Vec<String> = warnings.into_iter().flatten().collect();
+    if warnings.is_empty() {
+        return Done::new(format!("Saved the rules. {tried}"));
     }
-    let saved = format!(
-        "Saved the rules. Of {}, {} would now go elsewhere.",
-        count(run.checked, "recent trusted event"),
-        run.changed
-    );
-    match describe_unmatched(run) {
-        Some(unmatched) => Done::warning(format!("{saved} {unmatched}")),
-        None => Done::new(saved),
-    }
+    Done::warning(format!("Saved the rules. {tried} {}", warnings.join(" ")))
 }
 
 async fn load_saved(visit: &Visit) -> Result<Rules> {
@@ -159,7 +162,7 @@ impl Editor {
         let request = self.draft.to_request(&self.saved.webhook_id)?;
         let file = RuleFile::new(request, self.draft.version);
         let error = match self.visit.call(routes::SET_RULES, file).await {
-            Ok(saved) => return Ok(describe_save(&saved.dry_run.unwrap_or_default())),
+            Ok(saved) => return Ok(describe_save(saved)),
             Err(error) => error,
         };
 

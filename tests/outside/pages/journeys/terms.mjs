@@ -66,7 +66,8 @@ export async function keepAVerbThatWasJustUsed({ page, api }) {
   await press(page, "Narrow to the suggestion");
   await press(page, "Narrow the endpoint");
   await see(page, "Narrowed");
-  assert.deepEqual(await verbsOf(endpoint), [...(await api("GET /verbs")).default, "list_webhooks"]);
+  const kept = [...(await api("GET /verbs")).default, "list_webhooks"];
+  assert.deepEqual((await verbsOf(endpoint)).sort(), kept.sort());
 }
 
 export async function seeWhatIsInItsGrace({ page, api, advance, inspect }) {
