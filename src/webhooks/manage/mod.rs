@@ -45,7 +45,7 @@ pub use rule_edits::{
 pub use rule_list::{CountedRule, Rules, list_webhook_rules};
 pub use rule_preview::{RulePreview, preview_rules};
 pub use rule_tester::{TestRules, Tested, test_webhook_rules};
-pub use rule_trial::{DryRun, TriedDelivery, try_rules};
+pub use rule_trial::{DryRun, try_rules};
 pub use sample::{Sample, SampleOutcome, judge_sample};
 pub use steps::WebhookSteps;
 pub use titles::webhook_titles;

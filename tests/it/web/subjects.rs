@@ -87,7 +87,7 @@ async fn pages_show_why_a_todo_waits_and_never_call_a_canceled_one_done() {
     let page = async |path: &str| scene.browser.get(path).await.text;
 
     let shown = page(&format!("/todos/{first}")).await;
-    assert!(shown.contains("/todos?subject=a%2Fb%231") && shown.contains("<dd>high</dd>"));
+    assert!(shown.contains("/subjects?subject=a%2Fb%231") && shown.contains("<dd>high</dd>"));
     assert!(
         page(&format!("/todos/{second}"))
             .await
