@@ -4,7 +4,8 @@ use crate::{accounts::Browser, harness::*};
 const ESCAPED: &str = "&#39;&#62;&#60;img src=x onerror=alert(1)&#62;";
 
 /// The pages on which the scene has no text of a person or a sender.
-const WITHOUT_MARKUP: [&str; 5] = [
+const WITHOUT_MARKUP: [&str; 6] = [
+    "/usage",
     "/approvals",
     "/endpoints/vend",
     "/webhooks/new",
