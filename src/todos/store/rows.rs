@@ -121,7 +121,13 @@ pub async fn lock(tx: &Tx, endpoint: &EndpointId, id: &TodoId) -> Result<Option<
 }
 
 /// Locks those of `ids` that are this endpoint's, and that nobody else has locked.
-pub async fn try_lock_all(tx: &Tx, endpoint: &EndpointId, ids: Vec<String>) -> Result<Vec<Locked>> {
+pub async fn try_lock_all(
+    tx: &Tx,
+    endpoint: &EndpointId,
+    mut ids: Vec<String>,
+) -> Result<Vec<Locked>> {
+    // No todo has such an id, and PostgreSQL would fail the statement for all of them.
+    ids.retain(|id| !id.contains('\0'));
     // `|| ''` leaves the planner only the primary key.
     let lock = sql!(
         "SELECT {}

@@ -73,6 +73,17 @@ async fn each_claim_of_a_burst_gets_its_own_todo_and_its_own_lease() {
 }
 
 #[tokio::test]
+async fn an_id_with_a_nul_is_the_callers_mistake() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    for verb in ["complete", "fail", "release"] {
+        let answer = endpoint.call(verb, json!({"id": "td_\0"})).await;
+        let refusal = answer.unwrap_err();
+        assert!(refusal.starts_with("invalid_argument"), "{verb}: {refusal}");
+    }
+}
+
+#[tokio::test]
 async fn a_completion_that_is_refused_or_repeated_spoils_no_other_of_its_burst() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
