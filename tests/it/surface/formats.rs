@@ -136,9 +136,10 @@ async fn record_this_format() {
     {
         known["answers"][&path] = owner.get(&path).await;
     }
-    // The first token is the one that reads these answers again, which is a use of it.
-    let reading_token = known["answers"]["/tokens"][0].as_object_mut().unwrap();
-    reading_token.remove("last_used_at");
+    // One of the tokens reads these answers again, which is a use of it.
+    for token in known["answers"]["/tokens"].as_array_mut().unwrap() {
+        token.as_object_mut().unwrap().remove("last_used_at");
+    }
     known["at"] = jiff::Timestamp::now().as_millisecond().into();
     server.stop().await;
 

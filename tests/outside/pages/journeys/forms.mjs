@@ -17,7 +17,7 @@ async function holdAnimationsAt(page, milliseconds) {
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Animation.enable");
   await devtools.send("Animation.setPlaybackRate", { playbackRate: 0 });
-  return () => page.evaluate((time) => document.getAnimations().forEach((animation) => (animation.currentTime = time)), milliseconds);
+  return () => page.evaluate((time) => globalThis.document.getAnimations().forEach((animation) => (animation.currentTime = time)), milliseconds);
 }
 
 export async function doubleClickSlowlyOnRelease({ api, signIn }) {
