@@ -146,11 +146,18 @@ impl FromStr for Span {
         }
         match parse_seconds(&written.trim().to_ascii_lowercase()) {
             Some(seconds) if (0..=Self::MAX.0).contains(&seconds) => Ok(Self(seconds)),
-            _ => Err(Error::invalid(format!(
-                "{} is not a duration; write it as 90s, 15m, 1h30m, 7d, 4w, 1y or whole seconds, \
-                 up to 100 years",
-                quoted(written)
-            ))),
+            _ => {
+                let written = quoted(written);
+                let error = Error::invalid(format!(
+                    "{written} is not a duration; write it as 90s, 15m, 1h30m, 7d, 4w, 1y or whole \
+                     seconds, up to 100 years"
+                ));
+                // A form refuses a number without a unit.
+                Err(error.on_page(format!(
+                    "{written} is not a duration; write it as 90s, 15m, 1h30m, 7d, 4w or 1y, up to \
+                     100 years"
+                )))
+            }
         }
     }
 }
