@@ -5,7 +5,11 @@ use std::{collections::HashMap, sync::LazyLock};
 use regex::{Captures, Regex};
 
 use super::visit::Visit;
-use crate::{api::routes, base::Result, webhooks};
+use crate::{
+    api::routes,
+    base::{Error, Result},
+    webhooks,
+};
 
 static WEBHOOK_ID: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\bwh_[0-9a-f]+\b").expect("a valid pattern"));
@@ -27,6 +31,22 @@ pub async fn put_in(visit: &Visit, sentences: Vec<&mut String>) -> Result<()> {
         *sentence = WEBHOOK_ID.replace_all(sentence, &name).into_owned();
     }
     Ok(())
+}
+
+/// Has a page call each webhook in the cause of a refusal by its name.
+pub async fn put_in_error(visit: &Visit, error: Error) -> Error {
+    let mut cause = match &error.page_cause {
+        Some(cause) => cause.to_string(),
+        None => error.cause.clone(),
+    };
+    if !WEBHOOK_ID.is_match(&cause) {
+        return error;
+    }
+    match put_in(visit, vec![&mut cause]).await {
+        Ok(()) => error.on_page(cause),
+        // The refusal matters more than the names.
+        Err(_) => error,
+    }
 }
 
 fn ids_in(text: &str) -> Vec<String> {

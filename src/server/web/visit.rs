@@ -16,7 +16,7 @@ use super::{
     form,
     format::When,
     home::Home,
-    managed,
+    managed, names,
     page::{PageError, render},
 };
 use crate::{
@@ -138,7 +138,11 @@ impl Visit {
     pub async fn call<T: Object, A, O>(&self, route: Route<T, A, O>, arguments: A) -> Result<O> {
         let operation = route.operation;
         let permit = self.permit(route).await?;
-        operation(self.node, permit, arguments).await
+        let error = match operation(self.node, permit, arguments).await {
+            Ok(answer) => return Ok(answer),
+            Err(error) => error,
+        };
+        Err(names::put_in_error(self, error).await)
     }
 
     /// The same for an object that is not in this page's path, such as one that a form has chosen.
@@ -151,7 +155,11 @@ impl Visit {
         let operation = route.operation;
         let operator = self.session.authorize(route.privilege)?;
         let permit = T::authorize(self.node, operator, reference).await?;
-        operation(self.node, permit, arguments).await
+        let error = match operation(self.node, permit, arguments).await {
+            Ok(answer) => return Ok(answer),
+            Err(error) => error,
+        };
+        Err(names::put_in_error(self, error).await)
     }
 
     /// Refuses a person whose role may not call `route`, before the form or its object is looked at.
