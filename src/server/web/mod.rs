@@ -53,6 +53,7 @@ mod rules;
 mod schedules;
 mod story;
 mod term_fields;
+mod term_merge;
 mod terms;
 mod todo_forms;
 mod todos;

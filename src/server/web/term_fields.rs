@@ -50,7 +50,7 @@ fn texts_of(term: &Term, value: &Value, verbs: Grant) -> Vec<String> {
 }
 
 /// Whether the term is a list whose entries are ticked, and not typed.
-fn has_boxes(term: &Term) -> bool {
+pub fn has_boxes(term: &Term) -> bool {
     !term.format.entry_choices().is_empty()
 }
 

@@ -14,6 +14,7 @@ use super::{
     key::NewKey,
     leftovers,
     term_fields::{describe_blank, fields_of, typed_changes},
+    term_merge::{ORIGINAL, merge, originals_of},
     verbs::{Verbs, families},
     visit::{Page, Visit},
 };
@@ -74,6 +75,13 @@ impl Form<'_> {
             return "as it is; or never".into();
         }
         describe_blank(term)
+    }
+
+    fn originals(&self) -> Vec<&(String, String)> {
+        let fields = self.fields.iter();
+        fields
+            .filter(|(name, _)| name.starts_with(ORIGINAL))
+            .collect()
     }
 
     fn is_ticked(&self, name: &str, word: &str) -> bool {
@@ -209,16 +217,15 @@ pub async fn editor(visit: Visit) -> Page {
 pub async fn edit(visit: Visit) -> Page {
     let permit = visit.permit(routes::EDIT_ENDPOINT).await?;
     let endpoint = permit.endpoint();
-    // A stale form is replaced by the present terms, since saving it would undo someone's change.
-    if let Err(error) = endpoint
-        .version
-        .require(visit.version_seen()?, &endpoint.slug)
-    {
-        return render_form(
-            &visit.with_error(error),
-            Some(endpoint),
-            &editor_fields(endpoint),
-        );
+    let seen = visit.version_seen()?;
+    if let Err(error) = endpoint.version.require(seen, &endpoint.slug) {
+        let error = error.on_page(format!(
+            "{} has changed since you looked. The form now has its present terms, with your \
+             changes on top: review them again.",
+            endpoint.slug
+        ));
+        let merged = merge(&visit.fields, &editor_fields(endpoint));
+        return render_form(&visit.with_error(error), Some(endpoint), &merged);
     }
     if is_unfinished(&visit) {
         return render_form(&visit, Some(endpoint), &visit.fields);
@@ -327,6 +334,7 @@ fn names_only_in<'a>(list: &'a Value, other: &Value) -> Vec<&'a str> {
 
 fn editor_fields(endpoint: &Endpoint) -> Fields {
     let mut fields = fields_of(&endpoint.terms);
+    fields.extend(originals_of(&fields));
     fields.push(("version".into(), endpoint.version.to_string()));
     fields.into_iter().collect()
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     api::routes,
-    base::{Result, json::Nothing},
+    base::{EndpointId, Result, json::Nothing},
     sources::Source,
     webhooks::{
         EventRow, ListEvents, PutTrustedActors, RouteRef, Routes, Rules, SecretMaker,
@@ -64,6 +64,8 @@ struct TrustForm {
     names: String,
     matching: String,
     allows_unnamed: bool,
+    /// Whom the webhook trusts now, if it has changed since the form was filled in.
+    would_replace: Option<String>,
 }
 
 impl TrustForm {
@@ -75,6 +77,7 @@ impl TrustForm {
             names: list.names().join(", "),
             matching: list.matching.unwrap_or_default().to_string(),
             allows_unnamed: list.allow_unnamed,
+            would_replace: None,
         }
     }
 
@@ -84,19 +87,21 @@ impl TrustForm {
             names: visit.fields.one("names").into(),
             matching: visit.fields.one("match").into(),
             allows_unnamed: visit.field("allow_unnamed").is_some(),
+            would_replace: None,
         }
     }
 
-    /// Shows a refused form as it was typed, unless the webhook has changed since it was filled.
+    /// Shows a refused form as it was typed.
     fn to_show(visit: &Visit, webhook: &WebhookRow, trusted: &TrustedActors) -> Self {
         let was_sent = visit.is_form && visit.field("whom").is_some();
-        let is_out_of_date =
-            matches!(visit.version_seen(), Ok(Some(seen)) if seen != webhook.version);
-        if was_sent && !is_out_of_date {
-            Self::typed(visit)
-        } else {
-            Self::saved(webhook, trusted)
+        if !was_sent {
+            return Self::saved(webhook, trusted);
         }
+        let mut form = Self::typed(visit);
+        if matches!(visit.version_seen(), Ok(Some(seen)) if seen != webhook.version) {
+            form.would_replace = Some(trusted.to_string());
+        }
+        form
     }
 }
 
@@ -170,16 +175,27 @@ fn describe_trust(trusted: &TrustedActors, quarantined: i64) -> Done {
 
 pub async fn add_route(visit: Visit) -> Page {
     visit.require(routes::ADD_WEBHOOK_ROUTE)?;
+    let id = webhook_in_path(&visit);
+    let before = visit.call(routes::LIST_WEBHOOK_ROUTES, id).await?;
     let route = named_route(&visit);
     let outcome = visit.call(routes::ADD_WEBHOOK_ROUTE, route).await;
     let target = visit.fields.one("target").trim();
     let outcome = outcome.map(|routed| match routed.warning {
+        _ if feeds(&before, &routed.target_endpoint_id) => Done::warning(format!(
+            "Nothing was saved: this webhook feeds {target} already."
+        )),
         None => Done::new(format!("Saved. This webhook now feeds {target} too.")),
         Some(_) => Done::warning(format!(
             "Saved. But {target} gets nothing until it has a queue that this webhook feeds."
         )),
     });
     conclude(visit, outcome).await
+}
+
+fn feeds(routes: &Routes, endpoint: &EndpointId) -> bool {
+    let mut others = routes.routes.iter();
+    routes.owner_endpoint_id == *endpoint
+        || others.any(|route| route.target_endpoint_id == *endpoint)
 }
 
 pub async fn remove_route(visit: Visit) -> Page {

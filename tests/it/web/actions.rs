@@ -184,6 +184,10 @@ async fn trust_routes_and_revocation_are_changed_from_their_pages() {
         .post(&scene.path("/webhooks/{id}/route"), &[("target", "second")])
         .await;
     assert_eq!(routes().await, [&*second.id]);
+    let again = browser
+        .post(&scene.path("/webhooks/{id}/route"), &[("target", "second")])
+        .await;
+    assert!(again.header("location").contains("already"));
     confirm(
         browser,
         &scene.path("/webhooks/{id}/unroute"),
@@ -321,7 +325,10 @@ async fn a_trust_form_that_is_out_of_date_changes_nothing() {
     let form = [("whom", "listed"), ("names", "mara"), ("version", version)];
     let refusal = scene.browser.post(&format!("{webhook}/trust"), &form).await;
     refusal.refused(409, "changed since you looked");
-    assert!(refusal.text.contains(">ines</textarea>"));
+    assert!(refusal.text.contains(">mara</textarea>"));
+    assert!(refusal.text.contains("It now trusts ines"));
+    let notice = between(&refusal.text, "role=\"alert\">", "</p>")[0];
+    assert!(!notice.contains("wh_"), "{notice}");
     let trusted = &scene.server.get(&webhook).await["trusted_actors"];
     assert_eq!(trusted["logins"], json!(["ines"]));
 }

@@ -222,6 +222,40 @@ async fn a_form_that_was_open_during_a_narrowing_does_not_undo_it() {
 }
 
 #[tokio::test]
+async fn a_form_that_is_out_of_date_keeps_both_its_own_changes_and_the_others() {
+    let (server, browser) = signed_in().await;
+    let terms = json!({"queue": "inbox", "verbs": ["claim,fail"]});
+    let endpoint = format!("/endpoints/{}", server.vend(terms).await.slug);
+    let editor = format!("{endpoint}/edit");
+    let value_of = |page: &Reply, name: &str| {
+        between(&page.text, &format!("name=\"{name}\" value=\""), "\"")[0].to_owned()
+    };
+    let opened = browser.get(&editor).await;
+    let other = json!({"verbs": ["claim"], "add_queues": ["theirs"], "max_attempts": 9});
+    server.api(&format!("PATCH {endpoint}"), other).await.ok();
+
+    let form = [
+        ("version", &*value_of(&opened, "version")),
+        ("original.queues", &*value_of(&opened, "original.queues")),
+        ("original.verb", "claim"),
+        ("original.verb", "fail"),
+        ("queues", "inbox, mine"),
+        ("verb", "claim"),
+        ("verb", "fail"),
+        ("verb", "complete"),
+        ("max_in_flight", "3"),
+        ("max_attempts", ""),
+    ];
+    let page = browser.post(&editor, &form).await;
+    page.refused(409, "with your changes on top");
+    assert_eq!(ticked(&page.text), ["claim", "complete"]);
+    assert_eq!(value_of(&page, "queues"), "inbox, mine, theirs");
+    assert_eq!(value_of(&page, "max_in_flight"), "3");
+    assert_eq!(value_of(&page, "max_attempts"), "9");
+    assert_eq!(value_of(&page, "original.queues"), "inbox, theirs");
+}
+
+#[tokio::test]
 async fn a_browser_that_asks_for_no_page_is_told_so_in_a_page() {
     let server = Server::start().await;
     for (path, status) in [("/nowhere", 404), ("/endpoints/any/rotate", 405)] {
