@@ -55,17 +55,35 @@ export class Forge {
     const [owner, name] = repo.split("/");
     await this.api("ada", `POST /orgs/${owner}/repos`, { name, auto_init: true });
     this.tokenOf("bot");
-    await this.api("ada", `PUT /repos/${repo}/collaborators/bot`, { permission: "admin" });
+    await this.permitBot(repo, "admin");
     for (const label of LABELS) await this.api("ada", `POST /repos/${repo}/labels`, { name: label, color: "00aabb" });
   }
 
-  /** Puts a file on `main`, as `ada`. */
-  async commitFile(repo, path, content) {
+  /** `permission` is GitHub's word, such as `pull` or `admin`. */
+  permitBot(repo, permission) {
+    return this.api("ada", `PUT /repos/${repo}/collaborators/bot`, { permission });
+  }
+
+  /** Commits a file on top of `main`, as `ada`, and moves no branch. Returns the commit's id. */
+  async #commit(repo, path, content) {
     const head = await this.api("ada", `GET /repos/${repo}/commits/main`);
     const entry = { path, mode: "100644", type: "blob", content };
     const tree = await this.api("ada", `POST /repos/${repo}/git/trees`, { base_tree: head.commit.tree.sha, tree: [entry] });
     const commit = await this.api("ada", `POST /repos/${repo}/git/commits`, { message: `Add ${path}`, tree: tree.sha, parents: [head.sha] });
-    await this.api("ada", `PATCH /repos/${repo}/git/refs/heads/main`, { sha: commit.sha });
+    return commit.sha;
+  }
+
+  /** Puts a file on `main`, as `ada`. */
+  async commitFile(repo, path, content) {
+    const sha = await this.#commit(repo, path, content);
+    await this.api("ada", `PATCH /repos/${repo}/git/refs/heads/main`, { sha });
+  }
+
+  /** Opens a pull request of `ada` that adds one file, and returns it. */
+  async openPull(repo, path, content) {
+    const sha = await this.#commit(repo, path, content);
+    await this.api("ada", `POST /repos/${repo}/git/refs`, { ref: `refs/heads/add-${sha}`, sha });
+    return this.api("ada", `POST /repos/${repo}/pulls`, { title: `Add ${path}`, head: `add-${sha}`, base: "main" });
   }
 
   /** Returns the issue's number. */
