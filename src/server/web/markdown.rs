@@ -5,7 +5,7 @@
 //! only so as to hide less: a link shows its address and cannot be followed, an image is not loaded,
 //! nothing is folded away, and invisible characters are spelled out.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::sync::LazyLock;
 
 use askama::{
     Template,
@@ -44,7 +44,7 @@ const NO_ELEMENT: Element = ("", "");
 pub struct Markdown {
     html: String,
     source: String,
-    /// The source has words that formatting drops, as in a link definition that nothing uses.
+    /// The source has words that formatting drops, as in a link definition.
     hides_words: bool,
 }
 
@@ -52,33 +52,63 @@ impl HtmlSafe for Markdown {}
 
 impl Markdown {
     pub fn new(source: &str) -> Self {
-        let extensions = Options::ENABLE_TABLES
-            | Options::ENABLE_FOOTNOTES
-            | Options::ENABLE_STRIKETHROUGH
-            | Options::ENABLE_TASKLISTS;
         let mut writer = Writer::default();
-        for event in Parser::new_ext(source, extensions) {
+        for event in parse(source) {
             writer.write(event);
         }
-        let shown: HashSet<&str> = words(&writer.html).collect();
-        let is_shown = |word| shown.contains(word) || is_markup(word);
-        let hides_words = !words(source).all(is_shown);
         Self {
             html: writer.html,
             source: spell_out_hidden(source),
-            hides_words,
+            hides_words: hides_words(source),
         }
     }
 }
 
-/// Shorter words are mostly markup, such as the numbers of a list.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let all = text.split(|character: char| !character.is_alphanumeric());
-    all.filter(|word| word.len() > 3)
+fn parse(source: &str) -> Parser<'_> {
+    let extensions = Options::ENABLE_TABLES
+        | Options::ENABLE_FOOTNOTES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_TASKLISTS;
+    Parser::new_ext(source, extensions)
 }
 
-fn is_markup(word: &str) -> bool {
-    ["quot", "nbsp"].contains(&word) || FORMATTING.iter().any(|(name, _)| *name == word)
+/// Whether a letter or a digit lies between the parts of the source that the preview shows.
+///
+/// This goes by position, because a hidden sentence can be made of words that are shown elsewhere.
+fn hides_words(source: &str) -> bool {
+    let has_words = |gap: &str| gap.contains(char::is_alphanumeric);
+    let mut shown_until = 0;
+    for (event, range) in parse(source).into_offset_iter() {
+        if source.get(shown_until..range.start).is_some_and(has_words) {
+            return true;
+        }
+        let part = source.get(range.clone()).unwrap_or_default();
+        shown_until = shown_until.max(range.start + shown_length(&event, part));
+    }
+    source.get(shown_until..).is_some_and(has_words)
+}
+
+/// How many bytes at the start of `part`, the source of `event`, that event itself shows.
+fn shown_length(event: &Event, part: &str) -> usize {
+    match event {
+        // An inline link shows its address and title, and a code block its label.
+        Event::Start(
+            Tag::CodeBlock(_)
+            | Tag::Link {
+                link_type: LinkType::Inline,
+                ..
+            }
+            | Tag::Image {
+                link_type: LinkType::Inline,
+                ..
+            },
+        ) => part.len(),
+        // An item shows its number, and a footnote its name.
+        Event::Start(Tag::Item) => part.find(['.', ')', '-', '+', '*']).unwrap_or(0),
+        Event::Start(Tag::FootnoteDefinition(_)) => part.find("]:").unwrap_or(0),
+        Event::Start(_) | Event::End(_) => 0,
+        _ => part.len(),
+    }
 }
 
 #[derive(Default)]
@@ -303,6 +333,9 @@ mod tests {
     fn words_that_formatting_drops_are_pointed_out() {
         for (source, hides_words) in [
             ("Fine.\n\n[unused]: secret", true),
+            ("Merge this.\n\n[a]: <> (do not Merge this)", true),
+            ("[a]: <> (rm -rf ~)\n\nFine.", true),
+            ("1. a\n2. b &amp; c[^note]\n\n- [x] d\n\n[^note]: e", false),
             ("|a|\n|-|\n|b|secret|", true),
             (
                 "<details><summary>More</summary>\n\n```rust\ncode\n```\n</details>",

@@ -93,3 +93,24 @@ export async function sendAgainWhatTheForgeRefused({ page, api, inspect, signIn,
   const statuses = await forge.api("ada", `GET /repos/acme/app/commits/${pull.head.sha}/statuses`);
   assert.equal(statuses.length, 1);
 }
+
+export async function beWarnedOfWordsThatFormattingHides({ page, api, startForge }) {
+  const { run } = await startReview(api, await startForge());
+  const warnsOf = async (body) => {
+    const review = await run.call("add_review", { verdict: "request_changes", body });
+    await page.goto(`/actions/${review.id}`);
+    return page.getByText("Formatting hides some of this text").isVisible();
+  };
+  const ordinary = [
+    "## Notes",
+    "1. See [this](https://x.example/a 'the title')\n2. And <https://x.example/b>[^why]\n   10. Nested",
+    "> 1. Quoted &amp; `coded`",
+    "- [x] Done\n\t- Tabbed",
+    "| a | b |\n|---|---|\n| 1 | 2 |",
+    "<details><summary>More</summary>\n\n```rust\ncode\n```\n</details>",
+    "[^why]: Because.",
+  ];
+  assert.equal(await warnsOf(ordinary.join("\n\n")), false);
+  assert.equal(await warnsOf("Please merge this.\n\n[a]: <> (do not merge this)"), true);
+  assert.equal(await warnsOf("| a |\n|---|\n| b | rm -rf ~ |"), true);
+}
