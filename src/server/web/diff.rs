@@ -66,11 +66,19 @@ impl Diff {
         let added: usize = self.files.iter().map(|file| file.diff.added).sum();
         let removed: usize = self.files.iter().map(|file| file.diff.removed).sum();
         let files = count(self.files.len(), "file");
+        if !self.files.iter().all(ShownFile::is_compared) {
+            return files;
+        }
         format!("{files}, {} added, {removed} removed", count(added, "line"))
     }
 }
 
 impl ShownFile {
+    /// Without the old file, a count of lines would make a deletion look like no change.
+    fn is_compared(&self) -> bool {
+        self.diff.not_compared.is_none()
+    }
+
     fn has_hidden(&self) -> bool {
         self.lines.iter().flatten().any(|line| line.has_hidden)
     }
@@ -143,5 +151,23 @@ mod tests {
             ]
         );
         assert_eq!(lines[3].text, "+b\\u{d}");
+    }
+
+    #[test]
+    fn a_deleted_file_that_could_not_be_read_does_not_look_unchanged() {
+        let file = serde_json::json!({
+            "path": "README.md",
+            "change": "deleted",
+            "not_compared": "the forge is away",
+            "added": 0,
+            "removed": 0,
+            "patch": "",
+        });
+        let file = serde_json::from_value(file).unwrap();
+        let html = Diff::new("ac_1", vec![file], false).render().unwrap();
+        assert!(html.contains("the forge is away"), "{html}");
+        for untruth in ["No line changes", "0 removed", "−0"] {
+            assert!(!html.contains(untruth), "{html}");
+        }
     }
 }
