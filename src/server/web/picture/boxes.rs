@@ -151,7 +151,7 @@ impl Fleet {
         };
         WayIn {
             id: schedule.id.to_string(),
-            link: "/schedules".into(),
+            link: format!("/schedules/{}", schedule.id),
             name: schedule.name.clone(),
             about,
             delivered: None,

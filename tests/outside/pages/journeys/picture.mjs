@@ -72,3 +72,11 @@ export async function findTheWayInALargeFleet({ page, api }) {
   await page.goto(`/fleet?q=worker-7&endpoint=${thief.slug}`);
   assert.deepEqual(await page.locator(".endpoint a").allTextContents(), ["first", "worker-7", "last"]);
 }
+
+export async function openAScheduleFromItsBox({ page, api }) {
+  const { slug } = await api("POST /endpoints", { name: "triage" });
+  await api(`POST /endpoints/${slug}/schedules`, { name: "sweep", cron: "0 9 * * 1", title: "Look for stale issues" });
+  await page.goto("/fleet");
+  await press(page, "sweep", "link");
+  await see(page, "The todo that it makes");
+}
