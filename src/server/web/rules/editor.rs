@@ -13,7 +13,7 @@ use crate::{
     base::{Code, Error, Result, text::count},
     server::web::{
         done::Done,
-        format, trace,
+        format, names, trace,
         visit::{Page, Visit},
         webhooks::webhook_in_path,
     },
@@ -24,6 +24,7 @@ use crate::{
 #[template(path = "rules.html")]
 struct Editor {
     visit: Visit,
+    webhook_title: String,
     saved: Rules,
     draft: Draft,
     trial: Option<Trial>,
@@ -60,7 +61,7 @@ impl Button {
 pub async fn show(visit: Visit) -> Page {
     let saved = load_saved(&visit).await?;
     let draft = Draft::of_saved(&saved);
-    Editor::new(visit, saved, draft).into_page()
+    Editor::new(visit, saved, draft).await?.into_page()
 }
 
 /// Saves the draft, or does what another button says and shows the form again.
@@ -72,7 +73,7 @@ pub async fn edit(visit: Visit) -> Page {
     }
     let saved = load_saved(&visit).await?;
     let draft = Draft::of_form(&visit)?;
-    let mut editor = Editor::new(visit, saved, draft);
+    let mut editor = Editor::new(visit, saved, draft).await?;
     if is_save {
         let path = format!("/webhooks/{}", editor.saved.webhook_id);
         return match editor.save().await {
@@ -110,14 +111,16 @@ async fn load_saved(visit: &Visit) -> Result<Rules> {
 }
 
 impl Editor {
-    fn new(visit: Visit, saved: Rules, draft: Draft) -> Self {
-        Self {
+    async fn new(visit: Visit, saved: Rules, draft: Draft) -> Result<Self> {
+        let title = names::of_webhook(&visit, &visit.path_parameter).await?;
+        Ok(Self {
             visit,
+            webhook_title: title.unwrap_or_else(|| saved.webhook_id.to_string()),
             saved,
             draft,
             trial: None,
             focus: None,
-        }
+        })
     }
 
     fn into_page(self) -> Page {
