@@ -113,7 +113,7 @@ async fn return_to_survives_the_link_and_never_leaves_the_server() {
         browser
             .get(&format!("/auth/login?return_to={foreign}"))
             .await
-            .refused(400, "return_to");
+            .refused(400, "must be a path on this server");
     }
     let wanted = format!("{PAGE}?user_code=A%26B");
     assert!(
