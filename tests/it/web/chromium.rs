@@ -27,9 +27,8 @@ async fn serve_controls(server: &Server) -> String {
     url
 }
 
-#[tokio::test]
-#[ignore = "needs chromium, node"]
-async fn every_journey_succeeds_and_every_page_is_accessible_in_chromium() {
+/// Runs the journeys whose `FILE/FUNCTION` has this text. `rest` opens every page instead.
+async fn travel(journeys: &str) {
     let scene = Scene::on(Server::with(&[ALLOW_LOOPBACK]).await).await;
     let second = scene.server.another_node().await;
     let mut pages = BTreeMap::new();
@@ -45,6 +44,79 @@ async fn every_journey_succeeds_and_every_page_is_accessible_in_chromium() {
 
     let mut suite = outside::script("pages/suite.mjs");
     suite.env_remove("SWITCHBOARD_BINARY");
+    suite.env("JOURNEYS", journeys);
     let ran = run(&mut suite, described.to_string().as_bytes()).await;
     println!("{}", ran.ok());
+}
+
+#[test]
+fn every_file_of_journeys_has_a_test() {
+    let tests = include_str!("chromium.rs");
+    let folder = outside::checkout().join("tests/outside/pages/journeys");
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        let file = path.file_stem().unwrap().display();
+        let call = format!("travel(\"{file}/\")");
+        assert!(tests.contains(&call), "add a test that calls {call}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs chromium, node"]
+async fn every_page_is_accessible_in_chromium() {
+    travel("rest").await;
+}
+
+#[tokio::test]
+#[ignore = "needs chromium, node"]
+async fn a_person_approves_actions_in_chromium() {
+    travel("approvals/").await;
+}
+
+#[tokio::test]
+#[ignore = "needs chromium, node"]
+async fn forms_act_once_on_what_was_shown_in_chromium() {
+    travel("forms/").await;
+}
+
+#[tokio::test]
+#[ignore = "needs chromium, node"]
+async fn a_person_manages_the_fleet_in_chromium() {
+    travel("manage/").await;
+}
+
+#[tokio::test]
+#[ignore = "needs chromium, node"]
+async fn an_operator_does_the_main_jobs_in_chromium() {
+    travel("operator/").await;
+}
+
+#[tokio::test]
+#[ignore = "needs chromium, node"]
+async fn the_picture_shows_the_fleet_in_chromium() {
+    travel("picture/").await;
+}
+
+#[tokio::test]
+#[ignore = "needs chromium, node"]
+async fn a_person_reads_and_searches_deliveries_in_chromium() {
+    travel("reading/").await;
+}
+
+#[tokio::test]
+#[ignore = "needs chromium, node"]
+async fn a_person_follows_a_subject_in_chromium() {
+    travel("story/").await;
+}
+
+#[tokio::test]
+#[ignore = "needs chromium, node"]
+async fn a_person_sets_terms_trust_and_rules_in_chromium() {
+    travel("terms/").await;
+}
+
+#[tokio::test]
+#[ignore = "needs chromium, node"]
+async fn a_person_sees_usage_in_chromium() {
+    travel("usage/").await;
 }
