@@ -36,7 +36,12 @@ pub async fn list(visit: Visit) -> Page {
         ..ListEvents::default()
     };
     let page = visit.call(routes::LIST_EVENTS, filter).await?;
-    let webhook = names::of_webhook(&visit, visit.fields.one("webhook").trim()).await?;
+    let webhook = names::of_webhook(
+        visit.node,
+        &visit.session,
+        visit.fields.one("webhook").trim(),
+    )
+    .await?;
     visit.render(&EventList {
         visit: &visit,
         page,
@@ -59,7 +64,7 @@ pub async fn show(visit: Visit) -> Page {
     let excerpt = excerpt::whole(&visit, id_in_path(&visit)?).await?;
     let detail = load(&visit).await?;
     let webhook = match &detail.event.webhook_id {
-        Some(id) => names::of_webhook(&visit, id).await?,
+        Some(id) => names::of_webhook(visit.node, &visit.session, id).await?,
         None => None,
     };
     visit.render(&OneEvent {

@@ -31,7 +31,7 @@ impl<'a> Findings<'a> {
         let mut examined = visit.call(routes::DOCTOR, Examine { endpoint }).await?;
         let shown = examined.findings.iter_mut().take(SHOWN_AT_MOST);
         let summaries = shown.map(|finding| &mut finding.summary).collect();
-        names::put_in(visit, summaries).await?;
+        names::put_in(visit.node, &visit.session, summaries).await?;
         Ok(Self {
             visit,
             on_board,

@@ -27,6 +27,6 @@ pub async fn of_revocation(visit: &Visit) -> Result<Vec<Leftover>> {
 
 async fn with_names(visit: &Visit, mut leftovers: Vec<Leftover>) -> Result<Vec<Leftover>> {
     let texts = leftovers.iter_mut().map(|one| &mut one.text).collect();
-    names::put_in(visit, texts).await?;
+    names::put_in(visit.node, &visit.session, texts).await?;
     Ok(leftovers)
 }

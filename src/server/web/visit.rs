@@ -142,7 +142,7 @@ impl Visit {
             Ok(answer) => return Ok(answer),
             Err(error) => error,
         };
-        Err(names::put_in_error(self, error).await)
+        Err(names::put_in_error(self.node, &self.session, error).await)
     }
 
     /// The same for an object that is not in this page's path, such as one that a form has chosen.
@@ -159,7 +159,7 @@ impl Visit {
             Ok(answer) => return Ok(answer),
             Err(error) => error,
         };
-        Err(names::put_in_error(self, error).await)
+        Err(names::put_in_error(self.node, &self.session, error).await)
     }
 
     /// Refuses a person whose role may not call `route`, before the form or its object is looked at.

@@ -112,7 +112,7 @@ async fn load_saved(visit: &Visit) -> Result<Rules> {
 
 impl Editor {
     async fn new(visit: Visit, saved: Rules, draft: Draft) -> Result<Self> {
-        let title = names::of_webhook(&visit, &visit.path_parameter).await?;
+        let title = names::of_webhook(visit.node, &visit.session, &visit.path_parameter).await?;
         Ok(Self {
             visit,
             webhook_title: title.unwrap_or_else(|| saved.webhook_id.to_string()),
