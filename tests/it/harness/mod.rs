@@ -17,7 +17,7 @@ pub use database::{Database, postgres_url};
 pub use endpoint::{Endpoint, Stream};
 pub use http::{Operator, Reply, client, send};
 pub use serde_json::{Value, json};
-pub use server::{Ran, Server, binary, run};
+pub use server::{Ran, Server, binary, run, run_within};
 
 /// How long a test waits for something that should happen. It ends a hang; it measures nothing.
 pub const PATIENCE: Duration = Duration::from_secs(60);

@@ -6,6 +6,7 @@ use std::{
     path::PathBuf,
     process::Stdio,
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -44,6 +45,11 @@ pub struct Ran {
 
 /// Runs a program to its end with this standard input.
 pub async fn run(command: &mut Command, stdin: &[u8]) -> Ran {
+    run_within(4 * PATIENCE, command, stdin).await
+}
+
+/// The same for a program that may take longer than most.
+pub async fn run_within(limit: Duration, command: &mut Command, stdin: &[u8]) -> Ran {
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -54,7 +60,7 @@ pub async fn run(command: &mut Command, stdin: &[u8]) -> Ran {
     let mut input = child.stdin.take().unwrap();
     let stdin = stdin.to_vec();
     tokio::spawn(async move { input.write_all(&stdin).await });
-    let output = tokio::time::timeout(4 * PATIENCE, child.wait_with_output())
+    let output = tokio::time::timeout(limit, child.wait_with_output())
         .await
         .expect("the program hung")
         .unwrap();

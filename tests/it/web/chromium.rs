@@ -45,7 +45,7 @@ async fn travel(journeys: &str) {
     let mut suite = outside::script("pages/suite.mjs");
     suite.env_remove("SWITCHBOARD_BINARY");
     suite.env("JOURNEYS", journeys);
-    let ran = run(&mut suite, described.to_string().as_bytes()).await;
+    let ran = run_within(15 * PATIENCE, &mut suite, described.to_string().as_bytes()).await;
     println!("{}", ran.ok());
 }
 
