@@ -72,14 +72,16 @@ pub async fn of_server(launch: &Launch, generator: Generator, options: &Options)
     if generator == Generator::Own {
         through_rules = Some(rate_through_rules(&server, options).await);
     }
-    Round {
+    let round = Round {
         accepted,
         through_rules,
         drained,
         latency_ms,
         memory_mb: server.process().peak_memory_mb(),
         rule_workers_mb: Some(server.process().children_mb()),
-    }
+    };
+    server.stop().await;
+    round
 }
 
 async fn rate_through_rules(server: &Server, options: &Options) -> Rate {

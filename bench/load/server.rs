@@ -140,6 +140,12 @@ impl Server {
             .await
     }
 
+    /// Waits for the server to end. A child's processor time is added to ours when it is waited for,
+    /// which must not happen while a later load generator is being timed.
+    pub async fn stop(mut self) {
+        self.child.kill().await.unwrap();
+    }
+
     pub fn binary(&self) -> &Path {
         &self.launch.binary
     }

@@ -9,7 +9,10 @@ pub fn milliseconds(duration: Duration) -> f64 {
 pub fn median(samples: &[f64]) -> f64 {
     let mut sorted = samples.to_vec();
     sorted.sort_by(f64::total_cmp);
-    sorted[sorted.len() / 2]
+    // These are one sample when the count is odd.
+    let lower = sorted[(sorted.len() - 1) / 2];
+    let upper = sorted[sorted.len() / 2];
+    lower.midpoint(upper)
 }
 
 pub fn highest(samples: &[f64]) -> f64 {
