@@ -9,8 +9,10 @@ function lit(page) {
 }
 
 /** Waits until the picture has this many wires of a class. */
-function countWires(page, kind, count) {
-  return page.waitForFunction(`document.querySelectorAll("#wires .${kind}").length === ${count}`);
+async function countWires(page, kind, count) {
+  const wires = page.locator(`#wires .${kind}`);
+  await wires.nth(count - 1).waitFor({ state: "attached" });
+  await wires.nth(count).waitFor({ state: "detached" });
 }
 
 export async function lightUpWhatAKeyCouldTouch({ page, api, inspect, startForge }) {
