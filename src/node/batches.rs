@@ -227,7 +227,7 @@ mod tests {
     #[tokio::test]
     async fn an_error_fails_only_the_call_that_caused_it() {
         let answers = behind_another(&[Call::Usual, Call::Invalid]).await;
-        assert_eq!(answers, [Ok(0), Err(Code::Invalid)]);
+        assert_eq!(answers, [Ok(0), Err(Code::InvalidArgument)]);
     }
 
     #[tokio::test]

@@ -134,10 +134,15 @@ mod tests {
 
     #[test]
     fn only_a_get_or_a_trial_is_open_to_one_who_may_only_read() {
+        let trials = [
+            routes::PLAN_FLEET.path,
+            routes::PREVIEW_RULES.path,
+            routes::TEST_RULES.path,
+        ];
         for handler in HANDLERS.iter() {
             let spec = handler.spec();
             if spec.privilege == Privilege::Read && spec.method != Method::Get {
-                assert!([routes::TEST_RULES.path, routes::PLAN_FLEET.path].contains(&spec.path));
+                assert!(trials.contains(&spec.path), "{}", spec.path);
             }
         }
     }
