@@ -99,7 +99,30 @@ impl Filter {
             ..Self::newest(owner, 1)
         }
     }
+
+    /// A statement's first eight parameters: its own `first`, the owner, and those of
+    /// [`PLAIN_CONDITIONS`].
+    fn params<'a>(&'a self, first: &'a dyn Encode) -> Vec<&'a dyn Encode> {
+        vec![
+            first,
+            &self.owner,
+            &self.after,
+            &self.before,
+            &self.received_from,
+            &self.source,
+            &self.event_type,
+            &self.disposition,
+        ]
+    }
 }
+
+/// The conditions of a [`Filter`] that no index serves, on the parameters of [`Filter::params`].
+const PLAIN_CONDITIONS: &str = "
+    id + 0 > $3 AND id + 0 < $4
+    AND received_at >= $5
+    AND (CAST($6 AS TEXT) IS NULL OR source = $6)
+    AND (CAST($7 AS TEXT) IS NULL OR lower(event_type) = lower($7))
+    AND (CAST($8 AS TEXT) IS NULL OR disposition = $8)";
 
 /// Like [`list`], of the events that belong to these endpoints.
 ///
@@ -113,11 +136,7 @@ pub async fn list_of_endpoints(
 ) -> Result<Vec<Event>> {
     let of_endpoints = sql!(
         "SELECT {} FROM events
-         WHERE owner_id = $2 AND id + 0 > $3 AND id + 0 < $4
-            AND received_at >= $5
-            AND (CAST($6 AS TEXT) IS NULL OR source = $6)
-            AND (CAST($7 AS TEXT) IS NULL OR lower(event_type) = lower($7))
-            AND (CAST($8 AS TEXT) IS NULL OR disposition = $8)
+         WHERE owner_id = $2 AND {PLAIN_CONDITIONS}
             AND (CAST($9 AS TEXT) IS NULL OR subject = $9)
             AND (CAST($10 AS TEXT) IS NULL OR webhook_id = $10)
             AND 1 = COALESCE(
@@ -128,19 +147,10 @@ pub async fn list_of_endpoints(
          ORDER BY id + 0 DESC LIMIT $11",
         Event::COLUMNS
     );
-    let params: [&dyn Encode; 11] = [
-        endpoint_ids,
-        &filter.owner,
-        &filter.after,
-        &filter.before,
-        &filter.received_from,
-        &filter.source,
-        &filter.event_type,
-        &filter.disposition,
-        &filter.subject,
-        &filter.webhook,
-        &filter.limit,
-    ];
+    let mut params = filter.params(endpoint_ids);
+    params.push(&filter.subject);
+    params.push(&filter.webhook);
+    params.push(&filter.limit);
     reader.all(of_endpoints, &params).await
 }
 
@@ -153,53 +163,27 @@ pub async fn list_among(
     // `|| ''` leaves the planner only the primary key.
     let among = sql!(
         "SELECT {} FROM events
-         WHERE id IN numbers($1) AND owner_id || '' = $2 AND id + 0 > $3 AND id + 0 < $4
-            AND received_at >= $5
-            AND (CAST($6 AS TEXT) IS NULL OR source = $6)
-            AND (CAST($7 AS TEXT) IS NULL OR lower(event_type) = lower($7))
-            AND (CAST($8 AS TEXT) IS NULL OR disposition = $8)
+         WHERE id IN numbers($1) AND owner_id || '' = $2 AND {PLAIN_CONDITIONS}
             AND (CAST($9 AS TEXT) IS NULL OR subject || '' = $9)
             AND (CAST($10 AS TEXT) IS NULL OR webhook_id || '' = $10)
          ORDER BY id + 0 DESC",
         Event::COLUMNS
     );
-    let params: [&dyn Encode; 10] = [
-        ids,
-        &filter.owner,
-        &filter.after,
-        &filter.before,
-        &filter.received_from,
-        &filter.source,
-        &filter.event_type,
-        &filter.disposition,
-        &filter.subject,
-        &filter.webhook,
-    ];
+    let mut params = filter.params(ids);
+    params.push(&filter.subject);
+    params.push(&filter.webhook);
     reader.all(among, &params).await
 }
 
 /// Newest first.
 pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Event>> {
-    let mut params: Vec<&dyn Encode> = vec![
-        &filter.owner,
-        &filter.after,
-        &filter.before,
-        &filter.received_from,
-        &filter.source,
-        &filter.event_type,
-        &filter.disposition,
-        &filter.limit,
-    ];
+    let mut params = filter.params(&filter.limit);
     if let Some(subject) = &filter.subject {
         let of_subject = sql!(
             "SELECT {} FROM events
-             WHERE owner_id = $1 AND subject = $9 AND id + 0 > $2 AND id + 0 < $3
-                AND received_at >= $4
-                AND (CAST($5 AS TEXT) IS NULL OR source = $5)
-                AND (CAST($6 AS TEXT) IS NULL OR lower(event_type) = lower($6))
-                AND (CAST($7 AS TEXT) IS NULL OR disposition = $7)
+             WHERE owner_id = $2 AND subject = $9 AND {PLAIN_CONDITIONS}
                 AND (CAST($10 AS TEXT) IS NULL OR webhook_id = $10)
-             ORDER BY id + 0 DESC LIMIT $8",
+             ORDER BY id + 0 DESC LIMIT $1",
             Event::COLUMNS
         );
         params.push(subject);
@@ -210,12 +194,8 @@ pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Event>> {
     let Some(webhook) = &filter.webhook else {
         let of_owner = sql!(
             "SELECT {} FROM events
-             WHERE owner_id = $1 AND id + 0 > $2 AND id + 0 < $3
-                AND received_at >= $4
-                AND (CAST($5 AS TEXT) IS NULL OR source = $5)
-                AND (CAST($6 AS TEXT) IS NULL OR lower(event_type) = lower($6))
-                AND (CAST($7 AS TEXT) IS NULL OR disposition = $7)
-             ORDER BY id + 0 DESC LIMIT $8",
+             WHERE owner_id = $2 AND {PLAIN_CONDITIONS}
+             ORDER BY id + 0 DESC LIMIT $1",
             Event::COLUMNS
         );
         return reader.all(of_owner, &params).await;
@@ -225,13 +205,9 @@ pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Event>> {
     // each row would make PostgreSQL expect few, and sort them all.
     let of_webhook = sql!(
         "SELECT {} FROM events
-         WHERE webhook_id = $9 AND id + 0 > $2 AND id + 0 < $3
-            AND $1 = (SELECT owner_id FROM events WHERE webhook_id = $9 ORDER BY id + 0 LIMIT 1)
-            AND received_at >= $4
-            AND (CAST($5 AS TEXT) IS NULL OR source = $5)
-            AND (CAST($6 AS TEXT) IS NULL OR lower(event_type) = lower($6))
-            AND (CAST($7 AS TEXT) IS NULL OR disposition = $7)
-         ORDER BY id + 0 DESC LIMIT $8",
+         WHERE webhook_id = $9 AND {PLAIN_CONDITIONS}
+            AND $2 = (SELECT owner_id FROM events WHERE webhook_id = $9 ORDER BY id + 0 LIMIT 1)
+         ORDER BY id + 0 DESC LIMIT $1",
         Event::COLUMNS
     );
     params.push(webhook);

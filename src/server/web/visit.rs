@@ -138,11 +138,8 @@ impl Visit {
     pub async fn call<T: Object, A, O>(&self, route: Route<T, A, O>, arguments: A) -> Result<O> {
         let operation = route.operation;
         let permit = self.permit(route).await?;
-        let error = match operation(self.node, permit, arguments).await {
-            Ok(answer) => return Ok(answer),
-            Err(error) => error,
-        };
-        Err(names::put_in_error(self.node, &self.session, error).await)
+        let outcome = operation(self.node, permit, arguments).await;
+        self.with_names_in_error(outcome).await
     }
 
     /// The same for an object that is not in this page's path, such as one that a form has chosen.
@@ -155,7 +152,12 @@ impl Visit {
         let operation = route.operation;
         let operator = self.session.authorize(route.privilege)?;
         let permit = T::authorize(self.node, operator, reference).await?;
-        let error = match operation(self.node, permit, arguments).await {
+        let outcome = operation(self.node, permit, arguments).await;
+        self.with_names_in_error(outcome).await
+    }
+
+    async fn with_names_in_error<O>(&self, outcome: Result<O>) -> Result<O> {
+        let error = match outcome {
             Ok(answer) => return Ok(answer),
             Err(error) => error,
         };

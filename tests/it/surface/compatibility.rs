@@ -108,3 +108,21 @@ async fn schemathesis_finds_no_fault_and_no_mismatch() {
     .await
     .ok();
 }
+
+#[tokio::test]
+async fn the_cli_of_release_0_1_is_given_only_the_kinds_that_it_can_read() {
+    let server = Server::start().await;
+    server.vend(json!({"ttl": "1h"})).await;
+    server.cli("token create nightly --ttl 1h").await.ok();
+    let kinds_for = async |user_agent: &str| {
+        let request = server.request("GET /doctor");
+        let answer = send(request.header("user-agent", user_agent)).await.ok();
+        texts(&answer["findings"], "kind")
+    };
+
+    assert_eq!(kinds_for("switchboard/0.1.0").await, ["expiring_key"]);
+    assert_eq!(
+        kinds_for("switchboard/0.10.0").await,
+        ["expiring_key", "expiring_token"]
+    );
+}
