@@ -87,11 +87,11 @@ async fn check_and_try(
 }
 
 #[derive(Clone)]
-pub(super) struct RuleSave {
-    pub webhook_id: WebhookId,
-    pub based_on: Version,
-    pub verb: Verb,
-    pub rules: RuleSet,
+struct RuleSave {
+    webhook_id: WebhookId,
+    based_on: Version,
+    verb: Verb,
+    rules: RuleSet,
 }
 
 impl WebhookChange for RuleSave {
@@ -111,19 +111,31 @@ impl WebhookChange for RuleSave {
         if webhook.version != self.based_on {
             return Ok(Try::WebhookChanged);
         }
-        if webhook.rules != self.rules {
-            let old_rules = std::mem::replace(&mut webhook.rules, self.rules);
-            store::webhooks::save(tx, &mut webhook).await?;
-            store::webhooks::mark_rules_saved(tx, &webhook.id, authority.endpoint().now).await?;
-            Entry::new(authority, self.verb)
-                .before(&as_file(&webhook.id, &old_rules))
-                .after(&as_file(&webhook.id, &webhook.rules))
-                .record(tx)
-                .await?;
-            forget_matches(tx, &webhook, &old_rules).await?;
-        }
+        replace_rules(tx, authority, self.verb, &mut webhook, self.rules).await?;
         Ok(Try::Done(Rules::of(tx, authority, webhook).await?))
     }
+}
+
+/// Gives a locked webhook these rules, unless it has them already. `verb` is how history names that.
+pub(super) async fn replace_rules(
+    tx: &Tx,
+    authority: &Authority,
+    verb: Verb,
+    webhook: &mut Webhook,
+    rules: RuleSet,
+) -> Result<()> {
+    if webhook.rules == rules {
+        return Ok(());
+    }
+    let old_rules = std::mem::replace(&mut webhook.rules, rules);
+    store::webhooks::save(tx, webhook).await?;
+    store::webhooks::mark_rules_saved(tx, &webhook.id, authority.endpoint().now).await?;
+    Entry::new(authority, verb)
+        .before(&as_file(&webhook.id, &old_rules))
+        .after(&as_file(&webhook.id, &webhook.rules))
+        .record(tx)
+        .await?;
+    forget_matches(tx, webhook, &old_rules).await
 }
 
 /// What history keeps, in the form that `set_webhook_rules` takes, so that an edit can be undone.

@@ -10,7 +10,7 @@ use super::{
     lookup::lock_webhook,
     name::save_name,
     routes::{RouteAddition, RouteRef, RouteRemoval},
-    rule_save::RuleSave,
+    rule_save::replace_rules,
     summary::summary,
     trust::save_trusted_actors,
 };
@@ -81,17 +81,9 @@ impl WebhookSteps<'_> {
 
     /// `rules` have been checked, and name endpoints by their ids.
     pub async fn set_rules(&self, rules: RuleSet) -> Result<()> {
-        let webhook = self.lock().await?;
-        if webhook.rules != rules {
-            self.apply(RuleSave {
-                webhook_id: webhook.id,
-                based_on: webhook.version,
-                verb: Verb::SetWebhookRules,
-                rules,
-            })
-            .await?;
-        }
-        Ok(())
+        let mut webhook = self.lock().await?;
+        let verb = Verb::SetWebhookRules;
+        replace_rules(self.tx, self.authority, verb, &mut webhook, rules).await
     }
 
     /// Routes count in the order in which they were added, so one that is out of place is removed
