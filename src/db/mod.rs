@@ -49,6 +49,8 @@ pub struct Db {
     outages: Outages,
 }
 
+/// PostgreSQL's futures hold a whole job and its connection, so they are boxed. Unboxed, they would
+/// make every caller's future many KB, which is copied several times for each request.
 enum Backend {
     Sqlite(sqlite::Sqlite),
     Postgres(postgres::Postgres),
@@ -99,9 +101,15 @@ impl Db {
     ) -> Result<T> {
         let result = match &self.backend {
             Backend::Sqlite(db) => db.write(job).await,
-            Backend::Postgres(db) => db.write(job).await,
+            Backend::Postgres(db) => Box::pin(db.write(job)).await,
         };
         self.outages.watch(result)
+    }
+
+    /// Whether write jobs run in the order in which they were first polled, so that each sees what
+    /// the one before it wrote, and may share its commit.
+    pub fn runs_writes_in_order(&self) -> bool {
+        matches!(self.backend, Backend::Sqlite(_))
     }
 
     /// Sends a signal to every node, apart from any change.
@@ -120,7 +128,7 @@ impl Db {
     ) -> Result<T> {
         let result = match &self.backend {
             Backend::Sqlite(db) => db.read(job).await,
-            Backend::Postgres(db) => db.read(job).await,
+            Backend::Postgres(db) => Box::pin(db.read(job)).await,
         };
         self.outages.watch(result)
     }
@@ -130,7 +138,7 @@ impl Db {
     pub async fn read_by_key<T>(&self, job: impl AsyncFnOnce(&Reader) -> Result<T>) -> Result<T> {
         let result = match &self.backend {
             Backend::Sqlite(db) => db.read_on_this_thread(job),
-            Backend::Postgres(db) => db.read_by_key(job).await,
+            Backend::Postgres(db) => Box::pin(db.read_by_key(job)).await,
         };
         self.outages.watch(result)
     }

@@ -77,6 +77,20 @@ impl Waiters {
         }
     }
 
+    /// Like [`Signal::Ready`], for a todo that has not been committed yet. It rings no doorbell,
+    /// since a doorbell only reads, and would not see the todo.
+    pub fn wake_claims(&self, endpoint_id: &EndpointId) {
+        let by_endpoint = self.by_endpoint.lock().unwrap();
+        let Some(endpoint) = by_endpoint.get(endpoint_id) else {
+            return;
+        };
+        for (interest, line) in &endpoint.lines {
+            if matches!(interest, Interest::Claim(_)) {
+                line.notify_one();
+            }
+        }
+    }
+
     /// Resolves when the call with this name is cancelled, on any node.
     pub async fn cancelled(&self, call: &str) {
         let cancellation = self.cancellations.get_or_create(call, Notify::new);
@@ -194,6 +208,20 @@ mod tests {
         assert!(second.woken().now_or_never().is_some());
         drop(second);
         assert!(waiters.is_empty());
+    }
+
+    #[test]
+    fn a_todo_that_is_not_committed_wakes_a_claim_and_no_doorbell() {
+        let waiters = Arc::new(Waiters::default());
+        let endpoint = EndpointId::mint();
+        let key = CredentialId::mint();
+        let register = |interest| waiters.register(&endpoint, &key, interest).unwrap();
+        let mut claim = register(Interest::Claim(None));
+        let mut doorbell = register(Interest::Doorbell);
+
+        waiters.wake_claims(&endpoint);
+        assert!(claim.woken().now_or_never().is_some());
+        assert!(doorbell.woken().now_or_never().is_none());
     }
 
     #[test]

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::future::try_join;
+use futures_util::future::{join, try_join};
 
 use super::{
     answer::{Answer, Stored},
@@ -105,8 +105,21 @@ impl Batchable for StoreDelivery {
 
     async fn run_alone(self) -> Result<Try<Answer>> {
         let node = self.node;
+        let target = self.target.clone();
+        let expects_todo = self.event.disposition == Disposition::Routed;
         let job = async move |tx: &Tx| self.store(tx).await;
-        node.db.write_without_authority(job).await
+
+        // A waiting claim that lines up right behind this job shares its commit, and so gets its todo
+        // one sync sooner. If no todo comes of the job, the claim finds none and waits on.
+        let wake_claims = async {
+            if expects_todo && node.db.runs_writes_in_order() {
+                for endpoint_id in target.target_ids() {
+                    node.waiters.wake_claims(endpoint_id);
+                }
+            }
+        };
+        let (answer, ()) = join(node.db.write_without_authority(job), wake_claims).await;
+        answer
     }
 
     async fn run_together(batch: Vec<Self>) -> Result<Vec<Option<Try<Answer>>>> {

@@ -78,7 +78,7 @@ impl IngestTarget {
         tx: &Tx,
         other_endpoints: &[EndpointId],
     ) -> Result<Option<Vec<Endpoint>>> {
-        let target_ids = &self.parsed.target_ids;
+        let target_ids = self.target_ids();
         Endpoint::lock_all(tx, target_ids.iter().chain(other_endpoints), Lock::Shared);
 
         // Joined, so that on PostgreSQL all of these share one round trip.
@@ -106,6 +106,11 @@ impl IngestTarget {
 
     pub(super) fn webhook(&self) -> &Webhook {
         &self.parsed.webhook
+    }
+
+    /// The endpoints that the webhook feeds, its own first.
+    pub(super) fn target_ids(&self) -> &[EndpointId] {
+        &self.parsed.target_ids
     }
 
     /// Targets have the same name if [`Self::lock_and_reload`] of one does for the other.

@@ -172,6 +172,28 @@ async fn a_waiting_claim_that_is_cancelled_on_any_node_takes_nothing() {
 }
 
 #[tokio::test]
+async fn a_waiting_claim_waits_on_through_a_delivery_that_makes_no_todo() {
+    let server = Server::start().await;
+    let endpoint = server.vend(json!({})).await;
+    let deliver_same = async || {
+        let request = endpoint.http.post(&endpoint.ingest_url);
+        let request = request.header("x-delivery-id", "same").json(&json!({}));
+        send(request).await.ok()
+    };
+    let first = deliver_same().await;
+    endpoint.ok("claim", json!({"id": first["id"]})).await;
+
+    let wait = endpoint.ok("claim_next", json!({"wait_seconds": 50}));
+    let repeat_then_deliver = async {
+        listening(&server, &endpoint).await;
+        assert_eq!(deliver_same().await["created"], 0);
+        endpoint.deliver(json!({})).await
+    };
+    let (next, delivered) = tokio::join!(wait, repeat_then_deliver);
+    assert_eq!(next["todo"]["id"], delivered);
+}
+
+#[tokio::test]
 async fn waiting_claims_share_what_arrives_and_one_that_hung_up_takes_nothing() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
