@@ -84,14 +84,14 @@ impl Tx {
         }
     }
 
-    /// Like [`Self::defer`], for `INSERT … VALUES (…)`. PostgreSQL writes consecutive rows of one
-    /// table with one statement.
-    pub async fn defer_insert(&self, sql: &'static str, row: Params<'_>) -> Result<()> {
+    /// Like [`Self::defer`], for `INSERT … VALUES (…)` or `UPDATE … WHERE id = $1`. The row's key is
+    /// its first parameter. PostgreSQL writes consecutive rows of one table with one statement.
+    pub async fn defer_row(&self, sql: &'static str, row: Params<'_>) -> Result<()> {
         match &self.connection {
             Connection::Sqlite(_) => self.run(sql, row).await.map(drop),
             Connection::Postgres(link) => {
                 let sql = postgres::DIALECT.translate_cached(sql);
-                self.note_failure(link.defer_insert(sql, encode(row)?).await)
+                self.note_failure(link.defer_row(sql, encode(row)?).await)
             }
         }
     }

@@ -48,15 +48,23 @@ type DriverResult<T> = Result<T, tokio_postgres::Error>;
 enum Queued {
     Script(String),
     Statement(Statement, Vec<Cell<'static>>),
-    Insert(QueuedInsert),
+    Rows(QueuedRows),
 }
 
-/// Rows for one table, which are sent as one statement.
-struct QueuedInsert {
+/// Inserts or updates of one table, which are sent as one statement.
+struct QueuedRows {
     sql: &'static str,
     for_one: Statement,
     for_many: Statement,
     rows: Vec<Vec<Cell<'static>>>,
+}
+
+impl QueuedRows {
+    /// One statement changes a row only once, so a second write to the same key starts another.
+    fn can_take(&self, sql: &str, row: &[Cell]) -> bool {
+        let has_its_key = self.rows.iter().any(|queued| queued.first() == row.first());
+        self.sql == sql && self.rows.len() < MOST_QUEUED && !has_its_key
+    }
 }
 
 #[derive(PartialEq, Eq)]
@@ -128,29 +136,28 @@ impl Link {
         Ok(())
     }
 
-    /// Like [`Self::defer`], but inserts that follow each other into one table are sent as one.
-    pub async fn defer_insert(&self, sql: &'static str, row: Vec<Cell<'_>>) -> Result<()> {
+    /// Like [`Self::defer`], but rows that follow each other with the same `sql` are sent as one.
+    pub async fn defer_row(&self, sql: &'static str, row: Vec<Cell<'_>>) -> Result<()> {
         if !self.can_queue(&row) {
             self.run(sql, &row).await?;
             return Ok(());
         }
         let row: Vec<_> = row.into_iter().map(Cell::into_owned).collect();
-        if let Some(Queued::Insert(queued)) = self.queued.lock().unwrap().last_mut()
-            && queued.sql == sql
-            && queued.rows.len() < MOST_QUEUED
+        if let Some(Queued::Rows(queued)) = self.queued.lock().unwrap().last_mut()
+            && queued.can_take(sql, &row)
         {
             queued.rows.push(row);
             return Ok(());
         }
         let for_one = self.prepare(sql).await?;
         let for_many = many_rows::statement(sql, for_one.params())?;
-        let insert = QueuedInsert {
+        let rows = QueuedRows {
             sql,
             for_one,
             for_many: self.prepare(&for_many).await?,
             rows: vec![row],
         };
-        self.queued.lock().unwrap().push(Queued::Insert(insert));
+        self.queued.lock().unwrap().push(Queued::Rows(rows));
         Ok(())
     }
 
@@ -275,7 +282,7 @@ impl Link {
                 self.client().execute_raw(&statement, params).await?;
                 Ok(())
             }
-            Queued::Insert(queued) => {
+            Queued::Rows(queued) => {
                 if let [row] = queued.rows.as_slice() {
                     self.client().execute_raw(&queued.for_one, row).await?;
                 } else {

@@ -98,7 +98,7 @@ pub(super) async fn insert(tx: &Tx, id: EventId, event: &NewEvent) -> Result<()>
     let insert = "
         INSERT INTO bodies (event_id, headers, bytes, is_payload)
         VALUES ($1, $2, $3, $4)";
-    tx.defer_insert(
+    tx.defer_row(
         insert,
         &[&id, &event.headers, &event.body, &event.is_payload],
     )

@@ -20,7 +20,7 @@ record! {
 /// Inserts a todo that has had no attempt.
 pub async fn insert(tx: &Tx, todo: &Todo) -> Result<()> {
     let Todo { head, life, .. } = todo;
-    tx.defer_insert(
+    tx.defer_row(
         "INSERT INTO todos (id, endpoint_id, queue, event_id, about, title, created_at,
                             subject, priority, webhook_id, rule_id, succession,
                             state, ready_at, not_before, place_in_line,
@@ -54,7 +54,7 @@ pub async fn insert(tx: &Tx, todo: &Todo) -> Result<()> {
 /// Stores the todo's life, and its new result if it has one.
 pub async fn update(tx: &Tx, todo: &Todo) -> Result<()> {
     let life = &todo.life;
-    tx.defer(
+    tx.defer_row(
         "UPDATE todos
          SET state = $2, ready_at = $3, ended_at = $4, attempt = $5, attempts_total = $6,
              attempts = $7, result = COALESCE($8, result), not_before = $9, place_in_line = $10,
