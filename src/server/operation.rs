@@ -61,7 +61,7 @@ pub struct Rendered {
 impl Rendered {
     pub fn new(output: impl Serialize + Send + 'static) -> Self {
         Self {
-            json: render(&output),
+            json: to_raw_value(&output).expect("our types have only string keys"),
             output: Box::new(output),
         }
     }
@@ -70,25 +70,30 @@ impl Rendered {
         &self.json
     }
 
-    /// Puts other JSON in the place of this, such as a message that holds it.
-    pub fn replace_json(self, json: Box<RawValue>) -> Self {
-        Self {
-            json,
-            output: self.output,
-        }
-    }
-
     pub fn into_bytes(self) -> Bytes {
-        Bytes::from_owner(self)
+        Bytes::from_owner(Answer {
+            text: Box::<str>::from(self.json).into(),
+            _output: self.output,
+        })
+    }
+
+    /// Gives the bytes of `message`, which holds this JSON, in the place of its own.
+    pub fn into_bytes_of(self, message: String) -> Bytes {
+        Bytes::from_owner(Answer {
+            text: message,
+            _output: self.output,
+        })
     }
 }
 
-impl AsRef<[u8]> for Rendered {
+/// Text that is being sent, with the output that it was made from.
+struct Answer {
+    text: String,
+    _output: Box<dyn Any + Send>,
+}
+
+impl AsRef<[u8]> for Answer {
     fn as_ref(&self) -> &[u8] {
-        self.json.get().as_bytes()
+        self.text.as_bytes()
     }
-}
-
-pub fn render(value: &impl Serialize) -> Box<RawValue> {
-    to_raw_value(value).expect("our types have only string keys")
 }

@@ -60,17 +60,30 @@ pub(super) trait Lookup {
 
 impl Lookup for Value {
     fn text(&self, pointer: &str) -> Option<&str> {
-        trim_unless_blank(self.pointer(pointer)?.as_str()?)
+        trim_unless_blank(follow(self, pointer)?.as_str()?)
     }
 
     fn integer(&self, pointer: &str) -> Option<i64> {
-        self.pointer(pointer)?.as_i64()
+        follow(self, pointer)?.as_i64()
     }
 
     fn identifier(&self, pointer: &str) -> Option<&str> {
-        let text = self.pointer(pointer)?.as_str();
+        let text = follow(self, pointer)?.as_str();
         text.filter(|text| is_identifier(text))
     }
+}
+
+/// Like [`Value::pointer`], for a pointer with no `~` escape. Undoing those allocates twice for each
+/// step, and one delivery is asked for hundreds of fields.
+fn follow<'a>(start: &'a Value, pointer: &str) -> Option<&'a Value> {
+    let mut value = start;
+    for step in pointer.split('/').skip(1) {
+        value = match value {
+            Value::Array(elements) => elements.get(step.parse::<usize>().ok()?)?,
+            other => other.get(step)?,
+        };
+    }
+    Some(value)
 }
 
 fn trim_unless_blank(text: &str) -> Option<&str> {

@@ -24,7 +24,7 @@ pub static DIALECT: Dialect = Dialect::new(&[
     ("FOR UPDATE", ""),
     (
         "now_ms()",
-        "(SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER) + clock_shift FROM installation)",
+        "(SELECT CAST(unixepoch('subsec') * 1000 + 0.5 AS INTEGER) + clock_shift FROM installation)",
     ),
 ]);
 

@@ -14,7 +14,7 @@ use crate::{
     node::{Node, Shares},
     server::{
         http::{json_response, name_request},
-        operation::{Rendered, render},
+        operation::Rendered,
     },
 };
 
@@ -151,8 +151,8 @@ enum Content<'a> {
 
 impl Envelope {
     fn around_output(&self, output: Rendered) -> Bytes {
-        let answer = render(&self.answer(output.json().get(), Some(output.json())));
-        output.replace_json(answer).into_bytes()
+        let answer = json::text(&self.answer(output.json().get(), Some(output.json())));
+        output.into_bytes_of(answer)
     }
 
     fn around_error(&self, mut error: Error) -> Bytes {
