@@ -9,8 +9,7 @@ pub struct Options {
     /// What to measure
     #[arg(default_value = "compare")]
     pub parts: Vec<Part>,
-    /// A binary to measure in place of this build. Give several to set them side by side, with no
-    /// peers
+    /// A binary to measure in place of this build. Give several to set them side by side
     #[arg(long = "server", value_name = "PATH")]
     pub servers: Vec<PathBuf>,
     /// How many times `compare` and `subjects` measure each contender
@@ -82,7 +81,7 @@ pub enum Part {
 
 impl Options {
     pub fn has_peers(&self) -> bool {
-        !self.alone && self.servers.is_empty()
+        !self.alone
     }
 
     /// Each binary on each database.

@@ -44,7 +44,12 @@ pub async fn run(options: &Options) {
 
         println!();
         bench.many_runs().await;
-        bench.flood(options.output_mb).await;
+
+        // That `work` has just been killed, and its waiting claims could still take the next todo.
+        drop(bench);
+        server.stop().await;
+        let server = launch.start().await;
+        Bench::new(&server).await.flood(options.output_mb).await;
     }
 }
 
