@@ -45,6 +45,12 @@ pub async fn run(tx: &Tx) -> Result<()> {
     tx.script(INSTALLATION).await?;
     let found = tx.one("SELECT format FROM installation", &[]).await?;
     refuse_newer(found)?;
+    if (1..FORMAT).contains(&found) {
+        tracing::info!(
+            "upgrading the database from format {found} to {FORMAT}, which takes a while if it is large; \
+             older releases will not open it"
+        );
+    }
     for migration in MIGRATIONS.iter().skip(found as usize) {
         tx.script(migration).await?;
     }

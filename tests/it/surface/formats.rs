@@ -39,7 +39,13 @@ async fn the_data_of_every_released_format_opens_whole() {
             .ok();
             db = postgres;
         }
+        let format_before = db.number("SELECT format FROM installation").await;
         let server = Server::on(Some(Arc::new(db)), &[("SECRET_ENCRYPTION_KEY", &key)]).await;
+        let format_after = server.db.number("SELECT format FROM installation").await;
+        let announcement = format!("upgrading the database from format {format_before}");
+        let was_announced = server.log().contains(&announcement);
+        assert_eq!(was_announced, format_before < format_after);
+
         let operator = Operator {
             token: text(&known["operator_token"]),
             ..(*server).clone()
