@@ -49,8 +49,6 @@ pub struct Db {
     outages: Outages,
 }
 
-/// PostgreSQL's futures hold a whole job and its connection, so they are boxed. Unboxed, they would
-/// make every caller's future many KB, which is copied several times for each request.
 enum Backend {
     Sqlite(sqlite::Sqlite),
     Postgres(postgres::Postgres),
@@ -101,12 +99,14 @@ impl Db {
     ) -> Result<T> {
         let result = match &self.backend {
             Backend::Sqlite(db) => db.write(job).await,
+            // PostgreSQL's futures hold a whole job and its connection. Unboxed, they would make every
+            // caller's future many KB, which is copied several times for each request.
             Backend::Postgres(db) => Box::pin(db.write(job)).await,
         };
         self.outages.watch(result)
     }
 
-    /// Whether write jobs run in the order in which they were first polled, so that each sees what
+    /// Whether write jobs run in the order in which they were queued, so that each sees what
     /// the one before it wrote, and may share its commit.
     pub fn runs_writes_in_order(&self) -> bool {
         matches!(self.backend, Backend::Sqlite(_))

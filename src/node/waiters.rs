@@ -79,7 +79,7 @@ impl Waiters {
 
     /// Like [`Signal::Ready`], for a todo that has not been committed yet. It rings no doorbell,
     /// since a doorbell only reads, and would not see the todo.
-    pub fn wake_claims(&self, endpoint_id: &EndpointId) {
+    pub fn wake_claims_before_commit(&self, endpoint_id: &EndpointId) {
         let by_endpoint = self.by_endpoint.lock().unwrap();
         let Some(endpoint) = by_endpoint.get(endpoint_id) else {
             return;
@@ -219,7 +219,7 @@ mod tests {
         let mut claim = register(Interest::Claim(None));
         let mut doorbell = register(Interest::Doorbell);
 
-        waiters.wake_claims(&endpoint);
+        waiters.wake_claims_before_commit(&endpoint);
         assert!(claim.woken().now_or_never().is_some());
         assert!(doorbell.woken().now_or_never().is_none());
     }

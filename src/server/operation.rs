@@ -71,28 +71,29 @@ impl Rendered {
     }
 
     pub fn into_bytes(self) -> Bytes {
-        Bytes::from_owner(Answer {
-            text: Box::<str>::from(self.json).into(),
+        Bytes::from_owner(ReservedText {
+            text: self.json.into(),
             _output: self.output,
         })
     }
 
-    /// Gives the bytes of `message`, which holds this JSON, in the place of its own.
-    pub fn into_bytes_of(self, message: String) -> Bytes {
-        Bytes::from_owner(Answer {
-            text: message,
+    /// Returns the bytes of `message`, which embeds this JSON. The output's reservation lasts until
+    /// they have been sent.
+    pub fn into_bytes_within(self, message: String) -> Bytes {
+        Bytes::from_owner(ReservedText {
+            text: message.into_boxed_str(),
             _output: self.output,
         })
     }
 }
 
-/// Text that is being sent, with the output that it was made from.
-struct Answer {
-    text: String,
+/// Text that is being sent, with the output that holds its reservation.
+struct ReservedText {
+    text: Box<str>,
     _output: Box<dyn Any + Send>,
 }
 
-impl AsRef<[u8]> for Answer {
+impl AsRef<[u8]> for ReservedText {
     fn as_ref(&self) -> &[u8] {
         self.text.as_bytes()
     }

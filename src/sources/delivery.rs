@@ -43,7 +43,7 @@ impl<'a> Delivery<'a> {
     }
 }
 
-/// Reads the fields of a payload by JSON pointer.
+/// Reads the fields of a payload by JSON pointer. A pointer is a constant, and has no `~` escape.
 pub(super) trait Lookup {
     /// Returns a string that has something to show, trimmed.
     fn text(&self, pointer: &str) -> Option<&str>;
@@ -73,9 +73,10 @@ impl Lookup for Value {
     }
 }
 
-/// Like [`Value::pointer`], for a pointer with no `~` escape. Undoing those allocates twice for each
-/// step, and one delivery is asked for hundreds of fields.
+/// [`Value::pointer`] allocates twice at each step to undo escapes, and one delivery can be asked for
+/// hundreds of fields.
 fn follow<'a>(start: &'a Value, pointer: &str) -> Option<&'a Value> {
+    debug_assert!(pointer.starts_with('/') && !pointer.contains('~'));
     let mut value = start;
     for step in pointer.split('/').skip(1) {
         value = match value {

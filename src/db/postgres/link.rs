@@ -60,10 +60,10 @@ struct QueuedRows {
 }
 
 impl QueuedRows {
-    /// One statement changes a row only once, so a second write to the same key starts another.
+    /// An `UPDATE` changes each row at most once, so a second write to one key needs a new statement.
     fn can_take(&self, sql: &str, row: &[Cell]) -> bool {
-        let has_its_key = self.rows.iter().any(|queued| queued.first() == row.first());
-        self.sql == sql && self.rows.len() < MOST_QUEUED && !has_its_key
+        let repeats_key = self.rows.iter().any(|queued| queued.first() == row.first());
+        self.sql == sql && self.rows.len() < MOST_QUEUED && !repeats_key
     }
 }
 

@@ -45,8 +45,8 @@ fn insert(one_row: &str, given: &str) -> Option<String> {
 fn update(one_row: &str, given: &str) -> Option<String> {
     let update = one_row.strip_suffix("WHERE id = $1")?;
     let update = update.replace('$', "given.p");
-    // The last condition always holds, but makes the planner expect one row. For several it would
-    // scan a table that is still small, and keep that plan while the table grows.
+    // The last condition always holds. It makes the planner expect one row, and so plan as it does
+    // for `one_row`. Otherwise it would scan a small table, and keep that plan as the table grows.
     Some(format!(
         "{update}FROM {given} WHERE id = given.p1 AND given.p1 || '' = given.p1"
     ))

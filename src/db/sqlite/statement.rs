@@ -22,6 +22,7 @@ pub static DIALECT: Dialect = Dialect::new(&[
     ("$", "?"),
     (" SKIP LOCKED", ""),
     ("FOR UPDATE", ""),
+    // `round` would print the number as text and parse it again.
     (
         "now_ms()",
         "(SELECT CAST(unixepoch('subsec') * 1000 + 0.5 AS INTEGER) + clock_shift FROM installation)",

@@ -100,11 +100,11 @@ impl Filter {
         }
     }
 
-    /// A statement's first eight parameters: its own `first`, the owner, and those of
-    /// [`PLAIN_CONDITIONS`].
-    fn params<'a>(&'a self, first: &'a dyn Encode) -> Vec<&'a dyn Encode> {
+    /// The parameters that every list of events starts with. `$1` is the statement's `own`, `$2` is
+    /// the owner, and `$3` to `$8` are those of [`COMMON_CONDITIONS`].
+    fn params<'a>(&'a self, own: &'a dyn Encode) -> Vec<&'a dyn Encode> {
         vec![
-            first,
+            own,
             &self.owner,
             &self.after,
             &self.before,
@@ -116,8 +116,8 @@ impl Filter {
     }
 }
 
-/// The conditions of a [`Filter`] that no index serves, on the parameters of [`Filter::params`].
-const PLAIN_CONDITIONS: &str = "
+/// The conditions that every list of events has.
+const COMMON_CONDITIONS: &str = "
     id + 0 > $3 AND id + 0 < $4
     AND received_at >= $5
     AND (CAST($6 AS TEXT) IS NULL OR source = $6)
@@ -136,7 +136,7 @@ pub async fn list_of_endpoints(
 ) -> Result<Vec<Event>> {
     let of_endpoints = sql!(
         "SELECT {} FROM events
-         WHERE owner_id = $2 AND {PLAIN_CONDITIONS}
+         WHERE owner_id = $2 AND {COMMON_CONDITIONS}
             AND (CAST($9 AS TEXT) IS NULL OR subject = $9)
             AND (CAST($10 AS TEXT) IS NULL OR webhook_id = $10)
             AND 1 = COALESCE(
@@ -163,7 +163,7 @@ pub async fn list_among(
     // `|| ''` leaves the planner only the primary key.
     let among = sql!(
         "SELECT {} FROM events
-         WHERE id IN numbers($1) AND owner_id || '' = $2 AND {PLAIN_CONDITIONS}
+         WHERE id IN numbers($1) AND owner_id || '' = $2 AND {COMMON_CONDITIONS}
             AND (CAST($9 AS TEXT) IS NULL OR subject || '' = $9)
             AND (CAST($10 AS TEXT) IS NULL OR webhook_id || '' = $10)
          ORDER BY id + 0 DESC",
@@ -181,7 +181,7 @@ pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Event>> {
     if let Some(subject) = &filter.subject {
         let of_subject = sql!(
             "SELECT {} FROM events
-             WHERE owner_id = $2 AND subject = $9 AND {PLAIN_CONDITIONS}
+             WHERE owner_id = $2 AND subject = $9 AND {COMMON_CONDITIONS}
                 AND (CAST($10 AS TEXT) IS NULL OR webhook_id = $10)
              ORDER BY id + 0 DESC LIMIT $1",
             Event::COLUMNS
@@ -194,7 +194,7 @@ pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Event>> {
     let Some(webhook) = &filter.webhook else {
         let of_owner = sql!(
             "SELECT {} FROM events
-             WHERE owner_id = $2 AND {PLAIN_CONDITIONS}
+             WHERE owner_id = $2 AND {COMMON_CONDITIONS}
              ORDER BY id + 0 DESC LIMIT $1",
             Event::COLUMNS
         );
@@ -205,7 +205,7 @@ pub async fn list(reader: &Reader, filter: &Filter) -> Result<Vec<Event>> {
     // each row would make PostgreSQL expect few, and sort them all.
     let of_webhook = sql!(
         "SELECT {} FROM events
-         WHERE webhook_id = $9 AND {PLAIN_CONDITIONS}
+         WHERE webhook_id = $9 AND {COMMON_CONDITIONS}
             AND $2 = (SELECT owner_id FROM events WHERE webhook_id = $9 ORDER BY id + 0 LIMIT 1)
          ORDER BY id + 0 DESC LIMIT $1",
         Event::COLUMNS

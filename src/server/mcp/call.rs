@@ -152,7 +152,7 @@ enum Content<'a> {
 impl Envelope {
     fn around_output(&self, output: Rendered) -> Bytes {
         let answer = json::text(&self.answer(output.json().get(), Some(output.json())));
-        output.into_bytes_of(answer)
+        output.into_bytes_within(answer)
     }
 
     fn around_error(&self, mut error: Error) -> Bytes {

@@ -110,11 +110,11 @@ impl Batchable for StoreDelivery {
         let job = async move |tx: &Tx| self.store(tx).await;
 
         // A waiting claim that lines up right behind this job shares its commit, and so gets its todo
-        // one sync sooner. If no todo comes of the job, the claim finds none and waits on.
+        // one sync sooner. If no todo comes of the job, the claim finds none and keeps waiting.
         let wake_claims = async {
             if expects_todo && node.db.runs_writes_in_order() {
                 for endpoint_id in target.target_ids() {
-                    node.waiters.wake_claims(endpoint_id);
+                    node.waiters.wake_claims_before_commit(endpoint_id);
                 }
             }
         };

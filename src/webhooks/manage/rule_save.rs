@@ -116,7 +116,7 @@ impl WebhookChange for RuleSave {
     }
 }
 
-/// Gives a locked webhook these rules, unless it has them already. `verb` is how history names that.
+/// Gives a locked webhook these rules, unless it has them already. History records that under `verb`.
 pub(super) async fn replace_rules(
     tx: &Tx,
     authority: &Authority,

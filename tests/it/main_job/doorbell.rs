@@ -172,7 +172,7 @@ async fn a_waiting_claim_that_is_cancelled_on_any_node_takes_nothing() {
 }
 
 #[tokio::test]
-async fn a_waiting_claim_waits_on_through_a_delivery_that_makes_no_todo() {
+async fn a_waiting_claim_keeps_waiting_through_a_delivery_that_makes_no_todo() {
     let server = Server::start().await;
     let endpoint = server.vend(json!({})).await;
     let deliver_same = async || {
