@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::{
+    machine::Process,
     options::Options,
     server::Server,
     statistics::print_table_head,
@@ -10,15 +11,16 @@ use crate::{
 };
 
 const BATCH: usize = 1000;
-const COLUMNS: [&str; 4] = [
+const COLUMNS: [&str; 5] = [
     "Jobs/s, in and done",
+    "Generator's µs",
     "Memory, MB",
     "Database, MB",
     "WAL, MB",
 ];
 
 /// One figure for each of [`COLUMNS`].
-type Minute = [f64; 4];
+type Minute = [f64; 5];
 
 pub async fn run(options: &Options) {
     for mut launch in options.launches() {
@@ -40,6 +42,7 @@ pub async fn run(options: &Options) {
 }
 
 async fn work_for_a_minute(server: &Server, endpoint: &Endpoint) -> Minute {
+    let cpu_before = Process::this().cpu_seconds();
     let began = Instant::now();
     let mut jobs = 0;
     while began.elapsed() < Duration::from_secs(60) {
@@ -48,9 +51,11 @@ async fn work_for_a_minute(server: &Server, endpoint: &Endpoint) -> Minute {
         jobs += BATCH;
     }
     let rate = jobs as f64 / began.elapsed().as_secs_f64();
+    let cpu_seconds = Process::this().cpu_seconds() - cpu_before;
+    let generator_us = cpu_seconds / jobs as f64 * 1e6;
     let disk = server.database.disk_use().await;
     let memory_mb = server.process().memory_mb();
-    [rate, memory_mb, disk.database_mb, disk.log_mb]
+    [rate, generator_us, memory_mb, disk.database_mb, disk.log_mb]
 }
 
 /// Sets the last third of the run against the third before it.
