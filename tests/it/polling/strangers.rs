@@ -74,7 +74,8 @@ async fn what_a_stranger_changed_later_is_held(kind: Kind) {
     let release = format!("POST /quarantine/{}/release", held["id"]);
     scene.server.api(&release, json!({})).await.ok();
 
-    // A label on text that has been seen passes again.
+    // A label on text that has been seen passes again, unless it comes in the second of the edit.
+    next_second().await;
     forge.label(ADA, edited_after, "bug").await;
     scene.poll().await;
     assert_eq!(scene.story(15).await, ["issue.labeled 3 by ada: routed"]);
